@@ -1,0 +1,51 @@
+"""Errors whose message is meant for the user."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from windrow.language import tr
+
+
+class WindrowError(Exception):
+    """The work cannot go on. Raised during a run, it ends the run with exit status 1."""
+
+
+class OptionError(WindrowError):
+    """One option of a step is wrong. The checker adds the file, line and step."""
+
+    def __init__(self, option: str, message: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    file: str | None = None
+    line: int | None = None
+    step: str | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        step = self.step and tr(f"step {self.step}", f"步骤 {self.step}")
+        return ": ".join(part for part in (place, step, self.message) if part)
+
+
+class FlowError(WindrowError):
+    """The flow, or the way it was called, is wrong, and nothing ran: exit status 2."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        self.problems = [Problem(each) if isinstance(each, str) else each for each in problems]
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message: the nearest known name, or else the names there are."""
+    names = {name.casefold(): name for name in known}
+    for near in difflib.get_close_matches(word.casefold(), names, n=1):
+        return tr(f' Did you mean "{names[near]}"?', f"您是想写“{names[near]}”吗？")
+    if not 0 < len(names) <= 30:
+        return ""
+    listed = ", ".join(names.values())
+    return tr(f" Available: {listed}.", f"可用的有：{listed}。")

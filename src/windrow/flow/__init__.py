@@ -1,0 +1,1 @@
+"""Flow files: reading, parameters, templates and the workspace."""

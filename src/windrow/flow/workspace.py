@@ -1,0 +1,82 @@
+"""The folder whose `.windrow/` holds runs, secrets, connections and the default database."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+
+from windrow.errors import WindrowError
+from windrow.language import tr
+
+Store = Literal["secrets", "connections"]
+STORE_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+
+    @property
+    def state(self) -> Path:
+        return self.folder / ".windrow"
+
+    @property
+    def database(self) -> Path:
+        """Where `write_table` writes when it is given no `db`."""
+        return self.state / "workspace.db"
+
+    def prepare(self) -> Path:
+        """Create the state folder, private to this user and ignored by git."""
+        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        ignore = self.state / ".gitignore"
+        if not ignore.exists():
+            ignore.write_text("*\n", encoding="utf-8")
+        return self.state
+
+    def read(self, store: Store) -> dict[str, str]:
+        path = self.state / f"{store}.json"
+        if not path.exists():
+            return {}
+        try:
+            stored = json.loads(path.read_bytes())
+            version, values = stored["format"], dict(stored["values"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise WindrowError(tr(f"{path} is damaged: {error}", f"{path} 已损坏：{error}")) from error
+        require_format(path, version, STORE_FORMAT)
+        return values
+
+    def write(self, store: Store, name: str, value: str | None) -> None:
+        """Set a value, or remove it with None."""
+        path = self.prepare() / f"{store}.json"
+        with FileLock(path.with_suffix(".lock")):
+            values = {**self.read(store), name: value}
+            kept = {key: item for key, item in values.items() if item is not None}
+            write_atomically(path, json.dumps({"format": STORE_FORMAT, "values": kept}, indent=2), 0o600)
+
+
+def require_format(path: Path, found: int, supported: int) -> None:
+    if found > supported:
+        raise WindrowError(
+            tr(
+                f"{path} has format {found}, from a newer Windrow. Upgrade Windrow to open it.",
+                f"{path} 的格式版本是 {found}，来自更新的 Windrow。请升级后再打开。",
+            )
+        )
+
+
+def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
+    """A crash or a full disk leaves the old file whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with open(
+            draft, "w", encoding="utf-8", newline="", opener=lambda name, flags: os.open(name, flags, mode)
+        ) as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,34 @@
+"""What users read comes in English and Chinese."""
+
+import locale
+import os
+from contextvars import ContextVar
+from typing import Literal, NamedTuple
+
+Language = Literal["en", "zh"]
+
+
+def _system_language() -> Language:
+    names = (os.environ.get(name) for name in ("WINDROW_LANG", "LC_ALL", "LC_MESSAGES", "LANG"))
+    chosen = next(filter(None, names), None) or locale.getlocale()[0] or ""
+    # Windows calls the locale "Chinese (Simplified)_China".
+    return "zh" if chosen.lower().startswith(("zh", "chinese")) else "en"
+
+
+_SYSTEM_LANGUAGE = _system_language()
+language: ContextVar[Language] = ContextVar("language", default=_SYSTEM_LANGUAGE)
+
+
+def tr(en: str, zh: str) -> str:
+    """The wording for the current reader."""
+    return zh if language.get() == "zh" else en
+
+
+class Text(NamedTuple):
+    """A wording that is declared before its reader is known."""
+
+    en: str
+    zh: str
+
+    def __str__(self) -> str:
+        return tr(self.en, self.zh)

@@ -1,0 +1,1 @@
+"""The steps of a flow: `<group>/<name>.py` declares the step `<name>`. See `base` for how."""

@@ -1,0 +1,65 @@
+"""Types and helpers for declaring a step's options."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler
+from pydantic_core import core_schema
+
+from windrow.flow.values import typed
+
+T = TypeVar("T")
+
+
+class Options(BaseModel):
+    """A group of options. Steps are one; a nested map of options is another."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+
+def option(en: str, zh_label: str, zh: str, /, **field: Any) -> Any:
+    """Declare an option: English help, Chinese label and Chinese help. `field` goes to pydantic's Field."""
+    return Field(description=en, json_schema_extra={"x-zh": {"title": zh_label, "description": zh}}, **field)
+
+
+class Column(str):
+    """The name of a column that the step reads. `check` reports one that no earlier step makes."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return core_schema.no_info_after_validator_function(
+            cls,
+            core_schema.str_schema(min_length=1, coerce_numbers_to_str=True),
+            metadata={"pydantic_js_updates": {"x-kind": "column"}},
+        )
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+# A list, for which a single item may stand.
+OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
+# The name of a column that the step makes.
+Name = Annotated[str, Field(min_length=1)]
+# Any YAML value. Unquoted, 7 is a number and 007 is text.
+Value = Annotated[Any, BeforeValidator(typed)]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What is known of a step's output columns before it runs. If `open`, there may be others."""
+
+    names: tuple[str, ...] = ()
+    open: bool = False
+    # The pages attached to the rows, by name; "" is the latest one.
+    pages: frozenset[str] = frozenset()
+
+    def plus(self, *names: str, open: bool = False) -> Self:
+        return type(self)(tuple(dict.fromkeys((*self.names, *names))), self.open or open, self.pages)
+
+    def minus(self, *names: str) -> Self:
+        return type(self)(tuple(name for name in self.names if name not in names), self.open, self.pages)
+
+    def only(self, *names: str) -> Self:
+        return type(self)(tuple(dict.fromkeys(names)), False, self.pages)

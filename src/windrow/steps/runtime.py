@@ -1,0 +1,148 @@
+"""What a step and the engine hand each other during a run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from windrow.flow.workspace import Workspace
+from windrow.language import Text
+from windrow.steps.options import Columns
+from windrow.tables.frames import CAUSE, ROW
+
+
+@dataclass
+class Outcome:
+    """What became of a batch.
+
+    Each input row must show up exactly one way, or the engine stops the run: by its `ROW` in `rows`
+    or `outputs` (once or many times), in `failed`, or in the count `filtered` or `absorbed`.
+    """
+
+    rows: pl.DataFrame | None = None
+    failed: pl.DataFrame | None = None  # input rows as they came, plus CAUSE
+    filtered: int = 0
+    absorbed: int = 0  # held by the step, which emits later through `pull`
+    outputs: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # named outputs
+
+    @classmethod
+    def checked(cls, before: pl.DataFrame, after: pl.DataFrame) -> Self:
+        """Split row-for-row results into good and failed by the `CAUSE` column of `after`."""
+        if CAUSE not in after.columns:
+            return cls(after)
+        cause = after[CAUSE]
+        if cause.null_count() == after.height:
+            return cls(after.drop(CAUSE))
+        bad = cause.is_not_null()
+        return cls(after.drop(CAUSE).filter(~bad), before.with_columns(cause).filter(bad))
+
+    @classmethod
+    def kept(cls, before: pl.DataFrame, after: pl.DataFrame, failed: pl.DataFrame | None = None) -> Self:
+        """For steps that drop rows on purpose: whatever is in neither `after` nor `failed` was filtered."""
+        gone = before.height - after[ROW].n_unique() - (0 if failed is None else failed.height)
+        return cls(after, failed, filtered=gone)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A batch from a source. Reading again from `cursor`, any JSON value, continues after it."""
+
+    rows: pl.DataFrame
+    cursor: Any
+    failed: pl.DataFrame | None = None  # what could not be read as a row, with CAUSE
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where a sink's rows went."""
+
+    target: str  # never with a password in it
+    rows: int
+    waiting: str | None = None  # where they wait instead, if the old target was left as it was
+
+
+@dataclass
+class Site:
+    """Where a flow stands. Known before it runs."""
+
+    folder: Path
+    workspace: Workspace
+
+    def path(self, path: str) -> Path:
+        return self.folder / Path(path).expanduser()
+
+
+@dataclass
+class Context(Site):
+    """One step's view of a run. All but `saved` is the same after a resume."""
+
+    run_id: str
+    step_id: str
+    started: datetime  # the run's clock, with the local time zone
+    seed: int
+    scratch: Path  # a folder of the step's own, which lasts as long as the run; it may not exist yet
+    inputs: list[Columns]  # what `check` knew of each input
+    preview: bool  # nothing outside `scratch` may be changed
+    dry: bool  # `run --plan`: a sink counts what it would change, and changes nothing
+    saved: Any  # what the operator's `save` returned at the last checkpoint; None on a first start
+    warn: Callable[[str], None]  # for the closing summary; a repeated message is shown once
+    count: Callable[[Text, int], None]  # add to one of the step's own counters, such as "changed"
+    # Marks the keys (text) that this step never gave before. The set is exact, on disk and checkpointed.
+    first_seen: Callable[[pl.Series], pl.Series]
+
+
+class Operator:
+    """The running form of a step that has state.
+
+    The engine calls it from one thread: `pull` until that returns None, then `push` with the next
+    batch of the input that `wants` names, or `end` when that input has no more; and so on until
+    `wants` is None and `pull` is dry. Between any two calls it may `save`. After a kill the operator
+    is started with what it last saved and gets the same rows from there on, in batches of any size.
+    """
+
+    def wants(self, ended: list[bool]) -> int | None:
+        """The input to read next. None closes them all, which cancels the work upstream."""
+        return ended.index(False) if False in ended else None
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        raise NotImplementedError
+
+    def end(self, input: int) -> None:
+        pass
+
+    def pull(self) -> Outcome | None:
+        """The next batch that is ready, for output too large or too late to return from `push`."""
+        return None
+
+    def save(self) -> Any:
+        """Make what was done so far durable, and return the state as a JSON value."""
+        return None
+
+    def close(self) -> None:
+        """Release files and connections. Called however the run ends; it may be resumed later."""
+
+
+class Writer(Operator):
+    """The running form of a sink. `push` returns the rows that it stored.
+
+    The engine saves once before the first `push`. Rows reach `push` only when a resumed run is sure
+    to get the very same ones, so a writer may be ahead of its last `save` and skip by row count.
+    """
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        """Put staged rows in place, once the run has finished.
+
+        Unless `complete`, and also when there are no rows, they wait beside an existing target instead
+        of replacing it. After a kill it is called again, so it must be safe to repeat.
+        """
+        raise NotImplementedError
+
+    def accept(self) -> list[Delivery]:
+        """Put in place the rows that `publish` left waiting."""
+        raise NotImplementedError
+
+    def discard(self) -> None:
+        """Remove what an unfinished run staged: a new run has taken its place."""

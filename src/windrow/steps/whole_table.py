@@ -1,0 +1,64 @@
+"""Steps that need all their rows before they can yield any. The rows wait on disk."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from windrow.language import tr
+from windrow.steps.base import Stateful
+from windrow.steps.runtime import Context, Operator, Outcome
+from windrow.tables.frames import CAUSE
+from windrow.tables.spool import Spool
+
+
+class TableStep(Stateful):
+    def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
+        """Yield the result in batches, given a spool per input. A non-null `CAUSE` fails its row.
+
+        A resumed run computes it again and skips what was passed on, so the order must be fixed.
+        """
+        raise NotImplementedError
+
+    def needs_end(self) -> bool:
+        return True
+
+    def start(self, context: Context) -> Operator:
+        return _Gatherer(self, context)
+
+
+class _Gatherer(Operator):
+    def __init__(self, step: TableStep, context: Context) -> None:
+        saved = context.saved or {"sizes": [0] * len(context.inputs), "ended": 0, "sent": 0}
+        self.tables = [Spool(context.scratch / f"{i}.spool", size) for i, size in enumerate(saved["sizes"])]
+        self.ended: int = saved["ended"]
+        self.sent: int = saved["sent"]
+        self.result = self._unsent(step, context)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        self.tables[input].append(rows)
+        return Outcome(absorbed=rows.height)
+
+    def end(self, input: int) -> None:
+        self.ended += 1
+
+    def pull(self) -> Outcome | None:
+        rows = next(self.result, None) if self.ended == len(self.tables) else None
+        if rows is None:
+            return None
+        self.sent += rows.height
+        return Outcome.checked(rows.drop(CAUSE, strict=False), rows)
+
+    def save(self) -> Any:
+        return {"sizes": [table.save() for table in self.tables], "ended": self.ended, "sent": self.sent}
+
+    def _unsent(self, step: TableStep, context: Context) -> Iterator[pl.DataFrame]:
+        if context.preview:
+            context.warn(tr("Computed from a sample of the rows.", "结果仅根据部分样本行计算。"))
+        for table, columns in zip(self.tables, context.inputs, strict=True):
+            table.schema = table.schema or dict.fromkeys(columns.names, pl.String())
+        skip = self.sent
+        for rows in step.compute(self.tables, context):
+            if skip < rows.height:
+                yield rows.slice(skip)
+            skip = max(0, skip - rows.height)

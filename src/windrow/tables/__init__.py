@@ -1,0 +1,1 @@
+"""Tables at rest: batches, files, databases and SQL."""
