@@ -114,6 +114,10 @@ class Transform(Step):
     # Whether batches go to worker processes: for work that is per row in Python, or may never return.
     in_worker: ClassVar[bool] = False
 
+    def carries_state(self) -> bool:
+        """Whether batches must run one at a time, each handing `Outcome.state` to the next."""
+        return False
+
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         raise NotImplementedError
 

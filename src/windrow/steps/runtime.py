@@ -27,6 +27,7 @@ class Outcome:
     filtered: int = 0
     absorbed: int = 0  # held by the step, which emits later through `pull`
     outputs: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # named outputs
+    state: Any = None  # of a Transform that `carries_state`: the next batch finds it in `Context.saved`
 
     @classmethod
     def checked(cls, before: pl.DataFrame, after: pl.DataFrame) -> Self:

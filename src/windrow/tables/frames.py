@@ -17,6 +17,7 @@ HIDDEN = "__windrow_"
 ROW = f"{HIDDEN}row"  # the row's number in the current step's input, from 1
 CAUSE = f"{HIDDEN}cause"  # why the row failed; null for a good row
 PAGE = f"{HIDDEN}page"  # reference to the latest page fetched for the row
+FETCHED = f"{HIDDEN}fetched"  # when that page was fetched: Datetime, UTC
 
 JSON = pl.Extension("windrow.json", pl.String)
 

@@ -1,0 +1,88 @@
+"""`${name}`, `${env.NAME}` and `${secret.NAME}` in a flow's text."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from urllib.parse import quote, quote_plus
+
+from windrow.errors import WindrowError, did_you_mean
+from windrow.flow.values import Expanded, Substituted
+from windrow.flow.workspace import Workspace
+from windrow.language import tr
+
+_REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
+_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
+# Hiding anything shorter would garble ordinary words and numbers.
+_SHORTEST_HIDDEN = 4
+
+
+class Variables:
+    """The values that a flow's references stand for. Remembers the confidential ones that it handed out."""
+
+    def __init__(self, params: Mapping[str, str], workspace: Workspace) -> None:
+        self.params = dict(params)
+        self.workspace = workspace
+        self.confidential: dict[str, str] = {}
+
+    @cached_property
+    def _secrets(self) -> dict[str, str]:
+        return self.workspace.read("secrets")
+
+    def expand(self, text: str, *, mask_secrets: bool = False) -> str:
+        """`$${` is a literal `${`. With `mask_secrets`, references to secrets stay as they are written."""
+        if "${" not in text:
+            return text
+        parts: list[str | Substituted] = []
+        position = 0
+        for match in _REFERENCE.finditer(text):
+            escaped, name = match.groups()
+            if escaped or (mask_secrets and name.startswith("secret.")):
+                value = f"${{{name}}}"
+            else:
+                value = self._look_up(name.strip())
+            parts += [text[position : match.start()], Substituted(value)]
+            position = match.end()
+        return Expanded.of([part for part in (*parts, text[position:]) if part])
+
+    def redact(self, text: str) -> str:
+        """The text with secrets, credentials from the environment and URL passwords hidden."""
+        for value, reference in sorted(self.confidential.items(), key=lambda item: -len(item[0])):
+            text = text.replace(value, reference)
+        return _URL_PASSWORD.sub(r"\1***@", text)
+
+    def _look_up(self, name: str) -> str:
+        kind, _, key = name.partition(".")
+        if kind == "secret" and key:
+            if key not in self._secrets:
+                raise WindrowError(
+                    tr(
+                        f'The secret "{key}" is not set. Set it with: windrow secret {key}',
+                        f"密钥“{key}”尚未设置。请运行：windrow secret {key}",
+                    )
+                )
+            return self._confide(name, self._secrets[key])
+        if kind == "env" and key:
+            if key not in os.environ:
+                raise WindrowError(
+                    tr(f'The environment variable "{key}" is not set.', f"环境变量“{key}”尚未设置。")
+                )
+            credential = re.search(r"pass|pwd|secret|token|key|auth|cookie", key, re.IGNORECASE)
+            return self._confide(name, os.environ[key]) if credential else os.environ[key]
+        if name not in self.params:
+            raise WindrowError(
+                tr(f'The parameter "{name}" has no value.', f"参数“{name}”没有值。")
+                + did_you_mean(name, self.params)
+            )
+        return self.params[name]
+
+    def _confide(self, name: str, value: str) -> str:
+        if len(value) >= _SHORTEST_HIDDEN:
+            for spelling in (value, quote(value), quote(value, safe=""), quote_plus(value)):
+                self.confidential[spelling] = f"${{{name}}}"
+        return value
+
+
+def expand_stored(text: str, workspace: Workspace) -> str:
+    """Expand a value that the workspace stores, such as a connection's URL."""
+    return Variables({}, workspace).expand(text)

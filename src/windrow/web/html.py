@@ -1,0 +1,53 @@
+"""HTML as a browser decodes and parses it. The only module that imports turbohtml."""
+
+import codecs
+import re
+from contextlib import suppress
+
+import turbohtml
+from turbohtml import Document, Element, Node, Text, XPath
+from turbohtml.convert import css_to_xpath
+from turbohtml.detect import detect
+
+__all__ = ["Document", "Element", "Node", "Text", "XPath", "css_to_xpath", "decode", "parse", "text_of"]
+
+_CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
+_UNSEEN = "script, style, template"
+
+
+def parse(markup: bytes | str, content_type: str = "") -> Document:
+    """Bytes are decoded by their BOM, the header's charset, the page's own, or else their content."""
+    return turbohtml.parse(markup, encoding=_label(content_type), detect_encoding=True, positions=False)
+
+
+def decode(body: bytes, content_type: str = "") -> str:
+    """The text of a response, by the same rules as `parse`."""
+    label = _label(content_type)
+    codec = f"whatwg-{label}" if label else detect(body).codec or "utf-8"
+    return body.decode(codec).removeprefix("\ufeff")
+
+
+def _label(content_type: str) -> str | None:
+    """The header's charset. A browser ignores one that it does not know, such as cp936."""
+    if match := _CHARSET.search(content_type):
+        with suppress(LookupError):
+            codecs.lookup(f"whatwg-{match[1]}")
+            return match[1]
+    return None
+
+
+def text_of(node: Node) -> str:
+    """What a reader sees of a node, trimmed: no scripts or styles inside it, and a line break for <br>."""
+    if node.select_one(f"br, {_UNSEEN}") is None:
+        return node.text.strip()
+    pieces: list[str] = []
+    pending = list(reversed(node.children))
+    while pending:
+        child = pending.pop()
+        if isinstance(child, Text):
+            pieces.append(child.data)
+        elif isinstance(child, Element) and child.tag == "br":
+            pieces.append("\n")
+        elif isinstance(child, Element) and not child.matches(_UNSEEN):
+            pending += reversed(child.children)
+    return "".join(pieces).strip()

@@ -1,0 +1,114 @@
+"""Fetched pages, and the files in which a run keeps them."""
+
+import os
+import struct
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import orjson
+import zstandard
+
+from windrow.errors import WindrowError
+from windrow.language import tr
+from windrow.web import html, urls
+
+_HEADER = struct.Struct("<II")  # sizes of the description and of the compressed body
+_SEGMENT_BYTES = 128 << 20
+
+
+@dataclass
+class Page:
+    url: str  # the final address
+    body: bytes | str  # text when the page comes from a column
+    content_type: str = ""
+    status: int = 200
+    fetched: float = 0.0  # seconds since the epoch
+    number: int = 1  # its place in a pager
+    has_next: bool = False
+    _document: html.Document | None = field(default=None, repr=False)
+    _base: str | None = field(default=None, repr=False)
+
+    @property
+    def document(self) -> html.Document:
+        if self._document is None:
+            self._document = html.parse(self.body, self.content_type)
+        return self._document
+
+    @property
+    def text(self) -> str:
+        return self.body if isinstance(self.body, str) else html.decode(self.body, self.content_type)
+
+    def link(self, href: str) -> str:
+        """The absolute form of a link on this page."""
+        if self._base is None:
+            base = self.document.select_one("base[href]")
+            self._base = urls.absolute(self.url, base.attr("href") or "") if base else self.url
+        return urls.absolute(self._base, href, self.document.encoding)
+
+    def pack(self, compressor: zstandard.ZstdCompressor) -> bytes:
+        assert isinstance(self.body, bytes)
+        about = orjson.dumps(
+            [self.url, self.content_type, self.status, self.fetched, self.number, self.has_next]
+        )
+        body = compressor.compress(self.body)
+        return _HEADER.pack(len(about), len(body)) + about + body
+
+    @classmethod
+    def unpack(cls, record: bytes) -> Self:
+        end = _HEADER.size + _HEADER.unpack_from(record)[0]
+        about: list[Any] = orjson.loads(record[_HEADER.size : end])
+        return cls(about[0], zstandard.decompress(record[end:]), *about[1:])
+
+
+class PageStore:
+    """Packed pages, appended to numbered files. A reference is a file's number and an offset in it."""
+
+    def __init__(self, folder: Path, end: int = 0) -> None:
+        """`end` is what `save` returned; anything after it is overwritten."""
+        self.folder = folder
+        self.end = self._saved = end
+        self._file: BinaryIO | None = None
+
+    def append(self, records: bytes | memoryview) -> int:
+        """Add packed pages and return the reference of the first; the others follow by their sizes."""
+        segment, offset = divmod(self.end, 1 << 32)
+        if offset > _SEGMENT_BYTES:
+            self.save()
+            self.close()
+            segment, offset = segment + 1, 0
+        if self._file is None:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._file = self._path(segment).open("r+b" if offset else "wb")
+            self._file.seek(offset)
+        self._file.write(records)
+        self._file.flush()
+        start = (segment << 32) + offset
+        self.end = start + len(records)
+        return start
+
+    def record(self, reference: int) -> bytes:
+        segment, offset = divmod(reference, 1 << 32)
+        if not self._path(segment).exists():
+            raise WindrowError(tr("This page is no longer kept.", "该页面已不再保留。"))
+        with self._path(segment).open("rb") as file:
+            file.seek(offset)
+            header = file.read(_HEADER.size)
+            return header + file.read(sum(_HEADER.unpack(header)))
+
+    def page(self, reference: int) -> Page:
+        return Page.unpack(self.record(reference))
+
+    def save(self) -> int:
+        if self._file and self._saved != self.end:
+            os.fsync(self._file.fileno())
+            self._saved = self.end
+        return self.end
+
+    def close(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()
+
+    def _path(self, segment: int) -> Path:
+        return self.folder / f"{segment:06}.pages"

@@ -1,0 +1,137 @@
+"""The selector language: CSS, XPath and JSON paths."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from windrow.language import tr
+from windrow.web import html
+from windrow.web.pages import Page
+
+_PSEUDO = re.compile(r"(\s*)::(text|html|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
+_XPATH_LINK = re.compile(r"@(?:href|src)\s*\)?\s*(?:\[[^\]]*\]\s*)?$")
+_LINK_ATTRIBUTES = frozenset({"href", "src"})
+# Quoted text is matched first, so that it is left alone.
+_CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(?=tr(?![\w-]))""")
+_XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
+_EMPTY = html.parse("<p>")
+
+
+class BadSelector(ValueError):
+    pass
+
+
+class Selector:
+    """Finds nodes, or values, under a node of a page."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def nodes(self, scope: Any) -> list[Any]:
+        raise NotImplementedError
+
+    def value(self, node: Any, page: Page) -> Any:
+        raise NotImplementedError
+
+    def root(self, page: Page) -> Any:
+        return page.document
+
+    def values(self, scope: Any, page: Page) -> list[Any]:
+        return [value for node in self.nodes(scope) if (value := self.value(node, page)) is not None]
+
+    def first(self, scope: Any, page: Page) -> Any:
+        """The first match's value, or None."""
+        values = (self.value(node, page) for node in self.nodes(scope))
+        return next((value for value in values if value is not None), None)
+
+
+class _Css(Selector):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        pseudo = _PSEUDO.search(text)
+        self.attribute = pseudo[3].lower() if pseudo and pseudo[3] else None
+        self.markup = bool(pseudo and pseudo[2] == "html")
+        css = text[: pseudo.start()] if pseudo else text
+        # A browser puts a tbody between a table and its rows, where the page's source has none.
+        css = _CSS_ROWS.sub(lambda match: match[1] or f"{match[2]} > * > ", css)
+        self.css = f":scope {css}" if css.startswith(">") else css
+        if self.css:
+            _EMPTY.select(self.css)
+
+    def nodes(self, scope: html.Node) -> list[Any]:
+        if not self.css:
+            return [scope]
+        # As in Scrapy, a field may name the very element that `each` matched.
+        return scope.select(self.css) or ([scope] if scope.matches(self.css) else [])
+
+    def value(self, node: html.Node, page: Page) -> str | None:
+        if self.attribute is None:
+            return node.inner_html.strip() if self.markup else html.text_of(node)
+        found = node.attr(self.attribute) if isinstance(node, html.Element) else None
+        if found and self.attribute in _LINK_ATTRIBUTES:
+            return page.link(found.strip())
+        return found and found.strip()
+
+    def first(self, scope: html.Node, page: Page) -> Any:
+        node = scope.select_one(self.css) if self.css else None
+        value = None if node is None else self.value(node, page)
+        return super().first(scope, page) if value is None else value
+
+
+class _XPath(Selector):
+    def __init__(self, text: str, within_record: bool) -> None:
+        super().__init__(text)
+        path = _XPATH_ROWS.sub(lambda match: match[1] or f"{match[2]}/*/", text)
+        # In a record, "//p" would give every row the first <p> of the whole page.
+        self.path = html.XPath(f".{path}" if within_record and path.startswith("//") else path)
+        self.is_link = bool(_XPATH_LINK.search(text))
+        self.path(_EMPTY)
+
+    def nodes(self, scope: html.Node) -> list[Any]:
+        found = self.path(scope)
+        return found if isinstance(found, list) else [found]
+
+    def value(self, node: Any, page: Page) -> str | None:
+        if isinstance(node, html.Node):
+            return html.text_of(node)
+        if isinstance(node, bool):
+            return str(node).lower()
+        if isinstance(node, float):
+            return f"{node:.15g}"
+        text: str = node.strip()
+        # The white space between tags is a text node too, but never the one that is meant.
+        return (page.link(text) if self.is_link else text) if text else None
+
+
+def is_xpath(text: str) -> bool:
+    return text.startswith(("/", "./", "../", "(", "@")) or text in (".", "..")
+
+
+def compile_selector(text: str, *, within_record: bool = False) -> Selector:
+    text = text.strip()
+    try:
+        if not text:
+            raise ValueError(tr("it is empty", "内容为空"))
+        return _XPath(text, within_record) if is_xpath(text) else _Css(text)
+    except (ValueError, TypeError) as error:
+        kind = "XPath" if is_xpath(text) else "CSS"
+        hint = ""
+        if kind == "CSS" and re.search(r"/|\[@|\(\)|:contains", text):
+            hint = tr(" XPath must start with /, ./, ( or @.", " XPath 须以 /、./、( 或 @ 开头。")
+        raise BadSelector(
+            tr(f'"{text}" is not valid {kind}: {error}.{hint}', f"“{text}”不是有效的 {kind}：{error}。{hint}")
+        ) from None
+
+
+class Extractor:
+    """Rows from a page: one per match of `each`, or one for the whole page."""
+
+    def __init__(self, each: str | None, fields: Mapping[str, str]) -> None:
+        self.each = compile_selector(each) if each else None
+        self.fields = [compile_selector(text, within_record=bool(each)) for text in fields.values()]
+
+    def rows(self, page: Page) -> list[list[Any]]:
+        """Each row has a value, or None, for every field."""
+        root = (self.each or self.fields[0]).root(page)
+        scopes = self.each.nodes(root) if self.each else [root]
+        return [[field.first(scope, page) for field in self.fields] for scope in scopes]
