@@ -1,0 +1,67 @@
+"""The base of steps that find a series of pieces in a text and put them in columns or rows."""
+
+import polars as pl
+
+from windrow.errors import OptionError
+from windrow.language import tr
+from windrow.steps.options import Columns, Name, OneOrMore, option
+from windrow.steps.runtime import Context, Outcome, Site
+from windrow.steps.values._bases import Multiplying, PartsStep
+
+
+class PiecesStep(Multiplying, PartsStep):
+    """With `to_rows`, `parts` yields lists."""
+
+    into: OneOrMore[Name] | None = option(
+        "The columns for the results, in order. By default the column is changed in place.",
+        "输出列",
+        "结果依次写入的列。默认直接修改原列。",
+        default=None,
+    )
+    nth: OneOrMore[int] | None = option(
+        "Which one to take: 1 is the first, -1 the last. A list gives one for each output column.",
+        "取第几个",
+        "1 是第一个，-1 是最后一个。写成列表时与输出列一一对应。",
+        default=None,
+    )
+    to_rows: bool = option("Make a row of each one.", "拆成多行", "每个结果各成一行。", default=False)
+
+    def names(self) -> list[str]:
+        return list(self.into or [self.column])
+
+    def width(self) -> int:
+        """How many columns one piece fills."""
+        return 1
+
+    def positions(self) -> list[int]:
+        return self.nth or list(range(1, len(self.names()) // self.width() + 1))
+
+    def pick(self, pieces: pl.Expr) -> list[pl.Expr]:
+        if self.to_rows:
+            return [pieces]
+        return [pieces.list.get(n - 1 if n > 0 else n, null_on_oob=True) for n in self.positions()]
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        if self.nth and 0 in self.nth:
+            raise OptionError(
+                "nth", tr("Counting starts at 1; -1 is the last.", "从 1 开始数，-1 是最后一个。")
+            )
+        if self.nth and self.to_rows:
+            raise OptionError("nth", tr('Give "nth" or "to_rows", not both.', "“nth”和“to_rows”只能用一个。"))
+        if (self.keep is not None or self.keep_empty) and not self.to_rows:
+            name = "keep_empty" if self.keep_empty else "keep"
+            raise OptionError(
+                name, tr(f'"{name}" needs "to_rows: true".', f"“{name}”须与“to_rows: true”同用。")
+            )
+        wanted = self.width() * (1 if self.to_rows else len(self.positions()) or 1)
+        if len(self.names()) != wanted:
+            raise OptionError("into", tr(f'"into" needs {wanted} name(s).', f"“into”需要 {wanted} 个列名。"))
+        return super().makes([self.carried(inputs[0])], site)
+
+    def one_to_one(self) -> bool:
+        return not self.to_rows
+
+    def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
+        if not self.to_rows:
+            return super().apply(rows, context)
+        return self.multiply(rows, self.plan(rows.lazy(), context).collect(), self.names())

@@ -1,0 +1,1 @@
+"""Reading and rewriting single values: patterns, numbers, dates, addresses and identifiers."""
