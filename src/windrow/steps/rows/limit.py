@@ -1,0 +1,47 @@
+from typing import Any
+
+import polars as pl
+
+from windrow.language import Text
+from windrow.steps.base import About, Example, Stateful
+from windrow.steps.options import option
+from windrow.steps.runtime import Context, Operator, Outcome
+
+
+class Limit(Stateful):
+    about = About(
+        label=Text("Skip and limit", "跳过与限制行数"),
+        help=Text(
+            "Passes so many rows, then stops the steps before it.", "只放行指定数量的行，随后停止前面的步骤。"
+        ),
+        main="rows",
+        example=Example("limit: {skip: 1, rows: 1}", before=[{"n": 1}, {"n": 2}, {"n": 3}], after=[{"n": 2}]),
+    )
+
+    rows: int | None = option(
+        "How many rows to pass. By default, all.", "行数", "放行的行数。默认全部放行。", default=None, ge=0
+    )
+    skip: int = option("How many rows to leave out first.", "跳过", "先跳过的行数。", default=0, ge=0)
+
+    def stops_early(self) -> bool:
+        return self.rows is not None
+
+    def start(self, context: Context) -> Operator:
+        return _Limiter(self, context.saved or 0)
+
+
+class _Limiter(Operator):
+    def __init__(self, step: Limit, seen: int) -> None:
+        self.first, self.seen = step.skip, seen
+        self.stop = None if step.rows is None else step.skip + step.rows
+
+    def wants(self, ended: list[bool]) -> int | None:
+        return None if self.stop is not None and self.seen >= self.stop else super().wants(ended)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        passed = rows[max(0, self.first - self.seen) : None if self.stop is None else self.stop - self.seen]
+        self.seen += rows.height
+        return Outcome(passed, filtered=rows.height - passed.height)
+
+    def save(self) -> Any:
+        return self.seen
