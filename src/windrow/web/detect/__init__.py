@@ -1,0 +1,1 @@
+"""Finds what is on a page without being told: lists, the next page, fields, articles."""
