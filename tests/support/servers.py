@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 import uuid
@@ -13,12 +12,10 @@ from pathlib import Path
 
 import pytest
 
-# Where Debian and the project's own environments put programs that are not on PATH.
+# Where Debian puts programs that are not on PATH.
 _OTHER_FOLDERS = [
     Path("/usr/sbin"),
     *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True),
-    Path("/opt/windrow-mongodb/bin"),
-    Path(sys.executable).parent,
 ]
 _AS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
@@ -142,21 +139,14 @@ def postgres(*options):
 
 
 @contextmanager
-def mongodb():
-    """Yield the URL of a new server, without a database name.
-
-    Where there is no mongod (neither Debian nor conda-forge offers one for Arm), SecantusDB stands in:
-    a separate implementation of MongoDB's protocol.
-    """
-    port = free_port()
+def mongodb(*options):
+    """Yield the URL of a new server, without a database name. `options` go to mongod."""
+    server, port = program("mongod"), free_port()
     with _folder() as folder:
-        try:
-            command = [program("mongod"), "--dbpath", str(folder), "--bind_ip", "127.0.0.1", "--nounixsocket"]
-        except MissingProgram:
-            command = [program("secantusd-py"), "--storage-path", str(folder), "--host", "127.0.0.1"]
-            command += ["--standalone", "--log-level", "ERROR"]
+        place = ["--bind_ip", "127.0.0.1", "--port", str(port), "--nounixsocket"]
+        command = [server, "--dbpath", str(folder), *place, "--wiredTigerCacheSizeGB", "0.25", *options]
         url = f"mongodb://127.0.0.1:{port}"
-        with _serving([*command, "--port", str(port)], folder, url):
+        with _serving(command, folder, url):
             yield url
 
 
