@@ -1,0 +1,205 @@
+"""JSON as sites send it, and paths into it. Imports no Polars, so that worker processes start quickly."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, Self
+
+import chompjs
+
+from windrow.language import tr
+
+
+class Number(Decimal):
+    """A number with a fraction or an exponent, which prints as it was written."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number.spelling = spelling
+        return number
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+_decode = json.JSONDecoder(parse_float=Number, parse_constant=str, strict=False).decode
+_SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+_SCRIPT = re.compile(r"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.IGNORECASE | re.DOTALL)
+_WRAPPER = re.compile(r"(?:\A|[=(])\s*+(?=[{\[])")
+_STRING = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`(?:\\.|[^`\\])*+`?"""
+_QUOTED = re.compile(rf"JSON\.parse\(\s*({_STRING})", re.DOTALL)
+# chompjs would turn these words into text.
+_WORDS = {"undefined": "null", "None": "null", "True": "true", "False": "false", "!0": "true", "!1": "false"}
+_WORD = re.compile(
+    rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|(?<=[:,\[\s])({'|'.join(_WORDS)})(?=\s*[,\]}}])", re.DOTALL
+)
+_JS_ESCAPE = re.compile(r'\\["\\/bfnrtu]|\\x(\w\w)|\\(.)', re.DOTALL)
+
+
+def parse(text: str, after: str | None = None) -> Any:
+    """Read JSON, JSONP, a JavaScript literal, or the one value in a page's scripts.
+
+    `after` picks the value that follows that text. Numbers come as `int` or `Number`.
+    The message of a ValueError ends a sentence that begins with the text.
+    """
+    if after is not None and after not in text:
+        raise ValueError(tr(f'does not contain "{after}".', f"中没有“{after}”。"))
+    try:
+        values = (
+            _values(text.strip().lstrip("\ufeff")) if after is None else [_first(text.partition(after)[2])]
+        )
+    except (ValueError, ArithmeticError, RecursionError):
+        values = []
+    if len(values) == 1:
+        return values[0]
+    if not values:
+        raise ValueError(tr("is not JSON, or is cut short.", "不是 JSON，或者内容不完整。"))
+    raise ValueError(
+        tr(
+            'holds several JSON values. Set "after" to the text just before the one you want.',
+            "含有多段 JSON。请把“after”设为所需那一段前面的文字。",
+        )
+    )
+
+
+def _values(text: str) -> list[Any]:
+    try:
+        return [_load(text)]
+    except ValueError:
+        if not text.startswith("<"):
+            return _literals(text)
+    values = []
+    for script in _SCRIPT.findall(text):
+        try:
+            values += filter(None, _literals(script.strip()))
+        except ValueError:
+            continue  # most scripts are code
+    return values
+
+
+def _literals(code: str) -> list[Any]:
+    start = _WRAPPER.search(code)
+    if start is None:
+        return [_first(code)] if _QUOTED.search(code) else []
+    if start.end() == 0 and not code.rstrip("; \r\n").endswith(("}", "]")):
+        return []  # such as "[Pinned] A title"
+    code = _plain_words(code[start.end() :])
+    # Alone, the search for all values would pass over a broken first one in silence.
+    first = chompjs.parse_js_object(code, loader=_load_js)
+    return list(chompjs.parse_js_objects(code, omitempty=True, loader=_load_js)) or [first]
+
+
+def _first(code: str) -> Any:
+    start = re.search(rf"[{{\[]|{_QUOTED.pattern}", code, re.DOTALL)
+    if start is None:
+        raise ValueError
+    if start[1]:
+        return _load(chompjs.parse_js_object(f"[{start[1]}]", loader=_load_js)[0])
+    return chompjs.parse_js_object(_plain_words(code[start.start() :]), loader=_load_js)
+
+
+def _plain_words(code: str) -> str:
+    return _WORD.sub(lambda found: _WORDS.get(found[1], found[0]), code)
+
+
+def _load_js(text: str) -> Any:
+    return _load(_JS_ESCAPE.sub(lambda found: rf"\u00{found[1]}" if found[1] else found[2] or found[0], text))
+
+
+def _load(text: str) -> Any:
+    if r"\ud" in text or r"\uD" in text:  # half an emoji, left by a site that cut a text, cannot be stored
+        text = _SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    return _decode(text)
+
+
+def as_cell(value: Any) -> Any:
+    """Scalars as text, like all that is read from a page; lists, objects and null as they are."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value) if isinstance(value, int | Decimal) else value
+
+
+_STEP = re.compile(
+    r"""(?P<dots>\.{0,2})(?:(?<=\.)(?P<key>[^.\[\]]+)|\[\s*(?:(?P<all>\*)|(?P<index>-?\d+)"""
+    r"""|(?P<slice>(?:-?\d+)?:(?:-?\d+)?)|'(?P<single>(?:\\.|[^'\\])*)'|"(?P<double>(?:\\.|[^"\\])*)")\s*\])"""
+)
+Selector = str | int | slice | None  # None selects every child
+
+
+class JsonPath:
+    """`$.key`, `['key']`, `[0]`, `[-1]`, `[1:3]`, `[*]`, `.*` and `..key`. Raises ValueError for others."""
+
+    def __init__(self, text: str) -> None:
+        path = text.strip()
+        path = path[1:] if path.startswith("$") else path if path.startswith((".", "[")) else f".{path}"
+        self.steps: list[tuple[bool, Selector]] = []
+        at = 0
+        while at < len(path):
+            found = _STEP.match(path, at)
+            if found is None:
+                raise ValueError(
+                    tr(
+                        f'The JSON path "{text}" cannot be read from "{path[at:]}" on. '
+                        "Use $.key, ['key'], [0], [1:3], [*] and ..key.",
+                        f"JSON 路径“{text}”从“{path[at:]}”起无法识别。"
+                        "可用的写法：$.键、['键']、[0]、[1:3]、[*] 和 ..键。",
+                    )
+                )
+            self.steps.append((found["dots"] == "..", _selector(found)))
+            at = found.end()
+        # Whether the path can match only one value.
+        self.single = all(not deep and isinstance(selector, str | int) for deep, selector in self.steps)
+
+    def find(self, value: Any) -> list[Any]:
+        """Every match."""
+        nodes = [value]
+        for deep, selector in self.steps:
+            if deep:
+                nodes = [inner for node in nodes for inner in _walk(node)]
+            nodes = [child for node in nodes for child in _select(node, selector)]
+        return nodes
+
+    def get(self, value: Any) -> Any:
+        """The match, or None; for a path that can match many, the list of them."""
+        found = self.find(value)
+        return next(iter(found), None) if self.single else found
+
+    def items(self, value: Any) -> list[Any]:
+        """What to make rows of: the matches, or the items of the one list that the path names."""
+        found = self.get(value)
+        return found if isinstance(found, list) else [] if found is None else [found]
+
+
+def _selector(found: re.Match[str]) -> Selector:
+    if found["all"] or found["key"] == "*":
+        return None
+    if found["index"]:
+        return int(found["index"])
+    if found["slice"]:
+        return slice(*(int(end) if end else None for end in found["slice"].split(":")))
+    return found["key"] or re.sub(r"\\(.)", r"\1", found["single"] or found["double"] or "")
+
+
+def _select(node: Any, selector: Selector) -> list[Any]:
+    if isinstance(node, dict):
+        if selector is None:
+            return list(node.values())
+        return [node[selector]] if isinstance(selector, str) and selector in node else []
+    if not isinstance(node, list):
+        return []
+    if selector is None or isinstance(selector, slice):
+        return node[selector or slice(None)]
+    if isinstance(selector, str):  # "$.items.0"
+        return _select(node, int(selector)) if selector.isdecimal() else []
+    return [node[selector]] if -len(node) <= selector < len(node) else []
+
+
+def _walk(value: Any) -> Iterator[Any]:
+    stack = [value]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += reversed(_select(node, None))
