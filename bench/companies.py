@@ -49,7 +49,14 @@ _INDUSTRIES = [
 _SYLLABLES = "青禾远岚丰泽云帆锦川瑞松明澜嘉木"
 _TRADES = ["食品", "纺织", "建材", "物流", "机电", "农业"]
 _TYPES = ["有限责任公司", "个体经营", "股份合作", "私营独资"]
-_PITCHES = ["质量可靠", "交货及时", "价格公道", "欢迎洽谈", '主营"青禾"牌', "批发,零售"]
+_PITCHES = [
+    "产品质量稳定可靠",
+    "常年备货交货及时",
+    "厂家直销价格公道",
+    "欢迎新老客户来电洽谈",
+    '主营"青禾"牌系列产品',
+    "批发,零售,来样加工均可",
+]
 
 
 def _company(chance: random.Random) -> dict[str, str | None]:
@@ -69,7 +76,7 @@ def _company(chance: random.Random) -> dict[str, str | None]:
         str(chance.randint(1, 5000)),
         chance.choice(_TYPES),
         trade,
-        "，".join(chance.sample(_PITCHES, chance.randint(2, 5))),
+        "，".join(chance.sample(_PITCHES, chance.randint(3, 5))),
     ]
     flaw = chance.random()
     if flaw < 0.15 and len(levels) > 1:
