@@ -7,7 +7,7 @@ from functools import cached_property
 from urllib.parse import quote, quote_plus
 
 from windrow.errors import WindrowError, did_you_mean
-from windrow.flow.values import Expanded, Substituted
+from windrow.flow.values import Expanded, Substituted, parts_of
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 
@@ -29,19 +29,17 @@ class Variables:
     def _secrets(self) -> dict[str, str]:
         return self.workspace.read("secrets")
 
-    def expand(self, text: str, *, mask_secrets: bool = False) -> str:
-        """`$${` is a literal `${`. With `mask_secrets`, references to secrets stay as they are written."""
+    def expand(self, text: str) -> str:
+        """`$${` is a literal `${`. So is the start of `${1}`, which is a pattern's group."""
         if "${" not in text:
             return text
         parts: list[str | Substituted] = []
         position = 0
         for match in _REFERENCE.finditer(text):
             escaped, name = match.groups()
-            if escaped or (mask_secrets and name.startswith("secret.")):
-                value = f"${{{name}}}"
-            else:
-                value = self._look_up(name.strip())
-            parts += [text[position : match.start()], Substituted(value)]
+            literal = escaped or name.isdigit()
+            values = [Substituted(f"${{{name}}}")] if literal else self._look_up(name.strip())
+            parts += [text[position : match.start()], *values]
             position = match.end()
         return Expanded.of([part for part in (*parts, text[position:]) if part])
 
@@ -51,7 +49,7 @@ class Variables:
             text = text.replace(value, reference)
         return _URL_PASSWORD.sub(r"\1***@", text)
 
-    def _look_up(self, name: str) -> str:
+    def _look_up(self, name: str) -> list[Substituted]:
         kind, _, key = name.partition(".")
         if kind == "secret" and key:
             if key not in self._secrets:
@@ -61,26 +59,33 @@ class Variables:
                         f"密钥“{key}”尚未设置。请运行：windrow secret {key}",
                     )
                 )
-            return self._confide(name, self._secrets[key])
+            return [self._confide(name, self._secrets[key])]
         if kind == "env" and key:
             if key not in os.environ:
                 raise WindrowError(
                     tr(f'The environment variable "{key}" is not set.', f"环境变量“{key}”尚未设置。")
                 )
             credential = re.search(r"pass|pwd|secret|token|key|auth|cookie", key, re.IGNORECASE)
-            return self._confide(name, os.environ[key]) if credential else os.environ[key]
+            return [self._confide(name, os.environ[key]) if credential else Substituted(os.environ[key])]
         if name not in self.params:
             raise WindrowError(
                 tr(f'The parameter "{name}" has no value.', f"参数“{name}”没有值。")
                 + did_you_mean(name, self.params)
             )
-        return self.params[name]
+        return [Substituted(part) if isinstance(part, str) else part for part in parts_of(self.params[name])]
 
-    def _confide(self, name: str, value: str) -> str:
-        if len(value) >= _SHORTEST_HIDDEN:
-            for spelling in (value, quote(value), quote(value, safe=""), quote_plus(value)):
-                self.confidential[spelling] = f"${{{name}}}"
-        return value
+    def _confide(self, name: str, value: str) -> Substituted:
+        secret = Substituted(value, f"${{{name}}}")
+        self.confidential |= spellings(secret)
+        return secret
+
+
+def spellings(secret: Substituted) -> dict[str, str]:
+    """The forms that a confidential value takes in messages and URLs, each with what to show instead."""
+    if secret.reference is None or len(secret.text) < _SHORTEST_HIDDEN:
+        return {}
+    forms = (secret.text, quote(secret.text), quote(secret.text, safe=""), quote_plus(secret.text))
+    return dict.fromkeys(forms, secret.reference)
 
 
 def expand_stored(text: str, workspace: Workspace) -> str:

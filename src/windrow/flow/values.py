@@ -14,6 +14,7 @@ class Substituted:
     """The value of a `${...}`. It is data: never expanded again, and escaped for where it lands."""
 
     text: str
+    reference: str | None = None  # how a confidential value is shown, such as "${secret.TOKEN}"
 
 
 class Expanded(str):
@@ -30,6 +31,11 @@ class Expanded(str):
 
 def parts_of(text: str) -> tuple[str | Substituted, ...]:
     return text.parts if isinstance(text, Expanded) else (str(text),)
+
+
+def masked(text: str) -> str:
+    """The text with its confidential values shown as their references."""
+    return "".join(part if isinstance(part, str) else part.reference or part.text for part in parts_of(text))
 
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -125,6 +125,10 @@ class Transform(Step):
 class ColumnStep(Transform):
     """Neighbouring steps of this kind are fused into one Polars query."""
 
+    def one_to_one(self) -> bool:
+        """False if the options make `plan` add or remove rows; the step is then not fused."""
+        return True
+
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         """The same rows in the same order, hidden columns kept. A non-null `CAUSE` fails its row."""
         raise NotImplementedError

@@ -54,6 +54,8 @@ class Columns:
     open: bool = False
     # The pages attached to the rows, by name; "" is the latest one.
     pages: frozenset[str] = frozenset()
+    # For a step's input: where it comes from, as written in `from`, such as "cities" or "check.errors".
+    source: str = ""
 
     def plus(self, *names: str, open: bool = False) -> Self:
         return type(self)(tuple(dict.fromkeys((*self.names, *names))), self.open or open, self.pages)

@@ -85,6 +85,7 @@ class Context(Site):
     started: datetime  # the run's clock, with the local time zone
     seed: int
     scratch: Path  # a folder of the step's own, which lasts as long as the run; it may not exist yet
+    pages: Path  # the folder of the run's PageStore
     inputs: list[Columns]  # what `check` knew of each input
     preview: bool  # nothing outside `scratch` may be changed
     dry: bool  # `run --plan`: a sink counts what it would change, and changes nothing

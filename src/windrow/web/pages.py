@@ -3,6 +3,7 @@
 import os
 import struct
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -12,6 +13,7 @@ import zstandard
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.web import html, urls
+from windrow.web.failure import PageFault
 
 _HEADER = struct.Struct("<II")  # sizes of the description and of the compressed body
 _SEGMENT_BYTES = 128 << 20
@@ -23,9 +25,10 @@ class Page:
     body: bytes | str  # text when the page comes from a column
     content_type: str = ""
     status: int = 200
-    fetched: float = 0.0  # seconds since the epoch
+    fetched: float = 0.0  # seconds since the epoch; 0 when the page comes from a column
     number: int = 1  # its place in a pager
     has_next: bool = False
+    retry_after: float | None = None
     _document: html.Document | None = field(default=None, repr=False)
     _base: str | None = field(default=None, repr=False)
 
@@ -38,6 +41,17 @@ class Page:
     @property
     def text(self) -> str:
         return self.body if isinstance(self.body, str) else html.decode(self.body, self.content_type)
+
+    @cached_property
+    def data(self) -> Any:
+        """The page as JSON."""
+        from windrow.flow.json_paths import parse
+
+        try:
+            return parse(self.text)
+        except ValueError as error:
+            start = " ".join(self.text[:160].split())
+            raise PageFault(tr(f'"{start}" {error}', f"“{start}”{error}")) from None
 
     def link(self, href: str) -> str:
         """The absolute form of a link on this page."""

@@ -4,8 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from windrow.language import tr
 from windrow.web import html
+from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 
 _PSEUDO = re.compile(r"(\s*)::(text|html|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
@@ -14,6 +17,7 @@ _LINK_ATTRIBUTES = frozenset({"href", "src"})
 # Quoted text is matched first, so that it is left alone.
 _CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(?=tr(?![\w-]))""")
 _XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
+_JSON = msgspec.json.Encoder(enc_hook=lambda number: msgspec.Raw(str(number)))
 _EMPTY = html.parse("<p>")
 
 
@@ -23,6 +27,8 @@ class BadSelector(ValueError):
 
 class Selector:
     """Finds nodes, or values, under a node of a page."""
+
+    names_value = False  # as "::attr(x)" does, where otherwise an element is meant
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -50,6 +56,7 @@ class _Css(Selector):
         super().__init__(text)
         pseudo = _PSEUDO.search(text)
         self.attribute = pseudo[3].lower() if pseudo and pseudo[3] else None
+        self.names_value = bool(pseudo)
         self.markup = bool(pseudo and pseudo[2] == "html")
         css = text[: pseudo.start()] if pseudo else text
         # A browser puts a tbody between a table and its rows, where the page's source has none.
@@ -103,6 +110,28 @@ class _XPath(Selector):
         return (page.link(text) if self.is_link else text) if text else None
 
 
+class _JsonPath(Selector):
+    def __init__(self, text: str) -> None:
+        from windrow.flow.json_paths import JsonPath
+
+        super().__init__(text)
+        self.path = JsonPath(text)
+
+    def root(self, page: Page) -> Any:
+        return page.data
+
+    def nodes(self, scope: Any) -> list[Any]:
+        return self.path.items(scope)
+
+    def value(self, node: Any, page: Page) -> str | None:
+        if node is None or isinstance(node, str):
+            return node
+        return _JSON.encode(node).decode()
+
+    def first(self, scope: Any, page: Page) -> str | None:
+        return self.value(self.path.get(scope) if self.path.single else self.path.find(scope) or None, page)
+
+
 def is_xpath(text: str) -> bool:
     return text.startswith(("/", "./", "../", "(", "@")) or text in (".", "..")
 
@@ -112,8 +141,12 @@ def compile_selector(text: str, *, within_record: bool = False) -> Selector:
     try:
         if not text:
             raise ValueError(tr("it is empty", "内容为空"))
+        if text.startswith("$"):
+            return _JsonPath(text)
         return _XPath(text, within_record) if is_xpath(text) else _Css(text)
     except (ValueError, TypeError) as error:
+        if text.startswith("$"):
+            raise BadSelector(str(error)) from None
         kind = "XPath" if is_xpath(text) else "CSS"
         hint = ""
         if kind == "CSS" and re.search(r"/|\[@|\(\)|:contains", text):
@@ -129,9 +162,21 @@ class Extractor:
     def __init__(self, each: str | None, fields: Mapping[str, str]) -> None:
         self.each = compile_selector(each) if each else None
         self.fields = [compile_selector(text, within_record=bool(each)) for text in fields.values()]
+        if self.each and any(
+            isinstance(one, _JsonPath) != isinstance(self.each, _JsonPath) for one in self.fields
+        ):
+            raise BadSelector(
+                tr(
+                    '"each" and its fields must all be JSON paths, which start with $, or none of them.',
+                    "“each”与各字段须全部是 JSON 路径（以 $ 开头），或全部不是。",
+                )
+            )
 
     def rows(self, page: Page) -> list[list[Any]]:
         """Each row has a value, or None, for every field."""
-        root = (self.each or self.fields[0]).root(page)
-        scopes = self.each.nodes(root) if self.each else [root]
-        return [[field.first(scope, page) for field in self.fields] for scope in scopes]
+        if self.each is None:
+            return [[field.first(field.root(page), page) for field in self.fields]]
+        records = self.each.nodes(self.each.root(page))
+        if not isinstance(self.each, _JsonPath) and not all(isinstance(one, html.Node) for one in records):
+            raise PageFault(tr('"each" must select elements, not text', "“each”须选中元素，而不是文字"))
+        return [[field.first(record, page) for field in self.fields] for record in records]

@@ -1,0 +1,119 @@
+"""Steps that turn each row's page, or a column of HTML, into rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+import polars as pl
+
+from windrow.errors import OptionError, did_you_mean
+from windrow.language import Text, tr
+from windrow.steps.base import Transform
+from windrow.steps.options import Column, Columns, Name, option
+from windrow.steps.runtime import Context, Outcome, Site
+from windrow.tables import frames
+from windrow.tables.frames import CAUSE, PAGE
+from windrow.web.failure import PageFault
+from windrow.web.pages import Page, PageStore
+from windrow.web.readers import load_reader
+
+NOTHING_FOUND = Text("pages with no match", "没有匹配内容的页面")
+
+
+def page_column(name: str | None) -> str:
+    """The hidden column for the page that was fetched `into` a name, or for the latest one."""
+    return f"{PAGE}:{name}" if name else PAGE
+
+
+class PageStep(Transform):
+    """Right after a fetch, the planner hands the step's reader to the worker that has the page."""
+
+    in_worker: ClassVar[bool] = True
+
+    column: Name | None = option(
+        'A page that was fetched "into" this name, or a column of HTML. By default, the latest page.',
+        "来源",
+        "用“into”命名的页面，或含 HTML 的列。默认是最近抓取的页面。",
+        default=None,
+    )
+    keep: list[Column] | None = option(
+        "The input columns to keep. By default, all.",
+        "保留的列",
+        "要保留的输入列。默认全部保留。",
+        default=None,
+    )
+
+    def reader(self) -> tuple[str, list[Any]]:
+        """The `PageReader` as "module:class", and its arguments as plain data."""
+        raise NotImplementedError
+
+    def names(self) -> list[str]:
+        """The columns that the reader's rows fill."""
+        raise NotImplementedError
+
+    def doubt(self) -> str | None:
+        """Why the run is not complete, if no page at all gave a row."""
+        return None
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        (given,) = inputs
+        if self.column is None and "" not in given.pages:
+            raise OptionError(
+                "column",
+                tr(
+                    'There is no page to read. Put a fetch step first, or name a column of HTML in "column".',
+                    "没有可读取的页面。请先添加 fetch 步骤，或用“column”指定含 HTML 的列。",
+                ),
+            )
+        known = [*given.names, *filter(None, given.pages)]
+        if self.column and self.column not in known and not given.open:
+            message = tr(
+                f'There is no page or column "{self.column}".', f"没有名为“{self.column}”的页面或列。"
+            )
+            raise OptionError("column", message + did_you_mean(self.column, known))
+        return (given if self.keep is None else given.only(*self.keep)).plus(*self.names())
+
+    def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
+        reader = load_reader(*self.reader())
+        found: list[list[list[Any]] | None] = []
+        faults: list[str | None] = []
+        for page in self._pages(rows, context):
+            try:
+                found.append([] if page is None else reader.rows(page))
+                faults.append(None)
+            except PageFault as fault:
+                found.append(None)
+                faults.append(str(fault))
+        return self.assemble(rows, found, faults, context)
+
+    def assemble(
+        self,
+        rows: pl.DataFrame,
+        found: Sequence[list[list[Any]] | None],
+        faults: Sequence[str | None],
+        context: Context,
+    ) -> Outcome:
+        """Join what the reader found, or why it refused, to the rows whose pages it read."""
+        parents = [index for index, some in enumerate(found) for _ in some or ()]
+        names = self.names()
+        columns = list(zip(*(row for some in found for row in some or ()), strict=True)) or [()] * len(names)
+        kept = rows if self.keep is None else rows[[*self.keep, *frames.hidden(rows.columns)]]
+        made = [pl.Series(name, values, dtype=pl.String) for name, values in zip(names, columns, strict=True)]
+        result = kept[pl.Series(parents, dtype=pl.UInt32)].with_columns(made)
+        if empty := sum(some == [] for some in found):
+            context.count(NOTHING_FOUND, empty)
+        failed = None
+        if any(faults):
+            cause = pl.Series(CAUSE, faults, dtype=pl.String)
+            failed = rows.with_columns(cause).filter(cause.is_not_null())
+        return Outcome(result, failed, filtered=empty)
+
+    def _pages(self, rows: pl.DataFrame, context: Context) -> Iterable[Page | None]:
+        if page_column(self.column) in rows.columns:
+            store = PageStore(context.pages)
+            return (None if kept is None else store.page(kept) for kept in rows[page_column(self.column)])
+        if self.column not in rows.columns:
+            return [None] * rows.height
+        assert self.column
+        texts = rows.select(frames.as_text(frames.col(self.column), rows.schema[self.column])).to_series()
+        bases = rows["page_url"] if "page_url" in rows.columns else [None] * rows.height
+        return (Page(base or "", text or "") for base, text in zip(bases, texts, strict=True))

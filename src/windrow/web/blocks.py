@@ -1,0 +1,57 @@
+"""Recognises a block, captcha or login page that was served as a success."""
+
+import re
+
+from windrow.language import tr
+from windrow.web import html
+from windrow.web.pages import Page
+
+# Such pages say little. A long page that uses these words is about something else.
+_LONGEST_NOTICE = 600
+_BLOCK = re.compile(
+    r"频繁|过快|稍后再试|稍后重试|访问受限|拒绝访问|禁止访问|(?:访问|请求|流量)异常|异常(?:访问|请求|流量)"
+    r"|验证码|(?:安全|人机|滑块|滑动)验证|too (?:many requests|frequent)|rate.limit|access denied|unusual traffic"
+    r"|try again later|captcha|are you a (?:robot|human)|verify (?:that )?you are|checking your browser"
+    r"|just a moment|been blocked",
+    re.IGNORECASE,
+)
+_LOGIN = re.compile(r"登录|登陆|\b(?:log|sign) ?in\b", re.IGNORECASE)
+_NO_RESULTS = re.compile(
+    r"没有找到|未找到|暂无|无结果|no (?:results|matches)|nothing (?:was )?found", re.IGNORECASE
+)
+
+
+def excerpt(page: Page) -> str:
+    """The start of what the page says, for a message."""
+    return _visible(page)[:160]
+
+
+def blocked(page: Page) -> bool:
+    """Ask only of a page that lacks the data that was expected."""
+    text = _visible(page)
+    return len(text) <= _LONGEST_NOTICE and bool(_BLOCK.search(text)) and not asks_for_login(page)
+
+
+def asks_for_login(page: Page) -> bool:
+    if page.document.select_one("input[type=password]") is None:
+        return False
+    title, text = page.document.select_one("title"), _visible(page)
+    return not _NO_RESULTS.search(text) and (
+        len(text) <= _LONGEST_NOTICE or bool(title and _LOGIN.search(title.text))
+    )
+
+
+def describe(page: Page, finding: str) -> str:
+    """A cause that shows what came instead."""
+    if asks_for_login(page):
+        finding += tr("; the site asks for a login", "；网站要求登录")
+    elif blocked(page):
+        finding += tr("; the site seems to block us", "；网站似乎拦截了请求")
+    return tr(
+        f'{finding}. {page.url} answered {page.status}: "{excerpt(page)}"',
+        f"{finding}。{page.url} 返回 {page.status}：“{excerpt(page)}”",
+    )
+
+
+def _visible(page: Page) -> str:
+    return " ".join(html.text_of(page.document).split())

@@ -1,0 +1,102 @@
+"""What the coordinator and the workers tell each other about requests."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from windrow.web.urls import Origin
+
+# A template as plain data: ("typed" | "value" | "secret" | "cell", text) in order.
+Parts = list[tuple[str, str]]
+
+
+class Paging(Struct):
+    """Paging by a value, `{page}`, that the request's templates read."""
+
+    step: int
+    cursor: str | None
+    more: str | None
+
+
+class FetchSpec(Struct):
+    """A fetching step's options, as far as workers need them."""
+
+    url: Parts
+    method: str
+    headers: dict[str, Parts]
+    cookies: dict[str, str]
+    form: dict[str, Parts] | None
+    json: Any  # maps and lists; a template is {"$parts": Parts}
+    body: Parts | None
+    encoding: str | None
+    proxies: list[str]
+    timeout: float
+    max_bytes: int
+    robots: bool
+    verify: bool
+    first_hand: bool  # the addresses come from the user, not from a page
+    next: str | None
+    paging: Paging | None
+    max_pages: int | None
+    expect: str | None
+    with_text: bool
+    hidden: dict[str, str]  # secrets in URLs, and what to show instead
+    reader: tuple[str, list[Any]] | None = (
+        None  # the fused step's `PageReader`: where it is, and its arguments
+    )
+
+
+class Task(Struct, array_like=True):
+    """One page to fetch."""
+
+    row: int
+    url: str
+    values: dict[str, Any] | None = None  # the cells that templates read
+    number: int = 1  # its place in a pager
+    recent: list[int] = []  # digests of the pager's latest pages
+    attempts: int = 0
+    kept: bytes | None = None  # the packed page, if it need not be fetched
+
+
+class Visit(Struct, array_like=True):
+    """What came of a task."""
+
+    row: int
+    number: int
+    url: str
+    record: bytes | None = None  # the packed page, on its way to the coordinator
+    page: int | None = None  # its reference, once it is kept
+    fetched: float = 0.0
+    text: str | None = None
+    rows: list[list[Any]] | None = None  # the reader's
+    fault: str | None = None  # why the reader refused the page
+    error: str | None = None  # why the fetch failed
+    transient: bool = False  # it is worth another try
+    pause: float | None = None  # the host asks us to slow down, and to wait this many seconds
+    identity: int = 0  # equal for pages that a pager must not visit twice
+    successor: Task | None = None
+    stop: str | None = None  # why the pager ends here
+    void: bool = False  # the pager had already ended: this page yields no row
+
+
+class Knowledge(Struct):
+    """What one worker learns and all must know."""
+
+    named: list[Origin] = []  # sites that the user named
+    robots: list[tuple[Origin, str]] = []
+    cookies: list[tuple[str, str]] = []  # the URL that set it, and the Set-Cookie header
+
+
+class Unit(Struct):
+    """Tasks for one host, to be done one at a time: a unit holds one of the host's permits."""
+
+    tasks: list[Task]
+    seconds: float  # what is not begun by then is handed back
+    pages: int  # likewise
+    news: Knowledge | None = None
+
+
+class Report(Struct):
+    visits: list[Visit]
+    seconds: float
+    news: Knowledge

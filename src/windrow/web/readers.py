@@ -1,0 +1,44 @@
+"""Readers turn a page into rows. They run in the worker that fetched it, so it is parsed once."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from windrow.language import tr
+from windrow.web import blocks
+from windrow.web.failure import PageFault
+from windrow.web.pages import Page
+from windrow.web.selectors import Extractor
+
+
+class PageReader(Protocol):
+    def rows(self, page: Page) -> list[list[Any]]:
+        """Each row has a text, or None, per field. Raises PageFault."""
+
+
+def load_reader(place: str, arguments: list[Any]) -> PageReader:
+    """`place` is "module:class"."""
+    module, _, name = place.partition(":")
+    reader: PageReader = getattr(importlib.import_module(module), name)(*arguments)
+    return reader
+
+
+class FieldReader:
+    """`extract`: selectors, and the rules for when finding nothing is a failure."""
+
+    def __init__(self, each: str | None, fields: Mapping[str, str], allow_empty: bool) -> None:
+        self.extractor = Extractor(each, fields)
+        self.each = each
+        self.allow_empty = allow_empty
+
+    def rows(self, page: Page) -> list[list[Any]]:
+        rows = self.extractor.rows(page)
+        if self.allow_empty or not page.fetched or any(map(any, rows)):
+            return rows
+        if rows:
+            raise PageFault(blocks.describe(page, tr("every field is empty", "所有字段均为空")))
+        # A search with no results is no failure, but a hole in a pager is.
+        if page.number > 1 or page.has_next or blocks.blocked(page) or blocks.asks_for_login(page):
+            finding = tr(f'"{self.each}" matches nothing', f"“{self.each}”没有匹配到任何内容")
+            raise PageFault(blocks.describe(page, finding))
+        return rows

@@ -1,0 +1,188 @@
+"""Requests as a careful visitor makes them: redirects, cookies, robots.txt and whom to trust."""
+
+import asyncio
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from itertools import cycle
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from windrow.language import tr
+from windrow.web import urls
+from windrow.web.client import Client, Cookies, Response
+from windrow.web.failure import FetchFailure
+from windrow.web.messages import FetchSpec, Knowledge
+from windrow.web.pages import Page
+from windrow.web.request import DEFAULT_HEADERS, Request, carries_secret
+from windrow.web.urls import Origin
+
+if TYPE_CHECKING:
+    from protego import Protego
+
+MAX_REDIRECTS = 20
+MAX_RETRY_AFTER = 3600
+ROBOTS_AGENT = "windrow"
+_ROBOTS_BYTES = 512_000
+_REDIRECTS = (301, 302, 303, 307, 308)
+_TRANSIENT = (408, 425, 500, 502, 503, 504, 520, 521, 522, 523, 524)
+
+
+def parse_robots(text: str) -> "Protego | None":
+    if not text:
+        return None
+    from protego import Protego
+
+    return Protego.parse(text)
+
+
+class Memory:
+    """What one worker knows during one run. It can be rebuilt from the coordinator's `Knowledge`."""
+
+    def __init__(self) -> None:
+        self.cookies = Cookies()
+        self.robots: dict[Origin, Protego | None] = {}
+        self.named: set[Origin] = set()
+        self.named_hosts: set[str] = set()
+        self.learned = Knowledge()
+
+    def absorb(self, news: Knowledge) -> None:
+        for origin in news.named:
+            self.name(origin)
+        self.robots |= {origin: parse_robots(text) for origin, text in news.robots}
+        for url, header in news.cookies:
+            self.cookies.add(url, urls.origin(url), header)
+
+    def name(self, origin: Origin) -> None:
+        self.named |= {origin, _secured(origin)}
+        self.named_hosts.add(origin.host)
+
+    def take_news(self) -> Knowledge:
+        news, self.learned = self.learned, Knowledge()
+        return news
+
+
+def _secured(origin: Origin) -> Origin:
+    return Origin("https", origin.host, 443) if origin.port == 80 else origin
+
+
+class Session:
+    def __init__(self, spec: FetchSpec, memory: Memory) -> None:
+        self.spec = spec
+        self.memory = memory
+        self.client = Client(
+            memory.cookies, timeout=spec.timeout, max_bytes=spec.max_bytes, verify=spec.verify
+        )
+        self._proxies = cycle(spec.proxies or [None])
+        self._carries_secret = carries_secret(spec)
+        self._given_cookies: set[Origin] = set()
+        self._robots_locks: dict[Origin, asyncio.Lock] = {}
+
+    async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:
+        """The page at the end of any redirects, whatever its status. Raises FetchFailure."""
+        origin = urls.origin(url)
+        if first_hand and origin not in self.memory.named:
+            self.memory.name(origin)
+        if self._carries_secret and origin not in self.memory.named:
+            raise FetchFailure(
+                tr(
+                    f"the request holds a secret, and the flow does not name {origin.host}. "
+                    'To send it there, list the site under "trust" in "http"',
+                    f"请求中含有密钥，而流程未指定 {origin.host}。如需发送，请把该网站列入“http”的“trust”",
+                )
+            )
+        url, response = await self._follow(url, request, obey_robots=self.spec.robots)
+        page = Page(url, response.body, response.header("content-type").decode("latin-1"), response.status)
+        page.fetched = time.time()
+        page.retry_after = _retry_after(response) if response.status >= 400 else None
+        return page
+
+    async def _follow(self, url: str, request: Request, *, obey_robots: bool) -> tuple[str, Response]:
+        method, body = request.method, request.body
+        first = origin = urls.origin(url)
+        proxy = next(self._proxies)
+        for _ in range(MAX_REDIRECTS + 1):
+            if obey_robots:
+                await self._ask_robots(url, origin, request)
+            headers = request.headers
+            at_home = origin == first or origin == _secured(first)
+            if at_home and origin in self.memory.named:
+                headers = headers | request.credentials
+                self._give_cookies(url, origin)
+            private = origin.host in self.memory.named_hosts
+            response = await self.client.send(
+                method, url, origin, headers, body, proxy=proxy, allow_private=private
+            )
+            self.memory.learned.cookies += [(url, header) for header in response.cookies()]
+            location = response.status in _REDIRECTS and response.header("location")
+            if not location:
+                return url, response
+            try:
+                # Bytes are escaped as they are, so a GBK address reaches the server as GBK.
+                url = urls.normalise(urls.absolute(url, quote(location, safe=bytes(range(33, 127)))))
+            except urls.BadUrl as error:
+                raise FetchFailure(tr(f"it redirects, but {error}", f"发生了重定向，但{error}")) from None
+            origin = urls.origin(url)
+            if response.status < 307 and method != "HEAD":
+                method, body = "GET", None
+            elif body is not None and origin not in (first, _secured(first)):
+                raise FetchFailure(
+                    tr(
+                        f"it asks to send the body on to {origin.host}",
+                        f"重定向要求把请求体转发给 {origin.host}",
+                    )
+                )
+        raise FetchFailure(tr(f"more than {MAX_REDIRECTS} redirects", f"重定向超过 {MAX_REDIRECTS} 次"))
+
+    def _give_cookies(self, url: str, origin: Origin) -> None:
+        if origin not in self._given_cookies:
+            self._given_cookies.add(origin)
+            for name, value in self.spec.cookies.items():
+                self.memory.cookies.add_default(url, origin, name, value)
+
+    async def _ask_robots(self, url: str, origin: Origin, request: Request) -> None:
+        if origin not in self.memory.robots:
+            async with self._robots_locks.setdefault(origin, asyncio.Lock()):
+                if origin not in self.memory.robots:
+                    text = await self._read_robots(url, request)
+                    self.memory.robots[origin] = parse_robots(text)
+                    self.memory.learned.robots.append((origin, text))
+        rules = self.memory.robots[origin]
+        if rules and not rules.can_fetch(url, ROBOTS_AGENT):
+            raise FetchFailure(
+                tr(
+                    'the site\'s robots.txt forbids it. If you may ignore that, set "robots: false" in "http"',
+                    "网站的 robots.txt 禁止抓取。如确有权限，可在“http”中设置“robots: false”",
+                )
+            )
+
+    async def _read_robots(self, url: str, request: Request) -> str:
+        """As RFC 9309 has it: a missing file allows everything, and one that cannot be had, nothing."""
+        headers = {**DEFAULT_HEADERS, "user-agent": request.headers.get("user-agent", ROBOTS_AGENT)}
+        address = urls.absolute(url, "/robots.txt")
+        _, response = await self._follow(address, Request("GET", headers, {}, None), obey_robots=False)
+        if response.status >= 500 or response.status == 429:
+            failure = status_failure(response.status, _retry_after(response))
+            raise FetchFailure(f"robots.txt: {failure}", transient=True, pause=failure.pause)
+        return response.body[:_ROBOTS_BYTES].decode("utf-8-sig", "replace") if response.status < 300 else ""
+
+
+def status_failure(status: int, retry_after: float | None) -> FetchFailure:
+    if retry_after is not None and retry_after > MAX_RETRY_AFTER:
+        wait = f"{retry_after / 3600:.1f}"
+        return FetchFailure(
+            tr(f"HTTP {status}, and asked to wait {wait} h", f"HTTP {status}，要求等待 {wait} 小时")
+        )
+    if status == 429 or (status == 503 and retry_after is not None):
+        return FetchFailure(f"HTTP {status}", pause=retry_after or 0.0)
+    return FetchFailure(f"HTTP {status}", transient=status in _TRANSIENT)
+
+
+def _retry_after(response: Response) -> float | None:
+    value = response.header("retry-after").decode("latin-1").strip()
+    with suppress(ValueError):
+        seconds = (
+            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        )
+        return max(0.0, seconds)
+    return None

@@ -1,0 +1,130 @@
+"""A worker's part of a fetching step: fetch each page of a unit, judge it, read it and pack it."""
+
+import time
+from contextlib import suppress
+
+import zstandard
+
+from windrow.language import tr
+from windrow.web import blocks, html
+from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit
+from windrow.web.pages import Page
+from windrow.web.paging import Pager, ValuePager
+from windrow.web.readers import load_reader
+from windrow.web.request import Request, build
+from windrow.web.selectors import BadSelector, Selector, compile_selector
+from windrow.web.session import Memory, Session, status_failure
+
+
+class Visitor:
+    def __init__(self, spec: FetchSpec, memory: Memory) -> None:
+        self.spec = spec
+        self.memory = memory
+        self.session = Session(spec, memory)
+        self.reader = load_reader(*spec.reader) if spec.reader else None
+        self.pager = ValuePager(spec) if spec.paging else Pager(spec) if spec.next else None
+        self.compressor = zstandard.ZstdCompressor(level=1)
+        self._same_request: Request | None = None
+        self._expected: Selector | None = None
+        with suppress(BadSelector):
+            self._expected = compile_selector(spec.expect) if spec.expect else None
+
+    async def work(self, unit: Unit) -> Report:
+        """Tasks that get no visit in the report are handed back, as are successors."""
+        if unit.news:
+            self.memory.absorb(unit.news)
+        started = time.monotonic()
+        visits: list[Visit] = []
+        pending = unit.tasks[::-1]
+        while pending:
+            task = pending.pop()
+            visit = await self.visit(task)
+            visits.append(visit)
+            if (
+                visit.pause is not None
+                or len(visits) >= unit.pages
+                or time.monotonic() - started > unit.seconds
+            ):
+                break
+            if visit.successor and visit.successor.url.startswith(task.url[: task.url.index("/", 8) + 1]):
+                pending.append(visit.successor)
+        return Report(visits, time.monotonic() - started, self.memory.take_news())
+
+    async def visit(self, task: Task) -> Visit:
+        visit = Visit(task.row, task.number, task.url)
+        page = None
+        try:
+            page = Page.unpack(task.kept) if task.kept else await self._fetch(task)
+            page.number = task.number
+            self._read(task, page, visit)
+        except FetchFailure as failure:
+            visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
+            visit.successor = None
+        except PageFault as fault:  # a selector of the fetch itself cannot read the page
+            visit.error, visit.successor = str(fault), None
+        if page and not visit.void:
+            for secret, reference in self.spec.hidden.items():
+                page.url = page.url.replace(secret, reference)
+            visit.url, visit.fetched, visit.record = page.url, page.fetched, page.pack(self.compressor)
+        return visit
+
+    async def _fetch(self, task: Task) -> Page:
+        request = self._same_request or build(self.spec, task.values or {})
+        if task.values is None:
+            self._same_request = request
+        followed = task.number > 1 and self.spec.next is not None
+        return await self.session.fetch(task.url, request, first_hand=self.spec.first_hand and not followed)
+
+    def _read(self, task: Task, page: Page, visit: Visit) -> None:
+        pager = self.pager
+        if pager and task.number > 1 and pager.is_past_end(page, None):
+            visit.void, visit.stop = True, "last"
+            return
+        self._require_success(page)
+        successor = pager.successor(task, page) if pager else None
+        if self.spec.paging:
+            page.number = 1  # nothing promised this page, so it may well be empty
+        else:
+            page.has_next = isinstance(successor, Task)
+        try:
+            visit.rows = self.reader.rows(page) if self.reader else None
+        except PageFault as fault:
+            if blocks.blocked(page):
+                raise FetchFailure(str(fault), pause=0.0) from None
+            visit.fault = str(fault)
+        if self.spec.with_text:
+            visit.text = page.text
+        if pager is None or successor is None:
+            return
+        visit.identity = pager.identity(page, visit.rows)
+        if visit.identity in task.recent:
+            visit.void, visit.stop = True, "loop"
+        elif pager.is_past_end(page, visit.rows):
+            visit.void, visit.stop = task.number > 1, "last"
+        elif isinstance(successor, str):
+            visit.stop = "failed" if visit.fault else successor
+        elif task.number == self.spec.max_pages:
+            visit.stop = "limit"
+        elif visit.fault and self.spec.paging:
+            visit.stop = "failed"  # counting on past a bad page might never end
+        else:
+            pager.remember(task, successor, visit.identity)
+            visit.successor = successor
+
+    def _require_success(self, page: Page) -> None:
+        if page.status >= 300:
+            raise status_failure(page.status, page.retry_after)
+        if (not page.body or page.body.isspace()) and page.status != 204 and self.spec.method != "HEAD":
+            raise FetchFailure(tr("the page is blank", "页面为空白"), transient=True)
+        if self.spec.expect and not self._has_expected(page, self.spec.expect):
+            finding = tr(f'"{self.spec.expect}" is not on the page', f"页面上没有“{self.spec.expect}”")
+            raise FetchFailure(
+                blocks.describe(page, finding), transient=True, pause=0.0 if blocks.blocked(page) else None
+            )
+
+    def _has_expected(self, page: Page, expected: str) -> bool:
+        with suppress(PageFault):
+            if self._expected and self._expected.nodes(self._expected.root(page)):
+                return True
+        return expected in html.text_of(page.document)
