@@ -1,5 +1,6 @@
-"""A batch that a streaming step has taken in and not yet passed on."""
+"""Rows that a streaming step has taken in and not yet passed on."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -31,3 +32,11 @@ class Backlog:
 
     def _file(self) -> Path:
         return self.path.with_suffix(f".{self._slot}.spool")
+
+
+def skipping(batches: Iterable[pl.DataFrame], count: int) -> Iterator[pl.DataFrame]:
+    """All but the first `count` rows, which were passed on before a resume."""
+    for rows in batches:
+        if count < rows.height:
+            yield rows[count:]
+        count = max(0, count - rows.height)

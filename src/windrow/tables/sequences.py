@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from calendar import monthrange
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from decimal import Decimal
 
 import polars as pl
@@ -100,10 +101,8 @@ def _moments(start: str, end: str | None, step: str | None, now: datetime) -> Mo
     whole_days = unit != "s" and seconds % 86_400 == 0
     if end is None:
         return Moments(first, months, seconds, whole_days, None)
-    last, unit = _moment("end", end, now)
     forward = (months or seconds) > 0
-    if forward and unit != "s":  # an end of "2024-03" takes in all of March
-        last = pl.select(pl.lit(last).dt.offset_by(f"1{unit}")).item() - timedelta(seconds=1)
+    last = bound("end", end, now, upper=forward)
     if seconds:
         return Moments(
             first, 0, seconds, whole_days, max(0, (last - first) // timedelta(seconds=seconds) + 1)
@@ -112,6 +111,15 @@ def _moments(start: str, end: str | None, step: str | None, now: datetime) -> Mo
     moments = Moments(first, months, 0, False, None).values(0, most).to_list()
     length = bisect_left(moments, True, key=lambda moment: moment > last if forward else moment < last)
     return Moments(first, months, 0, whole_days, length)
+
+
+def bound(option: str, text: str, now: datetime, *, upper: bool = False) -> datetime:
+    """A date as an inclusive limit. As an upper one, "2024-03" takes in all of March."""
+    moment, unit = _moment(option, _tidy(text), now)
+    if not upper or unit == "s":
+        return moment
+    day = monthrange(moment.year, moment.month)[1] if unit == "mo" else moment.day
+    return datetime.combine(moment.replace(day=day), time.max)
 
 
 def _moment(option: str, text: str, now: datetime) -> tuple[datetime, str]:
@@ -130,7 +138,7 @@ def _moment(option: str, text: str, now: datetime) -> tuple[datetime, str]:
             pass
         else:
             return moment, "s" if found[4] else "d" if found[3] else "mo"
-    if option == "start":
+    if option != "end":
         raise _unreadable(
             option, text, tr("a number, or a date such as 2024-03-05", "数字或 2024-03-05 这样的日期")
         )

@@ -15,15 +15,18 @@ class ColumnChoice(ColumnStep):
     )
 
     def reads(self, input: int) -> list[str]:
-        return [name for name in self.columns if "*" not in name]
+        return exact(self.columns)
 
-    def has_patterns(self) -> bool:
-        return any("*" in name for name in self.columns)
 
-    def chosen(self, names: Iterable[str]) -> list[str]:
-        """In the order of the option; a pattern's matches come in the table's order."""
-        present = list(names)
-        return list(dict.fromkeys(name for entry in self.columns for name in _matches(entry, present)))
+def exact(entries: Iterable[str]) -> list[str]:
+    """The entries that are no patterns."""
+    return [name for name in entries if "*" not in name]
+
+
+def chosen(entries: Iterable[str], names: Iterable[str]) -> list[str]:
+    """In the order of the entries; a pattern's matches come in the table's order."""
+    present = list(names)
+    return list(dict.fromkeys(name for entry in entries for name in _matches(entry, present)))
 
 
 def _matches(entry: str, names: list[str]) -> list[str]:

@@ -2,7 +2,7 @@ import polars as pl
 
 from windrow.language import Text
 from windrow.steps.base import About, Example
-from windrow.steps.columns._choice import ColumnChoice
+from windrow.steps.columns._choice import ColumnChoice, chosen
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Context, Site
 from windrow.tables.frames import col, visible
@@ -19,9 +19,9 @@ class Drop(ColumnChoice):
     )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
-        return inputs[0].minus(*self.chosen(inputs[0].names))
+        return inputs[0].minus(*chosen(self.columns, inputs[0].names))
 
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         names = rows.collect_schema().names()
-        unwanted = set(self.chosen(visible(names)))
+        unwanted = set(chosen(self.columns, visible(names)))
         return rows.select(col(name) for name in names if name not in unwanted)

@@ -3,7 +3,7 @@ import polars as pl
 from windrow.errors import OptionError
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example
-from windrow.steps.columns._choice import ColumnChoice
+from windrow.steps.columns._choice import ColumnChoice, chosen
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Context, Site
 from windrow.tables.frames import col, hidden, visible
@@ -22,11 +22,11 @@ class Select(ColumnChoice):
     )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
-        names = self.chosen(inputs[0].names)
+        names = chosen(self.columns, inputs[0].names)
         if not names and not inputs[0].open:
             raise OptionError("columns", tr("No column matches.", "没有匹配的列。"))
-        return inputs[0].only(*names).plus(open=inputs[0].open and self.has_patterns())
+        return inputs[0].only(*names).plus(open=inputs[0].open and self.reads(0) != self.columns)
 
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         names = rows.collect_schema().names()
-        return rows.select(map(col, [*self.chosen(visible(names)), *hidden(names)]))
+        return rows.select(map(col, [*chosen(self.columns, visible(names)), *hidden(names)]))

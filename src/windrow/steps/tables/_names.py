@@ -7,6 +7,7 @@ import polars as pl
 from windrow.steps.options import Columns
 from windrow.tables.frames import HIDDEN, col
 from windrow.tables.keys import free_name
+from windrow.tables.spool import Spool
 
 
 class SideBySide:
@@ -58,3 +59,8 @@ def filled(rows: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return rows.select(
         col(name) if name in present else pl.repeat(None, rows.height).alias(name) for name in wanted
     )
+
+
+def expect(table: Spool, names: Iterable[str]) -> None:
+    """Give the table these columns as nulls if it lacks them, as one with no rows may."""
+    table.schema |= {name: pl.String() for name in names if name not in table.schema}

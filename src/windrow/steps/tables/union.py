@@ -9,7 +9,7 @@ from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.steps.tables._names import SideBySide, filled, side_by_side, stacked
 from windrow.tables import frames
-from windrow.tables.backlog import Backlog
+from windrow.tables.backlog import Backlog, skipping
 from windrow.tables.spool import Spool
 
 _BATCH_ROWS = 20_000
@@ -168,11 +168,7 @@ class _Crosser(Operator):
         return {"sizes": sizes, "held": self.held.save(), "sent": self.sent, "names": self.names.names}
 
     def _unsent(self) -> Iterator[pl.DataFrame]:
-        skip = self.sent
-        for parts in _product([self.held.rows], self.others):
-            if skip < parts[0].height:
-                yield self.names.joined([part[skip:] for part in parts])
-            skip = max(0, skip - parts[0].height)
+        yield from skipping(map(self.names.joined, _product([self.held.rows], self.others)), self.sent)
 
 
 def _product(parts: list[pl.DataFrame], others: list[Spool]) -> Iterator[list[pl.DataFrame]]:

@@ -1,0 +1,101 @@
+"""What `join` and `lookup` share."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any
+
+import polars as pl
+from pydantic import BeforeValidator, Field
+
+from windrow.language import Text
+from windrow.steps.base import Stateful
+from windrow.steps.options import Columns, Name, OneOrMore, option
+from windrow.steps.runtime import Site
+from windrow.steps.tables._names import SideBySide, expect, side_by_side
+from windrow.tables import frames, spill
+from windrow.tables.frames import HIDDEN, col
+from windrow.tables.keys import joint_key
+from windrow.tables.matching import Index
+from windrow.tables.spill import KEY, PLACE, Workbench
+from windrow.tables.spool import Spool
+
+SECOND_PLACE = f"{HIDDEN}second_place"
+UNMATCHED = Text("without a match", "未匹配")
+
+
+def _paired(value: Any) -> Any:
+    if isinstance(value, str):
+        return {value: value}
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        return {name: name for name in value}
+    return value
+
+
+_Pairs = Annotated[
+    dict[Name, Name],
+    Field(min_length=1),
+    BeforeValidator(_paired, json_schema_input_type=dict[str, str] | list[str] | str),
+]
+
+
+class TwoTables(Stateful):
+    on: _Pairs = option(
+        "The key columns, or {first table's column: second table's column}. A null key matches nothing.",
+        "匹配列",
+        "用来匹配的列，或 {第一个表的列: 第二个表的列}。空值不与任何值匹配。",
+    )
+    columns: OneOrMore[Name] | None = option(
+        "The columns to take from the second table. By default, all. A name that is taken gets _2.",
+        "取用的列",
+        "要从第二个表取用的列。默认全部取用。重名的列加上 _2。",
+        default=None,
+    )
+
+    def arity(self) -> tuple[int, int | None]:
+        return 2, 2
+
+    def reads(self, input: int) -> list[str]:
+        return list(dict.fromkeys([*self.on.values(), *(self.columns or ())] if input else self.on))
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        first, second = inputs
+        return side_by_side(
+            [first, Columns(tuple(self.taken(second.names)), second.open and not self.columns)]
+        )
+
+    def taken(self, names: Iterable[str]) -> list[str]:
+        others = (name for name in frames.visible(names) if name not in self.on.values())
+        return list(dict.fromkeys(self.columns or others))
+
+    def keyed(self, rows: pl.DataFrame, input: int) -> pl.DataFrame:
+        key = joint_key(self.on.values() if input else self.on, rows.schema, nulls_match=False)
+        return rows.with_columns(key.alias(KEY))
+
+    def narrowed(self, second: Spool) -> Iterator[pl.DataFrame]:
+        """The second table's needed columns, with `KEY` and `SECOND_PLACE`. There is always a batch."""
+        expect(second, self.reads(1))
+        names = dict.fromkeys([*self.taken(second.schema), *self.on.values()])
+        for rows in spill.placed(second if second.height else [second.collect()]):
+            yield self.keyed(rows.select(*map(col, names), col(PLACE).alias(SECOND_PLACE)), 1)
+
+    def side_by_side(self, names: SideBySide, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+        taken = second.select(map(col, [*self.taken(second.columns), SECOND_PLACE]))
+        return names.joined([first.drop(KEY), taken])
+
+    def partitioned(
+        self, first: Spool, second: Spool, bench: Workbench
+    ) -> Iterator[tuple[Iterable[pl.DataFrame], Index]]:
+        """The first table and the narrowed second, in parts such that each of the second fits in memory."""
+        keyed = (self.keyed(rows, 0) for rows in spill.placed(first))
+        parts = spill.parts_for(second)
+        if parts == 1:
+            yield keyed, Index(second.collect())
+            return
+        # Null keys match nothing, so need not crowd into one part.
+        hashed = pl.when(col(KEY).is_null()).then(col(SECOND_PLACE).hash()).otherwise(col(KEY).hash())
+        firsts, seconds = (
+            bench.partition(keyed, parts, col(KEY).hash()),
+            bench.partition(second, parts, hashed),
+        )
+        for left, right in zip(firsts, seconds, strict=True):
+            right.schema = second.schema
+            yield left, Index(right.collect())

@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import polars as pl
+from pydantic import BeforeValidator
+
+from windrow.language import Text
+from windrow.steps.base import About, Example
+from windrow.steps.options import Column, OneOrMore, Options, option
+from windrow.steps.runtime import Context
+from windrow.steps.whole_table import TableStep
+from windrow.tables import numbers
+from windrow.tables.frames import HIDDEN, col
+from windrow.tables.keys import text_of
+from windrow.tables.spill import PLACE, placed, workbench
+from windrow.tables.spool import Spool
+
+
+class SortKey(Options):
+    column: Column = option("The column.", "列", "排序依据的列。")
+    descending: bool = option("Largest first.", "降序", "从大到小排列。", default=False)
+
+
+def _spelt_out(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    name, _, direction = value.rpartition(" ")
+    if name and direction.lower() in ("asc", "desc"):
+        return {"column": name.rstrip(), "descending": direction.lower() == "desc"}
+    return {"column": value}
+
+
+class Sort(TableStep):
+    about = About(
+        label=Text("Sort", "排序"),
+        help=Text(
+            "Sorts the rows. Numbers in text go by value, empty cells go last, and ties keep their order.",
+            "对行排序。全是数字的文本按数值排，空值排在最后，相同的行保持原有顺序。",
+        ),
+        main="by",
+        example=Example(
+            "sort: price desc",
+            before=[{"price": "9"}, {"price": None}, {"price": "10"}],
+            after=[{"price": "10"}, {"price": "9"}, {"price": None}],
+        ),
+    )
+
+    by: OneOrMore[Annotated[SortKey, BeforeValidator(_spelt_out, json_schema_input_type=SortKey | str)]] = (
+        option(
+            'The columns, most important first. Add " desc" to a name for largest first.',
+            "排序依据",
+            "排序依据的列，靠前的优先。在列名后加“ desc”表示从大到小。",
+        )
+    )
+
+    def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
+        (table,) = tables
+        keys = [(value, key.descending) for key in self.by for value in _ranks(table, key.column)]
+        values = {f"{HIDDEN}sort{index}": value for index, (value, _) in enumerate(keys)}
+        by, descending = [*values, PLACE], [*(descending for _, descending in keys), False]
+        with workbench(context.scratch) as bench:
+            for rows in bench.ordered(
+                (rows.with_columns(**values) for rows in placed(table)), by, descending
+            ):
+                yield rows.drop(by)
+
+
+def _ranks(table: Spool, name: str) -> list[pl.Expr]:
+    """What to compare in place of a column."""
+    dtype = table.schema.get(name, pl.Null())
+    if dtype.is_numeric() or dtype.is_temporal():
+        return [col(name)]
+    text, digits = text_of(name, table.schema), numbers.survey(table, name, table.schema)
+    number, words = numbers.numeral(text), pl.when(numbers.is_filled(text)).then(text)
+    if digits.others:
+        return [words]
+    if digits.fit:
+        return [number.cast(pl.Decimal(numbers.PRECISION, digits.places))]
+    return [number.cast(pl.Float64), words]

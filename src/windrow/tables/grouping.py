@@ -1,0 +1,168 @@
+"""Totals per group in bounded memory: each batch is reduced, and the partial results are then merged."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Literal
+
+import polars as pl
+
+from windrow.errors import WindrowError
+from windrow.language import tr
+from windrow.tables import numbers
+from windrow.tables.frames import CAUSE, HIDDEN, JSON, as_json, col
+from windrow.tables.keys import joint_key, key_of, text_of
+from windrow.tables.spill import KEY, PLACE, Workbench, placed
+from windrow.tables.spool import Spool
+
+Function = Literal["count", "count_distinct", "sum", "mean", "min", "max", "first", "last", "list", "join"]
+Total = tuple[Function | Literal["only"], str | None]  # "only": the group's one value; None counts rows
+Fold = Literal["sum", "min", "max", "first", "last", "join"]
+
+
+@dataclass
+class _Plan:
+    """Partial values, each with a fold that gives the same answer on rows and on its own results."""
+
+    table: Spool
+    separator: str
+    values: list[pl.Expr] = field(default_factory=list)
+    folds: list[pl.Expr] = field(default_factory=list)
+    causes: list[pl.Expr] = field(default_factory=list)
+    distinct: dict[str, str] = field(default_factory=dict)  # partial's name, and the column it counts
+
+    def fold(self, how: Fold, value: pl.Expr, separator: str = ",") -> pl.Expr:
+        partial = pl.col(name := f"{HIDDEN}{len(self.values)}")
+        self.values.append(value.alias(name))
+        if how == "join":
+            self.folds.append(pl.when(partial.count() > 0).then(partial.str.join(separator)).alias(name))
+        elif how in ("first", "last"):
+            self.folds.append(getattr(partial, how)(ignore_nulls=True))
+        else:
+            self.folds.append(getattr(partial, how)())
+        return partial
+
+    def count(self, counted: pl.Expr) -> pl.Expr:
+        return self.fold("sum", counted.cast(pl.Int64))
+
+    def total(self, function: Function | Literal["only"], name: str | None) -> pl.Expr:
+        if name is None:
+            return self.count(col(PLACE).is_not_null())
+        schema = self.table.schema
+        value, text = col(name), text_of(name, schema)
+        match function:
+            case "count":
+                return self.count(numbers.is_filled(text))
+            case "count_distinct":
+                partial = self.count(col(PLACE).is_null())
+                self.distinct[partial.meta.output_name()] = name
+                return partial
+            case "first" | "last":
+                return self.fold(function, value)
+            case "join":
+                return self.fold("join", pl.when(numbers.is_filled(text)).then(text), self.separator)
+            case "list":
+                items = self.fold("join", as_json(value, schema[name]).ext.storage())
+                return pl.concat_str(pl.lit("["), items.fill_null(""), pl.lit("]")).ext.to(JSON)
+            case "min" | "max":
+                return self._extreme(function, name)
+            case "only":
+                return self._only(name)
+        return self._sum(name, mean=function == "mean")
+
+    def _only(self, name: str) -> pl.Expr:
+        key = key_of(name, self.table.schema)
+        least, most = self.fold("min", key), self.fold("max", key)
+        message = tr(
+            'one cell would hold both "{}" and "{}". Set "total" to combine them',
+            "同一个单元格既有“{}”又有“{}”。请用“total”指定如何汇总",
+        )
+        self.causes.append(pl.when(least != most).then(pl.format(message, least, most)))
+        return self.fold("first", col(name))
+
+    def _extreme(self, function: Literal["min", "max"], name: str) -> pl.Expr:
+        schema = self.table.schema
+        if schema[name].is_numeric() or schema[name].is_temporal():
+            return self.fold(function, col(name))
+        text, digits = text_of(name, schema), numbers.survey(self.table, name, schema)
+        if digits.others:
+            # Among numbers, "面议" would win as text, and "9" would beat "10".
+            self._refuse_others(name, only_if=self.count(numbers.numeral(text).is_not_null()) > 0)
+            return self.fold(function, pl.when(numbers.is_filled(text)).then(text))
+        return self.fold(function, numbers.numeral(text).cast(self._exact_type(name, digits, 0)))
+
+    def _sum(self, name: str, mean: bool) -> pl.Expr:
+        schema = self.table.schema
+        digits = numbers.survey(self.table, name, schema, past_others=True)
+        if digits.others:
+            self._refuse_others(name, only_if=pl.lit(True))
+        dtype = self._exact_type(name, digits, len(str(self.table.height)))
+        number = numbers.numeral(text_of(name, schema)).cast(dtype)
+        count = self.count(number.is_not_null())
+        total: pl.Expr = pl.when(count > 0).then(self.fold("sum", number))
+        if mean or schema[name].is_float():
+            total = total.cast(pl.String).cast(pl.Float64)
+        return total / count if mean else total
+
+    def _exact_type(self, name: str, digits: numbers.Digits, carried: int) -> pl.DataType:
+        """Floats too are added as decimals, so that the order of adding cannot matter."""
+        room = numbers.PRECISION - digits.whole - carried
+        if room < (0 if self.table.schema[name].is_float() else digits.places):
+            raise WindrowError(
+                tr(
+                    f'The numbers in column "{name}" need over {numbers.PRECISION} digits to stay exact.',
+                    f"列“{name}”中的数字需要超过 {numbers.PRECISION} 位才能保持精确。",
+                )
+            )
+        if not digits.places and digits.whole + carried <= 18:
+            return pl.Int64()
+        return pl.Decimal(numbers.PRECISION, min(digits.places, room))
+
+    def _refuse_others(self, name: str, only_if: pl.Expr) -> None:
+        text = text_of(name, self.table.schema)
+        message = tr(
+            'column "{}": "{}" in input row {} is not a number', "列“{}”：“{}”（输入的第 {} 行）不是数字"
+        )
+        cause = pl.format(message, pl.lit(name), text.str.slice(0, 200), col(PLACE) + 1)
+        other = numbers.is_filled(text) & numbers.numeral(text).is_null()
+        self.causes.append(pl.when(only_if).then(self.fold("first", pl.when(other).then(cause))))
+
+
+def grouped(
+    table: Spool, by: Sequence[str], totals: Mapping[str, Total], bench: Workbench, separator: str = ","
+) -> Iterator[pl.DataFrame]:
+    """A row per group, in no order: `by`, the totals, `CAUSE`, and the `PLACE` of its first row."""
+    plan = _Plan(table, separator)
+    results = [plan.fold("first", col(name)).alias(name) for name in by]
+    results += [plan.total(*total).alias(name) for name, total in totals.items()]
+    results.append(plan.fold("min", col(PLACE)).alias(PLACE))
+    results.append(pl.coalesce(*plan.causes, pl.lit(None, pl.String)).alias(CAUSE))
+    key = joint_key(by, table.schema).alias(KEY)
+
+    def folded(rows: pl.LazyFrame) -> pl.LazyFrame:
+        return rows.group_by(KEY).agg(plan.folds)
+
+    partials = (folded(rows.lazy().select(key, *plan.values)).collect() for rows in placed(table))
+    counts = (_distinct_counts(table, key, name, into, bench) for into, name in plan.distinct.items())
+    for part in bench.by_key(chain(partials, *counts)):
+        yield folded(part.lazy()).select(results).collect()
+    if not table.height and not by:  # the count of no rows is still an answer
+        nothing = table.collect().with_columns(pl.lit(None, pl.Int64).alias(PLACE)).clear()
+        yield nothing.select(plan.values).select(plan.folds).select(results)
+
+
+def _distinct_counts(
+    table: Spool, key: pl.Expr, name: str, into: str, bench: Workbench
+) -> Iterator[pl.DataFrame]:
+    """Partitioned by group and value together, as one group alone may have more values than fit."""
+    value = key_of(name, table.schema)
+    pairs = (
+        rows.filter(numbers.is_filled(value)).select(key.alias("group"), (key + value).alias(KEY)).unique(KEY)
+        for rows in table
+    )
+    for part in bench.by_key(pairs):
+        yield (
+            part.group_by(pl.col("group").alias(f"{KEY}_"))
+            .agg(col(KEY).n_unique().cast(pl.Int64).alias(into))
+            .rename({f"{KEY}_": KEY})
+        )
