@@ -1,0 +1,351 @@
+"""The ways in which `write_file` gets rows to disk without harming the file that is there."""
+
+import errno
+import io
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from windrow.errors import WindrowError
+from windrow.flow.template import Template
+from windrow.language import tr
+from windrow.steps.runtime import Context, Delivery, Outcome, Writer
+from windrow.tables import frames
+from windrow.tables.files import paths
+from windrow.tables.files.appending import size_of
+from windrow.tables.files.encoders import Encoder
+from windrow.tables.frames import CAUSE, HIDDEN, as_text, col
+from windrow.tables.spool import Spool
+
+FILE = f"{HIDDEN}target"  # the row's file, as the flow would spell it
+_LISTED_FILES = 20
+_MAX_NAME = 230  # bytes; leaves room for ".partial" within the usual 255
+
+
+@dataclass(frozen=True)
+class Output:
+    """What `write_file` was asked for."""
+
+    path: Template
+    columns: list[str] | None  # None is all
+    encoder: Encoder | None  # None for a binary format
+    render: Callable[[BinaryIO, Spool], None]
+    check_width: Callable[[int], None]
+
+
+@contextmanager
+def explained(target: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cause = tr("the disk is full. Free some space", "磁盘已满。请腾出空间")
+        elif isinstance(error, PermissionError):
+            cause = tr(
+                "it is open in another program, such as Excel, or is read-only. Close or unlock it",
+                "文件正被 Excel 等程序占用，或是只读的。请关闭或解除只读",
+            )
+        else:
+            cause = tr(f"{error.strerror or error}. Put that right", f"{error.strerror or error}。请排除问题")
+        raise WindrowError(
+            tr(
+                f"Cannot write {target}: {cause}, then run again with --resume. Nothing is lost.",
+                f"无法写入 {target}：{cause}，然后加 --resume 继续运行。数据没有丢失。",
+            )
+        ) from error
+
+
+class FileWriter(Writer):
+    """Sorts out the rows that cannot be written. Alone, it is the writer of a dry run."""
+
+    def __init__(self, output: Output, context: Context) -> None:
+        self.output, self.context = output, context
+        self.state: dict[str, Any] = dict(context.saved or {})
+        self.rows: int = self.state.get("rows", 0)
+        self.label = context.path(output.path.text if output.path.columns else output.path.render())
+        self.expected = output.columns or list(context.inputs[0].names)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        schema = {name: rows.schema.get(name, pl.Null()) for name in self.output.columns or ()}
+        table = frames.conform(rows, schema) if schema else rows.drop(frames.hidden(rows.columns))
+        self.output.check_width(table.width)
+        with explained(self.label):
+            files = self._files(rows) if self.output.path.columns and rows.height else None
+            causes = self.faults(table, files)
+            outcome = Outcome(rows)
+            if causes is not None and causes.count():
+                outcome = Outcome.checked(rows, rows.with_columns(causes.alias(CAUSE)))
+                good = causes.is_null()
+                table, files = table.filter(good), None if files is None else files.filter(good)
+            self.store(table, files)
+        self.rows += table.height
+        return outcome
+
+    def faults(self, table: pl.DataFrame, files: pl.Series | None) -> pl.Series | None:
+        causes = self.output.encoder.faults(table) if self.output.encoder else None
+        if files is None:
+            return causes
+        cause = tr("its file name would be too long.", "该行对应的文件名过长。")
+        unnamed = pl.select(pl.when(files.is_null()).then(pl.lit(cause))).to_series()
+        return unnamed if causes is None else unnamed.fill_null(causes)
+
+    def store(self, table: pl.DataFrame, files: pl.Series | None) -> None:
+        pass
+
+    def save(self) -> Any:
+        return {"rows": self.rows}
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        return [Delivery(str(self.label), self.rows)]
+
+    def accept(self) -> list[Delivery]:
+        return self.publish(True)
+
+    def _files(self, rows: pl.DataFrame) -> pl.Series:
+        path, schema = self.output.path, rows.schema
+        values = rows.select(
+            (as_text(col(name), schema[name]) if name in schema else pl.repeat(None, rows.height)).alias(name)
+            for name in path.columns
+        )
+        names: dict[tuple[Any, ...], str | None] = {}
+        for key in values.unique().iter_rows():
+            name = path.render(dict(zip(path.columns, map(paths.safe_name, key), strict=True)))
+            names[key] = name if all(len(part.encode()) <= _MAX_NAME for part in Path(name).parts) else None
+        return pl.Series(FILE, [names[key] for key in values.iter_rows()], pl.String)
+
+
+class _Replacer(FileWriter):
+    """Rows stand in name.partial.ext, which takes the target's place in one rename."""
+
+    def __init__(self, output: Output, context: Context) -> None:
+        super().__init__(output, context)
+        # Exists once the partial files are final; from then on a missing one has been put in place.
+        self.sealed = context.scratch / "sealed"
+
+    def targets(self) -> dict[Path, int]:
+        """The files and their row counts."""
+        return {self.label: self.rows}
+
+    def finish(self) -> None:
+        """Write each target's final content, to `_draft` of it or, if it is there already, to `partial`."""
+        raise NotImplementedError
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        if not self.sealed.exists():
+            with explained(self.label):
+                try:
+                    self.finish()
+                except BaseException:
+                    for target in self.targets():
+                        _draft(target).unlink(missing_ok=True)
+                    raise
+                self.context.scratch.mkdir(parents=True, exist_ok=True)
+                self.sealed.touch()
+        return self._place(replace=complete and self.rows > 0)
+
+    def accept(self) -> list[Delivery]:
+        return self._place(replace=True)
+
+    def discard(self) -> None:
+        for target in self.targets():
+            with explained(target):
+                _draft(target).unlink(missing_ok=True)
+                paths.partial(target).unlink(missing_ok=True)
+
+    def _place(self, replace: bool) -> list[Delivery]:
+        done = []
+        for target, rows in self.targets().items():
+            staged = paths.partial(target)
+            with explained(target):
+                if _draft(target).exists():
+                    _draft(target).replace(staged)
+                if staged.exists() and (replace or not target.exists()):
+                    _swap(staged, target)
+            done.append(Delivery(str(target), rows, str(staged) if staged.exists() else None))
+        if 0 < len(done) <= _LISTED_FILES:
+            return done
+        waiting = str(paths.partial(self.label)) if any(each.waiting for each in done) else None
+        return [Delivery(str(self.label), self.rows, waiting)]
+
+
+def _swap(staged: Path, target: Path) -> None:
+    if target.exists():
+        # A rename would get past a read-only mark, and would undo the file's permissions.
+        target.open("r+b").close()
+        shutil.copymode(target, staged)
+    if target.is_symlink():
+        shutil.move(staged, target.resolve())
+    else:
+        staged.replace(target)
+
+
+def _draft(target: Path) -> Path:
+    return target.with_name(f".{target.name}.draft")
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[BinaryIO]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+class Streamed(_Replacer):
+    """One text file, which grows as rows come and is cut back to the checkpoint on resume."""
+
+    def __init__(self, output: Output, encoder: Encoder, context: Context) -> None:
+        super().__init__(output, context)
+        self.encoder, self.staged = encoder, paths.partial(self.label)
+        self.size: int = self.state.get("size", 0)
+        self.names: list[str] = list(self.state.get("names", ()))
+        self.stretches: list[list[int]] = list(self.state.get("stretches", ()))  # offset, columns from there
+        self.tail: str = self.state.get("tail", "")  # the last bytes, by which the file is known again
+        self.file: io.FileIO | None = None
+
+    def store(self, table: pl.DataFrame, files: pl.Series | None) -> None:
+        if not (table.height and table.width) or self.sealed.exists():
+            return
+        known = set(self.names)
+        if late := [name for name in table.columns if name not in known]:
+            self.names = self.names + late
+            if not self.size:
+                self._write(self._head())
+            self.stretches = [*self.stretches, [self.size, len(self.names)]]
+        schema = table.schema
+        table = frames.conform(table, {name: schema.get(name, pl.String()) for name in self.names})
+        self._write(self.encoder.encode(self.encoder.body(table)))
+
+    def save(self) -> Any:
+        if self.file:
+            with explained(self.label):
+                os.fsync(self.file.fileno())
+        return {key: getattr(self, key) for key in ("rows", "size", "tail", "names", "stretches")}
+
+    def close(self) -> None:
+        if self.file:
+            self.file.close()
+            self.file = None
+
+    def finish(self) -> None:
+        self.names = self.names or self.expected
+        self._write(b"" if self.size else self._head())
+        self.save()
+        self.close()
+        _draft(self.label).unlink(missing_ok=True)
+        if len(self.stretches) > 1:
+            self._add_late_columns()
+
+    def _head(self) -> bytes:
+        return self.encoder.bom + self.encoder.encode(self.encoder.head(self.names))
+
+    def _write(self, data: bytes) -> None:
+        if self.file is None:
+            if self.size and not self._is_intact():
+                raise WindrowError(
+                    tr(
+                        f"{self.staged} was removed or changed since the run stopped. Run without --resume.",
+                        f"{self.staged} 在运行中断后被删除或改动了。请不带 --resume 重新运行。",
+                    )
+                )
+            self.staged.parent.mkdir(parents=True, exist_ok=True)
+            self.file = io.FileIO(self.staged, "r+" if self.size else "w")
+            if self.label.is_file():
+                self.staged.chmod(self.label.stat().st_mode | 0o200)
+            self.file.truncate(self.size)
+            self.file.seek(self.size)
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self.file.write(rest) :]
+        self.size += len(data)
+        self.tail = data[-64:].hex() or self.tail
+
+    def _is_intact(self) -> bool:
+        if size_of(self.staged) < self.size:
+            return False
+        with self.staged.open("rb") as file:
+            file.seek(self.size - len(self.tail) // 2)
+            return file.read(len(self.tail) // 2).hex() == self.tail
+
+    def _add_late_columns(self) -> None:
+        codec = self.encoder.codec
+        ends = [offset for offset, _ in self.stretches[1:]] + [self.size]
+        with self.staged.open("rb") as source, _durable(_draft(self.label)) as file:
+            file.write(self._head())
+            for (start, width), end in zip(self.stretches, ends, strict=True):
+                source.seek(start)
+                lines = self.encoder.widen(_lines(source, end - start, codec), self.names[width:])
+                file.writelines(line.encode(codec) for line in lines)
+
+
+def _lines(source: BinaryIO, size: int, codec: str) -> Iterator[str]:
+    text = io.TextIOWrapper(source, codec, newline="\n")
+    try:
+        while size > 0 and (line := text.readline()):
+            size -= len(line.encode(codec))
+            yield line
+    finally:
+        text.detach()
+
+
+class Spooled(_Replacer):
+    """Files that are made at the end: formats that need all the rows first, and a file per value."""
+
+    def __init__(self, output: Output, context: Context) -> None:
+        super().__init__(output, context)
+        self.spool = Spool(context.scratch / "rows.spool", self.state.get("size", 0))
+
+    def store(self, table: pl.DataFrame, files: pl.Series | None) -> None:
+        if table.height:
+            self.spool.append(table if files is None else table.with_columns(files))
+
+    def save(self) -> Any:
+        with explained(self.label):
+            return {"rows": self.rows, "size": self.spool.save()}
+
+    def targets(self) -> dict[Path, int]:
+        if not self.output.path.columns:
+            return super().targets()
+        counts: dict[Path, int] = {}
+        for target, rows in self._groups():
+            counts[target] = counts.get(target, 0) + rows.height
+        return counts
+
+    def finish(self) -> None:
+        tables: dict[Path, Spool] = {}
+        if self.output.path.columns:
+            for target, rows in self._groups():
+                if target not in tables:
+                    tables[target] = Spool(self.context.scratch / "files" / f"{len(tables)}.spool")
+                tables[target].append(rows)
+        else:
+            self.spool.schema = self.spool.schema or dict.fromkeys(self.expected, pl.String())
+            tables[self.label] = self.spool
+        for target, table in tables.items():
+            with _durable(_draft(target)) as file:
+                self.output.render(file, table)
+        shutil.rmtree(self.context.scratch / "files", ignore_errors=True)
+
+    def _groups(self) -> Iterator[tuple[Path, pl.DataFrame]]:
+        spelling: dict[str, str] = {}
+        for rows in self.spool:
+            for name, group in by_file(rows, spelling):
+                yield self.context.path(name), group
+
+
+def by_file(rows: pl.DataFrame, spelling: dict[str, str]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Names that differ only by case are one file on Windows, so they are everywhere: the first spelling."""
+    names = {
+        name: spelling.setdefault(name.casefold(), name) for name in rows[FILE].unique(maintain_order=True)
+    }
+    groups = rows.with_columns(pl.col(FILE).replace(names)).partition_by(
+        FILE, as_dict=True, include_key=False
+    )
+    return ((name, group) for (name,), group in groups.items())

@@ -1,0 +1,159 @@
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from windrow.errors import OptionError
+from windrow.flow.template import Template
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Sink
+from windrow.steps.options import Column, Columns, OneOrMore, option
+from windrow.steps.runtime import Context, Site, Writer
+from windrow.steps.sinks._file_writers import FileWriter, Output, Spooled, Streamed
+from windrow.steps.sources._files import Encoding, Separator
+from windrow.tables.files import encoders, parquet, paths, write_excel
+from windrow.tables.spool import Spool
+
+_BY_LINE = ("csv", "tsv", "jsonl", "text")
+
+
+class WriteFile(Sink):
+    about = About(
+        label=Text("Write a file", "写入文件"),
+        help=Text(
+            "Writes CSV, Excel, JSON, XML, Parquet or text. The old file is replaced only once the run "
+            "is complete.",
+            "写入 CSV、Excel、JSON、XML、Parquet 或文本。只有运行完整结束，才会替换原有文件。",
+        ),
+        main="path",
+        example=Example(
+            "write_file: companies.xlsx",
+            before=[{"code": "001", "name": "青禾农业"}],
+            after=[{"code": "001", "name": "青禾农业"}],
+        ),
+    )
+
+    path: Template = option(
+        "The file. With a column in it, as in out/{city}.csv, each value gets a file.",
+        "路径",
+        "要写入的文件。路径中引用列时（如 out/{city}.csv），每个取值各写一个文件。",
+    )
+    format: Literal["csv", "tsv", "excel", "json", "jsonl", "xml", "parquet", "text"] | None = option(
+        'By default, what the extension says. "text" writes the values of one column, a line each.',
+        "格式",
+        "默认按扩展名判断。“text”把一列的值原样写出，每个值一行。",
+        default=None,
+    )
+    column: OneOrMore[Column] | None = option(
+        "The columns to write. By default, all.", "列", "要写入的列。默认全部写入。", default=None
+    )
+    append: bool = option(
+        "Adds the rows to the end of the file instead of replacing it. For CSV, TSV, JSON Lines and text.",
+        "追加",
+        "把各行追加到文件末尾，而不是替换文件。适用于 CSV、TSV、JSON Lines 和文本。",
+        default=False,
+    )
+    encoding: Encoding | None = option(
+        "By default UTF-8; for CSV and TSV with the BOM that Excel needs, which utf-8 leaves out.",
+        "编码",
+        "默认为 UTF-8；CSV 和 TSV 带有 Excel 所需的 BOM，写明 utf-8 则不带。",
+        default=None,
+    )
+    separator: Separator | None = option(
+        "What stands between the cells of a CSV.", "分隔符", "CSV 单元格之间的分隔符。", default=None
+    )
+    escape_formulas: bool = option(
+        "In CSV and TSV, puts ' before text that a spreadsheet would run as a formula.",
+        "防止公式执行",
+        "在 CSV 和 TSV 中，给会被电子表格当作公式的文字前面加上 '。",
+        default=True,
+    )
+    sheet: str = option("The sheet's name in Excel.", "工作表", "Excel 工作表的名称。", default="Sheet1")
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        for name, fault in self._faults(inputs[0], site).items():
+            if fault:
+                raise OptionError(name, str(fault))
+        return inputs[0]
+
+    def needs_end(self) -> bool:
+        return not self.append
+
+    def targets(self, site: Site) -> list[str]:
+        return [str(site.path(self._spelled).resolve())]
+
+    def start(self, context: Context) -> Writer:
+        encoder = self._encoder(context)
+
+        def render(file: BinaryIO, table: Spool) -> None:
+            if encoder:
+                file.write(encoder.bom)
+                file.writelines(map(encoder.encode, encoder.document(list(table.schema), table)))
+            elif self._format == "excel":
+                write_excel.write(file, table, self.sheet, context.warn)
+            else:
+                parquet.write(file, table)
+
+        check_width = write_excel.check_width if self._format == "excel" else lambda count: None
+        columns = list(map(str, self.column)) if self.column else None
+        output = Output(self.path, columns, encoder, render, check_width)
+        if encoder and self.append:
+            from windrow.steps.sinks._file_appender import Appender
+
+            return Appender(output, encoder, context)
+        if context.dry:
+            return FileWriter(output, context)
+        if encoder and self._format in _BY_LINE and not self.path.columns:
+            return Streamed(output, encoder, context)
+        return Spooled(output, context)
+
+    @property
+    def _spelled(self) -> str:
+        return self.path.render({name: f"{{{name}}}" for name in self.path.columns})
+
+    @property
+    def _format(self) -> str:
+        return self.format or paths.FORMATS.get(Path(self._spelled).suffix.lower(), "text")
+
+    def _encoder(self, context: Context) -> encoders.Encoder | None:
+        if self._format in ("csv", "tsv"):
+            return encoders.Csv(
+                self.encoding or "utf-8-sig",
+                separator=self.separator or ("\t" if self._format == "tsv" else ","),
+                guard=self.escape_formulas,
+                count=context.count,
+            )
+        encoding = self.encoding or "utf-8"
+        if self._format == "xml":
+            return encoders.Xml(encoding, warn=context.warn)
+        plain = {"jsonl": encoders.JsonLines, "json": encoders.JsonArray, "text": encoders.Lines}
+        return plain[self._format](encoding) if self._format in plain else None
+
+    def _faults(self, columns: Columns, site: Site) -> dict[str, str | bool]:
+        """By option, what is wrong with it, if anything."""
+        target = site.path(self._spelled)
+        one_column = len(self.column) == 1 if self.column else len(columns.names) == 1 and not columns.open
+        return {
+            "path": target.is_dir()
+            and tr(f"{target} is a folder. Add a file name.", f"{target} 是文件夹，请加上文件名。"),
+            "format": self._format == "excel"
+            and target.suffix.lower() != ".xlsx"
+            and tr("Excel files are written as .xlsx.", "Excel 文件只能写为 .xlsx。"),
+            "column": self._format == "text"
+            and not one_column
+            and tr(
+                'Plain text holds one column: name it with "column". For a table, use .csv or .xlsx.',
+                "纯文本只能写一列：请用“column”指定。若要写表格，请使用 .csv 或 .xlsx 扩展名。",
+            ),
+            "append": self.append
+            and self._format not in _BY_LINE
+            and tr(
+                "Rows can be appended to CSV, TSV, JSON Lines (.jsonl) and text only.",
+                "只能向 CSV、TSV、JSON Lines（.jsonl）和文本文件追加。",
+            ),
+            "separator": len((self.separator or ",").encode()) != 1
+            and tr("The separator must be one ASCII character.", "分隔符须是一个 ASCII 字符。"),
+            "sheet": not write_excel.is_sheet_name(self.sheet)
+            and tr(
+                "A sheet's name has 1 to 31 characters, and none of [ ] : * ? / \\.",
+                "工作表名称须为 1 到 31 个字符，且不能含有 [ ] : * ? / \\。",
+            ),
+        }

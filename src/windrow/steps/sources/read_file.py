@@ -1,0 +1,195 @@
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import polars as pl
+from pydantic import Field
+
+from windrow.errors import OptionError, WindrowError
+from windrow.flow.template import Template
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Source
+from windrow.steps.options import Columns, Name, OneOrMore, option
+from windrow.steps.runtime import Chunk, Context, Site
+from windrow.steps.sources._files import Encoding, Separator
+from windrow.tables.files import paths
+from windrow.tables.files.reading import align, explained, tables
+from windrow.tables.files.table import NUMBER, Reading, Table, failed_rows
+from windrow.tables.frames import visible
+
+# Past these, `check` leaves the columns open: finding them would cost as much as the run.
+_CHECKED_FILES = 200
+_CHECKED_WORKBOOK_BYTES = 4 << 20
+
+
+class ReadFile(Source):
+    about = About(
+        label=Text("Read files", "读取文件"),
+        help=Text(
+            "Reads CSV, Excel, JSON, XML, Parquet or text. Several files and sheets become one table, "
+            "matched by column name. Titles and footnotes are left out.",
+            "读取 CSV、Excel、JSON、XML、Parquet 或文本。"
+            "多个文件和工作表按列名合成一张表，标题和脚注自动略去。",
+        ),
+        main="path",
+        example=Example(
+            "read_file: {path: 'sales/*.csv', file_column: file}",
+            before=None,
+            after=[
+                {"code": "001", "city": "青州", "file": "2023.csv"},
+                {"code": "002", "city": "云州", "file": "2024.csv"},
+            ],
+            files={"sales/2023.csv": "code,city\n001,青州\n", "sales/2024.csv": "city,code\n云州,002\n"},
+        ),
+    )
+
+    path: Template = option(
+        "A file, a folder, or a pattern such as data/*.xlsx; ** takes in subfolders.",
+        "路径",
+        "文件、文件夹，或 data/*.xlsx 这样的通配符；** 表示包括子文件夹。",
+    )
+    format: Literal["csv", "tsv", "excel", "json", "jsonl", "xml", "parquet", "lines", "text"] | None = (
+        option(
+            'By default, what the extension says. "lines" gives a row per line, in the column "line"; '
+            '"text" a row per file, in the column "text".',
+            "格式",
+            "默认按扩展名判断。“lines”每行文字一行，列名为 line；“text”每个文件一行，列名为 text。",
+            default=None,
+        )
+    )
+    encoding: Encoding | None = option(
+        "Such as gbk. Detected by default.", "编码", "例如 gbk。默认自动识别。", default=None
+    )
+    separator: Separator | None = option(
+        "What stands between the cells of a CSV. Comma, tab, ; and | are detected.",
+        "分隔符",
+        "CSV 单元格之间的分隔符。逗号、制表符、; 和 | 可自动识别。",
+        default=None,
+    )
+    header: OneOrMore[Annotated[int, Field(ge=0)]] | None = option(
+        "The header's row as Excel numbers it, or its first and last, as in [3, 4]; 0 if there is none. "
+        "Detected by default.",
+        "表头行",
+        "表头所在的行号（与 Excel 一致），多行表头写作 [3, 4]；没有表头写 0。默认自动识别。",
+        default=None,
+    )
+    footer: int | None = option(
+        "How many rows to leave out at the end, empty ones not counted. By default, the footnotes.",
+        "表尾行数",
+        "末尾要略去的行数，不计空行。默认略去脚注。",
+        default=None,
+        ge=0,
+        le=100,
+    )
+    sheet: OneOrMore[str] | None = option(
+        'The sheets to read, by name or pattern; "*" is all. By default, the first.',
+        "工作表",
+        "要读取的工作表名称或通配符，“*”表示全部。默认读取第一张。",
+        default=None,
+    )
+    records: str | None = option(
+        "Where the rows are: a path in JSON, such as data.list, or an element's name in XML. "
+        "Detected by default.",
+        "记录位置",
+        "各行所在的位置：JSON 中的路径（如 data.list），或 XML 的元素名。默认自动识别。",
+        default=None,
+    )
+    file_column: Name | None = option(
+        "A column to add, with the file's name.", "文件名列", "新增一列，存放文件名。", default=None
+    )
+    sheet_column: Name | None = option(
+        "A column to add, with the sheet's name.", "工作表名列", "新增一列，存放工作表名。", default=None
+    )
+    row_column: Name | None = option(
+        "A column to add, with the row's number in its file or sheet.",
+        "行号列",
+        "新增一列，存放该行在文件或工作表中的行号。",
+        default=None,
+    )
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        files = [] if self.path.columns else self._files(site)
+        if not files and not self.path.columns and not getattr(site, "waits", False):
+            raise OptionError("path", paths.missing(site.folder, self.path.render()))
+        workbooks = (file for file in files if paths.FORMATS.get(file.suffix.lower()) == "excel")
+        if (
+            not 0 < len(files) <= _CHECKED_FILES
+            or getattr(site, "waits", False)
+            or sum(file.stat().st_size for file in workbooks) > _CHECKED_WORKBOOK_BYTES
+        ):
+            return Columns(self._added, open=True)
+        known: list[str] = []
+        open = False
+        try:
+            for file in files:
+                with explained(file):
+                    for table in tables(file, self.format, self._reading):
+                        names, more = table.columns()
+                        self._refuse_clash(names, file)
+                        align(names, known)
+                        open = open or more
+        except WindrowError as error:
+            raise OptionError(getattr(error, "option", "path"), str(error)) from error
+        return Columns((*known, *self._added), open or not known)
+
+    def fingerprint(self, site: Site) -> Mapping[str, str]:
+        files = [] if self.path.columns else self._files(site)
+        return {paths.shown(site.folder, file): paths.version(file) for file in files}
+
+    def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
+        files = self._files(context)
+        if not files:
+            raise WindrowError(paths.missing(context.folder, self.path.render()))
+        reading = replace(self._reading, sample=context.preview, warn=context.warn, count=context.count)
+        first_file, first_table, position, known = cursor or (0, 0, None, [])
+        known = list(known)
+        for file_index, file in enumerate(files[first_file:], first_file):
+            with explained(file):
+                found = tables(file, self.format, reading)
+                for table_index, table in enumerate(found[first_table:], first_table):
+                    place = paths.shown(context.folder, file) + (f" [{table.sheet}]" if table.sheet else "")
+                    for batch in table.batches(position):
+                        names = visible(batch.rows.columns)
+                        self._refuse_clash(names, file)
+                        rows = self._labelled(batch.rows.rename(align(names, known)), table)
+                        after = [file_index, table_index, batch.position, list(known)]
+                        yield Chunk(rows, after, failed_rows(batch.faults, place))
+                    position = None
+            first_table = 0
+
+    @property
+    def _reading(self) -> Reading:
+        return Reading(self.encoding, self.separator, self.header, self.footer, self.sheet, self.records)
+
+    @property
+    def _added(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.file_column, self.sheet_column, self.row_column)))
+
+    def _files(self, site: Site) -> list[Path]:
+        path = self.path.render()
+        files = paths.find(site.folder, path) if path.strip() else []
+        if site.path(path).is_dir() and not self.format:
+            # A folder of tables often holds a read-me too.
+            return [file for file in files if file.suffix.lower() in paths.FORMATS] or files
+        return files
+
+    def _labelled(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+        labels = (
+            (self.file_column, pl.lit(table.path.name)),
+            (self.sheet_column, pl.lit(table.sheet, pl.String)),
+            (self.row_column, pl.col(NUMBER)),
+        )
+        return rows.with_columns(value.alias(name) for name, value in labels if name).drop(NUMBER)
+
+    def _refuse_clash(self, names: list[str], file: Path) -> None:
+        for key in ("file_column", "sheet_column", "row_column"):
+            name = getattr(self, key)
+            if name in names or self._added.count(name) > 1:
+                raise OptionError(
+                    key,
+                    tr(
+                        f'{file.name} already has a column "{name}". Give "{key}" another name.',
+                        f"{file.name} 已有列“{name}”。请为“{key}”另取一个名字。",
+                    ),
+                )

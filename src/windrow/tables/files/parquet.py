@@ -1,0 +1,45 @@
+"""Reads and writes Parquet, a slice at a time."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from windrow.tables.files.table import BATCH_ROWS, Batch, Table, numbered
+from windrow.tables.frames import as_json, col
+from windrow.tables.spool import Spool
+
+
+class ParquetTable(Table):
+    def columns(self) -> tuple[list[str], bool]:
+        return self._scan().collect_schema().names(), False
+
+    def batches(self, position: Any) -> Iterator[Batch]:
+        done = position or 0
+        rows = self._scan().slice(done)
+        plain = rows.select(_plain(name, dtype) for name, dtype in rows.collect_schema().items())
+        for batch in plain.collect_batches(chunk_size=BATCH_ROWS):
+            yield Batch(numbered(batch, done + 1), done + batch.height)
+            done += batch.height
+
+    def _scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
+
+
+def _plain(name: str, dtype: pl.DataType) -> pl.Expr:
+    if dtype.is_nested():
+        return as_json(col(name), dtype).alias(name)
+    return col(name).cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum) else col(name)
+
+
+def write(file: BinaryIO, table: Spool) -> None:
+    table.path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=table.path.parent) as folder:
+        parts: list[Path] = []
+        for rows in table:
+            parts.append(Path(folder, f"{len(parts)}.arrow"))
+            rows.write_ipc(parts[-1], compression="lz4")
+        source = pl.scan_ipc(parts, glob=False) if parts else pl.LazyFrame(schema=table.schema)
+        source.sink_parquet(file)
