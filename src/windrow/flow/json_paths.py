@@ -31,25 +31,26 @@ _SCRIPT = re.compile(r"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.IGNORECASE | re
 _WRAPPER = re.compile(r"(?:\A|[=(])\s*+(?=[{\[])")
 _STRING = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`(?:\\.|[^`\\])*+`?"""
 _QUOTED = re.compile(rf"JSON\.parse\(\s*({_STRING})", re.DOTALL)
-# chompjs would turn these words into text.
+# chompjs would turn these words into text, and even `null` unless white space follows.
 _WORDS = {"undefined": "null", "None": "null", "True": "true", "False": "false", "!0": "true", "!1": "false"}
+_WORDS |= {word: word for word in _WORDS.values()}
 _WORD = re.compile(
     rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|(?<=[:,\[\s])({'|'.join(_WORDS)})(?=\s*[,\]}}])", re.DOTALL
 )
 _JS_ESCAPE = re.compile(r'\\["\\/bfnrtu]|\\x(\w\w)|\\(.)', re.DOTALL)
 
 
-def parse(text: str, after: str | None = None) -> Any:
+def parse(text: str, marker: str | None = None) -> Any:
     """Read JSON, JSONP, a JavaScript literal, or the one value in a page's scripts.
 
-    `after` picks the value that follows that text. Numbers come as `int` or `Number`.
+    `marker` picks the value that follows that text. Numbers come as `int` or `Number`.
     The message of a ValueError ends a sentence that begins with the text.
     """
-    if after is not None and after not in text:
-        raise ValueError(tr(f'does not contain "{after}".', f"中没有“{after}”。"))
+    if marker is not None and marker not in text:
+        raise ValueError(tr(f'does not contain "{marker}".', f"中没有“{marker}”。"))
     try:
         values = (
-            _values(text.strip().lstrip("\ufeff")) if after is None else [_first(text.partition(after)[2])]
+            _values(text.strip().lstrip("\ufeff")) if marker is None else [_first(text.partition(marker)[2])]
         )
     except (ValueError, ArithmeticError, RecursionError):
         values = []
@@ -59,8 +60,8 @@ def parse(text: str, after: str | None = None) -> Any:
         raise ValueError(tr("is not JSON, or is cut short.", "不是 JSON，或者内容不完整。"))
     raise ValueError(
         tr(
-            'holds several JSON values. Set "after" to the text just before the one you want.',
-            "含有多段 JSON。请把“after”设为所需那一段前面的文字。",
+            'holds several JSON values. Set "marker" to the text just before the one you want.',
+            "含有多段 JSON。请把“marker”设为所需那一段前面的文字。",
         )
     )
 
@@ -71,7 +72,7 @@ def _values(text: str) -> list[Any]:
     except ValueError:
         if not text.startswith("<"):
             return _literals(text)
-    values = []
+    values: list[Any] = []
     for script in _SCRIPT.findall(text):
         try:
             values += filter(None, _literals(script.strip()))
@@ -102,7 +103,7 @@ def _first(code: str) -> Any:
 
 
 def _plain_words(code: str) -> str:
-    return _WORD.sub(lambda found: _WORDS.get(found[1], found[0]), code)
+    return _WORD.sub(lambda found: f"{_WORDS[found[1]]}  " if found[1] else found[0], code)
 
 
 def _load_js(text: str) -> Any:

@@ -64,4 +64,9 @@ class PiecesStep(Multiplying, PartsStep):
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         if not self.to_rows:
             return super().apply(rows, context)
-        return self.multiply(rows, self.plan(rows.lazy(), context).collect(), self.names())
+        listed = super().apply(rows, context)
+        assert listed.rows is not None
+        made = self.narrowed(listed.rows, *self.names()).explode(
+            pl.selectors.by_name(self.names()), empty_as_null=self.keep_empty, keep_nulls=True
+        )
+        return Outcome.kept(rows, made, listed.failed)

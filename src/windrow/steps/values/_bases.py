@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 from pydantic import BeforeValidator
@@ -11,8 +11,8 @@ from windrow.errors import OptionError
 from windrow.language import tr
 from windrow.steps.base import CellStep, ColumnStep, Step, cell_cause
 from windrow.steps.options import Column, Columns, option
-from windrow.steps.runtime import Context, Outcome, Site
-from windrow.tables.frames import CAUSE, ROW, Schema, as_text, col, hidden
+from windrow.steps.runtime import Context, Site
+from windrow.tables.frames import CAUSE, Schema, as_text, col, hidden
 from windrow.tables.values.work import Work
 
 
@@ -78,6 +78,18 @@ def _one_or_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+Spellings = Annotated[list[str], BeforeValidator(_one_or_list)]
+
+
+def nulls_option() -> Any:
+    return option(
+        "Spellings that stand for no value, such as 面议 or N/A. Blank text always does.",
+        "视为空值",
+        "表示没有值的写法，如“面议”“N/A”。空白总是视为空值。",
+        default=[],
+    )
+
+
 class Multiplying(Step):
     """Can turn one row into many."""
 
@@ -97,12 +109,7 @@ class Multiplying(Step):
     def carried(self, columns: Columns) -> Columns:
         return columns if self.keep is None else columns.only(*self.keep)
 
-    def multiply(self, before: pl.DataFrame, listed: pl.DataFrame, names: list[str]) -> Outcome:
-        """A row per item of the list columns `names`. A null list stays one row."""
-        checked = Outcome.checked(before, listed)
-        assert checked.rows is not None
-        rows = checked.rows
-        if self.keep is not None:
-            rows = rows.select(map(col, dict.fromkeys([*self.keep, *names, *hidden(rows.columns), ROW])))
-        rows = rows.explode(pl.selectors.by_name(names), empty_as_null=self.keep_empty, keep_nulls=True)
-        return Outcome.kept(before, rows, checked.failed)
+    def narrowed(self, rows: pl.DataFrame, *made: str) -> pl.DataFrame:
+        if self.keep is None:
+            return rows
+        return rows.select(map(col, dict.fromkeys([*self.keep, *made, *hidden(rows.columns)])))

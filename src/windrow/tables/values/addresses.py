@@ -1,0 +1,123 @@
+"""Province, city and district at the start of a Chinese address."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from stdnum import numdb
+
+_PEOPLES = (
+    "蒙古|回|藏|维吾尔|苗|彝|壮|布依|朝鲜|满|侗|瑶|白|土家|哈尼|哈萨克|傣|黎|傈僳|佤|畲|拉祜|水|纳西|景颇|柯尔克孜"
+    "|土|达斡尔|仫佬|羌|撒拉|毛南|仡佬|锡伯|普米|塔吉克|怒|保安|裕固|独龙|各"
+)
+_SUFFIX = re.compile(
+    rf"(.{{2,}}?)(?:(?:(?:{_PEOPLES})族?.*)?自治[区州县旗]|特别行政区|地区|林区|新区|[省市区县盟])"
+)
+_ENTRY = re.compile(r"(?:\[\d*-(\d*)\])?(.+)")
+_PLACEHOLDER = re.compile(r".*直辖.*|市辖区|市区|.")
+_GAP = re.compile(r"(?:[\s,，、/\\>·|-]|市辖区|[省区]?直辖县级行政(?:区划|单位))*")
+# A bare name is also what streets and buildings are called after: 南京东路, 中山公园.
+_NAMESAKE = re.compile(
+    r"[东西南北中]?[一二三四五六七八九十]?(?:路|街|大道|大街|巷)"
+    r"|大学|大厦|广场|公园|花园|小区|银行|医院|中学|[镇乡村省市县]|区(?!政府)"
+)
+_HAS_OWN_STREET = re.compile(r"$|\W|[^\W\d]{2,8}[路街道镇乡]")
+_MUNICIPALITIES = ("11", "12", "31", "50")
+
+
+class _Division(NamedTuple):
+    code: str  # 2, 4 or 6 digits
+    name: str
+    current: bool
+
+
+class _Reading(NamedTuple):
+    end: int
+    divisions: tuple[_Division, ...]
+
+
+@cache
+def _divisions() -> tuple[dict[str, list[_Division]], dict[str, str]]:
+    """Divisions by each way to write them, and the latest name for each code."""
+    spellings: dict[str, list[_Division]] = defaultdict(list)
+    names = {}
+    for _, province, _, _, children in numdb.get("cn/loc").prefixes:
+        for _, rest, _, properties, _ in children:
+            code = province + (rest[:2] if rest[2:] == "00" else rest) * (rest != "0000")
+            for entry in properties["county"].split(","):
+                found = _ENTRY.fullmatch(entry)
+                if found and not _PLACEHOLDER.fullmatch(found[2]):
+                    names[code] = found[2]
+                    for spelling in _spellings(found[2], len(code)):
+                        spellings[spelling].append(_Division(code, found[2], not found[1]))
+    return dict(spellings), names
+
+
+def _spellings(name: str, digits: int) -> set[str]:
+    found = _SUFFIX.fullmatch(name)
+    if found is None:
+        return {name}
+    short = found[1]
+    spellings = {name, short}
+    if "自治" in name:
+        spellings |= {short + name[-1], short + name[-3:]}
+    if digits == 2 and name.endswith("区"):
+        spellings |= {f"{short}省", short[:2]}
+    return spellings
+
+
+def _readings(text: str, start: int, above: tuple[_Division, ...]) -> Iterator[_Reading]:
+    yield _Reading(start, above)
+    start = _past_gap(text, start)
+    parent = above[-1].code if above else ""
+    for end in range(start + 2, min(start + 16, len(text)) + 1):
+        for division in _divisions()[0].get(text[start:end], ()):
+            # Addresses often name a municipality twice, as province and as city.
+            again = division.code == parent and len(above) == 1 and parent in _MUNICIPALITIES
+            if not (again or (division.code.startswith(parent) and division.code != parent)):
+                continue
+            if division.name.startswith(text[start:end]) and end - start < len(division.name):
+                if _NAMESAKE.match(text, end):
+                    continue
+                if len(division.code) == 6 and not (above and _HAS_OWN_STREET.match(text, end)):
+                    continue
+            yield from _readings(text, end, (*above, division))
+
+
+def _past_gap(text: str, start: int) -> int:
+    gap = _GAP.match(text, start)
+    return gap.end() if gap else start
+
+
+def _levels(divisions: tuple[_Division, ...]) -> tuple[str | None, str | None, str | None]:
+    code = divisions[-1].code
+    names = _divisions()[1]
+    written = {len(division.code): division.name for division in divisions}
+    district = written.get(6)
+    if code[:2] in _MUNICIPALITIES:
+        return names[code[:2]], names[code[:2]], district
+    # A county that answers to the province itself stands for its city too.
+    city = written.get(4) or (district and names.get(code[:4], district))
+    return names[code[:2]], city, district
+
+
+def split(text: str) -> tuple[str | None, str | None, str | None, str | None]:
+    """Province, city, district and the rest. A level that is neither written nor certain is None."""
+    text = text.strip()
+    country = re.match("中华人民共和国|中国|", text)
+    readings = [each for each in _readings(text, country.end() if country else 0, ()) if each.divisions]
+    if not readings:
+        return None, None, None, text or None
+
+    def merit(reading: _Reading) -> tuple[int, int, int]:
+        outdated = sum(not division.current for division in reading.divisions)
+        return reading.end, -outdated, -sum(len(division.code) for division in reading.divisions)
+
+    best = max(map(merit, readings))
+    choices = [_levels(reading.divisions) for reading in readings if merit(reading) == best]
+    province, city, district = (
+        level[0] if len(set(level)) == 1 else None for level in zip(*choices, strict=True)
+    )
+    return province, city, district, text[_past_gap(text, best[0]) :] or None
