@@ -1,0 +1,185 @@
+import re
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+import polars as pl
+from pydantic import AfterValidator, model_validator
+
+from windrow.flow.values import Expanded, Substituted
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Stateful, cell_cause
+from windrow.steps.code._expressions import SqlStep, SqlText, translate
+from windrow.steps.options import Column, Columns, option
+from windrow.steps.runtime import Context, Operator, Outcome, Site
+from windrow.tables.frames import CAUSE, as_text, col
+from windrow.tables.values.patterns import compiled
+from windrow.tables.values.work import Work
+
+_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ](\d\d?):(\d\d)(?::(\d\d))?)?")
+
+
+def _valid_pattern(text: str) -> str:
+    compiled(text)
+    return text
+
+
+def _read_bound(text: str) -> tuple[str, str]:
+    """The SQL function that reads a value to compare with this bound, and the bound as SQL."""
+    if found := _DATE.fullmatch(text.strip()):
+        with suppress(ValueError):
+            moment = datetime(*(int(part or 0) for part in found.groups()))  # type: ignore[arg-type]
+            # A bound without a time stands for its whole day.
+            return "timestamp" if found[4] else "date", f"'{moment}'"
+    with suppress(ArithmeticError):
+        if (number := Decimal(text)).is_finite():
+            return "", str(number)
+    raise ValueError(tr(f'"{text}" is neither a number nor a date.', f"“{text}”既不是数字，也不是日期。"))
+
+
+def _valid_bound(text: str) -> str:
+    _read_bound(text)
+    return text
+
+
+Bound = Annotated[str, AfterValidator(_valid_bound)]
+
+
+class Filter(SqlStep, Stateful):
+    about = About(
+        label=Text("Filter", "筛选"),
+        help=Text(
+            "Keeps the rows that meet every condition given. Text that is compared with a number or a "
+            "date, and is none, fails its row.",
+            "保留满足全部条件的行。文字与数字或日期比较却无法转换时，该行记为失败。",
+        ),
+        main="where",
+        example=Example(
+            "filter: price > 5 and name like '%茶'",
+            before=[{"name": "绿茶", "price": "12"}, {"name": "红茶", "price": "4.5"}],
+            after=[{"name": "绿茶", "price": "12"}],
+        ),
+    )
+
+    where: SqlText | None = option(
+        "A condition as in MySQL's WHERE.", "条件", "条件表达式，写法同 MySQL 的 WHERE。", default=None
+    )
+    column: Column | None = option(
+        'The column that "matches", "min", "max" and "empty" test.',
+        "列",
+        "“matches”“min”“max”“empty”所检验的列。",
+        default=None,
+    )
+    matches: Annotated[str, AfterValidator(_valid_pattern)] | None = option(
+        "A regular expression to be found in the value.", "正则", "值中须能找到的正则表达式。", default=None
+    )
+    min: Bound | None = option(
+        "The least number or date to keep.", "最小值", "保留的最小数字或日期（含）。", default=None
+    )
+    max: Bound | None = option(
+        "The greatest number or date to keep.", "最大值", "保留的最大数字或日期（含）。", default=None
+    )
+    empty: bool | None = option(
+        "true keeps values that are null or only white space; false keeps the others.",
+        "为空",
+        "true 保留空值和只有空白的值；false 保留其余的值。",
+        default=None,
+    )
+    invert: bool = option(
+        "Count the rows that do not meet the conditions as the matches.",
+        "反选",
+        "把不满足条件的行视为符合。",
+        default=False,
+    )
+    mode: Literal["each", "from_first", "until_miss"] = option(
+        "Keep each match; all rows from the first match on; or the rows before the first miss, "
+        "which also stops the steps before this one.",
+        "方式",
+        "each 保留每个符合的行；from_first 从第一个符合的行起全部保留；"
+        "until_miss 保留到第一个不符合的行之前，并停止前面的步骤。",
+        default="each",
+    )
+
+    @model_validator(mode="after")
+    def _has_condition(self) -> Self:
+        tests_column = any(test is not None for test in (self.matches, self.min, self.max, self.empty))
+        if tests_column != (self.column is not None) or not (tests_column or self.where):
+            raise ValueError(
+                tr(
+                    'Give "where", or "column" together with "matches", "min", "max" or "empty".',
+                    "请填写“where”，或同时填写“column”与“matches”“min”“max”“empty”中的至少一项。",
+                )
+            )
+        return self
+
+    def stops_early(self) -> bool:
+        return self.mode == "until_miss"
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        for name, text in self._conditions().items():
+            self.expect(translate(name, {name: text}, inputs[0], conditions=True).input.assumed)
+        return inputs[0]
+
+    def start(self, context: Context) -> Operator:
+        return _Sieve(self, context)
+
+    def _conditions(self) -> dict[str, str]:
+        """The SQL conditions, by option."""
+        conditions = {"where": self.where} if self.where else {}
+        column = Substituted(self.column or "")
+        for name, bound, sign in (("min", self.min, ">="), ("max", self.max, "<=")):
+            if bound is not None:
+                reading, limit = _read_bound(bound)
+                conditions[name] = Expanded.of([f"{reading}(`", column, f"`) {sign} {limit}"])
+        return conditions
+
+    def test(self, rows: pl.DataFrame, context: Context) -> tuple[pl.Series, pl.Series]:
+        """Whether each row matches, and the cause where that cannot be told."""
+        matched, cause = self._test_text(rows)
+        if conditions := self._conditions():
+            found = translate("where", conditions, context.inputs[0], rows, context, conditions=True).run(
+                rows
+            )
+            cause = cause.zip_with(~matched, found[CAUSE])  # a row that is ruled out already cannot fail
+            matched = matched & found.select(pl.all_horizontal(list(conditions))).to_series()
+        return matched != self.invert, cause
+
+    def _test_text(self, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+        work, matched, cause = Work(rows.lazy()), pl.repeat(True, pl.len()), pl.lit(None, pl.String)
+        if self.column:
+            value = as_text(col(self.column), rows.schema[self.column])
+            if self.empty is not None:
+                matched &= (value.fill_null("").str.strip_chars() == "") == self.empty
+            if self.matches is not None:
+                matched &= compiled(self.matches).first(value, 0, work).is_not_null()
+            if work.faults:
+                cause = cell_cause(self.column, rows.schema, pl.coalesce(work.faults))
+        found = work.rows.select(matched.alias("matched"), cause.alias(CAUSE)).collect()
+        return found["matched"], found[CAUSE]
+
+
+class _Sieve(Operator):
+    def __init__(self, step: Filter, context: Context) -> None:
+        self.step, self.context = step, context
+        self.turned = bool(context.saved)  # whether the first match, or the first miss, has been met
+
+    def wants(self, ended: list[bool]) -> int | None:
+        return None if self.turned and self.step.stops_early() else super().wants(ended)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        if self.turned:
+            return Outcome(filtered=rows.height) if self.step.stops_early() else Outcome(rows)
+        keep, cause = self.step.test(rows, self.context)
+        failed = cause.is_not_null()
+        keep &= ~failed
+        if self.step.mode != "each":
+            past = (keep if self.step.mode == "from_first" else ~keep & ~failed).cum_max()
+            keep = past if self.step.mode == "from_first" else keep & ~past
+            failed &= ~past
+            self.turned = past.any()
+        failures = rows.with_columns(cause).filter(failed) if failed.any() else None
+        return Outcome(rows.filter(keep), failures, filtered=int((~keep & ~failed).sum()))
+
+    def save(self) -> Any:
+        return self.turned

@@ -1,0 +1,88 @@
+"""Expressions over single rows, in which a value that will not convert fails its row."""
+
+from datetime import datetime
+
+import duckdb
+import polars as pl
+from sqlglot import exp
+
+from windrow.language import tr
+from windrow.tables.frames import CAUSE, ROW, Schema
+from windrow.tables.sql.casts import Casts
+from windrow.tables.sql.database import failure, fetch, offer, restored, session, untyped_nulls
+from windrow.tables.sql.expressions import Translator
+from windrow.tables.sql.parsing import too_deep
+from windrow.tables.sql.scopes import Relation, Scope, Table
+from windrow.tables.sql.values import Kind, Value, quote
+
+
+class Formulas:
+    """Named expressions, each of which sees the columns and the expressions before it."""
+
+    def __init__(self, schema: Schema, open: bool, now: datetime, seed: int) -> None:
+        self.input = Relation.of("input", schema, open)
+        self.columns = dict(self.input.columns)
+        self.to = Casts(now, seed, strict=True)
+        self.to.row = "o"
+        self.results: dict[str, tuple[str, Value]] = {}
+        self.stages: list[tuple[str, list[str], str]] = []  # value, faults, and the cause if DuckDB gives up
+
+    def add(self, name: str, tree: exp.Expr, condition: bool = False) -> None:
+        columns = list(self.columns.items())
+        translator = Translator(self.to, Scope([Table("input", columns, self.input.assumed)], columns))
+        self.to.faults = []
+        try:
+            value = translator.value(tree)
+        except RecursionError as error:
+            raise too_deep() from error
+        overflow = self._overflow(translator, tree)
+        if condition:
+            value = Value(f"({self.to.truth(value)} IS TRUE)", Kind.BOOL)
+        elif not value.stored:
+            value = self.to.result(value)
+        place = f"r{len(self.stages)}"
+        self.stages.append((value.carried, list(dict.fromkeys(self.to.faults)), overflow))
+        self.results[name] = place, value
+        self.columns[name] = value.at(place)
+
+    def _overflow(self, translator: Translator, tree: exp.Expr) -> str:
+        parts = []
+        for name in dict.fromkeys(column.name for column in tree.find_all(exp.Column, bfs=False)):
+            if value := translator.scope.find(exp.column(name)):
+                start = quote(tr(f'column "{name}": "', f"列“{name}”：“"))
+                parts += [start, f"left({self.to.text(value)}, 200)", quote(tr('", ', "”，"))]
+        return f"concat({', '.join([*parts, quote(tr('the result is out of range', '结果超出范围'))])})"
+
+    def run(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The results, and `CAUSE`."""
+        first = rows[ROW][0] if ROW in rows.columns and rows.height else 0
+        careful = self._sql(careful=True)
+        try:
+            with session() as database:
+                offer(database, "input", rows, self.input.used_in(careful), first)
+                try:
+                    found = fetch(database, self._sql(careful=False))
+                except (duckdb.DataError, duckdb.InvalidInputException):
+                    found = fetch(database, careful)
+        except duckdb.Error as error:
+            raise failure(error) from error
+        found = found if found["o"].is_sorted() else found.sort("o")
+        made = [restored(found[place], value).alias(name) for name, (place, value) in self.results.items()]
+        return pl.DataFrame([*untyped_nulls(made, rows), found["cause"].alias(CAUSE)])
+
+    def _sql(self, careful: bool) -> str:
+        """If `careful`, an overflow fails only its own row. That takes twice the time."""
+        stages, causes = ["s0 AS (FROM input)"], []
+        for index, (value, faults, overflow) in enumerate(self.stages):
+            if careful:
+                faults = [f"try({fault})" for fault in faults]
+                faults.append(f"CASE WHEN try({value} IS NULL) IS NULL THEN {overflow} END")
+                value = f"try({value})"
+            cause = f"coalesce({', '.join([*faults, 'CAST(NULL AS VARCHAR)'])})"
+            stages.append(
+                f"s{index + 1} AS (SELECT *, {value} AS r{index}, {cause} AS f{index} FROM s{index})"
+            )
+            causes.append(f"f{index}")
+        places = ", ".join(place for place, _ in self.results.values())
+        results = f"o, {places}, coalesce({', '.join(causes)}) AS cause"
+        return f"WITH {', '.join(stages)} SELECT {results} FROM s{len(causes)}"
