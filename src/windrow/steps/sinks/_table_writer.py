@@ -1,0 +1,194 @@
+"""The running form of `write_table`."""
+
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from windrow.errors import WindrowError
+from windrow.flow.template import Cell
+from windrow.language import tr
+from windrow.steps.options import Column
+from windrow.steps.runtime import Context, Delivery, Outcome
+from windrow.steps.sinks._database import ReceiptWriter, token
+from windrow.tables.databases.address import locate
+from windrow.tables.databases.fitting import text_of
+from windrow.tables.databases.store import POSITION, Job, Store
+from windrow.tables.frames import ROW, col, visible
+
+if TYPE_CHECKING:
+    from windrow.steps.sinks.write_table import WriteTable
+
+
+class TableWriter(ReceiptWriter):
+    def __init__(self, step: "WriteTable", context: Context) -> None:
+        super().__init__(context)
+        self.step = step
+        self.address = locate(step.db, context.folder, context.workspace)
+        self.schema = ""  # the "schema." that the table's name starts with, if it does
+        self.checked = False
+        if step.key and not step.by_key():
+            context.warn(
+                tr(
+                    f'"key" has no effect with mode: {step.mode}. To avoid duplicates, use mode: upsert.',
+                    f"mode: {step.mode} 时“key”不起作用。要避免重复，请用 mode: upsert。",
+                )
+            )
+        # A server that is down or a wrong password shows now, not after the crawl. A file waits for rows.
+        if context.saved is None and self.address.kind != "sqlite":
+            self._check()
+
+    @cached_property
+    def store(self) -> Store:
+        step, context = self.step, self.context
+        key = step.stored_names(step.key or []) if step.by_key() else []
+        indexes = [step.stored_names(names) for names in step.index or []]
+        job = Job(
+            token(context),
+            step.mode,
+            key,
+            indexes,
+            step.alter,
+            context.dry,
+            context.started,
+            context.scratch,
+            context.warn,
+        )
+        if self.address.kind == "mongodb":
+            from windrow.tables.databases.mongo_store import MongoStore
+
+            return MongoStore(self.address, job)
+        from windrow.tables.databases.sql_store import SqlStore
+
+        db = self.address.connect("plan" if context.dry else "write")
+        self.schema = db.enter_schema_of(step.table)
+        return SqlStore(db, job)
+
+    def _check(self) -> None:
+        if not self.checked:
+            receipts = self.store.receipts()
+            self.store.require_intact(self.consumed, receipts[-1].end if receipts else 0)
+            self.recover(receipts)
+            self.checked = True
+
+    def wants(self, ended: list[bool]) -> int | None:
+        return None if self.state.get("stopped") else super().wants(ended)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        self._check()
+        rows, offered = self.numbered(rows), rows.height
+        tables, faults = self._route(rows)
+        fresh = rows[POSITION] >= self.written
+        if faults:
+            fresh &= ~rows[POSITION].is_in(list(faults))
+        parts = self._parts(rows, tables, fresh)
+        if self.step.stop_at_known:
+            known = [self.store.first_known(name, part) for name, part in parts.items()]
+            if (stop := min((at for at in known if at is not None), default=None)) is not None:
+                self.state["stopped"] = True
+                kept = stop - self.consumed
+                rows, tables = rows[:kept], tables[:kept]
+                parts = self._parts(rows, tables, fresh[:kept])
+        end = self.consumed + rows.height
+        if end > self.written:
+            self.ahead += self.store.write(parts, self.written, end, self.settled)
+        outcome = self.settle(rows, faults)
+        if outcome.failed is not None:
+            tables = tables.filter(rows[ROW].is_in(outcome.failed[ROW].implode()).not_())
+        stored = Counter(self.state.get("stored")) + Counter(dict(tables.value_counts().iter_rows()))
+        self.state["stored"] = dict(stored)
+        outcome.filtered = offered - rows.height
+        return outcome
+
+    def _route(self, rows: pl.DataFrame) -> tuple[pl.Series, dict[int, str]]:
+        """Each row's table, and the rows that lack what their table's name or their key needs."""
+        step, faults = self.step, dict[int, str]()
+        for name in (*step.table.columns, *((step.key or []) if step.by_key() else [])):
+            values = rows.get_column(name, default=pl.repeat(None, rows.height, eager=True))
+            if name in step.table.columns:
+                empty = text_of(values).fill_null("").str.strip_chars() == ""
+                why = tr(f'column "{name}" is empty, but names the table', f"列“{name}”为空，无法确定表名")
+            else:
+                empty = values.is_null()
+                why = tr(f'column "{name}" is empty, but is the key', f"列“{name}”是键，不能为空")
+            faults = dict.fromkeys(rows[POSITION].filter(empty), why) | faults
+        cells = {name: text_of(rows[name]) for name in step.table.columns if name in rows.columns}
+        pieces = [
+            pl.lit(cells.get(part.column, ""))
+            if isinstance(part, Cell)
+            else pl.lit(getattr(part, "text", part))
+            for part in step.table.parts
+        ]
+        names = rows.with_columns(pl.concat_str(pieces).str.strip_prefix(self.schema).alias(POSITION))
+        return names[POSITION], faults
+
+    def _parts(self, rows: pl.DataFrame, tables: pl.Series, chosen: pl.Series) -> dict[str, pl.DataFrame]:
+        step = self.step
+        names = step.columns or {Column(name): name for name in visible(rows.columns)}
+        indexed = {name: name for names in step.index or [] for name in names}
+        if not names:
+            raise WindrowError(tr("The rows have no columns to store.", "这些行没有可写入的列。"))
+        cells = [
+            (col(source) if source in rows.columns else pl.lit(None)).alias(name)
+            for source, name in {**names, **indexed, **names}.items()
+        ]
+        stored = rows.select(POSITION, *cells, tables.alias(ROW))
+        stored = stored if chosen.all() else stored.filter(chosen)
+        if not step.table.columns:
+            return {tables[0]: stored.drop(ROW)} if stored.height else {}
+        found = stored.partition_by(ROW, include_key=False, as_dict=True)
+        return {name: part for (name,), part in found.items()}
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        self._check()
+        store, step, stored = self.store, self.step, self.state.get("stored", {})
+        if not step.table.columns:
+            wanted = step.table.render().removeprefix(self.schema)
+            known = step.stored_names([Column(name) for name in step.columns or self.context.inputs[0].names])
+            # Later steps and queries can rely on the table, even after a run without rows.
+            notes = store.noted(wanted)
+            if not notes.written and notes.target not in store.tables() and known:
+                store.create_empty(
+                    wanted, [*known, *store.job.key, *(name for each in store.job.indexes for name in each)]
+                )
+        if not self.context.dry:
+            store.finish()
+        deliveries = []
+        for wanted, notes in store.notes.items():
+            rows, waiting = stored.get(wanted, 0), None
+            if step.mode == "replace":
+                replaces = notes.target in store.tables() and not notes.swapping
+                if self.context.dry:
+                    if replaces:
+                        self._plan_replacing(notes.target)
+                elif replaces and not (complete and rows):
+                    waiting = store.hold(notes) or tr("nowhere: there were no rows", "无：本次没有任何行")
+                else:
+                    store.put_in_place(notes)
+            deliveries.append(Delivery(f"{self.address.shown}: {self.schema}{notes.target}", rows, waiting))
+        return deliveries
+
+    def _plan_replacing(self, table: str) -> None:
+        height = self.store.height(table)
+        self.context.warn(
+            tr(
+                f'Would replace the {height} rows of table "{table}".',
+                f"将会替换表“{table}”现有的 {height} 行。",
+            )
+        )
+
+    def accept(self) -> list[Delivery]:
+        if self.step.mode != "replace":
+            return []
+        for notes in self.store.notes.values():
+            self.store.put_in_place(notes)
+        return self.publish(complete=True)
+
+    def discard(self) -> None:
+        if self.address.may_exist():
+            self.store.discard()
+
+    def close(self) -> None:
+        if "store" in vars(self):
+            self.store.close()

@@ -1,0 +1,221 @@
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import cached_property
+from itertools import groupby
+from typing import Literal, Self
+
+import polars as pl
+from pydantic import model_validator
+
+from windrow.errors import OptionError, WindrowError
+from windrow.flow.template import Template
+from windrow.flow.workspace import write_atomically
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Sink
+from windrow.steps.options import Columns, option
+from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
+from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, token
+from windrow.tables.databases.address import Url, locate
+from windrow.tables.databases.database import Database
+from windrow.tables.databases.fitting import text_of
+from windrow.tables.databases.marks import Marks, isolating
+from windrow.tables.databases.statements import Statement, split
+from windrow.tables.databases.store import POSITION, Receipt
+from windrow.tables.frames import JSON
+
+_NO_TRANSACTION = r"vacuum|pragma|attach|detach|(?:create|drop) database|\w+\s+(?:\w+\s+){1,2}concurrently"
+
+
+class RunSql(Sink):
+    about = About(
+        label=Text("Run SQL on a database", "在数据库中执行 SQL"),
+        help=Text(
+            "Has a database run your SQL: once, or for each row if it holds a {column}.",
+            "由数据库执行您的 SQL：执行一次；若其中含 {列名}，则逐行执行。",
+        ),
+        main="sql",
+        example=Example(
+            "run_sql: {sql: 'delete from companies where name = {name}'}",
+            before=[{"name": "青禾农业"}],
+            after=[{"name": "青禾农业"}],
+            setup="- write_table: companies",
+        ),
+    )
+
+    sql: Template = option(
+        "Statements in the database's own SQL. {column} and ${parameter} are bound as values.",
+        "SQL",
+        "用该数据库自己的 SQL 写的语句。{列名} 和 ${参数} 作为值绑定。",
+    )
+    db: Url | None = option(
+        "A connection's name or a URL. By default, the workspace's own database.",
+        "数据库",
+        "连接名或 URL。默认为工作区自带的数据库。",
+        default=None,
+    )
+    when: Literal["start", "each_row", "end"] | None = option(
+        "By default: each_row if the SQL holds a {column}; else start for a step without input, or end, "
+        "which is after all rows were stored.",
+        "执行时机",
+        "默认：SQL 含 {列名} 时为 each_row（逐行）；否则，没有输入的步骤为 start（开始时），"
+        "有输入的为 end（所有行写入之后）。",
+        default=None,
+    )
+
+    @model_validator(mode="after")
+    def _cells_need_rows(self) -> Self:
+        if self.sql.columns and self.when in ("start", "end"):
+            raise ValueError(tr("{column} needs when: each_row.", "{列名} 须配合 when: each_row。"))
+        return self
+
+    def moment(self, inputs: list[Columns]) -> str:
+        return self.when or ("each_row" if self.sql.columns else "end" if inputs else "start")
+
+    def arity(self) -> tuple[int, int | None]:
+        return int(self.moment([]) == "each_row"), 1
+
+    def statements(self, site: Site) -> list[Statement]:
+        kind = locate(self.db, site.folder, site.workspace).kind
+        if kind == "mongodb":
+            raise OptionError("db", tr("MongoDB has no SQL.", "MongoDB 不支持 SQL。"))
+        # They all run in one transaction anyway.
+        own = r"(?:begin(?: transaction)?|start transaction|commit)\s*$"
+        return [
+            each
+            for each in split(self.sql, kind, "sql")
+            if not re.match(own, each.code.strip(), re.IGNORECASE)
+        ]
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        self.statements(site)
+        return inputs[0] if inputs else Columns()
+
+    def fingerprint(self, site: Site) -> Mapping[str, str]:
+        return {"db": locate(self.db, site.folder, site.workspace).shown}
+
+    def start(self, context: Context) -> Writer:
+        return _SqlRunner(self, context)
+
+
+class _SqlRunner(ReceiptWriter):
+    def __init__(self, step: RunSql, context: Context) -> None:
+        super().__init__(context)
+        self.step = step
+        self.address = locate(step.db, context.folder, context.workspace)
+        self.statements = step.statements(context)
+        self.moment = step.moment(context.inputs)
+        self.marks_table = f"_windrow_marks_{token(context)}"
+        # Once the script has run this file says so, since the receipts are then dropped.
+        self.done = context.scratch / "done"
+
+    @cached_property
+    def db(self) -> Database:
+        return self.address.connect("write")
+
+    @cached_property
+    def marks(self) -> Marks:
+        marks = Marks(self.db, self.marks_table)
+        self.recover(marks.read())
+        return marks
+
+    def pull(self) -> None:
+        if self.moment == "start" and not self.state.get("ran"):
+            self._run_once()
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        if self.moment != "each_row":
+            return Outcome(rows)
+        rows = self.numbered(rows)
+        if not self.context.dry:
+            marks = self.marks
+            if unseen := (fresh := rows.filter(pl.col(POSITION) >= self.written)).height:
+                receipt = Receipt(self.written, self.written + unseen)
+
+                def reject(row: pl.DataFrame, cause: str) -> None:
+                    why = tr(f"The row was rejected by the database: {cause}", f"该行被数据库拒绝：{cause}")
+                    receipt.rejected[row[POSITION][0]] = why
+
+                with marks.transaction(self.settled):
+                    receipt.counts["affected"] = sum(isolating(self.db, fresh, self._run_rows, reject))
+                    marks.add(receipt)
+                self.ahead.append(receipt)
+        return self.settle(rows, {})
+
+    def _run_rows(self, rows: pl.DataFrame) -> int:
+        cells, texts = {}, {}
+        for name in self.step.sql.columns:
+            values = rows.get_column(name, default=pl.repeat(None, rows.height, eager=True))
+            texts[name] = text_of(values).to_list()
+            plain = values.dtype != JSON and not values.dtype.is_nested()
+            cells[name] = list(map(self.db.adapt, values.to_list())) if plain else texts[name]
+        affected = 0
+        for at in range(rows.height):
+            row = [{name: values[at] for name, values in source.items()} for source in (cells, texts)]
+            for statement in self.statements:
+                affected += max(self.db.execute(statement.sql, *statement.values(*row))[1], 0)
+        return affected
+
+    def _run_once(self) -> None:
+        if not self.context.dry and not self.done.exists():
+            numbered = list(enumerate(self.statements))
+            for apart, group in groupby(numbered, key=lambda each: each[1].starts_with(_NO_TRANSACTION)):
+                self._run_together(list(group), apart)
+            affected = sum(receipt.counts["affected"] for receipt in self.marks.read())
+            self.done.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.done, str(affected))
+        if not self.context.dry and (affected := int(self.done.read_text(encoding="utf-8"))):
+            self.context.count(COUNTERS["affected"], affected)
+        self.state["ran"] = True
+
+    def _run_together(self, statements: list[tuple[int, Statement]], apart: bool) -> None:
+        """Each statement has a receipt, because MySQL commits in mid-script when a definition changes."""
+        marks = self.marks
+        marks.create()
+        with nullcontext() if apart else marks.transaction():
+            for number, statement in statements:
+                if number < self.written and not statement.starts_with("set|use|pragma|attach"):
+                    continue
+                try:
+                    _, affected = self.db.execute(statement.sql, *statement.values({}, {}))
+                except WindrowError as error:
+                    start = " ".join(statement.code.split())[:60]
+                    raise WindrowError(
+                        tr(
+                            f"Statement {number + 1} ({start}): {error}",
+                            f"第 {number + 1} 条语句（{start}）：{error}",
+                        )
+                    ) from None
+                if number >= self.written:
+                    marks.add(Receipt(number, number + 1, Counter(affected=max(affected, 0))))
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        target = f"{self.address.shown}: SQL"
+        if self.context.dry:
+            times = self.consumed if self.moment == "each_row" else 1
+            self.context.warn(
+                tr(
+                    f"Would run its SQL {times} time(s). What that changes is not part of this plan.",
+                    f"将会执行 {times} 次 SQL。其造成的改动不在本计划之内。",
+                )
+            )
+            return []
+        if self.moment == "end":
+            # Such SQL often deletes whatever the run did not bring, so it waits as a `replace` does.
+            if not complete and not self.done.exists():
+                return [Delivery(target, 0, tr("not run, because rows failed", "因有失败的行而未执行"))]
+            self._run_once()
+        self.discard()
+        return [Delivery(target, self.consumed)] if self.moment == "each_row" else []
+
+    def accept(self) -> list[Delivery]:
+        return self.publish(complete=True)
+
+    def discard(self) -> None:
+        if self.address.may_exist():
+            self.db.drop(self.marks_table)
+
+    def close(self) -> None:
+        if "db" in vars(self):
+            self.db.close()

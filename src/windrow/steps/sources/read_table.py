@@ -1,0 +1,133 @@
+import uuid
+from collections.abc import Iterator
+from typing import Any, Self
+
+import polars as pl
+from pydantic import model_validator
+
+from windrow.errors import OptionError
+from windrow.flow.template import Template
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Source
+from windrow.steps.options import Columns, Value, option
+from windrow.steps.runtime import Chunk, Context, Site
+from windrow.tables.databases import reading
+from windrow.tables.databases.address import Address, Url, locate
+from windrow.tables.databases.statements import Statement, split
+from windrow.tables.spool import Spool
+
+
+class ReadTable(Source):
+    about = About(
+        label=Text("Read a table", "读取数据表"),
+        help=Text(
+            "Reads a database's table, or the result of a query that the database runs. It never writes.",
+            "读取数据库中的表，或由数据库执行的查询的结果。不会写入任何内容。",
+        ),
+        main="table",
+        example=Example(
+            'read_table: {db: "sqlite:///shop.db", query: "select \'青禾农业\' as name, 12 as staff"}',
+            before=None,
+            after=[{"name": "青禾农业", "staff": 12}],
+            files={"shop.db": ""},
+        ),
+    )
+
+    db: Url | None = option(
+        "A connection's name or a URL. By default, the workspace's own database.",
+        "数据库",
+        "连接名或 URL。默认为工作区自带的数据库。",
+        default=None,
+    )
+    table: Template | None = option(
+        "The table, view or collection.", "表名", "表、视图或集合。", default=None
+    )
+    query: Template | None = option(
+        "A query in the database's own SQL. {column} and ${parameter} are bound as values.",
+        "查询",
+        "用该数据库自己的 SQL 写的查询。{列名} 和 ${参数} 作为值绑定。",
+        default=None,
+    )
+    match: dict[str, Value] | None = option(
+        "For MongoDB: which documents to read, such as {staff: {$gt: 10}}.",
+        "筛选条件",
+        "仅用于 MongoDB：要读取哪些文档，如 {staff: {$gt: 10}}。",
+        default=None,
+    )
+
+    @model_validator(mode="after")
+    def _table_or_query(self) -> Self:
+        if (self.table is None) == (self.query is None):
+            raise ValueError(tr('Give either "table" or "query".', "“table”和“query”须填且只填一个。"))
+        return self
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        address = locate(self.db, site.folder, site.workspace)
+        if address.kind == "mongodb" and self.query:
+            raise OptionError(
+                "query",
+                tr(
+                    'MongoDB has no SQL. Use "table" and "match".',
+                    "MongoDB 不支持 SQL。请用“table”和“match”。",
+                ),
+            )
+        if address.kind != "mongodb" and self.match is not None:
+            raise OptionError(
+                "match", tr('This is for MongoDB. Use "query".', "此选项仅用于 MongoDB。请用“query”。")
+            )
+        if self.query:
+            _only_statement(self.query, address)
+        return Columns(open=True)
+
+    def repeatable(self) -> bool:
+        return False
+
+    def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
+        if context.preview:
+            yield from (Chunk(rows, None) for rows in self._batches(context))
+            return
+        # The rows are copied to disk first. So a resumed run sees the same ones whatever became of the table,
+        # and no lock or server timeout hangs on how fast later steps are.
+        if not cursor:
+            spool = Spool(context.scratch / f"{uuid.uuid4().hex}.spool")
+            for rows in self._batches(context):
+                if not spool.size and rows.height < reading.FIRST_BATCH_ROWS:
+                    yield Chunk(rows, {"file": None})
+                    return
+                spool.append(rows)
+                yield Chunk(pl.DataFrame(), None)  # gives the run a chance to stop
+            cursor = {"file": spool.path.name, "size": spool.save(), "sent": 0}
+        elif cursor["file"]:
+            spool = Spool(context.scratch / cursor["file"], cursor["size"])
+        else:
+            return
+        passed = 0
+        for rows in spool:
+            unsent = rows.slice(max(0, cursor["sent"] - passed))
+            passed += rows.height
+            if unsent.height:
+                yield Chunk(unsent, {**cursor, "sent": passed})
+
+    def _batches(self, context: Context) -> Iterator[pl.DataFrame]:
+        address = locate(self.db, context.folder, context.workspace)
+        if self.query:
+            return reading.read_query(address, _only_statement(self.query, address))
+        assert self.table
+        if address.kind == "mongodb":
+            from windrow.tables.databases.mongo import read_collection
+
+            return read_collection(address, self.table.render(), self.match or {})
+        return reading.read_table(address, self.table)
+
+
+def _only_statement(query: Template, address: Address) -> Statement:
+    first, *others = split(query, address.kind, "query")
+    if others or not first.starts_with(r"[(\s]*(?:select|with|values|table|show|describe|explain)"):
+        raise OptionError(
+            "query",
+            tr(
+                'This must be one query that only reads. Other SQL belongs in a "run_sql" step.',
+                "这里只能写一条只读查询。其他 SQL 请放在“run_sql”步骤中。",
+            ),
+        )
+    return first

@@ -1,0 +1,271 @@
+"""One connection to a SQL database. The subclasses hold only what differs between databases."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import takewhile
+from typing import Any, ClassVar, Literal
+
+import polars as pl
+
+from windrow.errors import WindrowError
+from windrow.flow.template import Cell, Template
+from windrow.tables.databases.address import Address
+from windrow.tables.databases.types import Column, Index, Kind, Type
+
+Access = Literal["read", "plan", "write"]  # "plan" may write to temporary tables only
+Row = Sequence[Any]
+
+SLOT = "\0"  # stands in a statement for a bound value; no name or SQL text can hold it
+OURS = "Created by Windrow (format 1)"  # the comment on a table whose definition follows the rows
+FEW_ROWS = 50  # up to here, plain INSERTs are quicker than setting up a bulk load
+
+
+class Rejected(WindrowError):
+    """The database refused a statement because of the values in it."""
+
+
+class Database:
+    driver_error: ClassVar[type[Exception] | tuple[type[Exception], ...]]
+    type_names: ClassVar[Mapping[Kind, str]]
+    placeholder: ClassVar[str] = "%s"
+    table_names_ignore_case = False
+    longest_name = 63  # in bytes
+    holds_nan = False
+    holds_nul = True
+    can_retype = True
+
+    def __init__(self, address: Address, access: Access) -> None:
+        self.address = address
+        self.access = access
+        try:
+            self.connection = self.open()
+        except self.driver_error as error:
+            raise address.unreachable(self.explain(error)) from None
+
+    def open(self) -> Any:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        with suppress(WindrowError), self.translating():
+            self.connection.close()
+
+    # Statements
+
+    def explain(self, error: Exception) -> str:
+        return str(error)
+
+    def blames_values(self, error: Exception) -> bool:
+        raise NotImplementedError
+
+    def is_lost(self) -> bool:
+        return False
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        """Turn the driver's errors into ones that are meant for the user."""
+        try:
+            yield
+        except self.driver_error as error:
+            if self.is_lost():
+                raise self.address.lost(self.explain(error)) from None
+            if self.blames_values(error):
+                raise Rejected(self.explain(error)) from None
+            raise self.address.error(self.explain(error)) from None
+
+    def cursor(self, sql: str, values: Row = (), cursor: Any = None) -> Any:
+        """Run a statement in which `SLOT` stands for each value."""
+        with self.translating():
+            cursor = cursor or self.connection.cursor()
+            cursor.execute(*((self.with_placeholders(sql), values) if values else (sql,)))
+            return cursor
+
+    def with_placeholders(self, sql: str) -> str:
+        return (sql.replace("%", "%%") if self.placeholder == "%s" else sql).replace(SLOT, self.placeholder)
+
+    def execute(self, sql: str, *values: Any) -> tuple[list[Row], int]:
+        """The rows that a statement returns, and how many it affected."""
+        cursor = self.cursor(sql, values)
+        with self.translating():
+            return (list(cursor.fetchall()), 0) if cursor.description else ([], cursor.rowcount)
+
+    def run(self, sql: str, *values: Any) -> list[Row]:
+        return self.execute(sql, *values)[0]
+
+    def names_in(self, cursor: Any) -> list[str]:
+        return [column[0] for column in cursor.description or ()]
+
+    def stream(self, sql: str, values: Row) -> Any:
+        """A cursor that fetches rows as they are asked for."""
+        return self.cursor(sql, values)
+
+    def begin(self) -> None:
+        self.run("BEGIN")
+
+    def commit(self) -> None:
+        self.run("COMMIT")
+
+    def rollback(self) -> None:
+        self.run("ROLLBACK")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.begin()
+        try:
+            yield
+            self.commit()
+        except BaseException:
+            with suppress(WindrowError):
+                self.rollback()
+            raise
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Within a transaction, a stretch that is undone if the database rejects it."""
+        self.run("SAVEPOINT attempt")
+        try:
+            yield
+        except Rejected as rejected:
+            try:
+                self.run("ROLLBACK TO SAVEPOINT attempt")
+            except WindrowError:  # the rejection took the whole transaction with it
+                raise self.address.error(rejected) from None
+            self.run("RELEASE SAVEPOINT attempt")
+            raise
+        self.run("RELEASE SAVEPOINT attempt")
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def listed(self, names: Sequence[str], prefix: str = "") -> str:
+        return ", ".join(prefix + self.quote(name) for name in names)
+
+    # What is there
+
+    def enter_schema_of(self, table: Template) -> str:
+        """Follow "sales.orders" into its schema, and return the "sales.". No cell can pick a schema."""
+        fixed = takewhile(lambda part: not isinstance(part, Cell), table.parts)
+        schema, dot, _ = "".join(getattr(part, "text", str(part)) for part in fixed).partition(".")
+        return schema + dot if dot and self.enter(schema) else ""
+
+    def enter(self, schema: str) -> bool:
+        """Work in this schema from now on, if there is one of that name."""
+        return False
+
+    def tables(self) -> list[str]:
+        raise NotImplementedError
+
+    def columns(self, table: str) -> list[Column]:
+        raise NotImplementedError
+
+    def indexes(self, table: str) -> list[Index]:
+        raise NotImplementedError
+
+    def is_ours(self, table: str) -> bool:
+        return False
+
+    def referrers(self, table: str) -> list[str]:
+        """The other tables that have a foreign key to this one."""
+        raise NotImplementedError
+
+    def require_transactions(self, table: str) -> None:
+        pass
+
+    def has_row(self, table: str, condition: str) -> bool:
+        return bool(self.run(f"SELECT 1 FROM {self.quote(table)} WHERE {condition} LIMIT 1"))
+
+    # Definitions
+
+    def spell(self, type: Type, key_width: int = 0) -> str:
+        """A type in this database's words. `key_width` is how many columns the key has, if this is one."""
+        return self.type_names[type.kind].format(scale=type.scale or 0)
+
+    def definitions(self, types: Mapping[str, Type], key: Sequence[str] = ()) -> str:
+        spelled = {name: self.spell(type, len(key) if name in key else 0) for name, type in types.items()}
+        return ", ".join(f"{self.quote(name)} {type}" for name, type in spelled.items())
+
+    def create(self, table: str, types: Mapping[str, Type], key: Sequence[str] = ()) -> None:
+        """Create a table that `is_ours`, with a unique index on the key: all of it or nothing."""
+        raise NotImplementedError
+
+    def create_like(self, table: str, model: str) -> None:
+        """Create an empty table that rejects what the model would."""
+        raise NotImplementedError
+
+    def create_index(self, table: str, name: str, columns: Sequence[str], unique: bool = False) -> None:
+        what = "UNIQUE INDEX" if unique else "INDEX"
+        self.run(f"CREATE {what} {self.quote(name)} ON {self.quote(table)} ({self.listed(columns)})")
+
+    def add_column(self, table: str, name: str, type: Type) -> None:
+        self.run(f"ALTER TABLE {self.quote(table)} ADD {self.definitions({name: type})}")
+
+    def retype(self, table: str, column: Column, type: Type) -> None:
+        """Change a column's type, keeping its values and the rest of its definition."""
+        raise NotImplementedError
+
+    def rename(self, table: str, name: str) -> None:
+        self.run(f"ALTER TABLE {self.quote(table)} RENAME TO {self.quote(name)}")
+
+    def drop(self, table: str) -> None:
+        self.run(f"DROP TABLE IF EXISTS {self.quote(table)}")
+
+    def swap(self, table: str, staged: str, indexes: Sequence[Index]) -> None:
+        """At one stroke, put `staged` in the place of `table`, with these of its indexes and its grants."""
+        raise NotImplementedError
+
+    # Rows
+
+    def insert(self, table: str, rows: pl.DataFrame, types: Mapping[str, Type]) -> None:
+        """Insert rows as `fitting.fit` leaves them, or raise `Rejected`."""
+        slots = ", ".join(SLOT * rows.width)
+        sql = f"INSERT INTO {self.quote(table)} ({self.listed(rows.columns)}) VALUES ({slots})"
+        values = [self.bindable(column, types[column.name]) for column in rows]
+        with self.translating():
+            self.connection.cursor().executemany(self.with_placeholders(sql), zip(*values, strict=True))
+
+    def bindable(self, values: pl.Series, type: Type) -> list[Any]:
+        return values.to_list()
+
+    def adapt(self, value: Any) -> Any:
+        """A cell as the driver takes it."""
+        return value
+
+    def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
+        """Create a table for this connection alone, with a position and the model's types for `columns`."""
+        self.run(f"CREATE TEMPORARY TABLE {self.quote(name)} AS {self.no_rows(model, columns, position)}")
+
+    def no_rows(self, model: str, columns: Sequence[str], position: str) -> str:
+        chosen = f"{2**40} AS {self.quote(position)}, {self.listed(columns, 't.')}"
+        # The outer join lets every column be null.
+        return f"SELECT {chosen} FROM (SELECT 1 AS n) s LEFT JOIN {self.quote(model)} t ON 1 = 0 WHERE 1 = 0"
+
+    def clear_scratch(self, name: str) -> None:
+        self.run(f"DELETE FROM {self.quote(name)}")
+
+    def drop_scratch(self, name: str) -> None:
+        self.drop(name)
+
+    def exactly(self, value: str, column: Column) -> str:
+        """An expression for a value that equals another only if it is the very same."""
+        return value
+
+    def differ(self, first: str, second: str) -> str:
+        return f"{first} IS DISTINCT FROM {second}"
+
+    def update_from(
+        self, table: str, scratch: str, columns: Sequence[str], key: Sequence[str], condition: str
+    ) -> None:
+        """Copy columns to the rows `t` of a table from the rows `s` that meet the condition."""
+        changes = ", ".join(f"{name} = s.{name}" for name in map(self.quote, columns))
+        self.run(
+            f"UPDATE {self.quote(table)} AS t SET {changes} FROM {self.quote(scratch)} s WHERE {condition}"
+        )
+
+    def refill(self, table: str, staged: str, columns: Sequence[str]) -> None:
+        """At one stroke, put the rows of `staged` in the place of a table's own."""
+        names = self.listed(columns)
+        with self.transaction():
+            self.run(f"DELETE FROM {self.quote(table)}")
+            if columns:
+                self.run(
+                    f"INSERT INTO {self.quote(table)} ({names}) SELECT {names} FROM {self.quote(staged)}"
+                )

@@ -1,0 +1,176 @@
+"""Values as a column will hold them.
+
+Databases round, cut and guess without a word, each in its own way. So values are converted here, and one
+that would not come back the same gets a fault instead.
+"""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+import polars as pl
+
+from windrow.language import tr
+from windrow.tables.databases.database import Database
+from windrow.tables.databases.types import FLOAT, INTEGER, Column, Type, type_for
+from windrow.tables.frames import JSON, as_json, as_text
+
+_VALUE = pl.first()
+_NUMBER = r"^(?:\+|(?<sign>-))?0*(?<whole>[0-9]*)(?:\.(?<fraction>[0-9]*?)0*)?$"
+_DAY = r"^([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?(?:[ T]+|$)"
+_TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "是"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0", "否"], False
+)
+
+Checks = list[tuple[pl.Series, str]]  # where a value is wrong, and why
+
+
+@dataclass(frozen=True)
+class Fitted:
+    values: pl.Series  # integers, floats, booleans and bytes as such; all else as text
+    faults: pl.Series | None  # null for a good value, else the end of the sentence `column "x": "value" ...`
+
+
+def text_of(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        return values
+    if values.dtype.is_nested():
+        return _json_text(values)
+    return values.to_frame().select(as_text(_VALUE, values.dtype)).to_series()
+
+
+def _json_text(values: pl.Series) -> pl.Series:
+    return values.to_frame().select(as_json(_VALUE, values.dtype).ext.storage()).to_series()
+
+
+def fit(values: pl.Series, column: Column, db: Database, ours: bool) -> Fitted:
+    """`ours` says that Windrow defined the column."""
+    fitted, checks = _convert(values, column, db, ours)
+    faults = [pl.when(wrong).then(pl.lit(why)) for wrong, why in checks if wrong.any()]
+    return Fitted(fitted, pl.select(pl.coalesce(faults)).to_series() if faults else None)
+
+
+def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tuple[pl.Series, Checks]:
+    type, dtype = column.type, values.dtype
+    kind = type_for(dtype).kind if type.kind == "any" else type.kind
+    unfit = tr(f"does not fit the column's type, {column.declared}", f"不符合该列的类型 {column.declared}")
+    if kind == "binary":
+        return (values if dtype == pl.Binary else text_of(values).cast(pl.Binary)), []
+    if kind == "json" and (ours or dtype != pl.String):  # others' JSON columns take text as a document
+        return _json_text(values), []
+    if kind in ("text", "json", "other"):
+        text = text_of(values)
+        checks = [] if (long := too_long(text, type)) is None else [(long, unfit)]
+        if not db.holds_nul and dtype in (pl.String, JSON) and (nul := _has_nul(text)) is not None:
+            checks += [
+                (
+                    nul,
+                    tr(
+                        "holds a NUL character, which this database cannot store",
+                        "含有此数据库无法存储的 NUL 字符",
+                    ),
+                )
+            ]
+        return text, checks
+    if kind in ("integer", "float", "decimal") and dtype == pl.Boolean:
+        values = values.cast(pl.Int64)
+    if kind == "integer" and values.dtype.is_integer():
+        return values, [(out_of_range(values, type), unfit)]
+    if kind == "float" and dtype.is_float() and type.size != 32:
+        return values, [] if db.holds_nan else [(~values.is_finite(), unfit)]
+    text = text_of(values).str.strip_chars().replace("", None)
+    if kind == "boolean":
+        fitted = text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean)
+    elif kind in ("integer", "float", "decimal"):
+        fitted = _number(text, kind, type, keep_zeros=dtype.is_decimal())
+    elif kind == "instant" and not dtype.is_temporal():
+        return text, []  # the server reads the zone
+    else:
+        fitted = _clock(values, text, kind, type)
+    return fitted, [(text.is_not_null() & fitted.is_null(), unfit)]
+
+
+def _has_nul(text: pl.Series) -> pl.Series | None:
+    found = text.str.contains("\0", literal=True)
+    return found if found.any() else None
+
+
+def too_long(text: pl.Series, type: Type) -> pl.Series | None:
+    if type.size is not None:
+        return text.str.len_chars() > type.size
+    return None if type.most_bytes is None else text.str.len_bytes() > type.most_bytes
+
+
+def out_of_range(integers: pl.Series, type: Type) -> pl.Series:
+    bits = type.size or 64
+    low, high = (0, 2**bits - 1) if type.unsigned else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+    wide = integers.cast(pl.Int128, strict=False)
+    return ~wide.is_between(pl.lit(low, pl.Int128), pl.lit(high, pl.Int128))
+
+
+def digits(text: pl.Series) -> pl.DataFrame:
+    """The `whole` and `fraction` digits without idle zeros, and the `plain` spelling. Null if no number."""
+    powers = text.filter(text.str.contains(r"^[+-]?[0-9]+\.?[0-9]*[eE][+-]?[0-9]{1,3}$")).unique()
+    if len(powers):
+        text = text.replace(powers, [f"{Decimal(each):f}" for each in powers])
+    sign, whole, fraction = pl.col("sign").fill_null(""), pl.col("whole"), pl.col("fraction").fill_null("")
+    plain = sign + whole.str.zfill(1) + ("." + fraction).str.strip_suffix(".")
+    number = pl.when(_VALUE.str.contains("[0-9]")).then(_VALUE)
+    parts = text.to_frame().select(number.str.extract_groups(_NUMBER).struct.unnest())
+    return parts.select(whole, fraction, plain=plain.replace("-0", "0"))
+
+
+def _number(text: pl.Series, kind: str, type: Type, keep_zeros: bool = False) -> pl.Series:
+    """Null where the number would not come back the same."""
+    parts = digits(text)
+    plain = parts["plain"]
+    if kind == "integer":
+        integers = plain.cast(pl.Int128, strict=False)
+        return _unless(out_of_range(integers, type), integers).cast(pl.UInt64 if type.unsigned else pl.Int64)
+    if kind == "float":
+        back = plain.cast(pl.Float32 if type.size == 32 else pl.Float64, strict=False).cast(pl.String)
+        return _unless(digits(back)["plain"].ne_missing(plain), plain.cast(pl.Float64, strict=False))
+    if type.scale is None:
+        return text if keep_zeros else plain
+    wrong = parts["fraction"].str.len_bytes() > max(type.scale, 0)
+    if type.size is not None:
+        wrong |= parts["whole"].str.len_bytes() > type.size - type.scale
+    return _unless(wrong, plain)
+
+
+def _clock(values: pl.Series, text: pl.Series, kind: str, type: Type) -> pl.Series:
+    """Dates and times in ISO form. Null where some of the value would be lost."""
+    if kind == "time":
+        moments = _parsed("2000-01-01 " + text)
+    elif isinstance(values.dtype, pl.Datetime):
+        moments = values if kind == "instant" else values.dt.replace_time_zone(None)
+    else:
+        moments = _parsed(text)
+    if kind == "date":
+        return _unless(moments != moments.dt.truncate("1d"), moments.dt.to_string("%Y-%m-%d"))
+    finest = 10 ** (9 - (6 if type.scale is None else type.scale))
+    written = moments.dt.to_string("%H:%M:%S%.f") if kind == "time" else text_of(moments)
+    return _unless(moments.dt.nanosecond() % finest != 0, written)
+
+
+def _parsed(text: pl.Series) -> pl.Series:
+    """Only the year-first order is read: 03/05/2024 could be March or May."""
+    spelled = pl.when(_VALUE.str.contains(_DAY) & ~_VALUE.str.contains(r"\.[0-9]{6}0*[1-9]")).then(
+        _VALUE.str.replace(_DAY, "$1-$2-$3 ").str.replace(" $", " 00:00")
+    )
+    forms = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M")
+    read = [spelled.str.to_datetime(form, time_unit="us", strict=False) for form in forms]
+    return text.to_frame().select(pl.coalesce(read)).to_series()
+
+
+def _unless(wrong: pl.Series, values: pl.Series) -> pl.Series:
+    return pl.select(pl.when(~wrong).then(values)).to_series()
+
+
+def natural_type(values: pl.Series) -> Type:
+    """The type for a new column. JSON cells that are all numbers, such as 1 and 2.5, count as numbers."""
+    if values.dtype == JSON and values.null_count() < len(values):
+        text = _json_text(values).drop_nulls()
+        for type in (INTEGER, FLOAT):
+            if not _number(text, type.kind, type).has_nulls():
+                return type
+    return type_for(values.dtype)

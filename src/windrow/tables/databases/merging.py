@@ -1,0 +1,155 @@
+"""Writing by key. The rows go to a scratch table in bulk, and the server compares and merges them."""
+
+from collections import Counter
+
+import polars as pl
+
+from windrow.tables.databases.names import digest
+from windrow.tables.databases.store import POSITION
+from windrow.tables.databases.table import Table
+from windrow.tables.databases.types import INTEGER, Column
+from windrow.tables.frames import col
+
+_AT = "windrow_position"
+
+
+class Merger:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.db = table.db
+        self.scratch = f"_windrow_rows_{digest(table.name)}{table.job.token}"
+        self.columns: list[Column] = []
+        self.planned: pl.DataFrame | None = None  # for a plan: hashes of each key so far, and of its last row
+
+    def get_ready(self) -> None:
+        """Give the scratch table the columns that are being written. Not for use within a transaction."""
+        table = self.table
+        columns = [table.columns[name] for name in table.notes.columns.values() if name not in table.imagined]
+        if columns != self.columns and columns:
+            self.db.drop_scratch(self.scratch)
+            self.db.create_scratch(self.scratch, table.name, [column.name for column in columns], _AT)
+        self.columns = columns
+
+    def close(self) -> None:
+        if self.columns:
+            self.db.drop_scratch(self.scratch)
+
+    def merge(self, rows: pl.DataFrame) -> Counter[str]:
+        """Write the rows with the effect, and the counts, of writing them one at a time."""
+        first = self._is_first(rows)
+        if first.all():
+            return self._merge_distinct(rows)
+        counts = self._merge_distinct(rows.filter(first))
+        if self.table.job.mode == "insert_new":
+            return counts + Counter(unchanged=int((~first).sum()))
+        key = pl.struct(map(col, self.table.key))
+        content = pl.struct(map(col, rows.drop(POSITION).columns))
+        changes = rows.filter(~first & content.ne_missing(content.shift().over(key)))
+        if self.table.ours:
+            waves = [changes.filter(key.is_last_distinct())]
+        else:  # its constraints and triggers must see every version of a row
+            numbered = changes.with_columns(pl.int_range(pl.len()).over(key).alias(_AT))
+            waves = numbered.partition_by(_AT, include_key=False)
+        for wave in waves:
+            if wave.height:
+                self._merge_distinct(wave)
+        return counts + Counter(changed=changes.height, unchanged=int((~first).sum()) - changes.height)
+
+    def plan(self, rows: pl.DataFrame) -> Counter[str]:
+        """The counts that `merge` would give, had it been given all earlier rows too."""
+        # Nulls add nothing to a row's hash, so a column that comes late does not alter earlier hashes.
+        cells = [
+            col(name).hash(seed) * col(name).is_not_null()
+            for seed, name in enumerate(rows.drop(POSITION).columns)
+        ]
+        hashes = rows.select(key=pl.struct(map(col, self.table.key)).hash(), row=pl.sum_horizontal(cells))
+        history = hashes if self.planned is None else pl.concat([self.planned, hashes])
+        before = history.select(pl.col("row").shift().over("key")).to_series().tail(rows.height)
+        self.planned = history.unique("key", keep="last")
+        counts = Counter(
+            changed=int((before != hashes["row"]).sum()), unchanged=int((before == hashes["row"]).sum())
+        )
+        rows = rows.filter(before.is_null())
+        found = changed = 0
+        if self._can_compare():
+            # A value in a column that is yet to be added is a change.
+            added = [name for name in self.table.imagined if name in self.table.notes.made]
+            novel = rows.select(pl.any_horizontal(False, *(col(name).is_not_null() for name in added)))
+            is_novel = novel.to_series() if added else pl.repeat(False, rows.height, eager=True)
+            found, changed, _ = self._compare(rows.filter(~is_novel))
+            also, _, _ = self._compare(rows.filter(is_novel))
+            found, changed = found + also, changed + also
+        counts += Counter(new=rows.height - found, changed=changed, unchanged=found - changed)
+        if self.table.job.mode == "insert_new":
+            counts["unchanged"] += counts.pop("changed", 0)
+        return counts
+
+    def first_known(self, rows: pl.DataFrame) -> int | None:
+        repeated = rows.filter(~self._is_first(rows))[POSITION].head(1).to_list()
+        stored = self._compare(rows)[2] if self._can_compare() else None
+        return min([*repeated, *([] if stored is None else [stored])], default=None)
+
+    def _can_compare(self) -> bool:
+        return self.table.exists and not self.table.imagined & set(self.table.key)
+
+    def _is_first(self, rows: pl.DataFrame) -> pl.Series:
+        key = self.table.key
+        return rows.select(
+            (pl.struct(map(col, key)) if key[1:] else col(key[0])).is_first_distinct()
+        ).to_series()
+
+    def _merge_distinct(self, rows: pl.DataFrame) -> Counter[str]:
+        db, table = self.db, self.table
+        found, changed, _ = self._compare(rows)
+        if changed:
+            values = [column.name for column in self.columns if column.name not in table.key]
+            db.update_from(
+                table.name, self.scratch, values, table.key, f"{self._same_key()} AND ({self._differs()})"
+            )
+        if found < rows.height:
+            names, target = [column.name for column in self.columns], db.quote(table.name)
+            unknown = f"WHERE NOT EXISTS (SELECT 1 FROM {target} t WHERE {self._same_key()})" if found else ""
+            db.run(
+                f"INSERT INTO {target} ({db.listed(names)}) SELECT {db.listed(names, 's.')} "
+                f"FROM {db.quote(self.scratch)} s {unknown} ORDER BY s.{_AT}"
+            )
+        return Counter(new=rows.height - found, changed=changed, unchanged=found - changed)
+
+    def _compare(self, rows: pl.DataFrame) -> tuple[int, int, int | None]:
+        """Of rows with distinct keys: how many the table has, how many of those differ, and the first one."""
+        if rows.is_empty():
+            return 0, 0, None
+        db = self.db
+        types = {_AT: INTEGER} | {column.name: column.type for column in self.columns}
+        db.clear_scratch(self.scratch)
+        db.insert(self.scratch, rows.rename({POSITION: _AT}).select(map(col, types)), types)
+        ((found, changed, first),) = db.run(
+            f"SELECT COUNT(DISTINCT s.{_AT}), COUNT(DISTINCT CASE WHEN {self._differs()} THEN s.{_AT} END), "
+            f"MIN(s.{_AT}) FROM {db.quote(self.scratch)} s "
+            f"JOIN {db.quote(self.table.name)} t ON {self._same_key()}"
+        )
+        return found, changed, first
+
+    def _sides(self, column: Column) -> tuple[str, str]:
+        name = self.db.quote(column.name)
+        return self.db.exactly(f"t.{name}", column), self.db.exactly(f"s.{name}", column)
+
+    def _same_key(self) -> str:
+        tests = []
+        for name in self.table.key:
+            # The first test can use the index; the second tells "a" from "A" and "a ".
+            tests.append(f"t.{self.db.quote(name)} = s.{self.db.quote(name)}")
+            tests.append(" = ".join(self._sides(self.table.columns[name])))
+        return " AND ".join(tests)
+
+    def _differs(self) -> str:
+        values = [column for column in self.columns if column.name not in self.table.key]
+        if self.table.job.mode == "insert_new" or not values:
+            return "1 = 0"
+        return _any([self.db.differ(*self._sides(column)) for column in values])
+
+
+def _any(tests: list[str]) -> str:
+    """Nested in halves, because SQLite limits how deep an expression goes."""
+    half = len(tests) // 2
+    return f"({_any(tests[:half])} OR {_any(tests[half:])})" if half else tests[0]

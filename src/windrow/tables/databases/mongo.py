@@ -1,0 +1,94 @@
+"""MongoDB: connecting, and rows as documents."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+import polars as pl
+import pymongo
+from bson import Decimal128, ObjectId
+from bson.errors import BSONError
+from pymongo.database import Database
+from pymongo.errors import ConnectionFailure, PyMongoError
+
+from windrow.tables.databases.address import Address
+from windrow.tables.databases.reading import FIRST_BATCH_ROWS, next_height, no_such_table, typed
+
+Document = dict[str, Any]
+
+
+@contextmanager
+def translating(address: Address) -> Iterator[None]:
+    try:
+        yield
+    except ConnectionFailure as error:
+        raise address.lost(_brief(error)) from None
+    except (PyMongoError, BSONError) as error:
+        raise address.error(_brief(error)) from None
+
+
+def connect(address: Address) -> Database[Document]:
+    # A write must be in the journal before the run counts it as done.
+    defaults: dict[str, Any] = {"serverSelectionTimeoutMS": 5000, "journal": True}
+    given = set(map(str.lower, address.options))
+    client: pymongo.MongoClient[Document] | None = None
+    try:
+        client = pymongo.MongoClient(
+            address.url, **{key: value for key, value in defaults.items() if key.lower() not in given}
+        )
+        client.admin.command("ping")
+        return client[address.database]
+    except (PyMongoError, ValueError) as error:
+        if client is not None:
+            client.close()
+        raise address.unreachable(_brief(error)) from None
+
+
+def _brief(error: Exception) -> str:
+    return str(error).partition(" (configured timeouts")[0].partition(", full error")[0]
+
+
+def to_bson(value: Any) -> Any:
+    """A value in BSON's terms. A number too long even for its decimals becomes text."""
+    if value is None or isinstance(value, str | float):
+        return value
+    if isinstance(value, dict):
+        return {key: to_bson(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [to_bson(item) for item in value]
+    if isinstance(value, Decimal) or (isinstance(value, int) and not -(2**63) <= value < 2**63):
+        try:
+            return Decimal128(str(value))
+        except ArithmeticError:
+            return str(value)
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return datetime.combine(value, time())
+    return str(value) if isinstance(value, time | timedelta) else value
+
+
+def _from_bson(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _from_bson(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_from_bson(item) for item in value]
+    if isinstance(value, Decimal128):
+        return value.to_decimal()
+    if isinstance(value, int) and not isinstance(value, bool):
+        return int(value)  # 64-bit numbers come as a type of their own
+    return str(value) if isinstance(value, ObjectId) else value
+
+
+def read_collection(address: Address, name: str, match: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
+    db = connect(address)
+    with closing(db.client), translating(address):
+        if name not in (names := db.list_collection_names()):
+            raise no_such_table(address, name, names)
+        documents, height = db[name].find(match), FIRST_BATCH_ROWS
+        while rows := [_from_bson(document) for document in islice(documents, height)]:
+            fields = dict.fromkeys(field for row in rows for field in row)
+            batch = pl.DataFrame([typed(field, [row.get(field) for row in rows]) for field in fields])
+            yield batch
+            height = next_height(batch)

@@ -1,0 +1,309 @@
+"""Writing rows to MongoDB, which on a single server has no transactions.
+
+Each batch is decided first, then noted on disk, then sent. Every document has a fixed id, so a resumed run
+can send the noted batch again without harm.
+"""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import bson
+import polars as pl
+from bson.errors import BSONError
+from pymongo import IndexModel, InsertOne, ReplaceOne
+from pymongo.errors import BulkWriteError
+
+from windrow.flow.workspace import require_format
+from windrow.language import tr
+from windrow.tables import frames
+from windrow.tables.databases import mongo
+from windrow.tables.databases.address import Address
+from windrow.tables.databases.mongo import Document
+from windrow.tables.databases.store import (
+    FORMAT,
+    POSITION,
+    Job,
+    Parts,
+    Receipt,
+    Store,
+    TableNotes,
+    cell_fault,
+)
+
+_BATCH_ROWS = 5000
+_LARGEST_DOCUMENT = 16 * 2**20 - 100
+_DUPLICATE_KEY = 11000
+
+
+@dataclass
+class _Row:
+    at: int
+    collection: str
+    document: Document
+    key: bytes
+
+
+class MongoStore(Store):
+    longest_name = 120
+
+    def __init__(self, address: Address, job: Job) -> None:
+        super().__init__(address, job)
+        self.db = mongo.connect(address)
+        self._pending = job.scratch / "pending.bson"
+        self._prepared: set[str] = set()
+        self._planned: dict[tuple[str, bytes], bytes] = {}  # for a plan: a digest of each key's last row
+
+    def receipts(self) -> list[Receipt]:
+        if self._pending.exists():
+            batch, *changes = bson.decode_all(self._pending.read_bytes())
+            require_format(self._pending, batch["format"], FORMAT)
+            self._send(Receipt.load(batch["receipt"]), changes, again=True)
+        with mongo.translating(self.address):
+            return [Receipt.load(mark["receipt"]) for mark in self.db[self.marks].find().sort("_id")]
+
+    def write(self, parts: Parts, start: int, end: int, settled: int) -> list[Receipt]:
+        receipts = []
+        with mongo.translating(self.address):
+            for first in range(start, end, _BATCH_ROWS):
+                last, rejected = min(end, first + _BATCH_ROWS), dict[int, str]()
+                within = pl.col(POSITION).is_between(first, last, closed="left")
+                rows = [
+                    row
+                    for name, part in parts.items()
+                    for row in self._rows(name, part.filter(within), rejected)
+                ]
+                stretches = list(self._without_repeats(sorted(rows, key=lambda row: row.at)))
+                edges = [first, *(stretch[0].at for stretch in stretches[1:]), last]
+                for stretch, low, high in zip(stretches, edges, edges[1:], strict=False):
+                    receipt = Receipt(
+                        low, high, rejected={at: why for at, why in rejected.items() if low <= at < high}
+                    )
+                    self._write_stretch(stretch, receipt)
+                    receipts.append(receipt)
+            if not self.job.dry:
+                self.db[self.marks].delete_many({"end": {"$lte": settled}})
+        return receipts
+
+    def first_known(self, wanted: str, rows: pl.DataFrame) -> int | None:
+        with mongo.translating(self.address):
+            given = self._rows(wanted, rows, {})
+            known = set(self._stored(given))
+        for row in given:
+            if (row.collection, row.key) in known:
+                return row.at
+            known.add((row.collection, row.key))
+        return None
+
+    def _rows(self, wanted: str, part: pl.DataFrame, rejected: dict[int, str]) -> list[_Row]:
+        collection, rows = self._prepare(wanted), []
+        for values in part.select(pl.selectors.datetime()):
+            if (values.dt.nanosecond() % 10**6).any():
+                self.job.warn(
+                    tr(
+                        f'Column "{values.name}" is stored to the millisecond, the finest that MongoDB has.',
+                        f"列“{values.name}”只保存到毫秒，这是 MongoDB 的最高精度。",
+                    )
+                )
+        for at, cells in zip(part[POSITION], frames.to_dicts(part), strict=True):
+            document = mongo.to_bson(cells)
+            if document.get("_id", "") is None:
+                del document["_id"]
+            try:
+                if len(bson.encode(document)) > _LARGEST_DOCUMENT:
+                    raise BSONError(tr("it is larger than 16 MB", "超过 16 MB"))
+            except BSONError as error:
+                rejected[at] = tr(
+                    f"The row cannot be a MongoDB document: {error}", f"该行无法存为 MongoDB 文档：{error}"
+                )
+                continue
+            rows.append(_Row(at, collection, document, self._key(document)))
+        return rows
+
+    def _key(self, document: Document) -> bytes:
+        return _exact([document.get(name) for name in self.job.key]) if self.job.key else b""
+
+    def _without_repeats(self, rows: list[_Row]) -> Iterator[list[_Row]]:
+        """Stretches in which no key repeats: what a repeat does depends on how the earlier row fared."""
+        stretch: dict[tuple[str, object], _Row] = {}
+        for row in rows:
+            key = row.collection, row.key or row.at
+            if key in stretch:
+                yield list(stretch.values())
+                stretch = {}
+            stretch[key] = row
+        yield list(stretch.values())
+
+    def _stored(self, rows: list[_Row]) -> dict[tuple[str, bytes], list[Document]]:
+        found: dict[tuple[str, bytes], list[Document]] = {}
+        for collection in {row.collection for row in rows if row.key}:
+            documents = [row.document for row in rows if row.collection == collection]
+            wanted = {name: {"$in": [each[name] for each in documents]} for name in self.job.key}
+            # The server's match is wider than ours: it may ignore case, and it looks into lists.
+            for document in self.db[collection].find(wanted):
+                found.setdefault((collection, self._key(document)), []).append(document)
+        return found
+
+    def _write_stretch(self, rows: list[_Row], receipt: Receipt) -> None:
+        stored, changes = self._stored(rows), []
+        for row in rows:
+            olds = stored.get((row.collection, row.key), [])
+            differing = [
+                old for old in olds if _exact({**row.document, **old}) != _exact({**old, **row.document})
+            ]
+            fate = "changed" if differing else "unchanged" if olds else "new"
+            if self.job.dry and row.key:
+                digest = hashlib.sha256(_exact(row.document)).digest()[:8]
+                if before := self._planned.get((row.collection, row.key)):
+                    fate = "unchanged" if before == digest else "changed"
+                self._planned[row.collection, row.key] = digest
+            if fate == "changed" and self.job.mode == "insert_new":
+                fate = "unchanged"
+            receipt.counts[fate] += 1
+            documents = {
+                "new": [{"_id": self._id(row.at), **row.document}],
+                "changed": [{**old, **row.document, "_id": old["_id"]} for old in differing],
+            }.get(fate, [])
+            changes += [
+                {"at": row.at, "in": row.collection, "fate": fate, "document": each} for each in documents
+            ]
+        if self.job.dry:
+            return
+        draft = self._pending.with_suffix(".tmp")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.writelines(map(bson.encode, [{"format": FORMAT, "receipt": receipt.dump()}, *changes]))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._pending)
+        self._send(receipt, changes)
+
+    def _id(self, at: int) -> bson.ObjectId:
+        """Like the server's own ids it starts with the time, so that ids sort as the rows came."""
+        return bson.ObjectId(f"{int(self.job.started.timestamp()):08x}{self.job.token[:7]}{at:09x}")
+
+    def _send(self, receipt: Receipt, changes: list[Document], again: bool = False) -> None:
+        with mongo.translating(self.address):
+            for collection, group in groupby(sorted(changes, key=_collection), key=_collection):
+                sent = list(group)
+                requests = [
+                    InsertOne(each["document"])
+                    if each["fate"] == "new"
+                    else ReplaceOne({"_id": each["document"]["_id"]}, each["document"])
+                    for each in sent
+                ]
+                try:
+                    self.db[collection].bulk_write(requests, ordered=False)
+                except BulkWriteError as error:
+                    if error.details["writeConcernErrors"]:
+                        raise
+                    for fault in error.details["writeErrors"]:
+                        change = sent[fault["index"]]
+                        if not (again and fault["code"] == _DUPLICATE_KEY and self._has(change)):
+                            self._reject(receipt, change, fault)
+            mark = {"end": receipt.end, "receipt": receipt.dump()}
+            self.db[self.marks].update_one({"_id": receipt.start}, {"$setOnInsert": mark}, upsert=True)
+        self._pending.unlink()
+
+    def _has(self, change: Document) -> bool:
+        document = change["document"]
+        return _exact(self.db[change["in"]].find_one({"_id": document["_id"]})) == _exact(document)
+
+    def _reject(self, receipt: Receipt, change: Document, fault: Document) -> None:
+        if change["at"] not in receipt.rejected:
+            receipt.counts -= Counter([change["fate"]])
+        cause = " ".join(
+            [
+                fault["errmsg"],
+                *([frames.dump_json(fault["errInfo"]["details"])] if fault.get("errInfo") else []),
+            ]
+        )
+        why = tr(f"was rejected by the database: {cause}", f"被数据库拒绝：{cause}")
+        named = [cell_fault(name, str(value), why) for name, value in fault.get("keyValue", {}).items()]
+        receipt.rejected[change["at"]] = named[0] if named else tr(f"The row {why}", f"该行{why}")
+
+    def _prepare(self, wanted: str) -> str:
+        """The collection that the rows go to, with its indexes."""
+        notes = self.noted(wanted)
+        name = self.destination(notes)
+        if name in self._prepared:
+            return name
+        self._prepared.add(name)
+        tables, job = self.tables(), self.job
+        if job.dry:
+            if notes.target not in tables:
+                job.warn(tr(f'Would create table "{notes.target}".', f"将会创建表“{notes.target}”。"))
+            return name
+        model = self.db[notes.target]
+        if name not in tables:
+            self.db.create_collection(name, **model.options())
+        indexes = [
+            IndexModel(list(index.pop("key").items()), **index)
+            for index in map(dict, model.list_indexes())
+            if index["name"] != "_id_"
+        ]
+        present = [["_id"], *(list(index.document["key"]) for index in indexes)]
+        fresh = not notes.written and self.height(name) == 0
+        for names in filter(None, map(list, (job.key if fresh or job.alter else [], *job.indexes))):
+            if names not in [each[: len(names)] for each in present]:
+                indexes.append(IndexModel([(each, 1) for each in names], unique=fresh and names == job.key))
+                present.append(names)
+        if indexes:
+            self.db[name].create_indexes(indexes)
+        notes.written = True
+        self.save_notes()
+        return name
+
+    def create_empty(self, wanted: str, columns: Sequence[str]) -> None:
+        with mongo.translating(self.address):
+            self._prepare(wanted)
+
+    def swap(self, notes: TableNotes, staged: str | None) -> None:
+        with mongo.translating(self.address):
+            if staged:
+                self.db[staged].rename(notes.target, dropTarget=True)
+            else:
+                self.db[notes.target].delete_many({})
+
+    def tables(self) -> list[str]:
+        with mongo.translating(self.address):
+            return self.db.list_collection_names()
+
+    def height(self, table: str) -> int:
+        with mongo.translating(self.address):
+            return self.db[table].estimated_document_count()
+
+    def rename(self, table: str, name: str) -> None:
+        with mongo.translating(self.address):
+            self.db[table].rename(name)
+
+    def drop(self, table: str) -> None:
+        with mongo.translating(self.address):
+            self.db.drop_collection(table)
+
+    def close(self) -> None:
+        self.db.client.close()
+
+
+def _collection(change: Document) -> str:
+    return str(change["in"])
+
+
+def _exact(value: Any) -> bytes:
+    """Bytes that are equal only for the same value: 1 equals 1.0, but neither true nor "1"."""
+    return bson.encode({"v": _settled(value)})
+
+
+def _settled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _settled(item) for key, item in sorted(value.items()) if item is not None}
+    if isinstance(value, list):
+        return [_settled(item) for item in value]
+    whole = isinstance(value, bson.Int64) or (
+        isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    )
+    return int(value) if whole else value

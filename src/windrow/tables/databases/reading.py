@@ -1,0 +1,139 @@
+"""A table, or a query's result, in batches."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+import orjson
+import polars as pl
+
+from windrow.errors import did_you_mean
+from windrow.flow.template import Template
+from windrow.language import tr
+from windrow.tables import frames
+from windrow.tables.databases.address import Address
+from windrow.tables.databases.database import Database, Row
+from windrow.tables.databases.statements import Statement
+from windrow.tables.databases.types import dtype_for
+
+FIRST_BATCH_ROWS = 200
+_BATCH_BYTES = 8 << 20
+_MOST_ROWS = 20_000
+_KNOWN = (str, int, float, bytes, Decimal, date, time, timedelta, dict, list, orjson.Fragment, type(None))
+
+
+def next_height(batch: pl.DataFrame) -> int:
+    """How many rows like these to fetch at once."""
+    return int(max(1, min(_MOST_ROWS, _BATCH_BYTES * batch.height // max(batch.estimated_size(), 1))))
+
+
+def no_such_table(address: Address, name: str, tables: Sequence[str]) -> Exception:
+    return address.error(tr(f'there is no table "{name}".', f"没有表“{name}”。") + did_you_mean(name, tables))
+
+
+def read_table(address: Address, table: Template) -> Iterator[pl.DataFrame]:
+    with closing(address.connect("read")) as db:
+        name, tables = table.render().removeprefix(db.enter_schema_of(table)), db.tables()
+        spelled = [each for each in tables if each.lower() == name.lower()]
+        if name not in tables and len(spelled) != 1:
+            raise no_such_table(address, name, tables)
+        name = name if name in tables else spelled[0]
+        dtypes = {column.name: dtype_for(column.type) for column in db.columns(name)}
+        yield from _batches(db, f"SELECT * FROM {db.quote(name)}", (), dtypes)
+
+
+def read_query(address: Address, query: Statement) -> Iterator[pl.DataFrame]:
+    with closing(address.connect("read")) as db:
+        yield from _batches(db, query.sql, query.values({}, {}), {})
+
+
+def _batches(
+    db: Database, sql: str, values: Row, dtypes: dict[str, pl.DataType | None]
+) -> Iterator[pl.DataFrame]:
+    """There is always a batch, if only to show the columns."""
+    cursor = db.stream(sql, values)
+    names = _distinct(db.names_in(cursor))
+    if not names:
+        raise db.address.error(tr("the query returns no columns.", "该查询没有返回任何列。"))
+    height = FIRST_BATCH_ROWS
+    while True:
+        with db.translating():
+            rows = cursor.fetchmany(height)
+        columns = zip(*rows, strict=True) if rows else [()] * len(names)
+        batch = pl.DataFrame(
+            [typed(name, cells, dtypes.get(name)) for name, cells in zip(names, columns, strict=True)]
+        )
+        yield batch
+        if len(rows) < height:
+            return
+        height = next_height(batch)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A join may return one name twice."""
+    given: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in range(2, len(names) + 2))
+        given.append(
+            next(each for each in numbered if each not in (*names, *given)) if name in given else name
+        )
+    return given
+
+
+def typed(name: str, cells: Sequence[Any], dtype: pl.DataType | None = None) -> pl.Series:
+    """A driver's values as a column: of the declared type where that changes none of them."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if not kinds:
+        empty = pl.Series(name, cells, pl.String if dtype == frames.JSON else dtype or pl.Null)
+        return empty.ext.to(frames.JSON) if dtype == frames.JSON else empty
+    if dtype is not None and dtype != pl.String:
+        with suppress(ValueError, TypeError, ArithmeticError):
+            cells = _restored(cells, dtype, kinds)
+            kinds = set(map(type, cells)) - {type(None)}
+    if not all(issubclass(kind, _KNOWN) for kind in kinds):  # a UUID, a network address
+        cells = [cell if isinstance(cell, _KNOWN) else str(cell) for cell in cells]
+    if kinds == {Decimal} or (kinds == {int} and max(map(abs, filter(None, cells)), default=0) >= 2**63):
+        return _decimals(name, cells, getattr(dtype, "scale", 0))
+    return frames.series(name, cells)
+
+
+def _restored(cells: Sequence[Any], dtype: pl.DataType, kinds: set[type]) -> Sequence[Any]:
+    """Undo what a database without the type stores: a date as text, a boolean as a number."""
+    restore: Any
+    if dtype == frames.JSON and kinds == {str}:
+        restore = _document
+    elif dtype == pl.Boolean and kinds == {int} and set(cells) <= {0, 1, None}:
+        restore = bool
+    elif dtype.is_decimal() and kinds != {Decimal}:
+        restore = _decimal
+    elif dtype == pl.Time and kinds == {timedelta}:
+        restore = _time_of_day
+    elif dtype.is_temporal() and kinds == {str}:
+        restore = (date if dtype == pl.Date else time if dtype == pl.Time else datetime).fromisoformat
+    else:
+        return cells
+    return [None if cell is None else restore(cell) for cell in cells]
+
+
+def _document(text: str) -> orjson.Fragment:
+    json.loads(text)  # SQLite takes any text for a JSON column
+    return orjson.Fragment(text)
+
+
+def _decimal(number: object) -> Decimal:
+    return Decimal(str(number))
+
+
+def _time_of_day(span: timedelta) -> time:
+    return time.fromisoformat(str(span).zfill(15 if span.microseconds else 8))
+
+
+def _decimals(name: str, cells: Sequence[Any], scale: int) -> pl.Series:
+    """Exact numbers. Those that outgrow 38 digits come as text, rather than rounded."""
+    text = pl.Series(name, [None if cell is None else f"{Decimal(cell):f}" for cell in cells], pl.String)
+    scale = max(scale, *text.str.extract(r"\.(\d+)").str.len_bytes().fill_null(0).unique())
+    exact = text.cast(pl.Decimal(38, scale), strict=False) if scale <= 38 else None
+    return exact if exact is not None and exact.null_count() == text.null_count() else text
