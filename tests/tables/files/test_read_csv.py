@@ -18,7 +18,7 @@ ROWS = [
     [
         CLEAN,
         *(CLEAN.encode(encoding) for encoding in ("gbk", "utf-8-sig", "utf-16")),
-        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\n\n", ",,\n", "\n,,\n")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\n\n", "\n  \n", ",,\n", "\n,,\n")),
         *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", ", ")),
         CLEAN.rstrip(",\n"),
         "sep=;\n" + CLEAN.replace(",", ";"),
@@ -124,3 +124,26 @@ def test_polars_and_the_careful_parser_agree_on_any_bytes(desk, monkeypatch):
     fast = results()
     monkeypatch.setattr(read_csv.CsvTable, "_regular", lambda *given: None)
     assert fast == results()
+
+
+@pytest.mark.parametrize(
+    ("body", "rows", "warning"),
+    [
+        ("青州,1,2\n云州,3\n", 2, "row 3"),
+        ("青州,1,2\n合 计,1,2\n", 2, "footer: 1"),
+        ("青州,1,2\n注：虚构\n", 1, "footer: 0"),
+        (",万人,万元\n青州,1,2\n云州,3,4\n", 3, "header: [1, 2]"),
+    ],
+)
+def test_doubtful_rows_are_pointed_out(desk, body, rows, warning):
+    assert len(desk.read("a.csv", "地区,人口,产值\n" + body)) == rows
+    assert [warning in text for text in desk.warnings] == [True]
+
+
+def test_units_in_brackets_belong_to_the_header(desk):
+    assert desk.read("a.csv", "地区,人口\n,(万人)\n青州,1\n") == [{"地区": "青州", "人口(万人)": "1"}]
+
+
+def test_a_guess_on_little_evidence_is_mentioned(desk):
+    assert desk.read("a.csv", "Towns\nname,n\nMüller café,1\nZoë,2\n".encode("cp1252"))[1]["name"] == "Zoë"
+    assert ["cp1252" in desk.warnings[0], "header: 1" in desk.warnings[1]] == [True, True]

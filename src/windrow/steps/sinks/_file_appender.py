@@ -139,7 +139,7 @@ class Appender(FileWriter):
             headed = size_of(path) > 0
             if isinstance(encoder, Csv):
                 known = None if encoder.separator in ",\t" else encoder.separator
-                start = CsvTable(path, Reading(separator=known)).start if headed else None
+                start = CsvTable(path, Reading(encoder.encoding, known)).start if headed else None
                 headed = bool(start and start.header.names)
                 names = list(dict.fromkeys([*columns, *self.expected]))
                 if start and headed:
@@ -156,6 +156,8 @@ def _like(path: Path, encoder: Encoder) -> Encoder:
         encoding = decoding.encoding_of(file) or encoder.encoding
         file.seek(0)
         head = file.read(1 << 16)
+    if not (encoding.startswith("utf") or encoder.encoding.startswith("utf")):
+        encoding = encoder.encoding  # among code pages, the user knows better than a guess
     if head.startswith(codecs.BOM_UTF16_BE):
         encoding = "utf-16-be"
     first = head.decode(encoding, "replace").partition("\n")[0]

@@ -127,6 +127,13 @@ class _Replacer(FileWriter):
         super().__init__(output, context)
         # Exists once the partial files are final; from then on a missing one has been put in place.
         self.sealed = context.scratch / "sealed"
+        if context.saved is None:
+            self.sealed.unlink(missing_ok=True)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        if rows.height and self.sealed.exists():
+            raise RuntimeError(f"rows arrived after {self.label} was published")
+        return super().push(rows, input)
 
     def targets(self) -> dict[Path, int]:
         """The files and their row counts."""
@@ -211,7 +218,7 @@ class Streamed(_Replacer):
         self.file: io.FileIO | None = None
 
     def store(self, table: pl.DataFrame, files: pl.Series | None) -> None:
-        if not (table.height and table.width) or self.sealed.exists():
+        if not (table.height and table.width):
             return
         known = set(self.names)
         if late := [name for name in table.columns if name not in known]:

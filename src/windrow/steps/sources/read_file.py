@@ -146,6 +146,8 @@ class ReadFile(Source):
         known = list(known)
         for file_index, file in enumerate(files[first_file:], first_file):
             with explained(file):
+                if not file.stat().st_size:
+                    context.warn(tr(f"{file.name} is empty.", f"{file.name} 是空文件。"))
                 found = tables(file, self.format, reading)
                 for table_index, table in enumerate(found[first_table:], first_table):
                     place = paths.shown(context.folder, file) + (f" [{table.sheet}]" if table.sheet else "")

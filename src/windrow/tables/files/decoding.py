@@ -2,11 +2,12 @@
 
 import codecs
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
 BLOCK = 8 << 20
-_SAMPLE = 1 << 16
+_SAMPLE = 1 << 13
 _CANDIDATES = (
     "utf-8",
     "utf-8-sig",
@@ -38,13 +39,16 @@ def encoding_of(file: BinaryIO) -> str | None:
 def _detect(block: bytes) -> str | None:
     if block.isascii() and b"\0" not in block:
         return None
-    import chardet
-
     # ASCII says nothing about the encoding, so the sample starts near its end.
     start = max(0, len(block) - len(block.lstrip(_ASCII)) - 64) & ~3
-    found = chardet.detect(
-        block[start : start + _SAMPLE + 1], include_encodings=_CANDIDATES, max_bytes=_SAMPLE
-    )
+    return _guess(block[start : start + _SAMPLE + 1])
+
+
+@lru_cache(maxsize=8)
+def _guess(sample: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_CANDIDATES, max_bytes=_SAMPLE)
     return codec(found["encoding"] or "utf-8")
 
 

@@ -27,8 +27,8 @@ def escape(rows: pl.DataFrame) -> tuple[pl.DataFrame, int]:
 
 
 def unescape(rows: pl.DataFrame) -> pl.DataFrame:
-    """Undo `escape`, on columns of text."""
-    marked = rows.select(pl.all().str.starts_with("'").any())
+    """Undo `escape`."""
+    marked = rows.select(pl.col(pl.String).str.starts_with("'").any())
     values = [col(column.name) for column in marked if column[0]]
     return rows.with_columns(
         pl.when(_risky(value)).then(value.str.strip_prefix("'")).otherwise(value) for value in values

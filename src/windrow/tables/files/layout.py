@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -19,13 +19,14 @@ Row = Sequence[str | None]
 Merge = tuple[tuple[int, int], tuple[int, int]]  # first and last cell, as (row, column) from 0
 
 _MAX_TITLES = 12
-_CAPTION = re.compile(
-    r"^#|^[(（]?\s*(单\s*位|units?)\s*[:：]|(日期|时间|单位|人|date|by|on|at)[:：]", re.IGNORECASE
-)
+_CAPTION = re.compile(r"(?i)^# |(单\s*位|日期|时间|制表人?|填报人|units?|date)\s*[:：]")
 _NOTE = re.compile(
-    r"\s*[(（]?((附|备)?\s*注释?|说\s*明|(资料|数据)?来源|制表人?|填表人|notes?|(data )?sources?)\s*\d*\s*[:：]",
-    re.IGNORECASE,
+    r"(?i)\s*[(（]?([附备]?\s*注释?|说\s*明|(资料|数据)?来源|制表人?|填表人"
+    r"|notes?|(data )?sources?)\s*\d*\s*[:：]"
+    r"|(```|\x1a)$"  # the end of pasted Markdown, and of a DOS file
 )
+_TOTAL = re.compile(r"(?i)\s*([合总共]\s*计|(grand )?total)\s*[:：]?\s*")
+_UNIT = re.compile(r"[(（][^()（）\d]+[)）]")
 _AMOUNT = re.compile(r"(?!(19|20)\d\d$)[+-]?[\d,.]+%?")  # a year may well be a column's name
 
 
@@ -35,6 +36,12 @@ class Header:
     unnamed: list[str]  # those of them that were made up; left out where they hold nothing
     titles: int  # rows with text above the header
     end: int  # rows before the data
+    doubts: list[str]  # what was guessed on little evidence, as messages
+
+    def report(self, reading: Reading) -> None:
+        reading.tally(TITLE_ROWS, self.titles)
+        for doubt in self.doubts:
+            reading.warn(doubt)
 
 
 def find_header(grid: Sequence[Row], merges: Sequence[Merge], chosen: Sequence[int] | None) -> Header:
@@ -53,12 +60,41 @@ def find_header(grid: Sequence[Row], merges: Sequence[Merge], chosen: Sequence[i
     if levels:
         width = max(map(len, grid[first:end]))
     titles = [
-        "_".join(dict.fromkeys(_one_line(name) for level in levels if (name := level[index])))
-        for index in range(width)
+        _title([_one_line(name) for level in levels if (name := level[index])]) for index in range(width)
     ]
     names = unique([title or f"column_{index + 1}" for index, title in enumerate(titles)])
     unnamed = [name for name, title in zip(names, titles, strict=True) if not title]
-    return Header(names, unnamed, sum(map(any, rows[:first])), end)
+    doubts = list(_doubts(rows, merges, first, end)) if chosen is None else []
+    return Header(names, unnamed, sum(map(any, rows[:first])), end, doubts)
+
+
+def _doubts(rows: Sequence[Row], merges: Sequence[Merge], first: int, end: int) -> Iterator[str]:
+    titles = [(index + 1, cell) for index, row in enumerate(rows[:first]) for cell in row if cell]
+    if (
+        titles
+        and any(rows[first - 1])
+        and not any(top < first for (top, _), _ in merges)
+        and not any(_CAPTION.search(cell) for _, cell in titles)
+    ):
+        row, text = titles[0][0], titles[0][1][:40]
+        yield tr(
+            f'Row {row}, "{text}", was left out as a title. If it is the header, set header: {row}.',
+            f"第 {row} 行“{text}”已作为标题略去。如果它是表头，请设置 header: {row}。",
+        )
+    if _has_units(rows[end:]):
+        option = f"header: [{first + 1}, {end + 1}]"
+        yield tr(
+            f"Row {end + 1} was read as data, but looks like units. If it is, set {option}.",
+            f"第 {end + 1} 行已作为数据读入，但看起来像单位。如果确实是单位，请设置 {option}。",
+        )
+
+
+def _has_units(rows: Sequence[Row]) -> bool:
+    """Whether the first row has no label, and only words above numbers."""
+    if len(rows) < 3 or rows[0][0] or not any(rows[0]) or not rows[1][0]:
+        return False
+    numeric = [[bool(_AMOUNT.fullmatch(row[at] or "0")) for row in rows] for at in _filled(rows[0])]
+    return not any(column[0] for column in numeric) and any(all(column[1:]) for column in numeric)
 
 
 def unique(names: Sequence[str]) -> list[str]:
@@ -73,6 +109,13 @@ def unique(names: Sequence[str]) -> list[str]:
         taken.add(chosen)
         result.append(chosen)
     return result
+
+
+def _title(levels: list[str]) -> str:
+    title = ""
+    for name in dict.fromkeys(levels):
+        title += f"_{name}" if title and not _UNIT.fullmatch(name) else name
+    return title
 
 
 def _one_line(name: str) -> str:
@@ -114,7 +157,8 @@ def _is_title(rows: Sequence[Row], merges: Sequence[Merge], index: int, usual: i
 def _is_apart(rows: Sequence[Row], index: int) -> bool:
     """Whether a short table follows a few lone cells, which a list with one stray separator is not."""
     wide = [len(_filled(row)) > 1 for row in rows[index + 1 :] if any(row)]
-    return wide.index(True) < _MAX_TITLES and wide[wide.index(True) :][:2] == [True, True]
+    table = wide[wide.index(True) :]
+    return len(table) > 1 and sum(table) > len(table) / 2
 
 
 def _continues(rows: Sequence[Row], merges: Sequence[Merge], first: int, index: int) -> bool:
@@ -124,6 +168,8 @@ def _continues(rows: Sequence[Row], merges: Sequence[Merge], first: int, index: 
         return True
     if any(_AMOUNT.fullmatch(cell) for cell in row if cell):
         return False
+    if not row[0] and any(row) and all(_UNIT.fullmatch(cell) for cell in row if cell):
+        return True
     groups = [
         row[left : right + 1] for (top, left), (_, right) in merges if top == index - 1 and left < right
     ]
@@ -158,15 +204,17 @@ def _spread(levels: list[list[str | None]], merges: Sequence[Merge], first: int)
 
 
 def without_empty_rows(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    names = [name for name in rows.columns if name != NUMBER]
-    if any(not rows[name].null_count() for name in names):
+    """For columns of text. A line of spaces is empty too."""
+    first, *others = (name for name in rows.columns if name != NUMBER)
+    if any(not rows[name].null_count() for name in others):
         return rows
-    kept = rows.filter(pl.any_horizontal(False, *(col(name).is_not_null() for name in names)))
+    has_text = col(first).str.contains(r"\S").fill_null(False)
+    kept = rows.filter(pl.any_horizontal(has_text, *(col(name).is_not_null() for name in others)))
     reading.tally(EMPTY_ROWS, rows.height - kept.height)
     return kept
 
 
-def count_notes(tail: Sequence[Row], reading: Reading) -> int:
+def count_notes(tail: Sequence[Row], header: Header, reading: Reading) -> int:
     """How many of a table's last rows, none of them empty, are footnotes."""
     notes = min(reading.footer or 0, len(tail))
     for count, row in enumerate(reversed(tail) if reading.footer is None else (), 1):
@@ -177,13 +225,29 @@ def count_notes(tail: Sequence[Row], reading: Reading) -> int:
         if any(marked):
             notes = count
     reading.tally(NOTE_ROWS, notes)
+    if notes and reading.footer is None and not header.titles:  # below a title, notes are to be expected
+        text = next(filter(None, tail[-notes]))[:40]
+        reading.warn(
+            tr(
+                f'The rows from "{text}" on were left out as footnotes. To keep them, set footer: 0.',
+                f"从“{text}”起的各行已作为脚注略去。若要保留，请设置 footer: 0。",
+            )
+        )
+    last = tail[-notes - 1] if reading.footer is None and notes < len(tail) else ()
+    if _TOTAL.fullmatch(label := next(filter(None, last), "")):
+        reading.warn(
+            tr(
+                f'The last row, "{label}", was read as data. To leave it out, set footer: {notes + 1}.',
+                f"末行“{label}”已作为数据读入。若要略去，请设置 footer: {notes + 1}。",
+            )
+        )
     return notes
 
 
-def without_notes(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+def without_notes(rows: pl.DataFrame, header: Header, reading: Reading) -> pl.DataFrame:
     tail = rows.tail(max(SAMPLE_ROWS, reading.footer or 0)).drop(NUMBER)
     texts = tail.select(as_text(col(name), dtype) for name, dtype in tail.schema.items())
-    return rows.head(rows.height - count_notes(texts.rows(), reading))
+    return rows.head(rows.height - count_notes(texts.rows(), header, reading))
 
 
 def no_such_header(place: object, row: int) -> str:

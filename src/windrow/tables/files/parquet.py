@@ -23,6 +23,8 @@ class ParquetTable(Table):
         for batch in plain.collect_batches(chunk_size=BATCH_ROWS):
             yield Batch(numbered(batch, done + 1), done + batch.height)
             done += batch.height
+        if not done:
+            yield Batch(numbered(plain.collect(), 1), 0)
 
     def _scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)

@@ -4,11 +4,12 @@ Polars parses a block. If it is irregular, the block is parsed record by record 
 malformed line fails alone.
 """
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -42,8 +43,26 @@ class _Dialect:
         self._record = re.compile(rb"(%b(?:%b%b)*+)(?:\r*\n|\r|\Z)" % (cell, mark, cell))
         self._unfinished = re.compile(rb'(?:%b%b)*+%b"%b\Z' % (cell, mark, pad, quoted))
         self._cells = re.compile(rb'%b(?:%b(")(%b)"%b|(%b))' % (mark, pad, quoted, pad, bare))
-        # Polars would drop a lone quote inside a quoted cell without a word.
-        self.stray_quote = re.compile(rb'"(?<=[^%b"\n]")[^%b"\r\n]' % (mark, mark))
+        self._well_quoted = re.compile(rb'(?:[^"]*+(?<![^%b\n])"%b"(?![^%b\r\n]))*+' % (mark, quoted, mark))
+        self._open_quote = re.compile(rb'(?<![^%b\n])"%b\Z' % (mark, quoted))
+
+    def regular_size(self, data: bytes, final: bool) -> int:
+        """The bytes of whole records in `data`; 0 if any has a stray quote, which Polars would drop."""
+        if len(self.separator) > 1 or (b"\r" in data and re.search(rb"\r[^\n]", data)):
+            return 0
+        end = len(data)
+        if b'"' in data and (stop := data.find(b'"', _end(self._well_quoted, data))) >= 0:
+            if final or not self._open_quote.match(data, stop):
+                return 0
+            end = stop
+        quotes = 0
+        while end and not final:
+            newline = data.rfind(b"\n", 0, end)
+            quotes += data.count(b'"', newline + 1, end)
+            if quotes % 2 == 0:
+                return newline + 1
+            end = max(0, newline)
+        return end
 
     def records(self, data: bytes, final: bool) -> Iterator[_Record]:
         """Unless `final`, stops before a record that may go on after `data`."""
@@ -53,7 +72,7 @@ class _Dialect:
             may_go_on = not (found or final) and len(data) - start < MAX_RECORD
             if may_go_on and self._unfinished.match(data, start):
                 return
-            end = (found or _LINE.match(data, start)).end()  # type: ignore[union-attr]
+            end = found.end() if found else _end(_LINE, data, start)
             if end == len(data) and not final:
                 return
             yield _Record(self._split(found[1]) if found else None, start, end)
@@ -68,6 +87,11 @@ class _Dialect:
         ]
 
 
+def _end(pattern: re.Pattern[bytes], data: bytes, start: int = 0) -> int:
+    found = pattern.match(data, start)
+    return found.end() if found else start
+
+
 class _Start(NamedTuple):
     dialect: _Dialect
     header: layout.Header
@@ -78,6 +102,8 @@ class _Start(NamedTuple):
 
 
 class CsvTable(Table):
+    has_warned = False
+
     def columns(self) -> tuple[list[str], bool]:
         start = self.start
         return [name for name in start.header.names if name not in start.spare], bool(start.spare)
@@ -122,16 +148,23 @@ class CsvTable(Table):
         """The one that cuts most of the first rows, and one of the very first, into the same many cells."""
         usual = "\t" if paths.FORMATS.get(self.path.suffix.lower()) == "tsv" else ","
 
+        with self.path.open("rb") as file:
+            marked = file.read(3) == codecs.BOM_UTF8
+
         def score(separator: str) -> tuple[int, bool]:
             records = islice(_Dialect(separator).records(data[:_HEAD], True), layout.SAMPLE_ROWS)
             widths = [len(record.cells) for record in records if record.cells and any(record.cells)]
             width, rows = max(Counter(widths).items(), key=lambda item: item[::-1], default=(1, 0))
             if separator == usual:
                 return (rows if width > 1 else 0) or sum(each > 1 for each in widths[:1]), True
-            # A list of one column whose values hold ";" has a header without one.
-            titled = self.reading.header is not None or widths[:1] != [1] or len(widths) == 1
-            below_title = width > 1 and not titled and len(widths) > 2 and separator != "|"
-            return (rows if width > 1 and (titled or below_title) else 0), False
+            if width < 2 or widths[0] > 1 or self.reading.header is not None:
+                return (rows if width > 1 else 0), False
+            # A lone first cell is a title above a table, or the header of a list whose values hold ";".
+            # Excel, whose files have a BOM, fills a title's row with separators.
+            plain = width > 2 or separator == "\t" or re.match(rb".*\n\r?\n", data)
+            rest = list(dropwhile(lambda each: each == 1, widths))
+            is_table = plain and not marked and rows > 1 and rows >= 0.75 * len(rest) and rest[0] == width
+            return (rows if is_table else 0), False
 
         return max(",\t;|", key=score)
 
@@ -140,7 +173,7 @@ class CsvTable(Table):
         if not start.header.names:
             return
         if position is None:
-            self.reading.tally(layout.TITLE_ROWS, start.header.titles)
+            start.header.report(self.reading)
         offset, number = position or (start.offset, start.header.end + 1)
         blocks = decoding.utf8_blocks(self.path, self.reading.encoding, offset)
         data, final = next(blocks, b""), False
@@ -155,6 +188,7 @@ class CsvTable(Table):
             )
             offset, number = offset + size, number + count
             if size or (final and position is None):
+                rows = formulas.unescape(rows) if b"'" in data else rows
                 yield Batch(self._tidy(rows, final), [offset, number], faults)
             data = data[size:] + (block or b"")
 
@@ -163,15 +197,7 @@ class CsvTable(Table):
     ) -> tuple[pl.DataFrame, list[Fault], int, int] | None:
         """The rows, the faults, and the bytes and records used up; None if Polars cannot be trusted."""
         dialect, names = self.start.dialect, self.start.header.names
-        end = len(data) if final else data.rfind(b"\n") + 1
-        if b'"' in data:
-            quotes = data.count(b'"', 0, end)
-            while quotes % 2 and end and not final:
-                earlier = data.rfind(b"\n", 0, end - 1) + 1
-                quotes, end = quotes - data.count(b'"', earlier, end), earlier
-            if quotes % 2 or dialect.stray_quote.search(data, 0, end):
-                return None
-        if not end or len(dialect.separator) > 1 or (b"\r" in data and re.search(rb"\r[^\n]", data)):
+        if not (end := dialect.regular_size(data, final)):
             return None
         try:
             rows = pl.read_csv(
@@ -182,12 +208,17 @@ class CsvTable(Table):
             )
         except pl.exceptions.PolarsError:
             return None
+        if not self.has_warned and rows[names[-1]].null_count():
+            # Polars pads short rows without a word. Empty lines and notes do not count as such.
+            full = rows.select(pl.sum_horizontal(pl.all().is_not_null()).gt(1).sum()).item()
+            if data.count(dialect.separator, 0, end) < full * (len(names) - 1):
+                return None
         return numbered(rows, number), [], end, rows.height
 
     def _irregular(self, data: bytes, first: int, final: bool) -> tuple[pl.DataFrame, list[Fault], int, int]:
         names = self.start.header.names
         width, size, number = len(names), 0, first - 1
-        good, numbers, faults = [], [], []
+        good, numbers, faults, short = [], [], [], 0
         for number, (cells, start, size) in enumerate(self.start.dialect.records(data, final), first):
             text = data[start:size]
             if cells is None:
@@ -203,8 +234,19 @@ class CsvTable(Table):
             else:
                 good.append(cells[:width] + [None] * (width - len(cells)))
                 numbers.append(number)
+                if 1 < len(cells) < width - len(self.start.spare):
+                    short = short or number
                 continue
             faults.append(Fault(number, text, cause))
+        if short and not self.has_warned:
+            self.has_warned = True
+            self.reading.warn(
+                tr(
+                    f"{self.path.name}: some rows, such as row {short}, have fewer cells than the header. "
+                    "Their last columns are empty.",
+                    f"{self.path.name}：有些行（如第 {short} 行）的单元格比表头少，其末尾各列为空。",
+                )
+            )
         columns = zip(names, zip(*good, strict=True) if good else [()] * width, strict=True)
         rows = pl.DataFrame([pl.Series(name, cells, pl.Binary).cast(pl.String) for name, cells in columns])
         return rows.with_columns(pl.Series(NUMBER, numbers, pl.Int64)), faults, size, number + 1 - first
@@ -215,10 +257,9 @@ class CsvTable(Table):
             rows = rows.with_columns(cells.str.strip_prefix(" "))
         if start.all_quoted or start.spaced:
             rows = rows.with_columns(cells.replace("", None))
-        rows = formulas.unescape(rows.drop(NUMBER)).with_columns(rows[NUMBER])
         rows = layout.without_empty_rows(rows, self.reading)
         if final:
-            rows = layout.without_notes(rows, self.reading)
+            rows = layout.without_notes(rows, start.header, self.reading)
         return rows.drop(name for name in start.spare if rows[name].null_count() == rows.height)
 
 

@@ -123,7 +123,7 @@ class SheetTable(Table):
 
     def _read(self) -> pl.DataFrame:
         header = self._header()
-        self.reading.tally(layout.TITLE_ROWS, header.titles)
+        header.report(self.reading)
         rows = self._data(header.end)
         pieces: list[list[pl.Series]] = [[] for _ in header.names]
         numbers: list[int] = []
@@ -135,7 +135,7 @@ class SheetTable(Table):
                 # Notes go before types are settled, or they would turn a column of numbers into text.
                 chunk, following = chunk + following, []
                 tail = chunk[-max(layout.SAMPLE_ROWS, self.reading.footer or 0) :]
-                notes = layout.count_notes([list(map(_text, row)) for _, row in tail], self.reading)
+                notes = layout.count_notes([list(map(_text, row)) for _, row in tail], header, self.reading)
                 chunk = chunk[: len(chunk) - notes]
             numbers += (number for number, _ in chunk)
             for found, cells in zip(pieces, zip(*(row for _, row in chunk), strict=True), strict=False):
@@ -154,7 +154,7 @@ class SheetTable(Table):
                 spans.setdefault(top, []).append((left, bottom))
         carried: list[tuple[int, int, Any]] = []
         for index, row in enumerate(rows, first):
-            if row.count(None) == len(row):
+            if all(cell is None or (type(cell) is str and not cell.strip()) for cell in row):
                 self.reading.tally(EMPTY_ROWS, 1)
                 continue
             if carried or index in spans:
@@ -202,6 +202,12 @@ def _joined(pieces: list[pl.Series]) -> pl.Series:
 
 
 def _damaged(path: Path, error: Exception) -> WindrowError:
+    if "Cell limit" in str(error):
+        cause = tr(
+            "a sheet spans over 100 million cells. In Excel, Ctrl+End finds a stray cell far from the table.",
+            "某张工作表的范围超过 1 亿个单元格。可在 Excel 中按 Ctrl+End 找到远离表格的多余单元格。",
+        )
+        return paths.unreadable(path, cause)
     return paths.unreadable(
         path,
         tr(

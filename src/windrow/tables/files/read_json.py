@@ -18,7 +18,7 @@ from windrow.tables.files.table import BATCH_ROWS, Batch, Fault, Reading, Table
 from windrow.tables.frames import dump_json
 
 MAX_DOCUMENT = 1 << 30
-_DIGITS = bytes.maketrans(b"123456789.", b"0" * 10)
+_SHAPES = bytes.maketrans(b"123456789.,[- \t\n", b"0" * 10 + b":" * 6)
 # What orjson would round or refuse: long numbers, and the NaN that Python writes.
 _DELICATE = re.compile(rb"(?:^|[:,\[])\s*-?(?:[0-9.]{17}|NaN|Infinity)")
 
@@ -38,7 +38,7 @@ def open_json(path: Path, reading: Reading) -> Table:
 
 
 def _may_be_delicate(data: bytes) -> bool:
-    return b"0" * 17 in data.translate(_DIGITS) or b"NaN" in data or b"Infinity" in data
+    return b":" + b"0" * 17 in (b":" + data).translate(_SHAPES) or b"NaN" in data or b"Infinity" in data
 
 
 def _parse(data: bytes, careful: bool) -> Any:
@@ -80,11 +80,14 @@ class JsonLinesTable(Table):
             for number, line in enumerate(lines, first):
                 try:
                     value = _parse(line, careful)
+                    found = _rows_at(value, self.reading.records) if self.reading.records else [value]
+                except WindrowError as error:
+                    faults.append(Fault(number, line, str(error)))
+                    continue
                 except (ValueError, TypeError, RecursionError) as error:
                     if line.strip():
                         faults.append(Fault(number, line, _invalid(getattr(error, "msg", error))))
                     continue
-                found = _rows_at(value, self.reading.records) if self.reading.records else [value]
                 records += map(_record, found)
                 numbers += [number] * len(found)
             offset, first = offset + len(block), first + len(lines)

@@ -1,5 +1,6 @@
 """Reads many files and sheets as one table, matching their columns by name."""
 
+import io
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -32,6 +33,8 @@ def tables(path: Path, format: str | None, reading: Reading) -> list[Table]:
         return sheets(path, reading)
     if format == "parquet":
         return [ParquetTable(path, reading)]
+    if not reading.encoding:
+        _mention_encoding(path, reading)
     if format in ("json", "jsonl"):
         return [open_json(path, reading)]
     if format == "xml":
@@ -54,6 +57,19 @@ def tables(path: Path, format: str | None, reading: Reading) -> list[Table]:
     tabbed = len(tabs := {line.count(b"\t") for line in head.splitlines()[:2]}) == 1 and 0 not in tabs
     is_table = format or reading.separator or reading.header or tabbed
     return [(CsvTable if is_table else LinesTable)(path, reading)]
+
+
+def _mention_encoding(path: Path, reading: Reading) -> None:
+    """A damaged UTF-8 file, or a very short GBK one, can pass for one of the rarer encodings."""
+    with path.open("rb") as file:
+        found = decoding.encoding_of(io.BytesIO(file.read(decoding.BLOCK)))
+    if found and not found.startswith(("utf", "gb")):
+        reading.warn(
+            tr(
+                f'{path.name} was read as {found}. If its text is garbled, set "encoding" to utf-8 or gbk.',
+                f"{path.name} 已按 {found} 编码读取。如有乱码，请把“encoding”设为 utf-8 或 gbk。",
+            )
+        )
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from windrow.errors import WindrowError
+from windrow.language import tr
 from windrow.tables.files.layout import unique
 from windrow.tables.files.table import NUMBER
 from windrow.tables.frames import JSON, dump_json
@@ -36,17 +38,27 @@ def settle_types(batches: Iterable[Sequence[Record]]) -> dict[str, Any]:
 
 
 def to_frame(records: Sequence[Record], numbers: Iterable[int], types: Mapping[str, Any]) -> pl.DataFrame:
-    columns = []
+    columns, found = [], _columns(records)
     for (key, dtype), name in zip(types.items(), unique([key or "column" for key in types]), strict=True):
-        values = [record.get(key) for record in records]
+        values = found.get(key) or [None] * len(records)
         if dtype == JSON:
-            texts = [None if value is None else dump_json(value) for value in values]
+            texts = [None if value is None else _dump(value) for value in values]
             columns.append(pl.Series(name, texts, pl.String).ext.to(JSON))
         else:
             columns.append(pl.Series(name, values, dtype, strict=dtype != pl.Float64))
     return pl.DataFrame([*columns, pl.Series(NUMBER, list(numbers), pl.Int64)])
 
 
-def _columns(records: Sequence[Record]) -> dict[str, list[Any]]:
-    keys = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape)
+def _dump(value: Any) -> str:
+    try:
+        return dump_json(value)
+    except (RecursionError, TypeError) as error:
+        raise WindrowError(tr("The JSON nests over 250 levels deep.", "JSON 嵌套超过 250 层。")) from error
+
+
+def _columns(records: Sequence[Record]) -> dict[str, Sequence[Any]]:
+    shapes = dict.fromkeys(map(tuple, records))
+    keys = dict.fromkeys(key for shape in shapes for key in shape)
+    if len(shapes) == 1:
+        return dict(zip(keys, zip(*(record.values() for record in records), strict=True), strict=True))
     return {key: [record.get(key) for record in records] for key in keys}

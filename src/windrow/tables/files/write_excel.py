@@ -42,9 +42,9 @@ class _Column:
     name: str
     dtype: pl.DataType
     width: int = 0
-    longest: int = 0
+    chars: int = 0
+    long_astral: int = 0  # whether too long a text has characters that Excel counts twice, such as emoji
     lossy: int = 0  # whether some value would change as a number or date, which keeps them all text
-    astral: int = 0
     controls: int = 0
 
     @property
@@ -54,11 +54,11 @@ class _Column:
     @property
     def piece(self) -> int:
         """The characters that surely fit in a cell."""
-        return MAX_CELL // 2 if self.astral and self.longest > MAX_CELL else MAX_CELL
+        return MAX_CELL // 2 if self.long_astral else MAX_CELL
 
     @property
     def pieces(self) -> int:
-        return max(1, -(-self.longest // self.piece))
+        return max(1, -(-self.chars // self.piece))
 
 
 def check_width(count: int) -> None:
@@ -118,12 +118,12 @@ def _survey(table: Spool) -> list[_Column]:
 
 def _facts(column: _Column) -> pl.Expr:
     text = column.text
-    astral = text.str.count_matches(_ASTRAL)
+    chars, astral = text.str.len_chars(), text.str.count_matches(_ASTRAL)
     return pl.struct(
-        width=((text.str.len_bytes() + text.str.len_chars()) // 2).max(),  # a Chinese character takes two
-        longest=(text.str.len_chars() + astral).max(),
+        width=((text.str.len_bytes() + chars) // 2).max(),  # a Chinese character takes two
+        chars=chars.max(),
         lossy=_lossy(column).any(),
-        astral=astral.max(),
+        long_astral=((astral > 0) & (chars + astral > MAX_CELL)).any(),
         controls=text.str.contains(NOT_XML).any(),
     )
 
