@@ -44,6 +44,7 @@ _CLOCK = re.compile(
     r"|(?<=[tc])[+-]\d\d?|(?<=:\d\d:\d\d)[+-]\d\d)"
     r"(?: \([^()]*\))?|z\b|gmt|utc)?"
 )
+_ISO_WITH_ZONE = r"^[12]\d{3}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(?:\.\d{1,6})?(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)$"
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?(z?))?")
 _LETTERS = {
     "yyyy": "%Y",
@@ -97,15 +98,19 @@ class DateReader:
                 "%Y", "[12][0-9]{3}"
             )
             return _strptime(pl.when(text.str.contains(f"^{shape}$")).then(text), self.format)
-        day = "|".join(["-#-#", "/#/#", "年#月#日"]).replace("#", "[0-9]{1,2}")
+        day = "|".join(["-#-#", "/#/#", r"\.#\.#", "年#月#日"]).replace("#", "[0-9]{1,2}")
         clock = r"(?:[ T][0-9]{2}:[0-9]{2}(?::[0-5][0-9](?:\.[0-9]{1,6})?)?)" + (
             "" if self.needs_time else "?"
         )
         usual = pl.when(text.str.contains(f"^[12][0-9]{{3}}(?:{day}){clock}$")).then(text)
-        iso = work.hold(usual.str.replace_many({"/": "-", "年": "-", "月": "-", "日": "", "T": " "}))
+        dashed = usual.str.replace(r"^([0-9]+)\.([0-9]+)\.", "${1}-${2}-")
+        iso = work.hold(dashed.str.replace_many({"/": "-", "年": "-", "月": "-", "日": "", "T": " "}))
         colons = work.hold(iso.str.count_matches(":", literal=True))
         formats = ("%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S%.f")
-        return pl.coalesce(_strptime(pl.when(colons == n).then(iso), each) for n, each in enumerate(formats))
+        local = [_strptime(pl.when(colons == n).then(iso), each) for n, each in enumerate(formats)]
+        zoned = pl.when(text.str.contains(_ISO_WITH_ZONE)).then(text)
+        utc = _strptime(zoned.str.replace("Z", "+00:00", literal=True), "%Y-%m-%dT%H:%M:%S%.f%:z")
+        return pl.coalesce(*local, _wall_clock(utc.dt.replace_time_zone(None), self.zone))
 
     def read(self, text: str, now: datetime | None = None) -> datetime | None:
         """None if the text is relative and `now` is not given."""
@@ -278,7 +283,10 @@ def from_epoch(text: pl.Expr, epoch: Epoch, zone: tzinfo, work: Work) -> pl.Expr
         millis = ((pl.when(fits).then(size) - 25569) * 86_400_000).round()
         return (millis.cast(pl.Int64) * 1000).cast(MOMENT)
     micros = pl.when(fits).then(count) * (10**6 if epoch == "seconds" else 10**3)
-    utc = micros.cast(pl.Int64).cast(MOMENT)
+    return _wall_clock(micros.cast(pl.Int64).cast(MOMENT), zone)
+
+
+def _wall_clock(utc: pl.Expr, zone: tzinfo) -> pl.Expr:
     if isinstance(zone, timezone):
         return utc + zone.utcoffset(None)
     return utc.dt.replace_time_zone(str(UTC)).dt.convert_time_zone(str(zone)).dt.replace_time_zone(None)

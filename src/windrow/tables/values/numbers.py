@@ -152,19 +152,31 @@ def _plain(text: pl.Expr, whole: int, places: int) -> pl.Expr:
     return pl.when(plain).then(text).str.replace_all(",", "", literal=True)
 
 
+def _myriads(text: pl.Expr) -> pl.Expr:
+    """The value of 1.2万 or 3亿, where it is whole."""
+    whole = pl.when(text.str.contains(r"^-?[0-9]{1,9}(?:(?:\.[0-9]{1,4})?万|(?:\.[0-9]{1,8})?亿)$")).then(
+        text
+    )
+    return whole.str.replace_many({"万": "e4", "亿": "e8"}).cast(pl.Decimal(DIGITS, 0))
+
+
 def to_integer(text: pl.Expr, rounded: bool, work: Work) -> pl.Expr:
-    quick = _plain(text.str.strip_suffix(".0"), 19, 0).cast(pl.Int64, strict=False)
+    quick = work.hold(_plain(text.str.strip_suffix(".0"), 19, 0).cast(pl.Int64, strict=False))
+    quick = pl.coalesce(quick, _myriads(pl.when(quick.is_null()).then(text)).cast(pl.Int64))
     return work.otherwise(quick, text, partial(_integer, rounded=rounded), pl.Int64)
 
 
 def to_decimal(text: pl.Expr, places: int, rounded: bool, work: Work) -> pl.Expr:
     dtype = pl.Decimal(DIGITS, places)
-    quick = _plain(text, DIGITS - places, places).cast(dtype, strict=False)
+    quick = work.hold(_plain(text, DIGITS - places, places).cast(dtype, strict=False))
+    quick = pl.coalesce(quick, _myriads(pl.when(quick.is_null()).then(text)).cast(dtype, strict=False))
     return work.otherwise(quick, text, partial(_fixed, places=places, rounded=rounded), dtype)
 
 
 def to_float(text: pl.Expr, rounded: bool, work: Work) -> pl.Expr:
-    quick = pl.when(text.str.len_bytes() <= 15).then(_plain(text, 15, 15)).cast(pl.Float64, strict=False)
+    digits = work.hold(_plain(text, 15, 20))
+    near = work.hold(digits.cast(pl.Float64, strict=False))
+    quick = pl.when((digits.str.len_bytes() <= 15) | (near.cast(pl.String) == digits)).then(near)
     return work.otherwise(quick, text, partial(_float, rounded=rounded), pl.Float64)
 
 

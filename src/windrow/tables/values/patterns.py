@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import polars as pl
@@ -133,8 +134,24 @@ def any_of(literals: Sequence[str]) -> str:
     return "|".join(pl.escape_regex(text) for text in sorted(literals, key=len, reverse=True))
 
 
+def _repeats_an_empty_group(tokens: list[str]) -> bool:
+    """The engines leave a loop such as (a|)+ at different points."""
+    starts = []
+    for i, token in enumerate(tokens[:-1]):
+        if token.startswith("(") and not token.endswith(")"):
+            starts.append(i)
+        elif token == ")" and starts:
+            group = "".join("(?:)" if each in _ANCHORS else each for each in tokens[starts.pop() : i + 1])
+            with suppress(regex.error):  # it refers to another group, which Polars refuses anyway
+                if tokens[i + 1] in "*+{" and regex.fullmatch(group, ""):
+                    return True
+    return False
+
+
 def _for_polars(tokens: list[str]) -> str | None:
     """The pattern in Polars' spelling; None if Polars would refuse it or read it another way."""
+    if _repeats_an_empty_group(tokens):
+        return None
     spelled = []
     for token in tokens:
         if token[1:] == "+" and token[0] != "\\":  # possessive

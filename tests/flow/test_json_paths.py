@@ -1,0 +1,74 @@
+import subprocess
+import sys
+
+import pytest
+
+from windrow.flow.json_paths import JsonPath, parse
+
+VALUE = {"a": None, "b": True, "c": "it's None"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\ufeff{"a": null, "b": true, "c": "it\'s None"}',
+        r"{a:null,b:true,c:'it\'s None',}",
+        r"/**/ try{jQuery1_2({a:undefined,b:!0,/* it's */c:'it\x27s None'})}catch(e){}",
+        "{'a': None, 'b': True, 'c': \"it's None\"}",
+        '<p>[1]</p><script>go()</script><script>var x = {}; var y = {a:null,b:true,c:"it\'s None"};</script>',
+        r"""<script>window.S = JSON.parse('{"a":null,"b":true,"c":"it\'s None"}')</script>""",
+    ],
+)
+def test_the_ways_sites_send_json(text):
+    assert parse(text) == VALUE
+
+
+@pytest.mark.parametrize(
+    "text", ['[{"a": 1}, {"b": 2}', 'cb({"a": [1], "b": "x', "[置顶] 标题", "<p>", "", "[" * 9999]
+)
+def test_broken_text_gives_no_partial_value(text):
+    with pytest.raises(ValueError, match="is not JSON"):
+        parse(text)
+
+
+def test_several_values_need_a_marker():
+    page = "<script>var a = {x: 1};</script><script>var b = {x: 2};</script>"
+    with pytest.raises(ValueError, match="marker"):
+        parse(page)
+    assert parse(page, "var b") == {"x": 2}
+    with pytest.raises(ValueError, match="does not contain"):
+        parse(page, "var c")
+
+
+def test_half_an_emoji_is_replaced():
+    assert parse(r'["\ud83d", "\ud83d\ude00", "\\ud83d"]') == ["\ufffd", "😀", r"\ud83d"]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("$.列表[0].n", 1),
+        ("列表[-1].n", 2),
+        ("$.列表.1.n", 2),
+        ("$['a.b']", 3),
+        ("$.列表[*].n", [1, 2]),
+        ("$.列表[1:].n", [2]),
+        ("$.列表[0].*", [1]),
+        ("$..n", [1, 2]),
+        ("$.列表[5].n", None),
+        ("$.gone[*]", []),
+    ],
+)
+def test_paths(path, expected):
+    assert JsonPath(path).get({"列表": [{"n": 1}, {"n": 2}], "a.b": 3}) == expected
+
+
+@pytest.mark.parametrize("path", ["$.", "$[", "$a", "$.a[?(@.b)]"])
+def test_bad_paths(path):
+    with pytest.raises(ValueError, match="cannot be read"):
+        JsonPath(path)
+
+
+def test_polars_is_not_imported():
+    code = "import sys, windrow.flow.json_paths; sys.exit('polars' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
