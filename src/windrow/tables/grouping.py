@@ -84,18 +84,18 @@ class _Plan:
         schema = self.table.schema
         if schema[name].is_numeric() or schema[name].is_temporal():
             return self.fold(function, col(name))
-        text, digits = text_of(name, schema), numbers.survey(self.table, name, schema)
-        if digits.others:
-            # Among numbers, "面议" would win as text, and "9" would beat "10".
-            self._refuse_others(name, only_if=self.count(numbers.numeral(text).is_not_null()) > 0)
+        text, digits = text_of(name, schema), numbers.survey(self.table, name, schema, past_others=True)
+        if not digits.numbers:
             return self.fold(function, pl.when(numbers.is_filled(text)).then(text))
+        if digits.others:  # compared as text, "面议" would win, and "9" would beat "10"
+            self._refuse_others(name)
         return self.fold(function, numbers.numeral(text).cast(self._exact_type(name, digits, 0)))
 
     def _sum(self, name: str, mean: bool) -> pl.Expr:
         schema = self.table.schema
         digits = numbers.survey(self.table, name, schema, past_others=True)
         if digits.others:
-            self._refuse_others(name, only_if=pl.lit(True))
+            self._refuse_others(name)
         dtype = self._exact_type(name, digits, len(str(self.table.height)))
         number = numbers.numeral(text_of(name, schema)).cast(dtype)
         count = self.count(number.is_not_null())
@@ -118,20 +118,23 @@ class _Plan:
             return pl.Int64()
         return pl.Decimal(numbers.PRECISION, min(digits.places, room))
 
-    def _refuse_others(self, name: str, only_if: pl.Expr) -> None:
+    def _refuse_others(self, name: str) -> None:
         text = text_of(name, self.table.schema)
         message = tr(
             'column "{}": "{}" in input row {} is not a number', "列“{}”：“{}”（输入的第 {} 行）不是数字"
         )
         cause = pl.format(message, pl.lit(name), text.str.slice(0, 200), col(PLACE) + 1)
         other = numbers.is_filled(text) & numbers.numeral(text).is_null()
-        self.causes.append(pl.when(only_if).then(self.fold("first", pl.when(other).then(cause))))
+        self.causes.append(self.fold("first", pl.when(other).then(cause)))
 
 
 def grouped(
     table: Spool, by: Sequence[str], totals: Mapping[str, Total], bench: Workbench, separator: str = ","
 ) -> Iterator[pl.DataFrame]:
     """A row per group, in no order: `by`, the totals, `CAUSE`, and the `PLACE` of its first row."""
+    needed = dict.fromkeys([*by, *(name for _, name in totals.values() if name)])
+    if table.height and 0 < len(needed) <= len(table.schema) // 2:  # it may be read many times
+        table = bench.spool(rows.select(map(col, needed)) for rows in table)
     plan = _Plan(table, separator)
     results = [plan.fold("first", col(name)).alias(name) for name in by]
     results += [plan.total(*total).alias(name) for name, total in totals.items()]

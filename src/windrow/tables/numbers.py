@@ -36,6 +36,7 @@ class Digits:
 
     whole: int = 0
     places: int = 0
+    numbers: bool = False  # whether there is any
     others: bool = False  # whether a value is neither blank nor a number
 
     @property
@@ -66,7 +67,12 @@ def survey(
             .collect()
             .row(0)
         )
-        found = Digits(max(found.whole, whole or 0), max(found.places, places or 0), found.others or others)
+        found = Digits(
+            max(found.whole, whole or 0),
+            max(found.places, places or 0),
+            found.numbers or whole is not None,
+            found.others or others,
+        )
         if others and not past_others:
             break
     return found

@@ -56,18 +56,16 @@ class Script:
         """The names that must come from outside, as far as that can be known."""
         return [] if self.indirect else [name for name in self.unset if not hasattr(builtins, name)]
 
-    def explain(self, error: BaseException, columns: list[str]) -> str:
-        lines = [
-            line
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_code.co_filename == _FILE
-        ]
-        message = traceback.format_exception_only(error)[-1].strip()[:1000]
-        if isinstance(error, NameError) and error.name:
-            message += "." + did_you_mean(error.name, columns)
-        return _at_line(
-            lines[-1] if lines else self.last_line, message.replace(f"{type(error).__module__}.", "", 1)
-        )
+    def at_error(self, error: BaseException, message: str) -> str:
+        """The message, after the innermost line of the script that the error passed through."""
+        calls = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in calls if frame.f_code.co_filename == _FILE]
+        return _at_line(lines[-1] if lines else self.last_line, message)
+
+    def at_trace(self, trace: str, message: str) -> str:
+        """The same, for a traceback that `faulthandler` wrote."""
+        found = re.search(rf'File "{_FILE}", line (\d+)', trace)
+        return _at_line(int(found[1]) if found else self.last_line, message)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.text,)
@@ -81,6 +79,13 @@ class Script:
             serialization=core_schema.plain_serializer_function_ser_schema(lambda script: str(script.text)),
             metadata={"pydantic_js_updates": {"x-kind": "python"}},
         )
+
+
+def described(error: BaseException, columns: list[str]) -> str:
+    message = traceback.format_exception_only(error)[-1].strip()[:1000]
+    if isinstance(error, NameError) and error.name:
+        message += "." + did_you_mean(error.name, columns)
+    return message.encode(errors="backslashreplace").decode()
 
 
 def _at_line(line: int | None, message: str) -> str:

@@ -1,40 +1,72 @@
-"""A time limit per row that costs the row nothing but one assignment."""
+"""A time limit per row, which costs the row nothing but one assignment.
+
+A script that is late gets an exception. One that is stuck in C code cannot receive it, so a little later
+`faulthandler` ends the process. It leaves a note of the row, which the next process to get that row fails.
+"""
 
 import ctypes
+import faulthandler
+import mmap
+import os
+import sys
 import threading
 import time
-from typing import Self
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+_GRACE = 1.0  # seconds between the exception and the end of the process
+_ROW_BYTES = 8
 
 
 class OutOfTime(BaseException):
     """Not an Exception, so that a script's own `except Exception` lets it through."""
 
 
-class Watchdog:
-    """Raises OutOfTime in the thread that made it once `row` has kept one value for `seconds`."""
+@contextmanager
+def watching(seconds: float, folder: Path) -> Iterator[memoryview]:
+    """Put each row's number in item 0 of what this yields while its script runs, and 0 in between."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{os.urandom(8).hex()}.note"
+    with ExitStack() as stack:
+        stack.callback(path.unlink)
+        note = stack.enter_context(path.open("w+b", buffering=0))
+        note.write(bytes(_ROW_BYTES))
+        running = stack.enter_context(
+            memoryview(stack.enter_context(mmap.mmap(note.fileno(), _ROW_BYTES))).cast("q")
+        )
+        faulthandler.enable(note)
+        stack.callback(faulthandler.disable)
+        stack.callback(faulthandler.cancel_dump_traceback_later)
+        done = threading.Event()
+        thread = threading.Thread(
+            target=_watch, args=(running, seconds, note.fileno(), threading.get_ident(), done)
+        )
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(done.set)
+        yield running
 
-    def __init__(self, seconds: float) -> None:
-        self.row: int | None = None  # None while no script is running
-        self._seconds = seconds
-        self._target = threading.get_ident()
-        self._done = threading.Event()
-        self._thread = threading.Thread(target=self._watch, daemon=True)
 
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
+def fatal_rows(folder: Path) -> dict[int, str]:
+    """The rows that ended a process, each with its traceback. A kill from outside blames no row."""
+    found = {}
+    for path in folder.glob("*.note"):
+        with suppress(OSError):  # another process has just finished with it
+            note = path.read_bytes()
+            if trace := note[_ROW_BYTES:]:
+                found[int.from_bytes(note[:_ROW_BYTES], sys.byteorder)] = trace.decode("ascii", "replace")
+    return found
 
-    def __exit__(self, *_: object) -> None:
-        self._done.set()
-        self._thread.join()
 
-    def _watch(self) -> None:
-        watched, since = None, 0.0
-        while not self._done.wait(min(self._seconds / 10, 0.1)):
-            row = self.row
-            if row != watched:
-                watched, since = row, time.monotonic()
-            elif row is not None and time.monotonic() - since >= self._seconds and self.row == row:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(self._target), ctypes.py_object(OutOfTime)
-                )
+def _watch(running: memoryview, seconds: float, note: int, target: int, done: threading.Event) -> None:
+    watched, since = 0, 0.0
+    while True:
+        row = running[0]
+        if row != watched or not row:
+            watched, since = row, time.monotonic()
+            faulthandler.dump_traceback_later(seconds + _GRACE, file=note, exit=True)
+        elif time.monotonic() - since >= seconds and running[0] == row:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(target), ctypes.py_object(OutOfTime))
+        if done.wait(min(seconds / 10, 0.1)):
+            return

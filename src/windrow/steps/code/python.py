@@ -5,6 +5,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import polars as pl
@@ -14,8 +15,8 @@ from windrow.errors import OptionError, WindrowError
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Transform
 from windrow.steps.code import _results
-from windrow.steps.code._script import RESULT, Script
-from windrow.steps.code._watchdog import OutOfTime, Watchdog
+from windrow.steps.code._script import RESULT, Script, described
+from windrow.steps.code._watchdog import OutOfTime, fatal_rows, watching
 from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables import frames
@@ -66,7 +67,12 @@ class Python(Transform):
         default=None,
     )
     timeout: float = option(
-        "The time limit per row, in seconds.", "超时", "每行的时间上限（秒）。", default=30, gt=0
+        "The time limit per row, in seconds.",
+        "超时",
+        "每行的时间上限（秒）。",
+        default=30,
+        gt=0,
+        le=1_000_000,
     )
 
     @model_validator(mode="after")
@@ -109,7 +115,8 @@ class Python(Transform):
         self._refuse_ambiguity(rows.columns)
         with _surroundings(context):
             state = pickle.loads(base64.b64decode(context.saved)) if context.saved else {}
-            results, causes = self._run(rows, {"state": state, "warn": lambda text: context.warn(str(text))})
+            shared = {"state": state, "warn": lambda text: context.warn(str(text))}
+            results, causes = self._run(rows, shared, context.scratch)
         try:
             made = self._table(rows, results, causes)
         except Exception:
@@ -122,31 +129,37 @@ class Python(Transform):
         filtered = 0 if self._fills_cell else results.count([])
         return Outcome(made, failed, filtered, state=_packed(state) if self.carries_state() else None)
 
-    def _run(self, rows: pl.DataFrame, shared: dict[str, Any]) -> tuple[list[Any], dict[int, str]]:
+    def _run(
+        self, rows: pl.DataFrame, shared: dict[str, Any], scratch: Path
+    ) -> tuple[list[Any], dict[int, str]]:
         """Each row's result, and the causes of those that failed, by place."""
         results: list[Any] = [None] * rows.height
         causes: dict[int, str] = {}
-        code, columns = self.script.code, frames.visible(rows.columns)
+        script, columns, fatal = self.script, frames.visible(rows.columns), fatal_rows(scratch)
+        limit = f"{self.timeout:g}"
+        late = tr(f'still running after the "timeout" of {limit} s', f"超过了“timeout”设定的 {limit} 秒")
         ready = _results.SIMPLE if self._fills_cell else ()
         finish: Callable[[Any, dict[str, Any]], Any] = _as_cell if self._fills_cell else self._as_records
-        with Watchdog(self.timeout) as watchdog:
-            for place, variables in enumerate(self._variables(rows, shared)):
+        work = enumerate(zip(rows[frames.ROW].to_list(), self._variables(rows, shared), strict=True))
+        with watching(self.timeout, scratch) as running:
+            for place, (number, variables) in work:
+                if number in fatal:
+                    trace = fatal[number]
+                    what = late if trace.startswith("Timeout") else trace.partition("\n")[0]
+                    causes[place] = script.at_trace(trace, what)
+                    continue
                 try:
                     try:
-                        watchdog.row = place
-                        exec(code, variables)
+                        running[0] = number
+                        exec(script.code, variables)
                         result = variables.get(RESULT)
                         results[place] = result if type(result) in ready else finish(result, variables)
                     finally:
-                        watchdog.row = None
+                        running[0] = 0
                 except OutOfTime as error:
-                    limit = f"{self.timeout:g}"
-                    error.args = (
-                        tr(f'over the "timeout" of {limit} s', f"超过了“timeout”设定的 {limit} 秒"),
-                    )
-                    results[place], causes[place] = None, self.script.explain(error, columns)
+                    results[place], causes[place] = None, script.at_error(error, late)
                 except (Exception, SystemExit) as error:
-                    causes[place] = self.script.explain(error, columns)
+                    causes[place] = script.at_error(error, described(error, columns))
         return results, causes
 
     def _variables(self, rows: pl.DataFrame, shared: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -161,12 +174,13 @@ class Python(Transform):
         if self.column:
             sources["value"] = _results.cells(rows, self.column)
         if "row" in script.unset:
+            sources["__columns__"] = repeat(frames.visible(rows.columns) if self.keep is None else ())
             sources["row"] = frames.to_dicts(rows) or [{} for _ in range(rows.height)]
         return map(dict, map(zip, repeat(tuple(sources)), zip(*sources.values(), strict=False)))
 
     def _as_records(self, result: Any, variables: dict[str, Any]) -> list[dict[str, Any]]:
         if result is None and not self.to_rows:
-            result = variables["row"] if "row" in self.script.unset else {}
+            result = self._edits(variables)
         result = [] if result is None else _results.stored(result)
         items = result if isinstance(result, list) else [result]
         if self._target:
@@ -179,6 +193,12 @@ class Python(Transform):
                 )
             )
         return items
+
+    def _edits(self, variables: dict[str, Any]) -> dict[str, Any]:
+        """`row` as the script left it. A column that it deleted becomes null."""
+        if "row" not in self.script.unset:
+            return {}
+        return {**dict.fromkeys(variables["__columns__"]), **variables["row"]}
 
     def _table(self, rows: pl.DataFrame, results: list[Any], causes: dict[int, str]) -> pl.DataFrame:
         if self.keep is not None:

@@ -1,10 +1,10 @@
 """What `join` and `lookup` share."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import polars as pl
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from windrow.language import Text
 from windrow.steps.base import Stateful
@@ -22,23 +22,8 @@ SECOND_PLACE = f"{HIDDEN}second_place"
 UNMATCHED = Text("without a match", "未匹配")
 
 
-def _paired(value: Any) -> Any:
-    if isinstance(value, str):
-        return {value: value}
-    if isinstance(value, list) and all(isinstance(name, str) for name in value):
-        return {name: name for name in value}
-    return value
-
-
-_Pairs = Annotated[
-    dict[Name, Name],
-    Field(min_length=1),
-    BeforeValidator(_paired, json_schema_input_type=dict[str, str] | list[str] | str),
-]
-
-
 class TwoTables(Stateful):
-    on: _Pairs = option(
+    on: OneOrMore[Name | Annotated[dict[Name, Name], Field(min_length=1)]] = option(
         "The key columns, or {first table's column: second table's column}. A null key matches nothing.",
         "匹配列",
         "用来匹配的列，或 {第一个表的列: 第二个表的列}。空值不与任何值匹配。",
@@ -50,11 +35,17 @@ class TwoTables(Stateful):
         default=None,
     )
 
+    @property
+    def keys(self) -> dict[str, str]:
+        """Each key column of the first table, with its partner in the second."""
+        pairs = ({item: item} if isinstance(item, str) else item for item in self.on)
+        return {ours: theirs for pair in pairs for ours, theirs in pair.items()}
+
     def arity(self) -> tuple[int, int | None]:
         return 2, 2
 
     def reads(self, input: int) -> list[str]:
-        return list(dict.fromkeys([*self.on.values(), *(self.columns or ())] if input else self.on))
+        return list(dict.fromkeys([*self.keys.values(), *(self.columns or ())] if input else self.keys))
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         first, second = inputs
@@ -63,17 +54,17 @@ class TwoTables(Stateful):
         )
 
     def taken(self, names: Iterable[str]) -> list[str]:
-        others = (name for name in frames.visible(names) if name not in self.on.values())
+        others = (name for name in frames.visible(names) if name not in self.keys.values())
         return list(dict.fromkeys(self.columns or others))
 
     def keyed(self, rows: pl.DataFrame, input: int) -> pl.DataFrame:
-        key = joint_key(self.on.values() if input else self.on, rows.schema, nulls_match=False)
+        key = joint_key(self.keys.values() if input else self.keys, rows.schema, nulls_match=False)
         return rows.with_columns(key.alias(KEY))
 
     def narrowed(self, second: Spool) -> Iterator[pl.DataFrame]:
         """The second table's needed columns, with `KEY` and `SECOND_PLACE`. There is always a batch."""
         expect(second, self.reads(1))
-        names = dict.fromkeys([*self.taken(second.schema), *self.on.values()])
+        names = dict.fromkeys([*self.taken(second.schema), *self.keys.values()])
         for rows in spill.placed(second if second.height else [second.collect()]):
             yield self.keyed(rows.select(*map(col, names), col(PLACE).alias(SECOND_PLACE)), 1)
 

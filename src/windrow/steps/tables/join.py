@@ -50,7 +50,7 @@ class Join(TwoTables, TableStep):
 
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
         first, second = tables
-        expect(first, self.on)
+        expect(first, self.keys)
         with spill.workbench(context.scratch) as bench:
             second = bench.spool(self.narrowed(second))
             names = SideBySide([first.schema, self.taken(second.schema)])
@@ -65,7 +65,7 @@ class Join(TwoTables, TableStep):
             for rows in result:
                 yield self._keys_alike(rows.drop(PLACE, SECOND_PLACE), first, second)
             for rows in bench.ordered(leftovers, [SECOND_PLACE]):
-                keys = rows.select(KEY, *(col(theirs).alias(ours) for ours, theirs in self.on.items()))
+                keys = rows.select(KEY, *(col(theirs).alias(ours) for ours, theirs in self.keys.items()))
                 yield self._keys_alike(self.side_by_side(names, keys, rows).drop(SECOND_PLACE), first, second)
 
     def _matched(
@@ -103,6 +103,6 @@ class Join(TwoTables, TableStep):
             return rows
         types = {
             ours: frames.common_type(first.schema[ours], second.schema[theirs])
-            for ours, theirs in self.on.items()
+            for ours, theirs in self.keys.items()
         }
         return frames.conform(rows, frames.merge_schemas([first.schema, rows.schema, types]))

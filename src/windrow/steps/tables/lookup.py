@@ -106,7 +106,7 @@ class _Finder(Operator):
         if self.step.missing == "fail":
             fault = pl.when(pl.col(SECOND_PLACE).is_null()).then(pl.lit(tr("has no match", "找不到匹配的行")))
             joined = joined.with_columns(
-                cell_cause(next(iter(self.step.on)), joined.schema, fault).alias(CAUSE)
+                cell_cause(next(iter(self.step.keys)), joined.schema, fault).alias(CAUSE)
             )
         return joined.drop(SECOND_PLACE)
 

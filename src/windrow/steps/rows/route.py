@@ -1,0 +1,63 @@
+from typing import Annotated
+
+import polars as pl
+from pydantic import Field
+
+from windrow.errors import OptionError
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Transform
+from windrow.steps.code._expressions import SqlText, translate
+from windrow.steps.options import Columns, Name, option
+from windrow.steps.runtime import Context, Outcome, Site
+from windrow.tables import frames
+from windrow.tables.frames import CAUSE
+
+_MATCHED = f"{frames.HIDDEN}matched"
+
+
+class Route(Transform):
+    about = About(
+        label=Text("Route rows", "按条件分流"),
+        help=Text(
+            'Sends each row to the first output whose condition it meets, read as "from: id.name". '
+            "The other rows go on to the next step.",
+            "把每一行送往第一个满足条件的输出，用“from: 步骤id.名称”读取。其余的行继续进入下一步。",
+        ),
+        main="outputs",
+        example=Example(
+            "route: {large: staff >= 100}", before=[{"staff": "120"}, {"staff": "9"}], after=[{"staff": "9"}]
+        ),
+    )
+
+    outputs: dict[Name, SqlText] = option(
+        "Each output's name with its SQL condition.", "输出", "各输出的名称及其 SQL 条件。", min_length=1
+    )
+
+    def named_outputs(self) -> list[str]:
+        return list(self.outputs)
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        for name, condition in self.outputs.items():
+            if name == "errors" or "." in name:
+                raise OptionError(
+                    "outputs",
+                    tr(
+                        f'An output cannot be called "{name}": "errors" is taken, and dots are not allowed.',
+                        f"输出不能叫“{name}”：“errors”已被占用，名称中也不能有点号。",
+                    ),
+                )
+            translate("outputs", {_MATCHED: condition}, inputs[0], conditions=True)
+        return inputs[0]
+
+    def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
+        outputs, failed = {}, []
+        for name, condition in self.outputs.items():
+            # Only rows that no earlier condition took are tested, so one condition can guard the next.
+            test = translate(
+                "outputs", {_MATCHED: condition}, context.inputs[0], rows, context, conditions=True
+            )
+            found = test.run(rows)
+            good, matched = found[CAUSE].is_null(), found[_MATCHED]
+            failed.append(rows.with_columns(found[CAUSE]).filter(~good))
+            outputs[name], rows = rows.filter(good & matched), rows.filter(good & ~matched)
+        return Outcome(rows, pl.concat(failed).sort(frames.ROW), outputs=outputs)
