@@ -38,16 +38,19 @@ _SAYS_NEXT = re.compile(
 _SAYS_MORE = re.compile(
     r"(?:(?:load|show|see|view) )?more(?: \w+)?|(?:加载|查看|显示)?更多|もっと見る|下一[个组批]"
 )
+_SAYS_LOAD_MORE = re.compile(r"(?:load |show )?more|加载更多")
 _SAYS_OTHER = re.compile(
     r"[下上]一?[篇条章则张题月周年]|[尾末首][页頁]|最后|最後|次の記事|\b(?:last|first|letzte|dernière|última)\b"
     r"|\bnext (?:post|article|story|topic|thread|chapter|product|image|photo|slide|month|week|day|year)\b"
 )
 _SAYS_BACK = re.compile(r"[上前]一?[页頁]|前へ|\b(?:prev|previous|newer|zurück|précédente?|anterior)\b")
+_SAYS_ANY = (_SAYS_NEXT_PAGE, _SAYS_NEXT, _SAYS_OTHER, _SAYS_BACK)
 _ARROW = re.compile(r"[>›→▶►▸❯〉＞⟩➔➜]|-+>")
 _DOUBLE_ARROW = re.compile(r"[»》≫]|>>|››|＞＞")
 _NUMBER = re.compile(r"[\s\[(【|,]*(?:第|page )?(\d{1,6})[页頁]?[\s\])】|,.]*", re.IGNORECASE)
 
 _NAMED_NEXT = re.compile(r"next|nxt|older|xiayiye")
+_NEXT_PICTURE = re.compile(r"next\w*\.(?:gif|png|jpg|svg)")
 _NAMED_RIGHT = re.compile(r"(?:angle|chevron|arrow|caret)[-_]?right|forward")
 _NAMED_PAGER = re.compile(
     r"pag(?:er|in|ing|enav|enum|es\b|e[-_]?(?:nav|num|link|list|bar|box))|\bpage\b|fenye"
@@ -104,7 +107,7 @@ def find_next_link(document: Document, url: str) -> tuple[str, Element] | None:
     for current, row in _number_rows(numbered, follow, url):
         for link in row:
             if numbered[link] == current + 1:
-                note(link, {"number": 4.0})
+                note(link, {"number": 4.5})
             elif follow(link) in evidence:
                 # On a last page, "next" often leads to a page that the numbers show is not next.
                 note(link, {"other number": -5.0})
@@ -131,11 +134,13 @@ def _signs(link: Element, text: str) -> dict[str, float]:
     signs = {}
     if any(map(_SAYS_NEXT_PAGE.fullmatch, words)):
         signs["label"] = 6.0
-    elif any(map(_SAYS_NEXT.fullmatch, words)):
+    elif any(map(_SAYS_NEXT.fullmatch, words)) or (not text and _NEXT_PICTURE.search(names)):
         signs["label"] = 4.0
     elif _ARROW.fullmatch(text) or (len(text) < 3 and _NAMED_RIGHT.search(names)):
         signs["label"] = 2.0
-    elif _DOUBLE_ARROW.fullmatch(text) or any(map(_SAYS_MORE.fullmatch, words)):
+    elif _DOUBLE_ARROW.fullmatch(text):
+        signs["label"] = 1.5
+    elif any(map(_SAYS_MORE.fullmatch, words)):
         signs["label"] = 1.0
     elif any(map(_SAYS_BACK.search, said)):
         # Blogs count backwards in time: their "previous entries" are on the following page.
@@ -149,13 +154,26 @@ def _signs(link: Element, text: str) -> dict[str, float]:
     if link.attr("disabled") is not None or any(map(_SAYS_OTHER.search, said)):
         return {}
     around = _surroundings(link)
-    if _NAMED_PAGER.search(around):
-        signs["place"] = 1.0
+    if _SAYS_LOAD_MORE.fullmatch(text) and _ends_long_list(link):
+        signs["place"] = 3.0
+    elif _NAMED_PAGER.search(around):
+        signs["place"] = 2.5
     elif _NAMED_OTHER.search(around) and signs.get("label", 0) < 6:
-        signs["place"] = -3.0
-    if "label" not in signs and len(text) > 12:
-        signs["headline"] = -2.5
+        return {"label": signs.get("label", 0), "place": -3.0}
+    if "label" not in signs and len(text.encode()) > 11:
+        signs["headline"] = -3.0
     return signs
+
+
+def _ends_long_list(link: Element) -> bool:
+    """Whether the link is all that follows a list too long to be a teaser for another page."""
+    for box in (link, *islice(link.ancestors, 3)):
+        if not isinstance(box, Element) or box.text.strip() != link.text.strip():
+            break
+        before = [each for each in islice(box.previous_siblings, 80) if isinstance(each, Element)]
+        if len(before) >= 15 and sum(len(each.text.strip()) for each in before) > 30 * len(before):
+            return not any(each.text.strip() for each in islice(box.next_siblings, 5))
+    return False
 
 
 def _number_rows(
@@ -173,7 +191,7 @@ def _number_rows(
                 (int(number[1]), node.parent)
                 for node in box.descendants
                 if isinstance(node, Text) and isinstance(node.parent, Element)
-                if (number := _NUMBER.fullmatch(node.data))
+                if (number := _NUMBER.fullmatch(node.data.replace("：", ":").rpartition(":")[2]))
             ]
             if len(pieces) < 2:
                 continue
@@ -191,9 +209,14 @@ def _is_pager(box: Element, pieces: list[tuple[int, Element]]) -> bool:
         return False
     if _NAMED_PAGER.search(around) and "calendar" not in around:
         return True
-    is_week = box.tag == "tr" and len(box.select("td")) == 7 and len(box.parent or ()) >= 4
-    is_record = any(len(link.text.strip()) > 15 for link in box.iter_elements("a"))
-    return not (is_week or is_record or _NAMED_OTHER.search(around) or min(n for n, _ in pieces) > 1900)
+    in_table = box.tag == "tr" and box.parent is not None and len(box.parent.select(":scope > tr")) > 3
+    links = [link.text.strip() for link in box.iter_elements("a")]
+    if in_table or _NAMED_OTHER.search(around) or min(number for number, _ in pieces) > 1900:
+        return False
+    # The numbers in a record, such as its rank and its replies, stand beside a link with other words.
+    words = [text.lower() for text in links if any(map(str.isalpha, text)) and not _NUMBER.fullmatch(text)]
+    others = [text for text in words if not any(says.search(text) for says in _SAYS_ANY)]
+    return not others or (len(links) - len(words) > 2 and max(map(len, others)) <= 15)
 
 
 def _current(pieces: list[tuple[int, Element]], box: Element, follow: _Follow, url: str) -> int | None:

@@ -1,0 +1,88 @@
+"""The lists on a page, and the one that a reader most likely wants."""
+
+import re
+from collections.abc import Iterator
+
+from windrow.web.detect.blocks import measure
+from windrow.web.detect.data import find_embedded_lists, find_json_lists, json_record
+from windrow.web.detect.details import find_details
+from windrow.web.detect.fields import find_fields
+from windrow.web.detect.groups import find_groups, unwrapped
+from windrow.web.detect.listing import Listing
+from windrow.web.detect.locate import selector_for
+from windrow.web.detect.pager import find_next_link
+from windrow.web.detect.ranking import Judge, rank
+from windrow.web.failure import PageFault
+from windrow.web.pages import Page
+
+# Menus and footers score below this; three dated headlines score above it.
+_CONVINCING = 12
+
+
+def find_lists(page: Page) -> Iterator[Listing]:
+    """Up to ten lists of an HTML or JSON page, the likeliest first. Each is worked out when asked for."""
+    if is_json(page):
+        yield from find_json_lists(page)
+        return
+    body = measure(page.document)
+    following = find_next_link(page.document, page.url)
+    judge = Judge(body, following[1] if following else None)
+    inexact = []
+    for score, group in rank(judge, find_groups(body), most=10):
+        group = unwrapped(group)
+        fields, link = find_fields(group, page)
+        if not fields:
+            continue
+        each = selector_for(page.document, [head.element for head in group.heads])
+        marginal = judge.standing(group.heads[0]) < 0.4
+        listing = Listing(each, fields, link, score=score, marginal=marginal).on(page)
+        if len(listing.rows) > 1.5 * len(group.heads):
+            inexact.append(listing)  # no selector tells its records from their neighbours
+        else:
+            yield listing
+    yield from inexact
+
+
+def find_main(page: Page) -> Listing | None:
+    """The page's main list. Failing that, a list in its scripts, or its labelled values as one row."""
+    best = next(find_lists(page), None)
+    if is_json(page):
+        return best or json_record(page)
+    if best and best.score >= _CONVINCING and (best.link or len(best.fields) > 4):
+        return best
+    weak = best is None or best.score < _CONVINCING
+    if weak:
+        for listing in find_embedded_lists(page):
+            if len(listing.rows) > 2 and len(listing.fields) > 1 and not listing.marginal:
+                if best is None or best.marginal or len(listing.rows) > len(best.rows):
+                    return listing
+                break
+    details = find_details(page)
+    if (
+        details
+        and len(details.fields) > 2
+        and (best is None or (weak and best.marginal) or _restates(best, details))
+    ):
+        return details
+    return None if best is None or (weak and best.marginal) else best
+
+
+def _restates(listing: Listing, details: Listing) -> bool:
+    """Whether a list's rows are just the labelled values of one record. A glossary has many more."""
+    starts = ["".join("".join(filter(None, row.values())).split()) for row in listing.rows]
+    labels = ["".join(name.split()) for name in details.fields]
+    labelled = [
+        label for start in starts if (label := next((each for each in labels if each in start), None))
+    ]
+    has_prose = sum(len(start) > 60 for start in starts) > len(starts) / 2
+    return len(starts) <= 40 and not has_prose and len(set(labelled)) >= 0.7 * len(starts)
+
+
+def is_json(page: Page) -> bool:
+    """By its content, since servers label JSON as anything. JSONP counts."""
+    if not re.match(r"\s*(?:/\*\*/\s*)?(?:[\w$.]+\s*\(\s*|var \w+\s*=\s*)?[\[{]", page.text):
+        return False
+    try:
+        return isinstance(page.data, dict | list)
+    except PageFault:
+        return False
