@@ -87,12 +87,11 @@ def group_concat(to: Casts, value: Value, separator: str, rows: Rows) -> Value:
     text = to.text(value)
     if not rows.distinct:
         return Value(f"string_agg({text}, {separator} ORDER BY {rows.order})", Kind.TEXT)
-    pairs = f"list(struct_pack(t := {text}, k := {key(to, value)}, o := {rows.order})) FILTER ({text} IS NOT NULL)"
+    pair = f"struct_pack(t := {text}, k := {key(to, value)}, o := {rows.order})"
+    pairs = f"list({pair}) FILTER ({text} IS NOT NULL)"
     by_key = f"list_sort(list_transform({pairs}, lambda e: struct_pack(k := e.k, o := e.o, t := e.t)))"
     is_first = "lambda e, i: i = 1 OR l[i - 1].k <> e.k"
     firsts = f"list_transform([{by_key}], lambda l: list_filter(l, {is_first}))[1]"
-        f"list_transform([{by_key}], lambda l: list_filter(l, lambda e, i: i = 1 OR l[i - 1].k <> e.k))[1]"
-    )
     ordered = f"list_sort(list_transform({firsts}, lambda e: struct_pack(o := e.o, t := e.t)))"
     return Value(f"array_to_string(list_transform({ordered}, lambda e: e.t), {separator})", Kind.TEXT)
 
