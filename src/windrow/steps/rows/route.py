@@ -1,7 +1,4 @@
-from typing import Annotated
-
 import polars as pl
-from pydantic import Field
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
