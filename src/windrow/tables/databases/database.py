@@ -167,6 +167,10 @@ class Database:
         """The other tables that have a foreign key to this one."""
         raise NotImplementedError
 
+    def can_drop(self, table: str) -> bool:
+        """Whether what hangs on a table survives `swap`."""
+        return True
+
     def require_transactions(self, table: str) -> None:
         pass
 

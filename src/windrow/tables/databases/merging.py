@@ -4,6 +4,7 @@ from collections import Counter
 
 import polars as pl
 
+from windrow.tables.databases.fitting import fit
 from windrow.tables.databases.names import digest
 from windrow.tables.databases.store import POSITION
 from windrow.tables.databases.table import Table
@@ -24,7 +25,8 @@ class Merger:
     def get_ready(self) -> None:
         """Give the scratch table the columns that are being written. Not for use within a transaction."""
         table = self.table
-        columns = [table.columns[name] for name in table.notes.columns.values() if name not in table.imagined]
+        real = {**table.columns, **table.imagined}
+        columns = [column for name in table.notes.columns.values() if (column := real[name])]
         if columns != self.columns and columns:
             self.db.drop_scratch(self.scratch)
             self.db.create_scratch(self.scratch, table.name, [column.name for column in columns], _AT)
@@ -72,12 +74,9 @@ class Merger:
         rows = rows.filter(before.is_null())
         found = changed = 0
         if self._can_compare():
-            # A value in a column that is yet to be added is a change.
-            added = [name for name in self.table.imagined if name in self.table.notes.made]
-            novel = rows.select(pl.any_horizontal(False, *(col(name).is_not_null() for name in added)))
-            is_novel = novel.to_series() if added else pl.repeat(False, rows.height, eager=True)
-            found, changed, _ = self._compare(rows.filter(~is_novel))
-            also, _, _ = self._compare(rows.filter(is_novel))
+            rows, novel = self._as_table_stands(rows)
+            found, changed, _ = self._compare(rows.filter(~novel))
+            also, _, _ = self._compare(rows.filter(novel))
             found, changed = found + also, changed + also
         counts += Counter(new=rows.height - found, changed=changed, unchanged=found - changed)
         if self.table.job.mode == "insert_new":
@@ -86,11 +85,23 @@ class Merger:
 
     def first_known(self, rows: pl.DataFrame) -> int | None:
         repeated = rows.filter(~self._is_first(rows))[POSITION].head(1).to_list()
-        stored = self._compare(rows)[2] if self._can_compare() else None
+        stored = self._compare(self._as_table_stands(rows)[0])[2] if self._can_compare() else None
         return min([*repeated, *([] if stored is None else [stored])], default=None)
 
+    def _as_table_stands(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+        """For a plan: the rows less the values that need the table altered, and which rows had some."""
+        novel = pl.repeat(False, rows.height, eager=True)
+        for name, real in self.table.imagined.items():
+            if real is None:
+                novel |= rows[name].is_not_null()
+                continue
+            fitted = fit(rows[name], real, self.db, self.table.ours)
+            unfit = novel & False if fitted.faults is None else fitted.faults.is_not_null()
+            rows, novel = rows.with_columns(pl.when(~unfit).then(fitted.values).alias(name)), novel | unfit
+        return rows, novel
+
     def _can_compare(self) -> bool:
-        return self.table.exists and not self.table.imagined & set(self.table.key)
+        return {column.name for column in self.columns} >= set(self.table.key)
 
     def _is_first(self, rows: pl.DataFrame) -> pl.Series:
         key = self.table.key

@@ -102,7 +102,7 @@ class MongoStore(Store):
     def _rows(self, wanted: str, part: pl.DataFrame, rejected: dict[int, str]) -> list[_Row]:
         collection, rows = self._prepare(wanted), []
         for values in part.select(pl.selectors.datetime()):
-            if (values.dt.nanosecond() % 10**6).any():
+            if (values.dt.nanosecond() % 10**6 != 0).any():
                 self.job.warn(
                     tr(
                         f'Column "{values.name}" is stored to the millisecond, the finest that MongoDB has.',

@@ -149,17 +149,15 @@ class MySQL(Database):
         return [name for (name,) in self.run("SHOW TABLES")]
 
     def columns(self, table: str) -> list[Column]:
-        columns = []
+        columns, definition, ours = [], self._definition(table), self.is_ours(table)
         for name, declared, _, _, default, extra in self.run(f"SHOW COLUMNS FROM {self.quote(table)}"):
-            columns.append(Column(name, _type(declared), declared, default is not None or bool(extra)))
-        # MariaDB's JSON is text with a check.
-        definition = self._definition(table)
-        return [
-            replace(each, type=Type("json"))
-            if f"CHECK (json_valid({self.quote(each.name)}))" in definition
-            else each
-            for each in columns
-        ]
+            type = _type(declared)
+            if f"CHECK (json_valid({self.quote(name)}))" in definition:  # MariaDB's JSON is text with a check
+                type = Type("json")
+            elif ours and declared == "tinyint(1)":  # in others' tables it often holds a status from 0 to 9
+                type = Type("boolean")
+            columns.append(Column(name, type, declared, default is not None or bool(extra)))
+        return columns
 
     def indexes(self, table: str) -> list[Index]:
         found: dict[tuple[str, bool], list[str]] = {}
@@ -185,6 +183,10 @@ class MySQL(Database):
             table,
         )
         return [name for (name,) in found]
+
+    def can_drop(self, table: str) -> bool:
+        sql = "SELECT 1 FROM information_schema.triggers WHERE event_object_schema = database()"
+        return not self.run(f"{sql} AND event_object_table = {SLOT}", table)
 
     def require_transactions(self, table: str) -> None:
         engine = re.search(r"^\) ENGINE=(\w+)", self._definition(table), re.MULTILINE)

@@ -168,6 +168,11 @@ class Postgres(Database):
         )
         return [name for (name,) in found]
 
+    def can_drop(self, table: str) -> bool:
+        views_and_policies = "classid IN ('pg_rewrite'::regclass, 'pg_policy'::regclass)"
+        sql = f"SELECT 1 FROM pg_depend WHERE refobjid = to_regclass({SLOT}) AND {views_and_policies}"
+        return not self.run(sql, self.quote(table))
+
     def spell(self, type: Type, key_width: int = 0) -> str:
         # Bytewise order makes the key's index far quicker to keep than a language's order.
         return super().spell(type) + (' COLLATE "C"' if key_width and type.kind == "text" else "")

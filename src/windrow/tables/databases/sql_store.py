@@ -131,7 +131,7 @@ class SqlStore(Store):
             (name, each.type) for name, each in new.items()
         ]
         # A table of our own follows the rows. Moving rows into it instead keeps all that hangs on it.
-        if not same and db.is_ours(target) and db.is_ours(staged):
+        if not same and db.is_ours(target) and db.is_ours(staged) and db.can_drop(target):
             have = {(index.columns, index.unique) for index in db.indexes(staged)}
             kept = [index for index in db.indexes(target) if set(index.columns) <= {*new, ""}]
             db.swap(target, staged, [index for index in kept if (index.columns, index.unique) not in have])

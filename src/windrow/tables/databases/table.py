@@ -29,8 +29,8 @@ class Table:
     unique: Sequence[str] = ()  # for `replace`: the old table's key, so that a duplicate fails alone
     columns: dict[str, Column] = field(default_factory=dict)
     ours: bool = True
-    # For a plan: the columns that the real table does not have in this form.
-    imagined: set[str] = field(default_factory=set)
+    # For a plan: the columns that it would add or change, and what the real table has in their place.
+    imagined: dict[str, Column | None] = field(default_factory=dict)
     _filled: set[str] = field(default_factory=set)
     _fixed: set[str] = field(default_factory=set)  # columns that the database would not widen
     _indexed: bool = False
@@ -141,8 +141,8 @@ class Table:
         self._read_columns()
 
     def _imagine(self, types: dict[str, Type]) -> None:
+        self.imagined = {name: self.columns.get(name) for name in types} | self.imagined
         self.columns |= {name: Column(name, type, self.db.spell(type)) for name, type in types.items()}
-        self.imagined |= types.keys()
 
     def _wanted_type(self, column: Column, values: pl.Series) -> Type | None:
         """A type that holds the column's values and these too, if its own does not."""
@@ -150,9 +150,7 @@ class Table:
         ours = self._is_ours(name)
         incoming = self._new_type(name, values) if ours else type
         # Where the database has no such type of its own, the column is read back as another.
-        if self.db.spell(incoming).lower() in (column.declared.lower(), self.db.spell(type).lower()) or (
-            incoming.kind == "boolean" and type == Type("integer", 8)
-        ):
+        if self.db.spell(incoming) == self.db.spell(type):
             incoming = type
         if incoming.kind != type.kind and type.kind != "any":
             if type.kind == "text" and name not in self.key and self._is_empty(name):
@@ -177,6 +175,8 @@ class Table:
         if column.type.kind not in _NUMBERS or incoming.kind not in _NUMBERS:
             return False
         wider = self._wider_number(column, values, incoming) if column.type.kind != "float" else None
+        if wider and wider.kind == "decimal" and incoming == FLOAT:
+            return False
         return fitting.fit(values, replace(column, type=wider or column.type), self.db, True).faults is None
 
     def _wider_number(self, column: Column, values: pl.Series, incoming: Type) -> Type | None:

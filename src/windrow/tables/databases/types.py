@@ -76,4 +76,4 @@ def dtype_for(type: Type) -> pl.DataType | None:
     """What a column of this type is read as, where the type settles that."""
     if type.kind == "decimal" and type.scale is not None and 0 <= type.scale <= 38:
         return pl.Decimal(38, type.scale)
-    return _PLAIN.get(type.kind)
+    return pl.Datetime("us", "UTC") if type.kind == "instant" else _PLAIN.get(type.kind)
