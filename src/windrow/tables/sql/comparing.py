@@ -44,7 +44,15 @@ def _text_keys(to: Casts, values: Sequence[Value], ordering: bool) -> list[str]:
     keys = folded(to, values, ordering)
     if any(value.collation == "binary" for value in values):
         return keys
-    return [f"rtrim({key}, ' ')" for key in keys]
+    return [_unpadded(key, value) for key, value in zip(keys, values, strict=True)]
+
+
+def _unpadded(text: str, value: Value) -> str:
+    if isinstance(value.constant, str) and not value.constant.endswith(" "):
+        return text
+    if len(text) > 100:
+        return f"rtrim({text}, ' ')"
+    return fill("CASE WHEN ends_with(#0, ' ') THEN rtrim(#0, ' ') ELSE #0 END", text)  # rtrim is slow
 
 
 def key(to: Casts, value: Value) -> str:

@@ -21,6 +21,7 @@ def connect(spill: Path | None = None, serial: bool = False) -> Database:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
+            "allowed_configs": ["memory_limit"],
             "temp_directory": str(spill or ""),
             # Each thread needs its own share of the memory limit.
             **({"memory_limit": MEMORY_LIMIT, "threads": min(4, pl.thread_pool_size())} if spill else {}),

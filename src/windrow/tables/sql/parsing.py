@@ -133,6 +133,8 @@ def too_deep() -> SqlError:
 def _bind(tokens: list[Token], values: list[str]) -> Iterator[Token]:
     """Each parameter becomes the content of one token, so it cannot change what the query does."""
     for token in tokens:
+        if any(comment.startswith(("!", "M!")) for comment in token.comments):  # MySQL runs what is inside
+            raise unsupported("/*! ... */")
         if _MARK.search(token.text):
             alone = _MARK.fullmatch(token.text)
             token.text = _MARK.sub(lambda mark: values[int(mark[1])], token.text)

@@ -212,11 +212,12 @@ class Queries:
         return self._project(columns, order, f" FROM {relation.sql} AS {alias}", relation.assumed)
 
     def _distinct(self, relation: Relation, where: str = "") -> Relation:
-        columns, group = relation.read_as("d"), Scope(order="d.o", grouped=True)
-        keys = ", ".join(key(self.to, value) for _, value in columns) or "()"
-        firsts = [(name, group.seen(value)) for name, value in columns]
+        columns = relation.read_as("d")
+        keys = ", ".join(key(self.to, value) for _, value in columns) or "NULL"
+        # A window can work on disk. Grouping, which DuckDB would make of row_number(), cannot with text.
+        first = f"count(*) OVER (PARTITION BY {keys} ORDER BY d.o ROWS UNBOUNDED PRECEDING) = 1"
         return self._project(
-            firsts, "min(d.o)", f" FROM {relation.sql} AS d{where} GROUP BY {keys}", relation.assumed
+            columns, "d.o", f" FROM {relation.sql} AS d{where} QUALIFY {first}", relation.assumed
         )
 
     def _set_operation(self, node: exp.SetOperation, outer: Scope | None) -> Relation:

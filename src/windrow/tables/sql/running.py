@@ -79,7 +79,10 @@ class Plan:
                 for relation, table in zip(self.inputs, tables, strict=True):
                     self._load(database, relation, table)
                 ordered = f"SELECT * REPLACE (0 AS o) FROM {self.result.sql} AS r ORDER BY r.o"
-                database.execute(f"CREATE TABLE result AS {ordered}")
+                try:
+                    database.execute(f"CREATE TABLE result AS {ordered}")
+                except duckdb.OutOfMemoryException:  # text held for each group cannot go to disk
+                    database.execute(f"RESET memory_limit; CREATE TABLE result AS {ordered}")
                 yield from self._batches(database)
         except duckdb.Error as error:
             raise failure(error) from error
