@@ -40,12 +40,12 @@ class FlowError(WindrowError):
         super().__init__("\n".join(map(str, self.problems)))
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], *, list_others: bool = True) -> str:
     """A sentence to append to a message: the nearest known name, or else the names there are."""
     names = {name.casefold(): name for name in known}
     for near in difflib.get_close_matches(word.casefold(), names, n=1):
         return tr(f' Did you mean "{names[near]}"?', f"您是想写“{names[near]}”吗？")
-    if not 0 < len(names) <= 30:
+    if not (list_others and 0 < len(names) <= 30):
         return ""
     listed = ", ".join(names.values())
     return tr(f" Available: {listed}.", f"可用的有：{listed}。")

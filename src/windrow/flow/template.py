@@ -1,5 +1,6 @@
 """Options in which `{column}` reads the row."""
 
+import copy
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -42,6 +43,18 @@ class Template:
             value = "" if value is None else str(value)
             text += escape(value, text) if escape else value
         return text
+
+    def bound(self, row: Mapping[str, Any]) -> "Template":
+        """The template with the row's cells put in as values, like parameters."""
+        bound = copy.copy(self)
+        bound.columns = []
+        bound.parts = [
+            Substituted("" if row[part.column] is None else str(row[part.column]))
+            if isinstance(part, Cell)
+            else part
+            for part in self.parts
+        ]
+        return bound
 
     def __repr__(self) -> str:
         return f"Template({self.text!r})"

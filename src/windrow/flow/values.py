@@ -1,6 +1,7 @@
 """Text from a flow file that remembers how it was written."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,6 +37,45 @@ def parts_of(text: str) -> tuple[str | Substituted, ...]:
 def masked(text: str) -> str:
     """The text with its confidential values shown as their references."""
     return "".join(part if isinstance(part, str) else part.reference or part.text for part in parts_of(text))
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every text in a tree of maps and lists."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(child)
+
+
+def map_texts(value: Any, change: Callable[[str], Any]) -> Any:
+    """A tree of maps and lists, with every text in it changed."""
+    if isinstance(value, dict):
+        return {key: map_texts(child, change) for key, child in value.items()}
+    if isinstance(value, list):
+        return [map_texts(child, change) for child in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def to_wire(value: Any) -> Any:
+    """A tree as JSON data, from which `from_wire` restores how each text was written."""
+
+    def tagged(text: str) -> dict[str, Any]:
+        parts = [part if isinstance(part, str) else [part.text, part.reference] for part in parts_of(text)]
+        return {"$text": parts, "plain": isinstance(text, Plain)}
+
+    return map_texts(value, tagged)
+
+
+def from_wire(value: Any) -> Any:
+    if isinstance(value, list):
+        return [from_wire(child) for child in value]
+    if not isinstance(value, dict):
+        return value
+    if "$text" not in value:
+        return {key: from_wire(child) for key, child in value.items()}
+    text = Expanded.of([part if isinstance(part, str) else Substituted(*part) for part in value["$text"]])
+    return Plain(text) if value["plain"] else text
 
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -57,6 +57,10 @@ class Workspace:
             write_atomically(path, json.dumps({"format": STORE_FORMAT, "values": kept}, indent=2), 0o600)
 
 
+def open_workspace(folder: str | Path | None, default: Path = Path()) -> Workspace:
+    return Workspace(Path(folder or os.environ.get("WINDROW_WORKSPACE") or default).resolve())
+
+
 def require_format(path: Path, found: int, supported: int) -> None:
     if found > supported:
         raise WindrowError(

@@ -14,7 +14,7 @@ extends says how it runs. Validation, the JSON Schema, help, the reference and a
 | `Sink` | stores rows | `start` |
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -79,6 +79,14 @@ class Step(Options):
     def repeatable(self) -> bool:
         """Whether the same input is sure to give the same output after a resume."""
         return True
+
+    def doubt(self) -> str | None:
+        """Why the run is not complete, if the step had rows and gave none; None if that is fine."""
+        return None
+
+    def adjustable(self) -> Collection[str]:
+        """The options that may be changed before a resume."""
+        return ()
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         """Input outside the flow file, as name and version. A run cannot be resumed once one differs."""

@@ -27,6 +27,7 @@ class Outcome:
     filtered: int = 0
     absorbed: int = 0  # held by the step, which emits later through `pull`
     outputs: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # named outputs
+    stopped_at: int | None = None  # the `ROW` that made the step close its input, if not the last one passed
     state: Any = None  # of a Transform that `carries_state`: the next batch finds it in `Context.saved`
 
     @classmethod

@@ -9,8 +9,9 @@ from windrow.web.pages import Page
 # Such pages say little. A long page that uses these words is about something else.
 _LONGEST_NOTICE = 600
 _BLOCK = re.compile(
-    r"频繁|过快|稍后再试|稍后重试|访问受限|拒绝访问|禁止访问|(?:访问|请求|流量)异常|异常(?:访问|请求|流量)"
-    r"|验证码|(?:安全|人机|滑块|滑动)验证|too (?:many requests|frequent)|rate.limit|access denied|unusual traffic"
+    r"频繁|过快|稍后再试|稍后重试|访问受限|拒绝访问|禁止访问|(?:访问|请求|流量)异常"
+    r"|异常(?:访问|请求|流量)|验证码|(?:安全|人机|滑块|滑动)验证"
+    r"|too (?:many requests|frequent)|rate.limit|access denied|unusual traffic"
     r"|try again later|captcha|are you a (?:robot|human)|verify (?:that )?you are|checking your browser"
     r"|just a moment|been blocked",
     re.IGNORECASE,

@@ -78,13 +78,14 @@ class Page:
 class PageStore:
     """Packed pages, appended to numbered files. A reference is a file's number and an offset in it."""
 
-    def __init__(self, folder: Path, end: int = 0) -> None:
+    def __init__(self, folder: Path, end: int = 0, count: int = 0) -> None:
         """`end` is what `save` returned; anything after it is overwritten."""
         self.folder = folder
+        self.count = count
         self.end = self._saved = end
         self._file: BinaryIO | None = None
 
-    def append(self, records: bytes | memoryview) -> int:
+    def append(self, records: list[bytes]) -> int:
         """Add packed pages and return the reference of the first; the others follow by their sizes."""
         segment, offset = divmod(self.end, 1 << 32)
         if offset > _SEGMENT_BYTES:
@@ -95,10 +96,10 @@ class PageStore:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._file = self._path(segment).open("r+b" if offset else "wb")
             self._file.seek(offset)
-        self._file.write(records)
+        written = self._file.write(b"".join(records))
         self._file.flush()
         start = (segment << 32) + offset
-        self.end = start + len(records)
+        self.end, self.count = start + written, self.count + len(records)
         return start
 
     def record(self, reference: int) -> bytes:

@@ -86,8 +86,18 @@ def build(spec: FetchSpec, values: Values) -> Request:
 
 def carries_secret(spec: FetchSpec) -> bool:
     """Whether a secret is in the URL or the body, where it cannot be left out."""
-    templates = [spec.url, spec.body or [], *(spec.form or {}).values(), *_json_templates(spec.json)]
-    return any(kind == "secret" for parts in templates for kind, _ in parts)
+    return any(kind == "secret" for parts in (spec.url, *_body_templates(spec)) for kind, _ in parts)
+
+
+def has_cells(spec: FetchSpec) -> bool:
+    """Whether the headers or the body differ from row to row."""
+    return any(
+        kind == "cell" for parts in (*spec.headers.values(), *_body_templates(spec)) for kind, _ in parts
+    )
+
+
+def _body_templates(spec: FetchSpec) -> list[Parts]:
+    return [spec.body or [], *(spec.form or {}).values(), *_json_templates(spec.json)]
 
 
 def _unencodable(error: UnicodeEncodeError) -> str:

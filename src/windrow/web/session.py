@@ -5,11 +5,10 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import cycle
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from windrow.language import tr
-from windrow.web import urls
+from windrow.web import robots, urls
 from windrow.web.client import Client, Cookies, Response
 from windrow.web.failure import FetchFailure
 from windrow.web.messages import FetchSpec, Knowledge
@@ -17,23 +16,11 @@ from windrow.web.pages import Page
 from windrow.web.request import DEFAULT_HEADERS, Request, carries_secret
 from windrow.web.urls import Origin
 
-if TYPE_CHECKING:
-    from protego import Protego
-
 MAX_REDIRECTS = 20
 MAX_RETRY_AFTER = 3600
-ROBOTS_AGENT = "windrow"
 _ROBOTS_BYTES = 512_000
 _REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (408, 425, 500, 502, 503, 504, 520, 521, 522, 523, 524)
-
-
-def parse_robots(text: str) -> "Protego | None":
-    if not text:
-        return None
-    from protego import Protego
-
-    return Protego.parse(text)
 
 
 class Memory:
@@ -41,7 +28,7 @@ class Memory:
 
     def __init__(self) -> None:
         self.cookies = Cookies()
-        self.robots: dict[Origin, Protego | None] = {}
+        self.robots: dict[Origin, robots.Rules] = {}
         self.named: set[Origin] = set()
         self.named_hosts: set[str] = set()
         self.learned = Knowledge()
@@ -49,7 +36,7 @@ class Memory:
     def absorb(self, news: Knowledge) -> None:
         for origin in news.named:
             self.name(origin)
-        self.robots |= {origin: parse_robots(text) for origin, text in news.robots}
+        self.robots |= {origin: robots.Rules(text) for origin, text in news.robots}
         for url, header in news.cookies:
             self.cookies.add(url, urls.origin(url), header)
 
@@ -145,20 +132,19 @@ class Session:
             async with self._robots_locks.setdefault(origin, asyncio.Lock()):
                 if origin not in self.memory.robots:
                     text = await self._read_robots(url, request)
-                    self.memory.robots[origin] = parse_robots(text)
+                    self.memory.robots[origin] = robots.Rules(text)
                     self.memory.learned.robots.append((origin, text))
-        rules = self.memory.robots[origin]
-        if rules and not rules.can_fetch(url, ROBOTS_AGENT):
+        if not self.memory.robots[origin].allow(url):
             raise FetchFailure(
                 tr(
-                    'the site\'s robots.txt forbids it. If you may ignore that, set "robots: false" in "http"',
+                    'robots.txt forbids it. If you may ignore that, set "robots: false" in "http"',
                     "网站的 robots.txt 禁止抓取。如确有权限，可在“http”中设置“robots: false”",
                 )
             )
 
     async def _read_robots(self, url: str, request: Request) -> str:
         """As RFC 9309 has it: a missing file allows everything, and one that cannot be had, nothing."""
-        headers = {**DEFAULT_HEADERS, "user-agent": request.headers.get("user-agent", ROBOTS_AGENT)}
+        headers = {**DEFAULT_HEADERS, "user-agent": request.headers.get("user-agent", robots.AGENT)}
         address = urls.absolute(url, "/robots.txt")
         _, response = await self._follow(address, Request("GET", headers, {}, None), obey_robots=False)
         if response.status >= 500 or response.status == 429:

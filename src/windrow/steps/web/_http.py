@@ -1,7 +1,7 @@
 """How requests are made: a flow's `http` section, which a fetching step may override."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -71,9 +71,9 @@ Url = Annotated[str, BeforeValidator(_fixed_url)]
 
 class Http(Options):
     per_host: int | None = option(
-        f"Requests in flight to one host. With neither this nor delay: {DEFAULT_PER_HOST}, {DEFAULT_DELAY} s apart.",
+        "Requests in flight to one host. With neither this nor delay: 4, and 0.05 s apart.",
         "单站并发数",
-        f"对同一网站同时进行的请求数。此项与 delay 都不设时为 {DEFAULT_PER_HOST} 个，间隔 {DEFAULT_DELAY} 秒。",
+        "对同一网站同时进行的请求数。此项与 delay 都不设时为 4 个，间隔 0.05 秒。",
         default=None,
         ge=1,
         le=1024,
@@ -130,17 +130,17 @@ class Http(Options):
         le=1000,
     )
     trust: OneOrMore[Annotated[str, AfterValidator(_site)]] | None = option(
-        "More sites to treat as named: links may lead there though they are private, and they get your credentials.",
+        "More sites to treat as named: links may lead there even if private, and they get your credentials.",
         "信任的网站",
         "另行指定的网站：即使是内网地址也可经链接访问，并会收到您的凭据。",
         default=None,
     )
 
-    def over(self, base: "Http") -> "Http":
+    def over(self, base: "Http") -> Self:
         """These settings, with the base's for what they leave unsaid."""
-        given = {name: getattr(self, name) for name in self.model_fields_set if name in Http.model_fields}
-        maps = {"headers": base.headers | self.headers, "cookies": base.cookies | self.cookies}
-        return base.model_copy(update=given | maps)
+        inherited = {name: getattr(base, name) for name in base.model_fields_set - self.model_fields_set}
+        merged = {"headers": base.headers | self.headers, "cookies": base.cookies | self.cookies}
+        return self.model_copy(update=inherited | merged)
 
     def pace(self) -> tuple[int, float]:
         """Requests in flight, and seconds between them."""

@@ -50,10 +50,6 @@ class PageStep(Transform):
         """The columns that the reader's rows fill."""
         raise NotImplementedError
 
-    def doubt(self) -> str | None:
-        """Why the run is not complete, if no page at all gave a row."""
-        return None
-
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         (given,) = inputs
         if self.column is None and "" not in given.pages:

@@ -1,4 +1,5 @@
 import codecs
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
@@ -77,6 +78,9 @@ class Paging(Options):
             )
         return self
 
+    def plain(self) -> messages.Paging:
+        return messages.Paging(self.step, self.cursor, self.more)
+
     def first(self) -> str | int:
         return self.start or "" if self.cursor else int(self.start or 1)
 
@@ -86,8 +90,9 @@ class Fetch(Http, Step):
         label=Text("Fetch", "抓取网页"),
         help=Text(
             "Requests each row's address, attaches the page to the row and adds the column page_url. "
-            "A pager gives one row for each page. Any setting of the flow's http section may be overridden here.",
-            "请求每行的网址，把页面附在该行上，并添加 page_url 列。翻页时每页一行。可在此覆盖流程中 http 的任何设置。",
+            "A pager gives one row for each page. Settings of the flow's http section may be overridden.",
+            "请求每行的网址，把页面附在该行上，并添加 page_url 列。"
+            "翻页时每页一行。可在此覆盖流程中 http 的任何设置。",
         ),
         main="url",
         example=Example(
@@ -180,16 +185,15 @@ class Fetch(Http, Step):
     def reads(self, input: int) -> list[str]:
         return [name for name in super().reads(input) if not (self.paging and name == PAGE_VALUE)]
 
+    def adjustable(self) -> Collection[str]:
+        return Http.model_fields
+
     def repeatable(self) -> bool:
         return False
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         made = inputs[0].plus("page_url", *filter(None, [self.text_into]))
         return Columns(made.names, made.open, made.pages | {"", self.into or ""})
-
-    def with_defaults(self, http: Http) -> Self:
-        """The step, with the flow's settings for what it leaves unsaid."""
-        return self.model_copy(update=dict(self.over(http)))
 
     def spec(self, *, first_hand: bool, hidden: dict[str, str]) -> messages.FetchSpec:
         headers = dict(self.headers)
@@ -206,7 +210,7 @@ class Fetch(Http, Step):
             if self.form is None
             else {name: template_parts(text) for name, text in self.form.items()},
             json=_plain_json(self.json_body),
-            body=self.body and template_parts(self.body),
+            body=template_parts(self.body) if self.body else None,
             encoding=self.encoding,
             proxies=self.proxy or [],
             timeout=self.timeout,
@@ -215,7 +219,7 @@ class Fetch(Http, Step):
             verify=self.verify,
             first_hand=first_hand,
             next=self.next,
-            paging=self.paging and messages.Paging(self.paging.step, self.paging.cursor, self.paging.more),
+            paging=self.paging.plain() if self.paging else None,
             max_pages=self.max_pages,
             expect=self.expect,
             with_text=self.text_into is not None,

@@ -1,0 +1,1 @@
+"""The operations that `import windrow`, the command line and the studio offer."""

@@ -1,0 +1,111 @@
+"""Checking, running and previewing flows."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from windrow.engine import runs
+from windrow.engine.check import check_graph
+from windrow.engine.coordinator import Progress
+from windrow.engine.graph import build_graph
+from windrow.engine.history import History
+from windrow.engine.page_cache import clear_page_cache
+from windrow.engine.preview import LIMIT, cut_down
+from windrow.engine.result import Result, RunError
+from windrow.engine.stages.base import Settings
+from windrow.errors import FlowError, Problem
+from windrow.flow.document import Flow
+from windrow.flow.workspace import Workspace, open_workspace
+from windrow.steps.runtime import Delivery
+
+FlowLike = Flow | str | Path
+Folder = str | Path | None
+Params = Mapping[str, Any] | None
+
+PREVIEW_ROWS = 20
+
+
+def check(flow: FlowLike, params: Params = None, *, workspace: Folder = None) -> list[Problem]:
+    """What is wrong with a flow, if anything. Runs nothing."""
+    try:
+        flow, space = _open(flow, workspace)
+        check_graph(build_graph(flow, params or {}, space))
+    except FlowError as error:
+        return error.problems
+    return []
+
+
+def run(
+    flow: FlowLike,
+    params: Params = None,
+    *,
+    resume: bool = False,
+    serial: bool = False,
+    plan: bool = False,
+    keep_rows: bool | None = None,
+    batch_rows: int | None = None,
+    workspace: Folder = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Run a flow to its end. Raises FlowError for a bad flow, and RunError if the run fails or is stopped.
+
+    `resume` continues the last run if it is unfinished. `plan` counts what the sinks would change and
+    changes nothing. The last step's rows are kept for the result if the flow has no sink or they are under
+    32 MB; `keep_rows` decides that instead. `batch_rows` caps the rows that a step gets at once.
+    """
+    flow, space = _open(flow, workspace)
+    graph = build_graph(flow, params or {}, space)
+    settings = Settings(
+        serial=serial, dry=plan, keep_rows=keep_rows, batch_rows=batch_rows or Settings.batch_rows
+    )
+    if plan:
+        check_graph(graph)
+        return _finished(runs.run_aside(graph, settings, progress))
+    return _finished(runs.run_graph(graph, settings, resume=resume, progress=progress))
+
+
+def preview(
+    flow: FlowLike,
+    params: Params = None,
+    *,
+    step: str | None = None,
+    rows: int | None = PREVIEW_ROWS,
+    inputs: Mapping[str, str | Path] | None = None,
+    refresh: bool = False,
+    workspace: Folder = None,
+) -> Result:
+    """The first `rows` rows (None for all) that leave a step, by default the last. Writes to no sink.
+
+    `inputs` puts a file's rows in place of a step's output. Pages come from the workspace's cache
+    where it has them; `refresh` empties it first.
+    """
+    flow, space = _open(flow, workspace)
+    graph = build_graph(flow, params or {}, space)
+    cut_down(graph, step, rows, inputs or {})
+    check_graph(graph)
+    if refresh:
+        clear_page_cache(space)
+    result = runs.run_aside(graph, Settings(preview_rows=rows or Settings.batch_rows), None)
+    del result.steps[LIMIT]
+    return _finished(result)
+
+
+def last_run(flow: FlowLike, *, workspace: Folder = None) -> Result | None:
+    """The result of the flow's latest run, unless that was killed or is still going."""
+    return runs.last_result(History(*_open(flow, workspace)))
+
+
+def accept(flow: FlowLike, *, workspace: Folder = None) -> list[Delivery]:
+    """Replace the old files and tables with the results that the last run left waiting beside them."""
+    return runs.accept_waiting(History(*_open(flow, workspace)))
+
+
+def _open(flow: FlowLike, workspace: Folder) -> tuple[Flow, Workspace]:
+    flow = flow if isinstance(flow, Flow) else Flow.load(flow)
+    return flow, open_workspace(workspace, flow.path.resolve().parent)
+
+
+def _finished(result: Result) -> Result:
+    if result.status in ("failed", "interrupted"):
+        raise RunError(result)
+    return result

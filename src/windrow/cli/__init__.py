@@ -1,0 +1,18 @@
+"""The command line. Commands import the engine only when they run, so that --help is quick."""
+
+import io
+import sys
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8")  # on Windows a pipe would get the ANSI code page
+    from windrow.cli.app import app
+    from windrow.errors import FlowError, WindrowError
+
+    try:
+        app(prog_name="windrow")
+    except (WindrowError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, FlowError) else 1)

@@ -1,0 +1,65 @@
+"""The commands, and what they are for."""
+
+from typing import Annotated
+
+import typer
+
+import windrow
+from windrow.cli import flows, reference, workspace
+from windrow.language import tr
+
+app = typer.Typer(
+    help=tr(
+        "Turns websites and messy files into clean database tables. Start with: windrow demo",
+        "把网站和杂乱的文件变成干净的数据表。可从这里开始：windrow demo",
+    ),
+    epilog=tr(
+        "Exit status: 0 complete; 1 the run failed; 2 bad flow or usage; 3 finished, but some rows failed.",
+        "退出状态：0 完成；1 运行失败；2 流程或用法有误；3 已结束，但有些行失败。",
+    ),
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+for command, en, zh in (
+    (
+        flows.demo,
+        "Crawl the bundled practice site into this folder.",
+        "抓取自带的练习网站，结果存入当前文件夹。",
+    ),
+    (flows.run, "Run a flow.", "运行流程。"),
+    (
+        flows.preview,
+        "Show the rows that leave a step, writing nothing.",
+        "预览某一步输出的行，不写入任何内容。",
+    ),
+    (flows.check, "Validate a flow, running nothing.", "检查流程，不运行。"),
+    (
+        flows.rows,
+        "Show or export the last run's rows, or its failures.",
+        "查看或导出上一次运行的行或失败的行。",
+    ),
+    (flows.accept, "Put in place a result that was held back.", "确认暂存的结果，替换原有的文件或表。"),
+    (reference.steps, "List the steps, or explain one.", "列出所有步骤，或说明某个步骤。"),
+    (workspace.secret, "List, set or remove secrets.", "列出、设置或删除密钥。"),
+    (workspace.connection, "List, set or remove database connections.", "列出、设置或删除数据库连接。"),
+):
+    app.command(help=tr(en, zh))(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(windrow.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help=tr("Show the version.", "显示版本。"))
+    ] = False,
+) -> None:
+    pass

@@ -1,0 +1,199 @@
+"""Progress, rows and summaries in a terminal. What came from pages or files is shown as text, never as markup."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, is_dataclass
+from datetime import date
+from datetime import time as time_of_day
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from windrow import Progress, Result, RunError
+from windrow.language import tr
+from windrow.steps.runtime import Delivery
+from windrow.tables import frames
+
+JSON_FAILURES = 100
+_SHOWN_FAILURES = 5
+_SHOWN_ROWS = 20
+_CELL_WIDTH = 60
+_LOG_SECONDS = 5.0
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def watch(run: Callable[[Callable[[Progress], None]], Result]) -> Result:
+    """Run with a live line on a terminal, or a line now and then in a log."""
+    logged = 0.0
+    with ExitStack() as stack:
+        status = stack.enter_context(Console(stderr=True).status("")) if sys.stderr.isatty() else None
+
+        def report(progress: Progress) -> None:
+            nonlocal logged
+            if status:
+                status.update(Text(_progress_line(progress)))
+            elif progress.seconds > logged + _LOG_SECONDS:
+                logged = progress.seconds
+                print(_progress_line(progress), file=sys.stderr, flush=True)
+
+        try:
+            return run(report)
+        except RunError as error:
+            return error.result
+
+
+def _progress_line(progress: Progress) -> str:
+    parts = [tr(f"{progress.rows:,} rows", f"{progress.rows:,} 行")]
+    if progress.pages:
+        parts.insert(0, tr(f"{progress.pages:,} pages", f"{progress.pages:,} 页"))
+    parts[0] += tr(f" ({progress.rate:,.0f}/s)", f"（每秒 {progress.rate:,.0f}）")
+    parts += [tr(f"{progress.failed:,} failed", f"{progress.failed:,} 行失败"), f"{progress.seconds:.0f} s"]
+    if progress.waiting_for:
+        parts.append(tr(f"waiting for {progress.waiting_for}", f"正在等待{progress.waiting_for}"))
+    return " · ".join(parts)
+
+
+def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
+    headings = tr("step in passed filtered failed out", "步骤 输入 通过 过滤 失败 输出").split()
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for index, heading in enumerate([*headings, ""]):
+        table.add_column(
+            heading, justify="right" if 0 < index < len(headings) else "left", no_wrap=index < len(headings)
+        )
+    for id, counts in result.steps.items():
+        numbers = (counts.rows_in, counts.passed, counts.filtered, counts.failed, counts.emitted)
+        own = [f"{tr(label, counts.labels[label])}: {amount:,}" for label, amount in counts.counters.items()]
+        table.add_row(Text(id), *(f"{number:,}" for number in numbers), Text(", ".join(own)))
+    _console().print(table)
+    pages = tr(f"{result.pages:,} pages, ", f"{result.pages:,} 页，") if result.pages else ""
+    totals = pages + tr(
+        f"{result.rows:,} rows in {result.seconds:.1f} s.",
+        f"{result.rows:,} 行，用时 {result.seconds:.1f} 秒。",
+    )
+    state = {
+        "complete": tr("Complete: ", "完成："),
+        "incomplete": tr("Finished, but not complete: ", "已结束，但不完整："),
+        "failed": tr("Failed after ", "运行失败，此前完成 "),
+        "interrupted": tr("Stopped after ", "已停止，此前完成 "),
+    }[result.status]
+    print(f"\n{state}{totals}")
+    if planned:
+        print(tr("This was a plan: nothing was written.", "以上只是计划，未写入任何内容。"))
+    else:
+        show_deliveries(each for each in result.deliveries if not each.waiting)
+    sys.stdout.flush()
+    show_trouble(result)
+    for hint in () if planned else _hints(result, flow):
+        print(hint, file=sys.stderr)
+
+
+def _hints(result: Result, flow: Path) -> Iterable[str]:
+    if result.status in ("failed", "interrupted"):
+        yield (
+            tr("Nothing is lost. To go on: ", "已完成的部分不会丢失。继续运行：")
+            + f"windrow run {flow} --resume"
+        )
+        return
+    if result.failed:
+        yield (
+            tr("All failed rows, with their input: ", "查看所有失败的行及其输入：")
+            + f"windrow rows {flow} --failed"
+        )
+    if any(each.waiting for each in result.deliveries):
+        yield (
+            tr("To replace the old result all the same: ", "如仍要替换原有结果：") + f"windrow accept {flow}"
+        )
+    if not result.deliveries and result.rows:
+        yield tr("To see or export the rows: ", "查看或导出这些行：") + f"windrow rows {flow} [-o rows.xlsx]"
+
+
+def show_deliveries(deliveries: Iterable[Delivery]) -> None:
+    for each in deliveries:
+        print(
+            _safe(
+                tr(f"Wrote {each.rows:,} rows to {each.target}", f"已向 {each.target} 写入 {each.rows:,} 行")
+            )
+        )
+
+
+def show_trouble(result: Result) -> None:
+    lines = [tr("Warning: ", "警告：") + warning for warning in result.warnings] + result.problems
+    for failure in result.failures(_SHOWN_FAILURES) if result.failed else ():
+        row = tr(f", row {failure.row}", f"，第 {failure.row} 行") if failure.row else ""
+        lines.append(f"  {failure.step}{row}: {failure.cause}")
+    for line in lines:
+        print(_safe(line), file=sys.stderr)
+
+
+def show_first(batches: Iterable[pl.DataFrame]) -> None:
+    show_rows(next(iter(batches), pl.DataFrame()).head(_SHOWN_ROWS))
+
+
+def show_rows(rows: pl.DataFrame) -> None:
+    if not rows.height:
+        print(tr("No rows.", "没有数据。"))
+        return
+    texts = rows.select(
+        frames.as_text(frames.col(name), dtype).alias(name) for name, dtype in rows.schema.items()
+    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for name in rows.columns:
+        table.add_column(Text(_safe(name)))
+    for row in texts.iter_rows():
+        table.add_row(*map(_cell, row))
+    console = _console()
+    if console.measure(table, options=console.options.update_width(100_000)).maximum <= console.width:
+        console.print(table)
+        return
+    # Too wide to read across: one block per row instead.
+    for number, row in enumerate(texts.iter_rows(), 1):
+        block = Table.grid(padding=(0, 2))
+        for name, value in zip(rows.columns, row, strict=True):
+            block.add_row(Text(_safe(name), "bold"), _cell(value, 4 * _CELL_WIDTH))
+        console.rule(str(number), align="left")
+        console.print(block)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False, default=_jsonable))
+
+
+def print_json_lines(result: Result) -> None:
+    for row in result.iter_dicts():
+        print_json(row)
+
+
+def wait_for_interrupt() -> None:
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(1)
+
+
+def _jsonable(value: Any) -> Any:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    return value.isoformat() if isinstance(value, date | time_of_day) else str(value)
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else 200)
+
+
+def _cell(value: str | None, width: int = _CELL_WIDTH) -> Text:
+    text = Text("null", "dim") if value is None else Text(_safe(" ".join(value[: 2 * width].split("\n"))))
+    text.truncate(width, overflow="ellipsis")
+    return text
+
+
+def _safe(text: str) -> str:
+    """A page could otherwise send escape sequences to the terminal."""
+    return _CONTROL.sub("\ufffd", text)

@@ -1,0 +1,32 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from windrow.errors import FlowError
+from windrow.language import tr
+
+FlowFile = Annotated[Path, typer.Argument(metavar="FLOW", help=tr("The flow file.", "流程文件。"))]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--param", "-p", metavar="NAME=VALUE", help=tr("Set a parameter.", "设置参数。")),
+]
+Json = Annotated[bool, typer.Option("--json", help=tr("Print JSON.", "以 JSON 格式输出。"))]
+WorkspaceFolder = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace",
+        metavar="FOLDER",
+        help=tr(
+            "Where .windrow/ is. By default, beside the flow.", ".windrow/ 所在的文件夹。默认与流程文件相同。"
+        ),
+    ),
+]
+
+
+def pairs(texts: list[str] | None) -> dict[str, str]:
+    for text in (text for text in texts or () if "=" not in text):
+        raise FlowError(tr(f'"{text}" must be written name=value.', f"“{text}”须写成 名称=值 的形式。"))
+    return dict(text.split("=", 1) for text in texts or ())

@@ -1,0 +1,193 @@
+"""Advances a plan's stages in turn, and commits their state together."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from queue import Empty
+
+from windrow.engine.plan import Plan
+from windrow.engine.stages.base import Stage
+from windrow.engine.stages.operators import WriterStage
+from windrow.errors import WindrowError
+from windrow.language import tr
+
+# Checkpoints take a tenth of the time at most, within these bounds in seconds.
+_COMMIT_EVERY = (0.1, 2.0)
+# Batches from a file pass in one round, so a checkpoint waits a little rather than copy them.
+_PASSING_BYTES = 4 << 20
+_PROGRESS_SECONDS = 0.25
+_GRACE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    seconds: float
+    pages: int
+    rows: int  # that have left the last step
+    rate: float  # pages a second lately; rows, in a flow that fetches nothing
+    failed: int
+    waiting_for: str | None
+
+
+class Stopped(Exception):
+    """The run was asked to stop, and has saved all that it did."""
+
+
+class Coordinator:
+    def __init__(self, plan: Plan, last: str, report: Callable[[Progress], None] | None) -> None:
+        self.plan, self.run, self.last, self.report = plan, plan.run, plan.accounts[last], report
+        self.current: Stage | None = None  # the stage at work, for naming the step in an error
+        self._readers = {queue: stage for stage in plan.stages for queue in stage.inputs}
+        self._awaited = {other for stage in plan.stages for other in stage.awaits}
+        self._started = self._committed = time.monotonic()
+        self._samples = deque([(self._started, self.run.pages.count or self.last.counts.emitted)], maxlen=20)
+        self._interval = _COMMIT_EVERY[0]
+        self._dirty = False
+
+    def drive(self) -> None:
+        """Until every stage is done. Raises Stopped."""
+        deadline = None
+        stages = self.plan.stages
+        while not all(stage.done for stage in stages):
+            progressed = self._receive(0)
+            ready = self._ready_stages()
+            for self.current in ready:
+                progressed |= self.current.advance()
+            self.current = None
+            progressed |= self._publish_awaited()
+            self._dirty |= progressed
+            now = time.monotonic()
+            if self.run.stopping:
+                deadline = deadline or now + _GRACE_SECONDS
+                if now > deadline or not any(stage.busy() for stage in stages):
+                    self.commit()
+                    raise Stopped
+            if self._commit_due(now, progressed):
+                self.commit()
+            elif not progressed and ready == self._ready_stages():
+                times = [stage.due() for stage in ready] + [now + _COMMIT_EVERY[0]]
+                self._dirty |= self._receive(min(filter(None, times)) - now)
+            self._report(ready)
+        self.commit()
+
+    def commit(self) -> None:
+        start = time.monotonic()
+        self.plan.save()
+        self.run.ledger.commit()
+        self._committed, self._dirty = time.monotonic(), False
+        self._interval = min(max(_COMMIT_EVERY[0], 10 * (self._committed - start)), _COMMIT_EVERY[1])
+
+    def publish(self, stage: WriterStage) -> None:
+        if stage.deliveries is None:
+            self.current = stage
+            stage.deliver(stage.writer.publish(complete=not self.shortfalls()))
+            self.current = None
+            self.commit()
+
+    def failed_rows(self) -> int:
+        return sum(each.counts.failed - each.counts.routed for each in self.plan.accounts.values())
+
+    def shortfalls(self) -> list[str]:
+        """Why the run is not complete."""
+        failed = self.failed_rows()
+        found = [tr(f"{failed:,} row(s) failed.", f"{failed:,} 行失败。")] if failed else []
+        for stage in (stage for stage in self.plan.stages if stage.done):
+            for account in stage.accounts:
+                counts = account.counts
+                if counts.filtered and not counts.emitted and (doubt := account.node.step.doubt()):
+                    found.append(f"{account.node.id}: {doubt}")
+        return found
+
+    def _ready_stages(self) -> list[Stage]:
+        """Those that some sink is waiting on, and that no full queue holds back.
+
+        An input that is not being read holds nothing back: it spills to disk, so a diamond cannot deadlock.
+        """
+        ready = []
+        for self.current in reversed(self.plan.stages):
+            stage = self.current
+            if stage.done:
+                continue
+            open_outputs = [queue for queue in stage.outputs if not queue.closed]
+            insists = stage.insists or stage in self._awaited or not stage.outputs
+            if not (open_outputs or insists) or self._lost_its_ground(stage):
+                stage.finish()
+                continue
+            wanted = [queue for queue in open_outputs if queue.wanted]
+            demanded = (insists or bool(wanted)) and all(map(self._settled, stage.awaits))
+            reading = stage.wants() if demanded else None
+            for queue in stage.inputs:
+                queue.wanted = queue is reading
+            if demanded and not any(self._readers[queue].congested(queue) for queue in wanted):
+                ready.append(stage)
+        self.current = None
+        return ready[::-1]
+
+    def _settled(self, stage: Stage) -> bool:
+        return stage.done and not (isinstance(stage, WriterStage) and stage.deliveries is None)
+
+    def _lost_its_ground(self, stage: Stage) -> bool:
+        """A step that waits for a sink must not go on to read the old table in place of the new."""
+        for other in stage.awaits:
+            if isinstance(other, WriterStage) and any(each.waiting for each in other.deliveries or ()):
+                name = other.account.node.id
+                message = tr(f"Left out, since {name} was held back.", f"因 {name} 暂未写入，此步骤未运行。")
+                self.run.warn(stage.account.node.id, message)
+                return True
+        return False
+
+    def _publish_awaited(self) -> bool:
+        due = [
+            each
+            for each in self.plan.writers()
+            if each in self._awaited and each.done and not self._settled(each)
+        ]
+        for stage in due:
+            self.commit()
+            self.publish(stage)
+        return bool(due)
+
+    def _commit_due(self, now: float, progressed: bool) -> bool:
+        waiting = [stage for stage in self.plan.writers() if stage.needs_commit() and stage.inputs[0].wanted]
+        if any(stage.inputs[0].full or stage.inputs[0].ended or not stage.begun for stage in waiting):
+            return True
+        if not self._dirty or now < self._committed + self._interval:
+            return False
+        passing = sum(queue.unsaved_bytes for queue in self._readers) > _PASSING_BYTES
+        return not (passing and progressed) or now > self._committed + 2 * _COMMIT_EVERY[1]
+
+    def _receive(self, seconds: float) -> bool:
+        """Act on what other threads have sent, waiting that long for the first."""
+        received = False
+        try:
+            while True:
+                action = self.run.inbox.get(block=seconds > 0 and not received, timeout=max(seconds, 0))
+                received = True
+                if action:
+                    action()
+        except Empty:
+            return received
+
+    def _report(self, ready: list[Stage]) -> None:
+        now = time.monotonic()
+        if not self.report or now < self._samples[-1][0] + _PROGRESS_SECONDS:
+            return
+        pages, rows = self.run.pages.count, self.last.counts.emitted
+        then, before = self._samples[0]
+        self._samples.append((now, pages or rows))
+        rate = ((pages or rows) - before) / (now - then)
+        waiting = next(
+            filter(None, (stage.waiting_for() for stage in reversed(ready) if not stage.done)), None
+        )
+        self.report(Progress(now - self._started, pages, rows, rate, self.failed_rows(), waiting))
+
+
+def explain(error: BaseException, stage: Stage | None) -> str:
+    """A run's error for its user. Faults of the machine get plain words."""
+    text = str(error)
+    if "No space left" in text or "disk is full" in text or "not enough space" in text:
+        text = tr(f"The disk is full ({text}).", f"磁盘已满（{text}）。")
+    elif not isinstance(error, WindrowError):
+        text = f"{type(error).__name__}: {text}"
+    return str(stage.account.node.place.problem(text)) if stage else text

@@ -1,0 +1,155 @@
+"""Turns a checked graph into stages, fusing the neighbours that can run as one."""
+
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+from windrow.engine.accounts import Account, stamp_column
+from windrow.engine.graph import Graph, Link, Node
+from windrow.engine.queues import Queue
+from windrow.engine.stages.base import Run, Stage
+from windrow.engine.stages.operators import OperatorStage, WriterStage
+from windrow.engine.stages.source import SourceStage
+from windrow.engine.stages.transforms import TransformStage, fusable
+from windrow.engine.trust import named_sites
+from windrow.steps.base import Sink, Source, Stateful, Transform
+from windrow.steps.registry import step_groups
+
+if TYPE_CHECKING:
+    from windrow.engine.hosts import Hosts
+
+QUEUE_ROWS = 50_000
+
+
+class Plan:
+    """The stages in graph order, in the state of the last checkpoint."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.stages: list[Stage] = []
+        self.hosts: Hosts | None = None
+        graph = run.graph
+        saved = run.ledger.get("checkpoint") or {"accounts": {}, "queues": {}, "stages": {}}
+        self.accounts = {
+            id: Account(node, run.ledger, saved["accounts"].get(id), graph.variables.redact)
+            for id, node in graph.nodes.items()
+        }
+        for nodes in _stretches(graph):
+            inputs = [
+                self._connect(nodes[0], index, saved["queues"]) for index in range(len(nodes[0].inputs))
+            ]
+            accounts = [self.accounts[node.id] for node in nodes]
+            self.stages.append(self._stage(accounts, inputs, saved["stages"].get(nodes[0].id)))
+        stage_of = {account.node.id: stage for stage in self.stages for account in stage.accounts}
+        for stage in self.stages:
+            node = stage.accounts[0].node
+            stage.outputs = [queue for account in stage.accounts for queue in account.queues()]
+            stage.awaits = [stage_of[id] for id in node.after]
+            if isinstance(stage, WriterStage):
+                stage.cautious = _may_differ(graph, node)
+            elif isinstance(stage, OperatorStage) and node.step.stops_early():
+                stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
+                for feeder in stage.feeders:
+                    feeder.stamp = stamp_column(feeder.node.id)
+
+    def save(self) -> None:
+        run = self.run
+        if self.hosts:
+            self.hosts.save()
+        stages = {each.accounts[0].node.id: {"done": each.done, "state": each.save()} for each in self.stages}
+        run.ledger.put(
+            "checkpoint",
+            {
+                "stages": stages,
+                "queues": {queue.name: queue.save() for stage in self.stages for queue in stage.inputs},
+                "accounts": {id: account.save() for id, account in self.accounts.items()},
+                "pages": [run.pages.save(), run.pages.count],
+                "warnings": run.warnings,
+            },
+        )
+
+    def writers(self) -> list[WriterStage]:
+        return [stage for stage in self.stages if isinstance(stage, WriterStage)]
+
+    def close(self) -> None:
+        for stage in self.stages:
+            stage.close()
+
+    def _connect(self, node: Node, index: int, saved: dict[str, Any]) -> Queue:
+        name, link = f"{node.id}#{index}", node.inputs[index]
+        queue = Queue(name, self.run.ledger, saved.get(name), 1 if self.run.preview else QUEUE_ROWS)
+        self.accounts[link.node].outputs[link.output].append(queue)
+        return queue
+
+    def _stage(self, accounts: list[Account], inputs: list[Queue], saved: Any) -> Stage:
+        step = accounts[0].node.step
+        arguments = (self.run, accounts, inputs, saved)
+        if isinstance(step, Source):
+            return SourceStage(*arguments)
+        if isinstance(step, Stateful):
+            return WriterStage(*arguments) if isinstance(step, Sink) else OperatorStage(*arguments)
+        if isinstance(step, Transform) and not step.in_worker:
+            return TransformStage(*arguments)
+        # The rest start processes, and import what flows without them can spare.
+        if isinstance(step, Transform):
+            from windrow.engine.stages.batches import BatchStage
+
+            return BatchStage(*arguments)
+        from windrow.engine.hosts import Hosts
+        from windrow.engine.stages.fetch import FetchStage
+
+        self.hosts = self.hosts or Hosts(self.run.ledger, named_sites(self.run.graph), _login(self.run.graph))
+        return FetchStage(*arguments, self.hosts)
+
+
+def _stretches(graph: Graph) -> list[list[Node]]:
+    awaited = {id for node in graph.nodes.values() for id in node.after}
+    stretches: list[list[Node]] = []
+    ending_in: dict[Link, list[Node]] = {}
+    for node in graph.nodes.values():
+        stretch = ending_in.get(node.inputs[0]) if len(node.inputs) == 1 and not node.after else None
+        if stretch and stretch[-1].id not in awaited and _joins(graph, stretch[-1], node):
+            del ending_in[node.inputs[0]]
+            stretch.append(node)
+        else:
+            stretches.append(stretch := [node])
+        ending_in[Link(node.id)] = stretch
+    return stretches
+
+
+def _joins(graph: Graph, before: Node, node: Node) -> bool:
+    if step_groups().get(before.name) == step_groups().get(node.name) == "web":
+        from windrow.steps.web._page_step import PageStep
+        from windrow.steps.web.fetch import Fetch
+
+        if isinstance(before.step, Fetch) and isinstance(node.step, PageStep):
+            return node.step.column in (None, before.step.into)
+    return fusable(before.step) and fusable(node.step) and graph.readers(before) == [node]
+
+
+def _may_differ(graph: Graph, node: Node) -> bool:
+    """Whether a resumed run might give the node other rows. After a sink it cannot."""
+    differing = set()
+    for each in graph.ancestors(node):
+        inherited = any(link.node in differing for link in each.inputs) and not isinstance(each.step, Sink)
+        if inherited or not each.step.repeatable():
+            differing.add(each.id)
+    return any(link.node in differing for link in node.inputs)
+
+
+def _feeders(graph: Graph, node: Node) -> list[Node]:
+    """The steps before a node that work for it alone and keep their rows' order."""
+    feeders = []
+    while len(node.inputs) == 1:
+        above = graph.nodes[node.inputs[0].node]
+        if graph.readers(above) != [node] or isinstance(above.step, Sink | Source) or above.step.needs_end():
+            break
+        feeders.append(node := above)
+    return feeders
+
+
+def _login(graph: Graph) -> str:
+    steps = [node.step for node in graph.nodes.values()]
+    headers = [getattr(step, "headers", {}).get("cookie") for step in steps]
+    return hashlib.sha256(
+        repr([headers, [getattr(step, "cookies", None) for step in steps]]).encode()
+    ).hexdigest()

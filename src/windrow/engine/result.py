@@ -1,0 +1,123 @@
+"""What a run left behind."""
+
+import shutil
+import weakref
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import polars as pl
+
+from windrow.engine.accounts import Counts
+from windrow.engine.history import LEDGER_FILE, PAGES_FOLDER
+from windrow.engine.ledger import Failure, Ledger
+from windrow.errors import WindrowError
+from windrow.language import tr
+from windrow.steps.runtime import Delivery
+from windrow.tables import frames
+from windrow.tables.spool import Spool
+
+Status = Literal["complete", "incomplete", "failed", "interrupted"]
+ROWS_FILE = "rows.spool"
+_EXIT_CODES = {"complete": 0, "failed": 1, "incomplete": 3, "interrupted": 1}
+
+
+@dataclass
+class Result:
+    """A run's outcome. It is "incomplete" when it reached the end, but rows failed or a result was held back."""
+
+    run_id: str
+    status: Status
+    seconds: float
+    pages: int
+    rows: int  # that left the last step
+    failed: int
+    steps: dict[str, Counts]
+    deliveries: list[Delivery]
+    warnings: list[str]
+    problems: list[str]  # why it is not complete
+    columns: list[str]  # of the last step, as far as they are known without rows
+    kept_bytes: int | None  # the size of the kept rows; None if they were not kept
+    folder: Path = field(repr=False)
+
+    @property
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self.status]
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The last step's rows, for results too large for memory. Nested values are JSON text."""
+        for rows in self._spool():
+            yield _plain(rows)
+
+    def frame(self) -> pl.DataFrame:
+        """The last step's rows. Nested values are JSON text."""
+        spool = self._spool()
+        return (
+            _plain(spool.collect())
+            if spool.height
+            else pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
+        )
+
+    def dicts(self) -> list[dict[str, Any]]:
+        """The last step's rows, with nested values as lists and dicts."""
+        return list(self.iter_dicts())
+
+    def iter_dicts(self) -> Iterator[dict[str, Any]]:
+        for rows in self._spool():
+            yield from frames.to_dicts(rows)
+
+    def failures(self, limit: int = -1) -> list[Failure]:
+        with closing(Ledger(self._existing(LEDGER_FILE))) as ledger:
+            return list(ledger.failures(limit))
+
+    def page(self, failure: Failure) -> str | None:
+        """The source of the page that a failed row had, as it was received."""
+        from windrow.web.pages import PageStore
+
+        return None if failure.page is None else PageStore(self.folder / PAGES_FOLDER).page(failure.page).text
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "folder"}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], folder: Path) -> Self:
+        steps = {id: Counts(**counts) for id, counts in stored["steps"].items()}
+        deliveries = [Delivery(**each) for each in stored["deliveries"]]
+        return cls(**stored | {"steps": steps, "deliveries": deliveries, "folder": folder})
+
+    def own_folder(self) -> None:
+        """Remove the folder with this object: a preview is in no history."""
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def _spool(self) -> Spool:
+        if self.kept_bytes is None:
+            raise WindrowError(
+                tr(
+                    "The rows went to the flow's sinks and were not kept. Run with keep_rows=True to keep them too.",
+                    "这些行已写入流程的输出，未另行保留。如需保留，请在运行时传入 keep_rows=True。",
+                )
+            )
+        return Spool(self._existing(ROWS_FILE) if self.kept_bytes else self.folder, self.kept_bytes)
+
+    def _existing(self, name: str) -> Path:
+        if not (self.folder / name).exists():
+            raise WindrowError(
+                tr("Later runs have pushed this one out.", "该次运行的记录已被之后的运行清理。")
+            )
+        return self.folder / name
+
+
+def _plain(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(
+        frames.col(name).ext.storage() for name, dtype in rows.schema.items() if dtype == frames.JSON
+    )
+
+
+class RunError(WindrowError):
+    """The run failed, or was interrupted. `resume=True` continues it."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__("\n".join(result.problems))
+        self.result = result

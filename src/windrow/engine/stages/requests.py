@@ -1,0 +1,187 @@
+"""Hands a fetching step's tasks to workers as fast as each host allows, and retries what failed."""
+
+import heapq
+import random
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+
+from msgspec import msgpack
+
+from windrow.engine.hosts import MAX_CONNECTIONS, Host, Hosts
+from windrow.engine.page_cache import PageCache
+from windrow.engine.pool import Order, Worker
+from windrow.engine.stages.base import Run
+from windrow.language import tr
+from windrow.steps.web._http import Http
+from windrow.web import urls
+from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit
+from windrow.web.urls import Origin
+
+# A kill loses about this much of each connection's work.
+_UNIT_SECONDS = 0.25
+_MOST_PAGES = 100
+_LONGEST_BACKOFF = 60.0
+_REPORT = msgpack.Decoder(Report)
+
+
+class Requests:
+    def __init__(
+        self, run: Run, hosts: Hosts, spec: FetchSpec, http: Http, accept: Callable[[Visit], bool]
+    ) -> None:
+        """`accept` gets each task's final visit, and tells whether to go on to its successor."""
+        self.run, self.hosts, self.http, self.accept = run, hosts, http, accept
+        self.per_host, self.delay = http.pace()
+        self.most_active = 1 if run.settings.serial else max(MAX_CONNECTIONS, self.per_host)
+        self.job = msgpack.encode(spec)
+        self.cache = PageCache(run.graph.variables.workspace, spec) if run.preview else None
+        self.pool = run.pool("fetch")
+        self.queued = 0
+        self.active = 0
+        self.cancelled = False
+        self.next_start: float | None = None
+        # Heaps, so that the earliest row goes first.
+        self._by_host: dict[Origin, list[tuple[int, int, Task]]] = {}
+        self._retries: list[tuple[float, int, Task]] = []
+        self._order = count()
+
+    def add(self, task: Task) -> None:
+        heapq.heappush(
+            self._by_host.setdefault(urls.origin(task.url), []), (task.row, next(self._order), task)
+        )
+        self.queued += 1
+
+    def enough(self) -> int:
+        """How many queued tasks keep every permit busy for a while."""
+        return 32 * min(self.per_host * max(1, len(self._by_host)), self.most_active)
+
+    def dispatch(self, last_row: int) -> bool:
+        """Start what may start now, of the tasks up to that row."""
+        now = time.monotonic()
+        while self._retries and self._retries[0][0] <= now:
+            self.add(heapq.heappop(self._retries)[2])
+        starts = [self._retries[0][0]] if self._retries else []
+        before = self.active
+        emptied = []
+        for origin, tasks in self._by_host.items():
+            if self.hosts.active >= self.most_active:
+                break
+            host = self.hosts[origin]
+            permits = min(self.per_host, int(host.permits))
+            while (
+                tasks
+                and tasks[0][0] <= last_row
+                and host.active < permits
+                and self.hosts.active < self.most_active
+            ):
+                if host.not_before > now:
+                    starts.append(host.not_before)
+                    break
+                self._send(host, tasks, now)
+            if not tasks:
+                emptied.append(origin)
+        for origin in emptied:
+            del self._by_host[origin]
+        self.next_start = min(starts, default=None)
+        return self.active > before
+
+    def waiting_for(self) -> str | None:
+        now = time.monotonic()
+        for origin in self._by_host:
+            if (wait := self.hosts[origin].not_before - now) > 0.5:
+                return tr(
+                    f"{origin.host} to allow a request ({wait:.0f} s)",
+                    f"{origin.host} 允许再次请求（{wait:.0f} 秒）",
+                )
+        if self.active:
+            return tr(f"{self.active} response(s)", f"{self.active} 个响应")
+        if self._retries:
+            wait = max(0.0, self._retries[0][0] - now)
+            return tr(f"a retry ({wait:.0f} s)", f"重试（{wait:.0f} 秒）")
+        return None
+
+    def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
+        gap = host.gap(self.delay)
+        alone = gap or self.cache or not host.met
+        pages = (
+            1 if alone else max(1, min(_MOST_PAGES, int(_UNIT_SECONDS / (host.seconds or _UNIT_SECONDS)) + 1))
+        )
+        share = -(-len(tasks) // max(1, min(self.per_host, int(host.permits)) - host.active))
+        batch = [heapq.heappop(tasks)[2] for _ in range(min(pages, share))]
+        self.queued -= len(batch)
+        if self.cache:
+            batch[0].kept = self.cache.get(batch[0])
+        if not batch[0].kept:
+            host.not_before = now + gap
+        host.active += 1
+        self.hosts.active += 1
+        self.active += 1
+
+        def payload(worker: Worker) -> bytes:
+            return msgpack.encode(
+                Unit(batch, _UNIT_SECONDS, 1 if alone else _MOST_PAGES, self.hosts.news_for(worker))
+            )
+
+        self.pool.submit(Order(self.job, payload, partial(self._receive, host, batch, now)))
+
+    def _receive(self, host: Host, batch: list[Task], sent: float, body: bytes, worker: Worker) -> None:
+        host.active -= 1
+        self.hosts.active -= 1
+        self.active -= 1
+        report = _REPORT.decode(body)
+        self.hosts.learn(report.news, worker)
+        if not host.met:
+            host.met, host.permits = True, 1e6
+            # The first request also waited for a worker and for robots.txt, so its gap counts from now.
+            host.not_before = max(
+                host.not_before, time.monotonic() + (0 if batch[0].kept else host.gap(self.delay))
+            )
+        if good := sum(visit.error is None for visit in report.visits):
+            host.succeeded(good, report.seconds)
+        if self.cancelled:
+            return
+        unfinished = {task.row: task for task in batch}
+        final = []
+        for visit in report.visits:
+            task = unfinished.pop(visit.row, None)
+            if task is None:
+                continue
+            if visit.transient and self._retry(host, task, visit, sent):
+                continue
+            final.append(visit)
+            if self.cache and visit.record and not (visit.error or visit.fault or task.kept):
+                self.cache.put(task, visit.record)
+            if visit.successor:
+                unfinished[visit.row] = visit.successor
+        self._keep_pages(final)
+        ended = set()
+        for visit in final:
+            if visit.row not in ended and not self.accept(visit):
+                ended.add(visit.row)
+        for task in (task for task in unfinished.values() if task.row not in ended):
+            self.add(task)
+
+    def _retry(self, host: Host, task: Task, visit: Visit, sent: float) -> bool:
+        our_fault = visit.pause is not None and host.complained(visit.pause, sent, self.per_host)
+        if task.attempts >= self.http.retries:
+            if task.attempts:
+                tries = task.attempts + 1
+                visit.error = f"{visit.error}" + tr(f" (tried {tries} times)", f"（已尝试 {tries} 次）")
+            return False
+        wait = min(self.http.backoff * 2 ** min(task.attempts, 30), _LONGEST_BACKOFF) * random.uniform(
+            1, 1.25
+        )
+        task.attempts += not our_fault
+        task.kept = None
+        heapq.heappush(self._retries, (time.monotonic() + wait, next(self._order), task))
+        return True
+
+    def _keep_pages(self, visits: list[Visit]) -> None:
+        records = [visit.record for visit in visits if visit.record]
+        if not records:
+            return
+        reference = self.run.pages.append(records)
+        for visit in visits:
+            if visit.record:
+                visit.page, reference, visit.record = reference, reference + len(visit.record), None

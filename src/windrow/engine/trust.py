@@ -1,0 +1,55 @@
+"""Which sites a flow names, and which of its secrets may end up in an address."""
+
+import re
+from contextlib import suppress
+
+import polars as pl
+
+from windrow.engine.graph import Graph
+from windrow.flow.params import spellings
+from windrow.flow.values import Substituted, parts_of, texts_in
+from windrow.steps.registry import step_groups
+from windrow.tables.frames import col
+
+_SITE = re.compile(r"https?://[^/?#\s{}]+", re.IGNORECASE)
+
+
+def named_sites(graph: Graph) -> list[str]:
+    """The sites in the addresses of web steps, as URLs, and those listed under `trust`."""
+    from windrow.web import urls
+
+    sites = []
+    for node in graph.nodes.values():
+        sites += getattr(node.step, "trust", None) or ()
+        written = (
+            [node.options.get("urls"), node.options.get("url")]
+            if step_groups().get(node.name) == "web"
+            else []
+        )
+        for found in filter(None, map(_SITE.match, texts_in(written))):
+            with suppress(urls.BadUrl):
+                sites.append(urls.normalise(found[0]))
+    return list(dict.fromkeys(sites))
+
+
+def url_secrets(graph: Graph) -> dict[str, str]:
+    """How secrets in the options of web steps are spelt, each with what to show instead."""
+    options = [node.options for node in graph.nodes.values() if step_groups().get(node.name) == "web"]
+    parts = (part for text in texts_in(options) for part in parts_of(text))
+    return {
+        form: shown
+        for part in parts
+        if isinstance(part, Substituted)
+        for form, shown in spellings(part).items()
+    }
+
+
+def mask_urls(rows: pl.DataFrame, secrets: dict[str, str]) -> pl.DataFrame:
+    """Rows fit to leave Windrow: with no secret in an address."""
+    if not secrets:
+        return rows
+    texts = [col(name) for name, dtype in rows.schema.items() if dtype == pl.String]
+    return rows.with_columns(
+        pl.when(text.str.starts_with("http")).then(text.str.replace_many(secrets)).otherwise(text)
+        for text in texts
+    )

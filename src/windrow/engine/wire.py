@@ -1,0 +1,31 @@
+"""Messages between the coordinator and a worker process, over the worker's standard input and output."""
+
+import struct
+from typing import BinaryIO
+
+_HEADER = struct.Struct("<BIQ")  # kind, number, size
+
+JOB, UNIT, RESULT, CRASH = range(4)
+
+
+def send(stream: BinaryIO, kind: int, number: int, body: bytes) -> None:
+    stream.write(_HEADER.pack(kind, number, len(body)) + body)
+    stream.flush()
+
+
+def receive(stream: BinaryIO) -> tuple[int, int, bytes] | None:
+    """None once the other side is gone."""
+    header = stream.read(_HEADER.size)
+    if len(header) < _HEADER.size:
+        return None
+    kind, number, size = _HEADER.unpack(header)
+    body = stream.read(size)
+    return (kind, number, body) if len(body) == size else None
+
+
+def address(job: int, payload: bytes) -> bytes:
+    return job.to_bytes(4) + payload
+
+
+def unaddress(body: bytes) -> tuple[int, bytes]:
+    return int.from_bytes(body[:4]), body[4:]

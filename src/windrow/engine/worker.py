@@ -1,0 +1,105 @@
+"""A worker process: fetches pages, or applies a step to batches. It ends when its coordinator does."""
+
+import gc
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import BinaryIO
+
+from windrow.engine import wire
+
+Message = tuple[int, int, bytes]
+
+
+def main() -> None:
+    # The pipes get descriptors of their own, out of the reach of a script's print() and input().
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    outbox: SimpleQueue[Message] = SimpleQueue()
+    threading.Thread(target=_answer, args=[answers, outbox], daemon=True).start()
+    (_fetch if sys.argv[1] == "fetch" else _apply)(requests, outbox)
+
+
+def _listen(requests: BinaryIO, deliver: Callable[[Message], object]) -> None:
+    def listen() -> None:
+        while message := wire.receive(requests):
+            deliver(message)
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+
+
+def _answer(answers: BinaryIO, outbox: SimpleQueue[Message]) -> None:
+    try:
+        while True:
+            wire.send(answers, *outbox.get())
+    finally:
+        os._exit(0)
+
+
+def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
+    import asyncio
+
+    from msgspec import msgpack
+
+    from windrow.web.messages import FetchSpec, Unit
+    from windrow.web.session import Memory
+    from windrow.web.visitor import Visitor
+
+    if sys.platform == "win32":
+        loop = asyncio.new_event_loop()
+    else:
+        import uvloop
+
+        loop = uvloop.new_event_loop()
+    memory = Memory()
+    specs: dict[int, bytes] = {}
+    visitors: dict[int, Visitor] = {}
+    running: set[asyncio.Task[None]] = set()
+
+    async def work(number: int, body: bytes) -> None:
+        try:
+            job, payload = wire.unaddress(body)
+            if job not in visitors:
+                visitors[job] = Visitor(msgpack.decode(specs[job], type=FetchSpec), memory)
+            report = await visitors[job].work(msgpack.decode(payload, type=Unit))
+            outbox.put((wire.RESULT, number, msgpack.encode(report)))
+        except Exception:
+            outbox.put((wire.CRASH, number, traceback.format_exc().encode()))
+
+    def take(kind: int, number: int, body: bytes) -> None:
+        if kind == wire.JOB:
+            specs[number] = body
+        else:
+            task = loop.create_task(work(number, body))
+            running.add(task)
+            task.add_done_callback(running.discard)
+
+    gc.freeze()
+    _listen(requests, lambda message: loop.call_soon_threadsafe(take, *message))
+    loop.run_forever()
+
+
+def _apply(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
+    inbox: SimpleQueue[Message] = SimpleQueue()
+    _listen(requests, inbox.put)
+    from windrow.engine.remote import RemoteStep
+
+    specs: dict[int, bytes] = {}
+    steps: dict[int, RemoteStep] = {}
+    while True:
+        kind, number, body = inbox.get()
+        if kind == wire.JOB:
+            specs[number] = body
+            continue
+        try:
+            job, payload = wire.unaddress(body)
+            if job not in steps:
+                steps[job] = RemoteStep(specs[job])
+            outbox.put((wire.RESULT, number, steps[job].apply(payload)))
+        except Exception:
+            outbox.put((wire.CRASH, number, traceback.format_exc().encode()))

@@ -1,0 +1,93 @@
+"""A source whose options read the row: it is run once for each row, whose columns its rows keep."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from windrow.errors import WindrowError
+from windrow.flow.template import Template
+from windrow.steps.base import Source, Stateful
+from windrow.steps.options import Columns
+from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site
+from windrow.tables import frames
+from windrow.tables.backlog import Backlog
+
+_BATCH_ROWS = 20_000
+_BATCH_CHUNKS = 500
+
+
+class PerRow(Stateful):
+    source: Source
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        made = self.source.makes([], site)
+        return inputs[0].plus(*made.names, open=made.open)
+
+    def repeatable(self) -> bool:
+        return False  # what a row names has no fingerprint
+
+    def start(self, context: Context) -> Operator:
+        return _Reader(self.source, context)
+
+
+def _bound(value: Any, row: dict[str, Any]) -> Any:
+    if isinstance(value, list):
+        return [_bound(item, row) for item in value]
+    return value.bound(row) if isinstance(value, Template) else value
+
+
+class _Reader(Operator):
+    def __init__(self, source: Source, context: Context) -> None:
+        saved = context.saved or {"held": None, "cursor": None}
+        self.source, self.context = source, context
+        self.held = Backlog(context.scratch / "held", saved["held"])
+        self.cursor = saved["cursor"]
+        self.chunks: Iterator[Chunk] | None = None
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        self.held.rows = rows
+        return Outcome(absorbed=rows.height)
+
+    def pull(self) -> Outcome | None:
+        if not self.held.rows.height:
+            return None
+        made: list[pl.DataFrame] = []
+        failed: list[pl.DataFrame] = []
+        rows = 0
+        while self.held.rows.height and rows < _BATCH_ROWS and len(made) < _BATCH_CHUNKS:
+            parent = self.held.rows[:1]
+            try:
+                chunk = self._next_chunk(parent)
+            except WindrowError as error:
+                failed.append(parent.with_columns(pl.lit(str(error)).alias(frames.CAUSE)))
+                chunk = None
+            if chunk is None:
+                self.held.take(1)
+                self.chunks = self.cursor = None
+                continue
+            self.cursor = chunk.cursor
+            rows += chunk.rows.height
+            made.append(_with_parent(parent, chunk.rows))
+            if chunk.failed is not None:
+                failed.append(_with_parent(parent, chunk.failed))
+        return Outcome(frames.concat(made), frames.concat(failed))
+
+    def save(self) -> Any:
+        return {"held": self.held.save(), "cursor": self.cursor}
+
+    def _next_chunk(self, parent: pl.DataFrame) -> Chunk | None:
+        if self.chunks is None:
+            row = parent.row(0, named=True)
+            source = self.source.model_copy(update={name: _bound(value, row) for name, value in self.source})
+            number = row[frames.ROW]
+            context = replace(
+                self.context, seed=self.context.seed + number, scratch=self.context.scratch / str(number)
+            )
+            self.chunks = source.read(context, self.cursor)
+        return next(self.chunks, None)
+
+
+def _with_parent(parent: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    return parent[pl.zeros(rows.height, pl.UInt32, eager=True)].with_columns(rows.get_columns())

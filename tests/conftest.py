@@ -1,0 +1,18 @@
+import os
+
+import pytest
+
+# Before Windrow is imported, and for the processes that tests start.
+os.environ["WINDROW_LANG"] = "en"
+os.environ.pop("WINDROW_WORKSPACE", None)
+
+pytest_plugins = ["support.flows", "support.servers", "support.sites"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A test may not skip in CI: {report.longrepr}"
+    return report
