@@ -52,6 +52,11 @@ def if_number(text: str) -> str:
     return rf"regexp_extract({text}, '^\s*({NUMBER})\s*$', 1)"
 
 
+def finite(sql: str) -> str:
+    """An error, as in MySQL, where DuckDB would go on with infinity."""
+    return fill("CASE WHEN isfinite(#0) THEN #0 ELSE CAST(#0 AS BIGINT) END", sql)
+
+
 def _clock_text(sql: str, layout: str) -> str:
     return f"replace(strftime({sql}, '{layout}.%f'), '.000000', '')"
 
@@ -117,6 +122,13 @@ class Casts:
         if value.kind == Kind.DOUBLE and value.scale is not None:
             return replace(value, sql=f"CAST({self.text(value)} AS DOUBLE)")
         return value
+
+    def output(self, value: Value) -> Value:
+        """As a column of a result."""
+        if value.stored:
+            return value
+        shown = self.result(value)
+        return replace(shown, sql=finite(shown.sql)) if shown.kind == Kind.DOUBLE else shown
 
     def number(self, value: Value) -> Value:
         """As an INT, DECIMAL or DOUBLE."""

@@ -38,8 +38,8 @@ class Formulas:
         overflow = self._overflow(translator, tree)
         if condition:
             value = Value(f"({self.to.truth(value)} IS TRUE)", Kind.BOOL)
-        elif not value.stored:
-            value = self.to.result(value)
+        else:
+            value = self.to.output(value)
         place = f"r{len(self.stages)}"
         self.stages.append((value.carried, list(dict.fromkeys(self.to.faults)), overflow))
         self.results[name] = place, value

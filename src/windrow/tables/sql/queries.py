@@ -114,7 +114,7 @@ class Queries:
         return relation
 
     def _project(self, columns: Named, order: str, clauses: str, assumed: set[str] | None) -> Relation:
-        shown = [(name, value if value.stored else self.to.result(value)) for name, value in columns]
+        shown = [(name, self.to.output(value)) for name, value in columns]
         fields = [f"c{index}" for index in range(len(shown))]
         items = "".join(
             f"{value.carried} AS {place}, " for (_, value), place in zip(shown, fields, strict=True)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from windrow.tables.sql.casts import Casts, constant_integer, double_scale
+from windrow.tables.sql.casts import Casts, constant_integer, double_scale, finite
 from windrow.tables.sql.comparing import compare
 from windrow.tables.sql.functions.registry import function, simple
 from windrow.tables.sql.values import (
@@ -21,17 +21,12 @@ _EXTRA_DECIMALS = 4  # MySQL's div_precision_increment
 _MOST_HELD = 18  # leaves room for 20 digits before the point
 
 
-def _finite(sql: str) -> str:
-    """An error, as in MySQL, where DuckDB would go on with infinity."""
-    return fill("CASE WHEN isfinite(#0) THEN #0 ELSE CAST(#0 AS BIGINT) END", sql)
-
-
 simple("sqrt", "double", Kind.DOUBLE, "CASE WHEN #0 >= 0 THEN sqrt(#0) END")
 simple("ln", "double", Kind.DOUBLE, "CASE WHEN #0 > 0 THEN ln(#0) END")
 simple("log2", "double", Kind.DOUBLE, "CASE WHEN #0 > 0 THEN log2(#0) END")
 simple("log10", "double", Kind.DOUBLE, "CASE WHEN #0 > 0 THEN log10(#0) END")
-simple("exp", "double", Kind.DOUBLE, _finite("exp(#0)"))
-simple("pow power", "double double", Kind.DOUBLE, _finite("pow(#0, #1)"))
+simple("exp", "double", Kind.DOUBLE, finite("exp(#0)"))
+simple("pow power", "double double", Kind.DOUBLE, finite("pow(#0, #1)"))
 simple("sign", "double", Kind.INT, "sign(#0)")
 simple("atan2", "double double", Kind.DOUBLE, "atan2(#0, #1)")
 for _name in ("sin", "cos", "tan", "atan", "radians", "degrees"):

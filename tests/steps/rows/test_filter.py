@@ -1,0 +1,70 @@
+import pytest
+
+import windrow
+from windrow.errors import FlowError
+
+ROWS = """
+- rows:
+  - {n: 1, price: '12', cost: '9', day: 2024/3/5, link: /product-1}
+  - {n: 2, price: 面议, cost: '1', day: '2024-03-31 18:00', link: /about}
+  - {n: 3, price: '4.5', cost: '10', day: '2024-04-01', link: ' '}
+  - {n: 4, price: '', cost: '1', day: 昨天, link: null}
+  - {n: 5, price: '100', cost: '20', day: null, link: /product-2}
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "kept", "failed"),
+    [
+        ("price > 5", [1, 5], [2]),
+        ("price <> '面议' and price > 5", [1, 5], []),
+        ("price = '面议' or price > 50", [2, 5], []),
+        ("PRICE > cost and n <> 2", [1, 5], []),
+        ("n <> ''", [1, 2, 3, 4, 5], []),
+        ("link like '/PRODUCT%'", [1, 5], []),
+        ("year(day) = 2024", [1, 2, 3], [4]),
+        ("{where: price > 5, invert: true}", [3, 4], [2]),
+        ("{column: link, matches: '^/product-'}", [1, 5], []),
+        ("{column: link, matches: '^/(?!about)', invert: true}", [2, 3, 4], []),
+        ("{column: link, empty: true}", [3, 4], []),
+        ("{column: link, empty: false}", [1, 2, 5], []),
+        ("{column: price, min: 4.5, max: 12}", [1, 3], [2]),
+        ("{column: price, matches: '^[0-9]', min: 5}", [1, 5], []),
+        ("{column: day, min: 2024年3月6日, max: 2024-03-31}", [2], [4]),
+        ("{where: price < 5, mode: from_first}", [3, 4, 5], [2]),
+        ("{where: price > 5, mode: until_miss}", [1], [2]),
+        ("{where: n > 1, mode: until_miss}", [], []),
+        ("{where: n = 1 or price > 5, mode: from_first}", [1, 2, 3, 4, 5], []),
+    ],
+)
+@pytest.mark.parametrize("batch_rows", [1, None])
+def test_rows_kept_and_failed(flows, options, kept, failed, batch_rows):
+    result = windrow.run(flows.write(f"{ROWS}- filter: {options}"), batch_rows=batch_rows)
+    assert [row["n"] for row in result.dicts()] == kept
+    assert [failure.row for failure in result.failures()] == failed
+
+
+def test_the_cause_names_column_and_value(flows):
+    (failure,) = flows.run(f"{ROWS}- filter: price > 5").failures()
+    assert failure.cause == 'column "price": "面议" is not a number'
+
+
+def test_the_first_miss_stops_the_source(flows):
+    steps = "- range: {start: 1, end: 100000000000, into: n}\n- filter: {where: n < 3, mode: until_miss}"
+    assert flows.rows(steps) == [{"n": 1}, {"n": 2}]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("prise > 5", 'Did you mean "price"'),
+        ("{column: price}", "together with"),
+        ("{column: price, min: cheap}", "neither a number nor a date"),
+        ("{column: price, matches: '('}", "not a valid pattern"),
+        ("price > (select 1)", "needs the sql step"),
+        ("price 5", "syntax error"),
+    ],
+)
+def test_a_bad_filter_is_refused(flows, options, message):
+    with pytest.raises(FlowError, match=message):
+        flows.run(f"{ROWS}- filter: {options}")
