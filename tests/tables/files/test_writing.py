@@ -209,3 +209,16 @@ def test_append_takes_back_its_own_bytes_when_the_disk_fills(desk, monkeypatch):
     desk.push(writer, [{"n": 1}])
     writer.publish(True)
     assert desk.text("a.csv") == "n\n0\n1\n"
+
+
+@pytest.mark.parametrize(("found", "left"), [("n\n1", "n\n12\n"), ("", "")])
+def test_a_discarded_append_only_mends_a_torn_row(desk, monkeypatch, found, left):
+    writer = desk.writer("a.csv", append=True, encoding="utf-8")
+    saved = writer.save()
+    desk.push(writer, [{"n": 12}])
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(appending.Journal, "_add", failing(Killed()))
+        writer.save()
+    desk.put("a.csv", found)
+    desk.writer("a.csv", saved, append=True).discard()
+    assert desk.text("a.csv") == left

@@ -9,7 +9,7 @@ import polars as pl
 
 from windrow.language import tr
 from windrow.steps.runtime import Context, Delivery
-from windrow.steps.sinks._file_writers import FILE, FileWriter, Output, by_file, explained
+from windrow.steps.sinks._file_writers import FILE, LONG_NAME, FileWriter, Output, by_file, explained
 from windrow.tables import frames
 from windrow.tables.files import decoding
 from windrow.tables.files.appending import Journal, size_of
@@ -87,9 +87,7 @@ class Appender(FileWriter):
             return None
         if files is None:
             return self._target(self.output.path.render(), table.columns).faults(table)
-        causes = pl.repeat(
-            tr("its file name would be too long.", "该行对应的文件名过长。"), table.height, eager=True
-        )
+        causes = pl.repeat(str(LONG_NAME), table.height, eager=True)
         named = table.with_row_index(_PLACE).with_columns(files).drop_nulls(FILE)
         for name, group in by_file(named, self.spelling):
             causes.scatter(group[_PLACE], self._target(name, table.columns).faults(group.drop(_PLACE)))
@@ -122,7 +120,7 @@ class Appender(FileWriter):
 
     def discard(self) -> None:
         with explained(self.label):
-            self.journal.recover()  # or the file would end in half a row
+            self.journal.abandon()
 
     def _flush(self, rows: int) -> None:
         self.journal.recover()

@@ -14,7 +14,7 @@ import polars as pl
 
 from windrow.errors import WindrowError
 from windrow.flow.template import Template
-from windrow.language import tr
+from windrow.language import Text, tr
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 from windrow.tables import frames
 from windrow.tables.files import paths
@@ -24,6 +24,7 @@ from windrow.tables.frames import CAUSE, HIDDEN, as_text, col
 from windrow.tables.spool import Spool
 
 FILE = f"{HIDDEN}target"  # the row's file, as the flow would spell it
+LONG_NAME = Text("its file name would be too long.", "该行对应的文件名过长。")
 _LISTED_FILES = 20
 _MAX_NAME = 230  # bytes; leaves room for ".partial" within the usual 255
 
@@ -91,8 +92,7 @@ class FileWriter(Writer):
         causes = self.output.encoder.faults(table) if self.output.encoder else None
         if files is None:
             return causes
-        cause = tr("its file name would be too long.", "该行对应的文件名过长。")
-        unnamed = pl.select(pl.when(files.is_null()).then(pl.lit(cause))).to_series()
+        unnamed = pl.select(pl.when(files.is_null()).then(pl.lit(str(LONG_NAME)))).to_series()
         return unnamed if causes is None else unnamed.fill_null(causes)
 
     def store(self, table: pl.DataFrame, files: pl.Series | None) -> None:

@@ -110,12 +110,11 @@ class ReadFile(Source):
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         files = [] if self.path.columns else self._files(site)
-        if not files and not self.path.columns and not getattr(site, "waits", False):
+        if not files and not self.path.columns:
             raise OptionError("path", paths.missing(site.folder, self.path.render()))
         workbooks = (file for file in files if paths.FORMATS.get(file.suffix.lower()) == "excel")
         if (
             not 0 < len(files) <= _CHECKED_FILES
-            or getattr(site, "waits", False)
             or sum(file.stat().st_size for file in workbooks) > _CHECKED_WORKBOOK_BYTES
         ):
             return Columns(self._added, open=True)

@@ -7,7 +7,7 @@ tells how many of them arrived.
 import json
 import mmap
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import zip_longest
 from pathlib import Path
 
@@ -37,21 +37,31 @@ class Journal:
             file.flush()
             os.fsync(file.fileno())
         self._note(rows, [(str(path), size_of(path), len(data)) for path, data in pieces.items()])
-        self._deliver(fresh=True)
+        self._deliver(pieces.items())
 
     def recover(self) -> None:
         """Finish the append that a kill or an error cut short."""
         if self.entries:
-            self._deliver(fresh=False)
+            self._deliver((path, self._missing(path, size, data)) for path, size, data in self._pending())
 
-    def _deliver(self, fresh: bool) -> None:
+    def abandon(self) -> None:
+        """Give up the append that was cut short, but leave no file ending in half a row."""
+        if self.entries:
+            self._deliver(
+                (path, rest)
+                for path, size, data in self._pending()
+                if size_of(path) > size and len(rest := self._missing(path, size, data)) < len(data)
+            )
+
+    def _pending(self) -> Iterator[tuple[Path, int, bytes]]:
         with self.payload.open("rb") as payload:
             for name, size, length in self.entries:
-                path, data = Path(name), payload.read(length)
-                if not fresh:
-                    data = self._missing(path, size, data)
-                if data:
-                    self._add(path, data)
+                yield Path(name), size, payload.read(length)
+
+    def _deliver(self, pieces: Iterable[tuple[Path, bytes]]) -> None:
+        for path, data in pieces:
+            if data:
+                self._add(path, data)
         self._note(self.rows, [])
 
     def _add(self, path: Path, data: bytes) -> None:
