@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from windrow.steps.base import Stateful
 from windrow.steps.options import Columns
 from windrow.steps.registry import step_class
 from windrow.tables import frames
@@ -19,7 +20,8 @@ def apply(name, cells, **options):
     options = {"column": "a"} | {key.rstrip("_"): value for key, value in options.items()}
     step = step_class(name).model_validate(options)
     step.makes([Columns(tuple(rows.columns))], None)
-    return step.apply(rows.with_row_index(frames.ROW, 1), SimpleNamespace(started=STARTED, saved=None))
+    rows, context = rows.with_row_index(frames.ROW, 1), SimpleNamespace(started=STARTED, saved=None)
+    return step.start(context).push(rows, 0) if isinstance(step, Stateful) else step.apply(rows, context)
 
 
 def rows(name, cells, **options):
@@ -28,7 +30,7 @@ def rows(name, cells, **options):
     return frames.to_dicts(outcome.rows)
 
 
-def values(name, cells, **options):
+def values(name, cells, /, **options):
     return [row["a"] for row in rows(name, cells, **options)]
 
 

@@ -70,7 +70,7 @@ class JsonStep(Transform):
         indexes = texts.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.UInt32, eager=True))
         made = dict.fromkeys([*named, *frames.visible(found.columns)])
         found = frames.conform(found, dict.fromkeys(made, pl.String()) | dict(found.schema))
-        joined = base.with_columns(indexes).join(
+        joined = base.with_columns(indexes.cast(pl.UInt32)).join(
             found.rename({name: _NEW + name for name in made}),
             on=SOURCE,
             maintain_order="left_right",

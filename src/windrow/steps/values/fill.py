@@ -5,15 +5,15 @@ import polars as pl
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Transform
+from windrow.steps.base import About, Example, Stateful
 from windrow.steps.options import Column, Columns, OneOrMore, Value, option
-from windrow.steps.runtime import Context, Outcome, Site
+from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables import frames
 from windrow.tables.frames import as_text, col
 from windrow.tables.values.text import is_blank
 
 
-class Fill(Transform):
+class Fill(Stateful):
     about = About(
         label=Text("Fill blanks", "填充空值"),
         help=Text(
@@ -46,26 +46,42 @@ class Fill(Transform):
             )
         return inputs[0]
 
-    def carries_state(self) -> bool:
-        return self.above
+    def start(self, context: Context) -> Operator:
+        return _Filler(self, context.saved or {})
 
-    def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        latest = dict(context.saved or {}) if self.above else {}
-        filled = []
-        for name in dict.fromkeys(self.column):
-            cells = rows[name]
-            for other in self.from_column or ():
-                cells = _filled(cells, rows[other])
-            if self.above and rows.height:
-                cells = _filled(cells, _without_blanks(cells).forward_fill())
-                if name in latest:
-                    cells = _filled(cells, frames.from_bytes(base64.b64decode(latest[name])).to_series())
-                if (last := _without_blanks(cells.tail(1))).count():
-                    latest[name] = base64.b64encode(frames.to_bytes(last.to_frame("cell"))).decode()
-            if self.value is not None:
-                cells = _filled(cells, _constant(self.value, cells.dtype))
-            filled.append(cells.alias(name))
-        return Outcome(rows.with_columns(filled), state=latest if self.above else None)
+
+class _Filler(Operator):
+    def __init__(self, step: Fill, saved: dict[str, str]) -> None:
+        self.step = step
+        # The last value of each column; saved as Arrow, which keeps its type.
+        self.latest = {
+            name: frames.from_bytes(base64.b64decode(data)).to_series() for name, data in saved.items()
+        }
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        return Outcome(
+            rows.with_columns(self._column(rows, str(name)) for name in dict.fromkeys(self.step.column))
+        )
+
+    def save(self) -> dict[str, str]:
+        return {
+            name: base64.b64encode(frames.to_bytes(last.to_frame())).decode()
+            for name, last in self.latest.items()
+        }
+
+    def _column(self, rows: pl.DataFrame, name: str) -> pl.Series:
+        cells = rows[name]
+        for other in self.step.from_column or ():
+            cells = _filled(cells, _without_blanks(rows[other]))
+        if self.step.above:
+            cells = _filled(cells, _without_blanks(cells).forward_fill())
+            if name in self.latest:
+                cells = _filled(cells, self.latest[name])
+            if (last := _without_blanks(cells.tail(1))).count():
+                self.latest[name] = last
+        if self.step.value is not None:
+            cells = _filled(cells, _constant(self.step.value, cells.dtype))
+        return cells.alias(name)
 
 
 def _without_blanks(cells: pl.Series) -> pl.Series:

@@ -16,7 +16,7 @@ _SUFFIX = re.compile(
     rf"(.{{2,}}?)(?:(?:(?:{_PEOPLES})族?.*)?自治[区州县旗]|特别行政区|地区|林区|新区|[省市区县盟])"
 )
 _ENTRY = re.compile(r"(?:\[\d*-(\d*)\])?(.+)")
-_PLACEHOLDER = re.compile(r".*直辖.*|市辖区|市区|.")
+_PLACEHOLDER = re.compile(r".*直辖.*|市辖区|市区|林区|.")
 _GAP = re.compile(r"(?:[\s,，、/\\>·|-]|市辖区|[省区]?直辖县级行政(?:区划|单位))*")
 # A bare name is also what streets and buildings are called after: 南京东路, 中山公园.
 _NAMESAKE = re.compile(
@@ -24,6 +24,8 @@ _NAMESAKE = re.compile(
     r"|大学|大厦|广场|公园|花园|小区|银行|医院|中学|[镇乡村省市县]|区(?!政府)"
 )
 _HAS_OWN_STREET = re.compile(r"$|\W|[^\W\d]{2,8}[路街道镇乡]")
+# Districts that stdnum's table lacks, by the code of their city.
+_MISSING = {"3301-1": "临平区", "3301-2": "钱塘区", "2327-1": "加格达奇区"}
 _MUNICIPALITIES = ("11", "12", "31", "50")
 
 
@@ -52,6 +54,9 @@ def _divisions() -> tuple[dict[str, list[_Division]], dict[str, str]]:
                     names[code] = found[2]
                     for spelling in _spellings(found[2], len(code)):
                         spellings[spelling].append(_Division(code, found[2], not found[1]))
+    for code, name in _MISSING.items():
+        for spelling in _spellings(name, len(code)):
+            spellings[spelling].append(_Division(code, name, True))
     return dict(spellings), names
 
 
@@ -69,7 +74,6 @@ def _spellings(name: str, digits: int) -> set[str]:
 
 
 def _readings(text: str, start: int, above: tuple[_Division, ...]) -> Iterator[_Reading]:
-    yield _Reading(start, above)
     start = _past_gap(text, start)
     parent = above[-1].code if above else ""
     for end in range(start + 2, min(start + 16, len(text)) + 1):
@@ -78,12 +82,14 @@ def _readings(text: str, start: int, above: tuple[_Division, ...]) -> Iterator[_
             again = division.code == parent and len(above) == 1 and parent in _MUNICIPALITIES
             if not (again or (division.code.startswith(parent) and division.code != parent)):
                 continue
-            if division.name.startswith(text[start:end]) and end - start < len(division.name):
-                if _NAMESAKE.match(text, end):
-                    continue
-                if len(division.code) == 6 and not (above and _HAS_OWN_STREET.match(text, end)):
-                    continue
-            yield from _readings(text, end, (*above, division))
+            bare = division.name.startswith(text[start:end]) and end - start < len(division.name)
+            doubtful = _NAMESAKE.match(text, end) or (
+                len(division.code) == 6 and not (above and _HAS_OWN_STREET.match(text, end))
+            )
+            if not (bare and doubtful):
+                yield _Reading(end, (*above, division))
+            if len(division.code) < 6:  # a level below settles the doubt, as in 江苏镇江
+                yield from _readings(text, end, (*above, division))
 
 
 def _past_gap(text: str, start: int) -> int:
@@ -107,7 +113,7 @@ def split(text: str) -> tuple[str | None, str | None, str | None, str | None]:
     """Province, city, district and the rest. A level that is neither written nor certain is None."""
     text = text.strip()
     country = re.match("中华人民共和国|中国|", text)
-    readings = [each for each in _readings(text, country.end() if country else 0, ()) if each.divisions]
+    readings = list(_readings(text, country.end() if country else 0, ()))
     if not readings:
         return None, None, None, text or None
 
