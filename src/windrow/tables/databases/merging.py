@@ -1,6 +1,7 @@
 """Writing by key. The rows go to a scratch table in bulk, and the server compares and merges them."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -20,6 +21,7 @@ class Merger:
         self.db = table.db
         self.scratch = f"_windrow_rows_{digest(table.name)}{table.job.token}"
         self.columns: list[Column] = []
+        self.all_new = True
         self.planned: pl.DataFrame | None = None  # for a plan: hashes of each key so far, and of its last row
 
     def get_ready(self) -> None:
@@ -72,21 +74,23 @@ class Merger:
             changed=int((before != hashes["row"]).sum()), unchanged=int((before == hashes["row"]).sum())
         )
         rows = rows.filter(before.is_null())
-        found = changed = 0
+        new, changed = rows.height, 0
         if self._can_compare():
             rows, novel = self._as_table_stands(rows)
-            found, changed, _ = self._compare(rows.filter(~novel))
-            also, _, _ = self._compare(rows.filter(novel))
-            found, changed = found + also, changed + also
-        counts += Counter(new=rows.height - found, changed=changed, unchanged=found - changed)
+            unknown, differing = self._compare(rows)
+            known = ~rows[POSITION].is_in(unknown[POSITION].implode())
+            new, changed = unknown.height, int((known & (novel | rows[POSITION].is_in(differing))).sum())
+        counts += Counter(new=new, changed=changed, unchanged=rows.height - new - changed)
         if self.table.job.mode == "insert_new":
             counts["unchanged"] += counts.pop("changed", 0)
         return counts
 
     def first_known(self, rows: pl.DataFrame) -> int | None:
-        repeated = rows.filter(~self._is_first(rows))[POSITION].head(1).to_list()
-        stored = self._compare(self._as_table_stands(rows)[0])[2] if self._can_compare() else None
-        return min([*repeated, *([] if stored is None else [stored])], default=None)
+        known = ~self._is_first(rows)
+        if self._can_compare():
+            unknown, _ = self._compare(self._as_table_stands(rows)[0])
+            known |= ~rows[POSITION].is_in(unknown[POSITION].implode())
+        return next(iter(rows[POSITION].filter(known)), None)
 
     def _as_table_stands(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
         """For a plan: the rows less the values that need the table altered, and which rows had some."""
@@ -111,35 +115,48 @@ class Merger:
 
     def _merge_distinct(self, rows: pl.DataFrame) -> Counter[str]:
         db, table = self.db, self.table
-        found, changed, _ = self._compare(rows)
+        new, changed = self._compare(rows)
         if changed:
             values = [column.name for column in self.columns if column.name not in table.key]
-            db.update_from(
-                table.name, self.scratch, values, table.key, f"{self._same_key()} AND ({self._differs()})"
-            )
-        if found < rows.height:
-            names, target = [column.name for column in self.columns], db.quote(table.name)
-            unknown = f"WHERE NOT EXISTS (SELECT 1 FROM {target} t WHERE {self._same_key()})" if found else ""
-            db.run(
-                f"INSERT INTO {target} ({db.listed(names)}) SELECT {db.listed(names, 's.')} "
-                f"FROM {db.quote(self.scratch)} s {unknown} ORDER BY s.{_AT}"
-            )
-        return Counter(new=rows.height - found, changed=changed, unchanged=found - changed)
-
-    def _compare(self, rows: pl.DataFrame) -> tuple[int, int, int | None]:
-        """Of rows with distinct keys: how many the table has, how many of those differ, and the first one."""
-        if rows.is_empty():
-            return 0, 0, None
-        db = self.db
-        types = {_AT: INTEGER} | {column.name: column.type for column in self.columns}
-        db.clear_scratch(self.scratch)
-        db.insert(self.scratch, rows.rename({POSITION: _AT}).select(map(col, types)), types)
-        ((found, changed, first),) = db.run(
-            f"SELECT COUNT(DISTINCT s.{_AT}), COUNT(DISTINCT CASE WHEN {self._differs()} THEN s.{_AT} END), "
-            f"MIN(s.{_AT}) FROM {db.quote(self.scratch)} s "
-            f"JOIN {db.quote(self.table.name)} t ON {self._same_key()}"
+            for first in range(0, len(changed), db.longest_list):
+                listed = ", ".join(map(str, changed[first : first + db.longest_list]))
+                which = f"{self._same_key()} AND s.{_AT} IN ({listed})"
+                db.update_from(table.name, self.scratch, values, table.key, which)
+        if new.height:
+            table.insert(new)
+        return Counter(
+            new=new.height, changed=len(changed), unchanged=rows.height - new.height - len(changed)
         )
-        return found, changed, first
+
+    def _compare(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
+        """The rows whose key the table lacks, and the positions of those that differ from the table's."""
+        if rows.is_empty():
+            return rows, []
+        db, key = self.db, self.table.key
+        # On a first load all is new. The keys alone show that, and the rows need be sent only once.
+        if self.all_new:
+            self._send(rows, key)
+            self.all_new = not db.run(f"SELECT COUNT(*) FROM {self._pairs('JOIN')}")[0][0]
+            if self.all_new:
+                return rows, []
+        self._send(rows, key if self.table.job.mode == "insert_new" else [each.name for each in self.columns])
+        unknown = f"t.{db.quote(key[0])} IS NULL"
+        found = db.run(
+            f"SELECT s.{_AT}, CASE WHEN {unknown} THEN 1 ELSE 0 END "
+            f"FROM {self._pairs('LEFT JOIN')} WHERE {unknown} OR {self._differs()}"
+        )
+        new = rows.filter(pl.col(POSITION).is_in([at for at, is_new in found if is_new]))
+        return new, list({at for at, is_new in found if not is_new})
+
+    def _send(self, rows: pl.DataFrame, names: Sequence[str]) -> None:
+        types = {_AT: INTEGER} | {each.name: each.type for each in self.columns if each.name in names}
+        self.db.clear_scratch(self.scratch)
+        self.db.insert(self.scratch, rows.rename({POSITION: _AT}).select(map(col, types)), types)
+
+    def _pairs(self, join: str) -> str:
+        return (
+            f"{self.db.quote(self.scratch)} s {join} {self.db.quote(self.table.name)} t ON {self._same_key()}"
+        )
 
     def _sides(self, column: Column) -> tuple[str, str]:
         name = self.db.quote(column.name)

@@ -94,6 +94,8 @@ class MySQL(Database):
                 "SET sql_mode = CONCAT(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "
                 "',STRICT_ALL_TABLES'), default_storage_engine = InnoDB, wait_timeout = 604800"
             )
+            if "MariaDB" in version:  # scratch rows need no undo log; MySQL may have this engine disabled
+                cursor.execute("SET default_tmp_storage_engine = MyISAM")
         return connection
 
     def _options(self) -> dict[str, Any]:

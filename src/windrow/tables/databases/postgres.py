@@ -212,6 +212,11 @@ class Postgres(Database):
                 piece.write_csv(text, include_header=False, quote_style="non_numeric")
                 copy.write(text.getbuffer())
 
+    def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
+        # Left to its defaults the planner reads the whole table for each batch, and compiles the query too.
+        self.run("SET random_page_cost = 1; SET jit = off")
+        super().create_scratch(name, model, columns, position)
+
     def clear_scratch(self, name: str) -> None:
         self.run(f"TRUNCATE {self.quote(name)}")
 

@@ -43,7 +43,7 @@ class SqlStore(Store):
                 if dry:
                     receipt.counts += merger.plan(rows) if table.key else Counter(new=rows.height)
                     continue
-                write = merger.merge if table.key else partial(self._insert, table)
+                write = merger.merge if table.key else table.insert
                 for counts in isolating(self.db, rows, write, partial(self._reject, table, receipt)):
                     receipt.counts += counts
             if not dry:
@@ -98,11 +98,6 @@ class SqlStore(Store):
                     f"表“{table}”的行被 {referrers} 的外键引用，不能整表替换。请改用 upsert。",
                 )
             )
-
-    def _insert(self, table: Table, rows: pl.DataFrame) -> Counter[str]:
-        types = {name: column.type for name, column in table.columns.items()}
-        self.db.insert(table.name, rows.drop(POSITION), types)
-        return Counter(new=rows.height)
 
     def _reject(self, table: Table, receipt: Receipt, row: pl.DataFrame, cause: str) -> None:
         for internal in (table.name, Merger(table).scratch):

@@ -1,5 +1,6 @@
 """A table that rows are written to: created, given columns and widened as the rows need."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -67,6 +68,11 @@ class Table:
                     faults.setdefault(at, cell_fault(source, value, cause))
         good = pl.DataFrame(fitted)
         return (good.filter(~good[POSITION].is_in(list(faults))) if faults else good), faults
+
+    def insert(self, rows: pl.DataFrame) -> Counter[str]:
+        types = {name: column.type for name, column in self.columns.items()}
+        self.db.insert(self.name, rows.drop(POSITION), types)
+        return Counter(new=rows.height)
 
     def _is_ours(self, name: str) -> bool:
         return self.ours or name in self.notes.made
