@@ -1,6 +1,7 @@
 """An article's title, date, author and text."""
 
 import re
+import warnings
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -46,7 +47,8 @@ class ArticleReader:
 
 
 def read_article(page: Page) -> Article:
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # its downloader, which is not used, asks for PySocks
+        import trafilatura
 
     document = page.document
     # trafilatura refuses a fragment, such as a column of HTML holds.

@@ -80,7 +80,7 @@ def _plain(text: str) -> str:
 
 def _resolve(page: Page, example: str | Element) -> list[_Place]:
     if isinstance(example, str):
-        return _places(page, example)[:4]
+        return _places(page, example)[:8]
     if page.document not in example.ancestors:
         return []
     if example.tag == "img":
@@ -123,7 +123,14 @@ def _proposals(page: Page, places: list[list[_Place]]) -> Iterator[tuple[str | N
     body = measure(page.document)
     groups = [group for _, group in rank(Judge(body, None), find_groups(body), most=20)]
     labelled = [selector for _, selector in labelled_values(page)]
-    for element, attribute, _ in places[0]:
+    # Of the places where a text occurs, the one in the main list is most likely meant.
+    main = {head.element for group in groups[:1] for head in group.heads}
+
+    def nearness(place: _Place) -> tuple[bool, bool, bool]:
+        in_main = not main.isdisjoint((place[0], *place[0].ancestors))
+        return _plain(place[2]) != _plain(places[0][0][2]), place[1] is not None, not in_main
+
+    for element, attribute, _ in sorted(places[0], key=nearness):
         ancestors = {element, *element.ancestors}
         holding = [
             (group, sample)

@@ -50,21 +50,16 @@ def find_main(page: Page) -> Listing | None:
         return best or json_record(page)
     if best and best.score >= _CONVINCING and (best.link or len(best.fields) > 4):
         return best
-    weak = best is None or best.score < _CONVINCING
-    if weak:
-        for listing in find_embedded_lists(page):
-            if len(listing.rows) > 2 and len(listing.fields) > 1 and not listing.marginal:
-                if best is None or best.marginal or len(listing.rows) > len(best.rows):
-                    return listing
-                break
+    if best is None or best.score < _CONVINCING:
+        if best and best.marginal and not best.fields.keys() & {"date", "price"}:
+            best = None
+        embedded = (each for each in find_embedded_lists(page) if len(each.fields) > 1 and not each.marginal)
+        if (listing := next(embedded, None)) and len(listing.rows) > (len(best.rows) if best else 2):
+            return listing
     details = find_details(page)
-    if (
-        details
-        and len(details.fields) > 2
-        and (best is None or (weak and best.marginal) or _restates(best, details))
-    ):
+    if details and len(details.fields) > 2 and (best is None or _restates(best, details)):
         return details
-    return None if best is None or (weak and best.marginal) else best
+    return best
 
 
 def _restates(listing: Listing, details: Listing) -> bool:

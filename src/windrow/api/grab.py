@@ -1,0 +1,264 @@
+"""From an address or a saved page to rows, with no selectors."""
+
+import re
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import chardet
+
+from windrow.errors import FlowError, WindrowError
+from windrow.flow.document import Flow
+from windrow.flow.values import map_texts
+from windrow.language import tr
+from windrow.web import blocks, urls
+from windrow.web.detect.article import Article, ArticleReader
+from windrow.web.detect.listing import Listing, Row
+from windrow.web.detect.lists import find_main, is_json
+from windrow.web.detect.pager import find_next
+from windrow.web.failure import PageFault
+from windrow.web.pages import Page, PageStore
+
+# The engine and Polars are imported only where a flow runs, which a saved page does not need.
+if TYPE_CHECKING:
+    from windrow.engine.coordinator import Progress
+    from windrow.engine.ledger import Failure
+    from windrow.engine.result import Result
+    from windrow.steps.runtime import Delivery
+
+MAX_FILE_BYTES = 50_000_000
+
+Steps = list[dict[str, Any]]
+Report = Callable[["Progress"], None] | None
+
+
+@dataclass(frozen=True)
+class Grabbed:
+    rows: list[Row]
+    next: str | None  # the address of the page after the last one that was read
+    listing: Listing | None = None  # the selectors; None for an article, or if nothing was found
+    deliveries: list["Delivery"] = field(default_factory=list)
+    failures: list["Failure"] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # why the rows are not complete
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.failures or self.problems else 0
+
+    def as_json(self) -> dict[str, Any]:
+        return {"rows": self.rows, "next": self.next}
+
+
+def grab(
+    source: str | Path,
+    *,
+    base_url: str | None = None,
+    pages: int = 1,
+    article: bool = False,
+    output: str | Path | None = None,
+    save: str | Path | None = None,
+    progress: Report = None,
+) -> Grabbed:
+    """The main list of a web page or a saved one; failing that, its labelled values as one row.
+
+    `base_url` is where a saved page came from. `pages` is the most pages to read, 0 for all.
+    `article` reads the page as one article instead. `output` is a file for the rows, and `save` a
+    new file for the flow that gives them.
+    """
+    url = _address(source)
+    _check_usage(url, base_url, pages, save)
+    with tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as scratch:
+        if url:
+            page, encoding = _fetch(url, scratch), ""
+        else:
+            page, encoding = _load(Path(source), base_url or "")
+        grabbed = _read(page, article)
+        if not grabbed.rows:
+            if output or save:
+                raise WindrowError(nothing_found() + tr(" Nothing was written.", "未写入任何内容。"))
+            return grabbed
+        reading = grabbed.listing.steps() if grabbed.listing else [{"article": {"keep": []}}]
+        if url:
+            steps = _literal([{"urls": [url]}, {"fetch": _paging(pages)}, *reading])
+        else:
+            steps = _file_steps(Path(source), encoding, page.url, reading, Path(save or "."))
+        if url and pages != 1 and grabbed.next:
+            sink = [{"write_file": _path_text(Path(output))}] if output else []
+            grabbed = _with_run(grabbed, _run([*steps, *sink], scratch, progress))
+        elif output:
+            grabbed = replace(grabbed, deliveries=_export(grabbed.rows, Path(output)))
+    if save:
+        _save(Path(save), steps, grabbed, Path(output) if output else None)
+    return grabbed
+
+
+def nothing_found() -> str:
+    return tr(
+        "No list was found on this page. If it is an article, add --article. "
+        "If a script draws the list, save the page from your browser and grab the file.",
+        "该页面上没有找到列表。如果是文章，请加上 --article；"
+        "如果列表由脚本生成，请在浏览器中保存页面后再提取该文件。",
+    )
+
+
+def _address(source: str | Path) -> str | None:
+    """None for a file."""
+    if isinstance(source, Path) or not re.match(r"\s*[a-zA-Z][\w+.-]+://", source):
+        return None
+    return _checked(source.strip())
+
+
+def _checked(url: str) -> str:
+    try:
+        return urls.normalise(url)
+    except urls.BadUrl as error:
+        raise FlowError(str(error)) from None
+
+
+def _check_usage(url: str | None, base_url: str | None, pages: int, save: str | Path | None) -> None:
+    if pages < 0:
+        raise FlowError(tr("--pages must be a count, or 0 for all.", "--pages 须为页数，0 表示全部。"))
+    if url and base_url:
+        raise FlowError(tr("--base-url is for a saved page only.", "--base-url 只用于已保存的页面文件。"))
+    if not url and pages != 1:
+        raise FlowError(
+            tr("--pages needs a web address, not a file.", "--pages 只能用于网址，不能用于文件。")
+        )
+    if base_url:
+        _checked(base_url)
+    if save and Path(save).exists():
+        raise FlowError(
+            tr(
+                f"{save} exists already. Choose another name, or delete it.",
+                f"{save} 已存在。请换个名称，或先删除它。",
+            )
+        )
+
+
+def _load(path: Path, base_url: str) -> tuple[Page, str]:
+    """A saved page and its encoding, which is often not the one that it declares."""
+    if not path.is_file():
+        raise FlowError(
+            tr(
+                f"There is no file {path}. A web address starts with http:// or https://.",
+                f"文件 {path} 不存在。网址须以 http:// 或 https:// 开头。",
+            )
+        )
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise WindrowError(tr(f"{path} is larger than 50 MB.", f"{path} 超过 50 MB。"))
+    data = path.read_bytes()
+    encoding = chardet.detect(data, max_bytes=MAX_FILE_BYTES, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise WindrowError(tr(f"{path} is neither HTML nor JSON.", f"{path} 不是 HTML 或 JSON 文件。"))
+    return Page(base_url, data.decode(encoding, "replace")), encoding
+
+
+def _read(page: Page, article: bool) -> Grabbed:
+    following = None if is_json(page) else find_next(page.document, page.url)
+    if article:
+        try:
+            (values,) = ArticleReader().rows(page)
+        except PageFault as fault:
+            raise WindrowError(str(fault)) from None
+        return Grabbed([dict(zip(Article._fields, values, strict=True))], following)
+    listing = find_main(page)
+    lone_form = listing is None or listing.each is None
+    if page.fetched and lone_form and (blocks.asks_for_login(page) or (not listing and blocks.blocked(page))):
+        raise WindrowError(blocks.describe(page, tr("No list was found", "没有找到列表")))
+    return Grabbed(listing.rows if listing else [], following, listing)
+
+
+def _run(steps: Steps, scratch: str, progress: Report = None) -> "Result":
+    from windrow.api.run import run
+
+    return run(
+        Flow.build(steps, name="grab", folder=scratch), keep_rows=True, workspace=scratch, progress=progress
+    )
+
+
+def _fetch(url: str, scratch: str) -> Page:
+    result = _run(_literal([{"urls": [url]}, {"fetch": {}}]), scratch)
+    for failure in result.failures(1):
+        raise WindrowError(failure.cause)
+    return _last_page(result)
+
+
+def _last_page(result: "Result") -> Page:
+    from windrow.engine.history import PAGES_FOLDER
+
+    store = PageStore(result.folder / PAGES_FOLDER)
+    segment = max(store.folder.iterdir())
+    reference = int(segment.stem) << 32
+    end = reference + segment.stat().st_size
+    while (following := reference + len(store.record(reference))) < end:
+        reference = following
+    return store.page(reference)
+
+
+def _with_run(first: Grabbed, result: "Result") -> Grabbed:
+    rows, failures = result.dicts(), result.failures()
+    last = _last_page(result) if rows else None
+    return Grabbed(
+        rows,
+        find_next(last.document, last.url) if last else None,
+        first.listing and replace(first.listing, rows=rows),
+        result.deliveries,
+        failures,
+        result.problems,
+        result.warnings,
+    )
+
+
+def _export(rows: list[Row], path: Path) -> list["Delivery"]:
+    import polars as pl
+
+    from windrow.api.export import export
+
+    return export([pl.DataFrame(rows, schema=dict.fromkeys(rows[0], pl.String))], path)
+
+
+def _paging(pages: int) -> dict[str, Any]:
+    return {"next": "auto", **({"max_pages": pages} if pages else {})}
+
+
+def _file_steps(path: Path, encoding: str, base_url: str, reading: Steps, flow: Path) -> Steps:
+    steps: Steps = [
+        {"read_file": {"path": _path_text(path, flow), "format": "text", "encoding": encoding.lower()}}
+    ]
+    if base_url:
+        steps.append({"template": {"text": _template_text(base_url), "into": "page_url"}})
+    ((name, options),) = reading[0].items()
+    return steps + _literal([{name: {"column": "text", **options}}, *reading[1:]])
+
+
+def _save(path: Path, steps: Steps, grabbed: Grabbed, output: Path | None) -> None:
+    """Where no column tells the rows apart, a rerun replaces the table, which adds no duplicates either."""
+    key = grabbed.listing.key() if grabbed.listing else []
+    table = re.sub(r"\W+", "_", path.stem).strip("_") or "rows"
+    storing = {"mode": "upsert", "key": key} if key else {"mode": "replace"}
+    sinks = _literal([{"write_table": {"table": table, **storing}}])
+    if output:
+        sinks.append({"write_file": _path_text(output, path)})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Flow.build([*steps, *sinks], name=path.stem).save(path)
+
+
+def _literal(steps: Steps) -> Steps:
+    """Selectors hold text from the page, which must never read a parameter or a secret."""
+    escaped: Steps = map_texts(steps, lambda text: re.sub(r"\$(?=\{[^{}]*\})", "$$", text))
+    return escaped
+
+
+def _template_text(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _path_text(path: Path, flow: Path | None = None) -> str:
+    """A path as a flow spells it: relative, if the file is in the flow's folder or below."""
+    path = path.expanduser().resolve()
+    if flow and path.is_relative_to(folder := flow.resolve().parent):
+        path = path.relative_to(folder)
+    return _template_text(path.as_posix())

@@ -1,0 +1,96 @@
+"""`windrow grab`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from windrow.cli.options import Json
+from windrow.language import tr
+
+if TYPE_CHECKING:
+    from windrow.api.grab import Grabbed
+
+
+def grab(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="URL|FILE", help=tr("A web address, or a saved page.", "网址，或已保存的页面文件。")
+        ),
+    ],
+    base_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help=tr("Where a saved page came from.", "已保存页面的原网址，用于补全链接。")
+        ),
+    ] = None,
+    pages: Annotated[
+        int,
+        typer.Option(
+            metavar="N", help=tr("The most pages to read; 0 is all.", "最多读取的页数，0 表示全部。")
+        ),
+    ] = 1,
+    article: Annotated[
+        bool, typer.Option("--article", help=tr("Read the page as one article.", "把页面作为一篇文章读取。"))
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help=tr("Write the rows to a file.", "把结果写入文件。")
+        ),
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FLOW", help=tr("Write the equivalent flow.", "保存等效的流程文件。")),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    import json
+
+    from windrow.api.grab import grab, nothing_found
+
+    grabbed = grab(source, base_url=base_url, pages=pages, article=article, output=output, save=save)
+    if as_json:
+        print(json.dumps(grabbed.as_json(), ensure_ascii=False))
+    elif grabbed.rows:
+        _show(grabbed, article=article, save=save)
+    if not grabbed.rows:
+        print(nothing_found(), file=sys.stderr)
+    trouble = [*grabbed.warnings, *grabbed.problems, *(failure.cause for failure in grabbed.failures)]
+    if trouble:
+        from windrow.cli.display import _safe
+
+        print(_safe("\n".join(trouble)), file=sys.stderr)
+    raise typer.Exit(grabbed.exit_code)
+
+
+def _show(grabbed: "Grabbed", *, article: bool, save: Path | None) -> None:
+    import polars as pl
+
+    from windrow.cli import display
+
+    rows = grabbed.rows
+    if article:
+        for row in rows:
+            heading = " · ".join(filter(None, (row["date"], row["author"])))
+            print(display._safe("\n\n".join(filter(None, (row["title"], heading, row["text"])))) + "\n")
+    else:
+        display.show_first([pl.DataFrame(rows, schema=dict.fromkeys(rows[0], pl.String))])
+        print("\n" + tr(f"{len(rows):,} rows.", f"共 {len(rows):,} 行。"))
+    display.show_deliveries(each for each in grabbed.deliveries if not each.waiting)
+    if grabbed.next:
+        print(
+            tr("Next page (--pages 0 reads all): ", "下一页（--pages 0 可读取全部）：")
+            + display._safe(grabbed.next)
+        )
+    if save:
+        print(tr("Saved the flow. To run it: ", "流程已保存。运行：") + f"windrow run {save}")
+    elif not grabbed.deliveries:
+        print(
+            tr(
+                "To keep the rows, add -o rows.xlsx or --save flow.yaml.",
+                "如需保存，请加上 -o rows.xlsx 或 --save flow.yaml。",
+            )
+        )
