@@ -1,4 +1,4 @@
-"""Progress, rows and summaries in a terminal. What came from pages or files is shown as text, never as markup."""
+"""Progress, rows and summaries in a terminal. Text from pages and files is never read as markup."""
 
 import json
 import re

@@ -70,7 +70,7 @@ def _endings(graph: Graph) -> Iterator[Problem]:
             source = (awaited or sources)[0]
             yield node.place.problem(
                 tr(
-                    f'It needs all the rows, and "{source}" never ends. Add a limit before it, or append instead.',
+                    f'It needs all the rows, and "{source}" never ends. Add a limit first, or append.',
                     f"此步骤需要全部的行，而“{source}”永不结束。请在前面加 limit，或改用追加方式。",
                 )
             )
@@ -94,7 +94,7 @@ def _targets(graph: Graph) -> Iterator[Problem]:
             ):
                 yield node.place.problem(
                     tr(
-                        f'"{first.id}" writes to {target} too. Join the rows with union, or wait with "after".',
+                        f'"{first.id}" writes to {target} too. Join the rows with union, or use "after".',
                         f"“{first.id}”也写入 {target}。请先用 union 合并，或用“after”等待它完成。",
                     )
                 )

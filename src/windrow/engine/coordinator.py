@@ -52,8 +52,9 @@ class Coordinator:
         while not all(stage.done for stage in stages):
             progressed = self._receive(0)
             ready = self._ready_stages()
-            for self.current in ready:
-                progressed |= self.current.advance()
+            for stage in ready:
+                self.current = stage
+                progressed |= stage.advance()
             self.current = None
             progressed |= self._publish_awaited()
             self._dirty |= progressed
@@ -105,8 +106,8 @@ class Coordinator:
         An input that is not being read holds nothing back: it spills to disk, so a diamond cannot deadlock.
         """
         ready = []
-        for self.current in reversed(self.plan.stages):
-            stage = self.current
+        for stage in reversed(self.plan.stages):
+            self.current = stage
             if stage.done:
                 continue
             open_outputs = [queue for queue in stage.outputs if not queue.closed]

@@ -23,7 +23,7 @@ class Wiring(Options):
     """What every step takes."""
 
     id: StepId | None = option(
-        "A name for other steps to refer to. By default the step's own, numbered if it repeats: fetch, fetch_2.",
+        "A name to refer to it by. By default the step's own, numbered if it repeats: fetch, fetch_2.",
         "标识",
         "供其他步骤引用的名称。默认是步骤名，重复时加编号：fetch、fetch_2。",
         default=None,
@@ -75,7 +75,7 @@ class Place:
 
 
 def split_entry(entry: Any, place: Place) -> tuple[str, Map, Map]:
-    """The step's name, its own options and its wiring, which may stand beside the name or among the options."""
+    """The step's name, its own options and its wiring, which stands beside the name or among the options."""
     names = [key for key in entry if key not in WIRING] if isinstance(entry, Map) else []
     if isinstance(entry, str):
         names, entry = [entry], Map()

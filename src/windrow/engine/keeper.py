@@ -8,7 +8,7 @@ from windrow.engine.result import ROWS_FILE
 from windrow.engine.trust import mask_urls
 from windrow.steps.base import Stateful
 from windrow.steps.runtime import Context, Operator, Outcome
-from windrow.tables.frames import hidden
+from windrow.tables.frames import PAGE, hidden
 from windrow.tables.spool import Spool
 
 KEEPER = "/rows"  # no step of a flow can have this id
@@ -25,13 +25,15 @@ class Keep(Stateful):
 class _Keeper(Operator):
     def __init__(self, step: Keep, context: Context) -> None:
         self.step = step
+        self.kept: bool
         self.kept, size = context.saved or (True, 0)
         self.spool = Spool(context.pages.parent / ROWS_FILE, size)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         self.kept = self.kept and self.spool.size + rows.estimated_size() <= self.step.most_bytes
         if self.kept:
-            self.spool.append(mask_urls(rows.drop(hidden(rows.columns)), self.step.secrets))
+            kept = rows.drop(name for name in hidden(rows.columns) if name != PAGE)
+            self.spool.append(mask_urls(kept, self.step.secrets))
         return Outcome(absorbed=rows.height)
 
     def save(self) -> Any:

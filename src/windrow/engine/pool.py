@@ -16,7 +16,8 @@ from windrow.engine import wire
 from windrow.errors import WindrowError
 from windrow.language import language, tr
 
-MAX_DEATHS = 3
+# A script that is stuck inside C code costs one worker for each row that it is stuck on.
+MAX_DEATHS = 20
 # Ctrl-C reaches the whole terminal, and it is the coordinator's to act on. -P keeps the user's folder from
 # shadowing our imports.
 _START = "import signal; signal.signal(2, signal.SIG_IGN); from windrow.engine.worker import main; main()"
@@ -108,14 +109,16 @@ class Pool:
         self.workers.remove(worker)
         worker.stop()
         status = worker.process.returncode
-        for order in worker.orders.values():
-            order.deaths += 1
+        for index, order in enumerate(worker.orders.values()):
+            # Batches are applied one after another, so only the first can be to blame.
+            order.deaths += self.kind == "fetch" or index == 0
             if order.deaths >= MAX_DEATHS:
                 raise WindrowError(
                     tr(
                         f"A worker process died {MAX_DEATHS} times on the same rows (status {status}). "
                         "It may have run out of memory, or a script may have ended it.",
-                        f"工作进程在同一批行上连续退出 {MAX_DEATHS} 次（状态 {status}），可能是内存不足，或被脚本终止。",
+                        f"工作进程在同一批行上退出 {MAX_DEATHS} 次（状态 {status}），"
+                        "可能是内存不足，或被脚本终止。",
                     )
                 )
             self.submit(order)

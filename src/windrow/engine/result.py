@@ -18,6 +18,7 @@ from windrow.language import tr
 from windrow.steps.runtime import Delivery
 from windrow.tables import frames
 from windrow.tables.spool import Spool
+from windrow.web.pages import Page, PageStore
 
 Status = Literal["complete", "incomplete", "failed", "interrupted"]
 ROWS_FILE = "rows.spool"
@@ -26,7 +27,7 @@ _EXIT_CODES = {"complete": 0, "failed": 1, "incomplete": 3, "interrupted": 1}
 
 @dataclass
 class Result:
-    """A run's outcome. It is "incomplete" when it reached the end, but rows failed or a result was held back."""
+    """A run's outcome. "incomplete" means that it ended, but rows failed or a result was held back."""
 
     run_id: str
     status: Status
@@ -72,11 +73,10 @@ class Result:
         with closing(Ledger(self._existing(LEDGER_FILE))) as ledger:
             return list(ledger.failures(limit))
 
-    def page(self, failure: Failure) -> str | None:
-        """The source of the page that a failed row had, as it was received."""
-        from windrow.web.pages import PageStore
-
-        return None if failure.page is None else PageStore(self.folder / PAGES_FOLDER).page(failure.page).text
+    def page(self, row: Failure | int = 0) -> Page | None:
+        """The latest page of a failed row, or of the result's row at that index, as it was received."""
+        kept = row.page if isinstance(row, Failure) else self._page_of(row)
+        return None if kept is None else PageStore(self.folder / PAGES_FOLDER).page(kept)
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "folder"}
@@ -85,17 +85,25 @@ class Result:
     def from_json(cls, stored: dict[str, Any], folder: Path) -> Self:
         steps = {id: Counts(**counts) for id, counts in stored["steps"].items()}
         deliveries = [Delivery(**each) for each in stored["deliveries"]]
-        return cls(**stored | {"steps": steps, "deliveries": deliveries, "folder": folder})
+        restored: dict[str, Any] = {"steps": steps, "deliveries": deliveries, "folder": folder}
+        return cls(**stored | restored)
 
     def own_folder(self) -> None:
         """Remove the folder with this object: a preview is in no history."""
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
+    def _page_of(self, index: int) -> int | None:
+        for rows in self._spool():
+            if index < rows.height:
+                return rows.row(index, named=True).get(frames.PAGE)
+            index -= rows.height
+        return None
+
     def _spool(self) -> Spool:
         if self.kept_bytes is None:
             raise WindrowError(
                 tr(
-                    "The rows went to the flow's sinks and were not kept. Run with keep_rows=True to keep them too.",
+                    "The rows went to the sinks and were not kept. Run with keep_rows=True to keep them too.",
                     "这些行已写入流程的输出，未另行保留。如需保留，请在运行时传入 keep_rows=True。",
                 )
             )
@@ -110,6 +118,7 @@ class Result:
 
 
 def _plain(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.drop(frames.PAGE, strict=False)
     return rows.with_columns(
         frames.col(name).ext.storage() for name, dtype in rows.schema.items() if dtype == frames.JSON
     )

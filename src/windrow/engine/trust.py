@@ -18,7 +18,7 @@ def named_sites(graph: Graph) -> list[str]:
     """The sites in the addresses of web steps, as URLs, and those listed under `trust`."""
     from windrow.web import urls
 
-    sites = []
+    sites: list[str] = []
     for node in graph.nodes.values():
         sites += getattr(node.step, "trust", None) or ()
         written = (

@@ -91,7 +91,8 @@ class _Reader:
         return None if str(node.tag).endswith(":null") else Plain(node.value)
 
     def _map(self, node: MappingNode, depth: int) -> Map:
-        found, inherited = Map(), []
+        found = Map()
+        inherited: list[Any] = []
         for key, child in node.value:
             value = self.read(child, depth + 1)
             if not isinstance(key.value, str):

@@ -9,7 +9,8 @@ body{font:15px/1.7 system-ui,sans-serif;margin:0;color:#223;background:#f5f6f8}
 header,footer{background:#27445c;color:#dde;padding:10px 24px}header a{color:#fff;text-decoration:none}
 main{max-width:820px;margin:20px auto;padding:0 16px}a{color:#1a63a8}
 .item,.card{background:#fff;border-radius:6px;padding:10px 16px;margin:8px 0}
-.item img{vertical-align:middle;margin-right:8px}.item span{color:#667;margin-left:12px}.pager>*{margin-right:10px}
+.item img{vertical-align:middle;margin-right:8px}.item span{color:#667;margin-left:12px}
+.pager>*{margin-right:10px}
 """
 
 

@@ -128,8 +128,9 @@ class Stage:
 
     def complete(self) -> None:
         """End, with the input used up."""
-        for self.account in self.accounts:
-            self.account.require_columns()
+        for account in self.accounts:
+            self.account = account
+            account.require_columns()
         self.finish()
 
     def save(self) -> Any:

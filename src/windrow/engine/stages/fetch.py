@@ -214,7 +214,7 @@ class FetchStage(Stage):
                 self.run.warn(
                     self.accounts[0].node.id,
                     tr(
-                        f'The next button on {visit.url} is no link, so only that page was read. Try "paging".',
+                        f'The next button on {visit.url} is no link, so paging stopped there. Try "paging".',
                         f"{visit.url} 的“下一页”不是链接，因此只抓取了这一页。可改用“paging”。",
                     ),
                 )

@@ -42,8 +42,8 @@ class TransformStage(Stage):
 
     def _transform(self, rows: pl.DataFrame) -> None:
         planned, fused = rows.lazy(), list[Account]()
-        for self.account, context in zip(self.accounts, self._contexts, strict=True):
-            account, step = self.account, self.account.node.step
+        for account, context in zip(self.accounts, self._contexts, strict=True):
+            self.account, step = account, account.node.step
             assert isinstance(step, Transform)
             if account not in self._alone and isinstance(step, ColumnStep):
                 if not fused:
