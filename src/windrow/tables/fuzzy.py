@@ -63,7 +63,7 @@ class _Leaders:
         return text
 
     def _pieces(self, text: str) -> Iterator[str]:
-        """Cut so that unexpected letters are shared out evenly, so that 有限公司 is never a piece by itself."""
+        """Cut to share out the unexpected letters evenly, so that 有限公司 is never a piece by itself."""
         count = min(len(text), int(2 * len(text) * (1 - self.similarity) / self.similarity) + 1)
         odds = ((self.letters[pair[0]] + 100) / (self.pairs[pair] + 1) for pair in pairwise(f" {text}"))
         weight = [0, *accumulate(map(math.log, odds))]

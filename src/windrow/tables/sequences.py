@@ -99,10 +99,10 @@ def _moments(start: str, end: str | None, step: str | None, now: datetime) -> Mo
     first, unit = _moment("start", start, now)
     months, seconds = _interval(("1mo" if unit == "mo" else "1d") if step is None else step)
     whole_days = unit != "s" and seconds % 86_400 == 0
-    if end is None:
-        return Moments(first, months, seconds, whole_days, None)
     forward = (months or seconds) > 0
-    last = bound("end", end, now, upper=forward)
+    last = datetime.max if forward else datetime.min
+    if end is not None:
+        last = bound("end", end, now, upper=forward)
     if seconds:
         return Moments(
             first, 0, seconds, whole_days, max(0, (last - first) // timedelta(seconds=seconds) + 1)

@@ -20,7 +20,7 @@ class ColumnChoice(ColumnStep):
 
 def exact(entries: Iterable[str]) -> list[str]:
     """The entries that are no patterns."""
-    return [name for name in entries if "*" not in name]
+    return [str(name) for name in entries if "*" not in name]
 
 
 def chosen(entries: Iterable[str], names: Iterable[str]) -> list[str]:

@@ -28,7 +28,7 @@ class RandomValues(Source):
         example=Example(
             "random: {count: 2, min: 1, max: 6, seed: 1, into: die}",
             before=None,
-            after=[{"die": 1}, {"die": 1}],
+            after=[{"die": 1}, {"die": 4}],
         ),
     )
 

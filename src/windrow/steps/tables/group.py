@@ -1,8 +1,8 @@
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Any, Literal, get_args
 
 import polars as pl
-from pydantic import Field
+from pydantic import field_validator
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
@@ -16,7 +16,7 @@ from windrow.tables.grouping import Function, Total, grouped
 from windrow.tables.spill import PLACE, workbench
 from windrow.tables.spool import Spool
 
-_OneFunction = Annotated[dict[Function, Column], Field(min_length=1, max_length=1)]
+_FUNCTIONS = get_args(Function)
 
 
 class Group(TableStep):
@@ -44,7 +44,7 @@ class Group(TableStep):
         "用来分组的列。默认整张表为一组。",
         default=None,
     )
-    totals: dict[Name, Literal["count"] | _OneFunction] = option(
+    totals: dict[Name, Literal["count"] | dict[Function, Column]] = option(
         "New columns: each is count, or {function: column} with count, count_distinct, sum, mean, "
         "min, max, first, last, list or join.",
         "汇总列",
@@ -62,6 +62,22 @@ class Group(TableStep):
         "What join puts between values.", "连接符", "join 放在各值之间的文字。", default=","
     )
 
+    @field_validator("totals", mode="before")
+    @classmethod
+    def _known_functions(cls, totals: Any) -> Any:
+        for name, total in totals.items() if isinstance(totals, dict) else ():
+            if total != "count" and not (
+                isinstance(total, dict) and len(total) == 1 and set(total) <= set(_FUNCTIONS)
+            ):
+                listed = ", ".join(_FUNCTIONS)
+                raise ValueError(
+                    tr(
+                        f'"{name}" must be count, or one function with its column, as in {{sum: price}}: {listed}.',
+                        f"“{name}”须为 count，或一个函数及其列，如 {{sum: price}}。函数有：{listed}。",
+                    )
+                )
+        return totals
+
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         for name in self.by or ():
             if name in self.totals:
@@ -76,7 +92,7 @@ class Group(TableStep):
         return Columns(open=before.open).plus(*(self.by or ()), *before.names, *self.totals)
 
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
-        (table,), by = tables, self.by or []
+        (table,), by = tables, list(dict.fromkeys(self.by or ()))
         expect(table, self.reads(0))
         totals: dict[str, Total] = {}
         if self.others != "drop":

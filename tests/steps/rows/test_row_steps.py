@@ -1,0 +1,41 @@
+import time
+
+
+def test_dedupe_does_not_confuse_neighbouring_cells(flows):
+    distinct = "{a: x, b: y}, {a: xy}, {b: xy}, {a: xy, b: ''}, {a: X, b: y}, {a: 'x ', b: y}, {a: null}"
+    result = flows.run(f"- rows: [{distinct}, {distinct}]\n- {{id: once, dedupe: {{}}}}", batch_rows=3)
+    assert result.dicts() == flows.rows(f"- rows: [{distinct}]")
+    assert result.steps["once"].filtered == 7
+
+
+def test_dedupe_with_columns_that_come_late(flows):
+    steps = """
+        - range: 4
+        - python: {script: "{'a': 1, 'b': 2} if value == 2 else {'a': 1}", keep: []}
+        - dedupe: {}
+    """
+    for batch_rows in (1, 2, 100):
+        assert flows.run(steps, batch_rows=batch_rows).dicts() == [{"a": 1, "b": None}, {"a": 1, "b": 2}]
+
+
+def test_skip_alone_and_a_limit_of_none(flows):
+    assert flows.rows("- range: 3\n- limit: {skip: 2}") == [{"value": 3}]
+    assert flows.rows("- range: {}\n- limit: 0") == []
+
+
+def test_delay_waits_for_each_row(flows):
+    started = time.monotonic()
+    result = flows.run("- rows: [{s: '0.25'}, {s: soon}, {s: '0.15'}]\n- delay: '{s}'")
+    assert time.monotonic() - started >= 0.4
+    assert result.dicts() == [{"s": "0.25"}, {"s": "0.15"}]
+    assert [failure.input for failure in result.failures()] == [{"s": "soon"}]
+
+
+def test_route_sends_each_row_one_way(flows):
+    result = flows.run("""
+        - rows: [{p: "120"}, {p: 面议}, {p: "9"}, {p: 待定}, {p: null}, {p: "50"}]
+        - {id: by, route: {open: "p = '面议'", high: p > 100, middle: p > 10}}
+        - {union: append, from: [by.middle, by.high, by.open, by]}
+    """)
+    assert [row["p"] for row in result.dicts()] == ["50", "120", "面议", "9", None]
+    assert [failure.input for failure in result.failures()] == [{"p": "待定"}]
