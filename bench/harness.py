@@ -1,6 +1,7 @@
 """What the benchmarks share: the peers' environment, and timing whole processes."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,11 +27,15 @@ class Timing:
 
 def peer_python(*packages: str) -> list[str]:
     """The command for a Python that has these packages, in an environment apart from ours."""
-    wanted = [f"--with={package}" for package in packages]
-    command = ["uv", "run", "--no-project", "--isolated", "--compile-bytecode", f"--python={sys.executable}"]
-    command += [*wanted, "python"]
-    subprocess.run([*command, "-c", ""], check=True)  # installs them, before any clock runs
-    return command
+    folder = BENCH / ".environments" / re.sub(r"\W+", "-", " ".join(packages))
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    subprocess.run(
+        ["uv", "venv", "--quiet", "--allow-existing", f"--python={sys.executable}", folder], check=True
+    )
+    subprocess.run(
+        ["uv", "pip", "install", "--quiet", "--compile-bytecode", f"--python={python}", *packages], check=True
+    )
+    return [str(python)]
 
 
 def timed(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None) -> Timing:

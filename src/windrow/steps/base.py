@@ -123,7 +123,7 @@ class Transform(Step):
     in_worker: ClassVar[bool] = False
 
     def carries_state(self) -> bool:
-        """Whether batches must run one at a time, each handing `Outcome.state` to the next."""
+        """Whether the workers' batches must run one at a time, each handing `Outcome.state` to the next."""
         return False
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:

@@ -1,0 +1,177 @@
+"""The site that the crawl benchmarks visit: invented or saved pages, served by nginx on loopback."""
+
+import asyncio
+import gzip
+import random
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from windrow.practice.companies import company
+
+PER_LIST = 20
+# Larger sites serve these again under other numbers, which keeps the folder small.
+DISTINCT_PAGES = 20_000
+# Ten fields, in CSS that every contender reads alike.
+FIELDS = {
+    "name": "h1.company",
+    "city": "p.city",
+    "address": "p.address",
+    "industry": "p.industry",
+    "phone": "p.tel",
+    "email": "p.email",
+    "capital": "p.capital",
+    "founded": "p.founded",
+    "brand": "p.brand",
+    "about": "p.about",
+}
+_NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr crit;
+events {{ worker_connections 2048; }}
+http {{
+  access_log off; sendfile on; tcp_nopush on; keepalive_requests 1000000; default_type text/html; charset utf-8;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+  server {{ listen 127.0.0.1:{port} backlog=1024; root {root}; rewrite ^/company/\\d+/(.*) /company/$1; }}
+}}
+"""
+
+
+def _facts(number: int) -> str:
+    found = company(number)
+    values = {
+        "city": found.city,
+        "address": f"地 址：{found.address}",
+        "industry": found.industry,
+        "tel": found.phone and f"电 话：{found.phone}",
+        "email": f"office{number}@example.com",
+        "capital": found.capital,
+        "founded": found.founded,
+        "brand": found.brand,
+        "about": f"{found.name}位于{found.address}，从事{found.industry}。",
+    }
+    lines = "".join(f'<p class="{name}">{value}</p>\n' for name, value in values.items() if value)
+    return f'<div class="facts"><h1 class="company">{found.name}</h1>\n{lines}</div>'
+
+
+def _invented_frames() -> list[tuple[str, str]]:
+    """What stands before and after a page's facts: about 35 KB of menus, cards, styles and scripts."""
+    frames = []
+    for seed in range(200):
+        pick = random.Random(seed)
+        others = [company(pick.randrange(10**6)) for _ in range(160)]
+        style = "".join(
+            f".c{pick.randrange(10**4)}{{margin:{pick.randrange(30)}px;color:#{pick.randrange(4096):03x}}}"
+            for _ in range(90)
+        )
+        script = ",".join(f'"k{pick.randrange(10**6)}":{pick.random():.6f}' for _ in range(150))
+        menu = "".join(
+            f'<li class="nav"><a href="/t/{each.number}">{each.brand}</a></li>' for each in others[:80]
+        )
+        cards = "".join(
+            f'<div class="card"><a href="/c/{each.number}.html"><img src="/i/{each.number}.png" alt=""></a>'
+            f"<h3>{each.name}</h3><span>{each.address}</span><em>{each.industry}</em></div>\n"
+            for each in others[80:]
+        ) + "".join(f'<a href="/f/{each.number}">{each.city}{each.brand}</a>' for each in others[:130])
+        head = f'<head><meta charset="utf-8"><title>企业</title><style>{style}</style></head>'
+        frames.append(
+            (
+                f"<!DOCTYPE html><html>{head}<body><ul>{menu}</ul>",
+                f"{cards}<script>var s={{{script}}}</script></body></html>",
+            )
+        )
+    return frames
+
+
+def _saved_frames(corpus: Path) -> list[tuple[str, str]]:
+    """Real pages, as UTF-8, parted where their body opens."""
+    import chardet
+
+    frames = []
+    for path in sorted(corpus.rglob("*.html.gz")):
+        data = gzip.decompress(path.read_bytes())
+        text = data.decode(chardet.detect(data)["encoding"] or "utf-8", "replace")
+        if opening := re.search(r"</head>.*?<body[^>]*>", text, re.IGNORECASE | re.DOTALL):
+            # The facts come first, and no class of the page's own may stand in for a missing one.
+            frames.append((text[: opening.end()], text[opening.end() :].replace('class="tel"', "")))
+    return frames
+
+
+def build(root: Path, pages: int, corpus: Path | None = None) -> float:
+    """Write the site, and return the mean size of a detail page in bytes."""
+    frames = _saved_frames(corpus) if corpus else _invented_frames()
+    for folder in ("list", "company"):
+        (root / folder).mkdir(parents=True)
+    distinct = min(pages, DISTINCT_PAGES)
+    size = 0
+    for number in range(distinct):
+        before, after = frames[number % len(frames)]
+        size += (root / f"company/{number}.html").write_bytes((before + _facts(number) + after).encode())
+    lists = pages // PER_LIST
+    for index in range(lists):
+        numbers = [divmod(number, distinct) for number in range(index * PER_LIST, (index + 1) * PER_LIST)]
+        items = "".join(
+            f'<div class="item"><a class="name" href="/company/{lap}/{number}.html">{number}</a></div>'
+            for lap, number in numbers
+        )
+        pager = f'<a class="next" href="{index + 2}.html">下一页</a>' if index + 1 < lists else ""
+        (root / f"list/{index + 1}.html").write_text(f"<!DOCTYPE html><body>{items}{pager}", encoding="utf-8")
+    return size / distinct
+
+
+@contextmanager
+def serve(root: Path, latency: float = 0) -> Iterator[str]:
+    """By nginx, or, since that cannot delay a response, by the small server below."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (root / "nginx.conf").write_text(_NGINX.format(port=port, root=root), encoding="utf-8")
+    nginx = [shutil.which("nginx") or "/usr/sbin/nginx", "-p", str(root), "-c", "nginx.conf"]
+    with subprocess.Popen(
+        [sys.executable, __file__, str(root), str(port), str(latency)] if latency else nginx
+    ) as server:
+        try:
+            while server.poll() is None and not _listening(port):
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+async def _serve_slowly(root: str, port: int, latency: float) -> None:
+    loop = asyncio.get_running_loop()
+
+    class Connection(asyncio.Protocol):
+        def connection_made(self, transport):
+            self.transport, self.received = transport, b""
+
+        def data_received(self, data):
+            self.received += data
+            if self.received.endswith(b"\r\n\r\n"):
+                path, self.received = self.received.split(b" ", 2)[1].decode(), b""
+                loop.call_later(
+                    latency, self.answer, Path(root + re.sub(r"^/company/\d+/", "/company/", path))
+                )
+
+        def answer(self, path):
+            status, body = (200, path.read_bytes()) if path.is_file() else (404, b"")
+            head = f"HTTP/1.1 {status} -\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: {len(body)}"
+            if not self.transport.is_closing():
+                self.transport.write(head.encode() + b"\r\n\r\n" + body)
+
+    await (await loop.create_server(Connection, "127.0.0.1", port, backlog=1024)).serve_forever()
+
+
+if __name__ == "__main__":
+    import uvloop
+
+    uvloop.run(_serve_slowly(sys.argv[1], int(sys.argv[2]), float(sys.argv[3])))
