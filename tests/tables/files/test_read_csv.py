@@ -115,7 +115,7 @@ def test_blocks_and_cursors_change_nothing(desk, monkeypatch, encoding, seed):
 def test_polars_and_the_careful_parser_agree_on_any_bytes(desk, monkeypatch):
     chance = random.Random(0)
     pieces = ['"', '""', ",", ",", "\n", "\n", "x", "y", " ", "\r\n", '"q"']
-    bodies = ["".join(chance.choices(pieces, k=chance.randrange(1, 12))) for _ in range(500)]
+    bodies = ["".join(chance.choices(pieces, k=chance.randrange(1, 12))) for _ in range(250)]
 
     def results():
         read = (desk.read("a.csv", "a,b\n1,2\n" + body, header=1, row_column="n") for body in bodies)

@@ -3,9 +3,10 @@
 import errno
 import io
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -45,7 +46,8 @@ def explained(target: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        # Polars gives the system's error as text only.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) or re.search(r"os error (28|112)\)", str(error)):
             cause = tr("the disk is full. Free some space", "磁盘已满。请腾出空间")
         elif isinstance(error, PermissionError):
             cause = tr(
@@ -215,7 +217,7 @@ class Streamed(_Replacer):
         self.names: list[str] = list(self.state.get("names", ()))
         self.stretches: list[list[int]] = list(self.state.get("stretches", ()))  # offset, columns from there
         self.tail: str = self.state.get("tail", "")  # the last bytes, by which the file is known again
-        self.file: io.FileIO | None = None
+        self.file: BinaryIO | None = None
 
     def store(self, table: pl.DataFrame, files: pl.Series | None) -> None:
         if not (table.height and table.width):
@@ -223,12 +225,12 @@ class Streamed(_Replacer):
         known = set(self.names)
         if late := [name for name in table.columns if name not in known]:
             self.names = self.names + late
-            if not self.size:
-                self._write(self._head())
+            self._begin()
             self.stretches = [*self.stretches, [self.size, len(self.names)]]
         schema = table.schema
         table = frames.conform(table, {name: schema.get(name, pl.String()) for name in self.names})
-        self._write(self.encoder.encode(self.encoder.body(table)))
+        with self._writing() as file:
+            self.encoder.write(table, file)
 
     def save(self) -> Any:
         if self.file:
@@ -238,48 +240,55 @@ class Streamed(_Replacer):
 
     def close(self) -> None:
         if self.file:
-            self.file.close()
+            with suppress(OSError):  # what a full disk left in the buffer is past the checkpoint
+                self.file.close()
             self.file = None
 
     def finish(self) -> None:
         self.names = self.names or self.expected
-        self._write(b"" if self.size else self._head())
+        self._begin()
         self.save()
         self.close()
         _draft(self.label).unlink(missing_ok=True)
         if len(self.stretches) > 1:
             self._add_late_columns()
 
+    def _begin(self) -> None:
+        with self._writing() as file:
+            file.write(b"" if self.size else self._head())
+
     def _head(self) -> bytes:
         return self.encoder.bom + self.encoder.encode(self.encoder.head(self.names))
 
-    def _write(self, data: bytes) -> None:
-        if self.file is None:
-            if self.size and not self._is_intact():
-                raise WindrowError(
-                    tr(
-                        f"{self.staged} was removed or changed since the run stopped. Run without --resume.",
-                        f"{self.staged} 在运行中断后被删除或改动了。请不带 --resume 重新运行。",
-                    )
+    @contextmanager
+    def _writing(self) -> Iterator[BinaryIO]:
+        file = self.file = self.file or self._reopen()
+        yield file
+        file.flush()
+        self.size = file.seek(0, os.SEEK_END)  # Polars writes past Python's own count
+        self.tail = _tail(file, self.size)
+
+    def _reopen(self) -> BinaryIO:
+        self.staged.parent.mkdir(parents=True, exist_ok=True)
+        if self.size and not self._is_intact():
+            raise WindrowError(
+                tr(
+                    f"{self.staged} was removed or changed since the run stopped. Run without --resume.",
+                    f"{self.staged} 在运行中断后被删除或改动了。请不带 --resume 重新运行。",
                 )
-            self.staged.parent.mkdir(parents=True, exist_ok=True)
-            self.file = io.FileIO(self.staged, "r+" if self.size else "w")
-            if self.label.is_file():
-                self.staged.chmod(self.label.stat().st_mode | 0o200)
-            self.file.truncate(self.size)
-            self.file.seek(self.size)
-        rest = memoryview(data)
-        while rest:
-            rest = rest[self.file.write(rest) :]
-        self.size += len(data)
-        self.tail = data[-64:].hex() or self.tail
+            )
+        file = self.staged.open("r+b" if self.size else "w+b")
+        if self.label.is_file():
+            self.staged.chmod(self.label.stat().st_mode | 0o200)
+        file.truncate(self.size)
+        file.seek(self.size)
+        return file
 
     def _is_intact(self) -> bool:
         if size_of(self.staged) < self.size:
             return False
         with self.staged.open("rb") as file:
-            file.seek(self.size - len(self.tail) // 2)
-            return file.read(len(self.tail) // 2).hex() == self.tail
+            return _tail(file, self.size) == self.tail
 
     def _add_late_columns(self) -> None:
         codec = self.encoder.codec
@@ -290,6 +299,10 @@ class Streamed(_Replacer):
                 source.seek(start)
                 lines = self.encoder.widen(_lines(source, end - start, codec), self.names[width:])
                 file.writelines(line.encode(codec) for line in lines)
+
+
+def _tail(file: BinaryIO, size: int) -> str:
+    return file.read(size - file.seek(max(0, size - 64))).hex()
 
 
 def _lines(source: BinaryIO, size: int, codec: str) -> Iterator[str]:

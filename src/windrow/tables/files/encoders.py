@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import polars as pl
 
@@ -30,6 +31,10 @@ class Encoder:
 
     def body(self, rows: pl.DataFrame) -> bytes:
         raise NotImplementedError
+
+    def write(self, rows: pl.DataFrame, file: BinaryIO) -> None:
+        """Like `body`, but in the file's encoding and straight to it."""
+        file.write(self.encode(self.body(rows)))
 
     def widen(self, lines: Iterable[str], late: list[str]) -> Iterator[str]:
         """Lines that were written before the columns `late` appeared, with those added as null."""
@@ -102,16 +107,25 @@ class Csv(Encoder):
         return self.body(pl.DataFrame({str(index): [name] for index, name in enumerate(names)}))
 
     def body(self, rows: pl.DataFrame) -> bytes:
-        if not rows.width:
-            return b""
-        rows = rows.select(_texts(rows))
+        buffer = io.BytesIO()
+        if rows.width:
+            self._write_utf8(rows, buffer)
+        return buffer.getvalue()
+
+    def write(self, rows: pl.DataFrame, file: BinaryIO) -> None:
+        if self.codec == "utf-8":
+            self._write_utf8(rows, file)
+        else:
+            super().write(rows, file)
+
+    def _write_utf8(self, rows: pl.DataFrame, file: BinaryIO) -> None:
+        if set(rows.dtypes) != {pl.String()}:
+            rows = rows.select(_texts(rows))
         if self.guard:
             rows, escaped = formulas.escape(rows)
             if escaped:
                 self.count(_ESCAPED, escaped)
-        buffer = io.BytesIO()
-        rows.write_csv(buffer, include_header=False, separator=self.separator, line_terminator=self.newline)
-        return buffer.getvalue()
+        rows.write_csv(file, include_header=False, separator=self.separator, line_terminator=self.newline)
 
     def widen(self, lines: Iterable[str], late: list[str]) -> Iterator[str]:
         end, quotes = self.separator * len(late) + "\n", 0

@@ -204,14 +204,14 @@ def _spread(levels: list[list[str | None]], merges: Sequence[Merge], first: int)
 
 
 def without_empty_rows(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    """For columns of text. A line of spaces is empty too."""
+    """For columns of text, then NUMBER. A line of spaces is empty too."""
     first, *others = (name for name in rows.columns if name != NUMBER)
-    if any(not rows[name].null_count() for name in others):
+    if 0 in rows.null_count().row(0)[1:-1]:
         return rows
     has_text = col(first).str.contains(r"\S").fill_null(False)
-    kept = rows.filter(pl.any_horizontal(has_text, *(col(name).is_not_null() for name in others)))
-    reading.tally(EMPTY_ROWS, rows.height - kept.height)
-    return kept
+    used = rows.select(pl.any_horizontal(has_text, *(col(name).is_not_null() for name in others))).to_series()
+    reading.tally(EMPTY_ROWS, rows.height - int(used.sum()))
+    return rows if used.all() else rows.filter(used)
 
 
 def count_notes(tail: Sequence[Row], header: Header, reading: Reading) -> int:

@@ -44,4 +44,9 @@ def write(file: BinaryIO, table: Spool) -> None:
             parts.append(Path(folder, f"{len(parts)}.arrow"))
             rows.write_ipc(parts[-1], compression="lz4")
         source = pl.scan_ipc(parts, glob=False) if parts else pl.LazyFrame(schema=table.schema)
-        source.sink_parquet(file)
+        try:
+            source.sink_parquet(file)
+        except pl.exceptions.ComputeError as error:
+            if "os error" in str(error):
+                raise OSError(str(error)) from error
+            raise

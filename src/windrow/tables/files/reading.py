@@ -62,7 +62,7 @@ def tables(path: Path, format: str | None, reading: Reading) -> list[Table]:
 def _mention_encoding(path: Path, reading: Reading) -> None:
     """A damaged UTF-8 file, or a very short GBK one, can pass for one of the rarer encodings."""
     with path.open("rb") as file:
-        found = decoding.encoding_of(io.BytesIO(file.read(decoding.BLOCK)))
+        found = decoding.encoding_of(io.BytesIO(file.read(1 << 20)))
     if found and not found.startswith(("utf", "gb")):
         reading.warn(
             tr(

@@ -1,5 +1,6 @@
 """Writes xlsx in flat memory. Polars builds the cells' XML, a column at a time."""
 
+import html
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -7,7 +8,6 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 from typing import BinaryIO
-from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
@@ -274,7 +274,7 @@ def _package(sheets: list[str]) -> dict[str, str]:
         for kind, target in [("sheet.main", "workbook.xml"), *parts]
     )
     tabs = "".join(
-        f'<sheet name={quoteattr(name)} sheetId="{number}" r:id="rId{number}"/>'
+        f'<sheet name="{html.escape(name)}" sheetId="{number}" r:id="rId{number}"/>'
         for number, name in enumerate(sheets, 1)
     )
     custom = list(enumerate(_NUMBER_FORMATS[1:], 164))  # lower ids are built in
