@@ -1,8 +1,10 @@
 """What the practice site's sections share."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from email.message import Message
+from typing import Any, Self
 
 _STYLE = """
 body{font:15px/1.7 system-ui,sans-serif;margin:0;color:#223;background:#f5f6f8}
@@ -20,6 +22,11 @@ class Request:
     query: dict[str, str]
     headers: Message
     body: bytes
+    site: str  # the server's own address
+
+    def cookie(self, name: str) -> str:
+        pairs = (pair.strip().partition("=") for pair in self.headers.get("cookie", "").split(";"))
+        return next((value for key, _, value in pairs if key == name), "")
 
 
 @dataclass
@@ -28,6 +35,10 @@ class Reply:
     type: str
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
+
+    def with_cookie(self, name: str, value: str) -> Self:
+        self.headers["Set-Cookie"] = f"{name}={value}; Path=/; HttpOnly"
+        return self
 
 
 # A path's pattern, and the view that gets the request and the pattern's groups. None is a 404.
@@ -44,6 +55,15 @@ def page(title: str, content: str, *, encoding: str = "utf-8", status: int = 200
 {content}
 </main><footer>本站数据均为虚构。All data here is invented.</footer></body></html>"""
     return Reply(markup.encode(encoding), "text/html", status)
+
+
+def data(value: Any, status: int = 200) -> Reply:
+    """Chinese is escaped, as many APIs have it."""
+    return Reply(json.dumps(value).encode(), "application/json", status)
+
+
+def redirect(path: str) -> Reply:
+    return Reply(b"", "text/plain", 303, {"Location": path})
 
 
 def pager(pattern: str, number: int, last: int) -> str:

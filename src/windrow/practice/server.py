@@ -8,11 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from windrow.practice import directory
+from windrow.practice import courses, directory, members, news, products, quotes, reports, shop
 from windrow.practice.pages import Reply, Request, Route, page
 
 DEFAULT_PORT = 8000
-_SECTIONS = [directory]
+_SECTIONS = [directory, courses, news, products, shop, members, quotes, reports]
 _MOST_BODY_BYTES = 100_000
 
 
@@ -21,9 +21,14 @@ def _home(request: Request) -> Reply:
     return page("Windrow 练习网站 · practice site", f"<ul>{''.join(links)}</ul>")
 
 
+def _robots(request: Request) -> Reply:
+    rules = f"User-agent: *\nDisallow: /private/\n\nSitemap: {request.site}/sitemap.xml\n"
+    return Reply(rules.encode(), "text/plain")
+
+
 _ROUTES: list[Route] = [
     ("/", _home),
-    ("/robots.txt", lambda request: Reply(b"User-agent: *\nDisallow: /private/\n", "text/plain")),
+    ("/robots.txt", _robots),
     *(route for section in _SECTIONS for route in section.ROUTES),
 ]
 
@@ -35,9 +40,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         address = urlsplit(self.path)
         body = self.rfile.read(min(int(self.headers.get("content-length", 0)), _MOST_BODY_BYTES))
-        request = Request(self.command, dict(parse_qsl(address.query)), self.headers, body)
+        site = "http://{}:{}".format(*self.connection.getsockname())
+        request = Request(self.command, dict(parse_qsl(address.query)), self.headers, body, site)
         matches = ((re.fullmatch(pattern, address.path), view) for pattern, view in _ROUTES)
-        reply = next((view(request, *match.groups()) for match, view in matches if match), None)
+        try:
+            reply = next((view(request, *match.groups()) for match, view in matches if match), None)
+        except (ValueError, TypeError):
+            reply = page("400", "<p>请求的参数有误。A parameter is not valid.</p>", status=400)
         reply = reply or page("404", "<p>没有这个页面。There is no such page.</p>", status=404)
         self.send_response(reply.status)
         for name, value in {
