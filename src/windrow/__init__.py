@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from windrow.api.grab import Grabbed, grab
     from windrow.api.run import accept, check, last_run, preview, run
     from windrow.engine.coordinator import Progress
     from windrow.engine.ledger import Failure
@@ -16,6 +17,7 @@ __all__ = [
     "Failure",
     "Flow",
     "FlowError",
+    "Grabbed",
     "Problem",
     "Progress",
     "Result",
@@ -23,6 +25,7 @@ __all__ = [
     "WindrowError",
     "accept",
     "check",
+    "grab",
     "last_run",
     "preview",
     "run",
@@ -33,11 +36,13 @@ _HOMES = {
     "Failure": "engine.ledger",
     "Flow": "flow.document",
     "FlowError": "errors",
+    "Grabbed": "api.grab",
     "Problem": "errors",
     "Progress": "engine.coordinator",
     "Result": "engine.result",
     "RunError": "engine.result",
     "WindrowError": "errors",
+    "grab": "api.grab",
 }
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from queue import Empty
 
+from windrow.engine.history import STOP_FILE
 from windrow.engine.plan import Plan
 from windrow.engine.stages.base import Stage
 from windrow.engine.stages.operators import WriterStage
@@ -47,7 +48,8 @@ class Coordinator:
 
     def drive(self) -> None:
         """Until every stage is done. Raises Stopped."""
-        deadline = None
+        deadline, looked = None, 0.0
+        stop_file = self.run.folder / STOP_FILE
         stages = self.plan.stages
         while not all(stage.done for stage in stages):
             progressed = self._receive(0)
@@ -59,6 +61,10 @@ class Coordinator:
             progressed |= self._publish_awaited()
             self._dirty |= progressed
             now = time.monotonic()
+            if now > looked + _PROGRESS_SECONDS:
+                looked = now
+                if stop_file.exists():
+                    self.run.stopping = True
             if self.run.stopping:
                 deadline = deadline or now + _GRACE_SECONDS
                 if now > deadline or not any(stage.busy() for stage in stages):

@@ -78,7 +78,7 @@ def split_entry(entry: Any, place: Place) -> tuple[str, Map, Map]:
     """The step's name, its own options and its wiring, which stands beside the name or among the options."""
     names = [key for key in entry if key not in WIRING] if isinstance(entry, Map) else []
     if isinstance(entry, str):
-        names, entry = [entry], Map()
+        names, entry = [str(entry)], Map()
     if len(names) != 1:
         message = tr('A step is written "- name: options".', "步骤的写法是“- 步骤名: 选项”。")
         if names:

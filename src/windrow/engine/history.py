@@ -23,6 +23,7 @@ KEPT_RUNS = 10
 KEPT_PAGE_BYTES = 2_000_000_000
 LEDGER_FILE = "ledger.db"
 PAGES_FOLDER = "pages"
+STOP_FILE = "stop"  # in a run's folder, it asks the run to stop as Ctrl-C does
 
 
 class History:

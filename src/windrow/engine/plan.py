@@ -119,9 +119,9 @@ def _stretches(graph: Graph) -> list[list[Node]]:
 def _joins(graph: Graph, before: Node, node: Node) -> bool:
     if step_groups().get(before.name) == step_groups().get(node.name) == "web":
         from windrow.steps.web._page_step import PageStep
-        from windrow.steps.web.fetch import Fetch
+        from windrow.steps.web._request_step import PageRequest
 
-        if isinstance(before.step, Fetch) and isinstance(node.step, PageStep):
+        if isinstance(before.step, PageRequest) and isinstance(node.step, PageStep):
             return node.step.column in (None, before.step.into)
     return fusable(before.step) and fusable(node.step) and graph.readers(before) == [node]
 

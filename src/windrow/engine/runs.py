@@ -11,7 +11,7 @@ from windrow.engine.check import check_graph
 from windrow.engine.coordinator import Progress
 from windrow.engine.execution import execute, new_record, open_plan
 from windrow.engine.graph import Graph, build_graph
-from windrow.engine.history import History
+from windrow.engine.history import STOP_FILE, History
 from windrow.engine.plan import Plan
 from windrow.engine.result import Result
 from windrow.engine.signature import changes, sign
@@ -38,6 +38,7 @@ def run_graph(graph: Graph, settings: Settings, *, resume: bool, progress: Repor
         if resume and latest:
             folder, record = latest
             _require_unchanged(graph, record)
+            (folder / STOP_FILE).unlink(missing_ok=True)
         else:
             record = new_record(graph, settings) | {"signature": sign(graph)}
             folder = history.create()

@@ -46,7 +46,7 @@ def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
 
     from msgspec import msgpack
 
-    from windrow.web.messages import FetchSpec, Unit
+    from windrow.web.messages import FetchSpec, Unit, make
     from windrow.web.session import Memory
     from windrow.web.visitor import Visitor
 
@@ -65,7 +65,8 @@ def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
         try:
             job, payload = wire.unaddress(body)
             if job not in visitors:
-                visitors[job] = Visitor(msgpack.decode(specs[job], type=FetchSpec), memory)
+                spec = msgpack.decode(specs[job], type=FetchSpec)
+                visitors[job] = make(spec.visitor, spec, memory)
             report = await visitors[job].work(msgpack.decode(payload, type=Unit))
             outbox.put((wire.RESULT, number, msgpack.encode(report)))
         except Exception:

@@ -1,5 +1,6 @@
 """What the coordinator and the workers tell each other about requests."""
 
+import importlib
 from typing import Any
 
 from msgspec import Struct
@@ -8,11 +9,19 @@ from windrow.web.urls import Origin
 
 # A template as plain data: ("typed" | "value" | "secret" | "cell", text) in order.
 Parts = list[tuple[str, str]]
+# How a worker makes an object: "module:class", and its arguments as plain data.
+Recipe = tuple[str, list[Any]]
+
+
+def make(recipe: Recipe, *first: Any) -> Any:
+    module, _, name = recipe[0].partition(":")
+    return getattr(importlib.import_module(module), name)(*first, *recipe[1])
 
 
 class Paging(Struct):
     """Paging by a value, `{page}`, that the request's templates read."""
 
+    first: str | int
     step: int
     cursor: str | None
     more: str | None
@@ -22,28 +31,29 @@ class FetchSpec(Struct):
     """A fetching step's options, as far as workers need them."""
 
     url: Parts
-    method: str
     headers: dict[str, Parts]
     cookies: dict[str, str]
-    form: dict[str, Parts] | None
-    json: Any  # maps and lists; a template is {"$parts": Parts}
-    body: Parts | None
-    encoding: str | None
     proxies: list[str]
     timeout: float
     max_bytes: int
     robots: bool
     verify: bool
-    first_hand: bool  # the addresses come from the user, not from a page
-    next: str | None
-    paging: Paging | None
-    max_pages: int | None
-    expect: str | None
-    with_text: bool
-    hidden: dict[str, str]  # secrets in URLs, and what to show instead
-    reader: tuple[str, list[Any]] | None = (
-        None  # the fused step's `PageReader`: where it is, and its arguments
-    )
+    method: str = "GET"
+    form: dict[str, Parts] | None = None
+    json: Any = None  # maps and lists; a template is {"$parts": Parts}
+    body: Parts | None = None
+    encoding: str | None = None
+    next: str | None = None
+    paging: Paging | None = None
+    max_pages: int | None = None
+    expect: str | None = None
+    with_text: bool = False
+    # The `Visitor` that does the tasks. It gets this spec and the worker's memory, then these arguments.
+    visitor: Recipe = ("windrow.web.visitor:Visitor", [])
+    # The rest is the engine's to fill in.
+    first_hand: bool = False  # the addresses come from the user, not from a page
+    hidden: dict[str, str] = {}  # secrets in URLs, and what to show instead
+    reader: Recipe | None = None  # the `PageReader` of the step that follows
 
 
 class Task(Struct, array_like=True):

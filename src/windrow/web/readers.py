@@ -1,6 +1,5 @@
 """Readers turn a page into rows. They run in the worker that fetched it, so it is parsed once."""
 
-import importlib
 from collections.abc import Mapping
 from typing import Any, Protocol
 
@@ -14,13 +13,6 @@ from windrow.web.selectors import Extractor
 class PageReader(Protocol):
     def rows(self, page: Page) -> list[list[Any]]:
         """Each row has a text, or None, per field. Raises PageFault."""
-
-
-def load_reader(place: str, arguments: list[Any]) -> PageReader:
-    """`place` is "module:class"."""
-    module, _, name = place.partition(":")
-    reader: PageReader = getattr(importlib.import_module(module), name)(*arguments)
-    return reader
 
 
 class FieldReader:

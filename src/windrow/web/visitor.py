@@ -8,10 +8,10 @@ import zstandard
 from windrow.language import tr
 from windrow.web import blocks, html
 from windrow.web.failure import FetchFailure, PageFault
-from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit
+from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
 from windrow.web.paging import Pager, ValuePager
-from windrow.web.readers import load_reader
+from windrow.web.readers import PageReader
 from windrow.web.request import Request, build
 from windrow.web.selectors import BadSelector, Selector, compile_selector
 from windrow.web.session import Memory, Session, status_failure
@@ -22,7 +22,7 @@ class Visitor:
         self.spec = spec
         self.memory = memory
         self.session = Session(spec, memory)
-        self.reader = load_reader(*spec.reader) if spec.reader else None
+        self.reader: PageReader | None = make(spec.reader) if spec.reader else None
         self.pager = ValuePager(spec) if spec.paging else Pager(spec) if spec.next else None
         self.compressor = zstandard.ZstdCompressor(level=1)
         self._same_request: Request | None = None
@@ -55,7 +55,7 @@ class Visitor:
         visit = Visit(task.row, task.number, task.url)
         page = None
         try:
-            page = Page.unpack(task.kept) if task.kept else await self._fetch(task)
+            page = Page.unpack(task.kept) if task.kept else await self.fetch(task)
             page.number = task.number
             self._read(task, page, visit)
         except FetchFailure as failure:
@@ -69,7 +69,8 @@ class Visitor:
             visit.url, visit.fetched, visit.record = page.url, page.fetched, page.pack(self.compressor)
         return visit
 
-    async def _fetch(self, task: Task) -> Page:
+    async def fetch(self, task: Task) -> Page:
+        """Raises FetchFailure."""
         request = self._same_request or build(self.spec, task.values or {})
         if task.values is None:
             self._same_request = request

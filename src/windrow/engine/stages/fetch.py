@@ -15,7 +15,7 @@ from windrow.engine.stages.requests import Requests
 from windrow.engine.trust import url_secrets
 from windrow.language import tr
 from windrow.steps.web._page_step import PageStep, page_column
-from windrow.steps.web.fetch import Fetch
+from windrow.steps.web._request_step import PageRequest, RequestStep
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE, FETCHED, PAGE
 from windrow.web import urls
@@ -36,10 +36,11 @@ class FetchStage(Stage):
     ) -> None:
         super().__init__(run, accounts, inputs, saved)
         node = self.account.node
-        assert isinstance(node.step, Fetch)
+        assert isinstance(node.step, RequestStep)
         self.step, self.hosts, (self.queue,) = node.step, hosts, inputs
-        first_hand = not any(isinstance(each.step, Fetch) for each in run.graph.ancestors(node))
-        self.spec = self.step.spec(first_hand=first_hand, hidden=url_secrets(run.graph))
+        first_hand = not any(isinstance(each.step, RequestStep) for each in run.graph.ancestors(node))
+        self.spec = self.step.spec(run.context(self.account))
+        self.spec.first_hand, self.spec.hidden = first_hand, url_secrets(run.graph)
         self.reader = accounts[1].node.step if len(accounts) > 1 else None
         if isinstance(self.reader, PageStep):
             self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
@@ -112,14 +113,14 @@ class FetchStage(Stage):
         rows = self.account.admit(self.queue.peek(self.taken, self.taken + room), self.taken)
         names = self.step.reads(0)
         cells = rows.select(_cell(name, rows.schema[name]) for name in names).to_dicts() or [{}] * rows.height
-        in_url_only = not self.step.paging and not has_cells(self.spec)
+        in_url_only = not self.spec.paging and not has_cells(self.spec)
         for row, values in enumerate(cells, self.taken):
             if row in self.finished:
                 self.finished.remove(row)
                 continue
             self.open[row] = task = self.resumed.pop(row, None)
-            if self.step.paging:
-                values = {**values, PAGE_VALUE: self.step.paging.first()}
+            if self.spec.paging:
+                values = {**values, PAGE_VALUE: self.spec.paging.first}
             try:
                 url = fill_url(self.spec.url, values, self.spec.encoding)
             except urls.BadUrl as error:
@@ -177,29 +178,23 @@ class FetchStage(Stage):
         account, first = self.accounts[0], visits[0].row
 
         def parents(some: list[Visit]) -> pl.DataFrame:
-            references = pl.Series(PAGE, [visit.page for visit in some], dtype=pl.Int64)
-            return given[pl.Series([visit.row - first for visit in some], dtype=pl.UInt32)].with_columns(
-                references
-            )
+            return given[pl.Series([visit.row - first for visit in some], dtype=pl.UInt32)]
 
         failed = [visit for visit in visits if visit.error]
         good = [visit for visit in visits if not (visit.error or visit.void)]
         account.tally(sum(visit.successor is None for visit in visits), failed=len(failed))
         if failed:
-            account.fail(parents(failed).with_columns(pl.Series(CAUSE, [visit.error for visit in failed])))
-        if self.step.next or self.step.paging:
+            causes = pl.Series(CAUSE, [visit.error for visit in failed])
+            account.fail(parents(failed).with_columns(causes, _references(failed)))
+        if self.spec.next or self.spec.paging:
             self._count_stops(visits)
         if not good:
             return
-        added = [
-            pl.Series("page_url", [visit.url for visit in good]),
-            pl.Series(FETCHED, [int(visit.fetched * 1e6) for visit in good]).cast(pl.Datetime("us", "UTC")),
-        ]
-        if self.step.text_into:
-            added.append(pl.Series(self.step.text_into, [visit.text for visit in good]))
-        rows = parents(good).with_columns(added)
-        if self.step.into:
-            rows = rows.with_columns(rows[PAGE].alias(page_column(self.step.into)))
+        rows = parents(good)
+        if isinstance(self.step, PageRequest):
+            rows = rows.with_columns(_page_columns(good, self.step.into))
+        if column := self.step.text_column():
+            rows = rows.with_columns(pl.Series(column, [visit.text for visit in good], dtype=pl.String))
         account.emit(rows)
         if isinstance(self.reader, PageStep):
             reading = self.accounts[1]
@@ -218,6 +213,20 @@ class FetchStage(Stage):
                         f"{visit.url} 的“下一页”不是链接，因此只抓取了这一页。可改用“paging”。",
                     ),
                 )
+
+
+def _references(visits: list[Visit]) -> pl.Series:
+    return pl.Series(PAGE, [visit.page for visit in visits], dtype=pl.Int64)
+
+
+def _page_columns(visits: list[Visit], name: str | None) -> list[pl.Series]:
+    references = _references(visits)
+    return [
+        pl.Series("page_url", [visit.url for visit in visits]),
+        pl.Series(FETCHED, [int(visit.fetched * 1e6) for visit in visits]).cast(pl.Datetime("us", "UTC")),
+        references,
+        *([references.alias(page_column(name))] if name else []),
+    ]
 
 
 def _cell(name: str, dtype: pl.DataType) -> pl.Expr:

@@ -13,8 +13,9 @@ from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE, PAGE
 from windrow.web.failure import PageFault
+from windrow.web.messages import Recipe, make
 from windrow.web.pages import Page, PageStore
-from windrow.web.readers import load_reader
+from windrow.web.readers import PageReader
 
 NOTHING_FOUND = Text("pages with no match", "没有匹配内容的页面")
 
@@ -42,8 +43,8 @@ class PageStep(Transform):
         default=None,
     )
 
-    def reader(self) -> tuple[str, list[Any]]:
-        """The `PageReader` as "module:class", and its arguments as plain data."""
+    def reader(self) -> Recipe:
+        """How a worker makes the step's `PageReader`."""
         raise NotImplementedError
 
     def names(self) -> list[str]:
@@ -69,7 +70,7 @@ class PageStep(Transform):
         return (given if self.keep is None else given.only(*self.keep)).plus(*self.names())
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        reader = load_reader(*self.reader())
+        reader: PageReader = make(self.reader())
         found: list[list[list[Any]] | None] = []
         faults: list[str | None] = []
         for page in self._pages(rows, context):

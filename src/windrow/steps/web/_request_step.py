@@ -1,0 +1,101 @@
+"""Steps that make a request for each row. The engine paces, retries and orders; a `Visitor` does each."""
+
+from collections.abc import Collection
+from typing import Self
+
+from pydantic import model_validator
+
+from windrow.flow.template import Template
+from windrow.steps.base import Step
+from windrow.steps.options import Columns, Name, option
+from windrow.steps.runtime import Context, Site
+from windrow.steps.web._http import Http, read_cookies, template_parts
+from windrow.steps.web._selector import SelectorText
+from windrow.web.messages import FetchSpec
+from windrow.web.request import fill_url
+
+
+class RequestStep(Http, Step):
+    url: Template = option("The address.", "网址", "要请求的网址。", default="{url}", validate_default=True)
+
+    @model_validator(mode="after")
+    def _fixed_address_is_one(self) -> Self:
+        if not self.url.columns:
+            fill_url(template_parts(self.url), {})
+        return self
+
+    def adjustable(self) -> Collection[str]:
+        return Http.model_fields
+
+    def repeatable(self) -> bool:
+        return False
+
+    def text_column(self) -> str | None:
+        """Where each visit's `text` goes."""
+        return None
+
+    def spec(self, context: Context) -> FetchSpec:
+        headers = dict(self.headers)
+        fixed_cookies = "cookie" in headers and not headers["cookie"].columns
+        cookies = read_cookies(headers.pop("cookie").render()) if fixed_cookies else {}
+        return FetchSpec(
+            url=template_parts(self.url),
+            headers={name: template_parts(value) for name, value in headers.items()},
+            cookies=cookies | self.cookies,
+            proxies=self.proxy or [],
+            timeout=self.timeout,
+            max_bytes=int(self.max_mb * 1e6),
+            robots=self.robots,
+            verify=self.verify,
+        )
+
+
+class PageRequest(RequestStep):
+    """A request whose answer is a page, which is attached to the row."""
+
+    expect: str | None = option(
+        "A selector or a text that every good page has. A page without it is tried again, then fails.",
+        "应有内容",
+        "正常页面必定含有的选择器或文字。缺少它的页面会重试，仍缺少则算作失败。",
+        default=None,
+    )
+    into: Name | None = option(
+        "A name for the page, by which a later step can read it after other fetches.",
+        "页面名称",
+        "给页面起名，以便再次抓取之后，后面的步骤仍能读取它。",
+        default=None,
+    )
+    text_into: Name | None = option(
+        "A column for the page's whole source.", "源码列", "把页面的完整源码写入此列。", default=None
+    )
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        made = inputs[0].plus("page_url", *filter(None, [self.text_into]))
+        return Columns(made.names, made.open, made.pages | {"", self.into or ""})
+
+    def text_column(self) -> str | None:
+        return self.text_into
+
+    def spec(self, context: Context) -> FetchSpec:
+        spec = super().spec(context)
+        spec.expect, spec.with_text = self.expect, self.text_into is not None
+        return spec
+
+
+class PagedRequest(PageRequest):
+    """A page, and those that its pager leads to: one row each."""
+
+    next: SelectorText | None = option(
+        'The selector of the next page\'s link, or "auto" to find it.',
+        "下一页",
+        "“下一页”链接的选择器；填 auto 则自动查找。",
+        default=None,
+    )
+    max_pages: int | None = option(
+        "The most pages to take from one pager.", "最多页数", "每次翻页最多抓取的页数。", default=None, ge=1
+    )
+
+    def spec(self, context: Context) -> FetchSpec:
+        spec = super().spec(context)
+        spec.next, spec.max_pages = self.next, self.max_pages
+        return spec

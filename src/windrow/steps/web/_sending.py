@@ -1,0 +1,88 @@
+"""The options of a request that has a body."""
+
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, model_validator
+
+from windrow.flow.template import Template
+from windrow.flow.values import typed
+from windrow.language import tr
+from windrow.steps.options import option
+from windrow.steps.runtime import Context
+from windrow.steps.web._http import template_parts
+from windrow.steps.web._request_step import RequestStep
+from windrow.web.messages import FetchSpec
+
+Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"]
+
+
+def _json_templates(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {str(name): _json_templates(child) for name, child in node.items()}
+    if isinstance(node, list):
+        return [_json_templates(child) for child in node]
+    value = typed(node)
+    return Template(value) if isinstance(value, str) else value
+
+
+def _plain_json(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {name: _plain_json(child) for name, child in node.items()}
+    if isinstance(node, list):
+        return [_plain_json(child) for child in node]
+    return {"$parts": template_parts(node)} if isinstance(node, Template) else node
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        found = codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(tr(f'"{name}" is not an encoding.', f"“{name}”不是已知的编码。")) from None
+    return "gb18030" if found in ("gb2312", "gbk") else found
+
+
+class Sending(RequestStep):
+    method: Annotated[Method, BeforeValidator(lambda name: str(name).upper())] | None = option(
+        "By default GET, or POST when there is a body.",
+        "请求方法",
+        "默认 GET；有请求体时默认 POST。",
+        default=None,
+    )
+    form: dict[str, Template] | None = option(
+        "Fields to send as a form.", "表单", "以表单形式发送的字段。", default=None
+    )
+    json_body: Annotated[Any, BeforeValidator(_json_templates)] = option(
+        "A value to send as JSON. Its texts are templates.",
+        "JSON",
+        "以 JSON 形式发送的值，其中的文字可引用列。",
+        default=None,
+        alias="json",
+    )
+    body: Template | None = option("A body to send as it is.", "请求体", "原样发送的请求体。", default=None)
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = option(
+        "The encoding of what is sent in the query and the form, such as gbk. By default, UTF-8.",
+        "发送编码",
+        "查询参数和表单所用的编码，如 gbk。默认为 UTF-8。",
+        default=None,
+    )
+
+    @model_validator(mode="after")
+    def _one_body(self) -> Self:
+        if sum(body is not None for body in (self.form, self.json_body, self.body)) > 1:
+            raise ValueError(
+                tr('Give only one of "form", "json" and "body".', "“form”“json”“body”只能选其一。")
+            )
+        return self
+
+    def spec(self, context: Context) -> FetchSpec:
+        spec = super().spec(context)
+        has_body = any(body is not None for body in (self.form, self.json_body, self.body))
+        spec.method = self.method or ("POST" if has_body else "GET")
+        spec.form = (
+            None if self.form is None else {name: template_parts(text) for name, text in self.form.items()}
+        )
+        spec.json = _plain_json(self.json_body)
+        spec.body = template_parts(self.body) if self.body else None
+        spec.encoding = self.encoding
+        return spec
