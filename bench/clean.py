@@ -52,10 +52,12 @@ def main() -> None:
             arguments = ["raw.csv", "clean.csv", json.dumps(companies.LABELS)]
             commands["polars"] = [sys.executable, PEERS / "clean_polars.py", *arguments]
             commands["pandas"] = [*peer_python("pandas", "pyarrow"), PEERS / "clean_pandas.py", *arguments]
+        # Installed packages have their bytecode, whatever this environment says. The first run writes it.
+        cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
         runs, digests = {contender: [] for contender in commands}, {}
         for _ in range(options.repeat):
             for contender, command in commands.items():
-                runs[contender].append(timed(command, folder))
+                runs[contender].append(timed(command, folder, cached))
                 if contender not in digests:
                     digests[contender] = digest(folder / "clean.csv")
                 (folder / "clean.csv").unlink()

@@ -54,6 +54,15 @@ def test_the_first_miss_stops_the_source(flows):
     assert flows.rows(steps) == [{"n": 1}, {"n": 2}]
 
 
+def test_failures_upstream_count_only_up_to_the_first_miss(flows):
+    steps = """
+        - rows: [{v: '1'}, {v: x}, {v: '9'}, {v: y}]
+        - derive: {n: v + 0}
+        - filter: {where: n < 5, mode: until_miss}
+    """
+    assert [failure.input for failure in flows.run(steps).failures()] == [{"v": "x"}]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

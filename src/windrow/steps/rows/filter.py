@@ -13,7 +13,7 @@ from windrow.steps.base import About, Example, Stateful, cell_cause
 from windrow.steps.code._expressions import SqlStep, SqlText, translate
 from windrow.steps.options import Column, Columns, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
-from windrow.tables.frames import CAUSE, as_text, col
+from windrow.tables.frames import CAUSE, ROW, as_text, col
 from windrow.tables.values.patterns import compiled
 from windrow.tables.values.work import Work
 
@@ -173,13 +173,18 @@ class _Sieve(Operator):
         keep, cause = self.step.test(rows, self.context)
         failed = cause.is_not_null()
         keep &= ~failed
+        stopped_at = None
         if self.step.mode != "each":
             past = (keep if self.step.mode == "from_first" else ~keep & ~failed).cum_max()
             keep = past if self.step.mode == "from_first" else keep & ~past
             failed &= ~past
             self.turned = past.any()
+            if self.turned and self.step.stops_early():
+                stopped_at = rows[ROW].filter(past)[0]
         failures = rows.with_columns(cause).filter(failed) if failed.any() else None
-        return Outcome(rows.filter(keep), failures, filtered=int((~keep & ~failed).sum()))
+        return Outcome(
+            rows.filter(keep), failures, filtered=int((~keep & ~failed).sum()), stopped_at=stopped_at
+        )
 
     def save(self) -> Any:
         return self.turned

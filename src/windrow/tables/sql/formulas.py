@@ -36,10 +36,7 @@ class Formulas:
         except RecursionError as error:
             raise too_deep() from error
         overflow = self._overflow(translator, tree)
-        if condition:
-            value = Value(f"({self.to.truth(value)} IS TRUE)", Kind.BOOL)
-        else:
-            value = self.to.output(value)
+        value = Value(f"({self.to.truth(value)} IS TRUE)", Kind.BOOL) if condition else self.to.output(value)
         place = f"r{len(self.stages)}"
         self.stages.append((value.carried, list(dict.fromkeys(self.to.faults)), overflow))
         self.results[name] = place, value
