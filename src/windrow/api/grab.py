@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,7 +71,7 @@ def grab(
     """
     url = _address(source)
     _check_usage(url, base_url, pages, save)
-    with tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as scratch:
+    with _scratch() as scratch:
         if url:
             page, encoding = _fetch(url, scratch), ""
         else:
@@ -102,6 +103,16 @@ def nothing_found() -> str:
         "该页面上没有找到列表。如果是文章，请加上 --article；"
         "如果列表由脚本生成，请在浏览器中保存页面后再提取该文件。",
     )
+
+
+@contextmanager
+def _scratch() -> Iterator[str]:
+    """A workspace for flows that the user never sees, so their errors name no file or line."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as folder:
+            yield folder
+    except FlowError as error:
+        raise FlowError(*(problem.message for problem in error.problems)) from None
 
 
 def _address(source: str | Path) -> str | None:
@@ -151,8 +162,8 @@ def _load(path: Path, base_url: str) -> tuple[Page, str]:
         raise WindrowError(tr(f"{path} is larger than 50 MB.", f"{path} 超过 50 MB。"))
     data = path.read_bytes()
     encoding = chardet.detect(data, max_bytes=MAX_FILE_BYTES, prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise WindrowError(tr(f"{path} is neither HTML nor JSON.", f"{path} 不是 HTML 或 JSON 文件。"))
+    if encoding is None or not data.strip():
+        raise WindrowError(tr(f"{path} holds no HTML or JSON.", f"{path} 中没有 HTML 或 JSON 内容。"))
     return Page(base_url, data.decode(encoding, "replace")), encoding
 
 

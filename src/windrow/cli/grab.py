@@ -56,6 +56,8 @@ def grab(
         print(json.dumps(grabbed.as_json(), ensure_ascii=False))
     elif grabbed.rows:
         _show(grabbed, article=article, save=save)
+        if grabbed.next and "://" in source:
+            print(tr("To read every page, add --pages 0.", "如需读取所有页，请加上 --pages 0。"))
     if not grabbed.rows:
         print(nothing_found(), file=sys.stderr)
     trouble = [*grabbed.warnings, *grabbed.problems, *(failure.cause for failure in grabbed.failures)]
@@ -81,10 +83,7 @@ def _show(grabbed: "Grabbed", *, article: bool, save: Path | None) -> None:
         print("\n" + tr(f"{len(rows):,} rows.", f"共 {len(rows):,} 行。"))
     display.show_deliveries(each for each in grabbed.deliveries if not each.waiting)
     if grabbed.next:
-        print(
-            tr("Next page (--pages 0 reads all): ", "下一页（--pages 0 可读取全部）：")
-            + display._safe(grabbed.next)
-        )
+        print(tr("Next page: ", "下一页：") + display._safe(grabbed.next))
     if save:
         print(tr("Saved the flow. To run it: ", "流程已保存。运行：") + f"windrow run {save}")
     elif not grabbed.deliveries:

@@ -27,6 +27,7 @@ def notice(n):
 
 PAGER = '<div>共3页 <a href="index_1.html">下一页</a> <a href="index_2.html">尾页</a></div>'
 LAYOUTS = {
+    "very many small tables": (300, hanzi, old_style(repeat(300, lambda n: f"<table>{notice(n)}</table>"))),
     "a category link before each title": (
         10,
         hanzi,
@@ -407,6 +408,20 @@ def test_selectors_are_short_and_fields_have_meaningful_names():
 @pytest.mark.parametrize("layout", ["bare links with dates", "dates beside links", "in fives"])
 def test_dates_get_their_own_column(layout):
     assert [row["date"] for row in main(LAYOUTS[layout][2]).rows[:3]] == [day(0), day(1), day(2)]
+
+
+def test_the_heading_of_a_group_becomes_a_column():
+    for layout, name in [("groups under headings", "Part"), ("headings among the rows", "Board")]:
+        assert [row["group"] for row in main(LAYOUTS[layout][2]).rows] == [
+            f"{name} {n // 4}" for n in range(12)
+        ]
+
+
+def test_a_small_table_or_a_gallery_beats_a_long_sidebar():
+    table = repeat(6, lambda n: f"<tr><td>{2010 + n}</td><td>{n}.5</td></tr>")
+    assert list(main(framed(f"<table>{table}</table>")).rows[1].values()) == ["2011", "1.5"]
+    gallery = repeat(6, lambda n: f'<a href="/{n}"><img src="/{n}.jpg" alt="{words(n)}"></a>')
+    assert [row["title"] for row in main(framed(gallery)).rows] == [words(n) for n in range(6)]
 
 
 def product(n, comment=None, price=True):

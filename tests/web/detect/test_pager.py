@@ -67,6 +67,11 @@ def test_the_address_decides_where_words_do_not():
     assert find_next(parse('<link rel="next" href="?page=2">'), HERE) == f"{HERE}?page=2"
 
 
+def test_numbers_that_do_not_mark_the_first_page():
+    html = "".join(f'<a href="?per_page=40&page={n}">{n + 1}</a>' for n in range(3))
+    assert find_next(parse(html), f"{HERE}?per_page=40") == f"{HERE}?per_page=40&page=1"
+
+
 def test_a_site_may_number_its_pages_downwards():
     html = '<a href="index_9.htm">上页</a><a href="index_7.htm">下页</a>'
     assert find_next(parse(html), "http://site.test/index_8.htm") == "http://site.test/index_7.htm"

@@ -75,7 +75,23 @@ def read_article(page: Page) -> Article:
     )
     author = next((name for name in authors if name and not _NOBODY.fullmatch(name)), None)
     title = _meta(document, "articletitle") or (_line(headline) if headline else known.title)
-    return Article(title or None, published, author, text)
+    return Article(title or None, published, author, text and _without_heading(text, title))
+
+
+def _without_heading(text: str, title: str | None) -> str:
+    """On short pages trafilatura also takes the headline and the byline, which have their own columns."""
+    lines = text.split("\n")
+    if len(lines) > 1 and lines[0].strip() == title:
+        del lines[0]
+    first = lines[0]
+    if (
+        len(lines) > 1
+        and len(first) < 80
+        and "。" not in first
+        and (_BYLINE.search(first) or _PUBLISHED.search(first))
+    ):
+        del lines[0]
+    return "\n".join(lines)
 
 
 def find_headline(document: Document) -> Element | None:

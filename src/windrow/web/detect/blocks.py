@@ -13,6 +13,7 @@ FORMATTING = frozenset({"b", "strong", "em", "i", "u", "font", "mark", "big", "n
 DATE = re.compile(
     r"(?:19|20)\d\d\s*[-/.年]\s*\d\d?(?:\s*[-/.月]\s*\d\d?)?|\b\d\d?([-/.])\d\d?\1(?:19|20)?\d\d\b"
     r"|(?<![\d.])[01]\d[-/][0-3]\d(?![\d.])|\d月\d\d?日|\d\s*(?:秒|分钟|小时|天|周|个月)前|\bago\b"
+    r"|\b\d\d?\.?[ -][^\W\d]{3,9}\.?,?[ -](?:19|20)\d\d\b"
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?,? \d",
     re.IGNORECASE,
 )
@@ -72,7 +73,7 @@ class Block:
                 link_size += child.link_size
                 links += child.links
                 images += child.images
-        if self.tag == "a":
+        if self.tag == "a" and (element.attr("href") is not None or element.attr("name") is None):
             link_size, links = size, 1
         self.own = " ".join(own)  # the text that stands directly in it
         self.size: int = size

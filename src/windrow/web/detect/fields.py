@@ -10,6 +10,7 @@ from windrow.web.detect.columns import LABEL, Column, find_columns
 from windrow.web.detect.groups import Group
 from windrow.web.detect.names import class_name, guess_name, kind_of, unique
 from windrow.web.detect.paths import after_label, field_selector
+from windrow.web.detect.sections import section_selector
 from windrow.web.detect.tables import find_headers, spanned_cells
 from windrow.web.html import text_of
 from windrow.web.pages import Page
@@ -19,7 +20,7 @@ _SAMPLE = 50
 _MOST_COLUMNS = 120
 _ACTION = re.compile(
     r"\W*(?:(?:read|view|see|learn) (?:more|details?)|more|details?|continue reading|add to \w+(?: list)?"
-    r"|buy(?: now)?|quick ?view|compare|share|reply"
+    r"|buy(?: now)?|quick ?view|compare|share|reply|(?:posted )?(?:by|in|on)"
     r"|详情|详细|查看.{0,2}|更多|阅读全文|加入购物车|立即.{2}|收藏|分享)?\W*",
     re.IGNORECASE,
 )
@@ -77,7 +78,11 @@ def find_fields(group: Group, page: Page) -> tuple[dict[str, str], str | None]:
         field.name = unique(field.name or _name(field, chosen), selectors)
         selectors[field.name] = field.selector if field is title else _without_label(field)
     found = {field.name: selectors[field.name] for field in chosen}
-    return found | _loose_text(sample, found, page), link.name if link else None
+    if section := section_selector(group, page):
+        found[unique("group", found)] = section
+    return found | _loose_text(sample, found, page) | (
+        {} if title else _caption(chosen, found, sample)
+    ), link.name if link else None
 
 
 def _useful_fields(group: Group, sample: list[Block], headers: list[str], page: Page) -> list[_Field]:
@@ -108,15 +113,14 @@ def _useful_fields(group: Group, sample: list[Block], headers: list[str], page: 
 
 def _is_control(column: Column) -> bool:
     """Whether a text that all records share is a caption or a button, rather than a value that they share."""
+    blocks = list(column.blocks.values())
     if column.slot.tag == "dt":
         return True
-    controls = [block.element.closest("a, button") for block in column.blocks.values()]
-    targets = {control.attr("href") or "#" for control in controls if control}
-    return (
-        len(controls) > 2
-        and all(controls)
-        and (len(targets) > 1 or targets.pop().startswith(("#", "javascript")))
-    )
+    controls = [control for block in blocks if (control := block.element.closest("a, button"))]
+    if len(controls) < max(3, len(blocks)) or len("".join(controls[0].text.split())) > blocks[0].size + 4:
+        return False
+    targets = {control.attr("href") or "#" for control in controls}
+    return len(targets) > 1 or targets.pop().startswith(("#", "javascript"))
 
 
 def _label(column: Column) -> str:
@@ -141,6 +145,22 @@ def _loose_text(sample: list[Block], taken: dict[str, str], page: Page) -> dict[
     if len(set(values)) < 2 or len(values) < len(sample) / 2:
         return {}
     return {unique(kind_of(values[0]) or "text", taken): selector.text}
+
+
+def _caption(fields: list[_Field], taken: dict[str, str], sample: list[Block]) -> dict[str, str]:
+    """A record that is only a picture has its title in the picture's alt text."""
+    for field in fields:
+        pictures = {head.element: block.element for head, block in field.column.blocks.items()}
+        if (
+            field.column.kind == "image"
+            and len({each.attr("alt") for each in pictures.values()}) > len(sample) / 2
+        ):
+            return {
+                unique("title", taken): field_selector(
+                    [head.element for head in sample], pictures, attribute="alt"
+                )
+            }
+    return {}
 
 
 def _spanned_fields(group: Group, cells: list[str], headers: list[str]) -> tuple[dict[str, str], str | None]:
@@ -226,6 +246,7 @@ def _title_score(field: _Field) -> float:
         score *= 0.5
     elif _TITLE_NAME.search(names):
         score *= 1.8
+    score *= 0.5 if field.column.slot.index and field.column.slot.name else 1
     return float(score * (1.15 if block.start == head.start else 1))
 
 

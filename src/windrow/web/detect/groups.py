@@ -37,8 +37,12 @@ def find_groups(body: Block) -> list[Group]:
     groups = []
     cousins: dict[tuple[object, ...], list[list[Group]]] = defaultdict(list)
     for parent in body.walk():
-        # What stands in a paragraph or a link is part of a record, never a list of them.
-        if not parent.children or parent.tag == "a" or not (parent.size or parent.images):
+        # What stands in a link is part of a record, unless the link was never closed.
+        if (
+            not parent.children
+            or (parent.tag == "a" and parent.size < 500)
+            or not (parent.size or parent.images)
+        ):
             continue
         for group in _sibling_groups(parent):
             if len(group.heads) > 1:
@@ -71,7 +75,7 @@ def unwrapped(group: Group) -> Group:
     """The cards themselves, where each stands alone in a cell of a grid."""
     while not group.followers and all(len(head.children) == 1 and not head.own for head in group.heads):
         inner = [head.children[0] for head in group.heads]
-        if group.heads[0].tag != "div" or not all(map(LOOKS.fullmatch, group.heads[0].classes)):
+        if not _is_grid_cell(group.heads[0]):
             break
         if not inner[0].classes or any(each.classes != inner[0].classes for each in inner):
             break
@@ -79,12 +83,23 @@ def unwrapped(group: Group) -> Group:
     return group
 
 
+def _is_grid_cell(block: Block) -> bool:
+    return (block.tag == "div" or (block.tag == "li" and bool(block.classes))) and all(
+        map(LOOKS.fullmatch, block.classes)
+    )
+
+
 def _belongs(group: Group, family: list[Group]) -> bool:
     if family[-1].heads[0].parent is group.heads[0].parent:
         return False
+    one, other = _typical(family[0]), _typical(group)
+    if one.tag == "tr" and len(one.children) != len(other.children):
+        return False
+    if len(group.heads) > 1 and len(family[0].heads) > 1:
+        return likeness(one, other) >= 0.7
     # A lone element has no siblings to vouch for it.
-    alone = len(group.heads) == 1 or len(family[0].heads) == 1
-    return likeness(_typical(family[0]), _typical(group)) >= (0.85 if alone else 0.7)
+    few, many = sorted((one.links, other.links))
+    return likeness(one, other) >= 0.85 and (bool(one.classes) or many <= 2 * few + 2)
 
 
 def _typical(group: Group) -> Block:

@@ -34,8 +34,7 @@ def find_lists(page: Page) -> Iterator[Listing]:
         if not fields:
             continue
         each = selector_for(page.document, [head.element for head in group.heads])
-        marginal = judge.standing(group.heads[0]) < 0.4
-        listing = Listing(each, fields, link, score=score, marginal=marginal).on(page)
+        listing = Listing(each, fields, link, score=score, marginal=judge.is_marginal(group)).on(page)
         if len(listing.rows) > 1.5 * len(group.heads):
             inexact.append(listing)  # no selector tells its records from their neighbours
         else:
@@ -45,14 +44,15 @@ def find_lists(page: Page) -> Iterator[Listing]:
 
 def find_main(page: Page) -> Listing | None:
     """The page's main list. Failing that, a list in its scripts, or its labelled values as one row."""
-    best = next(find_lists(page), None)
+    lists = find_lists(page)
+    best = next(lists, None)
     if is_json(page):
         return best or json_record(page)
     if best and best.score >= _CONVINCING and (best.link or len(best.fields) > 4):
         return best
     if best is None or best.score < _CONVINCING:
         if best and best.marginal and not best.fields.keys() & {"date", "price"}:
-            best = None
+            best = next((each for each in lists if not each.marginal and _has_data(each)), None)
         embedded = (each for each in find_embedded_lists(page) if len(each.fields) > 1 and not each.marginal)
         if (listing := next(embedded, None)) and len(listing.rows) > (len(best.rows) if best else 2):
             return listing
@@ -60,6 +60,12 @@ def find_main(page: Page) -> Listing | None:
     if details and len(details.fields) > 2 and (best is None or _restates(best, details)):
         return details
     return best
+
+
+def _has_data(listing: Listing) -> bool:
+    """Whether a list has more to it than a menu does."""
+    values = [name for name in listing.fields if not re.search(r"link(_\d+)?$|^group$", name)]
+    return len(listing.rows) > 2 and len(values) > 1
 
 
 def _restates(listing: Listing, details: Listing) -> bool:

@@ -62,10 +62,12 @@ _NAMED_OFF = re.compile(r"disable|inactive|unavailable")
 _NAMED_CURRENT = re.compile(r"(?<![a-z])(?:active|selected|cur|curr|on|now|this)(?![a-z])|current|thisclass")
 
 _PAGE_NUMBER = re.compile(
-    r"(?:[?&;/_,.-](?:\w*page\w*|p|pg|pn|pno|pag|pagina|seite|strona)[=/_-]?|/(?:index|list|default)[_-])"
+    r"(?:[?&;/_,.-](?:(?!\w*(?:per_?page|size|count|total|page_?id))(?<!per_)\w*page\w*"
+    r"|p|pg|pn|pno|pag|pagina|seite|strona)[=/_-]?|/(?:index|list|default)[_-])"
     r"(\d{1,6})(?![\d\w])",
     re.IGNORECASE,
 )
+_ADDED_PAGE = re.compile(r"/?(?:[?&]\w+=\d+|[-_]?(?:(?:page|p|index)[-_/]?)[12](?:/|\.s?html?)?)")
 _PAGING_KEY = re.compile(
     r"[?&/](?:\w*start\w*|\w*offset|skip|from|after|before|cursor|first|updated-max)=", re.I
 )
@@ -237,7 +239,14 @@ def _current(pieces: list[tuple[int, Element]], box: Element, follow: _Follow, u
     if beside:
         # A total ("1 2 3 of 4") also stands unlinked beside the numbers, but after the current page.
         return beside[0]
-    return next((number for number, target in linked.items() if _same_page(target, url)), None)
+    own = next((number for number, target in linked.items() if _same_page(target, url)), None)
+    return 1 if own is None and 2 in linked and _adds_page(url, linked[2]) else own
+
+
+def _adds_page(url: str, target: str) -> bool:
+    """Whether `target` is `url` with a page number added, which makes `url` the first page."""
+    stem = re.sub(r"(?:/index)?\.s?html?$|/$", "", url)
+    return target.startswith(stem) and bool(_ADDED_PAGE.fullmatch(target[len(stem) :]))
 
 
 def _step(url: str, target: str) -> float:

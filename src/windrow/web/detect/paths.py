@@ -99,6 +99,8 @@ def _candidates(targets: Mapping[Element, Element], *, xpath_only: bool) -> Iter
     if shortest > 1 and (parent := steps_for([route[-2] for route in routes])[-1]).startswith("h"):
         yield f"{parent} {own[0]}"
     yield own[-1]
+    if len(own) > 1:
+        yield f"{own[0]} ~ {own[0]}"
     kinds = dict.fromkeys(steps_for([element])[0] for element in elements)
     if 1 < len(kinds) <= 3:
         yield ", ".join(kinds)

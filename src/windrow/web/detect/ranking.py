@@ -66,7 +66,10 @@ class Judge:
             for head in sample
         )
         # The geometric mean holds back a list that is part main column, part sidebar.
-        standing = geometric_mean(max(self.standing(head), 0.01) for head in sample)
+        parents = [self.standing(head.parent or head) + 0.001 for head in sample]
+        # One record that is marked "hot" or "ad" says nothing about the list.
+        own = max(self.standing(head) / parent for head, parent in zip(sample, parents, strict=True))
+        standing = geometric_mean(parents) * own
         return float(len(group.heads) ** 0.65 * fullness * standing)
 
     def standing(self, block: Block) -> float:
@@ -89,6 +92,12 @@ class Judge:
                 standing = 1.15
             self.standings[block] = standing * 0.4 if block.hidden else standing
         return self.standings[block]
+
+    def is_marginal(self, group: Group) -> bool:
+        """Whether it stands in the page's margins, or is a row of menus, as an unmarked footer is."""
+        sample = group.sample(_SAMPLE)
+        menus = fmean(head.links > 3 and _is_menu(list(head.walk())) for head in sample)
+        return menus > 0.5 or max(map(self.standing, sample)) < 0.4
 
     def _holds_main(self, block: Block) -> bool:
         """Themes also call their main column "widget" or "right-sidebar". Its pager or bulk betrays it."""
@@ -154,8 +163,13 @@ def _pieces(record: list[Block]) -> int:
     )
 
 
+def _has_heading(block: Block) -> bool:
+    return any(inner.tag in HEADINGS for inner in block.walk())
+
+
 def _is_prose(block: Block) -> bool:
-    return block.tag == "p" and (not block.links or block.link_size < 0.3 * block.size)
+    opens_with_link = any(child.link_size and child.start <= block.start + 4 for child in block.children)
+    return block.tag == "p" and not opens_with_link and block.link_size < 0.3 * block.size
 
 
 def _is_menu(record: list[Block]) -> bool:
@@ -213,7 +227,8 @@ def _stand_alone(group: Group, per_holder: float) -> bool:
     sample = group.sample(_SAMPLE)
     alike = fmean(likeness(sample[index - 1], head) for index, head in enumerate(sample))
     whole = fmean(
-        not _is_prose(head) and (head.links > 0 or _pieces(list(head.walk())) + head.images > 2)
+        not _is_prose(head)
+        and (head.links > 0 or _pieces(list(head.walk())) + head.images + _has_heading(head) > 2)
         for head in sample
     )
     # Two or three bare links side by side are a record's category, title and author.
