@@ -72,7 +72,7 @@ class Group(TableStep):
                 listed = ", ".join(_FUNCTIONS)
                 raise ValueError(
                     tr(
-                        f'"{name}" must be count, or one function with its column, as in {{sum: price}}: {listed}.',
+                        f'"{name}" must be count, or like {{sum: price}} with one of: {listed}.',
                         f"“{name}”须为 count，或一个函数及其列，如 {{sum: price}}。函数有：{listed}。",
                     )
                 )
