@@ -20,7 +20,7 @@ from windrow.web.detect.listing import Listing, Row
 from windrow.web.detect.lists import find_main, is_json
 from windrow.web.detect.pager import find_next
 from windrow.web.failure import PageFault
-from windrow.web.pages import Page, PageStore
+from windrow.web.pages import Page
 
 # The engine and Polars are imported only where a flow runs, which a saved page does not need.
 if TYPE_CHECKING:
@@ -194,24 +194,14 @@ def _fetch(url: str, scratch: str) -> Page:
     result = _run(_literal([{"urls": [url]}, {"fetch": {}}]), scratch)
     for failure in result.failures(1):
         raise WindrowError(failure.cause)
-    return _last_page(result)
-
-
-def _last_page(result: "Result") -> Page:
-    from windrow.engine.history import PAGES_FOLDER
-
-    store = PageStore(result.folder / PAGES_FOLDER)
-    segment = max(store.folder.iterdir())
-    reference = int(segment.stem) << 32
-    end = reference + segment.stat().st_size
-    while (following := reference + len(store.record(reference))) < end:
-        reference = following
-    return store.page(reference)
+    page = result.page()
+    assert page  # the one row did not fail
+    return page
 
 
 def _with_run(first: Grabbed, result: "Result") -> Grabbed:
     rows, failures = result.dicts(), result.failures()
-    last = _last_page(result) if rows else None
+    last = result.page(len(rows) - 1) if rows else None
     return Grabbed(
         rows,
         find_next(last.document, last.url) if last else None,
