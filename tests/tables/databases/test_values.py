@@ -215,7 +215,7 @@ def test_mysql_warnings_fail_rows_and_myisam_is_refused(db):
 def test_what_a_database_cannot_hold_fails_its_row(db):
     run = db.load([{"text": "a\0b", "x": 1.0}, {"text": "b", "x": float("nan")}, {"text": "c", "x": 1.0}])
     assert list(run.failures) == ([1] if db.kind == "postgres" else [2])
-    assert len(db.rows()) == 2
+    assert all(cause.startswith("column") for cause in run.failures.values()) and len(db.rows()) == 2
 
 
 @pytest.mark.parametrize("db", ["sqlite", "postgres"], indirect=True)
@@ -235,3 +235,11 @@ def test_any_sqlalchemy_url_takes_the_generic_way(db, monkeypatch):
     assert (len(db.rows()), db.tables()) == (1, ["t"])
     db.url = url
     assert db.read().rows() == [tuple(rows[0].values())]
+
+
+@on_sql
+def test_leading_zeros_are_not_lost_in_a_column_that_began_as_numbers(db):
+    db.load([{"code": 7}], mode="upsert", key="code")
+    run = db.load([{"code": "007"}, {"code": "8"}], mode="upsert", key="code")
+    assert run.failures[1].startswith('column "code": "007" would lose its zeros')
+    assert db.rows() == [(7,), (8,)]

@@ -32,7 +32,6 @@ class Database:
     longest_name = 63  # in bytes
     longest_list = 50_000  # values in one IN (...)
     holds_nan = False
-    holds_nul = True
     can_retype = True
 
     def __init__(self, address: Address, access: Access) -> None:
@@ -182,6 +181,8 @@ class Database:
 
     def spell(self, type: Type, key_width: int = 0) -> str:
         """A type in this database's words. `key_width` is how many columns the key has, if this is one."""
+        if type.kind == "text" and type.size:
+            return f"VARCHAR({type.size})"
         return self.type_names[type.kind].format(scale=type.scale or 0)
 
     def definitions(self, types: Mapping[str, Type], key: Sequence[str] = ()) -> str:

@@ -59,18 +59,7 @@ def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tup
         return _json_text(values), []
     if kind in ("text", "json", "other"):
         text = text_of(values)
-        checks = [] if (long := too_long(text, type)) is None else [(long, unfit)]
-        if not db.holds_nul and dtype in (pl.String, JSON) and (nul := _has_nul(text)) is not None:
-            checks += [
-                (
-                    nul,
-                    tr(
-                        "holds a NUL character, which this database cannot store",
-                        "含有此数据库无法存储的 NUL 字符",
-                    ),
-                )
-            ]
-        return text, checks
+        return text, [] if (long := too_long(text, type)) is None else [(long, unfit)]
     if kind in ("integer", "float", "decimal") and dtype == pl.Boolean:
         values = values.cast(pl.Int64)
     if kind == "integer" and values.dtype.is_integer():
@@ -87,11 +76,6 @@ def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tup
     else:
         fitted = _clock(values, text, kind, type)
     return fitted, [(text.is_not_null() & fitted.is_null(), unfit)]
-
-
-def _has_nul(text: pl.Series) -> pl.Series | None:
-    found = text.str.contains("\0", literal=True)
-    return found if found.any() else None
 
 
 def too_long(text: pl.Series, type: Type) -> pl.Series | None:

@@ -149,7 +149,12 @@ class Merger:
         return new, list({at for at, is_new in found if not is_new})
 
     def _send(self, rows: pl.DataFrame, names: Sequence[str]) -> None:
-        types = {_AT: INTEGER} | {each.name: each.type for each in self.columns if each.name in names}
+        columns = [each for each in self.columns if each.name in names]
+        if not self.table.ours:  # a copy of a required column takes null, but in MySQL has no default
+            columns = self.columns
+            left_out = [each.name for each in columns if each.name not in names]
+            rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in left_out)
+        types = {_AT: INTEGER} | {each.name: each.type for each in columns}
         self.db.clear_scratch(self.scratch)
         self.db.insert(self.scratch, rows.rename({POSITION: _AT}).select(map(col, types)), types)
 

@@ -71,7 +71,6 @@ _GRANTS_AND_TRIGGERS = f"""
 class Postgres(Database):
     driver_error = psycopg.Error
     holds_nan = True
-    holds_nul = False
     type_names: ClassVar[Mapping[Kind, str]] = {
         "text": "text",
         "integer": "bigint",

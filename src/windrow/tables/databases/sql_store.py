@@ -110,6 +110,9 @@ class SqlStore(Store):
             for source, name in table.notes.columns.items()
             if (found := re.search(rf"(?:(?<=[\"'`.(_])|(?<=: )){re.escape(name)}(?![^\W_])", said))
         ]
+        if "0x00" in cause:  # PostgreSQL's text has no NUL character, and it does not say where it met one
+            columns = table.notes.columns.items()
+            named = [(0, source, name) for source, name in columns if "\0" in (text_of(row[name])[0] or "")]
         if named:
             _, source, name = min(named)
             why = cell_fault(source, text_of(row[name])[0], why)

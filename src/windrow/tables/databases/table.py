@@ -13,9 +13,11 @@ from windrow.tables.databases.database import Database
 from windrow.tables.databases.names import choose, index_name
 from windrow.tables.databases.store import POSITION, Job, TableNotes, cell_fault
 from windrow.tables.databases.types import DOCUMENT, FLOAT, INTEGER, TEXT, Column, Type
+from windrow.tables.frames import JSON
 
 _FINEST_DECIMAL = 30  # MySQL's limit
 _TOO_BIG_FOR_FLOAT = f"NOT BETWEEN -{2**53} AND {2**53}"
+_LONGEST_VARCHAR = 512  # MySQL can still index that
 _NUMBERS = ("integer", "float", "decimal")
 
 
@@ -57,8 +59,9 @@ class Table:
             column = self.columns[name]
             result = fitting.fit(values, column, self.db, self._is_ours(name))
             fitted.append(result.values.alias(name))
-            self._warn_of_losses(values, column)
             why = result.faults
+            if (padded := self._note_losses(values, column)) is not None:
+                why = pl.select(pl.coalesce(why, padded)).to_series()
             if name in self.key and result.values.has_nulls():  # blank text is null in a column of numbers
                 empty = pl.when(result.values.is_null()).then(pl.lit(tr("is no key", "不能作为键")))
                 why = pl.select(pl.coalesce(why, empty)).to_series()
@@ -170,8 +173,12 @@ class Table:
                 if mixed.kind != type.kind:
                     return mixed
         if type.kind == "text":
-            long = fitting.too_long(fitting.text_of(values), type)
-            return TEXT if long is not None and long.any() else None
+            text = fitting.text_of(values)
+            long = fitting.too_long(text, type)
+            if long is None or not long.any():
+                return None
+            size = 1 << max(text.drop_nulls().str.len_chars().unique()).bit_length()
+            return Type("text", size) if type.size and size <= _LONGEST_VARCHAR and not ours else TEXT
         if type.kind in ("integer", "decimal") and (ours or type.size != 64):
             return self._wider_number(column, values, incoming)
         return None
@@ -266,15 +273,9 @@ class Table:
         elif not usual:
             self.job.warn(tr(f"Had to {en}.", f"已{zh}。"))
 
-    def _warn_of_losses(self, values: pl.Series, column: Column) -> None:
+    def _note_losses(self, values: pl.Series, column: Column) -> pl.Expr | None:
+        """Warn of what the column's type leaves out. Returns the fault where that is no mere spelling."""
         name, kind = values.name, column.type.kind
-        if kind in _NUMBERS and values.dtype == pl.String and values.str.contains("^0[0-9]+$").any():
-            self.job.warn(
-                tr(
-                    f'Column "{name}" is {column.declared} in the table, which keeps no leading zeros.',
-                    f"列“{name}”在表中的类型是 {column.declared}，不会保留前导零。",
-                )
-            )
         if kind == "datetime" and (zone := getattr(values.dtype, "time_zone", None)):
             self.job.warn(
                 tr(
@@ -282,3 +283,19 @@ class Table:
                     f"列“{name}”在表中不带时区，保存的是 {zone} 时间。",
                 )
             )
+        if kind not in _NUMBERS or values.dtype not in (pl.String, JSON):
+            return None
+        padded = fitting.text_of(values).str.contains(r"^\s*0[0-9]+\s*$")
+        if not padded.any():
+            return None
+        # Someone who defines a month as a number wants 03 to be 3. But 007 and 7 must not become one key.
+        if self._is_ours(column.name) or column.name in self.key:
+            why = tr(f"would lose its zeros as {column.declared}", f"存为 {column.declared} 会丢失前导零")
+            return pl.when(padded).then(pl.lit(why))
+        self.job.warn(
+            tr(
+                f'Column "{name}" is {column.declared} in the table, which keeps no leading zeros.',
+                f"列“{name}”在表中的类型是 {column.declared}，不会保留前导零。",
+            )
+        )
+        return None
