@@ -119,7 +119,7 @@ def _hints(result: Result, flow: Path) -> Iterable[str]:
 def show_deliveries(deliveries: Iterable[Delivery]) -> None:
     for each in deliveries:
         print(
-            _safe(
+            printable(
                 tr(f"Wrote {each.rows:,} rows to {each.target}", f"已向 {each.target} 写入 {each.rows:,} 行")
             )
         )
@@ -131,7 +131,7 @@ def show_trouble(result: Result) -> None:
         row = tr(f", row {failure.row}", f"，第 {failure.row} 行") if failure.row else ""
         lines.append(f"  {failure.step}{row}: {failure.cause}")
     for line in lines:
-        print(_safe(line), file=sys.stderr)
+        print(printable(line), file=sys.stderr)
 
 
 def show_first(batches: Iterable[pl.DataFrame]) -> None:
@@ -147,7 +147,7 @@ def show_rows(rows: pl.DataFrame) -> None:
     )
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for name in rows.columns:
-        table.add_column(Text(_safe(name)))
+        table.add_column(Text(printable(name)))
     for row in texts.iter_rows():
         table.add_row(*map(_cell, row))
     console = _console()
@@ -158,7 +158,7 @@ def show_rows(rows: pl.DataFrame) -> None:
     for number, row in enumerate(texts.iter_rows(), 1):
         block = Table.grid(padding=(0, 2))
         for name, value in zip(rows.columns, row, strict=True):
-            block.add_row(Text(_safe(name), "bold"), _cell(value, 4 * _CELL_WIDTH))
+            block.add_row(Text(printable(name), "bold"), _cell(value, 4 * _CELL_WIDTH))
         console.rule(str(number), align="left")
         console.print(block)
 
@@ -189,11 +189,11 @@ def _console() -> Console:
 
 
 def _cell(value: str | None, width: int = _CELL_WIDTH) -> Text:
-    text = Text("null", "dim") if value is None else Text(_safe(" ".join(value[: 2 * width].split("\n"))))
+    text = Text("null", "dim") if value is None else Text(printable(" ".join(value[: 2 * width].split("\n"))))
     text.truncate(width, overflow="ellipsis")
     return text
 
 
-def _safe(text: str) -> str:
+def printable(text: str) -> str:
     """A page could otherwise send escape sequences to the terminal."""
     return _CONTROL.sub("\ufffd", text)

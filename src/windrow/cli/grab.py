@@ -62,9 +62,9 @@ def grab(
         print(nothing_found(), file=sys.stderr)
     trouble = [*grabbed.warnings, *grabbed.problems, *(failure.cause for failure in grabbed.failures)]
     if trouble:
-        from windrow.cli.display import _safe
+        from windrow.cli.display import printable
 
-        print(_safe("\n".join(trouble)), file=sys.stderr)
+        print(printable("\n".join(trouble)), file=sys.stderr)
     raise typer.Exit(grabbed.exit_code)
 
 
@@ -77,13 +77,13 @@ def _show(grabbed: "Grabbed", *, article: bool, save: Path | None) -> None:
     if article:
         for row in rows:
             heading = " · ".join(filter(None, (row["date"], row["author"])))
-            print(display._safe("\n\n".join(filter(None, (row["title"], heading, row["text"])))) + "\n")
+            print(display.printable("\n\n".join(filter(None, (row["title"], heading, row["text"])))) + "\n")
     else:
         display.show_first([pl.DataFrame(rows, schema=dict.fromkeys(rows[0], pl.String))])
         print("\n" + tr(f"{len(rows):,} rows.", f"共 {len(rows):,} 行。"))
     display.show_deliveries(each for each in grabbed.deliveries if not each.waiting)
     if grabbed.next:
-        print(tr("Next page: ", "下一页：") + display._safe(grabbed.next))
+        print(tr("Next page: ", "下一页：") + display.printable(grabbed.next))
     if save:
         print(tr("Saved the flow. To run it: ", "流程已保存。运行：") + f"windrow run {save}")
     elif not grabbed.deliveries:

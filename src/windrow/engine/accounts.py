@@ -48,10 +48,9 @@ class Account:
         """A batch as the step gets it, numbered from `first + 1`."""
         numbers = pl.int_range(first + 1, first + 1 + rows.height, dtype=pl.Int64, eager=True)
         added = [numbers.alias(name) for name in (ROW, self.stamp) if name]
-        late = [pl.lit(None, pl.String).alias(name) for name in self.lacking(rows.columns, input)]
-        return rows.with_columns(*added, *late)
+        return rows.with_columns(*added, *self.late_columns(rows.columns, input))
 
-    def lacking(self, names: list[str], input: int = 0) -> list[str]:
+    def late_columns(self, names: list[str], input: int = 0) -> list[pl.Expr]:
         """The columns that the step reads and these rows lack. They are null for now, and may yet come."""
         lacking = []
         for name in self._reads[input]:
@@ -59,7 +58,7 @@ class Account:
                 self._absent[name] = None
             else:
                 self._absent.setdefault(name, frames.visible(names))
-                lacking.append(name)
+                lacking.append(pl.lit(None, pl.String).alias(name))
         return lacking
 
     def settle(self, height: int, outcome: Outcome) -> None:

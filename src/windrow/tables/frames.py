@@ -141,7 +141,12 @@ def series(name: str, values: Sequence[Any]) -> pl.Series:
     elif len(kinds) == 1 and issubclass(
         kinds.pop(), float | bool | bytes | Decimal | date | time | timedelta
     ):
-        return pl.Series(name, values)
+        made = pl.Series(name, values)
+        # Polars would drop digits that do not fit, and shift times when only some have a zone.
+        rounded = made.dtype.is_decimal() and made.to_list() != list(values)
+        shifted = made.dtype == pl.Datetime and len({each.tzinfo is None for each in values if each}) > 1
+        if not (rounded or shifted):
+            return made
     texts = [None if value is None else dump_json(value) for value in values]
     return pl.Series(name, texts, dtype=pl.String).ext.to(JSON)
 

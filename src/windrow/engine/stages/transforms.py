@@ -46,14 +46,10 @@ class TransformStage(Stage):
             self.account, step = account, account.node.step
             assert isinstance(step, Transform)
             if account not in self._alone and isinstance(step, ColumnStep):
-                if not fused:
-                    planned = account.admit(rows, account.counts.rows_in).lazy()
-                late = account.lacking(planned.collect_schema().names())
-                given = (
-                    planned.with_columns(pl.lit(None, pl.String).alias(name) for name in late)
-                    if late
-                    else planned
-                )
+                if fused:
+                    given = planned.with_columns(account.late_columns(planned.collect_schema().names()))
+                else:
+                    given = account.admit(rows, account.counts.rows_in).lazy()
                 longer = step.plan(given, context)
                 if CAUSE not in longer.collect_schema():
                     planned = longer
