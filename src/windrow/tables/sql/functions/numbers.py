@@ -99,7 +99,7 @@ def modulo(to: Casts, left: Value, right: Value) -> Value:
 
 def _whole(name: str, number: Value) -> Value:
     if number.kind == Kind.DOUBLE:
-        return Value(f"({name}({number.sql}) + 0)", Kind.DOUBLE, None if number.scale is None else 0)
+        return Value(f"({name}({number.sql}) + 0)", Kind.DOUBLE, 0)
     return integer(f"{name}({number.sql})" if number.kind == Kind.DECIMAL else number.sql)
 
 
