@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from windrow.api.grab import Grabbed, grab
+    from windrow.api.importing import Imported, import_file
     from windrow.api.run import accept, check, last_run, preview, run
     from windrow.engine.coordinator import Progress
     from windrow.engine.ledger import Failure
@@ -18,6 +19,7 @@ __all__ = [
     "Flow",
     "FlowError",
     "Grabbed",
+    "Imported",
     "Problem",
     "Progress",
     "Result",
@@ -26,6 +28,7 @@ __all__ = [
     "accept",
     "check",
     "grab",
+    "import_file",
     "last_run",
     "preview",
     "run",
@@ -43,6 +46,8 @@ _HOMES = {
     "RunError": "engine.result",
     "WindrowError": "errors",
     "grab": "api.grab",
+    "Imported": "api.importing",
+    "import_file": "api.importing",
 }
 
 

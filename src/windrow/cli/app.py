@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import windrow
-from windrow.cli import flows, grab, reference, workspace
+from windrow.cli import flows, grab, importing, reference, workspace
 from windrow.language import tr
 
 app = typer.Typer(
@@ -49,6 +49,10 @@ for command, en, zh in (
     (workspace.connection, "List, set or remove database connections.", "列出、设置或删除数据库连接。"),
 ):
     app.command(help=tr(en, zh))(command)
+
+app.command("import", help=tr("Convert a Hawk, Kettle or Hop file.", "转换 Hawk、Kettle 或 Hop 的文件。"))(
+    importing.import_file
+)
 
 
 def _print_version(wanted: bool) -> None:
