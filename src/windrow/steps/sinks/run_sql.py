@@ -37,10 +37,10 @@ class RunSql(Sink):
         ),
         main="sql",
         example=Example(
-            "run_sql: {sql: 'delete from companies where name = {name}'}",
+            "run_sql: 'delete from companies where name = {name}'\nafter: create",
             before=[{"name": "青禾农业"}],
             after=[{"name": "青禾农业"}],
-            setup="- write_table: companies",
+            setup="[{id: create, run_sql: 'create table companies (name text)'}]",
         ),
     )
 
