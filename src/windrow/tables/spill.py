@@ -18,7 +18,7 @@ PLACE = f"{HIDDEN}place"  # a row's position in its table, from 0
 KEY = f"{HIDDEN}key"
 _PIECE = f"{HIDDEN}piece"
 
-MEMORY = 48 << 20  # bytes of rows handled at once; an operation holds a few copies of them
+MEMORY = 32 << 20  # bytes of rows handled at once; an operation holds a few copies of them
 BATCH_ROWS = 50_000
 _PIECES_PER_RUN = 128
 
