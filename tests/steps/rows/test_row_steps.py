@@ -1,5 +1,9 @@
 import time
 
+import pytest
+
+from windrow.errors import WindrowError
+
 
 def test_dedupe_does_not_confuse_neighbouring_cells(flows):
     distinct = "{a: x, b: y}, {a: xy}, {b: xy}, {a: xy, b: ''}, {a: X, b: y}, {a: 'x ', b: y}, {a: null}"
@@ -39,3 +43,8 @@ def test_route_sends_each_row_one_way(flows):
     """)
     assert [row["p"] for row in result.dicts()] == ["50", "120", "面议", "9", None]
     assert [failure.input for failure in result.failures()] == [{"p": "待定"}]
+
+
+def test_route_reports_a_misspelt_column_that_check_cannot_know(flows):
+    with pytest.raises(WindrowError, match='"prize"'):
+        flows.run("- range: 1\n- python: \"{'price': 1}\"\n- route: {dear: prize > 5, cheap: price < 5}")

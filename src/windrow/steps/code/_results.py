@@ -40,18 +40,10 @@ def stored(value: Any) -> Any:
     raise TypeError(tr(f"{shown} cannot be stored in a cell", f"{shown} 无法存入单元格"))
 
 
-def column(name: str, values: Sequence[Any]) -> pl.Series:
-    """Values that no one type holds unchanged become `JSON`."""
-    made = frames.series(name, values)
-    rounded = made.dtype.is_decimal() and made.to_list() != list(values)
-    shifted = made.dtype == pl.Datetime and len({each.tzinfo is None for each in values if each}) > 1
-    return frames.series(name, [*values, []]).head(-1) if rounded or shifted else made
-
-
 def unstorable(values: Sequence[Any]) -> dict[int, str]:
     """The places of values that no column takes, such as text with half a character, and the reasons."""
     try:
-        column("", values)
+        frames.series("", values)
     except Exception as error:
         if len(values) == 1:
             return {0: f"{type(error).__name__}: {error}"}
@@ -77,5 +69,5 @@ def merged(parents: pl.DataFrame, records: Sequence[Mapping[str, Any]]) -> pl.Da
             ]
         else:
             values = [record.get(name) for record in records]
-        columns.append(column(name, values))
+        columns.append(frames.series(name, values))
     return parents.with_columns(columns)

@@ -3,7 +3,7 @@ import polars as pl
 from windrow.errors import OptionError
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Transform
-from windrow.steps.code._expressions import SqlText, translate
+from windrow.steps.code._expressions import SqlStep, SqlText, translate
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables import frames
@@ -12,7 +12,7 @@ from windrow.tables.frames import CAUSE
 _MATCHED = f"{frames.HIDDEN}matched"
 
 
-class Route(Transform):
+class Route(SqlStep, Transform):
     about = About(
         label=Text("Route rows", "按条件分流"),
         help=Text(
@@ -43,7 +43,7 @@ class Route(Transform):
                         f"输出不能叫“{name}”：“errors”已被占用，名称中也不能有点号。",
                     ),
                 )
-            translate("outputs", {_MATCHED: condition}, inputs[0], conditions=True)
+            self.expect(translate("outputs", {_MATCHED: condition}, inputs[0], conditions=True).input.assumed)
         return inputs[0]
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
