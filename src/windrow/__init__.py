@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from windrow.api.discover import Discovered, discover, import_curl, import_har, login
     from windrow.api.grab import Grabbed, grab
     from windrow.api.importing import Imported, import_file
     from windrow.api.run import accept, check, last_run, preview, run
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Discovered",
     "Failure",
     "Flow",
     "FlowError",
@@ -27,9 +29,13 @@ __all__ = [
     "WindrowError",
     "accept",
     "check",
+    "discover",
     "grab",
+    "import_curl",
     "import_file",
+    "import_har",
     "last_run",
+    "login",
     "preview",
     "run",
 ]
@@ -46,6 +52,7 @@ _HOMES = {
     "RunError": "engine.result",
     "WindrowError": "errors",
     "grab": "api.grab",
+    **dict.fromkeys(("Discovered", "discover", "import_curl", "import_har", "login"), "api.discover"),
     "Imported": "api.importing",
     "import_file": "api.importing",
 }

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import windrow
-from windrow.cli import flows, grab, importing, reference, workspace
+from windrow.cli import discover, flows, grab, importing, reference, workspace
 from windrow.language import tr
 
 app = typer.Typer(
@@ -31,6 +31,12 @@ for command, en, zh in (
         "抓取自带的练习网站，结果存入当前文件夹。",
     ),
     (grab.grab, "Extract a page's table with no selectors.", "无需选择器，直接提取页面中的表格。"),
+    (
+        discover.discover,
+        "Make a flow of a page's background request, a curl command or a HAR file.",
+        "根据页面的后台请求、curl 命令或 HAR 文件生成流程。",
+    ),
+    (discover.login, "Log in by hand, and store the cookies.", "手动登录并保存 Cookie。"),
     (flows.run, "Run a flow.", "运行流程。"),
     (
         flows.preview,

@@ -1,0 +1,251 @@
+"""From a page's background request, a curl command or a HAR file to a plain flow; and logging in by hand."""
+
+import asyncio
+import re
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from windrow.api.grab import Steps, _checked, _literal, _run, _scratch
+from windrow.errors import FlowError, WindrowError
+from windrow.flow.document import Flow
+from windrow.flow.params import Variables
+from windrow.flow.workspace import Workspace, open_workspace
+from windrow.language import tr
+from windrow.steps.web._http import Http
+from windrow.web import blocks
+from windrow.web.browser.program import find_browser
+from windrow.web.detect.listing import Listing, Row
+from windrow.web.detect.names import unique
+from windrow.web.discovery.carriers import carries, find_carrier, listing_with
+from windrow.web.discovery.curl import read_curl
+from windrow.web.discovery.draft import Draft
+from windrow.web.discovery.har import read_har
+from windrow.web.discovery.paging import propose_paging
+from windrow.web.exchange import Exchange
+from windrow.web.failure import FetchFailure
+from windrow.web.messages import FetchSpec
+from windrow.web.pages import Page
+
+T = TypeVar("T")
+Place = str | Path | None
+
+
+@dataclass(frozen=True)
+class Discovered:
+    flow: Flow
+    rows: list[Row]  # of the one response that was seen
+    paged: str | None  # the parameter by which the flow pages
+    secrets: list[str]  # the names of those that the flow reads
+    warnings: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        return {**vars(self), "flow": self.flow.text}
+
+
+def discover(
+    url: str, text: str, *, cookies: str | None = None, save: Place = None, workspace: Place = None
+) -> Discovered:
+    """Open a page in a browser, and make a flow of the request whose response carries `text`.
+
+    `cookies` names a secret to open the page with. `save` is a new file for the flow. The request's
+    credentials are stored as secrets if `save` or `workspace` is given, and otherwise dropped.
+    """
+    _checked(url)
+    if not text.strip():
+        raise FlowError(tr("Give a text that the page shows.", "请给出页面上显示的一段文字。"))
+    target = _Target(save, workspace)
+    find_browser()
+    from windrow.web.browser.watching import watch
+
+    given = Variables({}, target.workspace).expand(f"${{secret.{cookies}}}") if cookies else ""
+    http = Http.model_validate({"cookies": given})
+    spec = FetchSpec([], {}, http.cookies, [], http.timeout, int(http.max_mb * 1e6), http.robots, http.verify)
+
+    def enough(seen: list[Exchange]) -> bool:
+        return find_carrier(seen, text) is not None
+
+    try:
+        found = find_carrier(_wait_for(watch(url.strip(), spec, enough)), text)
+    except FetchFailure as failure:
+        raise WindrowError(f"{url}: {failure}") from None
+    assert found  # or else watch would have failed
+    request, listing = found
+    # The browser's name would only mislead, once no browser makes the request.
+    request.headers.pop("user-agent", None)
+    warnings = []
+    if request.method in ("GET", "POST"):
+        try:
+            again = _send(request)
+            if not carries(again, text):
+                raise WindrowError(blocks.describe(again, tr("the text was missing", "响应中没有该文字")))
+        except WindrowError as error:
+            warnings.append(
+                tr(
+                    f"Sent again without the browser, the request did not give the same ({error}). "
+                    "If a script signs each request, use the browse step.",
+                    f"不用浏览器重发该请求，结果不同（{error}）。"
+                    "如果每个请求都由脚本签名，请改用 browse 步骤。",
+                )
+            )
+    return target.write(request, listing, warnings)
+
+
+def import_curl(
+    command: str, text: str | None = None, *, save: Place = None, workspace: Place = None
+) -> Discovered:
+    """Make a flow of a copied curl command. A GET or POST is sent once, to find the list in its response.
+
+    `text` picks the list that has it. For `save` and `workspace`, see `discover`.
+    """
+    target, request, warnings = _Target(save, workspace), read_curl(command), []
+    Draft(request, lambda label, value: "")  # a bad address or body is an error, not a warning
+    if request.method in ("GET", "POST"):
+        try:
+            request.response = _send(request)
+        except WindrowError as error:
+            warnings.append(tr(f"The request failed: {error}", f"请求失败：{error}"))
+    listing = listing_with(request.response, text) if request.response else None
+    return target.write(request, listing, warnings)
+
+
+def import_har(
+    path: str | Path, text: str | None = None, *, save: Place = None, workspace: Place = None
+) -> Discovered:
+    """Make a flow of the recorded request that carries `text`, or else the largest JSON list. Sends nothing.
+
+    For `save` and `workspace`, see `discover`.
+    """
+    target = _Target(save, workspace)
+    found = find_carrier(read_har(Path(path)), text)
+    if found is None:
+        raise WindrowError(
+            tr(
+                f"No response in {path} carries {'that text' if text else 'JSON'}. "
+                "Reload the page with the Network panel open, then save the file again.",
+                f"{path} 中没有含{'该文字' if text else ' JSON '}的响应。"
+                "请先打开“网络”面板，刷新页面后重新保存。",
+            )
+        )
+    return target.write(*found, [])
+
+
+def login(
+    url: str, name: str | None = None, *, workspace: Place = None, done: threading.Event | None = None
+) -> str:
+    """Show a browser to log in with, store the site's cookies as a secret, and return the secret's name.
+
+    It waits until the window is closed or `done` is set. A secret of that name is replaced.
+    """
+    name = name or _secret_name(_checked(url), "cookies")
+    find_browser()
+    from windrow.web.browser.by_hand import cookies_after_login
+
+    done = done or threading.Event()
+    cookies = _wait_for(cookies_after_login(_checked(url), done.is_set), on_interrupt=done.set)
+    if not cookies:
+        raise WindrowError(
+            tr("The site set no cookies, so nothing was stored.", "网站没有设置 Cookie，因此未保存任何内容。")
+        )
+    open_workspace(workspace).write("secrets", name, "; ".join(map("=".join, cookies.items())))
+    return name
+
+
+@dataclass
+class _Secrets:
+    """Names a request's credentials, without taking a name that another value has."""
+
+    url: str
+    stored: dict[str, str]
+    values: dict[str, str] = field(default_factory=dict)
+
+    def confide(self, label: str, value: str) -> str:
+        taken = {name: other for name, other in (self.stored | self.values).items() if other != value}
+        name = unique(_secret_name(self.url, label), taken)
+        self.values[name] = value
+        return f"${{secret.{name}}}"
+
+    def store(self, workspace: Workspace) -> None:
+        for name, value in self.values.items():
+            workspace.write("secrets", name, value)
+
+
+class _Target:
+    """Where a flow and its secrets go."""
+
+    def __init__(self, save: Place, workspace: Place) -> None:
+        if save and Path(save).exists():
+            raise FlowError(
+                tr(f"{save} exists already. Choose another name.", f"{save} 已存在，请换个名称。")
+            )
+        self.path, self.saves = Path(save or "flow.yaml"), bool(save)
+        self.workspace = open_workspace(workspace, self.path.parent)
+        self.stores = bool(save or workspace)
+
+    def write(self, request: Exchange, listing: Listing | None, warnings: list[str]) -> Discovered:
+        secrets = _Secrets(request.url, self.workspace.read("secrets"))
+        draft, rows = Draft(request, secrets.confide), listing.rows if listing else []
+        is_list = listing is not None and listing.each is not None
+        proposal = propose_paging(draft.parameters(), request.response, len(rows)) if is_list else None
+        paged, paging = proposal or (None, None)
+        options = draft.options(paged) | ({"paging": paging} if paging else {})
+        steps = _fetching(options if listing else {**options, "text_into": "text"})
+        if listing is None:
+            warnings.append(
+                tr("No list was found, so the flow only fetches.", "没有找到列表，因此该流程只负责抓取。")
+            )
+        elif is_list and not paged:
+            warnings.append(
+                tr(
+                    "No parameter shows paging, so the flow reads one page.",
+                    "未发现翻页参数，因此该流程只读取一页。",
+                )
+            )
+        flow = Flow.build(steps + _literal(listing.steps() if listing else []), name=self.path.stem)
+        flow.path = self.path
+        if self.stores:
+            secrets.store(self.workspace)
+        if self.saves:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            flow.save()
+        return Discovered(flow, rows, paged, list(secrets.values), warnings)
+
+
+def _fetching(options: dict[str, Any]) -> Steps:
+    """The address stands in the fetch, where {page} can be; the row before it only starts the flow."""
+    site = urlsplit(options["url"])
+    return [{"urls": [f"{site.scheme}://{site.netloc}/"]}, {"fetch": options}]
+
+
+def _send(request: Exchange) -> Page:
+    """As the flow will send it. Raises WindrowError."""
+    with _scratch() as scratch:
+        secrets = _Secrets(request.url, {})
+        options = Draft(request, secrets.confide).options()
+        secrets.store(Workspace(Path(scratch)))
+        result = _run(_fetching({**options, "retries": 0}), scratch)
+        for failure in result.failures(1):
+            raise WindrowError(failure.cause)
+        page = result.page()
+        assert page  # the one row did not fail
+        return page
+
+
+def _secret_name(url: str, label: str) -> str:
+    host = (urlsplit(url).hostname or "").removeprefix("www.")
+    return re.sub(r"\W+", "_", f"{host} {label}").strip("_").lower()
+
+
+def _wait_for(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | None = None) -> T:
+    """In a thread of its own, since a notebook's has an event loop already."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(lambda context: context.run(asyncio.run, work), copy_context()).result()
+        finally:
+            if on_interrupt:
+                on_interrupt()

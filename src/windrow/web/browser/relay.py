@@ -1,0 +1,224 @@
+"""Makes a tab's requests for it, so that the rules of `fetch` hold for each one, redirects included."""
+
+import asyncio
+import re
+import time
+from base64 import b64decode, b64encode
+from ipaddress import ip_address
+from typing import Any
+
+from windrow.web import guard, urls
+from windrow.web.browser import cookies
+from windrow.web.client import Client, Cookies, Response
+from windrow.web.exchange import Exchange
+from windrow.web.failure import FetchFailure
+from windrow.web.messages import FetchSpec
+from windrow.web.pages import Page
+from windrow.web.request import DEFAULT_HEADERS, Request
+from windrow.web.session import Memory, Session, _secured, status_failure
+from windrow.web.urls import Origin
+
+Command = tuple[str, dict[str, Any]]  # of the DevTools protocol
+
+_CACHE_BYTES = 64_000_000
+# A slow advertisement or counter holds a page up for no longer than this.
+_STRANGER_SECONDS = 5
+_DATA = ("Document", "XHR", "Fetch")
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+_CODE = ("Script", "Stylesheet")
+_OF_THE_TRANSFER = (b"content-encoding", b"content-length", b"transfer-encoding")
+# A picture that failed would make many pages put a placeholder in its `src`.
+_BLANK_PICTURE = b'<svg xmlns="http://www.w3.org/2000/svg" width="100" height="100"/>'
+_SITE = re.compile(r"[^.]+\.(?:(?:ac|com?|edu|gov|net|org)\.[a-z]{2}|[^.]+)$")
+
+
+def site_of(host: str) -> str:
+    """Roughly, the domain that its owner registered."""
+    try:
+        return str(ip_address(host))
+    except ValueError:
+        return found[0] if (found := _SITE.search(host)) else host
+
+
+class _NoCookies(Cookies):
+    """The browser picks each request's cookies, since only it knows their SameSite rules."""
+
+    def jar(self, origin: Origin) -> Any:
+        return None
+
+
+class BrowserSession(Session):
+    """What the tabs of one step share."""
+
+    def __init__(self, spec: FetchSpec, memory: Memory, block: list[str]) -> None:
+        super().__init__(spec, memory)
+        self.block = block
+        self._bare = Client(
+            _NoCookies(), timeout=spec.timeout, max_bytes=spec.max_bytes, verify=spec.verify, streams=False
+        )
+        self._code: dict[str, Response] = {}
+        self._code_bytes = 0
+
+    def cookies_for(self, home: Origin) -> list[cookies.Cookie]:
+        """The run's cookies for a page's own site."""
+        site = site_of(home.host)
+        known = (each for each in (*self.memory.named, *self.memory.robots) if each.host.endswith(site))
+        ports = (80, 443) if home.port in (80, 443) else (home.port,)
+        own = [each for each in known if each.port in ports and site_of(each.host) == site]
+        for origin in self.memory.named.intersection(own):
+            self._give_cookies(cookies.address(origin), origin)
+        return list(cookies.for_tab(self.memory, dict.fromkeys([*own, home])))
+
+    async def send(self, exchange: Exchange, kind: str, proxy: str | None) -> Response:
+        url, origin = exchange.url, urls.origin(exchange.url)
+        if self.spec.robots and kind in _DATA:
+            await self._ask_robots(url, origin, Request("GET", exchange.headers, {}, None))
+        if kind in _CODE and url in self._code:
+            return self._code[url]
+        response = await self._bare.send(
+            exchange.method,
+            url,
+            origin,
+            exchange.headers,
+            exchange.body,
+            proxy=proxy,
+            allow_private=origin.host in self.memory.named_hosts,
+        )
+        if kind in _CODE and _is_lasting(response) and self._code_bytes < _CACHE_BYTES:
+            self._code[url] = response
+            self._code_bytes += len(response.body)
+        return response
+
+
+class Relay:
+    """One tab's traffic."""
+
+    def __init__(self, session: BrowserSession, home: Origin, request: Request) -> None:
+        self.session, self.home, self.request = session, home, request
+        self.given = session.cookies_for(home)
+        self.proxy = session.proxies.choose()
+        self.shown = home  # whose page is in the tab
+        self.origins = {home: None}  # the page's own servers, as they were met
+        self.document: Page | FetchFailure | None = None  # the latest one, as it was sent
+        # The page's own requests that failed and have not succeeded since, by method and address.
+        self.troubles: dict[tuple[str, str], FetchFailure] = {}
+        self.recorded: list[Exchange] | None = None
+        self._pending: dict[str, tuple[float, bool]] = {}  # when each began, and whether it is the page's own
+
+    def busy(self, begun_before: float) -> bool:
+        """Whether a request is under way that is worth waiting for."""
+        recent = time.monotonic() - _STRANGER_SECONDS
+        return any(began < begun_before and (own or began > recent) for began, own in self._pending.values())
+
+    def failed_since(self, known: set[FetchFailure]) -> bool:
+        return not known.issuperset(self.troubles.values())
+
+    async def answer(self, event: dict[str, Any], *, top: bool) -> Command:
+        """What to do with a paused request. `top` is one for the tab's own document."""
+        key, kind, asked = event["requestId"], event["resourceType"], event["request"]
+        refusal = "Fetch.failRequest", {"requestId": key, "errorReason": "BlockedByClient"}
+        if kind == "Image":
+            return _reply(key, 200, [b"content-type: image/svg+xml"], _BLANK_PICTURE)
+        unwanted = not top and any(text in asked["url"] for text in self.session.block)
+        endless = asked["headers"].get("Accept") == "text/event-stream"
+        if (
+            unwanted
+            or endless
+            or asked["method"] not in _METHODS
+            or kind not in (*_DATA, *_CODE, "Preflight")
+        ):
+            return refusal
+        try:
+            exchange = self._exchange(asked, top)
+        except urls.BadUrl:
+            return refusal
+        origin = urls.origin(exchange.url)
+        own = top or self._is_own(origin)
+        self._pending[key] = time.monotonic(), own
+        try:
+            response = await self.session.send(exchange, kind, self.proxy)
+        except FetchFailure as failure:
+            if top:
+                self.document = failure
+                if failure.transient:
+                    self.session.proxies.rest(self.proxy, str(failure))
+            elif own or str(failure) == str(guard.refusal(origin.host)):
+                self._note(exchange, failure)
+            return refusal
+        finally:
+            # The page needs a moment to act on the response.
+            asyncio.get_running_loop().call_later(0.05, self._pending.pop, key, None)
+        self._observe(exchange, response, kind, top=top, own=own)
+        lines = [
+            bytes(name) + b": " + bytes(value)
+            for name, value in response._headers
+            if bytes(name) not in _OF_THE_TRANSFER
+        ]
+        return _reply(key, response.status, lines, response.body)
+
+    def _is_own(self, origin: Origin) -> bool:
+        return origin in self.origins or site_of(origin.host) == site_of(self.shown.host)
+
+    def _exchange(self, asked: dict[str, Any], top: bool) -> Exchange:
+        url = urls.normalise(asked["url"])
+        origin, named = urls.origin(url), self.session.memory.named
+        headers = {name: DEFAULT_HEADERS[name] for name in ("accept-encoding", "accept-language")}
+        headers |= {name.lower(): value for name, value in asked["headers"].items()}
+        headers |= {name: value for name, value in self.request.headers.items() if top or name != "accept"}
+        at_home = origin in (self.home, _secured(self.home))
+        # A stranger's page cannot borrow the credentials, nor can a redirect carry them away.
+        if origin in named and self.shown in named and (at_home or not top):
+            headers |= self.request.credentials
+        if origin not in named and origin.port not in (self.home.port, _secured(self.home).port):
+            self._withhold_cookies(headers)
+        body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
+        return Exchange(asked["method"], url, headers, body if asked.get("hasPostData") else None)
+
+    def _withhold_cookies(self, headers: dict[str, str]) -> None:
+        """A browser would send them to every port of their host."""
+        given = {f"{each['name']}={each['value']}" for each in self.given}
+        if others := [pair for pair in headers.pop("cookie", "").split("; ") if pair and pair not in given]:
+            headers["cookie"] = "; ".join(others)
+
+    def _observe(self, exchange: Exchange, response: Response, kind: str, *, top: bool, own: bool) -> None:
+        origin = urls.origin(exchange.url)
+        content_type = response.header("content-type").decode("latin-1")
+        page = exchange.response = Page(
+            exchange.url, response.body, content_type, response.status, header=response.header
+        )
+        # A server that answers with JSON is taken for the page's API, whatever its domain.
+        if own or "json" in content_type:
+            self.origins[origin] = None
+        if top:
+            self.document = page
+            if page.status in (403, 407, 429):
+                self.session.proxies.rest(self.proxy, f"HTTP {page.status}")
+            else:
+                self.session.proxies.worked(self.proxy)
+            if not 300 <= page.status < 400:
+                self.shown = origin
+                self.troubles.clear()
+        elif own and page.status >= 400 and page.status != 404:
+            self._note(exchange, status_failure(page))
+        else:
+            self.troubles.pop((exchange.method, exchange.url), None)
+        if self.recorded is not None and kind != "Stylesheet":
+            self.recorded.append(exchange)
+
+    def _note(self, exchange: Exchange, failure: FetchFailure) -> None:
+        self.troubles[exchange.method, exchange.url] = failure
+
+
+def _is_lasting(response: Response) -> bool:
+    unkept = re.search(rb"no-store|no-cache|private|max-age=0\b", response.header("cache-control"))
+    return response.status == 200 and not unkept and not response.cookies()
+
+
+def _reply(key: str, status: int, headers: list[bytes], body: bytes) -> Command:
+    return "Fetch.fulfillRequest", {
+        "requestId": key,
+        "responseCode": status,
+        "responsePhrase": "Relayed",  # Chromium refuses a status for which it knows none
+        "binaryResponseHeaders": b64encode(b"\0".join(headers)).decode(),
+        "body": b64encode(body).decode(),
+    }

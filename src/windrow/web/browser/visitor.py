@@ -1,0 +1,235 @@
+"""The `browse` step's part in a worker."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import orjson
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from windrow.language import tr
+from windrow.web import blocks, html, urls
+from windrow.web.browser.actions import Action, act, is_usable, perform
+from windrow.web.browser.program import gist, launch
+from windrow.web.browser.relay import BrowserSession, Relay
+from windrow.web.browser.tab import Tab
+from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.messages import FetchSpec, Task
+from windrow.web.pages import Page
+from windrow.web.paging import Pager, digest
+from windrow.web.request import Request, build
+from windrow.web.session import Memory
+from windrow.web.visitor import Visitor
+
+MAX_TABS = 4
+_MAX_IDLE_TABS = 8
+# In a task's values: how often to click the next button after opening its address.
+_CLICKS = "\0clicks"
+
+
+class Script(msgspec.Struct):
+    """What to do for one row. It is the spec's `json`, so that its templates are filled in as a body's."""
+
+    url: str  # of use for its fragment, which a task's address lacks
+    actions: list[Action]
+    patience: float
+    block: list[str]
+
+    def for_later_pages(self) -> list[Action]:
+        """The waits and scrolls at the end."""
+        last = (index for index, each in enumerate(self.actions, 1) if each.kind in ("click", "type"))
+        return self.actions[max(last, default=0) :]
+
+
+class ButtonPager(Pager):
+    """Follows a link like `fetch`, and clicks a button that is none."""
+
+    def identity(self, page: Page, rows: list[list[Any]] | None) -> int:
+        return digest(rows or html.text_of(page.document))
+
+    def successor(self, task: Task, page: Page) -> Task | str:
+        assert self.selector
+        found = (node for node in self.selector.nodes(page.document) if isinstance(node, html.Element))
+        button = next(found, None)
+        if button is None or _is_disabled(button):
+            return "last"
+        values = dict(task.values or {})
+        clicks = values.pop(_CLICKS, 0)
+        anchor = button.closest("[href]") or button.select_one("[href]")
+        href = (anchor.attr("href") or "").strip() if anchor and not anchor.attr("onclick") else ""
+        link = page.link(href) if href[:1] not in "#" else ""
+        if link.startswith(("http://", "https://")) and "#" not in link and link != page.url:
+            return Task(task.row, link, values, task.number + 1)
+        return Task(task.row, task.url, {**values, _CLICKS: clicks + 1}, task.number + 1)
+
+
+def _is_disabled(button: html.Element) -> bool:
+    for each in (button, button.parent):
+        if isinstance(each, html.Element):
+            # "disabled:opacity-50" only says how it would look.
+            marked = any(name.endswith("disabled") for name in (each.attr("class") or "").lower().split())
+            if marked or each.matches("[disabled], [aria-disabled=true]"):
+                return True
+    return False
+
+
+class BrowserVisitor(Visitor):
+    def __init__(self, spec: FetchSpec, memory: Memory) -> None:
+        super().__init__(spec, memory)
+        self.pager = ButtonPager(spec) if spec.next else None
+        self.traffic = BrowserSession(spec, memory, spec.json["block"])
+        self._playwright: Playwright | None = None
+        self._browser: Browser | None = None
+        self._starting = asyncio.Lock()
+        self._room = asyncio.Semaphore(MAX_TABS)
+        # Tabs in mid-pager, by row and address. One that is lost is made again by clicking from the start.
+        self._idle: dict[tuple[int, str], Tab] = {}
+
+    async def fetch(self, task: Task) -> Page:
+        request = build(self.spec, task.values or {})
+        script = msgspec.convert(orjson.loads(request.body or b""), Script)
+        self._admit(task)
+        keeper = self.doorkeeper
+        if keeper is None:
+            return await self._render(task, script, request)
+        logged_in = 0.0
+        for _ in range(2):
+            await keeper._log_in(request, unless_after=logged_in)
+            logged_in = self.memory.logins[keeper.login.url]
+            page = await self._render(task, script, request)
+            if not keeper._shut_out(task.url, page):
+                return page
+        raise FetchFailure(
+            blocks.describe(page, tr("logging in did not help", "登录后仍无法访问")), transient=True
+        )
+
+    async def _render(self, task: Task, script: Script, request: Request) -> Page:
+        async with self._room:
+            tab, page = self._idle.pop((task.row, task.url), None), None
+            try:
+                if tab and (tab.window.is_closed() or tab.clicks >= _clicks(task)):
+                    await tab.close()
+                    tab = None
+                fresh = tab is None
+                tab = tab or await self._new_tab(task, request)
+                page = await self._work(tab, task, script, fresh)
+                return page
+            except FetchFailure:
+                if self.doorkeeper and tab and "HTTP 401" in map(str, tab.relay.troubles.values()):
+                    return Page(task.url, b"", status=401)
+                raise
+            except Error as error:
+                cause = gist(error)
+                raise FetchFailure(
+                    tr(f"the browser failed ({cause})", f"浏览器出错（{cause}）"), transient=True
+                ) from None
+            finally:
+                if tab:
+                    await self._put_away(tab, task, page)
+
+    def _admit(self, task: Task) -> None:
+        origin = urls.origin(task.url)
+        if self.spec.first_hand and task.number == 1:
+            self.memory.name(origin)
+        in_address = any(kind == "secret" for kind, _ in self.spec.url)
+        if in_address and origin not in self.memory.named:
+            raise FetchFailure(
+                tr(
+                    f"the address holds a secret, and the flow does not name {origin.host}. "
+                    'To open it, list the site under "trust" in "http"',
+                    f"网址中含有密钥，而流程未指定 {origin.host}。如需打开，请把该网站列入“http”的“trust”",
+                )
+            )
+
+    async def _new_tab(self, task: Task, request: Request) -> Tab:
+        async with self._starting:
+            if self._browser is None or not self._browser.is_connected():
+                self._playwright = self._playwright or await async_playwright().start()
+                self._browser = await launch(self._playwright)
+        # The browser's own headers stand, but for those that the flow sets.
+        headers = {name: text for name, text in request.headers.items() if name in self.spec.headers}
+        relay = Relay(self.traffic, urls.origin(task.url), replace(request, headers=headers))
+        return await Tab.create(self._browser, relay)
+
+    async def _work(self, tab: Tab, task: Task, script: Script, fresh: bool) -> Page:
+        if fresh:
+            first = task.number == _clicks(task) + 1
+            await tab.open(task.url + ("".join(script.url.strip().partition("#")[1:]) if first else ""))
+            if self.doorkeeper and self.doorkeeper._shut_out(task.url, opened := await tab.read()):
+                return opened
+            await _do(tab, script.actions if first else script.for_later_pages(), script.patience)
+        while tab.clicks < _clicks(task) and tab.shows_html():
+            if not await self._turn(tab, script.patience):
+                if tab.clicks + 1 < _clicks(task):
+                    raise tab.explain(
+                        tr("the pager ended sooner than before", "翻页比先前提早结束"), transient=True
+                    )
+                break  # the same page again, which ends the pager
+            tab.clicks += 1
+            await _do(tab, script.for_later_pages(), script.patience)
+        page = await tab.read()
+        if page.status < 400 and any(each.transient for each in tab.relay.troubles.values()):
+            raise tab.explain(
+                tr(
+                    'the page is incomplete (a needless request can be listed in "block")',
+                    "页面不完整（无关的请求可列入“block”）",
+                )
+            )
+        if page.status < 400 and tab.relay.failed_since(set()) and self._rows(page) == []:
+            raise tab.explain(tr("the page has no rows", "页面上没有数据"))
+        return page
+
+    async def _turn(self, tab: Tab, patience: float) -> bool:
+        """Whether the next button led to another page."""
+        assert self.spec.next and self.pager
+        pager, known = self.pager, set(tab.relay.troubles.values())
+
+        async def look() -> int | None:
+            try:
+                page = await tab.read()
+            except Error:  # between two documents
+                return None
+            rows = self._rows(page)
+            return None if rows == [] else pager.identity(page, rows)
+
+        async def changed() -> bool:
+            return await look() not in (None, before)
+
+        if not await is_usable(tab, self.spec.next):
+            return False
+        before = await look()
+        await act(tab, Action("click", self.spec.next))
+        turned = await tab.within(patience, changed)
+        if not turned and tab.relay.failed_since(known):
+            raise tab.explain(tr("the next page could not be loaded", "无法加载下一页"))
+        return turned
+
+    def _rows(self, page: Page) -> list[list[Any]] | None:
+        """None if no step reads the page right away."""
+        try:
+            return self.reader.rows(page) if self.reader else None
+        except PageFault:
+            return []
+
+    async def _put_away(self, tab: Tab, task: Task, page: Page | None) -> None:
+        following = self.pager.successor(task, page) if self.pager and page else None
+        if not (isinstance(following, Task) and _clicks(following) == tab.clicks + 1):
+            await tab.close()
+            return
+        self._idle[task.row, task.url] = tab
+        if len(self._idle) > _MAX_IDLE_TABS:
+            await self._idle.pop(next(iter(self._idle))).close()
+        with suppress(Error):  # the next task finds the tab closed
+            await tab.keep_cookies()
+
+
+def _clicks(task: Task) -> int:
+    return int((task.values or {}).get(_CLICKS, 0))
+
+
+async def _do(tab: Tab, actions: list[Action], patience: float) -> None:
+    for action in actions:
+        if tab.shows_html():
+            await perform(tab, action, patience)

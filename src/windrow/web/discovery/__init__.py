@@ -1,0 +1,1 @@
+"""From a request that a browser made to the plain `fetch` that makes it again."""
