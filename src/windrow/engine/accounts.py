@@ -108,6 +108,7 @@ class Account:
             return
         inputs = [self.redact(frames.dump_json(row)) for row in frames.to_dicts(rows) or [{}] * rows.height]
         pages = rows[PAGE].to_list() if PAGE in rows.columns else nothing
+        self.ledger.put_marks(rows, stored=False)
         steps = [self.node.id] * rows.height
         self.ledger.put_failures(zip(steps, numbers, causes, inputs, pages, strict=True))
 

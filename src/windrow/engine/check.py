@@ -16,7 +16,7 @@ ERROR_COLUMN = "error"
 
 def check_graph(graph: Graph) -> None:
     """Work out each node's columns. Raises FlowError."""
-    checks = (_columns, _endings, _targets, _loose_ends)
+    checks = (_columns, _endings, _targets, _increments, _loose_ends)
     if problems := [problem for check in checks for problem in check(graph)]:
         raise FlowError(*(replace(each, message=graph.variables.redact(each.message)) for each in problems))
 
@@ -96,6 +96,18 @@ def _targets(graph: Graph) -> Iterator[Problem]:
                     tr(
                         f'"{first.id}" writes to {target} too. Join the rows with union, or use "after".',
                         f"“{first.id}”也写入 {target}。请先用 union 合并，或用“after”等待它完成。",
+                    )
+                )
+
+
+def _increments(graph: Graph) -> Iterator[Problem]:
+    for node in graph.nodes.values():
+        if isinstance(node.step, Sink) and node.step.needs_end():
+            for other in [each for each in graph.ancestors(node) if each.step.incremental()][:1]:
+                yield node.place.problem(
+                    tr(
+                        f'It would replace all earlier rows with the new ones from "{other.id}". Append or upsert.',
+                        f"此步骤会用“{other.id}”给出的新行替换之前的全部数据。请改用追加或 upsert。",
                     )
                 )
 

@@ -69,7 +69,12 @@ class Graph:
 def build_graph(flow: Flow, params: Mapping[str, Any], workspace: Workspace) -> Graph:
     """Raises FlowError with every problem that can be told apart."""
     given = {
-        name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in params.items()
+        name: value
+        if isinstance(value, str)
+        else str(value).lower()
+        if isinstance(value, bool)
+        else str(value)
+        for name, value in params.items()
     }
     graph = Graph(flow, given, Variables({}, workspace))
     try:
@@ -212,6 +217,8 @@ class _Builder:
                     tr('Only a source takes "combine".', "只有数据来源才能使用“combine”。"), "combine"
                 )
             )
+        if not inputs and options.get("url") and not step.reads(0) and step_groups()[entry.name] == "web":
+            node.inputs = [self._add_start(node)]
         return self._add_call(node, step) if isinstance(step, Call) else self._put(node)
 
     def _apply_http(self, node: Node) -> None:
@@ -241,6 +248,12 @@ class _Builder:
         options = {"how": wiring.combine, "length": "first" if source.endless() else "longest"}
         union = step_class("union").model_validate(options)
         return self._put(Node(id, "union", union, node.place, self.site, inputs, options=options))
+
+    def _add_start(self, node: Node) -> Link:
+        """A flow may open with a request to a fixed address."""
+        options = {"urls": node.options["url"]}
+        start = validate(step_class("urls"), options, node.place)
+        return self._put(Node(f"{node.id}/start", "urls", start, node.place, self.site, options=options))
 
     def _add_call(self, node: Node, call: Call) -> Link:
         path = self.site.path(call.flow).resolve()

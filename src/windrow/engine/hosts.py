@@ -11,9 +11,9 @@ from windrow.web.messages import Knowledge
 from windrow.web.robots import crawl_delay
 from windrow.web.urls import Origin
 
-MAX_CONNECTIONS = 512
 MAX_NAMED = 10_000
-_LONGEST_PENALTY = 10.0
+# After this many complaints in a row we are shut out, and trying each page again would only add to them.
+_HOPELESS = 10
 
 
 @dataclass(slots=True)
@@ -26,24 +26,31 @@ class Host:
     crawl_delay: float = 0.0
     penalty: float = 0.0  # extra seconds between requests, since the host complained
     slowed: float = 0.0  # when it last did
+    complaints: int = 0  # since the last success
     seconds: float | None = None  # per page, lately
 
     def gap(self, delay: float) -> float:
         return max(delay, self.crawl_delay, self.penalty)
 
+    @property
+    def hopeless(self) -> bool:
+        return self.complaints >= _HOPELESS
+
     def succeeded(self, pages: int, seconds: float) -> None:
         each = seconds / pages
         self.seconds = each if self.seconds is None else 0.7 * self.seconds + 0.3 * each
         self.permits += pages / self.permits / 4
-        self.penalty = self.penalty * 0.97**pages if self.penalty > 0.005 else 0.0
+        self.penalty = self.penalty * 0.95**pages if self.penalty > 0.005 else 0.0
+        self.complaints = 0
 
-    def complained(self, pause: float, sent: float, limit: int) -> bool:
+    def complained(self, pause: float, sent: float, limit: int, longest: float) -> bool:
         """Slow down. Tells whether our own pace may have been to blame."""
         now = time.monotonic()
         crowded = min(self.permits, limit) >= 2 or sent < self.slowed
         if sent >= self.slowed:  # requests that were already on their way say nothing new
             self.permits = max(1, min(self.permits, limit) / 2)
-            self.penalty = min(max(0.02, self.penalty * 2), _LONGEST_PENALTY)
+            self.penalty = min(max(0.02, self.penalty * 2), longest)
+            self.complaints += 1
             self.slowed = now
         self.not_before = max(self.not_before, now + max(pause, self.penalty))
         return crowded
@@ -84,6 +91,8 @@ class Hosts:
                 host = self[origin]
                 host.crawl_delay = crawl_delay(text)
                 host.not_before = max(host.not_before, time.monotonic() + host.crawl_delay)
+        for url, when in news.logins:
+            self._note(("logins", url), worker, (url, when))
         for url, header in news.cookies:
             name, *attributes = header.split(";")
             scope = [each for each in attributes if each.strip().lower().startswith(("path", "domain"))]
@@ -117,4 +126,4 @@ class Hosts:
         self._count += 1
         self._facts.pop(key, None)
         self._facts[key] = (self._count, teller, key[0], content)
-        self._changed |= key[0] != "robots"
+        self._changed |= key[0] in ("named", "cookies")

@@ -10,6 +10,7 @@ import orjson
 import polars as pl
 
 from windrow.flow.workspace import require_format
+from windrow.tables.frames import KNOWN
 
 LEDGER_FORMAT = 1
 _SCHEMA = f"""
@@ -18,6 +19,8 @@ create table facts (name text primary key, value blob not null);
 create table batches (queue text, start integer, height integer, data blob, primary key (queue, start));
 create table visits (step text, row integer, number integer, data blob, primary key (step, row, number));
 create table failures (step text, row integer, cause text, input text, page integer);
+create table frontier (id integer primary key autoincrement, step text, row integer, depth integer, url text);
+create table marks (step text, mark text, stored integer, primary key (step, mark)) without rowid;
 pragma user_version = {LEDGER_FORMAT};
 commit;
 """
@@ -102,6 +105,32 @@ class Ledger:
     def drop_failures(self, step: str, first_row: int) -> int:
         return self.db.execute("delete from failures where step = ? and row >= ?", [step, first_row]).rowcount
 
+    def put_links(self, step: str, links: Iterable[tuple[int, int, str]]) -> None:
+        """Add to a crawl's frontier: the input row that each link descends from, its depth and its URL."""
+        query = "insert into frontier (step, row, depth, url) values (?, ?, ?, ?)"
+        self.db.executemany(query, ((step, *link) for link in links))
+
+    def links(self, step: str, after: int, limit: int) -> list[tuple[int, int, int, str]]:
+        """Oldest first, each led by its id."""
+        query = "select id, row, depth, url from frontier where id > ? and step = ? order by id limit ?"
+        return self.db.execute(query, [after, step, limit]).fetchall()
+
+    def drop_links(self, ids: Iterable[int]) -> None:
+        self.db.executemany("delete from frontier where id = ?", ((id,) for id in ids))
+
+    def put_marks(self, rows: pl.DataFrame, *, stored: bool) -> None:
+        """Note that rows from incremental steps were stored, or failed. One failure outweighs the rest."""
+        query = (
+            "insert into marks values (?, ?, ?) on conflict do update set stored = stored and excluded.stored"
+        )
+        for name in (name for name in rows.columns if name.startswith(KNOWN)):
+            marks = rows[name].drop_nulls().unique()
+            self.db.executemany(query, ((name.removeprefix(KNOWN), mark, stored) for mark in marks))
+
+    def stored_marks(self, step: str) -> Iterator[list[str]]:
+        found = self.db.execute("select mark from marks where step = ? and stored", [step])
+        return (orjson.loads(mark) for (mark,) in found)
+
     def first_seen(self, step: str, keys: pl.Series) -> pl.Series:
         """Add text keys to a step's set, and mark those that were new to it."""
         table = f'"seen {step.encode().hex()}"'
@@ -121,6 +150,6 @@ class Ledger:
         seen = self.db.execute("select name from sqlite_master where name like 'seen %'").fetchall()
         for (name,) in seen:
             self.db.execute(f'drop table "{name}"')
-        self.db.executescript("delete from batches; delete from visits;")
+        self.db.executescript("delete from batches; delete from visits; delete from frontier;")
         if self.db.execute("pragma freelist_count").fetchone()[0] > 1000:
             self.db.execute("vacuum")

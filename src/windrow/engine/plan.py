@@ -43,7 +43,7 @@ class Plan:
         for stage in self.stages:
             node = stage.accounts[0].node
             stage.outputs = [queue for account in stage.accounts for queue in account.queues()]
-            stage.awaits = [stage_of[id] for id in node.after]
+            stage.awaits = [stage_of[each.id] for id in node.after for each in _finishing_with(graph, id)]
             if isinstance(stage, WriterStage):
                 stage.cautious = _may_differ(graph, node)
             elif isinstance(stage, OperatorStage) and node.step.stops_early():
@@ -95,10 +95,11 @@ class Plan:
 
             return BatchStage(*arguments)
         from windrow.engine.hosts import Hosts
+        from windrow.engine.stages.crawl import CrawlStage
         from windrow.engine.stages.fetch import FetchStage
 
         self.hosts = self.hosts or Hosts(self.run.ledger, named_sites(self.run.graph), _login(self.run.graph))
-        return FetchStage(*arguments, self.hosts)
+        return (CrawlStage if accounts[0].node.name == "crawl" else FetchStage)(*arguments, self.hosts)
 
 
 def _stretches(graph: Graph) -> list[list[Node]]:
@@ -124,6 +125,12 @@ def _joins(graph: Graph, before: Node, node: Node) -> bool:
         if isinstance(before.step, PageRequest) and isinstance(node.step, PageStep):
             return node.step.column in (None, before.step.into)
     return fusable(before.step) and fusable(node.step) and graph.readers(before) == [node]
+
+
+def _finishing_with(graph: Graph, id: str) -> list[Node]:
+    """A step has finished only once the sinks before it have delivered too."""
+    node = graph.nodes[id]
+    return [*(each for each in graph.ancestors(node) if isinstance(each.step, Sink)), node]
 
 
 def _may_differ(graph: Graph, node: Node) -> bool:

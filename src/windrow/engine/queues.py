@@ -83,6 +83,14 @@ class Queue:
             position += pieces[-1].height
         return pieces[0] if len(pieces) == 1 else pl.concat(pieces, rechunk=True)
 
+    def between(self, start: int, stop: int) -> pl.DataFrame:
+        """Just those rows, whatever their schemas."""
+        pieces = []
+        while start < stop:
+            pieces.append(self.peek(start, stop))
+            start += pieces[-1].height
+        return frames.concat(pieces)
+
     def release(self, stop: int) -> None:
         self.head = stop
         stored = False

@@ -21,6 +21,8 @@ def named_sites(graph: Graph) -> list[str]:
     sites: list[str] = []
     for node in graph.nodes.values():
         sites += getattr(node.step, "trust", None) or ()
+        if login := getattr(node.step, "login", None):
+            sites.append(urls.normalise(login.url))
         written = (
             [node.options.get("urls"), node.options.get("url")]
             if step_groups().get(node.name) == "web"

@@ -80,6 +80,10 @@ class Step(Options):
         """Whether the same input is sure to give the same output after a resume."""
         return True
 
+    def incremental(self) -> bool:
+        """Whether the step leaves out rows that an earlier run stored. See `Context.recall`."""
+        return False
+
     def doubt(self) -> str | None:
         """Why the run is not complete, if the step had rows and gave none; None if that is fine."""
         return None

@@ -18,6 +18,7 @@ ROW = f"{HIDDEN}row"  # the row's number in the current step's input, from 1
 CAUSE = f"{HIDDEN}cause"  # why the row failed; null for a good row
 PAGE = f"{HIDDEN}page"  # reference to the latest page fetched for the row
 FETCHED = f"{HIDDEN}fetched"  # when that page was fetched: Datetime, UTC
+KNOWN = f"{HIDDEN}known:"  # then an incremental step's id: the key and version to remember for the row
 
 JSON = pl.Extension("windrow.json", pl.String)
 
@@ -30,6 +31,11 @@ def visible(names: Iterable[str]) -> list[str]:
 
 def hidden(names: Iterable[str]) -> list[str]:
     return [name for name in names if name.startswith(HIDDEN)]
+
+
+def known_mark(step: str, keys: Sequence[str], versions: Sequence[str]) -> pl.Series:
+    marks = [orjson.dumps(pair).decode() for pair in zip(keys, versions, strict=True)]
+    return pl.Series(KNOWN + step, marks, dtype=pl.String)
 
 
 def as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:

@@ -5,16 +5,18 @@ import io
 import re
 import time
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import wreq
 
 from windrow.language import tr
 from windrow.web import guard
-from windrow.web.failure import FetchFailure
+from windrow.web.failure import FetchFailure, ProxyFailure
 from windrow.web.urls import Origin
 
 _MAX_CLIENTS = 1024
@@ -74,7 +76,10 @@ class Cookies:
 
 
 class Client:
-    def __init__(self, cookies: Cookies, *, timeout: float, max_bytes: int, verify: bool) -> None:
+    def __init__(
+        self, cookies: Cookies, *, timeout: float, max_bytes: int, verify: bool, streams: bool
+    ) -> None:
+        self.streams = streams
         self.cookies = cookies
         self.timeout = timeout
         self.max_bytes = max_bytes
@@ -91,8 +96,9 @@ class Client:
         *,
         proxy: str | None,
         allow_private: bool,
+        into: Path | None = None,
     ) -> Response:
-        """Redirects are not followed."""
+        """Redirects are not followed. With `into`, the body of a success goes to that file."""
         try:
             route = self._routes.get((origin, proxy))
             if route is None or route.expires < time.monotonic():
@@ -103,10 +109,17 @@ class Client:
                 {"headers": headers} if body is None else {"headers": headers, "body": body}
             )
             response = await route.client.request(getattr(wreq.Method, method), url, **options)
-            found = response.headers
-            return Response(response.status.as_int(), await self._read(response, found), found)
+            status, found = response.status.as_int(), response.headers
+            if (response.content_length or 0) > self.max_bytes:
+                await response.close()
+                raise self._too_large()
+            if into is None or status >= 300:
+                return Response(status, await self._read(response, found), found)
+            with into.open("wb") as file:
+                await self._stream(response, file.write)
+            return Response(status, b"", found)
         except _ERRORS as error:
-            raise self._failure(error) from None
+            raise self._failure(error, proxy) from None
 
     async def _route(self, origin: Origin, proxy: str | None) -> _Route:
         """A client pinned to the addresses that were vetted, so that DNS cannot answer twice."""
@@ -123,6 +136,7 @@ class Client:
         if addresses:
             pins.add_resolve(origin.host, addresses)
         options: dict[str, Any] = {"proxies": [wreq.Proxy.all(proxy)]} if proxy else {"no_proxy": True}
+        options["read_timeout" if self.streams else "timeout"] = timedelta(seconds=self.timeout)
         if not self.verify:
             options["tls_verify"] = False
         elif origin.scheme == "https" and _system_has_roots():
@@ -131,10 +145,9 @@ class Client:
             runtime=_runtime(),
             dns_options=pins,
             cookie_provider=self.cookies.jar(origin),
-            timeout=timedelta(seconds=self.timeout),
             redirect=wreq.redirect.Policy.none(),
             # wreq drops all but the first member of a gzip body, and refuses raw deflate.
-            gzip=False,
+            gzip=self.streams,
             deflate=False,
             http1_options=wreq.Http1Options(
                 allow_spaces_after_header_name_in_responses=True,
@@ -150,26 +163,27 @@ class Client:
         return route
 
     async def _read(self, response: wreq.Response, headers: wreq.HeaderMap) -> bytes:
-        length = response.content_length
-        if length is not None and length > self.max_bytes:
-            await response.close()
-            raise self._too_large()
-        if length is not None:
+        if response.content_length is not None:
             body = bytes(await response.bytes())
         else:
             received = bytearray()
-            async with response.stream() as chunks:
-                async for chunk in chunks:
-                    if isinstance(chunk, memoryview):
-                        received += chunk
-                    if len(received) > self.max_bytes:
-                        raise self._too_large()
+            await self._stream(response, received.extend)
             body = bytes(received)
         if body and (coding := headers.get("content-encoding")):
             body = _decompress(body, bytes(coding).lower(), self.max_bytes + 1)
         if len(body) > self.max_bytes:
             raise self._too_large()
         return body
+
+    async def _stream(self, response: wreq.Response, write: Callable[[memoryview], object]) -> None:
+        size = 0
+        async with response.stream() as chunks:
+            async for chunk in chunks:
+                if isinstance(chunk, memoryview):
+                    size += len(chunk)
+                    if size > self.max_bytes:
+                        raise self._too_large()
+                    write(chunk)
 
     def _too_large(self) -> FetchFailure:
         limit = f"{self.max_bytes / 1e6:g} MB"
@@ -180,7 +194,7 @@ class Client:
             )
         )
 
-    def _failure(self, error: Exception) -> FetchFailure:
+    def _failure(self, error: Exception, proxy: str | None) -> FetchFailure:
         # wreq's own message holds the URL, and so perhaps a secret.
         detail = re.sub(r"uri: \S+ ?|https?://\S+", "", str(error))
         innermost = (re.findall(r'"([^"]+)"', detail) or [type(error).__name__])[-1]
@@ -193,9 +207,13 @@ class Client:
             return FetchFailure(tr("the site's TLS certificate is not trusted", "网站的 TLS 证书不可信"))
         if isinstance(error, wreq.exceptions.BuilderError):
             return FetchFailure(tr(f"the request is not valid ({innermost})", f"请求无效（{innermost}）"))
-        if isinstance(error, wreq.exceptions.ProxyConnectionError):
-            cause = tr("the proxy could not be reached", "无法连接代理")
-        elif isinstance(error, wreq.exceptions.ConnectionError):
+        if proxy and isinstance(
+            error, wreq.exceptions.ProxyConnectionError | wreq.exceptions.ConnectionError
+        ):
+            return ProxyFailure(
+                tr(f"the proxy failed ({innermost})", f"代理不可用（{innermost}）"), transient=True
+            )
+        if isinstance(error, wreq.exceptions.ConnectionError):
             cause = tr("could not connect", "无法连接")
         elif isinstance(error, wreq.exceptions.BodyError | wreq.exceptions.DecodingError):
             cause = _cut_short()

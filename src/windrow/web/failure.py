@@ -9,5 +9,9 @@ class FetchFailure(Exception):
         self.pause = pause
 
 
+class ProxyFailure(FetchFailure):
+    """The proxy failed, and the site never saw the request."""
+
+
 class PageFault(Exception):
     """A step that reads pages refuses this one."""

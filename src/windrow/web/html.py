@@ -5,11 +5,22 @@ import re
 from contextlib import suppress
 
 import turbohtml
-from turbohtml import Document, Element, Node, Text, XPath
+from turbohtml import Document, Element, HTMLParseError, Node, Text, XPath
 from turbohtml.convert import css_to_xpath
 from turbohtml.detect import detect
 
-__all__ = ["Document", "Element", "Node", "Text", "XPath", "css_to_xpath", "decode", "parse", "text_of"]
+__all__ = [
+    "Document",
+    "Element",
+    "Node",
+    "Text",
+    "XPath",
+    "css_to_xpath",
+    "decode",
+    "parse",
+    "parse_xml",
+    "text_of",
+]
 
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _UNSEEN = "script, style, template"
@@ -18,6 +29,14 @@ _UNSEEN = "script, style, template"
 def parse(markup: bytes | str, content_type: str = "") -> Document:
     """Bytes are decoded by their BOM, the header's charset, the page's own, or else their content."""
     return turbohtml.parse(markup, encoding=_label(content_type), detect_encoding=True, positions=False)
+
+
+def parse_xml(markup: str) -> Document:
+    """Entities are never expanded. Raises ValueError."""
+    try:
+        return turbohtml.parse_xml(markup)
+    except HTMLParseError as error:
+        raise ValueError(error) from None
 
 
 def decode(body: bytes, content_type: str = "") -> str:

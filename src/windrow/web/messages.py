@@ -27,6 +27,12 @@ class Paging(Struct):
     more: str | None
 
 
+class Login(Struct):
+    url: str
+    form: dict[str, str]
+    expect: str | None
+
+
 class FetchSpec(Struct):
     """A fetching step's options, as far as workers need them."""
 
@@ -38,6 +44,7 @@ class FetchSpec(Struct):
     max_bytes: int
     robots: bool
     verify: bool
+    login: Login | None = None
     method: str = "GET"
     form: dict[str, Parts] | None = None
     json: Any = None  # maps and lists; a template is {"$parts": Parts}
@@ -48,8 +55,11 @@ class FetchSpec(Struct):
     max_pages: int | None = None
     expect: str | None = None
     with_text: bool = False
+    streams: bool = False  # bodies go to files, and may take as long as they keep coming
+    incremental: bool = False  # what an earlier run stored is skipped
     # The `Visitor` that does the tasks. It gets this spec and the worker's memory, then these arguments.
     visitor: Recipe = ("windrow.web.visitor:Visitor", [])
+    at_home: bool = False  # the visitor needs the coordinator's files, so no other machine may run it
     # The rest is the engine's to fill in.
     first_hand: bool = False  # the addresses come from the user, not from a page
     hidden: dict[str, str] = {}  # secrets in URLs, and what to show instead
@@ -66,6 +76,7 @@ class Task(Struct, array_like=True):
     recent: list[int] = []  # digests of the pager's latest pages
     attempts: int = 0
     kept: bytes | None = None  # the packed page, if it need not be fetched
+    version: str | None = None  # of the page when it was last stored; "" if it never was
 
 
 class Visit(Struct, array_like=True):
@@ -87,6 +98,9 @@ class Visit(Struct, array_like=True):
     successor: Task | None = None
     stop: str | None = None  # why the pager ends here
     void: bool = False  # the pager had already ended: this page yields no row
+    unchanged: bool = False  # since it was last stored, so it yields no row
+    version: str | None = None
+    links: list[str] = []  # for a crawl
 
 
 class Knowledge(Struct):
@@ -95,6 +109,7 @@ class Knowledge(Struct):
     named: list[Origin] = []  # sites that the user named
     robots: list[tuple[Origin, str]] = []
     cookies: list[tuple[str, str]] = []  # the URL that set it, and the Set-Cookie header
+    logins: list[tuple[str, float]] = []  # the login page, and when
 
 
 class Unit(Struct):
@@ -110,3 +125,5 @@ class Report(Struct):
     visits: list[Visit]
     seconds: float
     news: Knowledge
+    warnings: list[str] = []
+    fatal: str | None = None  # why the run cannot go on

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +29,7 @@ class Page:
     fetched: float = 0.0  # seconds since the epoch; 0 when the page comes from a column
     number: int = 1  # its place in a pager
     has_next: bool = False
-    retry_after: float | None = None
+    header: Callable[[str], bytes] = field(default=lambda name: b"", repr=False)  # not kept with the page
     _document: html.Document | None = field(default=None, repr=False)
     _base: str | None = field(default=None, repr=False)
 

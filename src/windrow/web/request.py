@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -34,6 +35,7 @@ class Request:
     headers: dict[str, str]
     credentials: dict[str, str]  # headers for the sites that the user named, and for no other
     body: bytes | None
+    into: Path | None = None  # where the response's body goes, if not into memory
 
 
 def fill(parts: Parts, values: Values, escape: Callable[[str, str], str] | None = None) -> str:
@@ -87,13 +89,6 @@ def build(spec: FetchSpec, values: Values) -> Request:
 def carries_secret(spec: FetchSpec) -> bool:
     """Whether a secret is in the URL or the body, where it cannot be left out."""
     return any(kind == "secret" for parts in (spec.url, *_body_templates(spec)) for kind, _ in parts)
-
-
-def has_cells(spec: FetchSpec) -> bool:
-    """Whether the headers or the body differ from row to row."""
-    return any(
-        kind == "cell" for parts in (*spec.headers.values(), *_body_templates(spec)) for kind, _ in parts
-    )
 
 
 def _body_templates(spec: FetchSpec) -> list[Parts]:

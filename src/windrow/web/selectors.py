@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -95,7 +96,10 @@ class _XPath(Selector):
         self.path(_EMPTY)
 
     def nodes(self, scope: html.Node) -> list[Any]:
-        found = self.path(scope)
+        try:
+            found = self.path(scope)
+        except (ValueError, TypeError) as error:  # a predicate is checked only once a node reaches it
+            raise PageFault(f'"{self.text}": {error}') from None
         return found if isinstance(found, list) else [found]
 
     def value(self, node: Any, page: Page) -> str | None:
@@ -180,3 +184,19 @@ class Extractor:
         if not isinstance(self.each, _JsonPath) and not all(isinstance(one, html.Node) for one in records):
             raise PageFault(tr('"each" must select elements, not text', "“each”须选中元素，而不是文字"))
         return [[field.first(record, page) for field in self.fields] for record in records]
+
+
+class Expectation:
+    """What a good page has: a selector that matches, or else a text that it shows."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.selector: Selector | None = None
+        with suppress(BadSelector):
+            self.selector = compile_selector(text)
+
+    def met_by(self, page: Page) -> bool:
+        with suppress(PageFault):
+            if self.selector and self.selector.nodes(self.selector.root(page)):
+                return True
+        return self.text in html.text_of(page.document)

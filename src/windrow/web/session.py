@@ -4,15 +4,15 @@ import asyncio
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from itertools import cycle
 from urllib.parse import quote
 
 from windrow.language import tr
 from windrow.web import robots, urls
 from windrow.web.client import Client, Cookies, Response
-from windrow.web.failure import FetchFailure
+from windrow.web.failure import FetchFailure, ProxyFailure
 from windrow.web.messages import FetchSpec, Knowledge
 from windrow.web.pages import Page
+from windrow.web.proxies import Proxies
 from windrow.web.request import DEFAULT_HEADERS, Request, carries_secret
 from windrow.web.urls import Origin
 
@@ -31,12 +31,16 @@ class Memory:
         self.robots: dict[Origin, robots.Rules] = {}
         self.named: set[Origin] = set()
         self.named_hosts: set[str] = set()
+        self.logins: dict[str, float] = {}
+        self.login_lock = asyncio.Lock()
         self.learned = Knowledge()
+        self.warnings: list[str] = []
 
     def absorb(self, news: Knowledge) -> None:
         for origin in news.named:
             self.name(origin)
         self.robots |= {origin: robots.Rules(text) for origin, text in news.robots}
+        self.logins |= news.logins
         for url, header in news.cookies:
             self.cookies.add(url, urls.origin(url), header)
 
@@ -58,9 +62,13 @@ class Session:
         self.spec = spec
         self.memory = memory
         self.client = Client(
-            memory.cookies, timeout=spec.timeout, max_bytes=spec.max_bytes, verify=spec.verify
+            memory.cookies,
+            timeout=spec.timeout,
+            max_bytes=spec.max_bytes,
+            verify=spec.verify,
+            streams=spec.streams,
         )
-        self._proxies = cycle(spec.proxies or [None])
+        self.proxies = Proxies(spec.proxies, memory.warnings.append)
         self._carries_secret = carries_secret(spec)
         self._given_cookies: set[Origin] = set()
         self._robots_locks: dict[Origin, asyncio.Lock] = {}
@@ -78,16 +86,32 @@ class Session:
                     f"请求中含有密钥，而流程未指定 {origin.host}。如需发送，请把该网站列入“http”的“trust”",
                 )
             )
-        url, response = await self._follow(url, request, obey_robots=self.spec.robots)
-        page = Page(url, response.body, response.header("content-type").decode("latin-1"), response.status)
-        page.fetched = time.time()
-        page.retry_after = _retry_after(response) if response.status >= 400 else None
-        return page
+        return await self.exchange(url, request, obey_robots=self.spec.robots)
 
-    async def _follow(self, url: str, request: Request, *, obey_robots: bool) -> tuple[str, Response]:
+    async def exchange(self, url: str, request: Request, *, obey_robots: bool) -> Page:
+        """Through the first proxy that works, if there are any."""
+        while True:
+            proxy = self.proxies.choose()
+            try:
+                final, response = await self._follow(url, request, proxy, obey_robots)
+            except FetchFailure as failure:
+                if failure.transient:
+                    self.proxies.rest(proxy, str(failure))
+                if isinstance(failure, ProxyFailure) and self.proxies.any_fit():
+                    continue
+                raise
+            if response.status in (403, 429):
+                self.proxies.rest(proxy, f"HTTP {response.status}")
+            else:
+                self.proxies.worked(proxy)
+            kind = response.header("content-type").decode("latin-1")
+            return Page(final, response.body, kind, response.status, time.time(), header=response.header)
+
+    async def _follow(
+        self, url: str, request: Request, proxy: str | None, obey_robots: bool
+    ) -> tuple[str, Response]:
         method, body = request.method, request.body
         first = origin = urls.origin(url)
-        proxy = next(self._proxies)
         for _ in range(MAX_REDIRECTS + 1):
             if obey_robots:
                 await self._ask_robots(url, origin, request)
@@ -98,8 +122,12 @@ class Session:
                 self._give_cookies(url, origin)
             private = origin.host in self.memory.named_hosts
             response = await self.client.send(
-                method, url, origin, headers, body, proxy=proxy, allow_private=private
+                method, url, origin, headers, body, proxy=proxy, allow_private=private, into=request.into
             )
+            if proxy and response.status == 407:
+                raise ProxyFailure(
+                    tr("the proxy refused our password", "代理拒绝了用户名或密码"), transient=True
+                )
             self.memory.learned.cookies += [(url, header) for header in response.cookies()]
             location = response.status in _REDIRECTS and response.header("location")
             if not location:
@@ -146,14 +174,15 @@ class Session:
         """As RFC 9309 has it: a missing file allows everything, and one that cannot be had, nothing."""
         headers = {**DEFAULT_HEADERS, "user-agent": request.headers.get("user-agent", robots.AGENT)}
         address = urls.absolute(url, "/robots.txt")
-        _, response = await self._follow(address, Request("GET", headers, {}, None), obey_robots=False)
-        if response.status >= 500 or response.status == 429:
-            failure = status_failure(response.status, _retry_after(response))
+        page = await self.exchange(address, Request("GET", headers, {}, None), obey_robots=False)
+        if page.status >= 500 or page.status == 429:
+            failure = status_failure(page)
             raise FetchFailure(f"robots.txt: {failure}", transient=True, pause=failure.pause)
-        return response.body[:_ROBOTS_BYTES].decode("utf-8-sig", "replace") if response.status < 300 else ""
+        return page.text[:_ROBOTS_BYTES] if page.status < 300 else ""
 
 
-def status_failure(status: int, retry_after: float | None) -> FetchFailure:
+def status_failure(page: Page) -> FetchFailure:
+    status, retry_after = page.status, _retry_after(page)
     if retry_after is not None and retry_after > MAX_RETRY_AFTER:
         wait = f"{retry_after / 3600:.1f}"
         return FetchFailure(
@@ -164,8 +193,8 @@ def status_failure(status: int, retry_after: float | None) -> FetchFailure:
     return FetchFailure(f"HTTP {status}", transient=status in _TRANSIENT)
 
 
-def _retry_after(response: Response) -> float | None:
-    value = response.header("retry-after").decode("latin-1").strip()
+def _retry_after(page: Page) -> float | None:
+    value = page.header("retry-after").decode("latin-1").strip()
     with suppress(ValueError):
         seconds = (
             float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()

@@ -1,19 +1,21 @@
 """A worker's part of a fetching step: fetch each page of a unit, judge it, read it and pack it."""
 
 import time
-from contextlib import suppress
+from dataclasses import replace
 
 import zstandard
 
+from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.web import blocks, html
+from windrow.web import blocks, versions
 from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.login import Doorkeeper
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
 from windrow.web.paging import Pager, ValuePager
 from windrow.web.readers import PageReader
 from windrow.web.request import Request, build
-from windrow.web.selectors import BadSelector, Selector, compile_selector
+from windrow.web.selectors import Expectation
 from windrow.web.session import Memory, Session, status_failure
 
 
@@ -22,13 +24,12 @@ class Visitor:
         self.spec = spec
         self.memory = memory
         self.session = Session(spec, memory)
+        self.doorkeeper = Doorkeeper(spec.login, self.session) if spec.login else None
         self.reader: PageReader | None = make(spec.reader) if spec.reader else None
         self.pager = ValuePager(spec) if spec.paging else Pager(spec) if spec.next else None
         self.compressor = zstandard.ZstdCompressor(level=1)
+        self.expected = Expectation(spec.expect) if spec.expect else None
         self._same_request: Request | None = None
-        self._expected: Selector | None = None
-        with suppress(BadSelector):
-            self._expected = compile_selector(spec.expect) if spec.expect else None
 
     async def work(self, unit: Unit) -> Report:
         """Tasks that get no visit in the report are handed back, as are successors."""
@@ -39,7 +40,10 @@ class Visitor:
         pending = unit.tasks[::-1]
         while pending:
             task = pending.pop()
-            visit = await self.visit(task)
+            try:
+                visit = await self.visit(task)
+            except (WindrowError, OSError) as error:
+                return Report([], 0, self.memory.take_news(), fatal=str(error))
             visits.append(visit)
             if (
                 visit.pause is not None
@@ -49,7 +53,8 @@ class Visitor:
                 break
             if visit.successor and visit.successor.url.startswith(task.url[: task.url.index("/", 8) + 1]):
                 pending.append(visit.successor)
-        return Report(visits, time.monotonic() - started, self.memory.take_news())
+        warnings, self.memory.warnings[:] = list(self.memory.warnings), []
+        return Report(visits, time.monotonic() - started, self.memory.take_news(), warnings)
 
     async def visit(self, task: Task) -> Visit:
         visit = Visit(task.row, task.number, task.url)
@@ -57,13 +62,13 @@ class Visitor:
         try:
             page = Page.unpack(task.kept) if task.kept else await self.fetch(task)
             page.number = task.number
-            self._read(task, page, visit)
+            self.read(task, page, visit)
         except FetchFailure as failure:
             visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
             visit.successor = None
         except PageFault as fault:  # a selector of the fetch itself cannot read the page
             visit.error, visit.successor = str(fault), None
-        if page and not visit.void:
+        if page:
             for secret, reference in self.spec.hidden.items():
                 page.url = page.url.replace(secret, reference)
             visit.url, visit.fetched, visit.record = page.url, page.fetched, page.pack(self.compressor)
@@ -74,15 +79,28 @@ class Visitor:
         request = self._same_request or build(self.spec, task.values or {})
         if task.values is None:
             self._same_request = request
+        if task.version:
+            request = replace(request, headers=request.headers | versions.conditions(task.version))
         followed = task.number > 1 and self.spec.next is not None
-        return await self.session.fetch(task.url, request, first_hand=self.spec.first_hand and not followed)
+        return await self.send(task.url, request, first_hand=self.spec.first_hand and not followed)
 
-    def _read(self, task: Task, page: Page, visit: Visit) -> None:
+    async def send(self, url: str, request: Request, *, first_hand: bool) -> Page:
+        """Logged in, if the flow has a login."""
+        return await (self.doorkeeper or self.session).fetch(url, request, first_hand=first_hand)
+
+    def read(self, task: Task, page: Page, visit: Visit) -> None:
+        """Fill in the visit. Raises FetchFailure."""
+        if task.version is not None:
+            visit.version = versions.version_of(page)
+            if versions.same(task.version, visit.version, page):
+                visit.unchanged = True
+                return
         pager = self.pager
         if pager and task.number > 1 and pager.is_past_end(page, None):
             visit.void, visit.stop = True, "last"
             return
-        self._require_success(page)
+        self.require_status(page)
+        self._require_expected(page)
         successor = pager.successor(task, page) if pager else None
         if self.spec.paging:
             page.number = 1  # nothing promised this page, so it may well be empty
@@ -113,19 +131,15 @@ class Visitor:
             pager.remember(task, successor, visit.identity)
             visit.successor = successor
 
-    def _require_success(self, page: Page) -> None:
+    def require_status(self, page: Page) -> None:
         if page.status >= 300:
-            raise status_failure(page.status, page.retry_after)
+            raise status_failure(page)
         if (not page.body or page.body.isspace()) and page.status != 204 and self.spec.method != "HEAD":
             raise FetchFailure(tr("the page is blank", "页面为空白"), transient=True)
-        if self.spec.expect and not self._has_expected(page, self.spec.expect):
+
+    def _require_expected(self, page: Page) -> None:
+        if self.expected and not self.expected.met_by(page):
             finding = tr(f'"{self.spec.expect}" is not on the page', f"页面上没有“{self.spec.expect}”")
             raise FetchFailure(
                 blocks.describe(page, finding), transient=True, pause=0.0 if blocks.blocked(page) else None
             )
-
-    def _has_expected(self, page: Page, expected: str) -> bool:
-        with suppress(PageFault):
-            if self._expected and self._expected.nodes(self._expected.root(page)):
-                return True
-        return expected in html.text_of(page.document)

@@ -22,6 +22,7 @@ class OperatorStage(Stage):
         self.ended: list[bool] = self.state["ended"]
         # The steps whose rows reach no other: their failures after our last row do not count.
         self.feeders: list[Account] = []
+        self.passed_on = [0] * len(inputs)  # where each input stood when the operator last held nothing back
 
     @cached_property
     def operator(self) -> Operator:
@@ -68,6 +69,8 @@ class OperatorStage(Stage):
         outcome = self.operator.pull()
         if outcome is not None:
             self.account.settle(0, outcome)
+        else:
+            self.passed_on = [queue.head for queue in self.inputs]
         return outcome is not None
 
     def _push(self, index: int) -> None:
@@ -77,7 +80,7 @@ class OperatorStage(Stage):
         outcome = self._process(rows, index)
         queue.release(queue.head + rows.height)
         self.account.settle(rows.height, outcome)
-        if self.feeders and self.operator.wants(list(self.ended)) is None:
+        if self.account.node.step.stops_early() and self.operator.wants(list(self.ended)) is None:
             self._note_stop(rows, outcome)
 
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
@@ -87,6 +90,7 @@ class OperatorStage(Stage):
         passed = outcome.rows is not None and outcome.rows.height and outcome.rows[ROW][-1]
         last = rows.row((outcome.stopped_at or passed or rows[ROW][0]) - rows[ROW][0], named=True)
         self.state["stop"] = {each.node.id: last.get(each.stamp or "") for each in self.feeders}
+        self.state["stop"][self.account.node.id] = last[ROW]
 
     def _stop(self) -> None:
         for feeder in self.feeders:
@@ -135,6 +139,8 @@ class WriterStage(OperatorStage):
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
         masked = mask_urls(rows, self._hidden)
         outcome = self.writer.push(masked, index)
+        if outcome.rows is not None:
+            self.run.ledger.put_marks(outcome.rows, stored=True)
         if masked is not rows and outcome.rows is not None:
             outcome.rows = rows.filter(pl.col(ROW).is_in(outcome.rows[ROW].implode()))
         return outcome

@@ -9,10 +9,12 @@ from itertools import count
 
 from msgspec import msgpack
 
-from windrow.engine.hosts import MAX_CONNECTIONS, Host, Hosts
+from windrow.engine.graph import Node
+from windrow.engine.hosts import Host, Hosts
 from windrow.engine.page_cache import PageCache
 from windrow.engine.pool import Order, Worker
 from windrow.engine.stages.base import Run
+from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.steps.web._http import Http
 from windrow.web import urls
@@ -28,15 +30,15 @@ _REPORT = msgpack.Decoder(Report)
 
 class Requests:
     def __init__(
-        self, run: Run, hosts: Hosts, spec: FetchSpec, http: Http, accept: Callable[[Visit], bool]
+        self, run: Run, hosts: Hosts, spec: FetchSpec, node: Node, accept: Callable[[Visit], bool]
     ) -> None:
         """`accept` gets each task's final visit, and tells whether to go on to its successor."""
-        self.run, self.hosts, self.http, self.accept = run, hosts, http, accept
-        self.per_host, self.delay = http.pace()
-        self.most_active = 1 if run.settings.serial else max(MAX_CONNECTIONS, self.per_host)
+        assert isinstance(node.step, Http)
+        self.run, self.hosts, self.node, self.http, self.accept = run, hosts, node, node.step, accept
+        self.per_host, self.delay = self.http.pace()
         self.job = msgpack.encode(spec)
         self.cache = PageCache(run.graph.variables.workspace, spec) if run.preview else None
-        self.pool = run.pool("fetch")
+        self.pool = run.fetch_pool(at_home=spec.at_home)
         self.queued = 0
         self.active = 0
         self.cancelled = False
@@ -45,6 +47,7 @@ class Requests:
         self._by_host: dict[Origin, list[tuple[int, int, Task]]] = {}
         self._retries: list[tuple[float, int, Task]] = []
         self._order = count()
+        self._deaths: dict[int, int] = {}  # of workers, by the first row of the unit that they held
 
     def add(self, task: Task) -> None:
         heapq.heappush(
@@ -52,9 +55,17 @@ class Requests:
         )
         self.queued += 1
 
+    @property
+    def idle(self) -> bool:
+        return not (self.queued or self.active or self._retries)
+
+    @property
+    def most_active(self) -> int:
+        return min(self.pool.connections(self.per_host), 1 if self.run.settings.serial else 2**31)
+
     def enough(self) -> int:
         """How many queued tasks keep every permit busy for a while."""
-        return 32 * min(self.per_host * max(1, len(self._by_host)), self.most_active)
+        return 32 * min(self.per_host * max(1, len(self._by_host)), self.most_active or 1)
 
     def dispatch(self, last_row: int) -> bool:
         """Start what may start now, of the tasks up to that row."""
@@ -62,10 +73,10 @@ class Requests:
         while self._retries and self._retries[0][0] <= now:
             self.add(heapq.heappop(self._retries)[2])
         starts = [self._retries[0][0]] if self._retries else []
-        before = self.active
+        before, most_active = self.active, self.most_active
         emptied = []
         for origin, tasks in self._by_host.items():
-            if self.hosts.active >= self.most_active:
+            if self.hosts.active >= most_active:
                 break
             host = self.hosts[origin]
             permits = min(self.per_host, int(host.permits))
@@ -73,7 +84,7 @@ class Requests:
                 tasks
                 and tasks[0][0] <= last_row
                 and host.active < permits
-                and self.hosts.active < self.most_active
+                and self.hosts.active < most_active
             ):
                 if host.not_before > now:
                     starts.append(host.not_before)
@@ -87,6 +98,8 @@ class Requests:
         return self.active > before
 
     def waiting_for(self) -> str | None:
+        if self.queued and (absent := self.pool.waiting_for()):
+            return absent
         now = time.monotonic()
         for origin in self._by_host:
             if (wait := self.hosts[origin].not_before - now) > 0.5:
@@ -114,22 +127,35 @@ class Requests:
             batch[0].kept = self.cache.get(batch[0])
         if not batch[0].kept:
             host.not_before = now + gap
-        host.active += 1
-        self.hosts.active += 1
-        self.active += 1
+        self._hold(host, 1)
 
         def payload(worker: Worker) -> bytes:
             return msgpack.encode(
                 Unit(batch, _UNIT_SECONDS, 1 if alone else _MOST_PAGES, self.hosts.news_for(worker))
             )
 
-        self.pool.submit(Order(self.job, payload, partial(self._receive, host, batch, now)))
+        accept, give_back = partial(self._receive, host, batch, now), partial(self._take_back, host, batch)
+        self.pool.submit(Order(self.job, payload, accept, give_back, self._deaths.pop(batch[0].row, 0)))
+
+    def _hold(self, host: Host, permits: int) -> None:
+        host.active += permits
+        self.hosts.active += permits
+        self.active += permits
+
+    def _take_back(self, host: Host, batch: list[Task], order: Order) -> None:
+        """A lost worker's tasks wait for their turn again, so the host's pace holds."""
+        self._hold(host, -1)
+        self._deaths[batch[0].row] = order.deaths
+        for task in batch:
+            self.add(task)
 
     def _receive(self, host: Host, batch: list[Task], sent: float, body: bytes, worker: Worker) -> None:
-        host.active -= 1
-        self.hosts.active -= 1
-        self.active -= 1
+        self._hold(host, -1)
         report = _REPORT.decode(body)
+        if report.fatal:
+            raise WindrowError(str(self.node.place.problem(report.fatal)))
+        for warning in report.warnings:
+            self.run.warn(self.node.id, warning)
         self.hosts.learn(report.news, worker)
         if not host.met:
             host.met, host.permits = True, 1e6
@@ -163,8 +189,9 @@ class Requests:
             self.add(task)
 
     def _retry(self, host: Host, task: Task, visit: Visit, sent: float) -> bool:
-        our_fault = visit.pause is not None and host.complained(visit.pause, sent, self.per_host)
-        if task.attempts >= self.http.retries:
+        longest_gap = 2 * self.http.backoff
+        our_fault = visit.pause is not None and host.complained(visit.pause, sent, self.per_host, longest_gap)
+        if task.attempts >= self.http.retries or (visit.pause == 0 and host.hopeless):
             if task.attempts:
                 tries = task.attempts + 1
                 visit.error = f"{visit.error}" + tr(f" (tried {tries} times)", f"（已尝试 {tries} 次）")

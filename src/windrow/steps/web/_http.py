@@ -69,6 +69,22 @@ def _site(text: str) -> str:
 Url = Annotated[str, BeforeValidator(_fixed_url)]
 
 
+class FormLogin(Options):
+    url: Url = option("The page with the login form.", "登录页", "含有登录表单的页面。")
+    form: dict[str, str] = option(
+        "What to type, by field name. Hidden fields are sent as the page has them.",
+        "表单",
+        "各字段要填写的内容。隐藏字段按页面原样提交。",
+        min_length=1,
+    )
+    expect: str | None = option(
+        "A selector or a text that shows that the login worked. By default, that the form is gone.",
+        "成功标志",
+        "表明登录成功的选择器或文字。默认以登录表单消失为准。",
+        default=None,
+    )
+
+
 class Http(Options):
     per_host: int | None = option(
         "Requests in flight to one host. With neither this nor delay: 4, and 0.05 s apart.",
@@ -116,8 +132,17 @@ class Http(Options):
         "发给您指定网站的 Cookie：写成映射，或“a=1; b=2”这样的文字。",
         default={},
     )
+    login: FormLogin | None = option(
+        "Log in through a form before the first request, and again when the session expires.",
+        "登录",
+        "在第一次请求前通过表单登录，会话过期时自动重新登录。",
+        default=None,
+    )
     proxy: OneOrMore[Annotated[str, AfterValidator(_proxy)]] | None = option(
-        "A proxy's URL, or several to take in turn.", "代理", "代理地址；给出多个则轮流使用。", default=None
+        "A proxy's URL, or several to take in turn. One that fails is rested.",
+        "代理",
+        "代理地址；给出多个则轮流使用，出错的会暂停使用。",
+        default=None,
     )
     robots: bool = option("Obey robots.txt.", "遵守 robots.txt", "是否遵守网站的 robots.txt。", default=True)
     verify: bool = option("Verify TLS certificates.", "验证证书", "是否验证 TLS 证书。", default=True)
@@ -127,7 +152,7 @@ class Http(Options):
         "可接受的响应内容上限（解压后，单位 MB）。",
         default=50,
         gt=0,
-        le=1000,
+        le=1_000_000,
     )
     trust: OneOrMore[Annotated[str, AfterValidator(_site)]] | None = option(
         "More sites to treat as named: links may lead there even if private, and they get your credentials.",

@@ -11,8 +11,9 @@ from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.web._http import Http, read_cookies, template_parts
 from windrow.steps.web._selector import SelectorText
-from windrow.web.messages import FetchSpec
+from windrow.web.messages import FetchSpec, Login
 from windrow.web.request import fill_url
+from windrow.web.urls import normalise
 
 
 class RequestStep(Http, Step):
@@ -29,6 +30,10 @@ class RequestStep(Http, Step):
 
     def repeatable(self) -> bool:
         return False
+
+    def reads_beyond_url(self) -> bool:
+        """Whether anything but the address differs from row to row."""
+        return bool(self.model_copy(update={"url": Template("")}).reads(0))
 
     def text_column(self) -> str | None:
         """Where each visit's `text` goes."""
@@ -47,6 +52,9 @@ class RequestStep(Http, Step):
             max_bytes=int(self.max_mb * 1e6),
             robots=self.robots,
             verify=self.verify,
+            login=Login(normalise(self.login.url), self.login.form, self.login.expect)
+            if self.login
+            else None,
         )
 
 

@@ -81,11 +81,19 @@ class Fetch(PagedRequest, Sending):
         "按页码、偏移量或游标翻页：网址或请求体中的 {page} 依次取值，直到页面为空、重复或不存在。",
         default=None,
     )
+    only_changed: bool = option(
+        "Drop the rows whose page is as it was when an earlier run stored them. Asks the site first where it can.",
+        "只要有变化的",
+        "页面与之前的运行保存该行时相同，则丢弃该行。网站支持时会先询问是否有更新。",
+        default=False,
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.next and self.paging:
             raise ValueError(tr('Give "next" or "paging", not both.', "“next”和“paging”只能选其一。"))
+        if self.only_changed and (self.next or self.paging):
+            raise ValueError(tr('A pager cannot use "only_changed".', "翻页时不能使用“only_changed”。"))
         if self.paging and PAGE_VALUE not in super().reads(0):
             raise ValueError(
                 tr(
@@ -98,7 +106,11 @@ class Fetch(PagedRequest, Sending):
     def reads(self, input: int) -> list[str]:
         return [name for name in super().reads(input) if not (self.paging and name == PAGE_VALUE)]
 
+    def incremental(self) -> bool:
+        return self.only_changed
+
     def spec(self, context: Context) -> messages.FetchSpec:
         spec = super().spec(context)
         spec.paging = self.paging.plain() if self.paging else None
+        spec.incremental = self.only_changed
         return spec

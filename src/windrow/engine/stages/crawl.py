@@ -1,0 +1,188 @@
+"""Following links. The frontier and the set of seen requests live in the ledger, so memory stays flat."""
+
+import sys
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from windrow.engine.accounts import Account
+from windrow.engine.hosts import Hosts
+from windrow.engine.queues import Queue
+from windrow.engine.stages.base import Run
+from windrow.engine.stages.visits import VisitStage
+from windrow.language import Text, tr
+from windrow.steps.web.crawl import Crawl
+from windrow.tables import frames
+from windrow.web import urls
+from windrow.web.crawling import DEPTH, Patterns
+from windrow.web.failure import FetchFailure
+from windrow.web.messages import Task, Visit
+from windrow.web.request import build
+
+KNOWN = Text("known pages skipped", "跳过的已有页面")
+_ENTRIES_AT_ONCE = 1000
+_RECENT_LINKS = 100_000
+
+
+class _Link(NamedTuple):
+    id: int
+    row: int  # the entry that it descends from
+    depth: int
+    url: str
+
+
+class CrawlStage(VisitStage):
+    """Takes its input a batch of entries at a time. It counts pages, as a source counts rows."""
+
+    def __init__(
+        self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any, hosts: Hosts
+    ) -> None:
+        super().__init__(run, accounts, inputs, saved, hosts)
+        assert isinstance(self.step, Crawl)
+        self.crawl, self.id, self.patterns = self.step, self.account.node.id, Patterns(*self.step.patterns())
+        self.state = self.state or {"entries": 0, "pages": 0, "domains": {}}
+        self.entries = pl.DataFrame()
+        self.values: list[dict[str, Any]] = []
+        self.taken: dict[int, _Link] = {}
+        self.last_taken = 0
+        self.visits: list[Visit] = []
+        self.recent: set[str] = set()  # spares the ledger the links that every page has
+
+    def advance(self) -> bool:
+        if self.queue.drained:
+            self.complete()
+            return True
+        if not self.entries.height:
+            return len(self.queue) > 0 and self._begin()
+        progressed = self.time_to_release() and self._release()
+        if self.run.stopping or (progressed and self.run.preview):
+            return progressed
+        progressed |= self._take()
+        if not self.taken:
+            self.queue.release(self.queue.head + self.entries.height)
+            self.entries = pl.DataFrame()
+            self.state |= {"entries": 0, "domains": {}}
+            return True
+        return self.requests.dispatch(sys.maxsize) or progressed
+
+    def accept(self, visit: Visit) -> bool:
+        self.judge(visit, self.taken[visit.row].row)
+        self.visits.append(visit)
+        self.releasable = True
+        return False
+
+    def _begin(self) -> bool:
+        head, resumed = self.queue.head, self.state["entries"]
+        self.state["entries"] = count = resumed or min(len(self.queue), _ENTRIES_AT_ONCE)
+        self.entries = self.account.admit(self.queue.between(head, head + count), head)
+        self.values = self.cells(self.entries)
+        if resumed:
+            return True
+        links, identities = [], []
+        for index, values in enumerate(self.values):
+            try:
+                url, request = self.address(values), build(self.spec, values)
+            except (urls.BadUrl, FetchFailure) as error:
+                self.account.tally(1, failed=1)
+                self.pass_on(self.entries[index], [Visit(0, 1, "", error=str(error))])
+                continue
+            links.append((head + index, 0, url))
+            identities.append(
+                url
+                if request.method == "GET" and not request.body
+                else f"{request.method} {url} {request.body!r}"
+            )
+        self._enqueue(links, identities)
+        return True
+
+    def _take(self) -> bool:
+        room = (1 + self.state["pages"] if self.run.preview else 2 * self.requests.enough()) - len(self.taken)
+        if room <= 0 or self.requests.queued > self.requests.enough():
+            return False
+        links = [
+            _Link(*each)
+            for each in self.run.ledger.links(
+                self.id, self.last_taken, min(room, self.run.settings.preview_rows or room)
+            )
+        ]
+        if self.crawl.depth is not None and links:
+            # Level by level, so that a page's depth is its shortest path whichever response comes first.
+            level = next(iter(self.taken.values()), links[0]).depth
+            links = [link for link in links if link.depth == level]
+        for link in links:
+            self.taken[link.id], self.last_taken = link, link.id
+            values = {**self.values[link.row - self.queue.head], DEPTH: link.depth}
+            self.requests.add(Task(link.id, link.url, values))
+        return bool(links)
+
+    def _release(self) -> bool:
+        visits, self.visits, self.releasable = self.visits, [], False
+        sources = [self.taken.pop(visit.row) for visit in visits]
+        self.run.ledger.drop_links(link.id for link in sources)
+        found = []
+        for link, visit in zip(sources, visits, strict=True):
+            if visit.url != link.url and not visit.error:
+                self._note_redirect(link, visit)
+            found += self._followed(link, visit)
+        self._enqueue(found, [url for _, _, url in found])
+        rows = self.entries[pl.Series([link.row - self.queue.head for link in sources], dtype=pl.UInt32)]
+        if self.crawl.only_new:
+            keys = [self.run.graph.variables.redact(link.url) for link in sources]
+            rows = rows.with_columns(frames.known_mark(self.id, keys, [""] * len(keys)))
+        failed = sum(bool(visit.error) for visit in visits)
+        self.account.tally(len(visits), sum(visit.void and not visit.error for visit in visits), failed)
+        self.pass_on(rows, visits)
+        return True
+
+    def _note_redirect(self, link: _Link, visit: Visit) -> None:
+        if not link.depth:  # where an entry leads is in scope too
+            self.state["domains"][str(link.row)] = [_domain(link.url), _domain(visit.url)]
+        if not self.context.first_seen(pl.Series([visit.url]))[0]:
+            visit.void = True  # it has been, or will be, fetched under its own address
+
+    def _followed(self, link: _Link, visit: Visit) -> list[tuple[int, int, str]]:
+        if not link.depth:
+            self.state["domains"].setdefault(str(link.row), [_domain(link.url)])
+        if link.depth == self.crawl.depth:
+            return []
+        if len(self.recent) > _RECENT_LINKS:
+            self.recent.clear()
+        domains = tuple(
+            f".{each.lower()}" for each in self.crawl.domains or self.state["domains"][str(link.row)]
+        )
+        fresh = [
+            url
+            for url in visit.links
+            if url not in self.recent and f".{urls.origin(url).host}".endswith(domains)
+        ]
+        self.recent.update(fresh)
+        return [(link.row, link.depth + 1, url) for url in fresh]
+
+    def _enqueue(self, links: list[tuple[int, int, str]], identities: list[str]) -> None:
+        if not links:
+            return
+        unseen = self.context.first_seen(pl.Series(identities))
+        links = [link for link, new in zip(links, unseen, strict=True) if new]
+        if self.crawl.only_new:
+            links = self._without_known(links)
+        room = (self.crawl.max_pages or sys.maxsize) - self.state["pages"]
+        if len(links) > room:
+            self.context.warn(tr("The crawl stopped at max_pages.", "已达到 max_pages，停止遍历。"))
+        self.run.ledger.put_links(self.id, links[:room])
+        self.state["pages"] += len(links[:room])
+
+    def _without_known(self, links: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
+        """Entries and list pages are always read again, since they lead to what is new."""
+        stored = self.context.recall([self.run.graph.variables.redact(url) for _, _, url in links])
+        kept = [
+            link
+            for link, version in zip(links, stored, strict=True)
+            if version is None or not link[1] or (self.crawl.follow and self.patterns.gives_links(link[2]))
+        ]
+        if len(kept) < len(links):
+            self.account.count(KNOWN, len(links) - len(kept))
+        return kept
+
+
+def _domain(url: str) -> str:
+    return urls.origin(url).host.removeprefix("www.")

@@ -1,0 +1,58 @@
+from windrow.flow.template import Template
+from windrow.language import Text
+from windrow.steps.base import About, Example
+from windrow.steps.options import Columns, Name, option
+from windrow.steps.runtime import Context, Site
+from windrow.steps.web._http import template_parts
+from windrow.steps.web._request_step import RequestStep
+from windrow.web.messages import FetchSpec
+
+DEFAULT_MAX_MB = 10_000
+
+
+class Download(RequestStep):
+    about = About(
+        label=Text("Download files", "下载文件"),
+        help=Text(
+            "Saves each row's file and puts its path in the row. A file that is already there is not fetched "
+            f"again, and a preview downloads nothing. max_mb is {DEFAULT_MAX_MB:,} here unless you set it.",
+            "保存每行对应的文件，并把路径写入该行。已有的文件不会重复下载，预览时不下载。"
+            f"此步骤的 max_mb 默认为 {DEFAULT_MAX_MB:,}。",
+        ),
+        main="url",
+        example=Example(
+            'download: {url: "${site}/logo/{n}.svg", folder: logos, name: "company {n}"}',
+            before=[{"n": "1"}],
+            after=[{"n": "1", "file": "logos/company 1.svg"}],
+        ),
+    )
+
+    folder: str = option("Where the files go.", "文件夹", "文件保存的位置。", default="downloads")
+    name: Template | None = option(
+        "The file's name. By default the site's, with a mark made from the address so that no two collide.",
+        "文件名",
+        "文件名。默认使用网站给出的名字，并加上由网址算出的标记以免重名。",
+        default=None,
+    )
+    into: Name = option("The column for the path.", "输出列", "文件路径写入的列。", default="file")
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        return inputs[0].plus(self.into)
+
+    def text_column(self) -> str | None:
+        return self.into
+
+    def spec(self, context: Context) -> FetchSpec:
+        spec = super().spec(context)
+        spec.streams = True
+        if "max_mb" not in self.model_fields_set:
+            spec.max_bytes = DEFAULT_MAX_MB * 10**6
+        register = (
+            None if context.preview or context.dry else str(context.workspace.prepare() / "downloads-1.db")
+        )
+        name = template_parts(self.name) if self.name else None
+        spec.visitor = (
+            "windrow.web.downloads:Downloader",
+            [str(context.path(self.folder)), self.folder, name, register],
+        )
+        return spec

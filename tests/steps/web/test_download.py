@@ -1,0 +1,59 @@
+from urllib.parse import quote
+
+from support.sites import Raw, Reply
+
+import windrow
+
+
+def offer(request):
+    names = {"1": f"filename*=UTF-8''{quote('报表.xlsx')}", "2": f"filename={quote('报表.xlsx')}"}
+    name = names.get(request.query["id"], 'filename="' + "报表.xlsx".encode().decode("latin-1") + '"')
+    headers = {"content-disposition": f"attachment; {name}", "content-type": "application/octet-stream"}
+    return Reply(request.query["id"].encode() * 100_000, headers=headers)
+
+
+def test_five_addresses_that_offer_one_name(flows, serve):
+    site = serve({"/get.php": offer})
+    steps = f"- range: 5\n- download: '{site.url}/get.php?id={{value}}'"
+    assert windrow.preview(flows.write(steps)).dicts()[0] == {"value": 1, "file": None}
+    assert site.requests == []
+    rows = flows.rows(steps)
+    files = [flows.folder / row["file"] for row in rows]
+    assert [file.read_bytes() for file in files] == [str(n).encode() * 100_000 for n in range(1, 6)]
+    assert {(file.name[:3], file.suffix) for file in files} == {("报表-", ".xlsx")}
+    files[2].unlink()
+    site.requests.clear()
+    assert flows.rows(steps) == rows
+    assert site.paths == ["/get.php?id=3"]
+
+
+def test_names_stay_in_the_folder_and_overwrite_nothing(flows, serve):
+    site = serve({"*": lambda request: Reply(request.path.encode(), headers={"content-type": "image/png"})})
+    (flows.folder / "out").mkdir()
+    (flows.folder / "out/mine.png").write_bytes(b"precious")
+    names = ["../../up", "C:\\x", "CON", "mine", "same", "SAME", "长" * 300, "v1.2", "photo.jpg"]
+    listed = ", ".join(f"{{n: {n}, title: '{name}'}}" for n, name in enumerate(names))
+    rows = flows.rows(
+        f"- rows: [{listed}]\n- download: {{url: '{site.url}/{{n}}', folder: out, name: '{{title}}'}}"
+    )
+    files = [flows.folder / row["file"] for row in rows]
+    assert [file.read_bytes() for file in files] == [f"/{n}".encode() for n in range(len(names))]
+    assert {file.parent for file in files} == {flows.folder / "out"}
+    assert len({file.name.lower() for file in files}) == len(names)
+    assert [file.name for file in files[-2:]] == ["v1.2.png", "photo.jpg"]
+    assert (flows.folder / "out/mine.png").read_bytes() == b"precious"
+
+
+def test_what_is_not_the_whole_file_is_not_kept(flows, serve):
+    site = serve(
+        {
+            "/cut.zip": Raw(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nPK"),
+            "/locked.zip": "<form>请登录<input type=password></form>",
+            "/large.zip": b"x" * 20_000,
+        }
+    )
+    urls = [f"{site.url}{path}" for path in (*site.routes, "/gone.zip")]
+    result = flows.run(f"- urls: {urls}\n- download: {{retries: 0, max_mb: 0.01}}")
+    for failure, cause in zip(result.failures(), ["truncated", "a login", "larger", "404"], strict=True):
+        assert cause in failure.cause
+    assert list((flows.folder / "downloads").iterdir()) == []

@@ -1,0 +1,53 @@
+from urllib.parse import parse_qsl
+
+import pytest
+from support.sites import Reply
+
+from windrow import RunError
+
+FORM = """<title>登录</title><form action="/search"><input name="q"></form>
+<form method="post" action="/enter"><input type="hidden" name="token" value="t&amp;1">
+<input name="user"><input type="password" name="pw"></form>"""
+
+
+@pytest.fixture
+def site(serve):
+    sessions = {}  # the pages that each may still see
+
+    def enter(request):
+        if dict(parse_qsl(request.body.decode())) != {"token": "t&1", "user": "李", "pw": "right"}:
+            return "密码错误" + FORM
+        sessions[f"sid={len(sessions)}"] = 10
+        return Reply("", 302, {"location": "/home", "set-cookie": f"sid={len(sessions) - 1}"})
+
+    def member(request):
+        cookie = request.headers["cookie"]
+        if sessions.get(cookie, 0) <= 0:
+            return Reply("", 302, {"location": "/login?back=1"})
+        sessions[cookie] -= 1
+        return f"<h1>{request.path}</h1>"
+
+    return serve({"/login": FORM, "/enter": enter, "/home": "欢迎", "*": member})
+
+
+def run(flows, site, form):
+    top = f"http: {{per_host: 4, backoff: 0.01, login: {{url: {site.url}/login, form: {{{form}}}}}}}"
+    return flows.rows(f"- range: 35\n- fetch: '{site.url}/{{value}}'\n- extract: {{title: h1}}", top=top)
+
+
+def test_logs_in_with_the_hidden_token_and_again_on_expiry(flows, site):
+    assert [row["title"] for row in run(flows, site, "user: 李, pw: right")] == [
+        f"/{n}" for n in range(1, 36)
+    ]
+    assert 4 <= site.paths.count("/enter") <= 10
+
+
+def test_a_wrong_password_ends_the_run_after_one_try(flows, site):
+    with pytest.raises(RunError, match=r"login at .* failed: check the name and password.*密码错误"):
+        run(flows, site, "user: 李, pw: wrong")
+    assert site.paths == ["/login", "/enter"]
+
+
+def test_a_field_that_the_form_lacks(flows, site):
+    with pytest.raises(RunError, match='no field "usr". Did you mean "user"'):
+        run(flows, site, "usr: 李, pw: right")

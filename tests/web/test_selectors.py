@@ -1,0 +1,64 @@
+import pytest
+
+from windrow.web.pages import Page
+from windrow.web.selectors import BadSelector, Extractor
+
+PAGE = """<meta charset="gbk"><base href="/shop/">
+<h1> 茶叶 <script>track()</script><b>专区</b> </h1>
+<table id="t"><tr><td>第一行<br>第二行</td><td data-n=" 7 ">  </td></tr></table>
+<div class="item"><a href="1.html?q=茶"><img src="//cdn.test/1.png"></a><p>88</p></div>
+<div class="item"><a>无链接</a></div>
+<div class="item"><a href=" /3.html ">三</a><p>99</p></div>"""
+
+
+def rows(each, *fields):
+    page = Page("http://site.test/a/b.html", PAGE.encode("gbk"))
+    return Extractor(each, dict(enumerate(fields))).rows(page)
+
+
+@pytest.mark.parametrize(
+    ("selector", "value"),
+    [
+        ("h1", "茶叶 专区"),
+        ("h1::text", "茶叶 专区"),
+        ("h1 b::html", "专区"),
+        ("//h1/text()", "茶叶"),
+        ("td", "第一行\n第二行"),
+        ("td::attr(data-n)", "7"),
+        ("td + td", ""),
+        ("//table[@id='t']/tr/td[2]/@data-n", "7"),
+        ("table#t > tr > td::attr(data-n)", "7"),
+        ("a::attr(href)", "http://site.test/shop/1.html?q=%B2%E8"),
+        ("(//a/@href)[2]", "http://site.test/3.html"),
+        ("//img/@src", "http://cdn.test/1.png"),
+        ("(count(//p))", "2"),
+        ("h2", None),
+        ("h1::attr(title)", None),
+    ],
+)
+def test_a_value(selector, value):
+    assert rows(None, selector) == [[value]]
+
+
+@pytest.mark.parametrize("price", ["p", "> p", "./p", ".//p", "//p"])
+def test_a_missing_field_is_null_and_shifts_nothing(price):
+    assert rows("div.item", price, "a") == [["88", ""], [None, "无链接"], ["99", "三"]]
+
+
+def test_a_field_may_name_the_record_or_the_page():
+    assert rows("//div/a[text()]", "::text", "a", "@href", "(//h1/b)") == [
+        ["无链接", "无链接", None, "专区"],
+        ["三", "三", "http://site.test/3.html", "专区"],
+    ]
+
+
+def test_json_paths_keep_digits():
+    page = Page("http://site.test/", b'{"a": [{"n": 1.50, "tags": ["x"], "ok": true}, {"n": null}]}')
+    fields = {"n": "$.n", "tags": "$.tags", "ok": "$.ok"}
+    assert Extractor("$.a", fields).rows(page) == [["1.50", '["x"]', "true"], [None, None, None]]
+
+
+@pytest.mark.parametrize(("each", "field"), [(None, "a["), (None, "(foo())"), (None, " "), ("li", "$.a")])
+def test_a_bad_selector(each, field):
+    with pytest.raises(BadSelector):
+        rows(each, field)
