@@ -19,13 +19,13 @@ def plain(rows):
     return json.loads(json.dumps([dict(row) for row in rows], default=str))
 
 
-def example_flow(name, site):
+def example_flow(name, params):
     example = step_class(name).about.example
     steps = [f"- {json.dumps(step, ensure_ascii=False)}" for step in YAML().load(example.setup) or ()]
     if example.before is not None:
         steps.append(f"- {json.dumps({'id': 'input', 'rows': plain(example.before)}, ensure_ascii=False)}")
     steps.append("- " + example.step.strip().replace("\n", "\n  "))
-    return f"windrow: 1\nparams: {{site: '{site}'}}\nsteps:\n" + "\n".join(steps)
+    return f"windrow: 1\nparams: {json.dumps(params)}\nsteps:\n" + "\n".join(steps)
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +34,13 @@ def validator():
 
 
 @pytest.mark.parametrize("name", STEPS)
-def test_the_example_runs(name, tmp_path, practice_url, validator):
+def test_the_example_runs(name, tmp_path, practice_url, validator, request):
     example = step_class(name).about.example
     for file, text in example.files.items():
         (tmp_path / file).parent.mkdir(exist_ok=True)
         (tmp_path / file).write_text(text, encoding="utf-8")
-    text = example_flow(name, practice_url)
+    redis = request.getfixturevalue("redis_url") if "${redis}" in example.step else ""
+    text = example_flow(name, {"site": practice_url, "redis": redis})
     validator.validate(YAML(typ="safe").load(text))
     rows = windrow.run(windrow.Flow(text, tmp_path / "example.yaml")).dicts()
     assert json.loads(json.dumps(plain(rows)).replace(practice_url, "${site}")) == plain(example.after)

@@ -151,7 +151,8 @@ def test_paging_by_offset_in_a_body_and_by_cursor(flows, serve):
 def test_a_filter_stops_fetching_and_forgives_the_overshoot(flows, serve):
     site = serve({f"/{n}": page(n) for n in range(1, 7)} | {"/2": Reply("", 404)})
     result = flows.run(
-        f"- range: {{start: 1}}\n- fetch: '{site.url}/{{value}}'\n{ITEMS}\n- filter: {{condition: item < 5, mode: until_miss}}",
+        f"- range: {{start: 1}}\n- fetch: '{site.url}/{{value}}'\n{ITEMS}\n"
+        "- filter: {where: item < 5, mode: until_miss}",
         top=QUICK,
     )
     assert items(result) == ["1", "3", "4"]

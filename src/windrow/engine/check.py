@@ -106,7 +106,7 @@ def _increments(graph: Graph) -> Iterator[Problem]:
             for other in [each for each in graph.ancestors(node) if each.step.incremental()][:1]:
                 yield node.place.problem(
                     tr(
-                        f'It would replace all earlier rows with the new ones from "{other.id}". Append or upsert.',
+                        f'It would replace all rows with the new ones from "{other.id}". Append or upsert.',
                         f"此步骤会用“{other.id}”给出的新行替换之前的全部数据。请改用追加或 upsert。",
                     )
                 )

@@ -48,7 +48,8 @@ class Known:
             require_format(self.path, version, KNOWN_FORMAT)
             if not version:
                 db.execute(
-                    "create table if not exists known (scope, key, version, primary key (scope, key)) without rowid"
+                    "create table if not exists known (scope, key, version, primary key (scope, key))"
+                    " without rowid"
                 )
                 db.execute(f"pragma user_version = {KNOWN_FORMAT}")
             yield db

@@ -98,6 +98,7 @@ class Context(Site):
     # For an incremental step: the version with which earlier runs stored each key, or None. The step marks
     # the rows that it passes with `frames.known_mark`, and the engine remembers those that a sink stores.
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
+    flow: str = ""  # the flow file's full path
     flow: str = ""  # the flow file that was run
 
 

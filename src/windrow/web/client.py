@@ -99,6 +99,7 @@ class Client:
         into: Path | None = None,
     ) -> Response:
         """Redirects are not followed. With `into`, the body of a success goes to that file."""
+        answered = False
         try:
             route = self._routes.get((origin, proxy))
             if route is None or route.expires < time.monotonic():
@@ -110,6 +111,7 @@ class Client:
             )
             response = await route.client.request(getattr(wreq.Method, method), url, **options)
             status, found = response.status.as_int(), response.headers
+            answered = True
             if (response.content_length or 0) > self.max_bytes:
                 await response.close()
                 raise self._too_large()
@@ -119,7 +121,7 @@ class Client:
                 await self._stream(response, file.write)
             return Response(status, b"", found)
         except _ERRORS as error:
-            raise self._failure(error, proxy) from None
+            raise self._failure(error, proxy, answered) from None
 
     async def _route(self, origin: Origin, proxy: str | None) -> _Route:
         """A client pinned to the addresses that were vetted, so that DNS cannot answer twice."""
@@ -194,7 +196,7 @@ class Client:
             )
         )
 
-    def _failure(self, error: Exception, proxy: str | None) -> FetchFailure:
+    def _failure(self, error: Exception, proxy: str | None, answered: bool) -> FetchFailure:
         # wreq's own message holds the URL, and so perhaps a secret.
         detail = re.sub(r"uri: \S+ ?|https?://\S+", "", str(error))
         innermost = (re.findall(r'"([^"]+)"', detail) or [type(error).__name__])[-1]
@@ -215,7 +217,7 @@ class Client:
             )
         if isinstance(error, wreq.exceptions.ConnectionError):
             cause = tr("could not connect", "无法连接")
-        elif isinstance(error, wreq.exceptions.BodyError | wreq.exceptions.DecodingError):
+        elif answered:
             cause = _cut_short()
         else:
             cause = tr("the connection broke", "连接中断")

@@ -26,8 +26,8 @@ _FILE = re.compile(
 _INDEX = re.compile(rb"\s*(?:<[?!][^>]*>\s*)*<(?:urlset|sitemapindex|rss|feed|rdf:RDF)\b")
 _HREFS = html.XPath("//a/@href | //area/@href | //frame/@src | //iframe/@src")
 _INDEX_LINKS = html.XPath(
-    "//*[local-name()='url' or local-name()='sitemap']/*[local-name()='loc']/text()"
-    " | //*[local-name()='item']/*[local-name()='link']/text()"
+    "//*[local-name()='url' or local-name()='sitemap']/*[local-name()='loc']"
+    " | //*[local-name()='item']/*[local-name()='link']"
     " | //*[local-name()='entry']/*[local-name()='link'][not(@rel) or @rel='alternate']/@href"
 )
 
@@ -148,7 +148,11 @@ class Crawler(Visitor):
             ) from None
         found = _INDEX_LINKS(document)
         assert isinstance(found, list)
-        return self._indexed(page, list(map(str, found)), indexes=b"<sitemapindex" in body[:2000])
+        return self._indexed(
+            page,
+            [getattr(each, "text", str(each)) for each in found],
+            indexes=b"<sitemapindex" in body[:2000],
+        )
 
     def _indexed(self, page: Page, links: list[str], *, indexes: bool) -> list[str]:
         found = []

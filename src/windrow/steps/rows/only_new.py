@@ -17,8 +17,8 @@ class OnlyNew(Stateful):
     about = About(
         label=Text("Only new rows", "只要新的行"),
         help=Text(
-            "Drops the rows that an earlier run of this flow stored. Put it before a fetch to skip known detail "
-            "pages. A row is known once a later sink has stored it and its run has finished.",
+            "Drops the rows that an earlier run of this flow stored. Put it before a fetch to skip known "
+            "detail pages. A row is known once a later sink has stored it and its run has finished.",
             "丢弃本流程之前的运行已保存过的行。放在 fetch 之前即可跳过已抓过的详情页。"
             "一行被后面的输出步骤保存、且该次运行结束后，才算已有。",
         ),

@@ -44,7 +44,7 @@ class Download(RequestStep):
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
-        spec.streams = True
+        spec.streams = spec.at_home = True
         if "max_mb" not in self.model_fields_set:
             spec.max_bytes = DEFAULT_MAX_MB * 10**6
         register = (

@@ -82,9 +82,9 @@ class Fetch(PagedRequest, Sending):
         default=None,
     )
     only_changed: bool = option(
-        "Drop the rows whose page is as it was when an earlier run stored them. Asks the site first where it can.",
+        "Drop the rows whose page has not changed since an earlier run stored them.",
         "只要有变化的",
-        "页面与之前的运行保存该行时相同，则丢弃该行。网站支持时会先询问是否有更新。",
+        "页面与之前的运行保存该行时相同，则丢弃该行。",
         default=False,
     )
 
