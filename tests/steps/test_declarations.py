@@ -8,6 +8,8 @@ from ruamel.yaml import YAML
 
 import windrow
 from windrow.api import reference
+from windrow.flow.values import typed
+from windrow.flow.yaml_tree import read_tree
 from windrow.steps.registry import step_class, step_groups
 
 ROOT = Path(__file__).parents[2]
@@ -21,7 +23,9 @@ def plain(rows):
 
 def example_flow(name, params):
     example = step_class(name).about.example
-    steps = [f"- {json.dumps(step, ensure_ascii=False)}" for step in YAML().load(example.setup) or ()]
+    steps = [
+        f"- {json.dumps(step, ensure_ascii=False)}" for step in typed(read_tree(example.setup, name)) or ()
+    ]
     if example.before is not None:
         steps.append(f"- {json.dumps({'id': 'input', 'rows': plain(example.before)}, ensure_ascii=False)}")
     steps.append("- " + example.step.strip().replace("\n", "\n  "))

@@ -62,3 +62,17 @@ def test_json_paths_keep_digits():
 def test_a_bad_selector(each, field):
     with pytest.raises(BadSelector):
         rows(each, field)
+
+
+FEED = """<rss xmlns="urn:x"><item><link>http://a.test/</link><Title><![CDATA[茶 & <酒>]]></Title><br/>
+<file Size="7"/></item></rss>"""
+
+
+@pytest.mark.parametrize("body", [FEED, ('<?xml version="1.0" encoding="GBK"?>' + FEED).encode("gbk")])
+def test_xml_keeps_its_links_case_and_cdata(body):
+    fields = dict(enumerate(["link", "./Title", "file::attr(Size)"]))
+    assert Extractor("//item", fields).rows(Page("", body)) == [["http://a.test/", "茶 & <酒>", "7"]]
+
+
+def test_html_attributes_have_no_case():
+    assert Extractor(None, {"n": "A::attr(Data-N)"}).rows(Page("", "<a DATA-n=1>")) == [["1"]]

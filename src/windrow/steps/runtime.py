@@ -99,7 +99,6 @@ class Context(Site):
     # the rows that it passes with `frames.known_mark`, and the engine remembers those that a sink stores.
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
     flow: str = ""  # the flow file's full path
-    flow: str = ""  # the flow file that was run
 
 
 class Operator:

@@ -26,9 +26,8 @@ _FILE = re.compile(
 _INDEX = re.compile(rb"\s*(?:<[?!][^>]*>\s*)*<(?:urlset|sitemapindex|rss|feed|rdf:RDF)\b")
 _HREFS = html.XPath("//a/@href | //area/@href | //frame/@src | //iframe/@src")
 _INDEX_LINKS = html.XPath(
-    "//*[local-name()='url' or local-name()='sitemap']/*[local-name()='loc']"
-    " | //*[local-name()='item']/*[local-name()='link']"
-    " | //*[local-name()='entry']/*[local-name()='link'][not(@rel) or @rel='alternate']/@href"
+    "//url/loc/text() | //sitemap/loc/text() | //item/link/text()"
+    " | //entry/link[not(@rel) or @rel='alternate']/@href"
 )
 
 
@@ -141,7 +140,7 @@ class Crawler(Visitor):
                 body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(self.spec.max_bytes)
             if not _INDEX.match(body[:2000].removeprefix(b"\xef\xbb\xbf")):
                 return None
-            document = html.parse_xml(html.decode(body, page.content_type).strip())
+            document = html.parse_xml(html.decode(body, page.content_type))
         except (ValueError, OSError, EOFError) as error:
             raise FetchFailure(
                 tr(f"the sitemap or feed is damaged: {error}", f"站点地图或订阅源已损坏：{error}")
@@ -150,7 +149,7 @@ class Crawler(Visitor):
         assert isinstance(found, list)
         return self._indexed(
             page,
-            [getattr(each, "text", str(each)) for each in found],
+            list(map(str, found)),
             indexes=b"<sitemapindex" in body[:2000],
         )
 

@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from html import escape
 
 import turbohtml
 from turbohtml import Document, Element, HTMLParseError, Node, Text, XPath
@@ -23,6 +24,8 @@ __all__ = [
 ]
 
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_DEFAULT_NAMESPACE = re.compile(r"""(<[^<>]*?)\sxmlns\s*=\s*(?:"[^"<]*"|'[^'<]*')""")
 _UNSEEN = "script, style, template"
 
 
@@ -33,8 +36,10 @@ def parse(markup: bytes | str, content_type: str = "") -> Document:
 
 def parse_xml(markup: str) -> Document:
     """Entities are never expanded. Raises ValueError."""
+    # So that text is found wherever it stands, and "//item" matches without a namespace.
+    markup = _CDATA.sub(lambda found: escape(found[1]), markup.strip())
     try:
-        return turbohtml.parse_xml(markup)
+        return turbohtml.parse_xml(_DEFAULT_NAMESPACE.sub(r"\1", markup))
     except HTMLParseError as error:
         raise ValueError(error) from None
 

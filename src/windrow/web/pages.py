@@ -1,8 +1,10 @@
 """Fetched pages, and the files in which a run keeps them."""
 
 import os
+import re
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +19,11 @@ from windrow.web import html, urls
 from windrow.web.failure import PageFault
 
 _HEADER = struct.Struct("<II")  # sizes of the description and of the compressed body
+_XML = re.compile(
+    r"\W*<(?:\?xml|(?!(?:[abipsuq]|h\d|d[ltd]|t[rdh]|[uo]l|li|em|div|span|img|table|tbody)\b)\w)"
+)
+_HTML_TAG = re.compile(r"<(?:!doctype html|html|head|body|meta|script)\b", re.IGNORECASE)
+_XML_ENCODING = re.compile(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 _SEGMENT_BYTES = 128 << 20
 
 
@@ -36,8 +43,20 @@ class Page:
     @property
     def document(self) -> html.Document:
         if self._document is None:
-            self._document = html.parse(self.body, self.content_type)
+            self._document = self._as_xml() or html.parse(self.body, self.content_type)
         return self._document
+
+    def _as_xml(self) -> html.Document | None:
+        """HTML's rules would lose a feed's <link>, the case of names, and all CDATA."""
+        start = self.body[:1000] if isinstance(self.body, str) else self.body[:1000].decode("latin-1")
+        if _XML.match(start) and not _HTML_TAG.search(start):
+            declared = _XML_ENCODING.match(start)
+            kind = f"{self.content_type}; charset={declared[1]}" if declared else self.content_type
+            with suppress(ValueError):
+                return html.parse_xml(
+                    self.body if isinstance(self.body, str) else html.decode(self.body, kind)
+                )
+        return None
 
     @property
     def text(self) -> str:

@@ -56,7 +56,7 @@ class _Css(Selector):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         pseudo = _PSEUDO.search(text)
-        self.attribute = pseudo[3].lower() if pseudo and pseudo[3] else None
+        self.attribute = pseudo[3] if pseudo else None
         self.names_value = bool(pseudo)
         self.markup = bool(pseudo and pseudo[2] == "html")
         css = text[: pseudo.start()] if pseudo else text
