@@ -156,6 +156,9 @@ class Browse(PagedRequest):
             )
         return self
 
+    def reads_beyond_url(self) -> bool:
+        return True  # the worker fills in the address again, for its fragment
+
     def spec(self, context: Context) -> FetchSpec:
         find_browser()
         spec = super().spec(context)
@@ -164,6 +167,7 @@ class Browse(PagedRequest):
             "url": _as_text(self.url),
             "actions": [action.plain() for action in self.actions or ()],
             "patience": self.patience,
+            "delay": self.delay or 0,
             "block": self.block or [],
         }
         return spec

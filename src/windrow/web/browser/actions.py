@@ -37,12 +37,12 @@ class Action(Struct, frozen=True):
     times: int | None = 1  # None: until nothing new comes
 
 
-async def perform(tab: Tab, action: Action, patience: float) -> None:
-    """`patience` is how long to wait for something new. Raises FetchFailure."""
+async def perform(tab: Tab, action: Action, patience: float, delay: float) -> None:
+    """`patience` is how long to wait for something new, and `delay` between rounds. Raises FetchFailure."""
     if action.kind == "pause":
         await asyncio.sleep(action.seconds)
     elif action.kind == "scroll" or action.times != 1:
-        await _repeat(tab, action, patience)
+        await _repeat(tab, action, patience, delay)
     else:
         await act(tab, action)
     await tab.settle()
@@ -101,10 +101,11 @@ async def is_usable(tab: Tab, selector: str) -> bool:
     return usable
 
 
-async def _repeat(tab: Tab, action: Action, patience: float) -> None:
+async def _repeat(tab: Tab, action: Action, patience: float, delay: float) -> None:
     seen = set(await tab.evaluate(_LINES) or ())
     largest = [0, 0, 0]
     for _ in range(action.times or MAX_ROUNDS):
+        await asyncio.sleep(delay)
         largest = list(map(max, largest, await tab.evaluate(_SIZE) or largest))
         if not await _round(tab, action, patience, largest):
             break

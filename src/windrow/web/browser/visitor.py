@@ -35,6 +35,7 @@ class Script(msgspec.Struct):
     url: str  # of use for its fragment, which a task's address lacks
     actions: list[Action]
     patience: float
+    delay: float
     block: list[str]
 
     def for_later_pages(self) -> list[Action]:
@@ -159,7 +160,7 @@ class BrowserVisitor(Visitor):
             await tab.open(task.url + ("".join(script.url.strip().partition("#")[1:]) if first else ""))
             if self.doorkeeper and self.doorkeeper._shut_out(task.url, opened := await tab.read()):
                 return opened
-            await _do(tab, script.actions if first else script.for_later_pages(), script.patience)
+            await _do(tab, script.actions if first else script.for_later_pages(), script)
         while tab.clicks < _clicks(task) and tab.shows_html():
             if not await self._turn(tab, script.patience):
                 if tab.clicks + 1 < _clicks(task):
@@ -168,7 +169,9 @@ class BrowserVisitor(Visitor):
                     )
                 break  # the same page again, which ends the pager
             tab.clicks += 1
-            await _do(tab, script.for_later_pages(), script.patience)
+            await _do(tab, script.for_later_pages(), script)
+            if tab.clicks < _clicks(task):
+                await asyncio.sleep(script.delay)
         page = await tab.read()
         if page.status < 400 and any(each.transient for each in tab.relay.troubles.values()):
             raise tab.explain(
@@ -229,7 +232,7 @@ def _clicks(task: Task) -> int:
     return int((task.values or {}).get(_CLICKS, 0))
 
 
-async def _do(tab: Tab, actions: list[Action], patience: float) -> None:
+async def _do(tab: Tab, actions: list[Action], script: Script) -> None:
     for action in actions:
         if tab.shows_html():
-            await perform(tab, action, patience)
+            await perform(tab, action, script.patience, script.delay)
