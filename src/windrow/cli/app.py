@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import windrow
-from windrow.cli import discover, flows, grab, importing, reference, workspace
+from windrow.cli import discover, flows, grab, importing, reference, worker, workspace
 from windrow.language import tr
 
 app = typer.Typer(
@@ -51,6 +51,7 @@ for command, en, zh in (
     ),
     (flows.accept, "Put in place a result that was held back.", "确认暂存的结果，替换原有的文件或表。"),
     (reference.steps, "List the steps, or explain one.", "列出所有步骤，或说明某个步骤。"),
+    (worker.worker, "Lend this machine to distributed runs.", "让本机参与分布式运行。"),
     (workspace.secret, "List, set or remove secrets.", "列出、设置或删除密钥。"),
     (workspace.connection, "List, set or remove database connections.", "列出、设置或删除数据库连接。"),
 ):

@@ -24,6 +24,14 @@ WorkspaceFolder = Annotated[
         ),
     ),
 ]
+Broker = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        envvar="WINDROW_BROKER",
+        help=tr("Let the workers on this Redis make the requests.", "由连接到此 Redis 的工作节点发出请求。"),
+    ),
+]
 
 
 def pairs(texts: list[str] | None) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from queue import Empty
 
+from windrow.engine.acknowledging import acknowledgers
 from windrow.engine.history import STOP_FILE
 from windrow.engine.plan import Plan
 from windrow.engine.stages.base import Stage
@@ -45,6 +46,7 @@ class Coordinator:
         self._samples = deque([(self._started, self.run.pages.count or self.last.counts.emitted)], maxlen=20)
         self._interval = _COMMIT_EVERY[0]
         self._dirty = False
+        self._acknowledgers = acknowledgers(plan.stages)
 
     def drive(self) -> None:
         """Until every stage is done. Raises Stopped."""
@@ -82,6 +84,8 @@ class Coordinator:
         start = time.monotonic()
         self.plan.save()
         self.run.ledger.commit()
+        for acknowledger in self._acknowledgers:
+            acknowledger.after_commit()
         self._committed, self._dirty = time.monotonic(), False
         self._interval = min(max(_COMMIT_EVERY[0], 10 * (self._committed - start)), _COMMIT_EVERY[1])
 
@@ -91,6 +95,11 @@ class Coordinator:
             stage.deliver(stage.writer.publish(complete=not self.shortfalls()))
             self.current = None
             self.commit()
+
+    def leave_queues(self) -> None:
+        """Once all is published."""
+        for acknowledger in self._acknowledgers:
+            acknowledger.after_publishing()
 
     def failed_rows(self) -> int:
         return sum(each.counts.failed - each.counts.routed for each in self.plan.accounts.values())

@@ -5,7 +5,8 @@ from typing import BinaryIO
 
 _HEADER = struct.Struct("<BIQ")  # kind, number, size
 
-JOB, UNIT, RESULT, CRASH = range(4)
+JOB, UNIT, RESULT, CRASH, PING = range(5)
+Message = tuple[int, int, bytes]  # kind, number, body
 
 
 def send(stream: BinaryIO, kind: int, number: int, body: bytes) -> None:
@@ -13,7 +14,7 @@ def send(stream: BinaryIO, kind: int, number: int, body: bytes) -> None:
     stream.flush()
 
 
-def receive(stream: BinaryIO) -> tuple[int, int, bytes] | None:
+def receive(stream: BinaryIO) -> Message | None:
     """None once the other side is gone."""
     header = stream.read(_HEADER.size)
     if len(header) < _HEADER.size:

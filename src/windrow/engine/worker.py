@@ -10,8 +10,7 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from windrow.engine import wire
-
-Message = tuple[int, int, bytes]
+from windrow.engine.wire import Message
 
 
 def main() -> None:
@@ -75,6 +74,8 @@ def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
     def take(kind: int, number: int, body: bytes) -> None:
         if kind == wire.JOB:
             specs[number] = body
+        elif kind == wire.PING:  # answered from the loop, to show that it still turns
+            outbox.put((kind, number, body))
         else:
             task = loop.create_task(work(number, body))
             running.add(task)

@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -11,9 +11,10 @@ from queue import SimpleQueue
 from typing import Any
 
 from windrow.engine.accounts import Account
-from windrow.engine.graph import Graph
+from windrow.engine.graph import Graph, Node
+from windrow.engine.known import Known
 from windrow.engine.ledger import Ledger
-from windrow.engine.pool import Pool
+from windrow.engine.pool import LocalPool, Pool
 from windrow.engine.queues import Queue
 from windrow.steps.runtime import Context
 from windrow.web.pages import PageStore
@@ -27,7 +28,9 @@ class Settings:
     batch_rows: int = 10**9
     preview_rows: int | None = None  # set in a preview: about how many rows are wanted
     dry: bool = False
+    full: bool = False  # incremental steps skip nothing
     keep_rows: bool | None = None  # None keeps the last step's rows as long as they are few
+    broker: str | None = field(default=None, repr=False)  # Redis, through which other machines make requests
 
 
 @dataclass
@@ -52,19 +55,33 @@ class Run:
 
     def pool(self, kind: str) -> Pool:
         if kind not in self.pools:
-            self.pools[kind] = Pool(kind, self.inbox, 1 if self.settings.serial or self.preview else None)
+            size = 1 if self.settings.serial or self.preview else None
+            self.pools[kind] = LocalPool(kind, self.inbox, size)
         return self.pools[kind]
+
+    def fetch_pool(self, *, at_home: bool) -> Pool:
+        if at_home or not self.settings.broker:
+            return self.pool("fetch")
+        if "remote" not in self.pools:
+            from windrow.engine.cluster.pool import RemotePool
+
+            self.pools["remote"] = RemotePool(self.settings.broker, self.inbox, partial(self.warn, "broker"))
+        return self.pools["remote"]
 
     def warn(self, step: str, message: str) -> None:
         warning = f"{step}: {self.graph.variables.redact(message)}"
         if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
             self.warnings.append(warning)
 
+    def recall(self, node: Node, keys: Sequence[str]) -> list[str | None]:
+        return [None] * len(keys) if self.settings.full or self.preview else Known(self.graph, node).recall(keys)
+
     def context(self, account: Account, saved: Any = None) -> Context:
         node = account.node
         return Context(
             folder=node.site.folder,
             workspace=node.site.workspace,
+            flow=str(self.graph.flow.path.resolve()),
             run_id=self.id,
             step_id=node.id,
             started=self.started,
@@ -78,6 +95,7 @@ class Run:
             warn=partial(self.warn, node.id),
             count=account.count,
             first_seen=partial(self.ledger.first_seen, node.id),
+            recall=partial(self.recall, node),
         )
 
 

@@ -30,8 +30,9 @@ class SourceStage(Stage):
         self.account.tally(chunk.rows.height + failed, failed=failed)
         self.account.fail(chunk.failed)
         self.account.emit(chunk.rows)
+        progressed = bool(chunk.rows.height or failed) or chunk.cursor != self.state
         self.state = chunk.cursor
-        return True
+        return progressed
 
     def waiting_for(self) -> str | None:
         return tr(f"rows from {self.account.node.id}", f"{self.account.node.id} 的数据")

@@ -94,7 +94,7 @@ def locate(db: str | None, folder: Path, workspace: Workspace) -> Address:
         if path in ("", ":memory:"):
             raise _wrong("SQLite needs a file: sqlite:///data.db", "SQLite 需要指定文件：sqlite:///data.db")
         return _file(folder / Path(path).expanduser(), folder)
-    found = _URL.fullmatch(_with_login_encoded(db).strip())
+    found = _URL.fullmatch(with_login_encoded(db).strip())
     if not found:
         raise _wrong(
             "This is no database URL. One looks like mysql://user:password@host/database",
@@ -135,7 +135,7 @@ def _connection(name: str, workspace: Workspace) -> str:
     )
 
 
-def _with_login_encoded(url: str) -> str:
+def with_login_encoded(url: str) -> str:
     parts, text = parts_of(url), ""
     for index, part in enumerate(parts):
         if not isinstance(part, Substituted):

@@ -1,0 +1,1 @@
+"""Worker processes on other machines. They are the local ones, with their pipes carried through Redis."""

@@ -1,0 +1,1 @@
+from support.workers import workers  # noqa: F401

@@ -1,0 +1,118 @@
+"""A crawl on three workers, through every kind of fault in turn. Its output must equal a local run's."""
+
+import threading
+import time
+from collections import Counter
+
+import psutil
+from support.kills import kill, start_run
+from support.workers import TIMEOUT, wait_until
+
+import windrow
+
+LISTS, PER_LIST, PERMITS = 20, 15, 6
+FLOW = """
+- urls: ${site}/list/0
+- fetch: {next: a.next}
+- extract: {each: a.item, fields: {link: "::attr(href)"}}
+- dedupe: link
+- fetch: "{link}"
+- extract: {fields: {name: h1}}
+- select: [link, name]
+- write_file: {path: out.csv, append: true}
+"""
+
+
+class Directory:
+    """A site that answers only as many requests for items as the test allows, and keeps the rest waiting."""
+
+    def __init__(self, serve):
+        self.allowed = threading.Semaphore(LISTS * PER_LIST)
+        self.site = serve({"*": self.page})
+
+    def page(self, request):
+        _, kind, number = request.path.split("/")
+        number = int(number)
+        if kind == "item":
+            self.allowed.acquire(timeout=120)
+            return f"<h1>公司 {number}</h1>"
+        shown = range(max(number * PER_LIST - 1, 0), (number + 1) * PER_LIST)  # one is on two lists
+        pager = f'<a class="next" href="{number + 1}">next</a>' * (number + 1 < LISTS)
+        return "".join(f'<a class="item" href="/item/{each}">x</a>' for each in shown) + pager
+
+    def asked(self):
+        return Counter(path for path in self.site.paths if path.startswith("/item/"))
+
+    def repeats(self):
+        return self.asked().total() - len(self.asked())
+
+    def answer(self, requests):
+        before = self.asked().total()
+        self.allowed.release(requests)
+        wait_until(lambda: self.asked().total() > before)
+
+    def fill(self):
+        """Let a few through, and see every permit taken again: work is in flight on every worker."""
+        self.answer(12)
+        wait_until(lambda: self.site.active >= PERMITS)
+
+    def answer_until_repeated(self):
+        """The seconds until a page that was in flight is asked for again."""
+        start, before = time.monotonic(), self.repeats()
+        while self.repeats() == before:
+            assert time.monotonic() < start + 30
+            self.allowed.release()
+            time.sleep(0.25)
+        return time.monotonic() - start
+
+
+def test_no_fault_changes_the_output(flows, serve, workers, redis_server):
+    directory = Directory(serve)
+    http = f"http: {{per_host: {PERMITS}, timeout: 150}}"
+    flow = flows.write(FLOW, top=f"params: {{site: '{directory.site.url}'}}\n{http}")
+    windrow.run(flow)
+    output = flows.folder / "out.csv"
+    expected = output.read_bytes()
+    assert expected.count("公司".encode()) == LISTS * PER_LIST
+    output.unlink()
+    flow = flow.rename(flows.folder / "remote.yaml")
+    directory.site.requests.clear()
+
+    # With two connections each, six requests in flight are two on every worker.
+    stalled, killed, steady = workers.start(3, "--connections", "2")
+    run = start_run(flow, "--broker", redis_server.url)
+    try:
+        directory.fill()
+        assert directory.repeats() == 0
+
+        psutil.Process(stalled.pid).suspend()
+        assert directory.answer_until_repeated() > TIMEOUT / 2
+        psutil.Process(stalled.pid).resume()  # and it passes on the answers that its process got meanwhile
+        directory.fill()
+
+        redis_server.close()
+        wait_until(lambda: "Waiting for Redis" in workers.log(steady))
+        redis_server.start()
+        directory.answer_until_repeated()
+        directory.fill()
+
+        kill(run)
+        run = start_run(flow, "--broker", redis_server.url)
+        directory.answer_until_repeated()
+        wait_until(lambda: [member.runs for member in workers.listed().values()] == [1, 1, 1])
+        directory.fill()
+
+        killed.kill()
+        directory.allowed.release(10 * LISTS * PER_LIST)
+        time.sleep(TIMEOUT / 2)
+        assert run.poll() is None  # it cannot end without the pages that the dead worker held
+        printed, _ = run.communicate(timeout=28)
+    finally:
+        run.kill()
+        directory.allowed.release(1000)
+    assert run.returncode == 0, printed
+    assert output.read_bytes() == expected
+    assert stalled.poll() is steady.poll() is None
+    assert not any("Traceback" in workers.log(each) for each in workers.all)
+    # Only the killed coordinator can have left a key of its own, and that expires.
+    assert all(redis_server.client.ttl(key) != -1 for key in redis_server.names() if ":run:" in key)
