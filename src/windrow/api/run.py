@@ -29,7 +29,12 @@ def check(flow: FlowLike, params: Params = None, *, workspace: Folder = None) ->
     """What is wrong with a flow, if anything. Runs nothing."""
     try:
         flow, space = _open(flow, workspace)
-        check_graph(build_graph(flow, params or {}, space))
+        if flow.is_job:
+            from windrow.api.jobs import check_job
+
+            check_job(flow, params or {}, space)
+        else:
+            check_graph(build_graph(flow, params or {}, space))
     except FlowError as error:
         return error.problems
     return []
@@ -42,6 +47,8 @@ def run(
     resume: bool = False,
     serial: bool = False,
     plan: bool = False,
+    full: bool = False,
+    broker: str | None = None,
     keep_rows: bool | None = None,
     batch_rows: int | None = None,
     workspace: Folder = None,
@@ -50,14 +57,30 @@ def run(
     """Run a flow to its end. Raises FlowError for a bad flow, and RunError if the run fails or is stopped.
 
     `resume` continues the last run if it is unfinished. `plan` counts what the sinks would change and
-    changes nothing. The last step's rows are kept for the result if the flow has no sink or they are under
+    changes nothing. With `full`, incremental steps skip nothing.
+
+    The last step's rows are kept for the result if the flow has no sink or they are under
     32 MB; `keep_rows` decides that instead. `batch_rows` caps the rows that a step gets at once.
+    `broker` is the URL of a Redis, whose workers then make the requests.
     """
     flow, space = _open(flow, workspace)
-    graph = build_graph(flow, params or {}, space)
+    if broker:
+        from windrow.engine.cluster.roster import broker_at
+
+        broker_at(broker)
     settings = Settings(
-        serial=serial, dry=plan, keep_rows=keep_rows, batch_rows=batch_rows or Settings.batch_rows
+        broker=broker,
+        serial=serial,
+        dry=plan,
+        full=full,
+        keep_rows=keep_rows,
+        batch_rows=batch_rows or Settings.batch_rows,
     )
+    if flow.is_job:
+        from windrow.api.jobs import run_job
+
+        return _finished(run_job(flow, params or {}, space, settings, resume, progress))
+    graph = build_graph(flow, params or {}, space)
     if plan:
         check_graph(graph)
         return _finished(runs.run_aside(graph, settings, progress))

@@ -63,6 +63,10 @@ def _progress_line(progress: Progress) -> str:
 
 
 def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
+    if type(result) is not Result:
+        from windrow.cli.job_display import summarise_job
+
+        return summarise_job(result, flow)  # type: ignore[arg-type]
     headings = tr("step in passed filtered failed out", "步骤 输入 通过 过滤 失败 输出").split()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for index, heading in enumerate([*headings, ""]):

@@ -19,12 +19,15 @@ from windrow.engine.coordinator import Coordinator, Progress, Stopped, explain
 from windrow.engine.graph import Graph, Node
 from windrow.engine.history import LEDGER_FILE, PAGES_FOLDER
 from windrow.engine.keeper import KEEPER, Keep
+from windrow.engine.known import remember_stored
 from windrow.engine.ledger import Ledger
 from windrow.engine.plan import Plan
 from windrow.engine.result import ROWS_FILE, Result, Status
 from windrow.engine.stages.base import Run, Settings
+from windrow.engine.summary import shown_params
 from windrow.engine.trust import url_secrets
 from windrow.errors import WindrowError
+from windrow.flow.values import to_wire
 from windrow.language import tr
 from windrow.steps.base import Sink
 from windrow.steps.runtime import Delivery
@@ -40,7 +43,8 @@ def new_record(graph: Graph, settings: Settings) -> dict[str, Any]:
         "started": datetime.now().astimezone().isoformat(),
         "seed": secrets.randbits(32),
         "flow": graph.flow.text,
-        "params": graph.params,
+        "params": shown_params(graph.params),
+        "given": to_wire(graph.params),
         "keep_rows": settings.keep_rows,
         "seconds": 0.0,
     }
@@ -101,6 +105,9 @@ def execute(
                 coordinator.drive()
                 for stage in plan.writers():
                     coordinator.publish(stage)
+                coordinator.leave_queues()
+                if not (settings.dry or plan.run.preview):
+                    remember_stored(graph, ledger)
             problems = coordinator.shortfalls() + _held_back(plan)
             status = "incomplete" if problems else "complete"
         except (Stopped, KeyboardInterrupt):

@@ -12,7 +12,9 @@ import polars as pl
 
 from windrow.engine.accounts import Counts
 from windrow.engine.history import LEDGER_FILE, PAGES_FOLDER
+from windrow.engine.history import ROWS_FILE as ROWS_FILE
 from windrow.engine.ledger import Failure, Ledger
+from windrow.engine.summary import Doubt
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.steps.runtime import Delivery
@@ -21,7 +23,6 @@ from windrow.tables.spool import Spool
 from windrow.web.pages import Page, PageStore
 
 Status = Literal["complete", "incomplete", "failed", "interrupted"]
-ROWS_FILE = "rows.spool"
 _EXIT_CODES = {"complete": 0, "failed": 1, "incomplete": 3, "interrupted": 1}
 
 
@@ -42,6 +43,8 @@ class Result:
     columns: list[str]  # of the last step, as far as they are known without rows
     kept_bytes: int | None  # the size of the kept rows; None if they were not kept
     folder: Path = field(repr=False)
+    doubts: list[Doubt] = field(default_factory=list)  # they are among the problems too
+    reused: int = 0  # of the pages, those that a retry or a replay did not request
 
     @property
     def exit_code(self) -> int:
@@ -85,7 +88,13 @@ class Result:
     def from_json(cls, stored: dict[str, Any], folder: Path) -> Self:
         steps = {id: Counts(**counts) for id, counts in stored["steps"].items()}
         deliveries = [Delivery(**each) for each in stored["deliveries"]]
-        restored: dict[str, Any] = {"steps": steps, "deliveries": deliveries, "folder": folder}
+        doubts = [Doubt(**each) for each in stored.get("doubts", ())]
+        restored: dict[str, Any] = {
+            "steps": steps,
+            "deliveries": deliveries,
+            "doubts": doubts,
+            "folder": folder,
+        }
         return cls(**stored | restored)
 
     def own_folder(self) -> None:

@@ -11,40 +11,53 @@ from windrow.engine.check import check_graph
 from windrow.engine.coordinator import Progress
 from windrow.engine.execution import execute, new_record, open_plan
 from windrow.engine.graph import Graph, build_graph
-from windrow.engine.history import STOP_FILE, History
+from windrow.engine.history import STOP_FILE, History, Launch
 from windrow.engine.plan import Plan
 from windrow.engine.result import Result
 from windrow.engine.signature import changes, sign
 from windrow.engine.stages.base import Settings
+from windrow.engine.summary import FINISHED
 from windrow.errors import FlowError, Problem, WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.values import from_wire
 from windrow.language import tr
 from windrow.steps.runtime import Delivery
 
 Report = Callable[[Progress], None] | None
-_FINISHED = ("complete", "incomplete")
 
 
-def run_graph(graph: Graph, settings: Settings, *, resume: bool, progress: Report) -> Result:
+def run_graph(
+    graph: Graph, settings: Settings, *, resume: bool, progress: Report, launch: Launch | None = None
+) -> Result:
+    launch = launch or Launch()
     history = History(graph.flow, graph.variables.workspace)
     if not (resume and history.runs()):
         check_graph(graph)  # first, so that a bad flow leaves nothing behind
     with history.exclusive():
-        latest = history.latest()
-        if resume and latest and latest[1]["status"] in _FINISHED:
+        latest = history.latest(launch.id) if resume else None
+        if latest and latest[1]["status"] in FINISHED:
             return Result.from_json(latest[1]["result"], latest[0])
         if resume and history.runs():
             check_graph(graph)
-        if resume and latest:
+        if latest:
             folder, record = latest
             _require_unchanged(graph, record)
             (folder / STOP_FILE).unlink(missing_ok=True)
         else:
             record = new_record(graph, settings) | {"signature": sign(graph)}
-            folder = history.create()
-            if latest and latest[1]["status"] not in _FINISHED:
-                _discard(history, *latest)
-        result = execute(graph, folder, record, settings, progress)
+            _supersede(history)
+            folder = history.create(launch.id)
+        journal = history.journal(folder, graph.params, launch)
+
+        def report(now: Progress) -> None:
+            journal.advance(now)
+            launch.pass_stop(folder)
+            if progress:
+                progress(now)
+
+        with journal.alive(resumed=bool(latest)):
+            result = execute(graph, folder, record, settings, report)
+            journal.end(result)
         history.prune()
         return result
 
@@ -62,6 +75,8 @@ def run_aside(graph: Graph, settings: Settings, progress: Report) -> Result:
 
 
 def last_result(history: History) -> Result | None:
+    if history.flow.is_job:
+        history.flow.tree()  # says that a flow is wanted
     latest = history.latest()
     return Result.from_json(latest[1]["result"], latest[0]) if latest and "result" in latest[1] else None
 
@@ -103,17 +118,24 @@ def _require_unchanged(graph: Graph, record: dict[str, Any]) -> None:
 @contextmanager
 def _reopened(history: History, folder: Path, record: dict[str, Any]) -> Iterator[Plan]:
     """A past run's plan, from the flow as it then was."""
-    graph = build_graph(Flow(record["flow"], history.flow.path), record["params"], history.workspace)
+    graph = build_graph(
+        Flow(record["flow"], history.flow.path), from_wire(record["given"]), history.workspace
+    )
     with suppress(FlowError):  # its input may be gone, but only its sinks are needed
         check_graph(graph)
     with open_plan(graph, folder, record, Settings()) as plan:
         yield plan
 
 
-def _discard(history: History, folder: Path, record: dict[str, Any]) -> None:
-    """Remove an unfinished run, and what it staged."""
+def _supersede(history: History) -> None:
+    """Give up the last run if it is unfinished, and remove what it staged. It stays in the history."""
+    latest = history.latest()
+    if not latest or latest[1]["status"] in FINISHED:
+        return
+    folder, record = latest
     # Its database may be gone by now, which must not keep the flow from running.
     with suppress(WindrowError), _reopened(history, folder, record) as plan:
         for stage in (stage for stage in plan.writers() if stage.begun and stage.deliveries is None):
             stage.writer.discard()
-    shutil.rmtree(folder, ignore_errors=True)
+        plan.run.ledger.forget_work()
+    shutil.rmtree(folder / "steps", ignore_errors=True)

@@ -1,6 +1,7 @@
 """A flow file: its text, where it stands, and how it is edited and saved."""
 
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,6 +61,11 @@ class Flow:
         top = {"windrow": FLOW_FORMAT, "name": name, "params": params, "http": http, "steps": list(steps)}
         return cls(_dump({key: value for key, value in top.items() if value}), Path(folder, f"{name}.yaml"))
 
+    @property
+    def is_job(self) -> bool:
+        """A job file has `entries` where a flow has `steps`."""
+        return re.search(r"^entries *:", self.text, re.MULTILINE) is not None
+
     @contextmanager
     def edit(self) -> Iterator[Any]:
         """The flow as maps and lists to change in place. Comments, order and quoting are kept."""
@@ -80,6 +86,11 @@ class Flow:
                 'A flow starts with "windrow: 1" and "steps:".', "流程文件应包含“windrow: 1”和“steps:”。"
             )
             raise FlowError(Problem(message, str(self.path), 1))
+        if self.is_job:
+            message = tr(
+                "This is a job. Name one of its flows instead.", "这是一个作业。请改为指定其中的某个流程。"
+            )
+            raise FlowError(Problem(message, str(self.path)))
         if problems := [Problem(text, str(self.path), top.lines.get(key, 1)) for key, text in _faults(top)]:
             raise FlowError(*problems)
         return top

@@ -72,7 +72,10 @@ class Variables:
                 tr(f'The parameter "{name}" has no value.', f"参数“{name}”没有值。")
                 + did_you_mean(name, self.params)
             )
-        return [Substituted(part) if isinstance(part, str) else part for part in parts_of(self.params[name])]
+        parts = [Substituted(part) if isinstance(part, str) else part for part in parts_of(self.params[name])]
+        for part in parts:  # a job may have handed a secret on
+            self.confidential |= spellings(part)
+        return parts
 
     def _confide(self, name: str, value: str) -> Substituted:
         secret = Substituted(value, f"${{{name}}}")

@@ -11,7 +11,7 @@ from filelock import FileLock
 from windrow.errors import WindrowError
 from windrow.language import tr
 
-Store = Literal["secrets", "connections"]
+Store = Literal["secrets", "connections", "settings"]
 STORE_FORMAT = 1
 
 

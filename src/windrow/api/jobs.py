@@ -1,0 +1,45 @@
+"""Checking and running job files."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from windrow.engine.history import Launch
+from windrow.engine.result import Result
+from windrow.engine.runs import Report
+from windrow.engine.stages.base import Settings
+from windrow.errors import FlowError, Problem
+from windrow.flow.document import Flow
+from windrow.flow.workspace import Workspace
+from windrow.jobs import check, runner
+from windrow.jobs.document import Job
+from windrow.jobs.surroundings import Setup
+from windrow.language import tr
+
+
+def setup(workspace: Workspace, settings: Settings) -> Setup:
+    """A job's entries may name any kind of file that `run` takes."""
+    from windrow.api.run import _open
+
+    return Setup(workspace, settings, lambda path: _open(path, workspace.folder)[0])
+
+
+def check_job(job: Flow, params: Mapping[str, Any], workspace: Workspace) -> None:
+    given = {name: str(value) for name, value in params.items()}
+    check.check_job(Job(job), given, setup(workspace, Settings()))
+
+
+def run_job(
+    job: Flow,
+    params: Mapping[str, Any],
+    workspace: Workspace,
+    settings: Settings,
+    resume: bool,
+    progress: Report,
+) -> Result:
+    if settings.dry:
+        message = tr(
+            "A job has no plan. Plan its flows one by one.", "作业不支持 --plan。请对其中的流程逐个使用。"
+        )
+        raise FlowError(Problem(message, str(job.path)))
+    around = setup(workspace, settings)
+    return runner.run_file(job, params, around, resume=resume, progress=progress, launch=Launch())

@@ -1,0 +1,1 @@
+"""Unattended work: jobs that chain flows, the queue, schedules and alerts."""

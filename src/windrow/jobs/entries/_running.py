@@ -1,0 +1,65 @@
+"""What the entries that run something share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from windrow.engine.result import Result
+from windrow.errors import Problem, WindrowError, did_you_mean
+from windrow.jobs.entry import Done, Entry, Kept
+from windrow.jobs.surroundings import Surroundings
+from windrow.language import tr
+from windrow.steps.options import OneOrMore, option
+from windrow.tables.frames import dump_json
+
+
+def as_variable(value: Any) -> str:
+    if isinstance(value, dict | list | bool):
+        return dump_json(value)
+    return "" if value is None else str(value)
+
+
+def done_with(result: Result, sets: list[str] | None = None) -> Done:
+    done = Done(result.status, " ".join(result.problems), result=result)
+    if result.status not in ("complete", "incomplete"):
+        return done
+    done.rows = result.iter_dicts
+    if sets:
+        first: Mapping[str, Any] = next(result.iter_dicts(), None) or dict.fromkeys(sets)
+        for name in (name for name in sets if name not in first):
+            message = tr(f'The result has no column "{name}".', f"结果中没有列“{name}”。")
+            raise WindrowError(message + did_you_mean(name, first))
+        done.variables = {name: as_variable(first[name]) for name in sets}
+    return done
+
+
+class RunsFile(Entry):
+    main = "file"
+
+    file: str = option("The file, relative to this job.", "文件", "文件路径，相对于本作业。")
+    params: dict[str, Kept] = option(
+        "Its parameters. Any others that it declares get the job's variables of the same names.",
+        "参数",
+        "传给它的参数。它声明的其他参数取作业中同名变量的值。",
+        default={},
+    )
+    sets: OneOrMore[str] | None = option(
+        "Variables to take over: a flow's first row's columns, or a job's variables.",
+        "设置变量",
+        "要取回的变量：流程第一行的列，或子作业的变量。",
+        default=None,
+    )
+    allow_incomplete: bool = option(
+        "Count it a success even if some rows failed.",
+        "允许不完整",
+        "即使有些行失败也算作成功。",
+        default=False,
+    )
+
+    def problems(self, job: Surroundings) -> list[Problem]:
+        return job.check_file(self.file)
+
+    def run(self, job: Surroundings) -> Done:
+        done = done_with(job.run_file(self.file, self.params), self.sets)
+        if self.allow_incomplete and done.status == "incomplete":
+            done.status = "complete"
+        return done

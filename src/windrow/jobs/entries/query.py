@@ -1,0 +1,30 @@
+from windrow.jobs.entries._running import done_with
+from windrow.jobs.entry import Done, Entry
+from windrow.jobs.surroundings import Surroundings
+from windrow.language import Text
+from windrow.steps.options import OneOrMore, option
+
+
+class Query(Entry):
+    help = Text(
+        "Reads rows from a database, for variables or for_each.", "从数据库读取行，用于变量或 for_each。"
+    )
+    main = "query"
+
+    query: str = option("A query. ${name} is bound as a value.", "查询", "查询语句。${名称} 作为值绑定。")
+    db: str | None = option(
+        "A connection's name or a URL. By default, the workspace's own database.",
+        "数据库",
+        "连接名或 URL。默认为工作区自带的数据库。",
+        default=None,
+    )
+    sets: OneOrMore[str] | None = option(
+        "The first row's columns that become variables.",
+        "设置变量",
+        "把第一行的这些列设为变量。",
+        default=None,
+    )
+
+    def run(self, job: Surroundings) -> Done:
+        options = {name: value for name, value in job.written.items() if name != "sets"}
+        return done_with(job.run_steps({"read_table": options}), self.sets)

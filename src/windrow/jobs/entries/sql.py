@@ -1,0 +1,23 @@
+from windrow.jobs.entries._running import done_with
+from windrow.jobs.entry import Done, Entry
+from windrow.jobs.surroundings import Surroundings
+from windrow.language import Text
+from windrow.steps.options import option
+
+
+class Sql(Entry):
+    help = Text(
+        "Has a database run SQL, as the step run_sql does.", "由数据库执行 SQL，与 run_sql 步骤相同。"
+    )
+    main = "sql"
+
+    sql: str = option("Statements. ${name} is bound as a value.", "SQL", "SQL 语句。${名称} 作为值绑定。")
+    db: str | None = option(
+        "A connection's name or a URL. By default, the workspace's own database.",
+        "数据库",
+        "连接名或 URL。默认为工作区自带的数据库。",
+        default=None,
+    )
+
+    def run(self, job: Surroundings) -> Done:
+        return done_with(job.run_steps({"run_sql": job.written}))

@@ -1,0 +1,16 @@
+from windrow.jobs.entry import Done, Entry
+from windrow.jobs.surroundings import Surroundings
+from windrow.jobs.times import Seconds
+from windrow.language import Text
+from windrow.steps.options import option
+
+
+class Wait(Entry):
+    help = Text("Waits.", "等待一段时间。")
+    main = "time"
+
+    time: Seconds = option("Seconds, or a time such as 5m or 2h.", "时长", "秒数，或 5m、2h 这样的时长。")
+
+    def run(self, job: Surroundings) -> Done:
+        job.sleep(self.time)
+        return Done()
