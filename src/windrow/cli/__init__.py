@@ -1,10 +1,15 @@
 """The command line. Commands import the engine only when they run, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 
 
 def main() -> None:
+    # Imports make little garbage, and the last collection at exit would only free what the system frees.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding="utf-8")  # on Windows a pipe would get the ANSI code page

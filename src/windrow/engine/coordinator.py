@@ -56,6 +56,8 @@ class Coordinator:
         while not all(stage.done for stage in stages):
             progressed = self._receive(0)
             ready = self._ready_stages()
+            if any(isinstance(stage, WriterStage) and not stage.begun for stage in ready):
+                self.commit()
             for stage in ready:
                 self.current = stage
                 progressed |= stage.advance()
@@ -166,7 +168,7 @@ class Coordinator:
 
     def _commit_due(self, now: float, progressed: bool) -> bool:
         waiting = [stage for stage in self.plan.writers() if stage.needs_commit() and stage.inputs[0].wanted]
-        if any(stage.inputs[0].full or stage.inputs[0].ended or not stage.begun for stage in waiting):
+        if any(stage.inputs[0].full or stage.inputs[0].ended for stage in waiting):
             return True
         if not self._dirty or now < self._committed + self._interval:
             return False

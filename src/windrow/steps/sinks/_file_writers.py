@@ -6,7 +6,9 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -39,6 +41,7 @@ class Output:
     encoder: Encoder | None  # None for a binary format
     render: Callable[[BinaryIO, Spool], None]
     check_width: Callable[[int], None]
+    whole_path: bool = False
 
 
 @contextmanager
@@ -116,8 +119,9 @@ class FileWriter(Writer):
             for name in path.columns
         )
         names: dict[tuple[Any, ...], str | None] = {}
+        spell = (lambda value: value or "_") if self.output.whole_path else paths.safe_name
         for key in values.unique().iter_rows():
-            name = path.render(dict(zip(path.columns, map(paths.safe_name, key), strict=True)))
+            name = path.render(dict(zip(path.columns, map(spell, key), strict=True)))
             names[key] = name if all(len(part.encode()) <= _MAX_NAME for part in Path(name).parts) else None
         return pl.Series(FILE, [names[key] for key in values.iter_rows()], pl.String)
 
@@ -218,10 +222,21 @@ class Streamed(_Replacer):
         self.stretches: list[list[int]] = list(self.state.get("stretches", ()))  # offset, columns from there
         self.tail: str = self.state.get("tail", "")  # the last bytes, by which the file is known again
         self.file: BinaryIO | None = None
+        # One batch is written while the steps before this one work on the next.
+        self._thread = ThreadPoolExecutor(1)
+        self._written: Future[None] | None = None
 
     def store(self, table: pl.DataFrame, files: pl.Series | None) -> None:
-        if not (table.height and table.width):
-            return
+        self._catch_up()
+        if table.height and table.width:
+            self._written = self._thread.submit(copy_context().run, self._append, table)
+
+    def _catch_up(self) -> None:
+        with explained(self.label):
+            if self._written:
+                self._written.result()
+
+    def _append(self, table: pl.DataFrame) -> None:
         known = set(self.names)
         if late := [name for name in table.columns if name not in known]:
             self.names = self.names + late
@@ -233,12 +248,14 @@ class Streamed(_Replacer):
             self.encoder.write(table, file)
 
     def save(self) -> Any:
+        self._catch_up()
         if self.file:
             with explained(self.label):
                 os.fsync(self.file.fileno())
         return {key: getattr(self, key) for key in ("rows", "size", "tail", "names", "stretches")}
 
     def close(self) -> None:
+        self._thread.shutdown()
         if self.file:
             with suppress(OSError):  # what a full disk left in the buffer is past the checkpoint
                 self.file.close()

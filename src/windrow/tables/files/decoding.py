@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
-BLOCK = 8 << 20
+BLOCK = 24 << 20
 _SAMPLE = 1 << 13
 _CANDIDATES = (
     "utf-8",

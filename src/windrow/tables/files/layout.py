@@ -206,7 +206,7 @@ def _spread(levels: list[list[str | None]], merges: Sequence[Merge], first: int)
 def without_empty_rows(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     """For columns of text, then NUMBER. A line of spaces is empty too."""
     first, *others = (name for name in rows.columns if name != NUMBER)
-    if 0 in rows.null_count().row(0)[1:-1]:
+    if any(not rows[name].has_nulls() for name in others):
         return rows
     has_text = col(first).str.contains(r"\S").fill_null(False)
     used = rows.select(pl.any_horizontal(has_text, *(col(name).is_not_null() for name in others))).to_series()
