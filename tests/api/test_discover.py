@@ -11,6 +11,7 @@ from support.sites import Reply
 
 import windrow
 from windrow.flow.workspace import Workspace
+from windrow.practice import courses
 from windrow.practice.products import COUNT, product
 
 NAMES = [product(number)["name"] for number in range(1, COUNT + 1)]
@@ -183,3 +184,8 @@ def test_logging_in_by_hand_stores_cookies_that_a_flow_can_use(flows, serve, scr
     name = windrow.login(f"{site.url}/login", workspace=flows.folder, done=done)
     steps = f"- urls: [{site.url}/home]\n- fetch: {{}}\n- extract: {{fields: {{state: p}}, keep: []}}"
     assert flows.rows(steps, top=f'http: {{cookies: "${{secret.{name}}}"}}') == [{"state": "in"}]
+
+
+def test_an_ordinary_page_is_paged_by_its_links(tmp_path, practice_url):
+    found = windrow.import_curl(f"curl '{practice_url}/courses/'", save=tmp_path / "a.yaml")
+    assert [row["title"] for row in windrow.run(found.flow).dicts()] == courses.NAMES

@@ -21,7 +21,9 @@ from windrow.steps.web._http import Http
 from windrow.web import blocks
 from windrow.web.browser.program import find_browser
 from windrow.web.detect.listing import Listing, Row
+from windrow.web.detect.lists import is_json
 from windrow.web.detect.names import unique
+from windrow.web.detect.pager import find_next
 from windrow.web.discovery.carriers import carries, find_carrier, listing_with
 from windrow.web.discovery.curl import read_curl
 from windrow.web.discovery.draft import Draft
@@ -194,12 +196,16 @@ class _Target:
         proposal = propose_paging(draft.parameters(), request.response, len(rows)) if is_list else None
         paged, paging = proposal or (None, None)
         options = draft.options(paged) | ({"paging": paging} if paging else {})
+        page = request.response
+        linked = page and not is_json(page) and find_next(page.document, page.url)
+        if is_list and linked and not paged and request.method == "GET":
+            options["next"] = "auto"
         steps = _fetching(options if listing else {**options, "text_into": "text"})
         if listing is None:
             warnings.append(
                 tr("No list was found, so the flow only fetches.", "没有找到列表，因此该流程只负责抓取。")
             )
-        elif is_list and not paged:
+        elif is_list and not (paged or "next" in options):
             warnings.append(
                 tr(
                     "No parameter shows paging, so the flow reads one page.",

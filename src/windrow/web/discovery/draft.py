@@ -26,7 +26,7 @@ _CREDENTIAL_NAME = re.compile(
     r"|(?:api|app|access|private|user)[_-]?key|(?<![a-z])(?:key|sign?|sid|ak|pass)(?![a-z])",
     re.IGNORECASE,
 )
-_JWT = re.compile(r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
+_JWT = re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*")
 _IN_PATH = re.compile(rf"({_JWT.pattern}|(?i:(?<=;jsessionid=))[^/;]+)")
 _FORM = "application/x-www-form-urlencoded"
 
