@@ -35,7 +35,8 @@ _NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit;
 events {{ worker_connections 2048; }}
 http {{
-  access_log off; sendfile on; tcp_nopush on; keepalive_requests 1000000; default_type text/html; charset utf-8;
+  access_log off; sendfile on; tcp_nopush on; keepalive_requests 1000000;
+  default_type text/html; charset utf-8;
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
   server {{ listen 127.0.0.1:{port} backlog=1024; root {root}; rewrite ^/company/\\d+/(.*) /company/$1; }}
 }}
@@ -86,6 +87,11 @@ def _invented_frames() -> list[tuple[str, str]]:
             )
         )
     return frames
+
+
+def sample_page() -> bytes:
+    before, after = _invented_frames()[0]
+    return (before + _facts(0) + after).encode()
 
 
 def _saved_frames(corpus: Path) -> list[tuple[str, str]]:
@@ -164,9 +170,9 @@ async def _serve_slowly(root: str, port: int, latency: float) -> None:
 
         def answer(self, path):
             status, body = (200, path.read_bytes()) if path.is_file() else (404, b"")
-            head = f"HTTP/1.1 {status} -\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: {len(body)}"
+            head = f"HTTP/1.1 {status} -\r\nContent-Length: {len(body)}\r\n"
             if not self.transport.is_closing():
-                self.transport.write(head.encode() + b"\r\n\r\n" + body)
+                self.transport.write(head.encode() + b"Content-Type: text/html; charset=utf-8\r\n\r\n" + body)
 
     await (await loop.create_server(Connection, "127.0.0.1", port, backlog=1024)).serve_forever()
 

@@ -40,6 +40,8 @@ def peer_python(*packages: str) -> list[str]:
 
 def timed(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None) -> Timing:
     """Run a command to its end. If it fails, show its output and stop."""
+    # Installed packages have their bytecode, so every contender may cache its own.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(env or {})}
     peak = 0
     ended = threading.Event()
 
@@ -52,9 +54,7 @@ def timed(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | Non
 
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=cwd, env={**os.environ, **(env or {})}, stdout=log, stderr=log
-        )
+        process = subprocess.Popen(command, cwd=cwd, env=environment, stdout=log, stderr=log)
         threading.Thread(target=watch, args=[psutil.Process(process.pid)], daemon=True).start()
         status = process.wait()
         seconds = time.perf_counter() - start

@@ -5,6 +5,8 @@ import sys
 
 import scrapy
 from scrapy.crawler import CrawlerProcess
+from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import CrawlSpider, Rule
 
 start, fields, connections, output = sys.argv[1], json.loads(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
 
@@ -23,6 +25,13 @@ class Directory(scrapy.Spider):
         }
 
 
+class ByRules(CrawlSpider):
+    name = "rules"
+    start_urls = (start,)
+    rules = (Rule(LinkExtractor(allow="/list/")), Rule(LinkExtractor(allow="/company/"), callback="detail"))
+    detail = Directory.detail
+
+
 process = CrawlerProcess(
     {
         "CONCURRENT_REQUESTS": connections,
@@ -33,5 +42,5 @@ process = CrawlerProcess(
         "FEEDS": {output: {"format": "jsonlines", "encoding": "utf-8"}},
     }
 )
-process.crawl(Directory)
+process.crawl(ByRules if sys.argv[5:] == ["rules"] else Directory)
 process.start()

@@ -131,19 +131,19 @@ class Ledger:
         found = self.db.execute("select mark from marks where step = ? and stored", [step])
         return (orjson.loads(mark) for (mark,) in found)
 
-    def first_seen(self, step: str, keys: pl.Series) -> pl.Series:
+    def first_seen(self, step: str, keys: Iterable[str]) -> pl.Series:
         """Add text keys to a step's set, and mark those that were new to it."""
         table = f'"seen {step.encode().hex()}"'
         if not self.db.in_transaction:
             self.db.execute("begin")
         self.db.execute(f"create table if not exists {table} (key text primary key) without rowid")
         # SQLite's JSON reader ends a text at a NUL. Sorted keys reach the tree page by page.
-        keys = keys.str.replace_many({"\x00": "\x010", "\x01": "\x011"})
-        given = orjson.dumps(keys.unique().sort().to_list()).decode()
-        query = f"select json_group_array(value) from json_each(?) where value in {table}"
-        known = pl.Series(orjson.loads(self.db.execute(query, [given]).fetchone()[0]), dtype=pl.String)
-        self.db.execute(f"insert or ignore into {table} select value from json_each(?)", [given])
-        return keys.is_first_distinct() & ~keys.is_in(known.implode())
+        texts = [key.replace("\x01", "\x011").replace("\x00", "\x010") for key in keys]
+        query = (
+            f"insert or ignore into {table} select value from json_each(?) order by value returning key, 1"
+        )
+        new = dict(self.db.execute(query, [orjson.dumps(list(set(texts))).decode()]))
+        return pl.Series([text in new and bool(new.pop(text)) for text in texts], dtype=pl.Boolean)
 
     def forget_work(self) -> None:
         """Free what only an unfinished run needs."""

@@ -70,7 +70,7 @@ def request(rows: pl.DataFrame, state: Any) -> bytes:
     return msgpack.encode((frames.to_bytes(rows), state))
 
 
-def _no_seen_set(keys: pl.Series) -> pl.Series:
+def _no_seen_set(keys: object) -> pl.Series:
     raise NotImplementedError("a step in a worker has no seen set")
 
 

@@ -41,6 +41,7 @@ def _answer(answers: BinaryIO, outbox: SimpleQueue[Message]) -> None:
 
 
 def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
+    gc.disable()  # imports make no garbage
     import asyncio
 
     from msgspec import msgpack
@@ -82,6 +83,7 @@ def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
             task.add_done_callback(running.discard)
 
     gc.freeze()
+    gc.enable()
     _listen(requests, lambda message: loop.call_soon_threadsafe(take, *message))
     loop.run_forever()
 

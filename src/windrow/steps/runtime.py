@@ -1,6 +1,6 @@
 """What a step and the engine hand each other during a run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -94,7 +94,7 @@ class Context(Site):
     warn: Callable[[str], None]  # for the closing summary; a repeated message is shown once
     count: Callable[[Text, int], None]  # add to one of the step's own counters, such as "changed"
     # Marks the keys (text) that this step never gave before. The set is exact, on disk and checkpointed.
-    first_seen: Callable[[pl.Series], pl.Series]
+    first_seen: Callable[[Iterable[str]], pl.Series]
     # For an incremental step: the version with which earlier runs stored each key, or None. The step marks
     # the rows that it passes with `frames.known_mark`, and the engine remembers those that a sink stores.
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)

@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from functools import lru_cache
 from html import escape
 
 import turbohtml
@@ -26,12 +27,52 @@ __all__ = [
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _DEFAULT_NAMESPACE = re.compile(r"""(<[^<>]*?)\sxmlns\s*=\s*(?:"[^"<]*"|'[^'<]*')""")
+_TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead|tfoot|caption)[\s>]", re.IGNORECASE)
 _UNSEEN = "script, style, template"
 
 
 def parse(markup: bytes | str, content_type: str = "") -> Document:
     """Bytes are decoded by their BOM, the header's charset, the page's own, or else their content."""
     return turbohtml.parse(markup, encoding=_label(content_type), detect_encoding=True, positions=False)
+
+
+def parse_located(markup: str) -> Document:
+    """Slower than `parse`, and fit for `source_of`."""
+    return turbohtml.parse(markup, source_locations=True)
+
+
+def whole(markup: str) -> str:
+    """Rows or cells cut out of a table are put back in one, since a browser ignores their tags elsewhere."""
+    return f"<table>{markup}</table>" if _TABLE_PART.match(markup) else markup
+
+
+def source_of(element: Element, source: str, *, outer: bool) -> str:
+    """An element's markup with the source's own quotes, letter case and entities."""
+    place = element.source_location
+    if place is None or place.end_tag is None:
+        markup = element.to_source()
+        start = (
+            len(f"<{element.tag}>")
+            if place is None
+            else place.start_tag.end_offset - place.start_tag.start_offset
+        )
+        return markup if outer else markup[start:].removesuffix(f"</{element.tag}>")
+    if outer:
+        return source[place.start_tag.start_offset : place.end_tag.end_offset]
+    return source[place.start_tag.end_offset : place.end_tag.start_offset]
+
+
+def spaced_text(node: Node) -> str:
+    """Each piece of text, trimmed, with one space between them."""
+    pieces: list[str] = []
+    pending = list(reversed(node.children))
+    while pending:
+        child = pending.pop()
+        if isinstance(child, Text):
+            pieces.append(child.data.strip())
+        elif isinstance(child, Element) and child.tag not in ("script", "style", "noscript"):
+            pending += reversed(child.children)
+    return " ".join(filter(None, pieces))
 
 
 def parse_xml(markup: str) -> Document:
@@ -51,6 +92,7 @@ def decode(body: bytes, content_type: str = "") -> str:
     return body.decode(codec).removeprefix("\ufeff")
 
 
+@lru_cache(maxsize=256)
 def _label(content_type: str) -> str | None:
     """The header's charset. A browser ignores one that it does not know, such as cp936."""
     if match := _CHARSET.search(content_type):

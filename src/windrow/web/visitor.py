@@ -27,7 +27,7 @@ class Visitor:
         self.doorkeeper = Doorkeeper(spec.login, self.session) if spec.login else None
         self.reader: PageReader | None = make(spec.reader) if spec.reader else None
         self.pager = ValuePager(spec) if spec.paging else Pager(spec) if spec.next else None
-        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.compressor = zstandard.ZstdCompressor(level=-2)  # level 1 saves a fifth more, at twice the cost
         self.expected = Expectation(spec.expect) if spec.expect else None
         self._same_request: Request | None = None
 

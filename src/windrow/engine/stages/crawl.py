@@ -137,7 +137,7 @@ class CrawlStage(VisitStage):
     def _note_redirect(self, link: _Link, visit: Visit) -> None:
         if not link.depth:  # where an entry leads is in scope too
             self.state["domains"][str(link.row)] = [_domain(link.url), _domain(visit.url)]
-        if not self.context.first_seen(pl.Series([visit.url]))[0]:
+        if not self.context.first_seen([visit.url])[0]:
             visit.void = True  # it has been, or will be, fetched under its own address
 
     def _followed(self, link: _Link, visit: Visit) -> list[tuple[int, int, str]]:
@@ -161,7 +161,7 @@ class CrawlStage(VisitStage):
     def _enqueue(self, links: list[tuple[int, int, str]], identities: list[str]) -> None:
         if not links:
             return
-        unseen = self.context.first_seen(pl.Series(identities))
+        unseen = self.context.first_seen(identities)
         links = [link for link, new in zip(links, unseen, strict=True) if new]
         if self.crawl.only_new:
             links = self._without_known(links)

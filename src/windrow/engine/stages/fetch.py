@@ -57,10 +57,9 @@ class FetchStage(VisitStage):
         return progressed
 
     def accept(self, visit: Visit) -> bool:
-        if visit.identity and not visit.void:
-            key = pl.Series([f"{visit.row} {visit.identity}"])
-            if not self.context.first_seen(key)[0]:
-                visit.void, visit.stop, visit.successor = True, "loop", None
+        in_pager = visit.identity and not visit.void
+        if in_pager and not self.context.first_seen([f"{visit.row} {visit.identity}"])[0]:
+            visit.void, visit.stop, visit.successor = True, "loop", None
         self.judge(visit, visit.row)
         if visit.successor:
             self.open[visit.row] = visit.successor
