@@ -34,6 +34,25 @@ def write_flow(folder: Path, site: str, connections: int = CONNECTIONS, lists: i
 
 
 def run_steps(folder: Path, steps: list[dict], connections: int = CONNECTIONS) -> Timing:
+    """With the ledger and page keeping on, as always."""
+    Flow.build(steps, http={"per_host": connections, "delay": 0}, folder=folder).save()
+    return timed([*WINDROW, "run", "flow.yaml"], folder)
+
+
+def run_windrow(folder: Path, site: str, connections: int = CONNECTIONS, lists: int | None = None) -> Timing:
+    """Given `lists`, the list pages are known in advance."""
+    if lists:
+        start = [{"range": {"end": lists, "into": "n"}}, {"fetch": f"{site}/list/{{n}}.html"}]
+    else:
+        start = [{"urls": [f"{site}/list/1.html"]}, {"fetch": {"next": "a.next"}}]
+    steps = [
+        *start,
+        {"extract": {"each": "div.item", "fields": {"link": "a.name::attr(href)"}}},
+        {"fetch": "{link}"},
+        {"extract": {"fields": crawl_site.FIELDS}},
+        {"select": ["link", *crawl_site.FIELDS]},
+        {"write_file": "windrow.jsonl"},
+    ]
     return run_steps(folder, steps, connections)
 
 
@@ -136,7 +155,7 @@ def memory(folder: Path, pages: int) -> None:
         read_rows(folder / "windrow.jsonl", count)
         peaks.append(timing.peak_mb)
         print(
-            f"  {count:,} pages: {timing.peak_mb:.0f} MB ({peaks[-1] / peaks[0] - 1:+.0%}), {timing.seconds:.2f} s"
+            f"  {count:,} pages: {peaks[-1]:.0f} MB ({peaks[-1] / peaks[0] - 1:+.0%}), {timing.seconds:.2f} s"
         )
 
 
