@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import crawl_site
-from harness import PEERS, Timing, peer_python, report, timed
+from harness import PEERS, WINDROW, Timing, peer_python, report, timed
 
 from windrow import Flow
 
