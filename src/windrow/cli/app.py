@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import windrow
-from windrow.cli import discover, flows, grab, importing, reference, worker, workspace
+from windrow.cli import discover, flows, grab, importing, reference, studio, worker, workspace
 from windrow.language import tr
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ for command, en, zh in (
         "Crawl the bundled practice site into this folder.",
         "抓取自带的练习网站，结果存入当前文件夹。",
     ),
+    (studio.studio, "Open the visual editor in your browser.", "在浏览器中打开可视化工作台。"),
     (grab.grab, "Extract a page's table with no selectors.", "无需选择器，直接提取页面中的表格。"),
     (
         discover.discover,

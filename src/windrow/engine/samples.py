@@ -1,0 +1,249 @@
+"""A sample of the rows that leave each step, for an editor.
+
+Each step runs on its own, on the samples of its inputs, so an edit recomputes only the steps from it on.
+"""
+
+import hashlib
+import shutil
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import polars as pl
+from pydantic import SkipValidation
+
+from windrow.engine.accounts import Counts
+from windrow.engine.coordinator import Coordinator, explain
+from windrow.engine.graph import ERRORS, Graph, Link, Node
+from windrow.engine.ledger import Failure, Ledger
+from windrow.engine.plan import Plan
+from windrow.engine.pool import Pool
+from windrow.engine.stages.base import Run, Settings
+from windrow.engine.trust import named_sites
+from windrow.errors import WindrowError
+from windrow.language import language
+from windrow.steps.base import Sink, Source, Stateful, Step
+from windrow.steps.runtime import Chunk, Context, Operator, Outcome
+from windrow.steps.web._request_step import RequestStep
+from windrow.tables import frames
+from windrow.web.pages import PageStore
+
+# The row that a row was made from: its input's number times PER_INPUT, plus its index there.
+PARENT = f"{frames.HIDDEN}parent"
+PER_INPUT = 1 << 32
+PAGER_PAGES = 3
+_KEPT_SAMPLES = 200
+_KEPT_FAILURES = 100
+
+
+@dataclass(frozen=True)
+class Budget:
+    rows: int = 1000  # that leave each step
+    requests: int = 10  # pages for each fetching step
+
+
+@dataclass
+class Sample:
+    key: str = ""  # the same key means the same rows
+    outputs: dict[str, pl.DataFrame] = field(default_factory=dict)
+    counts: Counts = field(default_factory=Counts)
+    failures: list[Failure] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None  # why the step could not run
+    partial: bool = False  # a real run may give more rows
+    hosts: Any = None  # the cookies and named sites that later requests inherit
+
+
+class Cancelled(BaseException):
+    pass
+
+
+class Sampler:
+    """Keeps samples, pages and worker processes between the edits of a session."""
+
+    def __init__(self, folder: Path, pages: PageStore) -> None:
+        self.folder, self.pages = folder, pages
+        self.inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self.pools: dict[str, Pool] = {}
+        self._kept: OrderedDict[str, Sample] = OrderedDict()
+        self._numbers = count()
+        self._owner: tuple[Path, str] | None = None
+        self.forget()
+
+    def forget(self) -> None:
+        self._kept.clear()
+        self.started = datetime.now().astimezone()
+        self.stop_workers()
+
+    def stop_workers(self) -> None:
+        for pool in self.pools.values():
+            pool.close()
+        self.pools.clear()
+        self.inbox = SimpleQueue()
+
+    def sample(self, graph: Graph, node: Node, inputs: list[Sample], budget: Budget) -> Sample:
+        """`node` is of a checked graph, and `inputs` are the samples of the nodes that it reads."""
+        key = _key(node, inputs, budget)
+        if key in self._kept:
+            self._kept.move_to_end(key)
+            return self._kept[key]
+        given = [
+            _numbered(sample.outputs.get(link.output, pl.DataFrame()), number)
+            for number, (sample, link) in enumerate(zip(inputs, node.inputs, strict=True))
+        ]
+        made = Sample(key, partial=any(each.partial for each in inputs))
+        made.hosts = next((each.hosts for each in inputs if each.hosts), None)
+        if isinstance(node.step, Sink):
+            rows = made.outputs[""] = given[0] if given else pl.DataFrame()
+            made.counts = Counts(rows.height, rows.height, emitted=rows.height)
+        else:
+            self._run(graph, node, given, budget, made)
+        if made.error is None:
+            self._kept[key] = made
+            if len(self._kept) > _KEPT_SAMPLES:
+                self._kept.popitem(last=False)
+        return made
+
+    def _run(self, whole: Graph, node: Node, given: list[pl.DataFrame], budget: Budget, made: Sample) -> None:
+        most, step = budget.rows, _previewed(whole, node)
+        if isinstance(step, RequestStep):
+            most = budget.requests
+            paged = getattr(step, "next", None) or getattr(step, "paging", None)
+            starts = -(-most // PAGER_PAGES) if paged else most
+            made.partial |= bool(paged) or any(rows.height > starts for rows in given)
+            given = [rows.head(starts) for rows in given]
+        graph, catches = _part(whole, replace(node, step=step), given, most)
+        self._adopt(whole.flow.path)
+        folder = self.folder / str(next(self._numbers))
+        with closing(Ledger(Path(":memory:"), durable=False)) as ledger:
+            ledger.put("hosts", made.hosts)
+            settings = Settings(preview_rows=budget.rows)
+            run = Run(
+                *(folder.name, folder, graph, ledger, settings, self.started, 0, self.pages, made.warnings),
+                inbox=self.inbox,
+                pools=self.pools,
+            )
+            try:
+                with closing(Plan(run)) as plan:
+                    Coordinator(plan, node.id, None).drive()
+                made.counts = plan.accounts[node.id].counts
+            except (Exception, pl.exceptions.PanicException) as error:
+                made.error = whole.variables.redact(explain(error, None))
+            finally:
+                if any(worker.orders for pool in self.pools.values() for worker in pool.workers):
+                    self.stop_workers()
+                shutil.rmtree(folder, ignore_errors=True)
+            made.failures = list(ledger.failures(_KEPT_FAILURES))
+            made.hosts = ledger.get("hosts")
+        made.outputs = {name: frames.concat(catch.caught).head(most) for name, catch in catches.items()}
+        made.partial |= any(rows.height >= most for rows in made.outputs.values())
+
+    def _adopt(self, flow: Path) -> None:
+        """A worker remembers cookies and speaks one language, so it serves one flow and one reader."""
+        if self._owner != (flow, language.get()):
+            self._owner = flow, language.get()
+            self.stop_workers()
+        for pool in self.pools.values():
+            for worker in pool.workers:
+                worker.informed = 0
+
+
+def _key(node: Node, inputs: list[Sample], budget: Budget) -> str:
+    versions = {}
+    with suppress(WindrowError, OSError):  # the step will say so when it runs
+        versions = dict(node.step.fingerprint(node.site))
+    http = node.step.model_dump(warnings=False) if isinstance(node.step, RequestStep) else None
+    sources = [(each.key, link.output) for each, link in zip(inputs, node.inputs, strict=True)]
+    names = [columns.source for columns in node.given] if len(inputs) > 1 else None
+    place = (node.site.folder, language.get(), budget, node.on_error == "route")
+    return hashlib.sha256(
+        repr((place, node.name, node.options, http, versions, sources, names)).encode()
+    ).hexdigest()
+
+
+def _numbered(rows: pl.DataFrame, input: int) -> pl.DataFrame:
+    if not rows.height:
+        return rows
+    first = input * PER_INPUT
+    return rows.with_columns(
+        pl.int_range(first, first + rows.height, dtype=pl.Int64, eager=True).alias(PARENT)
+    )
+
+
+def _previewed(graph: Graph, node: Node) -> Step:
+    step, changes = node.step, dict[str, Any]()
+    if isinstance(step, RequestStep):
+        changes["retries"] = min(step.retries, 1)
+        if hasattr(step, "max_pages"):
+            changes["max_pages"] = min(step.max_pages or PAGER_PAGES, PAGER_PAGES)
+    elif hasattr(step, "allow_empty") and any(
+        getattr(graph.nodes[link.node].step, "paging", None) for link in node.inputs
+    ):
+        changes["allow_empty"] = True  # in a run, it is this step's finding nothing that ends the paging
+    return step.model_copy(update=changes) if changes else step
+
+
+@dataclass
+class _Part(Graph):
+    """One step between stand-ins. It still knows its ancestors, which decide what addresses it may visit."""
+
+    whole: Graph | None = None
+
+    def ancestors(self, node: Node) -> list[Node]:
+        assert self.whole
+        return self.whole.ancestors(self.whole.nodes[node.id]) if node.id in self.whole.nodes else []
+
+
+def _part(
+    whole: Graph, node: Node, given: list[pl.DataFrame], most: int
+) -> tuple[Graph, dict[str, "_Catch"]]:
+    graph = _Part(whole.flow, whole.params, whole.variables, result=Link(node.id), whole=whole)
+    sites = named_sites(whole) if isinstance(node.step, RequestStep) else []
+
+    def add(id: str, step: Step, *inputs: Link) -> Link:
+        graph.nodes[id] = Node(id, id, step, node.place, node.site, list(inputs))
+        return Link(id)
+
+    inputs = [add(f"/in{number}", _Given(rows=rows, trust=sites)) for number, rows in enumerate(given)]
+    on_error = "route" if node.on_error == "route" else "keep"
+    graph.nodes[node.id] = replace(node, inputs=inputs, after=[], on_error=on_error)
+    outputs = ["", *node.step.named_outputs(), *([ERRORS] if on_error == "route" else [])]
+    catches = {name: _Catch(most=most, caught=[]) for name in outputs}
+    for name, catch in catches.items():
+        add(f"/out.{name}", catch, Link(node.id, name))
+    return graph, catches
+
+
+class _Given(Source):
+    rows: SkipValidation[Any]
+    trust: list[str]
+
+    def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
+        yield Chunk(self.rows, None)
+
+
+class _Catch(Stateful):
+    most: int
+    caught: SkipValidation[Any]
+
+    def start(self, context: Context) -> Operator:
+        return _Catcher(self)
+
+
+class _Catcher(Operator):
+    def __init__(self, step: _Catch) -> None:
+        self.step, self.height = step, 0
+
+    def wants(self, ended: list[bool]) -> int | None:
+        return None if self.height >= self.step.most else super().wants(ended)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        self.step.caught.append(rows)
+        self.height += rows.height
+        return Outcome(absorbed=rows.height)

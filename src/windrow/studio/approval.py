@@ -1,0 +1,118 @@
+"""What a flow would do to this computer and to others, and which of it the user has agreed to."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import typer
+
+from windrow.engine.graph import MAX_STEPS
+from windrow.errors import FlowError
+from windrow.flow.document import Flow
+from windrow.flow.values import texts_in
+from windrow.flow.workspace import require_format, write_atomically
+from windrow.steps.registry import step_groups
+from windrow.studio.models import Model
+from windrow.studio.outline import StepOutline, listed, outline, top_of
+
+FORMAT = 1
+Kind = Literal["script", "host", "path", "database", "secret"]
+
+_SITE = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
+_REFERENCE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
+_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
+_OPTIONS: dict[str, Kind] = {"script": "script", "db": "database", "flow": "path", "proxy": "host"}
+
+
+class Power(Model):
+    kind: Kind
+    text: str
+
+
+def powers(flow: Flow, *, nested: bool = True) -> list[Power]:
+    """Of a flow and, if `nested`, its sub-flows, read from their text."""
+    found = dict.fromkeys(_powers(flow, {}, set() if nested else None))
+    return [Power(kind=kind, text=_PASSWORD.sub(r"\1***@", text)) for kind, text in found]
+
+
+def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterator[tuple[Kind, str]]:
+    try:
+        top, steps = top_of(flow.text), outline(flow.text)
+    except FlowError:
+        return  # it cannot run either
+    params = {**(top["params"] if isinstance(top.get("params"), dict) else {}), **given}
+
+    def filled(text: str) -> str:
+        for _ in range(len(params)):
+            if len(text) < 100_000:
+                text = _REFERENCE.sub(lambda match: str(params.get(match[1]) or match[0]), text)
+        return text
+
+    for text in texts_in(top):
+        names = _REFERENCE.findall(text)
+        yield from (("secret", name) for name in names if name.startswith(("secret.", "env.")))
+    http = top["http"] if isinstance(top.get("http"), dict) else {}
+    yield from (("host", filled(text)) for key in ("proxy", "trust") for text in listed(http.get(key)))
+    for step in (step for step in steps if step.name):
+        for kind, text in _of_step(step):
+            site = _SITE.match(filled(text)) if kind == "host" else None
+            yield kind, site[0] if site else filled(text)
+        if step.name == "call" and seen is not None:
+            path = (flow.path.parent / Path(filled(str(step.options.get("flow")))).expanduser()).resolve()
+            passed = step.options.get("params")
+            inner = (
+                {key: filled(str(each)) for key, each in passed.items()} if isinstance(passed, dict) else {}
+            )
+            with suppress(FlowError):
+                if (call := f"{path} {inner}") not in seen and len(seen) < MAX_STEPS:
+                    seen.add(call)
+                    yield from _powers(Flow.load(path), inner, seen)
+
+
+def _of_step(step: StepOutline) -> Iterator[tuple[Kind, str]]:
+    group, options = step_groups()[step.name], step.options
+    kinds = dict(_OPTIONS)
+    if group in ("sources", "sinks", "web"):
+        kinds |= {"path": "path", "folder": "path", "sql": "script", "query": "script", "table": "database"}
+    if group == "web":
+        kinds |= {"urls": "host", "url": "host", "trust": "host", "actions": "script", "login": "secret"}
+        if step.name not in ("urls", "extract", "article") and "url" not in options:
+            yield "host", "{url}"
+    for key, kind in kinds.items():
+        yield from ((kind, text) for text in listed(options.get(key)))
+
+
+class Approvals:
+    """They are kept with the user's settings: a workspace may itself have come from elsewhere."""
+
+    def __init__(self) -> None:
+        self.path = Path(typer.get_app_dir("windrow")) / "approved.json"
+
+    def pending(self, flow: Flow) -> list[Power]:
+        wanted = powers(flow)
+        known = set(self._read().get(str(flow.path), ())) if wanted else set()
+        return [power for power in wanted if _digest(power) not in known]
+
+    def approve(self, flow: Flow, chosen: list[Power]) -> None:
+        stored = self._read()
+        known = stored.get(str(flow.path), [])
+        if new := [digest for digest in map(_digest, chosen) if digest not in known]:
+            stored[str(flow.path)] = [*known, *new][-1000:]
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.path, json.dumps({"format": FORMAT, "flows": stored}), 0o600)
+
+    def _read(self) -> dict[str, list[str]]:
+        try:
+            stored = json.loads(self.path.read_bytes())
+            require_format(self.path, stored["format"], FORMAT)
+            return dict(stored["flows"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return {}  # the user is asked again
+
+
+def _digest(power: Power) -> str:
+    return hashlib.sha256(f"{power.kind} {power.text}".encode()).hexdigest()[:32]

@@ -1,0 +1,114 @@
+"""The steps as the palette and the forms need them, from their declarations and in the reader's language."""
+
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from windrow.engine.entries import Wiring
+from windrow.language import Language, tr
+from windrow.steps.base import Rows, Sink, Source, Step
+from windrow.steps.registry import GROUPS, step_class, step_groups
+from windrow.steps.web._http import Http
+from windrow.studio.models import Cell, Model
+from windrow.tables.frames import dump_json
+
+Schema = dict[str, Any]
+
+
+class Example(Model):
+    step: str
+    before: list[dict[str, Cell]] | None
+    after: list[dict[str, Cell]]
+
+
+class StepKind(Model):
+    name: str
+    group: str
+    label: str
+    help: str
+    search: str  # its names in English, Chinese, pinyin and pinyin initials
+    source: bool
+    sink: bool
+    inputs: int | None  # the most that it takes
+    main: str | None
+    options: Schema
+    example: Example
+
+
+class Catalog(Model):
+    groups: dict[str, str]
+    steps: list[StepKind]
+    wiring: Schema
+    http: Schema
+
+
+@cache
+def catalog(reader: Language) -> Catalog:
+    """`reader` is the current language, and tells the cached answers apart."""
+    return Catalog(
+        groups={group: str(title) for group, title in GROUPS.items()},
+        steps=[_kind(name, group) for name, group in step_groups().items()],
+        wiring=_schema(Wiring),
+        http=_schema(Http),
+    )
+
+
+def _kind(name: str, group: str) -> StepKind:
+    from pypinyin import lazy_pinyin
+
+    declared = step_class(name)
+    about, example = declared.about, declared.about.example
+    syllables = lazy_pinyin(about.label.zh)
+    spellings = [name, *about.label, "".join(syllables), "".join(each[0] for each in syllables)]
+    return StepKind(
+        name=name,
+        group=group,
+        label=str(about.label),
+        help=str(about.help),
+        search="\n".join(spellings).lower(),
+        source=issubclass(declared, Source),
+        sink=issubclass(declared, Sink),
+        inputs=_most_inputs(declared),
+        main=about.main,
+        options=_schema(declared),
+        example=Example(
+            step=example.step.strip(),
+            before=None if example.before is None else _cells(example.before),
+            after=_cells(example.after),
+        ),
+    )
+
+
+def _most_inputs(declared: type[Step]) -> int | None:
+    try:
+        return declared.model_construct().arity()[1]
+    except AttributeError:  # it depends on options that have no default
+        return 1
+
+
+def _cells(rows: Rows) -> list[dict[str, Cell]]:
+    def cell(value: Any) -> Cell:
+        return None if value is None else dump_json(value) if isinstance(value, dict | list) else str(value)
+
+    return [{name: cell(value) for name, value in row.items()} for row in rows]
+
+
+def _schema(model: type[BaseModel]) -> Schema:
+    schema = model.model_json_schema()
+    resolved: Schema = _resolved(schema, schema.pop("$defs", {}), ())
+    return resolved
+
+
+def _resolved(node: Any, known: Schema, within: tuple[str, ...]) -> Any:
+    """With references put in place, and one language left."""
+    if isinstance(node, list):
+        return [_resolved(each, known, within) for each in node]
+    if not isinstance(node, dict):
+        return node
+    node = dict(node)
+    if name := node.pop("$ref", "").rpartition("/")[2]:
+        node, within = node if name in within else known[name] | node, (*within, name)
+    for key, chinese in node.pop("x-zh", {}).items():
+        node[key] = tr(node.get(key, ""), chinese)
+    return {key: _resolved(value, known, within) for key, value in node.items()}

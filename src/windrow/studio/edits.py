@@ -1,0 +1,289 @@
+"""Changes to a flow's text. Steps that a change does not touch stay as they were, with their comments."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from windrow.engine.entries import WIRING
+from windrow.errors import FlowError, WindrowError
+from windrow.flow.document import Flow
+from windrow.language import tr
+from windrow.steps.registry import step_class, step_groups
+from windrow.studio.models import Conflict, Model
+from windrow.studio.outline import StepOutline, listed, outline, top_of
+
+_HEAD = "windrow: 1\nsteps:\n"
+_ITEM = re.compile(r" *-(\s|$)")
+_SHORT = 80  # characters up to which options are written on one line
+
+
+class NewStep(Model):
+    name: str
+    options: dict[str, Any] = {}
+
+
+class Insert(Model):
+    op: Literal["insert"]
+    at: int
+    steps: list[NewStep]
+
+
+class Paste(Model):
+    op: Literal["paste"]
+    at: int
+    text: str
+
+
+class Update(Model):
+    """Sets options, a step's own or those of every step. Null removes one; {"$yaml": text} is parsed."""
+
+    op: Literal["update"]
+    at: int
+    values: dict[str, Any]
+
+
+class Remove(Model):
+    op: Literal["remove"]
+    steps: list[int]
+
+
+class Move(Model):
+    op: Literal["move"]
+    steps: list[int]
+    to: int  # among the steps that stay
+
+
+class Configure(Model):
+    """Sets keys at the top of the flow."""
+
+    op: Literal["configure"]
+    values: dict[Literal["name", "note", "params", "http"], Any]
+
+
+class Replace(Model):
+    op: Literal["replace"]
+    text: str
+
+
+Edit = Annotated[Insert | Paste | Update | Remove | Move | Configure | Replace, Field(discriminator="op")]
+
+
+def apply(text: str, edit: Edit) -> str:
+    if isinstance(edit, Replace):
+        return edit.text
+    if isinstance(edit, Configure):
+        with _editing(text) as (flow, top):
+            for key, value in edit.values.items():
+                _set(top, str(key), value or None, before="steps")
+        return flow.text
+    touched = [edit.at] if isinstance(edit, Update) else getattr(edit, "steps", [])
+    if any(isinstance(index, int) and not 0 <= index < len(outline(text)) for index in touched):
+        raise Conflict(tr("That step is no longer there.", "该步骤已不存在。"))
+    if isinstance(edit, Update):
+        return _update(text, edit.at, edit.values)
+    parts = _Parts.of(_with_ids_pinned(text))
+    if isinstance(edit, Insert):
+        parts.insert(edit.at, _written(edit.steps))
+    elif isinstance(edit, Paste):
+        parts.insert(edit.at, _pasted(edit.text))
+    else:
+        chosen = [parts.steps[index] for index in sorted(set(edit.steps))]
+        parts.steps = [step for index, step in enumerate(parts.steps) if index not in edit.steps]
+        if isinstance(edit, Move):
+            parts.insert(edit.to, chosen)
+    return str(parts)
+
+
+def copy(text: str, indexes: list[int]) -> str:
+    return "".join(step for index, step in enumerate(_Parts.of(text).steps) if index in indexes)
+
+
+@dataclass
+class _Parts:
+    """A flow's text around its steps, and each step's own, unindented, with the comments above it."""
+
+    head: str
+    steps: list[str]
+    tail: str
+    indent: str
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        top, lines = top_of(text), [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
+        if "steps" not in top:
+            return cls("".join(lines) + "steps:\n", [], "", "  ")
+        first = top.lines["steps"]
+        end = min((line - 1 for line in top.lines.values() if line > first), default=len(lines))
+        starts = [line - 1 for line in top["steps"].lines.values()] if top["steps"] else []
+        if not starts:
+            return cls("".join(lines[: first - 1]) + "steps:\n", [], "".join(lines[end:]), "  ")
+        if len(set(starts)) < len(starts) or not all(_ITEM.match(lines[start]) for start in starts):
+            return cls.of(_one_step_a_line(text))
+        indent = lines[starts[0]].partition("-")[0]
+        remark = re.compile(rf"\s*$| {{0,{len(indent)}}}#")
+        for index in range(len(starts)):
+            while starts[index] > first and remark.match(lines[starts[index] - 1]):
+                starts[index] -= 1
+        steps = [
+            "".join(line.removeprefix(indent) for line in lines[start:stop])
+            for start, stop in zip(starts, [*starts[1:], end], strict=True)
+        ]
+        return cls("".join(lines[: starts[0]]), steps, "".join(lines[end:]), indent)
+
+    def insert(self, at: int, steps: list[str]) -> None:
+        self.steps[at:at] = steps
+
+    def __str__(self) -> str:
+        return self.head + textwrap.indent("".join(self.steps), self.indent) + self.tail
+
+
+@contextmanager
+def _editing(text: str) -> Iterator[tuple[Flow, Any]]:
+    flow = _Unchecked(text, Path())
+    with flow.edit() as top:
+        yield flow, top
+
+
+class _Unchecked(Flow):
+    """A flow that is being built may lack steps."""
+
+    def tree(self) -> Any:
+        return top_of(self.text)
+
+
+def _one_step_a_line(text: str) -> str:
+    with _editing(text) as (flow, top):
+        top["steps"] = CommentedSeq(top["steps"])
+        top.fa.set_block_style()
+    if flow.text == text:
+        raise WindrowError(tr("Edit these steps in the YAML view.", "请在 YAML 视图中编辑这些步骤。"))
+    return flow.text
+
+
+def _with_ids_pinned(text: str) -> str:
+    """An id such as fetch_2 depends on the steps above, so one that is referred to is written down."""
+    steps = outline(text)
+    named = {
+        link.partition(".")[0]
+        for step in steps
+        for key in ("from", "after")
+        for link in listed(step.wiring.get(key))
+    }
+    for index, step in enumerate(steps):
+        if step.id in named and "id" not in step.wiring:
+            text = _update(text, index, {"id": step.id})
+    return text
+
+
+def _update(text: str, index: int, values: dict[str, Any]) -> str:
+    step, parts = outline(text)[index], _Parts.of(text)
+    if step.problem:
+        raise WindrowError(step.problem)
+    if re.search(r"[\s\[{,][&*]\w", parts.steps[index]):  # it may share an anchor with other steps
+        with _editing(text) as (flow, top):
+            _change(top["steps"], index, step, values)
+        return flow.text
+    with _editing(_HEAD + textwrap.indent(parts.steps[index], "  ")) as (flow, top):
+        _change(top["steps"], 0, step, values)
+    parts.steps[index] = textwrap.dedent(flow.text.removeprefix(_HEAD))
+    return str(parts)
+
+
+def _change(entries: Any, index: int, step: StepOutline, values: dict[str, Any]) -> None:
+    if isinstance(entries[index], str):
+        entries[index] = CommentedMap({step.name: None})
+    entry, main = entries[index], step_class(step.name).about.main
+    options = entry[step.name]
+    alone = main in step.options and not (
+        isinstance(options, dict)
+        and main in options
+        and isinstance(options[main], dict) == isinstance(step.options[main], dict)
+    )
+    if alone or options is None:
+        options = CommentedMap({main: options} if alone else {})
+        if len(str(options.get(main))) < _SHORT and "\n" not in str(options.get(main)):
+            options.fa.set_flow_style()
+    for key, value in values.items():
+        _set(entry if key in WIRING and key not in options else options, key, value)
+    if any(isinstance(value, LiteralScalarString) for value in options.values()):
+        options.fa.set_block_style()
+    stays_alone = alone and list(options) == [main] and not _nests_main(options[main], main)
+    entry[step.name] = options[main] if stays_alone else options or None
+
+
+def _nests_main(value: Any, main: str | None) -> bool:
+    return isinstance(value, dict) and main in value
+
+
+def _set(target: Any, key: str, value: Any, before: str = "") -> None:
+    if value is None:
+        target.pop(key, None)
+    elif key not in target and before in target:
+        target.insert(list(target).index(before), key, _styled(value))
+    elif isinstance(value, dict) and isinstance(old := target.get(key), dict) and _only_grows(old, value):
+        for name in [name for name in old if name not in value]:
+            del old[name]
+        for name in (name for name in value if name not in old or old[name] != value[name]):
+            old[name] = _styled(value[name])
+    else:
+        target[key] = _styled(value)
+
+
+def _only_grows(old: dict[Any, Any], new: dict[str, Any]) -> bool:
+    """Whether a map can be changed in place, which keeps its comments, and end up in the right order."""
+    kept = [name for name in old if name in new]
+    return bool(kept) and list(new)[: len(kept)] == kept
+
+
+def _styled(value: Any) -> Any:
+    if isinstance(value, dict) and list(value) == ["$yaml"]:
+        try:
+            return YAML().load(value["$yaml"])
+        except YAMLError as error:
+            cause = getattr(error, "problem", error)
+            raise WindrowError(tr(f"This is not valid YAML: {cause}.", f"YAML 格式有误：{cause}。")) from None
+    if isinstance(value, str):
+        return LiteralScalarString(value) if "\n" in value.strip("\n") and "\r" not in value else value
+    if not isinstance(value, dict | list):
+        return value
+    styled = (
+        CommentedMap({key: _styled(item) for key, item in value.items()})
+        if isinstance(value, dict)
+        else CommentedSeq(map(_styled, value))
+    )
+    if len(str(value)) < _SHORT and "\\n" not in str(value):
+        styled.fa.set_flow_style()
+    return styled
+
+
+def _written(steps: list[NewStep]) -> list[str]:
+    entries = []
+    for step in steps:
+        if step.name not in step_groups():
+            raise WindrowError(tr(f'There is no step "{step.name}".', f"没有名为“{step.name}”的步骤。"))
+        main = step_class(step.name).about.main
+        alone = list(step.options) == [main] and not _nests_main(step.options[str(main)], main)
+        entries.append({step.name: _styled(step.options[str(main)] if alone else step.options or None)})
+    return _Parts.of(Flow.build(entries).text).steps
+
+
+def _pasted(text: str) -> list[str]:
+    """Steps as `copy` gives them, or a whole flow."""
+    text = textwrap.dedent(text.replace("\r\n", "\n"))
+    whole = text if re.search(r"^steps:", text, re.MULTILINE) else _HEAD + textwrap.indent(text, "  ")
+    try:
+        if (steps := outline(whole)) and not any(step.problem for step in steps):
+            return _Parts.of(whole).steps
+    except FlowError:
+        pass
+    raise WindrowError(tr("The clipboard holds no steps.", "剪贴板中没有步骤。"))

@@ -1,0 +1,184 @@
+"""The flow files of a workspace: listing, creating and changing them without losing an outside edit."""
+
+import hashlib
+import os
+import re
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from windrow.errors import FlowError
+from windrow.flow.document import Flow
+from windrow.flow.values import typed
+from windrow.flow.workspace import Workspace
+from windrow.language import tr
+from windrow.studio import edits
+from windrow.studio.approval import Approvals, Power, powers
+from windrow.studio.models import Conflict, Missing, Model, Unapproved
+from windrow.studio.outline import StepOutline, outline, top_of, unreadable
+
+EMPTY = "windrow: 1\nsteps:\n"
+UPLOADS = "uploads"
+_SUFFIXES = (".yaml", ".yml")
+_DEPTH = 3
+
+
+class FlowFile(Model):
+    path: str  # relative to the workspace
+    modified: float
+
+
+class Document(Model):
+    path: str
+    text: str
+    version: str
+    steps: list[StepOutline] = []
+    params: dict[str, Any] = {}
+    http: dict[str, Any] = {}
+    problem: str | None = None  # why the text is no flow
+    unapproved: list[Power] = []
+
+
+class Library:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.folder = workspace, workspace.folder
+        self.approvals = Approvals()
+        self._copied: set[str] = set()
+        self._lock = threading.RLock()
+
+    def files(self) -> list[FlowFile]:
+        """The latest first."""
+        found = [FlowFile(path=self.name_of(path), modified=path.stat().st_mtime) for path in self._paths()]
+        return sorted(found, key=lambda file: -file.modified)
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
+
+    def load(self, name: str) -> Flow:
+        path = Path(os.path.normpath(self.folder / name))
+        if not (path.is_relative_to(self.folder) and path.suffix in _SUFFIXES and os.path.isfile(path)):  # noqa: PTH113
+            raise Missing(tr(f"The workspace has no flow {name}.", f"工作区中没有流程 {name}。"))
+        return Flow.load(path)
+
+    def approved(self, name: str) -> Flow:
+        """The flow, if it may be previewed and run."""
+        flow = self.load(name)
+        if self.approvals.pending(flow):
+            raise Unapproved(tr("Review this flow and allow it first.", "请先查看并允许此流程。"))
+        return flow
+
+    def document(self, flow: Flow) -> Document:
+        document = Document(path=self.name_of(flow.path), text=flow.text, version=version_of(flow.text))
+        try:
+            document.steps, top = outline(flow.text), top_of(flow.text)
+        except FlowError as error:
+            document.problem = unreadable(error)
+            return document
+        document.params, document.http = (
+            typed(top[key]) if isinstance(top.get(key), dict) else {} for key in ("params", "http")
+        )
+        document.unapproved = self.approvals.pending(flow)
+        return document
+
+    def create(self, title: str, text: str = EMPTY) -> Flow:
+        with self._lock:
+            flow = Flow(text, _free(self.folder, title, ".yaml"))
+            flow.save()
+            self.approvals.approve(flow, powers(flow))
+        return flow
+
+    def edit(self, name: str, version: str, changes: list[edits.Edit]) -> Flow:
+        """What the user types here is approved by their typing it. What they paste from elsewhere is not."""
+        with self._lock:
+            flow = self._current(name, version)
+            foreign = self.approvals.pending(flow) or any(
+                isinstance(each, edits.Paste) and version_of(each.text.strip()) not in self._copied
+                for each in changes
+            )
+            for change in changes:
+                flow.text = edits.apply(flow.text, change)
+            self._current(name, version)
+            flow.save()
+            if not foreign:
+                self.approvals.approve(flow, powers(flow, nested=False))
+        return flow
+
+    def approve(self, name: str, version: str, shown: list[Power]) -> Flow:
+        with self._lock:
+            flow = self._current(name, version)
+            self.approvals.approve(flow, shown)
+        return flow
+
+    def copy(self, name: str, indexes: list[int]) -> str:
+        flow = self.load(name)
+        text = edits.copy(flow.text, indexes)
+        if not self.approvals.pending(flow):
+            self._copied.add(version_of(text.strip()))
+        return text
+
+    def duplicate(self, name: str, title: str) -> Flow:
+        """Beside the original, since its paths are relative."""
+        with self._lock:
+            old = self.load(name)
+            new = Flow(old.text, _free(old.path.parent, title, old.path.suffix))
+            new.save()
+            pending = self.approvals.pending(old)
+            self.approvals.approve(new, [power for power in powers(old) if power not in pending])
+        return new
+
+    def discard(self, name: str) -> None:
+        """The file goes to the workspace's bin."""
+        path, bin = self.load(name).path, self.workspace.prepare() / "deleted"
+        bin.mkdir(exist_ok=True)
+        shutil.move(path, _free(bin, f"{path.stem} {datetime.now():%Y-%m-%d}", path.suffix))
+
+    def upload(self, name: str, content: BinaryIO) -> Path:
+        folder, given = self.folder / UPLOADS, Path(re.split(r"[/\\]", name)[-1])
+        folder.mkdir(exist_ok=True)
+        with self._lock:
+            path = _free(folder, given.stem, re.sub(r"[^\w.]", "", given.suffix)[:12])
+            path.touch()
+        with path.open("wb") as file:
+            shutil.copyfileobj(content, file)
+        return path
+
+    def _current(self, name: str, version: str) -> Flow:
+        flow = self.load(name)
+        if version_of(flow.text) != version:
+            raise Conflict(
+                tr(
+                    "The file was changed elsewhere, so your last change was not saved. It is now reloaded.",
+                    "文件已在别处被修改，因此您刚才的改动没有保存。现已重新载入。",
+                )
+            )
+        return flow
+
+    def _paths(self) -> Iterator[Path]:
+        for root, folders, names in os.walk(self.folder):
+            deep = len(Path(root).relative_to(self.folder).parts) >= _DEPTH
+            folders[:] = [each for each in folders if not (deep or each.startswith((".", "node_modules")))]
+            for path in (Path(root, name) for name in names if name.endswith(_SUFFIXES)):
+                with suppress(OSError), path.open("rb") as file:
+                    if re.search(rb"windrow\W? *:", file.read(20_000).replace(b"\0", b"")):
+                        yield path
+
+
+def version_of(text: str) -> str:
+    return hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest()[:16]
+
+
+def safe_stem(title: str) -> str:
+    """Fit for a file's name on any system, and free of what a flow reads as a pattern or a template."""
+    stem = re.sub(r'[\x00-\x1f<>:"/\\|?*{}$\[\]\s]+', " ", title)[:60].strip(" .") or tr("flow", "流程")
+    return f"_{stem}" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem) else stem
+
+
+def _free(folder: Path, title: str, suffix: str) -> Path:
+    stem = safe_stem(title)
+    paths = (folder / (f"{stem} {number}" if number > 1 else stem) for number in count(1))
+    return next(free for path in paths if not (free := path.with_name(path.name + suffix)).exists())

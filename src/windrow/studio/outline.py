@@ -1,0 +1,67 @@
+"""A flow's steps as they are written, whether or not they are right. Reading them runs nothing."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from windrow.engine.entries import Place, split_entry
+from windrow.errors import FlowError
+from windrow.flow.document import Flow
+from windrow.flow.values import typed
+from windrow.flow.yaml_tree import Items, Map, read_tree
+from windrow.language import tr
+from windrow.studio.models import Model
+
+
+class StepOutline(Model):
+    id: str
+    name: str  # empty for an entry that is no step
+    line: int
+    options: dict[str, Any] = {}
+    wiring: dict[str, Any] = {}
+    problem: str | None = None
+
+
+@lru_cache(maxsize=32)
+def top_of(text: str) -> Map:
+    """Parsing is the slowest part of an edit, so its result is shared. Do not change it."""
+    top = read_tree(text, "")
+    if not isinstance(top, Map) or not isinstance(top.get("steps"), Items | None):
+        Flow(text, Path()).tree()
+    assert isinstance(top, Map)
+    return top
+
+
+def outline(text: str) -> list[StepOutline]:
+    """Raises FlowError if the text is not a flow at all."""
+    steps = list(_entries(top_of(text).get("steps") or Items()))
+    taken = {step.id for step in steps}
+    for step in (step for step in steps if not step.id):
+        names = (f"{step.name or '?'}_{number}".removesuffix("_1") for number in count(1))
+        step.id = next(name for name in names if name not in taken)
+        taken.add(step.id)
+    return steps
+
+
+def _entries(entries: Items) -> Iterator[StepOutline]:
+    for index, entry in enumerate(entries):
+        line = entries.lines[index]
+        try:
+            name, options, wiring = split_entry(entry, Place("", line))
+        except FlowError as error:
+            yield StepOutline(id="", name="", line=line, problem=error.problems[0].message)
+        else:
+            id = str(wiring.get("id") or "")
+            yield StepOutline(id=id, name=name, line=line, options=typed(options), wiring=typed(wiring))
+
+
+def listed(value: Any) -> list[str]:
+    """An option that takes one text or several."""
+    return [] if value is None else [str(each) for each in (value if isinstance(value, list) else [value])]
+
+
+def unreadable(error: FlowError) -> str:
+    problem = error.problems[0]
+    return (tr(f"Line {problem.line}: ", f"第 {problem.line} 行：") if problem.line else "") + problem.message

@@ -1,0 +1,61 @@
+"""Where a cell came from: its value after each step, back to the page or the source."""
+
+from collections.abc import Sequence
+
+from windrow.engine.graph import Link, Node
+from windrow.engine.samples import PARENT, PER_INPUT
+from windrow.language import tr
+from windrow.steps.web._page_step import PageStep, page_column
+from windrow.studio.cells import page_id
+from windrow.studio.models import Conflict
+from windrow.studio.preview.models import CellHistory, Origin, Stage
+from windrow.studio.preview.session import Sampled
+
+
+def history(sampled: Sampled, link: Link, row: int, column: str) -> CellHistory:
+    assert sampled.graph
+    texts = sampled.texts(link)
+    if column not in texts.columns or not 0 <= row < texts.height:
+        raise Conflict(tr("That cell is no longer in the preview.", "该单元格已不在预览中。"))
+    stages: list[Stage] = []
+    origin = None
+    while True:
+        node, rows = sampled.graph.nodes[link.node], sampled.rows(link)
+        stages.append(Stage(step=node.id, column=column, value=texts[column][row]))
+        parent = rows[PARENT][row] if PARENT in rows.columns and node.inputs else None
+        if parent is None:
+            break
+        if isinstance(node.step, PageStep) and column in node.step.names():
+            kept = rows.row(row, named=True).get(page_column(node.step.column))
+            if page := page_id(kept):
+                origin = Origin(
+                    page=page,
+                    each=getattr(node.step, "each", None),
+                    selector=getattr(node.step, "fields", {}).get(column),
+                    record=int((rows[PARENT].head(row) == parent).sum()),
+                )
+                break
+        number, row = divmod(parent, PER_INPUT)
+        link = node.inputs[number]
+        texts = sampled.texts(link)
+        if (earlier := _made_from(node, column, texts.columns)) is None:
+            break
+        column = earlier
+    return CellHistory(stages=stages[::-1], origin=origin)
+
+
+def _made_from(node: Node, column: str, given: Sequence[str]) -> str | None:
+    """The input column that a column's value comes from, if the step's options tell."""
+    step = node.step
+    read = [name for name in step.reads(0) if name in given]
+    if node.name == "rename":
+        renamed = {new: str(old) for old, new in getattr(step, "columns", {}).items()}
+        return found if (found := renamed.get(column, column)) in given else None
+    into = getattr(step, "into", None) or []
+    if isinstance(into, list) and column in into and len(into) == len(read):
+        return read[into.index(column)]
+    if column in given:
+        return column
+    if node.name == "derive":
+        read = [name for name in given if name in getattr(step, "columns", {}).get(column, "")]
+    return read[0] if len(read) == 1 else None

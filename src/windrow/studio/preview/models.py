@@ -1,0 +1,61 @@
+"""What a preview is asked for, and what it answers."""
+
+from pydantic import Field
+
+from windrow.studio.cells import Column
+from windrow.studio.models import Cell, FailedRow, Model, StepCounts
+
+
+class PreviewRequest(Model):
+    flow: str
+    step: int | None = None  # by default, the last
+    output: str = ""
+    rows: int = Field(1000, ge=1, le=10_000)
+    requests: int = Field(10, ge=1, le=200)
+    params: dict[str, str] = {}
+
+
+class StepReport(Model):
+    counts: StepCounts | None = None  # None if the step did not run
+    problems: list[str] = []
+    warnings: list[str] = []
+
+
+class Table(Model):
+    step: int  # whose rows these are: the one asked for or, if that did not run, the last before it that did
+    columns: list[Column] = []
+    values: list[list[Cell]] = []  # by column
+    height: int = 0
+    partial: bool = False
+    reads: list[str] = []
+    writes: list[str] = []
+    changed: dict[str, list[int]] = {}  # the rows whose value the step changed, by column
+    outputs: list[str] = []  # the step's named outputs
+    pages: list[str] = []  # the pages that the step read or fetched
+    failures: list[FailedRow] = []
+
+
+class Preview(Model):
+    version: str = ""
+    steps: list[StepReport] = []
+    problems: list[str] = []  # of no one step
+    table: Table | None = None
+    given: list[str] = []  # the columns that reach the step that was asked for
+
+
+class Stage(Model):
+    step: str
+    column: str
+    value: Cell
+
+
+class Origin(Model):
+    page: str
+    each: str | None = None
+    selector: str | None = None
+    record: int = 0  # which match of `each`
+
+
+class CellHistory(Model):
+    stages: list[Stage]  # the earliest first
+    origin: Origin | None = None

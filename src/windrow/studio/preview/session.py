@@ -1,0 +1,182 @@
+"""The samples of a whole flow, as far as it is right, and the table that the editor shows of them."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from windrow.engine.check import check_graph
+from windrow.engine.graph import Graph, Link, Node, build_graph
+from windrow.engine.samples import PARENT, PER_INPUT, Budget, Sample, Sampler
+from windrow.engine.trust import mask_urls, url_secrets
+from windrow.errors import FlowError, Problem
+from windrow.flow.document import Flow
+from windrow.flow.workspace import Workspace
+from windrow.flow.yaml_tree import Items, Map
+from windrow.steps.base import Sink, Source
+from windrow.steps.web._page_step import PageStep, page_column
+from windrow.studio import cells
+from windrow.studio.outline import outline, top_of
+from windrow.studio.preview.models import Preview, PreviewRequest, StepReport, Table
+from windrow.tables import frames
+
+_SHOWN_PAGES = 200
+
+
+@dataclass
+class _Leading(Flow):
+    """A flow's first steps."""
+
+    count: int = 0
+
+    def tree(self) -> Map:
+        whole, top, steps = top_of(self.text), Map(), Items()
+        steps += whole["steps"][: self.count]
+        steps.lines, top.lines = whole["steps"].lines, whole.lines
+        top.update(whole, steps=steps)
+        return top
+
+
+@dataclass
+class Sampled:
+    flow: Flow
+    graph: Graph | None = None
+    samples: dict[str, Sample] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.steps = outline(self.flow.text)
+        self.reports = [StepReport() for _ in self.steps]
+
+    def compute(
+        self, sampler: Sampler, request: PreviewRequest, workspace: Workspace, before: Callable[[Node], None]
+    ) -> None:
+        """`before` is called ahead of each step, and may raise."""
+        graph = self.graph = self._build(request.params, workspace)
+        if graph is None:
+            return
+        wrong = set()
+        try:
+            check_graph(graph)
+        except FlowError as error:
+            wrong = {problem.step for problem in error.problems}
+            self._note(error.problems)
+        indexes = {step.id: index for index, step in enumerate(self.steps)}
+        for node in graph.nodes.values():
+            blocked = node.id in wrong and not isinstance(node.step, Source | Sink)
+            if blocked or not all(link.node in self.samples for link in node.inputs):
+                continue
+            before(node)
+            inputs = [self.samples[link.node] for link in node.inputs]
+            sample = sampler.sample(graph, node, inputs, Budget(request.rows, request.requests))
+            report = self.reports[indexes.get(node.id.partition("/")[0], -1)]
+            report.warnings += [warning.partition(": ")[2] for warning in sample.warnings]
+            if sample.error is not None:
+                report.problems = report.problems or [sample.error]
+                continue
+            self.samples[node.id] = sample
+            if node.id in indexes:
+                report.counts = cells.step_counts(sample.counts)
+            if sample.counts.filtered and not sample.counts.emitted and (doubt := node.step.doubt()):
+                report.warnings.append(doubt)
+
+    def shown(self, request: PreviewRequest) -> int | None:
+        """The step asked for, or the nearest one above it that has rows."""
+        last = len(self.steps) - 1 if request.step is None else min(request.step, len(self.steps) - 1)
+        return next((index for index in range(last, -1, -1) if self.steps[index].id in self.samples), None)
+
+    def preview(self, request: PreviewRequest) -> Preview:
+        preview = Preview(steps=self.reports, problems=self.problems)
+        if (index := self.shown(request)) is not None:
+            assert self.graph
+            node = self.graph.nodes[self.steps[index].id]
+            preview.table = self._table(node, index, request.output)
+            asked = self.graph.nodes.get(self.steps[min(request.step or 0, len(self.steps) - 1)].id)
+            links = asked.inputs if asked and request.step is not None else [Link(node.id)]
+            preview.given = list(dict.fromkeys(name for link in links for name in self.texts(link).columns))
+        return preview
+
+    def rows(self, link: Link) -> pl.DataFrame:
+        sample = self.samples.get(link.node)
+        return sample.outputs.get(link.output, pl.DataFrame()) if sample else pl.DataFrame()
+
+    def texts(self, link: Link) -> pl.DataFrame:
+        assert self.graph
+        rows = self.rows(link)
+        if not rows.height and link.node in self.graph.nodes:
+            return pl.DataFrame(schema=dict.fromkeys(self.graph.nodes[link.node].columns.names, pl.String))
+        return mask_urls(cells.as_texts(rows), url_secrets(self.graph))
+
+    def link(self, index: int, output: str) -> Link:
+        id = self.steps[index].id
+        return Link(id, output if output in self.samples[id].outputs else "")
+
+    def _table(self, node: Node, index: int, output: str) -> Table:
+        sample, link = self.samples[node.id], self.link(index, output)
+        rows, texts = self.rows(link), self.texts(link)
+        values, schema = cells.shortened(texts), rows.schema
+        table = Table(step=index, height=texts.height, partial=sample.partial, reads=node.step.reads(0))
+        table.values = values
+        table.columns = [
+            cells.describe(name, schema.get(name, pl.String()), column)
+            for name, column in zip(texts.columns, values, strict=True)
+        ]
+        table.outputs = [name for name in sample.outputs if name]
+        table.failures = [cells.failed_row(failure) for failure in sample.failures]
+        table.pages = self._pages(node, rows)
+        if node.inputs:
+            given = self.texts(node.inputs[0])
+            table.changed = _changed(given, texts, rows.get_column(PARENT, default=None))
+            table.writes = [
+                name for name in texts.columns if name not in given.columns or name in table.changed
+            ]
+        return table
+
+    def _pages(self, node: Node, rows: pl.DataFrame) -> list[str]:
+        column = frames.PAGE
+        if isinstance(node.step, PageStep):
+            rows, column = self.rows(node.inputs[0]), page_column(node.step.column)
+        if column not in rows.columns:
+            return []
+        kept = rows[column].drop_nulls().unique(maintain_order=True).head(_SHOWN_PAGES)
+        return [id for reference in kept if (id := cells.page_id(reference))]
+
+    def _build(self, params: dict[str, str], workspace: Workspace) -> Graph | None:
+        """The graph of the steps above the first one that is wrongly written."""
+        count = len(self.steps)
+        while count:
+            try:
+                return build_graph(_Leading(self.flow.text, self.flow.path, count), params, workspace)
+            except FlowError as error:
+                first = self._note(error.problems)
+                count = 0 if first is None else min(first, count - 1)
+        return None
+
+    def _note(self, problems: list[Problem]) -> int | None:
+        """Hand each problem to its step, and tell the first of them."""
+        lines, blamed = [step.line for step in self.steps], list[int]()
+        ids = {step.id: index for index, step in enumerate(self.steps)}
+        for problem in problems:
+            if problem.file == str(self.flow.path):
+                index = bisect_right(lines, problem.line or 0) - 1
+                message = problem.message
+            else:
+                index = ids.get((problem.step or "").partition("/")[0], blamed[-1] if blamed else -1)
+                message = str(problem)
+            target = self.reports[index].problems if index >= 0 else self.problems
+            target += [] if message in target else [message]
+            blamed += [index] if index >= 0 else []
+        return min(blamed, default=None)
+
+
+def _changed(given: pl.DataFrame, texts: pl.DataFrame, parents: pl.Series | None) -> dict[str, list[int]]:
+    if parents is None or parents.null_count() or (parents >= PER_INPUT).any():
+        return {}
+    before = given[parents]
+    differing = {
+        name: texts[name].ne_missing(before[name]).arg_true()
+        for name in texts.columns
+        if name in given.columns
+    }
+    return {name: found.to_list() for name, found in differing.items() if len(found)}

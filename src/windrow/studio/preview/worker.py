@@ -1,0 +1,60 @@
+"""What the preview's process does with an order."""
+
+from pathlib import Path
+
+from windrow.engine.graph import Node
+from windrow.engine.samples import Cancelled, Sampler
+from windrow.errors import WindrowError
+from windrow.flow.workspace import Workspace
+from windrow.language import tr
+from windrow.steps.web._request_step import RequestStep
+from windrow.studio.library import version_of
+from windrow.studio.preview.lineage import history
+from windrow.studio.preview.process import Cancel, Order
+from windrow.studio.preview.session import Sampled
+from windrow.web.pages import PageStore
+
+# Each process writes page files of its own, so that the pages of one that was killed stay readable.
+_FILES_EACH = 100
+
+
+class Worker:
+    def __init__(self, workspace: Workspace, folder: Path, generation: int) -> None:
+        self.workspace = workspace
+        pages = PageStore(folder / "pages", end=generation * _FILES_EACH << 32)
+        self.sampler = Sampler(folder / f"steps-{generation}", pages)
+        self._number = 0
+        self._cancel = Cancel(0, "newer")
+        self._fetching = False
+
+    def answer(self, number: int, order: Order) -> bytes:
+        self._number = number
+        if order.forget:
+            self.sampler.forget()
+        sampled = Sampled(order.flow)
+        sampled.compute(self.sampler, order.request, self.workspace, self._before)
+        if order.cell is None:
+            preview = sampled.preview(order.request)
+            preview.version = version_of(order.flow.text)
+            return preview.model_dump_json().encode()
+        if (index := sampled.shown(order.request)) is None:
+            raise WindrowError(tr("The preview has no rows.", "预览中没有数据。"))
+        return (
+            history(sampled, sampled.link(index, order.request.output), *order.cell)
+            .model_dump_json()
+            .encode()
+        )
+
+    def cancel(self, cancel: Cancel) -> None:
+        """From another thread."""
+        self._cancel = cancel
+        self.sampler.inbox.put(self._stop_if_asked)
+
+    def _before(self, node: Node) -> None:
+        self._fetching = False
+        self._stop_if_asked()
+        self._fetching = isinstance(node.step, RequestStep)
+
+    def _stop_if_asked(self) -> None:
+        if self._cancel.number == self._number and (self._cancel.reason == "user" or not self._fetching):
+            raise Cancelled

@@ -1,0 +1,104 @@
+"""A run's rows, for browsing: copied once into Parquet, from which any stretch is read at once."""
+
+import shutil
+import tempfile
+import threading
+from bisect import bisect_right
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from windrow.api.run import run
+from windrow.errors import WindrowError
+from windrow.flow.document import Flow
+from windrow.studio import cells
+from windrow.studio.models import Cell, Model
+from windrow.tables import frames
+
+_KEPT_TABLES = 6
+_GROUP_ROWS = 5000
+
+
+class Window(Model):
+    columns: list[cells.Column]
+    height: int  # of the whole table
+    values: list[list[Cell]]  # by column, of the rows that were asked for
+
+
+class Stored:
+    def __init__(self, folder: Path, batches: Iterable[pl.DataFrame]) -> None:
+        self.folder = folder
+        self.starts = [0]
+        self.columns: list[cells.Column] = []
+        for rows in (rows for rows in batches if rows.height):
+            rows.write_parquet(
+                self._part(len(self.starts) - 1), compression="lz4", row_group_size=_GROUP_ROWS
+            )
+            self.starts.append(self.starts[-1] + rows.height)
+            if not self.columns:
+                values = cells.shortened(cells.as_texts(rows.head(1000)))
+                named = zip(rows.schema.items(), values, strict=True)
+                self.columns = [cells.describe(name, dtype, column) for (name, dtype), column in named]
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        return (pl.read_parquet(self._part(number), glob=False) for number in range(len(self.starts) - 1))
+
+    def rows(self, start: int, count: int) -> pl.DataFrame:
+        """As text."""
+        pieces, stop = [], min(start + count, self.starts[-1])
+        while start < stop:
+            number = bisect_right(self.starts, start) - 1
+            part = pl.scan_parquet(self._part(number), glob=False)
+            pieces.append(part.slice(start - self.starts[number], stop - start).collect())
+            start += pieces[-1].height
+        return cells.as_texts(frames.concat(pieces))
+
+    def window(self, start: int, count: int) -> Window:
+        return Window(
+            columns=self.columns, height=self.starts[-1], values=cells.shortened(self.rows(start, count))
+        )
+
+    def _part(self, number: int) -> Path:
+        return self.folder / f"{number:06}.parquet"
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._tables: OrderedDict[Any, Stored] = OrderedDict()
+        self._lock = threading.RLock()
+
+    def table(self, key: Any, read: Callable[[], Iterable[pl.DataFrame]], search: str, sql: str) -> Stored:
+        """The rows that `read` gives; of those, what a query gives; of those, the ones that hold a text."""
+        with self._lock:
+            table = self._stored(key, read)
+            if sql.strip():
+                table = self._stored((key, sql), lambda: _queried(table, sql))
+            if search:
+                table = self._stored((key, sql, search), lambda: (_holding(rows, search) for rows in table))
+            return table
+
+    def _stored(self, key: Any, read: Callable[[], Iterable[pl.DataFrame]]) -> Stored:
+        if key not in self._tables:
+            self._tables[key] = Stored(Path(tempfile.mkdtemp(dir=self.folder)), read())
+            if len(self._tables) > _KEPT_TABLES:
+                shutil.rmtree(self._tables.popitem(last=False)[1].folder, ignore_errors=True)
+        self._tables.move_to_end(key)
+        return self._tables[key]
+
+
+def _queried(table: Stored, sql: str) -> Iterator[pl.DataFrame]:
+    steps = [{"read_file": "*.parquet"}, {"sql": "${query}"}]
+    flow = Flow.build(steps, params={"query": None}, folder=table.folder)
+    result = run(flow, {"query": sql}, workspace=table.folder)
+    for failure in result.failures(1):
+        raise WindrowError(failure.cause)
+    yield from result.batches()
+
+
+def _holding(rows: pl.DataFrame, text: str) -> pl.DataFrame:
+    found = pl.any_horizontal(pl.all().str.contains(f"(?i){pl.escape_regex(text)}"))
+    return rows.filter(cells.as_texts(rows).select(found).to_series())

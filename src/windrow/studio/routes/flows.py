@@ -1,0 +1,110 @@
+"""Flow files, and the steps that they can be made of."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from windrow.engine.history import History
+from windrow.language import language, tr
+from windrow.studio import parameter_sets
+from windrow.studio.approval import Power
+from windrow.studio.catalog import Catalog, catalog
+from windrow.studio.edits import Edit
+from windrow.studio.library import Document, FlowFile
+from windrow.studio.models import Conflict, Model
+from windrow.studio.starters import Start, start_flow
+from windrow.studio.state import Current, Studio
+
+router = APIRouter()
+
+
+class Change(Model):
+    version: str  # of the text that the edits were made for
+    edits: list[Edit]
+
+
+class Approval(Model):
+    version: str
+    powers: list[Power]
+
+
+class Title(Model):
+    title: str
+
+
+@router.get("/steps")
+def list_steps() -> Catalog:
+    return catalog(language.get())
+
+
+@router.get("/flows")
+def list_flows(studio: Current) -> list[FlowFile]:
+    return studio.library.files()
+
+
+@router.post("/flows")
+def create_flow(studio: Current, start: Start) -> Document:
+    return studio.library.document(start_flow(studio, start))
+
+
+@router.get("/flow")
+def read_flow(studio: Current, flow: str) -> Document:
+    return studio.library.document(studio.library.load(flow))
+
+
+@router.patch("/flow")
+def edit_flow(studio: Current, flow: str, change: Change) -> Document:
+    return studio.library.document(studio.library.edit(flow, change.version, change.edits))
+
+
+@router.delete("/flow")
+def delete_flow(studio: Current, flow: str) -> None:
+    _require_idle(studio, flow)
+    studio.library.discard(flow)
+
+
+@router.post("/flow/approval")
+def approve_flow(studio: Current, flow: str, approval: Approval) -> Document:
+    return studio.library.document(studio.library.approve(flow, approval.version, approval.powers))
+
+
+@router.get("/flow/steps")
+def copy_steps(studio: Current, flow: str, index: Annotated[list[int], Query()]) -> str:
+    return studio.library.copy(flow, index)
+
+
+@router.post("/flow/copy")
+def copy_flow(studio: Current, flow: str, title: Title) -> Document:
+    return studio.library.document(studio.library.duplicate(flow, title.title))
+
+
+@router.post("/flow/name")
+def rename_flow(studio: Current, flow: str, title: Title) -> Document:
+    """Its runs and its parameter sets go with it."""
+    _require_idle(studio, flow)
+    old, new = studio.library.load(flow), studio.library.duplicate(flow, title.title)
+    document = studio.library.document(new)
+    before, after = (History(each, studio.workspace).folder for each in (old, new))
+    if before.exists() and not after.exists():
+        before.rename(after)
+    if sets := parameter_sets.read_sets(studio.workspace, flow):
+        parameter_sets.write_sets(studio.workspace, document.path, sets)
+        parameter_sets.write_sets(studio.workspace, flow, {})
+    old.path.unlink()
+    return document
+
+
+@router.get("/flow/parameter-sets")
+def read_parameter_sets(studio: Current, flow: str) -> parameter_sets.Sets:
+    return parameter_sets.read_sets(studio.workspace, flow)
+
+
+@router.put("/flow/parameter-sets")
+def write_parameter_sets(studio: Current, flow: str, sets: parameter_sets.Sets) -> None:
+    parameter_sets.write_sets(studio.workspace, flow, sets)
+
+
+def _require_idle(studio: Studio, flow: str) -> None:
+    status = studio.runner.status(studio.library.load(flow), flow)
+    if status and status.state in ("starting", "running", "stopping"):
+        raise Conflict(tr("This flow is running. Stop it first.", "此流程正在运行，请先停止。"))

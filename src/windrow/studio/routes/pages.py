@@ -1,0 +1,58 @@
+"""Kept pages: showing them, and making selectors from what is pointed at."""
+
+import struct
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+from zstandard import ZstdError
+
+from windrow.engine.history import PAGES_FOLDER
+from windrow.language import tr
+from windrow.studio import picking
+from windrow.studio.models import Missing
+from windrow.studio.page_view import Matches, PageContent, View, view_of
+from windrow.studio.state import Current
+from windrow.web.detect.examples import find_text
+
+router = APIRouter(prefix="/page")
+
+
+def _view(studio: Current, page: str, flow: str) -> View:
+    run, _, reference = page.partition(":")
+    folder = (
+        studio.runner.folder(studio.library.load(flow), run) / PAGES_FOLDER if run else studio.previewer.pages
+    )
+    try:
+        return view_of(folder, int(reference))
+    except (ValueError, struct.error, ZstdError):
+        raise Missing(tr("This page is no longer kept.", "该页面已不再保留。")) from None
+
+
+Shown = Annotated[View, Depends(_view)]
+
+
+@router.get("")
+def read_page(view: Shown) -> PageContent:
+    return view.content()
+
+
+@router.get("/lists")
+def detect_lists(view: Shown) -> picking.Detection:
+    return picking.detect(view)
+
+
+@router.get("/text")
+def search_page(view: Shown, text: str) -> list[int]:
+    places = find_text(view.page, text, most=50)
+    seen = (place.element for place in places if not place.element.closest("head, script, style"))
+    return sorted({view.numbers[element] for element in seen})
+
+
+@router.post("/matches")
+def match_selectors(view: Shown, selection: picking.Selection) -> Matches:
+    return view.matches(selection.each, selection.fields)
+
+
+@router.post("/pick")
+def pick_element(view: Shown, pick: picking.Pick) -> picking.Picked:
+    return picking.pick(view, pick)

@@ -1,0 +1,66 @@
+"""The flows that the first screen makes: from an address, a file, a table or an example."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from windrow.errors import WindrowError
+from windrow.flow.document import Flow
+from windrow.language import language, tr
+from windrow.studio import edits
+from windrow.studio.library import EMPTY
+from windrow.studio.models import Model
+from windrow.studio.picking import literal
+from windrow.studio.state import Studio
+from windrow.web import urls
+
+
+class Start(Model):
+    kind: Literal["empty", "url", "file", "table", "example"]
+    value: str = ""  # the address, the file in the workspace, the table's name or the example's
+    db: str | None = None
+
+
+def start_flow(studio: Studio, start: Start) -> Flow:
+    value = start.value.strip()
+    if start.kind == "example":
+        return _example(studio, value)
+    steps: dict[str, dict[str, Any]] = {}
+    title = tr("New flow", "新流程")
+    if start.kind == "url":
+        url = _address(value)
+        title, steps = urlsplit(url).hostname or title, {"urls": {"urls": [url]}, "fetch": {}}
+    elif start.kind == "file":
+        title, steps = Path(value).stem, {"read_file": {"path": _template(value)}}
+    elif start.kind == "table":
+        title, steps = (
+            value,
+            {"read_table": {**({"db": start.db} if start.db else {}), "table": _template(value)}},
+        )
+    new = [edits.NewStep(name=name, options=literal(options)) for name, options in steps.items()]
+    return studio.library.create(title, edits.apply(EMPTY, edits.Insert(op="insert", at=0, steps=new)))
+
+
+def _address(text: str) -> str:
+    try:
+        return urls.normalise(text if "://" in text else f"https://{text}")
+    except urls.BadUrl as error:
+        raise WindrowError(str(error)) from None
+
+
+def _template(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _example(studio: Studio, name: str) -> Flow:
+    titles = {
+        "crawl": tr("Example - company directory", "示例 - 抓取企业名录"),
+        "clean": tr("Example - cleaning", "示例 - 清洗客户资料"),
+    }
+    if name not in titles:
+        raise WindrowError(tr(f'There is no example "{name}".', f"没有名为“{name}”的示例。"))
+    text = files("windrow.studio").joinpath(f"examples/{name}.{language.get()}.yaml").read_text("utf-8")
+    return studio.library.create(
+        titles[name], text.replace("SITE", studio.practice_site()) if "SITE" in text else text
+    )

@@ -1,0 +1,56 @@
+"""What a running studio holds, which each endpoint receives."""
+
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from windrow.flow.workspace import Workspace
+from windrow.studio.library import Library
+from windrow.studio.preview.process import Previewer
+from windrow.studio.results import Results
+from windrow.studio.runs import Runner
+
+
+class Studio(ExitStack):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.scratch = Path(
+            self.enter_context(tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True))
+        )
+        self.library = Library(workspace)
+        self.previewer = Previewer(workspace, self.scratch)
+        self.callback(self.previewer.close)
+        self.runner = Runner(workspace)
+        self.results = Results(self.scratch)
+        self._practice: str | None = None
+        self._port_file = workspace.state / "practice-port"
+
+    def start(self) -> None:
+        self.previewer.start()
+        if self._port_file.exists():
+            self.practice_site()
+
+    def practice_site(self) -> str:
+        """It keeps its port from one session to the next, for the flows that were built on it."""
+        from windrow.practice import practice_site
+
+        if self._practice is None:
+            with suppress(OSError, ValueError, OverflowError):
+                self._practice = self.enter_context(practice_site(int(self._port_file.read_text("utf-8"))))
+        if self._practice is None:
+            self._practice = self.enter_context(practice_site())
+            self.workspace.prepare()
+            self._port_file.write_text(self._practice.rpartition(":")[2], encoding="utf-8")
+        return self._practice
+
+
+async def _studio(request: Request) -> Studio:
+    studio: Studio = request.app.state.studio
+    return studio
+
+
+Current = Annotated[Studio, Depends(_studio)]

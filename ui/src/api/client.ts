@@ -1,0 +1,89 @@
+import { QueryClient, queryOptions } from "@tanstack/react-query";
+import createClient from "openapi-fetch";
+import { language, t } from "../shell/language";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+// The token leaves the address bar at once, so that it is not copied along with a link.
+const given = new URLSearchParams(location.search).get("token");
+if (given) {
+  localStorage.setItem("token", given);
+  history.replaceState(null, "", `/${location.hash}`);
+}
+
+export const api = createClient<paths>({ headers: { "Accept-Language": language } });
+api.use({
+  onRequest: ({ request }) => request.headers.set("Authorization", `Bearer ${localStorage.getItem("token")}`),
+  onError: () =>
+    new Error(
+      t(
+        "The studio is not running. Start it with: windrow studio",
+        "工作台没有在运行。请执行：windrow studio",
+      ),
+    ),
+});
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The answer's content. A refusal is thrown, with the server's own words. */
+export async function got<T>(call: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+  const { data, error, response } = await call;
+  if (response.ok) return data as T;
+  const fault = t(
+    "This is a fault in Windrow. Its terminal has details.",
+    "这是 Windrow 自身的错误，详情见终端。",
+  );
+  throw new ApiError((error as { message?: string } | undefined)?.message ?? fault, response.status);
+}
+
+export const query = <T>(values: T) => ({ params: { query: values } });
+
+export const queries = new QueryClient({
+  defaultOptions: { queries: { retry: false, networkMode: "always" } },
+});
+
+export const workspaceQuery = queryOptions({
+  queryKey: ["workspace"],
+  queryFn: () => got(api.GET("/api/workspace")),
+});
+
+export const catalogQuery = queryOptions({
+  queryKey: ["steps"],
+  queryFn: () => got(api.GET("/api/steps")),
+  staleTime: Infinity,
+  gcTime: Infinity,
+});
+
+export const tablesQuery = (db: string) =>
+  queryOptions({
+    queryKey: ["tables", db],
+    queryFn: () => got(api.POST("/api/tables", { body: { db: db || null } })),
+  });
+
+export async function upload(file: File) {
+  const form = new FormData();
+  form.set("file", file);
+  const stored = await got(api.POST("/api/uploads", { body: { file: "" }, bodySerializer: () => form }));
+  queries.invalidateQueries(workspaceQuery);
+  return stored;
+}
+
+export function saveAs(content: Blob, name: string) {
+  const anchor = Object.assign(document.createElement("a"), {
+    href: URL.createObjectURL(content),
+    download: name,
+  });
+  anchor.click();
+  setTimeout(() => URL.revokeObjectURL(anchor.href), 60_000);
+}
+
+export const fileName = (path: string) => path.replace(/.*[/\\]/, "");
+export const stem = (path: string) => fileName(path).replace(/\.\w+$/, "");

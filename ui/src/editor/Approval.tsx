@@ -1,0 +1,59 @@
+import { ShieldAlert } from "lucide-react";
+import { api, got, query } from "../api/client";
+import { Button } from "../kit/Button";
+import { t } from "../shell/language";
+import { useEditor } from "./context";
+
+const KINDS = {
+  script: t("Run this code, with all your rights", "以您的权限运行这些代码"),
+  host: t("Send requests to", "向这些地址发送请求"),
+  path: t("Read or write these files", "读写这些文件"),
+  database: t("Use these databases and tables", "使用这些数据库和表"),
+  secret: t("Read these secrets", "读取这些密钥或环境变量"),
+};
+
+export function Approval() {
+  const { doc, reload } = useEditor();
+  async function approve() {
+    const body = { version: doc.version, powers: doc.unapproved };
+    await got(api.POST("/api/flow/approval", { ...query({ flow: doc.path }), body })).finally(reload);
+  }
+  return (
+    <div className="approval scroll">
+      <div className="stack">
+        <h2 className="row">
+          <ShieldAlert size={22} /> {t("Do you trust this flow?", "您信任这个流程吗？")}
+        </h2>
+        <p className="muted">
+          {t(
+            "It was written or changed outside this studio, and none of it has run. It wants to:",
+            "它是在本工作台之外编写或修改的，目前还没有运行。它将会：",
+          )}
+        </p>
+        {Object.entries(KINDS).map(([kind, title]) => {
+          const powers = doc.unapproved.filter((power) => power.kind === kind);
+          return (
+            powers.length > 0 && (
+              <section key={kind}>
+                <h3>{title}</h3>
+                {powers.map(({ text }) => (
+                  <pre key={text}>
+                    {text}
+                    {kind === "host" && text.includes("{") && (
+                      <small> {t("(any address that the rows hold)", "（数据中的任何网址）")}</small>
+                    )}
+                  </pre>
+                ))}
+              </section>
+            )
+          );
+        })}
+        <div className="row right">
+          <Button look="primary" onClick={approve}>
+            {t("Allow and preview", "允许并预览")}
+          </Button>
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import {
+  ArrowDownAZ,
+  BookOpen,
+  CopyX,
+  ListFilter,
+  Pencil,
+  Plus,
+  Replace,
+  Sparkles,
+  Trash2,
+} from "lucide-react";
+import type { Column } from "../grid/Grid";
+import { Heading, Item, Rule } from "../kit/Menu";
+import { count, t } from "../shell/language";
+import { useEditor } from "./context";
+import { followLinks } from "./crawling";
+import { addStep, dropColumn } from "./steps";
+import { areLinks, filled, onlyValue, suggest } from "./suggestions";
+
+export function ColumnMenu(props: { column: Column; values: (string | null)[]; onRename: () => void }) {
+  const editor = useEditor();
+  const { name: column, top } = props.column;
+  const suggestions = suggest(props.column, props.values).filter(({ step }) => editor.kinds.has(step.name));
+  const links = areLinks(filled(props.values));
+  const common = top.filter(({ times }) => times > 1).slice(0, 5);
+  const add = (name: string, options: Record<string, unknown>) => () => addStep(editor, { name, options });
+  return (
+    <>
+      {(links || suggestions.length > 0) && <Heading>{t("Suggested", "建议")}</Heading>}
+      {links && (
+        <Item icon={BookOpen} action={() => followLinks(editor, column)}>
+          {t("Open these pages", "进入这些链接的页面")}
+        </Item>
+      )}
+      {suggestions.map(({ label, step }) => (
+        <Item key={label} icon={Sparkles} action={() => addStep(editor, step)}>
+          {label}
+        </Item>
+      ))}
+      {(links || suggestions.length > 0) && <Rule />}
+      <Item icon={ListFilter} action={add("filter", { column })}>
+        {t("Filter…", "筛选…")}
+      </Item>
+      <Item icon={Replace} action={add("replace", { column })}>
+        {t("Find and replace…", "查找替换…")}
+      </Item>
+      <Item icon={ArrowDownAZ} action={add("sort", { by: column })}>
+        {t("Sort", "排序")}
+      </Item>
+      <Item icon={CopyX} action={add("dedupe", { columns: column })}>
+        {t("Remove duplicates", "按此列去重")}
+      </Item>
+      <Item icon={Pencil} action={props.onRename}>
+        {t("Rename", "修改列名")}
+      </Item>
+      <Item icon={Trash2} action={() => dropColumn(editor, column)}>
+        {t("Delete the column", "删除此列")}
+      </Item>
+      <Item icon={Plus} action={() => editor.setPanel({ show: "palette", column })}>
+        {t("Other steps…", "其他步骤…")}
+      </Item>
+      {common.length > 0 && <Rule />}
+      {common.length > 0 && <Heading>{t("Keep only", "只保留")}</Heading>}
+      {common.map(({ value, times }) => (
+        <Item key={value} hint={count(times)} action={() => editor.insert([onlyValue(column, value)])}>
+          {value}
+        </Item>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+import { listed } from "../form/schema";
+import { rowCount, t } from "../shell/language";
+import { type Editor, useEditor } from "./context";
+import { iconOf, summary } from "./steps";
+
+const BOX = { width: 220, height: 50 };
+const CELL = { width: 250, height: 82 };
+
+interface Edge {
+  from: number;
+  to: number;
+  label: string;
+  waits: boolean;
+}
+
+function edgesOf({ doc: { steps }, kinds }: Editor): Edge[] {
+  return steps.flatMap(({ name, wiring, options }, to) => {
+    const named = (links: unknown, waits: boolean) =>
+      listed(links).map((text) => {
+        const [id, label = ""] = String(text).split(".");
+        return { from: steps.findIndex((step) => step.id === id), to, label, waits };
+      });
+    const readsRows = /(?<![${])\{[^{}"]+\}/.test(JSON.stringify(options));
+    const starts = kinds.get(name)?.source && !wiring.combine && !readsRows;
+    const above = starts ? [] : [{ from: to - 1, to, label: "", waits: false }];
+    const inputs = wiring.from ? named(wiring.from, false) : above;
+    return [...inputs, ...named(wiring.after, true)].filter(({ from }) => from >= 0 && from < to);
+  });
+}
+
+/** Each step goes below all that it reads, in the first free lane from its input's on. */
+function layOut(length: number, edges: Edge[]) {
+  const places: { lane: number; depth: number }[] = [];
+  for (let index = 0; index < length; index++) {
+    const above = edges.flatMap(({ from, to }) => (to === index && places[from]) || []);
+    const depth = Math.max(-1, ...above.map((place) => place.depth)) + 1;
+    let lane = above[0]?.lane ?? Math.max(-1, ...places.map((place) => place.lane)) + 1;
+    while (places.some((place) => place.lane === lane && place.depth >= depth)) lane++;
+    places.push({ lane, depth });
+  }
+  return places.map(({ lane, depth }) => ({ left: lane * CELL.width, top: depth * CELL.height }));
+}
+
+export function GraphView() {
+  const editor = useEditor();
+  const { doc, kinds, preview } = editor;
+  const edges = edgesOf(editor);
+  const places = layOut(doc.steps.length, edges);
+  const width = Math.max(0, ...places.map(({ left }) => left)) + BOX.width;
+  const height = Math.max(0, ...places.map(({ top }) => top)) + BOX.height;
+  return (
+    <div className="graph scroll">
+      <div style={{ width, height }}>
+        <svg width={width} height={height} role="img" aria-label={t("Links between steps", "步骤之间的连线")}>
+          {edges.map(({ from, to, label, waits }, key) => {
+            const [a, b] = [places[from], places[to]];
+            if (!a || !b) return null;
+            const [x1, y1, x2, y2] = [
+              a.left + BOX.width / 2,
+              a.top + BOX.height,
+              b.left + BOX.width / 2,
+              b.top,
+            ];
+            // An edge that skips steps in its own lane bends around them.
+            const bend = x1 === x2 && y2 - y1 > CELL.height ? -BOX.width : 0;
+            return (
+              <g key={key} className={waits ? "waits" : ""}>
+                <path d={`M${x1} ${y1}C${x1 + bend} ${y2} ${x2 + bend} ${bend ? y1 : y2 - 32} ${x2} ${y2}`} />
+                <circle cx={x2} cy={y2} r={3.5} />
+                <text x={x2 + 9} y={y2 - 8}>
+                  {waits ? t("after", "等待") : label}
+                </text>
+              </g>
+            );
+          })}
+        </svg>
+        {doc.steps.map((step, index) => {
+          const kind = kinds.get(step.name);
+          const Icon = iconOf(kind);
+          const report = preview.data?.steps[index];
+          return (
+            <button
+              key={index}
+              type="button"
+              aria-pressed={index === editor.at}
+              className={`${step.wiring.enabled === false ? "off" : ""} ${report?.problems.length ? "wrong" : ""}`}
+              style={{ ...places[index], ...BOX }}
+              onClick={() => {
+                editor.select([index]);
+                editor.setPanel({ show: "step" });
+              }}
+              onDoubleClick={() => editor.setTab("data")}
+            >
+              <span className={`glyph ${kind?.group}`}>
+                <Icon size={14} />
+              </span>
+              <span className="grow">
+                <b className="clip">{String(step.wiring.id ?? kind?.label)}</b>
+                <small className="clip">{summary(step, kind)}</small>
+              </span>
+              <small>{report?.counts && rowCount(report.counts.emitted)}</small>
+            </button>
+          );
+        })}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,55 @@
+import { BookOpen, Check, Layers } from "lucide-react";
+import { Button } from "../kit/Button";
+import { useDetection } from "../page/queries";
+import { t } from "../shell/language";
+import { useEditor } from "./context";
+import { followLinks } from "./crawling";
+import { cellOf } from "./steps";
+import { areLinks, filled } from "./suggestions";
+
+/** One click each for what a crawl usually needs next. */
+export function NextSteps() {
+  const editor = useEditor();
+  const { doc, preview, at } = editor;
+  const table = preview.data?.table;
+  const first = doc.steps.findIndex(({ name }) => name === "fetch" || name === "browse");
+  const pager = doc.steps[first + 1]?.options.each ? doc.steps[first] : undefined;
+  const onList = table?.step === first + 1;
+  const found = useDetection(doc.path, onList ? table.pages[0] : undefined).data;
+  const paged = !!(pager?.options.next || pager?.options.paging);
+  const links = table?.columns.filter(
+    ({ name, distinct }, index) =>
+      distinct > 1 && !/^(page_)?url$/.test(name) && areLinks(filled(table.values[index])),
+  );
+  const link = links?.find(({ name }) => name === found?.lists[0]?.link) ?? links?.[0];
+  const followed = doc.steps.some(({ options }) => links?.some(({ name }) => options.url === cellOf(name)));
+  if (!pager || at <= first || doc.steps[at]?.name !== "extract") return null;
+  return (
+    <div className="next">
+      <span className="muted">{t("Next:", "接下来：")}</span>
+      <Button
+        look={paged ? "quiet" : "soft"}
+        icon={paged ? Check : Layers}
+        aria-pressed={paged}
+        disabled={!paged && found?.has_next === false}
+        title={
+          !paged && found?.has_next === false ? t("No next page was found.", "没有找到“下一页”。") : undefined
+        }
+        onClick={() => editor.update(first, paged ? { next: null, paging: null } : { next: "auto" })}
+      >
+        {t("Get all pages", "抓取所有页")}
+      </Button>
+      <Button
+        look={followed ? "quiet" : "soft"}
+        icon={followed ? Check : BookOpen}
+        disabled={followed || !link}
+        onClick={() => link && followLinks(editor, link.name)}
+      >
+        {t("Open detail pages", "进入详情页")}
+      </Button>
+      <small className="grow clip">
+        {t("When the table looks right, click Export.", "表格满意后，点右上角的“导出”。")}
+      </small>
+    </div>
+  );
+}

@@ -1,0 +1,42 @@
+import { X } from "lucide-react";
+import { IconButton } from "../kit/Button";
+import { Failures } from "../run/Failures";
+import { t } from "../shell/language";
+import { CellPanel } from "./CellPanel";
+import { useEditor } from "./context";
+import { FlowPanel } from "./FlowPanel";
+import { Palette } from "./Palette";
+import { StepPanel } from "./StepPanel";
+
+export function SidePanel() {
+  const { panel, setPanel, step, at, kinds, preview, doc, outsideEdits } = useEditor();
+  if (!panel || (panel.show === "step" && !step)) return null;
+  const column = panel.show === "palette" ? panel.column : panel.show === "cell" ? panel.place.column : "";
+  const titles = {
+    step: kinds.get(step?.name ?? "")?.label ?? t("Unknown step", "无法识别的步骤"),
+    palette: column ? t(`Add a step for "${column}"`, `为“${column}”添加步骤`) : t("Add a step", "添加步骤"),
+    cell: column,
+    failures: t("Failed rows", "失败的行"),
+    flow: t("Parameters and settings", "参数与设置"),
+  };
+  return (
+    <aside className="panel" aria-label={titles[panel.show]}>
+      <header>
+        <h2 className="clip">{titles[panel.show]}</h2>
+        <IconButton icon={X} label={t("Close", "关闭")} onClick={() => setPanel(null)} />
+      </header>
+      {panel.show === "palette" ? (
+        <Palette column={panel.column} />
+      ) : (
+        <div className="stack scroll" key={`${panel.show} ${at} ${step?.name} ${outsideEdits}`}>
+          {panel.show === "step" && step && <StepPanel step={step} at={at} />}
+          {panel.show === "cell" && <CellPanel place={panel.place} />}
+          {panel.show === "flow" && <FlowPanel />}
+          {panel.show === "failures" && (
+            <Failures flow={doc.path} failures={preview.data?.table?.failures ?? []} />
+          )}
+        </div>
+      )}
+    </aside>
+  );
+}

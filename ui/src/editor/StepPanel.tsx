@@ -1,0 +1,155 @@
+import { useQuery } from "@tanstack/react-query";
+import { ArrowDown, FolderOpen } from "lucide-react";
+import { workspaceQuery } from "../api/client";
+import { Fields, Form } from "../form/Form";
+import type { Schema } from "../form/schema";
+import { Button } from "../kit/Button";
+import { Notice } from "../kit/States";
+import { count, duration, t } from "../shell/language";
+import { go } from "../shell/route";
+import { type Kind, type Step, useEditor } from "./context";
+
+// Steps that do nothing outside the preview may run on half-typed options.
+const LIVE_GROUPS = ["text", "values", "columns", "rows", "tables", "checks"];
+const SHOWN_AT_FIRST = 5;
+const SELDOM = [
+  "keep",
+  "keep_empty",
+  "nth",
+  "marker",
+  "method",
+  "form",
+  "json",
+  "body",
+  "encoding",
+  "allow_empty",
+];
+
+export function StepPanel({ step, at }: { step: Step; at: number }) {
+  const editor = useEditor();
+  const { catalog, preview, doc } = editor;
+  const workspace = useQuery(workspaceQuery).data;
+  const kind = editor.kinds.get(step.name);
+  if (!kind)
+    return (
+      <>
+        <Notice tone="bad">{step.problem}</Notice>
+        <Button onClick={() => editor.setTab("yaml")}>{t("Edit the YAML", "编辑 YAML")}</Button>
+      </>
+    );
+  const [own, wiring, http] = [kind.options, catalog.wiring, catalog.http] as [Schema, Schema, Schema];
+  const rank = (key: string) => {
+    const early = [
+      key === "column" && kind.group !== "web",
+      key === "each",
+      key === kind.main,
+      own.required?.includes(key),
+    ];
+    return early.includes(true) ? early.indexOf(true) : early.length;
+  };
+  const keys = Object.keys(own.properties ?? {}).sort((a, b) => rank(a) - rank(b));
+  const seldom = (key: string) =>
+    SELDOM.includes(key) || (kind.group === "web" && (key === "column" || key in (http.properties ?? {})));
+  const usual = keys
+    .filter((key) => rank(key) < 4 || !seldom(key))
+    .slice(0, kind.name === "extract" ? 2 : SHOWN_AT_FIRST);
+  const first = keys.filter((key) => usual.includes(key) || key in step.options);
+  const links = [
+    kind.inputs === null || kind.inputs > 1 ? "from" : "",
+    kind.source && at > 0 ? "combine" : "",
+  ];
+  const common = Object.keys(wiring.properties ?? {}).filter(
+    (key) => !links.includes(key) && key !== "combine",
+  );
+  const counts = preview.data?.steps[at]?.counts;
+  const change = (key: string, value: unknown) => editor.update(at, { [key]: value });
+  const earlier = doc.steps.slice(0, at).map(({ id }) => id);
+  const context = {
+    columns: preview.data?.given ?? [],
+    live: LIVE_GROUPS.includes(kind.group) || kind.name === "extract",
+    known: {
+      from: earlier,
+      after: earlier,
+      db: Object.keys(workspace?.connections ?? {}),
+      next: ["auto"],
+      ...(kind.source && { path: workspace?.uploads.map(({ path }) => path) ?? [] }),
+    },
+  };
+  const called = step.name === "call" && String(step.options.flow ?? "");
+  return (
+    <Form value={context}>
+      <p className="muted">{kind.help}</p>
+      {called && (
+        <Button
+          icon={FolderOpen}
+          onClick={() => go("flow", { path: doc.path.replace(/[^/]*$/, "") + called, from: doc.path })}
+        >
+          {t("Open the sub-flow", "打开子流程")}
+        </Button>
+      )}
+      <Fields schema={wiring} keys={links.filter(Boolean)} values={step.wiring} onChange={change} />
+      <Fields schema={own} keys={first} values={step.options} onChange={change} />
+      <details>
+        <summary>{t("More options", "更多选项")}</summary>
+        <Fields
+          schema={own}
+          keys={keys.filter((key) => !first.includes(key))}
+          values={step.options}
+          onChange={change}
+        />
+        <Fields schema={wiring} keys={common} values={step.wiring} onChange={change} />
+      </details>
+      <details open={!Object.keys(step.options).length || undefined}>
+        <summary>{t("Example", "示例")}</summary>
+        <Example kind={kind} />
+      </details>
+      {counts && (
+        <small>
+          {[
+            t(`${count(counts.rows_in)} in`, `输入 ${count(counts.rows_in)} 行`),
+            t(`${count(counts.emitted)} out`, `输出 ${count(counts.emitted)} 行`),
+            ...Object.entries(counts.counters).map(([label, n]) => `${label} ${count(n)}`),
+            duration(counts.seconds),
+          ].join(" · ")}
+        </small>
+      )}
+    </Form>
+  );
+}
+
+function Example({ kind: { example } }: { kind: Kind }) {
+  return (
+    <div className="example">
+      {example.before && <Rows rows={example.before} />}
+      <div className="row">
+        <ArrowDown size={14} />
+        <code>{example.step}</code>
+      </div>
+      <Rows rows={example.after} />
+    </div>
+  );
+}
+
+function Rows({ rows }: { rows: Record<string, string | null>[] }) {
+  const names = [...new Set(rows.flatMap(Object.keys))];
+  return (
+    <table>
+      <thead>
+        <tr>
+          {names.map((name) => (
+            <th key={name}>{name}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row, index) => (
+          <tr key={index}>
+            {names.map((name) => (
+              <td key={name}>{row[name]}</td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,57 @@
+import { createContext, use, useMemo, useState } from "react";
+import type { Schemas } from "../api/client";
+import type { Place } from "../grid/Grid";
+import { useRun } from "../run/useRun";
+import { type Doc, useFlow } from "./useFlow";
+import { usePreview } from "./usePreview";
+
+export type Kind = Schemas["StepKind"];
+export type Step = Schemas["StepOutline"];
+export type NewStep = Schemas["NewStep-Input"];
+export type Tab = "data" | "graph" | "yaml" | "run";
+/** What the side panel shows. The palette may be opened for one column. */
+export type Panel =
+  | { show: "step" | "failures" | "flow" }
+  | { show: "palette"; column?: string }
+  | { show: "cell"; place: Place }
+  | null;
+
+export function useEditorState(first: Doc, catalog: Schemas["Catalog"]) {
+  const flow = useFlow(first);
+  const [given, setParams] = useState<Record<string, string>>({});
+  const params = Object.fromEntries(Object.entries(given).filter(([name]) => name in flow.doc.params));
+  const preview = usePreview(flow.doc, flow.at, params);
+  const run = useRun(first.path);
+  const [tab, setTab] = useState<Tab>("data");
+  const [panel, setPanel] = useState<Panel>(first.steps.length ? null : { show: "palette" });
+  const kinds = useMemo(() => new Map(catalog.steps.map((kind) => [kind.name, kind])), [catalog]);
+  return {
+    ...flow,
+    catalog,
+    kinds,
+    preview,
+    run,
+    params,
+    setParams,
+    tab,
+    setTab,
+    panel,
+    setPanel,
+    step: flow.doc.steps[flow.at],
+    /** After the selected step, unless told where. The last new step becomes the selected one. */
+    insert: (steps: NewStep[], at = flow.at + 1) =>
+      flow.edit([{ op: "insert", at, steps }], [at + steps.length - 1]),
+    update: (at: number, values: Record<string, unknown>) => flow.edit([{ op: "update", at, values }]),
+    async start() {
+      await flow.saved();
+      await run.start(params);
+      setTab("run");
+    },
+  };
+}
+
+export type Editor = ReturnType<typeof useEditorState>;
+
+export const EditorContext = createContext<Editor | null>(null);
+
+export const useEditor = () => use(EditorContext) as Editor;

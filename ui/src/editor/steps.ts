@@ -1,0 +1,97 @@
+import {
+  Binary,
+  Code,
+  Columns3,
+  FileInput,
+  FileOutput,
+  Globe,
+  ListFilter,
+  type LucideIcon,
+  Puzzle,
+  ShieldCheck,
+  Table2,
+  Type,
+} from "lucide-react";
+import { listed, plain, type Schema } from "../form/schema";
+import { t } from "../shell/language";
+import type { Editor, Kind, NewStep, Step } from "./context";
+
+const ICONS: Record<string, LucideIcon> = {
+  sources: FileInput,
+  web: Globe,
+  text: Type,
+  values: Binary,
+  columns: Columns3,
+  rows: ListFilter,
+  tables: Table2,
+  code: Code,
+  checks: ShieldCheck,
+  sinks: FileOutput,
+};
+
+export const iconOf = (kind?: Kind) => ICONS[kind?.group ?? ""] ?? Puzzle;
+
+/** A column as a template names it. */
+export const cellOf = (column: string) => `{${column}}`;
+
+/** Text from the data, as an option spells it so that it reads no parameter. */
+export const literal = (text: string) => text.replace(/\$(?=\{[^{}]*\})/g, "$$$$");
+
+/** A few words on what a step is set to do. */
+export function summary({ name, options, wiring }: Step, kind?: Kind) {
+  if (wiring.note) return String(wiring.note);
+  const words = (value: unknown): string =>
+    Array.isArray(value)
+      ? value.map(words).join(t(", ", "、"))
+      : value && typeof value === "object"
+        ? words(Object.keys(value))
+        : String(value ?? "");
+  if (name === "rows" && Array.isArray(options.rows)) return words(options.rows[0]);
+  if (name === "rename")
+    return Object.entries(options.columns ?? {})
+      .map((pair) => pair.join(" → "))
+      .join(", ");
+  const paged = options.next || options.paging ? t("all pages", "自动翻页") : "";
+  const main = words(options[kind?.main ?? ""] ?? options.column ?? Object.values(options)[0]);
+  const into = options.into && options.column ? `→ ${words(options.into)}` : "";
+  return [paged && !options.url ? "" : main, paged, into].filter(Boolean).join(" ");
+}
+
+/** A new step, set to work on a column if it can. */
+export function stepFor(kind: Kind, column?: string): NewStep {
+  const { name, source } = kind;
+  const properties = (kind.options as Schema).properties ?? {};
+  if (column === undefined || source) return { name };
+  if (name === "rename") return { name, options: { columns: { [column]: column } } };
+  const key = ["column", "columns", "by", "on", "not_null"].find((key) => key in properties);
+  if (key && plain(properties[key]).type !== "object") return { name, options: { [key]: column } };
+  const template = ["url", "text"].find((key) => key in properties);
+  return { name, options: template ? { [template]: cellOf(column) } : {} };
+}
+
+export async function addStep(editor: Editor, step: NewStep, at?: number) {
+  if (!(await editor.insert([step], at))) return;
+  editor.setPanel({ show: "step" });
+  if (editor.tab === "run") editor.setTab("data");
+}
+
+/** Renames a column where it is made, if that step is selected and nothing follows; else by a step. */
+export function renameColumn({ step, at, doc, insert, update }: Editor, from: string, to: string) {
+  const renamed = (map: unknown) =>
+    Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key === from ? to : key, value]));
+  const used = JSON.stringify(doc.steps.slice(at + 1).map((each) => each.options)).includes(from);
+  if (step?.name === "extract" && Object.hasOwn(step.options.fields ?? {}, from) && !used)
+    return update(at, { fields: renamed(step.options.fields) });
+  if (step?.name !== "rename") return insert([{ name: "rename", options: { columns: { [from]: to } } }]);
+  const pairs = Object.entries(step.options.columns ?? {});
+  const original = pairs.find(([, name]) => name === from)?.[0] ?? from;
+  return update(at, { columns: { ...Object.fromEntries(pairs), [original]: to } });
+}
+
+export function dropColumn({ step, at, insert, update }: Editor, column: string) {
+  const fields = Object.entries((step?.name === "extract" && step.options.fields) || {});
+  const kept = fields.filter(([name]) => name !== column);
+  if (kept.length && kept.length < fields.length) return update(at, { fields: Object.fromEntries(kept) });
+  if (step?.name === "drop") return update(at, { columns: [...listed(step.options.columns), column] });
+  return insert([{ name: "drop", options: { columns: column } }]);
+}

@@ -1,0 +1,155 @@
+import { use } from "react";
+import { Code } from "../kit/Code";
+import { TextInput } from "../kit/TextInput";
+import { t } from "../shell/language";
+import { ColumnList, ItemList, Pairs, Total } from "./Collections";
+import { choiceLabel } from "./choices";
+import { Fields, Form } from "./Form";
+import { isMap, listed, plain, type Schema, withValue } from "./schema";
+
+export interface ControlProps {
+  name: string;
+  label: string;
+  schema: Schema;
+  value: unknown;
+  onChange: (value: unknown) => void;
+}
+
+/** The input that suits an option's type. What has no better one is written as YAML. */
+export function Control(props: ControlProps) {
+  const { name, label, schema, value, onChange } = props;
+  const { columns, live, known } = use(Form);
+  const kind = schema["x-kind"];
+  const text = String(value ?? "");
+  const usual = schema.default == null || typeof schema.default === "object" ? "" : String(schema.default);
+  const commit = (typed: string) => onChange(typed === "" ? null : typed);
+  const choose = (choices: [string, string][], parse: (choice: string) => unknown = (choice) => choice) => (
+    <select
+      aria-label={label}
+      value={text || usual}
+      onChange={({ target }) => onChange(target.value ? parse(target.value) : null)}
+    >
+      {!usual && <option value="">—</option>}
+      {text && !choices.some(([choice]) => choice === text) && <option>{text}</option>}
+      {choices.map(([choice, shown]) => (
+        <option key={choice} value={choice}>
+          {shown}
+        </option>
+      ))}
+    </select>
+  );
+
+  if (schema.enum) return choose(schema.enum.map((choice) => [choice, choiceLabel(choice)]));
+  if (schema.type === "boolean" && schema.default === null)
+    return choose(
+      [
+        ["true", t("Yes", "是")],
+        ["false", t("No", "否")],
+      ],
+      (choice) => choice === "true",
+    );
+  if (schema.type === "boolean")
+    return (
+      <input
+        type="checkbox"
+        className="switch"
+        aria-label={label}
+        checked={(text || usual) === "true"}
+        onChange={({ target }) => onChange(target.checked === schema.default ? null : target.checked)}
+      />
+    );
+  if (kind === "column" && columns.length) return choose(columns.map((column) => [column, column]));
+  if (kind === "sql" || kind === "python" || (kind === "template" && !known[name]))
+    return (
+      <Code
+        language={kind}
+        label={label}
+        hint={usual}
+        columns={columns}
+        live={live}
+        value={text}
+        onCommit={commit}
+      />
+    );
+  if (schema.type === "integer" || schema.type === "number")
+    return (
+      <TextInput
+        aria-label={label}
+        inputMode="decimal"
+        placeholder={usual}
+        live={live}
+        value={text}
+        onCommit={(typed) => (String(Number(typed)) === typed ? onChange(Number(typed)) : commit(typed))}
+      />
+    );
+  if (schema.type === "string" && text.includes("\n"))
+    return <Code language="text" label={label} live={live} value={text} onCommit={commit} />;
+  if (schema.type === "string")
+    return (
+      <TextInput
+        aria-label={label}
+        className={kind === "selector" ? "mono" : ""}
+        placeholder={usual}
+        suggestions={known[name] ?? (["column", "on"].includes(name) ? columns : undefined)}
+        live={live}
+        value={text}
+        onCommit={commit}
+      />
+    );
+  if (schema.properties) {
+    const values = isMap(value)
+      ? value
+      : typeof value === "string" && schema.properties.column
+        ? { column: value }
+        : {};
+    const change = (key: string, inner: unknown) => {
+      const changed = withValue(values, key, inner);
+      onChange(Object.keys(changed).length ? changed : null);
+    };
+    const fields = (
+      <Fields schema={schema} keys={Object.keys(schema.properties)} values={values} onChange={change} />
+    );
+    return (
+      <details className="nested" open={value != null || schema.default !== null || undefined}>
+        <summary>{t("Settings", "设置")}</summary>
+        {fields}
+      </details>
+    );
+  }
+  if (schema.type === "array") {
+    const item = plain(schema.items);
+    if (item["x-kind"] === "column" && columns.length) return <ColumnList {...props} />;
+    const allText = listed(value).every((each) => typeof each !== "object");
+    const chosen =
+      item.anyOf?.find((each) => each.properties) ??
+      (allText ? item.anyOf?.find((each) => each.type === "string") : null);
+    if (chosen || item.type || item.anyOf) return <ItemList {...props} schema={chosen ?? item} />;
+  }
+  if (schema.type === "object" && isMap(schema.additionalProperties) && (value == null || isMap(value)))
+    return <Pairs {...props} />;
+  const totals = schema.anyOf?.find((each) => each.propertyNames?.enum)?.propertyNames?.enum;
+  if (totals) return <Total {...props} totals={totals} />;
+  return <Yaml {...props} />;
+}
+
+function Yaml({ label, value, onChange }: ControlProps) {
+  const many = Array.isArray(value) && value.some(isMap);
+  const bare =
+    typeof value === "string" && /^[\p{L}][\p{L}\d _]*$/u.test(value) && !/^(true|false|null)$/i.test(value);
+  const text =
+    value == null
+      ? ""
+      : many
+        ? value.map((row) => `- ${JSON.stringify(row)}`).join("\n")
+        : bare
+          ? value
+          : JSON.stringify(value);
+  return (
+    <Code
+      language="yaml"
+      label={label}
+      value={text}
+      onCommit={(typed) => onChange(typed.trim() ? { $yaml: typed } : null)}
+    />
+  );
+}

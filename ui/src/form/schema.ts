@@ -1,0 +1,40 @@
+/** As much of JSON Schema as step declarations use. */
+export interface Schema {
+  type?: string;
+  title?: string;
+  description?: string;
+  default?: unknown;
+  enum?: string[];
+  const?: string;
+  anyOf?: Schema[];
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  propertyNames?: Schema;
+  additionalProperties?: Schema | boolean;
+  "x-kind"?: string;
+}
+
+export type Values = Record<string, unknown>;
+
+/** Without its "or null". */
+export function plain(schema: Schema = {}): Schema {
+  const { anyOf, ...rest } = schema;
+  const choices = anyOf?.filter((choice) => choice.type !== "null");
+  return choices?.length === 1 ? { ...plain(choices[0]), ...rest } : { ...rest, anyOf: choices };
+}
+
+export const listed = (value: unknown): unknown[] =>
+  value == null ? [] : Array.isArray(value) ? value : [value];
+
+export const isMap = (value: unknown): value is Values =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Null removes the key. */
+export function withValue<T>(map: Record<string, T>, key: string, value: T | null): Record<string, T> {
+  return Object.fromEntries(
+    Object.entries({ ...map, [key]: value }).filter(
+      (pair): pair is [string, T] => pair[0] !== key || pair[1] !== null,
+    ),
+  );
+}

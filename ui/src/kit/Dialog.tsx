@@ -1,0 +1,75 @@
+import { X } from "lucide-react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { t } from "../shell/language";
+import { Button, IconButton } from "./Button";
+import { complain } from "./toast";
+
+interface Props {
+  title: string;
+  onClose: () => void;
+  children: ReactNode;
+  wide?: boolean;
+  /** The main button. The dialog closes once its action has succeeded. */
+  submit?: { label: string; action: () => unknown; disabled?: boolean };
+  aside?: ReactNode;
+}
+
+export function Dialog({ title, onClose, children, wide, submit, aside }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const [busy, setBusy] = useState(false);
+  useEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+  }, []);
+  async function confirm() {
+    setBusy(true);
+    try {
+      if (submit) await submit.action();
+      if (submit) onClose();
+    } catch (error) {
+      complain(error);
+    }
+    setBusy(false);
+  }
+  return (
+    <dialog
+      ref={dialog}
+      className={wide ? "wide" : ""}
+      aria-label={title}
+      onClose={(event) => event.target === dialog.current && onClose()}
+    >
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          confirm();
+        }}
+      >
+        <header>
+          <h2>{title}</h2>
+          <IconButton icon={X} label={t("Close", "关闭")} onClick={onClose} />
+        </header>
+        <div className="stack">{children}</div>
+        {submit && (
+          <footer>
+            {aside}
+            <span className="grow" />
+            <Button onClick={onClose}>{t("Cancel", "取消")}</Button>
+            <Button look="primary" type="submit" busy={busy} disabled={submit.disabled}>
+              {submit.label}
+            </Button>
+          </footer>
+        )}
+      </form>
+    </dialog>
+  );
+}
+
+export function Labelled({ label, children }: { label: string; children: ReactNode }) {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
+    <label className="labelled">
+      <span>{label}</span>
+      {children}
+    </label>
+  );
+}

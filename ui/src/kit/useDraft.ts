@@ -1,0 +1,30 @@
+import { useEffect, useRef, useState } from "react";
+
+/** Text that is being typed. It is committed on `flush`, on leaving and, if `live`, after a pause. */
+export function useDraft(value: string, commit: (text: string) => void, live: boolean) {
+  const [text, setText] = useState(value);
+  const latest = useRef({ commit, unsent: null as string | null, sent: [] as string[], timer: 0 }).current;
+  latest.commit = commit;
+  const flush = useRef(() => {
+    clearTimeout(latest.timer);
+    const { unsent } = latest;
+    if (unsent === null) return;
+    latest.unsent = null;
+    latest.sent.push(unsent);
+    latest.commit(unsent);
+  }).current;
+  useEffect(() => {
+    // The echo of an earlier commit must not undo what was typed since.
+    const echo = latest.sent.indexOf(value);
+    latest.sent = echo < 0 ? [] : latest.sent.slice(echo + 1);
+    if (echo < 0 && latest.unsent === null) setText(value);
+  }, [value, latest]);
+  useEffect(() => flush, [flush]);
+  function type(typed: string, composing = false) {
+    setText(typed);
+    latest.unsent = typed;
+    clearTimeout(latest.timer);
+    if (live && !composing) latest.timer = window.setTimeout(flush, 350);
+  }
+  return { text, type, flush };
+}

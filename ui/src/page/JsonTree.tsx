@@ -1,0 +1,51 @@
+import { useMemo, useState } from "react";
+import { count, t } from "../shell/language";
+
+type Path = (string | number)[];
+const SHOWN = 100;
+
+export function JsonTree({ text, onPick }: { text: string; onPick?: (path: Path) => void }) {
+  const value: unknown = useMemo(() => JSON.parse(text), [text]);
+  return (
+    <div className="json scroll">
+      <Node value={value} path={[]} onPick={onPick} />
+    </div>
+  );
+}
+
+function Node({ value, path, onPick }: { value: unknown; path: Path; onPick?: (path: Path) => void }) {
+  const [open, setOpen] = useState(
+    path.length < 5 && path.every((key) => typeof key === "string" || key === 0),
+  );
+  const [most, setMost] = useState(SHOWN);
+  const name = <span className="key">{path.at(-1) ?? "$"}</span>;
+  if (typeof value !== "object" || value === null)
+    return (
+      <button type="button" className="clip" disabled={!onPick} onClick={() => onPick?.(path)}>
+        {name} {String(value)}
+      </button>
+    );
+  const children = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return (
+    <details
+      open={open}
+      onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}
+    >
+      <summary>
+        {name} <small>{Array.isArray(value) ? `[${count(children.length)}]` : `{${children.length}}`}</small>
+      </summary>
+      {open &&
+        children
+          .slice(0, most)
+          .map(([key, child]) => <Node key={key} value={child} path={[...path, key]} onPick={onPick} />)}
+      {open && children.length > most && (
+        <button type="button" className="link" onClick={() => setMost(most + SHOWN)}>
+          {t("More…", "更多…")}
+        </button>
+      )}
+    </details>
+  );
+}
+
+export const spell = (path: Path) =>
+  `$${path.map((key) => (typeof key === "string" && /^[\p{L}_][\p{L}\d_]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`)).join("")}`;

@@ -1,0 +1,60 @@
+import { FileX } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Schemas } from "../api/client";
+import { Empty, Loading } from "../kit/States";
+import { t } from "../shell/language";
+import { Frame } from "./Frame";
+import { JsonTree } from "./JsonTree";
+import { useMatches, usePage } from "./queries";
+
+/** A kept page, to look at. With an origin, the element that a value came from is marked. */
+export function PageView({ flow, page, origin }: { flow: string; page: string; origin?: Schemas["Origin"] }) {
+  const content = usePage(flow, page);
+  const fields: Record<string, string> = origin?.selector ? { value: origin.selector } : {};
+  const matches = useMatches(flow, page, { each: origin?.each, fields }).data;
+  const [record, element] = [matches?.records, matches?.fields.value].map(
+    (all) => all?.[origin?.record ?? 0],
+  );
+  return (
+    <section className="page">
+      <header>
+        {origin && <b>{t("Origin", "来源")}</b>}
+        <Address content={content.data} />
+      </header>
+      <Content content={content}>
+        {(html) => (
+          <Frame
+            key={page}
+            html={html}
+            marks={{ record: [record], focus: [element] }}
+            scrollTo={element ?? record}
+          />
+        )}
+      </Content>
+    </section>
+  );
+}
+
+export function Address({ content }: { content?: Schemas["PageContent"] }) {
+  return (
+    <small className="grow clip url" title={content?.url}>
+      {content && content.status >= 300 && <b className="failed">{content.status} </b>}
+      {content?.url}
+    </small>
+  );
+}
+
+export function Content(props: {
+  content: ReturnType<typeof usePage>;
+  onPath?: (path: (string | number)[]) => void;
+  children: (html: string) => ReactNode;
+}) {
+  const { data, error } = props.content;
+  if (error) return <Empty icon={FileX} title={error.message} />;
+  if (!data) return <Loading />;
+  return data.html ? (
+    props.children(data.html)
+  ) : (
+    <JsonTree text={data.json_text ?? "null"} onPick={props.onPath} />
+  );
+}

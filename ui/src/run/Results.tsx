@@ -1,0 +1,132 @@
+import { keepPreviousData, skipToken, useQueries, useQuery } from "@tanstack/react-query";
+import { ChevronDown, Download, Search, SquareTerminal } from "lucide-react";
+import { type ReactNode, useCallback, useState } from "react";
+import { api, got, query, saveAs, stem } from "../api/client";
+import { Grid, type Place } from "../grid/Grid";
+import { KindIcon, Profile } from "../grid/Profile";
+import { Button } from "../kit/Button";
+import { Code } from "../kit/Code";
+import { Item, Menu } from "../kit/Menu";
+import { Loading, Notice } from "../kit/States";
+import { TextInput } from "../kit/TextInput";
+import { rowCount, t } from "../shell/language";
+
+const BLOCK = 200;
+const PROFILED_ROWS = 1000;
+
+interface View {
+  flow: string;
+  run: string;
+  failed?: boolean;
+  search?: string;
+  sql?: string;
+}
+
+export async function exportRows(view: View, format: "xlsx" | "csv" | "json") {
+  const content = await got(api.GET("/api/runs/export", { ...query({ ...view, format }), parseAs: "blob" }));
+  saveAs(content, `${stem(view.flow)}${view.failed ? t(" failed", " 失败的行") : ""}.${format}`);
+}
+
+/** A run's rows, of any number: they are loaded in blocks, as they come into view. */
+export function Results({ flow, run, tabs }: { flow: string; run: string; tabs?: ReactNode }) {
+  const [search, setSearch] = useState("");
+  const [sql, setSql] = useState<string | null>(null);
+  const [selected, setSelected] = useState<Place | null>(null);
+  const [[low, high], setBlocks] = useState([0, 0]);
+  const view = { flow, run, search, sql: sql ?? "" };
+  const block = (number: number) => ({
+    queryKey: ["rows", view, number],
+    queryFn: () => got(api.GET("/api/runs/rows", query({ ...view, start: number * BLOCK, count: BLOCK }))),
+    staleTime: Infinity,
+    gcTime: 0,
+  });
+  const { data: head, error } = useQuery({ ...block(0), placeholderData: keepPreviousData });
+  const blocks = useQueries({
+    queries: Array.from({ length: high - low + 1 }, (_, offset) => block(low + offset)),
+  });
+  const onRange = useCallback((first: number, last: number) => {
+    const wanted: [number, number] = [
+      Math.floor(Math.max(0, first - BLOCK / 2) / BLOCK),
+      Math.floor((last + BLOCK / 2) / BLOCK),
+    ];
+    setBlocks((old) => (String(old) === String(wanted) ? old : wanted));
+  }, []);
+  const cell = useQuery({
+    queryKey: ["result cell", view, selected],
+    queryFn: selected ? () => got(api.GET("/api/runs/cell", query({ ...view, ...selected }))) : skipToken,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  return (
+    <section className="results">
+      <header>
+        {tabs}
+        <small className="grow" role="status">
+          {head && rowCount(head.height)}
+        </small>
+        <label className="search">
+          <Search size={14} />
+          <TextInput
+            live
+            aria-label={t("Search the rows", "搜索数据")}
+            placeholder={t("Search", "搜索")}
+            value={search}
+            onCommit={setSearch}
+          />
+        </label>
+        <Button
+          look={sql === null ? undefined : "soft"}
+          icon={SquareTerminal}
+          onClick={() => setSql(sql === null ? "" : null)}
+        >
+          SQL
+        </Button>
+        <Menu
+          trigger={
+            <Button icon={Download}>
+              {t("Save as", "另存为")} <ChevronDown size={13} />
+            </Button>
+          }
+        >
+          <Item action={() => exportRows(view, "xlsx")}>Excel</Item>
+          <Item action={() => exportRows(view, "csv")}>CSV</Item>
+          <Item action={() => exportRows(view, "json")}>JSON</Item>
+        </Menu>
+      </header>
+      {sql !== null && (
+        <Code
+          language="sql"
+          label="SQL"
+          hint={`select * from input    ${t("(Ctrl+Enter runs it)", "（按 Ctrl+Enter 执行）")}`}
+          columns={head?.columns.map(({ name }) => name)}
+          value={sql}
+          onCommit={(text) => setSql((old) => (old === null ? null : text))}
+        />
+      )}
+      {error ? (
+        <Notice tone="bad">{error.message}</Notice>
+      ) : head ? (
+        <Grid
+          columns={head.columns}
+          height={head.height}
+          value={(row, column) => blocks[Math.floor(row / BLOCK) - low]?.data?.values[column]?.[row % BLOCK]}
+          header={(column) => (
+            <>
+              <div className="row">
+                <KindIcon column={column} />
+                <span className="name clip">{column.name}</span>
+              </div>
+              <Profile column={column} height={Math.min(head.height, PROFILED_ROWS)} onValue={setSearch} />
+            </>
+          )}
+          selected={selected}
+          onSelect={setSelected}
+          onRange={onRange}
+        />
+      ) : (
+        <Loading />
+      )}
+      {selected && <pre className={`content ${cell.data === null ? "null" : ""}`}>{cell.data}</pre>}
+    </section>
+  );
+}
