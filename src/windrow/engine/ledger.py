@@ -20,6 +20,7 @@ create table batches (queue text, start integer, height integer, data blob, prim
 create table visits (step text, row integer, number integer, data blob, primary key (step, row, number));
 create table failures (step text, row integer, cause text, input text, page integer);
 create table frontier (id integer primary key autoincrement, step text, row integer, depth integer, url text);
+create index frontier_order on frontier (step, id);
 create table marks (step text, mark text, stored integer, primary key (step, mark)) without rowid;
 pragma user_version = {LEDGER_FORMAT};
 commit;

@@ -9,6 +9,7 @@ from windrow.engine.accounts import Account
 from windrow.engine.hosts import Hosts
 from windrow.engine.queues import Queue
 from windrow.engine.stages.base import Run
+from windrow.engine.stages.requests import URGENT
 from windrow.engine.stages.visits import VisitStage
 from windrow.language import Text, tr
 from windrow.steps.web.crawl import Crawl
@@ -44,7 +45,12 @@ class CrawlStage(VisitStage):
         self.entries = pl.DataFrame()
         self.values: list[dict[str, Any]] = []
         self.taken: dict[int, _Link] = {}
-        self.last_taken = 0
+        # List pages go first, since each may be the only way to the next. A limit wants the plain order.
+        self.lists_first = bool(self.crawl.follow) and not (
+            self.crawl.depth or self.crawl.max_pages or run.preview
+        )
+        self.last_taken = {f"{self.id}/lists": 0, self.id: 0}  # by part of the frontier
+        self.found: list[tuple[int, int, str]] = []
         self.visits: list[Visit] = []
         self.recent: set[str] = set()  # spares the ledger the links that every page has
 
@@ -54,19 +60,26 @@ class CrawlStage(VisitStage):
             return True
         if not self.entries.height:
             return len(self.queue) > 0 and self._begin()
-        progressed = self.time_to_release() and self._release()
-        if self.run.stopping or (progressed and self.run.preview):
-            return progressed
-        progressed |= self._take()
-        if not self.taken:
+        progressed = False
+        if self.found:
+            found, self.found = self.found, []
+            self._enqueue(found, [url for _, _, url in found])
+        if not self.run.stopping:
+            progressed = self._take()
+            progressed |= self.requests.dispatch(sys.maxsize)
+        if self.time_to_release():
+            return self._release()
+        if not (self.taken or self.run.stopping):
             self.queue.release(self.queue.head + self.entries.height)
             self.entries = pl.DataFrame()
             self.state |= {"entries": 0, "domains": {}}
             return True
-        return self.requests.dispatch(sys.maxsize) or progressed
+        return progressed
 
     def accept(self, visit: Visit) -> bool:
-        self.judge(visit, self.taken[visit.row].row)
+        link = self.taken[visit.row]
+        self.judge(visit, link.row)
+        self.found += self._followed(link, visit)
         self.visits.append(visit)
         self.releasable = True
         return False
@@ -96,35 +109,35 @@ class CrawlStage(VisitStage):
         return True
 
     def _take(self) -> bool:
-        room = (1 + self.state["pages"] if self.run.preview else 2 * self.requests.enough()) - len(self.taken)
-        if room <= 0 or self.requests.queued > self.requests.enough():
-            return False
-        links = [
-            _Link(*each)
-            for each in self.run.ledger.links(
-                self.id, self.last_taken, min(room, self.run.settings.preview_rows or room)
-            )
-        ]
+        before = len(self.taken)
+        for part in self.last_taken:
+            self._take_from(part)
+        return len(self.taken) > before
+
+    def _take_from(self, part: str) -> None:
+        urgent = part != self.id
+        most = min(self.requests.enough(), self.run.settings.preview_rows or sys.maxsize)
+        if len(self.taken) > (3 if urgent else 1) * most:
+            return
+        links = [_Link(*each) for each in self.run.ledger.links(part, self.last_taken[part], most)]
         if self.crawl.depth is not None and links:
             # Level by level, so that a page's depth is its shortest path whichever response comes first.
             level = next(iter(self.taken.values()), links[0]).depth
             links = [link for link in links if link.depth == level]
         for link in links:
-            self.taken[link.id], self.last_taken = link, link.id
+            number = link.id + URGENT * urgent
+            self.taken[number], self.last_taken[part] = link, link.id
             values = {**self.values[link.row - self.queue.head], DEPTH: link.depth}
-            self.requests.add(Task(link.id, link.url, values))
-        return bool(links)
+            self.requests.add(Task(number, link.url, values))
 
     def _release(self) -> bool:
         visits, self.visits, self.releasable = self.visits, [], False
         sources = [self.taken.pop(visit.row) for visit in visits]
         self.run.ledger.drop_links(link.id for link in sources)
-        found = []
         for link, visit in zip(sources, visits, strict=True):
-            if visit.url != link.url and not visit.error:
-                self._note_redirect(link, visit)
-            found += self._followed(link, visit)
-        self._enqueue(found, [url for _, _, url in found])
+            # A page that was reached by a redirect has been, or will be, fetched under its own address.
+            if visit.url != link.url and not visit.error and not self.context.first_seen([visit.url])[0]:
+                visit.void = True
         rows = self.entries[pl.Series([link.row - self.queue.head for link in sources], dtype=pl.UInt32)]
         if self.crawl.only_new:
             keys = [self.run.graph.variables.redact(link.url) for link in sources]
@@ -134,16 +147,10 @@ class CrawlStage(VisitStage):
         self.pass_on(rows, visits)
         return True
 
-    def _note_redirect(self, link: _Link, visit: Visit) -> None:
-        if not link.depth:  # where an entry leads is in scope too
-            self.state["domains"][str(link.row)] = [_domain(link.url), _domain(visit.url)]
-        if not self.context.first_seen([visit.url])[0]:
-            visit.void = True  # it has been, or will be, fetched under its own address
-
     def _followed(self, link: _Link, visit: Visit) -> list[tuple[int, int, str]]:
-        if not link.depth:
-            self.state["domains"].setdefault(str(link.row), [_domain(link.url)])
-        if link.depth == self.crawl.depth:
+        if not link.depth and visit.links:  # where an entry redirects to is in scope too
+            self.state["domains"][str(link.row)] = [_domain(link.url), _domain(visit.url)]
+        if link.depth == self.crawl.depth or not visit.links:
             return []
         if len(self.recent) > _RECENT_LINKS:
             self.recent.clear()
@@ -168,7 +175,9 @@ class CrawlStage(VisitStage):
         room = (self.crawl.max_pages or sys.maxsize) - self.state["pages"]
         if len(links) > room:
             self.context.warn(tr("The crawl stopped at max_pages.", "已达到 max_pages，停止遍历。"))
-        self.run.ledger.put_links(self.id, links[:room])
+        lists = {link for link in links if self.lists_first and self.patterns.gives_links(link[2])}
+        self.run.ledger.put_links(f"{self.id}/lists", (link for link in links if link in lists))
+        self.run.ledger.put_links(self.id, (link for link in links[:room] if link not in lists))
         self.state["pages"] += len(links[:room])
 
     def _without_known(self, links: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:

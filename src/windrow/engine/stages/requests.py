@@ -24,6 +24,10 @@ from windrow.web.urls import Origin
 # A kill loses about this much of each connection's work.
 _UNIT_SECONDS = 0.25
 _MOST_PAGES = 100
+# Spreading a few quick tasks over more connections than this needs costs more than it saves.
+_SHORTEST_UNIT_SECONDS = 0.06
+# Added to a task's row, it makes the task go first, and in a unit of its own.
+URGENT = -(2**60)
 _LONGEST_BACKOFF = 60.0
 _REPORT = msgpack.Decoder(Report)
 
@@ -116,12 +120,13 @@ class Requests:
 
     def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
         gap = host.gap(self.delay)
-        alone = gap or self.cache or not host.met
+        alone = gap or self.cache or not host.met or tasks[0][0] < 0
         pages = (
             1 if alone else max(1, min(_MOST_PAGES, int(_UNIT_SECONDS / (host.seconds or _UNIT_SECONDS)) + 1))
         )
         share = -(-len(tasks) // max(1, min(self.per_host, int(host.permits)) - host.active))
-        batch = [heapq.heappop(tasks)[2] for _ in range(min(pages, share))]
+        share = max(share, int(_SHORTEST_UNIT_SECONDS / (host.seconds or 1)))
+        batch = [heapq.heappop(tasks)[2] for _ in range(min(pages, share, len(tasks)))]
         self.queued -= len(batch)
         if self.cache:
             batch[0].kept = self.cache.get(batch[0])
@@ -153,7 +158,8 @@ class Requests:
         self._hold(host, -1)
         report = _REPORT.decode(body)
         if report.fatal:
-            raise WindrowError(str(self.node.place.problem(report.fatal)))
+            cause = f"{worker.machine}: {report.fatal}" if worker.machine else report.fatal
+            raise WindrowError(str(self.node.place.problem(cause)))
         for warning in report.warnings:
             self.run.warn(self.node.id, warning)
         self.hosts.learn(report.news, worker)

@@ -10,7 +10,7 @@ from windrow.engine.accounts import Account
 from windrow.engine.hosts import Hosts
 from windrow.engine.queues import Queue
 from windrow.engine.stages.base import Run, Stage
-from windrow.engine.stages.requests import Requests
+from windrow.engine.stages.kept_requests import KeptRequests
 from windrow.engine.trust import url_secrets
 from windrow.errors import WindrowError
 from windrow.steps.web._page_step import PageStep, page_column
@@ -21,8 +21,8 @@ from windrow.web import urls
 from windrow.web.messages import Visit
 from windrow.web.request import fill_url
 
-# Rows are passed on in batches, since each batch costs the later steps about a millisecond.
-_RELEASE_SECONDS = 0.05
+# Rows are passed on in batches, since each batch costs the later steps some milliseconds.
+_RELEASE_SECONDS = 0.1
 
 
 class VisitStage(Stage):
@@ -44,7 +44,7 @@ class VisitStage(Stage):
         self.reader = accounts[1].node.step if len(accounts) > 1 else None
         if isinstance(self.reader, PageStep):
             self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
-        self.requests = Requests(run, hosts, self.spec, node, self.accept)
+        self.requests = KeptRequests(run, hosts, self.spec, node, self.accept)
         self.releasable = False
         self._released_at = 0.0
         if not self.done:
