@@ -83,8 +83,10 @@ class MySQL(Database):
         cursor = connection.cursor()
         cursor.execute("SELECT version(), @@local_infile, @@max_allowed_packet, @@lower_case_table_names")
         version, self.loads_files, self.packet_bytes, self.table_names_ignore_case = cursor.fetchall()[0]
-        self.exact_collation = "utf8mb4_nopad_bin" if "MariaDB" in version else "utf8mb4_0900_bin"
-        if version.startswith("5.") and "MariaDB" not in version:
+        self.is_mariadb = "MariaDB" in version
+        self.scratch_definitions: dict[str, str] = {}
+        self.exact_collation = "utf8mb4_nopad_bin" if self.is_mariadb else "utf8mb4_0900_bin"
+        if version.startswith("5.") and not self.is_mariadb:
             self.exact_collation = "utf8mb4_bin"
         if self.access == "read":
             cursor.execute("SET SESSION TRANSACTION READ ONLY")
@@ -94,7 +96,7 @@ class MySQL(Database):
                 "SET sql_mode = CONCAT(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "
                 "',STRICT_ALL_TABLES'), default_storage_engine = InnoDB, wait_timeout = 604800"
             )
-            if "MariaDB" in version:  # scratch rows need no undo log; MySQL may have this engine disabled
+            if self.is_mariadb:  # scratch rows need no undo log; MySQL may have this engine disabled
                 cursor.execute("SET default_tmp_storage_engine = MyISAM")
         return connection
 
@@ -287,6 +289,16 @@ class MySQL(Database):
                 if self.loads_files:
                     return
             insert_values(self.connection, into, columns, rows, self.packet_bytes)
+
+    def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
+        super().create_scratch(name, model, columns, position)
+        self.scratch_definitions[name] = self._definition(name)
+
+    def clear_scratch(self, name: str) -> None:
+        # DELETE goes row by row, and TRUNCATE would commit. MySQL may refuse this within a transaction.
+        if not self.is_mariadb:
+            return super().clear_scratch(name)
+        self.run(self.scratch_definitions[name].replace("CREATE", "CREATE OR REPLACE", 1))
 
     def drop_scratch(self, name: str) -> None:
         self.run(f"DROP TEMPORARY TABLE IF EXISTS {self.quote(name)}")
