@@ -6,13 +6,31 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from windrow.api.discover import Discovered, discover, import_curl, import_har, login
     from windrow.api.grab import Grabbed, grab
+    from windrow.api.history import (
+        cancel,
+        failures_of,
+        pause,
+        remove_run,
+        result_of,
+        resume,
+        run_info,
+        run_log,
+        runs,
+        submit,
+        wait,
+    )
     from windrow.api.importing import Imported, import_file
+    from windrow.api.plugins import plugins
+    from windrow.api.reruns import Replay, export_run, load_replay, repair, replay, retry
     from windrow.api.run import accept, check, last_run, preview, run
+    from windrow.api.schedules import remove_schedule, schedule, schedules, switch_schedule
     from windrow.engine.coordinator import Progress
     from windrow.engine.ledger import Failure
     from windrow.engine.result import Result, RunError
+    from windrow.engine.summary import RunInfo
     from windrow.errors import FlowError, Problem, WindrowError
     from windrow.flow.document import Flow
+    from windrow.jobs.result import JobResult
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,26 +40,71 @@ __all__ = [
     "FlowError",
     "Grabbed",
     "Imported",
+    "JobResult",
     "Problem",
     "Progress",
+    "Replay",
     "Result",
     "RunError",
+    "RunInfo",
     "WindrowError",
     "accept",
+    "cancel",
     "check",
     "discover",
+    "export_run",
+    "failures_of",
     "grab",
     "import_curl",
     "import_file",
     "import_har",
     "last_run",
+    "load_replay",
     "login",
+    "pause",
+    "plugins",
     "preview",
+    "remove_run",
+    "remove_schedule",
+    "repair",
+    "replay",
+    "result_of",
+    "resume",
+    "retry",
     "run",
+    "run_info",
+    "run_log",
+    "runs",
+    "schedule",
+    "schedules",
+    "submit",
+    "switch_schedule",
+    "wait",
 ]
 
 # Imported on first use: the command line and worker processes start without Polars.
 _HOMES = {
+    **dict.fromkeys(
+        (
+            "cancel",
+            "failures_of",
+            "pause",
+            "remove_run",
+            "result_of",
+            "resume",
+            "run_info",
+            "run_log",
+            "runs",
+            "submit",
+            "wait",
+        ),
+        "api.history",
+    ),
+    **dict.fromkeys(("Replay", "export_run", "load_replay", "repair", "replay", "retry"), "api.reruns"),
+    **dict.fromkeys(("remove_schedule", "schedule", "schedules", "switch_schedule"), "api.schedules"),
+    "plugins": "api.plugins",
+    "RunInfo": "engine.summary",
+    "JobResult": "jobs.result",
     "Failure": "engine.ledger",
     "Flow": "flow.document",
     "FlowError": "errors",

@@ -1,8 +1,5 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
-from support.jobs import write_job
+from support.jobs import stored, write_job
 
 import windrow
 from windrow.flow.workspace import Workspace
@@ -17,11 +14,6 @@ def run(folder, entries, top="", **options):
 
 def path_of(result):
     return [(each.id, each.status) for each in result.entries]
-
-
-def query(folder, sql):
-    with closing(sqlite3.connect(folder / ".windrow" / "workspace.db")) as db:
-        return db.execute(sql).fetchall()
 
 
 def test_flows_and_sql_are_chained_with_variables(flows):
@@ -42,8 +34,8 @@ def test_flows_and_sql_are_chained_with_variables(flows):
         params={"city": "O'Hare"},
     )
     assert result.status == "complete", result.problems
-    assert query(flows.folder, "select * from visits") == [("O'Hare", "monday")]
-    assert query(flows.folder, "select * from notes") == [("O'Hare", "1")]
+    assert stored(flows.folder, "select * from visits") == [("O'Hare", "monday")]
+    assert stored(flows.folder, "select * from notes") == [("O'Hare", "1")]
     assert result.entries[-1].message == "O'Hare: 1"
 
 
@@ -82,7 +74,7 @@ def test_a_loop_and_for_each(flows):
         """,
     )
     assert result.status == "complete", result.problems
-    assert query(flows.folder, "select seen from seen") == [("001-3",), ("002-3",)]
+    assert stored(flows.folder, "select seen from seen") == [("001-3",), ("002-3",)]
 
 
 def test_failed_rows_are_a_failure_unless_allowed(flows):
@@ -96,11 +88,11 @@ def test_resume_goes_on_from_the_entry_that_failed(flows):
     flows.write("- rows: [{a: 1}]\n- write_table: once")
     write_job(flows.folder, "- flow: flow.yaml\n- sql: insert into later values (1)", name="inner.yaml")
     assert run(flows.folder, "- job: inner.yaml").status == "failed"
-    query(flows.folder, "create table later (n)")
+    stored(flows.folder, "create table later (n)")
     for _ in range(2):
         result = run(flows.folder, "- job: inner.yaml", resume=True)
         assert (result.status, result.rows) == ("complete", 1)
-    assert query(flows.folder, "select count(*) from once union all select count(*) from later") == [
+    assert stored(flows.folder, "select count(*) from once union all select count(*) from later") == [
         (1,),
         (1,),
     ]

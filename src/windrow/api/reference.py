@@ -18,7 +18,8 @@ from windrow.steps.web._http import Http
 
 def _grouped() -> Iterator[tuple[str, list[str]]]:
     for group, title in GROUPS.items():
-        yield str(title), [name for name, its_group in step_groups().items() if its_group == group]
+        if names := [name for name, its_group in step_groups().items() if its_group == group]:
+            yield str(title), names
 
 
 def overview() -> str:

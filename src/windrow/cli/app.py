@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import windrow
-from windrow.cli import discover, flows, grab, importing, reference, studio, worker, workspace
+from windrow.cli import discover, flows, grab, importing, reference, studio, unattended, worker, workspace
 from windrow.language import tr
 
 app = typer.Typer(
@@ -61,6 +61,7 @@ for command, en, zh in (
 app.command("import", help=tr("Convert a Hawk, Kettle or Hop file.", "转换 Hawk、Kettle 或 Hop 的文件。"))(
     importing.import_file
 )
+unattended.register(app)
 
 
 def _print_version(wanted: bool) -> None:

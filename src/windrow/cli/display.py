@@ -79,6 +79,8 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
         table.add_row(Text(id), *(f"{number:,}" for number in numbers), Text(", ".join(own)))
     _console().print(table)
     pages = tr(f"{result.pages:,} pages, ", f"{result.pages:,} 页，") if result.pages else ""
+    if result.reused:
+        pages += tr(f"{result.reused:,} of them kept from before, ", f"其中 {result.reused:,} 页取自此前的运行，")
     totals = pages + tr(
         f"{result.rows:,} rows in {result.seconds:.1f} s.",
         f"{result.rows:,} 行，用时 {result.seconds:.1f} 秒。",
@@ -112,6 +114,11 @@ def _hints(result: Result, flow: Path) -> Iterable[str]:
             tr("All failed rows, with their input: ", "查看所有失败的行及其输入：")
             + f"windrow rows {flow} --failed"
         )
+        yield tr("To redo only those: ", "只重做这些行：") + f"windrow retry {flow}"
+    if result.repairs:
+        yield tr("To see and approve the new selectors: ", "查看并确认新的选择器：") + f"windrow repair {flow}"
+    if result.doubts and not any(each.waiting for each in result.deliveries):
+        yield tr("If this is as it should be: ", "如果这是正常的：") + f"windrow accept {flow}"
     if any(each.waiting for each in result.deliveries):
         yield (
             tr("To replace the old result all the same: ", "如仍要替换原有结果：") + f"windrow accept {flow}"

@@ -24,7 +24,9 @@ def steps(
     ] = False,
 ) -> None:
     from windrow.api import reference
+    from windrow.flow import plugins, workspace
 
+    plugins.use(workspace.open_workspace(None))
     if schema:
         print(json.dumps(reference.flow_schema(), ensure_ascii=False, indent=2))
     elif markdown:

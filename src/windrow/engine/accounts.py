@@ -1,6 +1,6 @@
 """Where each step's rows go, and the count that shows that none went missing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -40,6 +40,9 @@ class Account:
         self.outputs: dict[str, list[Queue]] = defaultdict(list)
         # Set when a later step may stop early: the column that tells it which of our rows it stopped at.
         self.stamp: str | None = None
+        # If watched: by column, the cells of the main output that are not null; under "", its rows.
+        self.watched = False
+        self.filled: Counter[str] = Counter(saved["filled"] if saved else {})
         self._reads = [node.step.reads(index) for index in range(len(node.inputs))]
         # Columns that the step reads and no batch has had yet, with those that there were instead.
         self._absent: dict[str, list[str] | None] = saved["absent"] if saved else {}
@@ -91,6 +94,8 @@ class Account:
             return
         if output != ERRORS:
             self.counts.emitted += rows.height
+        if self.watched and not output:
+            self.filled.update({each.name: each.count() for each in rows.iter_columns()} | {"": rows.height})
         for queue in self.outputs.get(output, ()):
             queue.put(rows)
 
@@ -135,7 +140,7 @@ class Account:
                 raise WindrowError(missing_column(name, instead))
 
     def save(self) -> Any:
-        return {"counts": asdict(self.counts), "absent": self._absent}
+        return {"counts": asdict(self.counts), "absent": self._absent, "filled": self.filled}
 
 
 def stamp_column(id: str) -> str:

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -16,15 +16,18 @@ from typing import Any
 
 from windrow.engine.accounts import Counts
 from windrow.engine.coordinator import Coordinator, Progress, Stopped, explain
+from windrow.engine.doubts import Judge
 from windrow.engine.graph import Graph, Node
 from windrow.engine.history import LEDGER_FILE, PAGES_FOLDER
 from windrow.engine.keeper import KEEPER, Keep
+from windrow.engine.kept import reused_pages
 from windrow.engine.known import remember_stored
 from windrow.engine.ledger import Ledger
 from windrow.engine.plan import Plan
 from windrow.engine.result import ROWS_FILE, Result, Status
 from windrow.engine.stages.base import Run, Settings
-from windrow.engine.summary import shown_params
+from windrow.engine.stored import GATE
+from windrow.engine.summary import Doubt, RunInfo, shown_params
 from windrow.engine.trust import url_secrets
 from windrow.errors import WindrowError
 from windrow.flow.values import to_wire
@@ -61,9 +64,19 @@ def open_plan(graph: Graph, folder: Path, record: dict[str, Any], settings: Sett
         pages = PageStore(folder / PAGES_FOLDER, *saved["pages"])
         started = datetime.fromisoformat(record["started"])
         run = Run(
-            folder.name, folder, graph, ledger, settings, started, record["seed"], pages, saved["warnings"]
+            folder.name,
+            folder,
+            graph,
+            ledger,
+            settings,
+            started,
+            record["seed"],
+            pages,
+            saved["warnings"],
+            redo=record.get("redo"),
         )
         stack.callback(_release, run)
+        stack.callback(run.past.close)
         yield stack.enter_context(closing(Plan(run)))
 
 
@@ -85,18 +98,32 @@ def _add_keeper(graph: Graph, keep_rows: bool | None) -> None:
     )
 
 
+class _Doubting(Coordinator):
+    """A doubt holds a result back as a failed row does."""
+
+    judge: Judge | None = None
+
+    def shortfalls(self) -> list[str]:
+        return super().shortfalls() + [each.message for each in (self.judge.doubts() if self.judge else ())]
+
+
 def execute(
     graph: Graph,
     folder: Path,
     record: dict[str, Any],
     settings: Settings,
     progress: Callable[[Progress], None] | None = None,
+    earlier: Iterable[tuple[Path, RunInfo]] | None = None,
+    info: RunInfo | None = None,
 ) -> Result:
+    """The run is compared with the `earlier` ones, and its own measures go into `info`."""
     assert graph.result
     begun = time.monotonic()
     with open_plan(graph, folder, record, settings) as plan:
         ledger = plan.run.ledger
-        coordinator = Coordinator(plan, graph.result.node, progress)
+        coordinator = _Doubting(plan, graph.result.node, progress)
+        judge = coordinator.judge = None if earlier is None else Judge(plan, record["signature"], earlier)
+        doubts: list[Doubt] = []
         status: Status
         try:
             ledger.put("run", record | {"status": "running"})
@@ -109,6 +136,8 @@ def execute(
                 if not (settings.dry or plan.run.preview):
                     remember_stored(graph, ledger)
             problems = coordinator.shortfalls() + _held_back(plan)
+            if judge and info:
+                doubts, info.measures = judge.doubts(), judge.measures()
             status = "incomplete" if problems else "complete"
         except (Stopped, KeyboardInterrupt):
             status, problems = "interrupted", [tr("The run was stopped.", "运行已停止。")]
@@ -119,6 +148,9 @@ def execute(
         record["seconds"] += time.monotonic() - begun
         ledger.rollback()
         result = _result(plan, status, problems, record["seconds"])
+        if judge and doubts:
+            result.doubts, result.repairs = doubts, judge.repairs(doubts)
+            problems += map(str, result.repairs)
         with suppress(sqlite3.OperationalError):  # the disk may be full; the run then counts as interrupted
             ledger.put("run", record | {"status": status, "result": result.to_json()})
             ledger.commit()
@@ -150,7 +182,7 @@ def _result(plan: Plan, status: Status, problems: list[str], seconds: float) -> 
     steps = {
         id: Counts(**saved["accounts"][id]["counts"]) if id in saved["accounts"] else Counts()
         for id in run.graph.nodes
-        if id != KEEPER
+        if id != KEEPER and not id.startswith(GATE)
     }
     kept, size = (KEEPER in saved["stages"] and saved["stages"][KEEPER]["state"]["operator"]) or (True, 0)
     return Result(
@@ -167,6 +199,7 @@ def _result(plan: Plan, status: Status, problems: list[str], seconds: float) -> 
         columns=list(run.graph.nodes[run.graph.result.node].columns.names),
         kept_bytes=size if kept else None,
         folder=run.folder,
+        reused=reused_pages(run.ledger.db) if run.redo else 0,
     )
 
 

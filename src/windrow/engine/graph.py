@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from windrow.engine.entries import Place, Wiring, expand, split_entry, validate
 from windrow.errors import FlowError, Problem, WindrowError, did_you_mean
+from windrow.flow import plugins
 from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace
@@ -77,6 +78,7 @@ def build_graph(flow: Flow, params: Mapping[str, Any], workspace: Workspace) -> 
         for name, value in params.items()
     }
     graph = Graph(flow, given, Variables({}, workspace))
+    plugins.use(workspace)
     try:
         graph.result = _Builder(graph, flow, given, "", (flow.path.resolve(),)).build()
     except FlowError as error:

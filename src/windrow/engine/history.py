@@ -93,10 +93,12 @@ class History:
         return ((folder, info) for folder in reversed(self.runs()) if (info := read_summary(folder)))
 
     def latest(self, id: str | None = None) -> tuple[Path, dict[str, Any]] | None:
-        """The last run with its record, if it got as far as its first commit, and has that id."""
+        """The last run and its record, once committed. With `id`, only if it is or redoes that run."""
         runs = self.runs()
-        record = read_record(runs[-1]) if runs and id in (None, short_id(runs[-1].name)) else None
-        return (runs[-1], record) if record else None
+        record = read_record(runs[-1]) if runs else None
+        if record and id in (None, short_id(runs[-1].name), record.get("redo", {}).get("origin")):
+            return runs[-1], record
+        return None
 
     def create(self, id: str | None = None) -> Path:
         runs = self.runs()
@@ -124,9 +126,7 @@ class History:
     def prune(self) -> None:
         """The last good run keeps its pages. Runs with failed rows are exempt from the size limit."""
         config, runs = read_config(self.workspace), self.runs()[::-1]
-        good = next(
-            (path for path, info in self.summaries() if info.state == "complete" or info.accepted), None
-        )
+        good = next((path for path, info in self.summaries() if info.good), None)
         size = 0
         for age, path in enumerate(runs):
             size += sum(file.stat().st_size for file in (path / PAGES_FOLDER).glob("*"))
@@ -140,15 +140,19 @@ class History:
                 shutil.rmtree(path / PAGES_FOLDER, ignore_errors=True)
 
 
+def trimmed(folder: Path) -> bool:
+    return (folder / _TRIMMED_FILE).exists()
+
+
 def trim(folder: Path) -> None:
     """Leave a run its counts, its log and its failed rows."""
-    if (folder / _TRIMMED_FILE).exists():
+    if trimmed(folder):
         return
     for name in (PAGES_FOLDER, STORED_FOLDER, "steps"):
         shutil.rmtree(folder / name, ignore_errors=True)
     with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(folder / LEDGER_FILE)) as db:
         (folder / ROWS_FILE).unlink(missing_ok=True)
-        db.executescript("drop table if exists kept; delete from batches; delete from visits; vacuum")
+        db.executescript("drop table if exists kept; drop table if exists recalled; vacuum")
         (folder / _TRIMMED_FILE).touch()
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from msgspec import Struct, msgpack
 
 from windrow.errors import WindrowError
+from windrow.flow import plugins
 from windrow.flow.values import from_wire, to_wire
 from windrow.flow.workspace import Workspace
 from windrow.language import Text
@@ -77,6 +78,7 @@ def _no_seen_set(keys: object) -> pl.Series:
 class RemoteStep:
     def __init__(self, description: bytes) -> None:
         job = msgpack.decode(description, type=_Job)
+        plugins.use(Workspace(Path(job.workspace)))
         step = step_class(job.name).model_validate(from_wire(job.options))
         assert isinstance(step, Transform)
         self.step = step

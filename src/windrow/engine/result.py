@@ -14,7 +14,7 @@ from windrow.engine.accounts import Counts
 from windrow.engine.history import LEDGER_FILE, PAGES_FOLDER
 from windrow.engine.history import ROWS_FILE as ROWS_FILE
 from windrow.engine.ledger import Failure, Ledger
-from windrow.engine.summary import Doubt
+from windrow.engine.summary import Doubt, Repair
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.steps.runtime import Delivery
@@ -44,6 +44,7 @@ class Result:
     kept_bytes: int | None  # the size of the kept rows; None if they were not kept
     folder: Path = field(repr=False)
     doubts: list[Doubt] = field(default_factory=list)  # they are among the problems too
+    repairs: list[Repair] = field(default_factory=list)  # proposed for them
     reused: int = 0  # of the pages, those that a retry or a replay did not request
 
     @property
@@ -95,6 +96,7 @@ class Result:
             "doubts": doubts,
             "folder": folder,
         }
+        restored["repairs"] = [Repair(**each) for each in stored.get("repairs", ())]
         return cls(**stored | restored)
 
     def own_folder(self) -> None:

@@ -16,7 +16,7 @@ from windrow.engine.plan import Plan
 from windrow.engine.result import Result
 from windrow.engine.signature import changes, sign
 from windrow.engine.stages.base import Settings
-from windrow.engine.summary import FINISHED
+from windrow.engine.summary import FINISHED, SUMMARY_FILE, Journal, read_summary, write_summary
 from windrow.errors import FlowError, Problem, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire
@@ -36,37 +36,58 @@ def run_graph(
     with history.exclusive():
         latest = history.latest(launch.id) if resume else None
         if latest and latest[1]["status"] in FINISHED:
-            return Result.from_json(latest[1]["result"], latest[0])
+            result = Result.from_json(latest[1]["result"], latest[0])
+            if (info := read_summary(latest[0])) and info.state not in FINISHED:  # killed at the very end
+                Journal(latest[0], info).end(result)
+            return result
         if resume and history.runs():
             check_graph(graph)
         if latest:
-            folder, record = latest
-            _require_unchanged(graph, record)
-            (folder / STOP_FILE).unlink(missing_ok=True)
-        else:
-            record = new_record(graph, settings) | {"signature": sign(graph)}
-            _supersede(history)
-            folder = history.create(launch.id)
-        journal = history.journal(folder, graph.params, launch)
+            require_unchanged(graph, latest[1])
+            return sit(history, graph, *latest, settings, progress, launch)
+        record = new_record(graph, settings) | {"signature": sign(graph)}
+        supersede(history)
+        return sit(history, graph, history.create(launch.id), record, settings, progress, launch)
 
-        def report(now: Progress) -> None:
-            journal.advance(now)
-            launch.pass_stop(folder)
-            if progress:
-                progress(now)
 
-        with journal.alive(resumed=bool(latest)):
-            result = execute(graph, folder, record, settings, report)
-            journal.end(result)
+def sit(
+    history: History,
+    graph: Graph,
+    folder: Path,
+    record: dict[str, Any],
+    settings: Settings,
+    progress: Report,
+    launch: Launch,
+) -> Result:
+    """Work on a new or an unfinished run until it ends or stops. The caller has the flow's lock."""
+    redo, resumed = record.get("redo", {}), (folder / SUMMARY_FILE).exists()
+    (folder / STOP_FILE).unlink(missing_ok=True)
+    launch.pass_stop(folder)
+    more = {name: redo[name] for name in ("action", "origin") if redo}
+    journal = history.journal(folder, graph.params, launch, **more)
+
+    def report(now: Progress) -> None:
+        journal.advance(now)
+        launch.pass_stop(folder)
+        if progress:
+            progress(now)
+
+    earlier = (each for each in history.summaries() if each[0] != folder)
+    with journal.alive(resumed=resumed):
+        result = execute(graph, folder, record, settings, report, earlier, journal.info)
+        journal.end(result)
+    if result.status in FINISHED or not redo:  # an unfinished retry needs the run before it
         history.prune()
-        return result
+    return result
 
 
-def run_aside(graph: Graph, settings: Settings, progress: Report) -> Result:
-    """A run of a checked graph that enters no history: a preview, or a plan."""
+def run_aside(
+    graph: Graph, settings: Settings, progress: Report, more: dict[str, Any] | None = None
+) -> Result:
+    """A run of a checked graph that enters no history: a preview, or a plan. `more` goes into its record."""
     folder = Path(tempfile.mkdtemp(prefix="windrow-"))
     try:
-        result = execute(graph, folder, new_record(graph, settings), settings, progress)
+        result = execute(graph, folder, new_record(graph, settings) | (more or {}), settings, progress)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -82,11 +103,11 @@ def last_result(history: History) -> Result | None:
 
 
 def accept_waiting(history: History) -> list[Delivery]:
+    """Also makes a doubted run the measure for later ones."""
     with history.exclusive():
         latest = history.latest()
-        if not (
-            latest and any(each["waiting"] for each in latest[1].get("result", {}).get("deliveries", ()))
-        ):
+        info = latest and read_summary(latest[0])
+        if not (latest and info and (info.held or (info.doubts and not info.accepted))):
             raise WindrowError(tr("The last run left no result waiting.", "上一次运行没有等待确认的结果。"))
         folder, record = latest
         accepted = []
@@ -102,10 +123,13 @@ def accept_waiting(history: History) -> list[Delivery]:
             plan.save()
             plan.run.ledger.put("run", record)
             plan.run.ledger.commit()
+        info.held, info.accepted = False, True
+        write_summary(folder, info)
+        Journal(folder, info).log(tr("Accepted.", "已确认。"))
         return accepted
 
 
-def _require_unchanged(graph: Graph, record: dict[str, Any]) -> None:
+def require_unchanged(graph: Graph, record: dict[str, Any]) -> None:
     if found := list(changes(record["signature"], sign(graph))):
         listed = "; ".join(found[:10])
         message = tr(
@@ -123,11 +147,13 @@ def _reopened(history: History, folder: Path, record: dict[str, Any]) -> Iterato
     )
     with suppress(FlowError):  # its input may be gone, but only its sinks are needed
         check_graph(graph)
+    if "redo" in record:  # nor are the earlier run's pages needed
+        record = record | {"redo": {key: value for key, value in record["redo"].items() if key != "pages"}}
     with open_plan(graph, folder, record, Settings()) as plan:
         yield plan
 
 
-def _supersede(history: History) -> None:
+def supersede(history: History) -> None:
     """Give up the last run if it is unfinished, and remove what it staged. It stays in the history."""
     latest = history.latest()
     if not latest or latest[1]["status"] in FINISHED:

@@ -49,8 +49,27 @@ class Measure:
     """The rows that left one step, for later runs to compare theirs with."""
 
     recipe: str  # equal only if the step and all before it are
+    inputs: str  # equal only if the files that the flow read are
     rows: int
     filled: dict[str, int]  # by column, the cells that are not null
+
+
+@dataclass
+class Repair:
+    """A selector that finds on the new pages what the old one found on the old."""
+
+    step: str
+    field: str | None  # None for `each`
+    old: str
+    new: str
+    samples: list[str]
+
+    def __str__(self) -> str:
+        name = f"{self.step}: {self.field or 'each'}"
+        return tr(
+            f'{name}: "{self.new}" finds what "{self.old}" used to.',
+            f"{name}：“{self.new}”能找到“{self.old}”以前找到的内容。",
+        )
 
 
 @dataclass
@@ -60,9 +79,6 @@ class Doubt:
     step: str
     column: str | None  # None if it is the number of rows
     message: str
-    old: str | None = None  # the selector that seems to have broken
-    new: str | None = None  # one that finds the old values on the new pages
-    samples: list[str] = field(default_factory=list)  # what that one finds
 
 
 @dataclass
@@ -86,12 +102,19 @@ class RunInfo:
     waiting_for: str | None = None
     problems: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
     held: bool = False  # a result waits beside the old one
     accepted: bool = False
     origin: str = ""  # the run whose pages a retry or a replay goes back to
     measures: dict[str, Measure] = field(default_factory=dict, repr=False)
     process: int = field(default=0, repr=False)
     format: int = field(default=SUMMARY_FORMAT, repr=False)
+
+    @property
+    def good(self) -> bool:
+        """Whether later runs may be held to this one. A few failed rows do not spoil it."""
+        nearly = self.state == "incomplete" and not self.doubts and 10 * self.failed < self.rows
+        return self.state == "complete" or self.accepted or nearly
 
 
 def short_id(run: str) -> str:
@@ -190,7 +213,7 @@ class Journal:
         info = self.info
         info.state, info.seconds, info.rate, info.waiting_for = result.status, result.seconds, 0.0, None
         info.pages, info.rows, info.failed = result.pages, result.rows, result.failed
-        info.problems, info.doubts = result.problems, result.doubts
+        info.problems, info.doubts, info.repairs = result.problems, result.doubts, result.repairs
         info.held = any(each.waiting for each in result.deliveries)
         write_summary(self.folder, info)
         for line in (*(tr("Warning: ", "警告：") + each for each in result.warnings), *result.problems):

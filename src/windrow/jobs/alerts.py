@@ -3,7 +3,8 @@
 import contextvars
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -11,8 +12,10 @@ from typing import Any, Literal
 from windrow.engine.entries import Place, expand, validate
 from windrow.engine.summary import STATES, RunInfo, read_summary, totals
 from windrow.errors import FlowError, WindrowError
+from windrow.flow.document import Flow
 from windrow.flow.params import Variables
-from windrow.flow.yaml_tree import Map
+from windrow.flow.workspace import Workspace
+from windrow.flow.yaml_tree import Map, read_tree
 from windrow.jobs import messengers
 from windrow.jobs.times import Seconds
 from windrow.language import tr
@@ -110,3 +113,28 @@ class Alerts:
                 )
                 self.log(faults[-1])
         return faults
+
+
+def alerts_of(
+    file: str,
+    params: Mapping[str, str],
+    addresses: list[str],
+    workspace: Workspace,
+    *,
+    also_own: bool = False,
+) -> Alerts:
+    """A queued run's alerts. A job sends its own, unless it died or could not start."""
+    path, variables = workspace.folder / file, Variables(params, workspace)
+    written: list[Any] = list(addresses)
+    with suppress(FlowError):
+        top = read_tree(Flow.load(path).text, file) if also_own else None
+        if isinstance(top, Map):
+            own = top.get("alerts") or []
+            written += own if isinstance(own, list) else [own]
+            if isinstance(top.get("params"), Map):
+                variables.params = {**top["params"], **params}
+    recipients = []
+    for each in written:
+        with suppress(FlowError):  # one whose secret is gone must not silence the rest
+            recipients += read_alerts([each], variables, Place(file, 1))
+    return Alerts(path.stem, recipients)

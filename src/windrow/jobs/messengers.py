@@ -68,7 +68,7 @@ def _service(address: str, secret: str | None) -> Any:
         return None
     import apprise
 
-    with apprise.LogCapture():
+    with _captured():
         service: Any = apprise.Apprise.instantiate(known)
     if service is None:
         raise _no_address()
@@ -86,6 +86,13 @@ def _service(address: str, secret: str | None) -> Any:
     return service
 
 
+def _captured() -> Any:
+    """Apprise tells what went wrong only in its log."""
+    import apprise
+
+    return apprise.LogCapture(level=logging.WARNING, fmt="%(message)s")  # type: ignore[no-untyped-call]
+
+
 def _no_address() -> WindrowError:
     return WindrowError(
         tr(
@@ -98,7 +105,7 @@ def _no_address() -> WindrowError:
 def _notify(service: Any, title: str, text: str) -> None:
     import apprise
 
-    with apprise.LogCapture(level=logging.WARNING, fmt="%(message)s") as log:
+    with _captured() as log:
         if not apprise.Apprise(service).notify(text, title=title, body_format=apprise.NotifyFormat.TEXT):
             raise WindrowError(" ".join(log.getvalue().split()))
 

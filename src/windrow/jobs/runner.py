@@ -15,7 +15,7 @@ from windrow.engine.graph import build_graph
 from windrow.engine.history import LEDGER_FILE, STOP_FILE, History, Launch, new_id
 from windrow.engine.ledger import Ledger
 from windrow.engine.result import Result, Status
-from windrow.engine.summary import FINISHED, STATES, Journal, short_id, shown_params
+from windrow.engine.summary import FINISHED, STATES, SUMMARY_FILE, Journal, short_id, shown_params
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire, masked, to_wire
@@ -73,6 +73,7 @@ def _new_record(job: Surroundings, given: dict[str, str]) -> dict[str, Any]:
         "pending": [next(iter(job.job.items))],  # the entry at work is the last
         "round": 0,  # of a for_each, the rows that are done
         "child": new_id(),  # the id for the run of the entry at work
+        "counted": (None, {}),  # the last such run, and what it added to the totals
         "faults": {},
         "entries": [],
         "deliveries": [],
@@ -207,15 +208,15 @@ class _Sitting:
     def _note(self, item: Item, done: Done, seconds: float) -> None:
         result = done.result
         entry = EntryRun(item.id, done.status, seconds, done.message)
-        if result and short_id(result.run_id) == self.record["child"]:
-            entry.run, entry.rows = self.record["child"], result.rows
+        if result and (result.folder / SUMMARY_FILE).exists():
+            entry.run, entry.rows, child = short_id(result.run_id), result.rows, self.record["child"]
             # A run that is taken up again reports its whole count again.
-            id, counted = self.record.get("counted") or (None, {})
+            id, counted = self.record["counted"]
             counts = {name: getattr(result, name) for name in ("pages", "rows", "failed")}
             for name, amount in counts.items():
-                self.totals[name] += amount - (counted[name] if id == entry.run else 0)
-            self.record["counted"] = entry.run, counts
-            if result.status in FINISHED and (id, counted) != (entry.run, counts):
+                self.totals[name] += amount - (counted[name] if id == child else 0)
+            self.record["counted"] = child, counts
+            if result.status in FINISHED and (id, counted) != (child, counts):
                 placed = [asdict(each) for each in result.deliveries if not each.waiting]
                 self.record["deliveries"] = [*self.record["deliveries"], *placed][-_LISTED_ENTRIES:]
         self.record["entries"] = [*self.record["entries"], asdict(entry)][-_LISTED_ENTRIES:]

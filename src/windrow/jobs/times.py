@@ -29,4 +29,9 @@ def seconds(given: Any) -> float:
     return total
 
 
+def as_length(total: float) -> str:
+    unit = next((unit for unit in "dhm" if total % _UNITS[unit] == 0), "s")
+    return f"{total / _UNITS[unit]:g}{unit}"
+
+
 Seconds = Annotated[float, BeforeValidator(seconds)]

@@ -2,11 +2,16 @@
 
 import importlib
 import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
-from windrow.language import Text
-from windrow.steps.base import Step
+from windrow.errors import FlowError, Problem
+from windrow.flow import plugins
+from windrow.language import Text, tr
+from windrow.steps.base import About, Step
 
 GROUPS = {
     "sources": Text("Sources", "数据来源"),
@@ -19,21 +24,84 @@ GROUPS = {
     "code": Text("SQL, scripts and sub-flows", "SQL、脚本与子流程"),
     "checks": Text("Checks", "检查"),
     "sinks": Text("Destinations", "输出"),
+    "plugins": Text("Plugins", "插件"),
 }
 
 
 @cache
-def step_groups() -> dict[str, str]:
-    """The group of each step, by the step's name. Files that start with an underscore are helpers."""
+def built_in() -> dict[str, str]:
+    """Files that start with an underscore are helpers."""
     folder = Path(__file__).parent
     return {path.stem: group for group in GROUPS for path in sorted((folder / group).glob("[!_]*.py"))}
 
 
+class _Groups(Mapping[str, str]):
+    """Plugins are looked for only if a name is not built in. Broken ones can be named but are not listed."""
+
+    def __getitem__(self, name: str) -> str:
+        if name not in built_in() and not name.startswith("/") and name in plugins.names():
+            return "plugins"
+        return built_in()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        working = []
+        for name in (name for name in plugins.names() if name not in built_in()):
+            with suppress(FlowError):
+                working += [name] if plugin_step(name) else []
+        return iter([*built_in(), *working])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def step_groups() -> Mapping[str, str]:
+    """The group of each step, by the step's name."""
+    return _Groups()
+
+
 def step_class(name: str) -> type[Step]:
-    module = importlib.import_module(f"windrow.steps.{step_groups()[name]}.{name}")
-    (declared,) = (
+    """Raises FlowError for a plugin that cannot be used."""
+    if name in built_in():
+        (declared,) = _declared(importlib.import_module(f"windrow.steps.{built_in()[name]}.{name}"))
+        return declared
+    found = plugin_step(name)
+    if found is None:
+        message = tr(f'The plugin "{name}" declares no step.', f"插件“{name}”没有声明步骤。")
+        raise FlowError(Problem(message, plugins.find(name).origin))
+    return found
+
+
+def plugin_step(name: str) -> type[Step] | None:
+    """Raises FlowError."""
+    plugin = plugins.find(name)
+    found = _declared(plugin.load())
+    try:
+        if found and name in built_in():
+            raise ValueError(tr("a built-in step has this name", "已有同名的内置步骤"))
+        if len(found) > 1:
+            raise ValueError(tr("a plugin declares one step at most", "一个插件最多声明一个步骤"))
+        for step in found:
+            _require_sound(step)
+    except Exception as error:
+        raise plugin.fault(error) from None
+    return found[0] if found else None
+
+
+@cache
+def _require_sound(step: type[Step]) -> None:
+    """What the help and the editor's form will ask of it must not break them."""
+    about = step.about
+    if not (isinstance(about, About) and isinstance(about.label, Text) and isinstance(about.help, Text)):
+        raise TypeError("about = About(label=Text(en, zh), help=Text(en, zh), example=Example(...))")
+    if about.main and about.main not in step.model_json_schema()["properties"]:
+        raise ValueError(tr(f'there is no option "{about.main}"', f"没有“{about.main}”这个选项"))
+    step.model_json_schema()
+    about.example.step.strip()
+
+
+def _declared(module: ModuleType) -> list[type[Step]]:
+    return [
         found
         for _, found in inspect.getmembers(module, inspect.isclass)
         if issubclass(found, Step) and found.__module__ == module.__name__ and "about" in vars(found)
-    )
-    return declared
+    ]

@@ -30,7 +30,9 @@ ROUTERS = [flows.router, previews.router, pages.router, runs.router, workspace.r
 _STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, Unapproved: 403}
 
 
-def create_app(space: Workspace, token: str, port: int, ready: Callable[[], object] = object) -> FastAPI:
+def create_app(
+    space: Workspace, token: str, port: int, ready: Callable[[], object] = object, origin: str | None = None
+) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with Studio(space) as app.state.studio:
@@ -52,7 +54,7 @@ def create_app(space: Workspace, token: str, port: int, ready: Callable[[], obje
     mimetypes.add_type("text/css", ".css")
     app.mount("/", StaticFiles(directory=STATIC, html=True, check_dir=False))
     built = (f"/{path.relative_to(STATIC).as_posix()}" for path in STATIC.rglob("*") if path.is_file())
-    app.add_middleware(Guard, token=token, port=port, public=frozenset({"/", *built}))
+    app.add_middleware(Guard, token=token, port=port, public=frozenset({"/", *built}), origin=origin)
     for kind in (WindrowError, BadSelector, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     return app
@@ -67,11 +69,19 @@ async def _explain(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"message": message}, _STATUSES.get(type(error), 400))
 
 
-def serve(space: Workspace, port: int | None, ready: Callable[[str], object]) -> None:
+def serve(
+    space: Workspace,
+    port: int | None,
+    ready: Callable[[str], object],
+    *,
+    token: str | None = None,
+    origin: str | None = None,
+) -> None:
     """Until Ctrl-C. `ready` gets the address, with its token. Port 0 is any free one."""
     with _listen(port) as listener:
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-        app = create_app(space, token, port, lambda: ready(f"http://127.0.0.1:{port}/?token={token}"))
+        port, token = listener.getsockname()[1], token or secrets.token_urlsafe(24)
+        address = f"{origin or f'http://127.0.0.1:{port}'}/?token={token}"
+        app = create_app(space, token, port, lambda: ready(address), origin)
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=1)
         uvicorn.Server(config).run([listener])
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from windrow.flow.plugins import Plugin
 from windrow.web.urls import Origin
 
 # A template as plain data: ("typed" | "value" | "secret" | "cell", text) in order.
@@ -45,11 +46,13 @@ class FetchSpec(Struct):
     robots: bool
     verify: bool
     login: Login | None = None
+    hooks: list[tuple[Plugin, dict[str, str]]] = []  # each with its options
     method: str = "GET"
     form: dict[str, Parts] | None = None
     json: Any = None  # maps and lists; a template is {"$parts": Parts}
     body: Parts | None = None
     encoding: str | None = None
+    redirects: bool = True
     next: str | None = None
     paging: Paging | None = None
     max_pages: int | None = None

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import zstandard
 
@@ -9,6 +10,7 @@ from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.web import blocks, versions
 from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.hooks import hooked
 from windrow.web.login import Doorkeeper
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
@@ -86,6 +88,9 @@ class Visitor:
 
     async def send(self, url: str, request: Request, *, first_hand: bool) -> Page:
         """Logged in, if the flow has a login."""
+        if self.spec.hooks:
+            fetch = partial((self.doorkeeper or self.session).fetch, first_hand=first_hand)
+            return await hooked(self.spec.hooks, url, request, fetch)
         return await (self.doorkeeper or self.session).fetch(url, request, first_hand=first_hand)
 
     def read(self, task: Task, page: Page, visit: Visit) -> None:

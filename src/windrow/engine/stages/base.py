@@ -14,6 +14,7 @@ from windrow.engine.accounts import Account
 from windrow.engine.graph import Graph, Node
 from windrow.engine.known import Known
 from windrow.engine.ledger import Ledger
+from windrow.engine.past import Past
 from windrow.engine.pool import LocalPool, Pool
 from windrow.engine.queues import Queue
 from windrow.steps.runtime import Context
@@ -48,6 +49,11 @@ class Run:
     inbox: SimpleQueue[Callable[[], None] | None] = field(default_factory=SimpleQueue)
     pools: dict[str, Pool] = field(default_factory=dict)
     stopping: bool = False  # no new work is begun
+    redo: dict[str, Any] | None = None  # for a retry or a replay
+
+    def __post_init__(self) -> None:
+        notes = not (self.preview or self.settings.dry)
+        self.past = Past(self.graph, self.folder, self.ledger, self.redo, notes=notes)
 
     @property
     def preview(self) -> bool:
@@ -95,7 +101,7 @@ class Run:
             warn=partial(self.warn, node.id),
             count=account.count,
             first_seen=partial(self.ledger.first_seen, node.id),
-            recall=partial(self.recall, node),
+            recall=partial(self.past.recall, node.id, partial(self.recall, node)),
         )
 
 

@@ -10,7 +10,6 @@ from windrow.engine.accounts import Account
 from windrow.engine.queues import Queue
 from windrow.engine.stages.base import Run, Stage, Stopwatch
 from windrow.engine.trust import mask_urls, url_secrets
-from windrow.steps.base import Stateful
 from windrow.steps.runtime import Delivery, Operator, Outcome, Writer
 from windrow.tables.frames import ROW
 
@@ -26,9 +25,7 @@ class OperatorStage(Stage):
 
     @cached_property
     def operator(self) -> Operator:
-        step = self.account.node.step
-        assert isinstance(step, Stateful)
-        return step.start(self.run.context(self.account, self.state["operator"]))
+        return self.run.past.start(self.account.node, self.run.context(self.account, self.state["operator"]))
 
     def wants(self) -> Queue | None:
         index = self.operator.wants(list(self.ended))

@@ -1,9 +1,9 @@
 """What the entries that run something share."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from windrow.engine.result import Result
+from windrow.engine.summary import read_summary
 from windrow.errors import Problem, WindrowError, did_you_mean
 from windrow.jobs.entry import Done, Entry, Kept
 from windrow.jobs.surroundings import Surroundings
@@ -15,6 +15,8 @@ from windrow.tables.frames import dump_json
 def as_variable(value: Any) -> str:
     if isinstance(value, dict | list | bool):
         return dump_json(value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return "" if value is None else str(value)
 
 
@@ -24,7 +26,8 @@ def done_with(result: Result, sets: list[str] | None = None) -> Done:
         return done
     done.rows = result.iter_dicts
     if sets:
-        first: Mapping[str, Any] = next(result.iter_dicts(), None) or dict.fromkeys(sets)
+        nothing: dict[str, Any] = dict.fromkeys(sets)
+        first = next(result.iter_dicts(), nothing)
         for name in (name for name in sets if name not in first):
             message = tr(f'The result has no column "{name}".', f"结果中没有列“{name}”。")
             raise WindrowError(message + did_you_mean(name, first))
@@ -59,7 +62,8 @@ class RunsFile(Entry):
         return job.check_file(self.file)
 
     def run(self, job: Surroundings) -> Done:
-        done = done_with(job.run_file(self.file, self.params), self.sets)
-        if self.allow_incomplete and done.status == "incomplete":
+        result = job.run_file(self.file, self.params)
+        done, info = done_with(result, self.sets), read_summary(result.folder)
+        if done.status == "incomplete" and (self.allow_incomplete or (info and info.accepted)):
             done.status = "complete"
         return done

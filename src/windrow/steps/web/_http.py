@@ -10,6 +10,7 @@ from windrow.flow.values import Substituted, parts_of
 from windrow.language import tr
 from windrow.steps.options import OneOrMore, Options, option
 from windrow.web import urls
+from windrow.web.hooks import read_hooks
 from windrow.web.messages import Parts
 
 DEFAULT_PER_HOST = 4
@@ -143,6 +144,12 @@ class Http(Options):
         "代理",
         "代理地址；给出多个则轮流使用，出错的会暂停使用。",
         default=None,
+    )
+    hooks: Annotated[dict[str, dict[str, str]], BeforeValidator(read_hooks)] = option(
+        "Plugins that may change each request and response: names, or a map from each to its options.",
+        "钩子",
+        "可修改每个请求和响应的插件：插件名，或“插件名: 选项”的映射。",
+        default={},
     )
     robots: bool = option("Obey robots.txt.", "遵守 robots.txt", "是否遵守网站的 robots.txt。", default=True)
     verify: bool = option("Verify TLS certificates.", "验证证书", "是否验证 TLS 证书。", default=True)

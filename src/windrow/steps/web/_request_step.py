@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import model_validator
 
+from windrow.flow import plugins
 from windrow.flow.template import Template
 from windrow.steps.base import Step
 from windrow.steps.options import Columns, Name, option
@@ -52,6 +53,7 @@ class RequestStep(Http, Step):
             max_bytes=int(self.max_mb * 1e6),
             robots=self.robots,
             verify=self.verify,
+            hooks=[(plugins.find(name), options) for name, options in self.hooks.items()],
             login=Login(normalise(self.login.url), self.login.form, self.login.expect)
             if self.login
             else None,

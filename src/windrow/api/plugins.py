@@ -1,0 +1,39 @@
+"""The plugins that a workspace can use, and what is wrong with any of them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from windrow.errors import FlowError
+from windrow.flow import plugins as loading
+from windrow.flow.workspace import open_workspace
+from windrow.language import tr
+from windrow.steps.registry import plugin_step
+from windrow.web import hooks
+
+
+@dataclass
+class PluginInfo:
+    name: str
+    version: str = ""
+    offers: list[str] = field(default_factory=list)  # "step", "on_request", "on_response"
+    problem: str | None = None
+
+
+def plugins(*, allow: bool | None = None, workspace: str | Path | None = None) -> list[PluginInfo]:
+    """`allow` first says whether the code in the workspace's plugins/ folder may run, now and from now on."""
+    space = open_workspace(workspace)
+    if allow is not None:
+        loading.allow(space, allow)
+    loading.use(space)
+    return [_describe(name) for name in loading.names()]
+
+
+def _describe(name: str) -> PluginInfo:
+    try:
+        plugin = loading.find(name)
+        offers = ["step"] if plugin_step(name) else []
+        offers += [hook for hook in hooks.NAMES if hasattr(plugin.load(), hook)]
+    except FlowError as error:
+        return PluginInfo(name, problem=str(error))
+    empty = tr("It has no step with an `about`, and no hook.", "其中既没有带 about 的步骤，也没有钩子。")
+    return PluginInfo(name, plugin.version, offers, None if offers else empty)

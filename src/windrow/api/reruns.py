@@ -1,0 +1,158 @@
+"""Retrying a run's failed rows, replaying its pages, and repairing the selectors that it doubted."""
+
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from windrow.api.history import Folder, Located, given_params, locate, result_of
+from windrow.api.run import FlowLike, Params, _finished, _open
+from windrow.engine import reruns
+from windrow.engine.graph import build_graph
+from windrow.engine.history import Launch, read_record
+from windrow.engine.result import Result
+from windrow.engine.runs import Report
+from windrow.engine.stages.base import Settings
+from windrow.engine.summary import FINISHED, STATES, Repair
+from windrow.errors import FlowError, WindrowError
+from windrow.flow.document import Flow
+from windrow.flow.workspace import Workspace, open_workspace
+from windrow.language import tr
+from windrow.tables.differences import Difference, compare
+
+
+@dataclass
+class Replay:
+    result: Result  # of the rebuilding, which wrote nothing
+    difference: Difference  # from the run's own rows
+
+
+def retry(
+    run: str | Path, *, broker: str | None = None, workspace: Folder = None, progress: Report = None
+) -> Result:
+    """Do a flow's latest run again, requesting only what failed. Appending sinks get only the new rows.
+
+    The result covers the whole run. Raises FlowError, and RunError if the retry fails or is stopped.
+    """
+    found = _flow_run(run, workspace)
+    if found.info.state == "complete":
+        return result_of(found.info.id, workspace=found.workspace.folder)
+    return _rerun(found, None, "retry", Settings(broker=broker), progress)
+
+
+def replay(
+    run: str | Path,
+    params: Params = None,
+    *,
+    flow: FlowLike | None = None,
+    workspace: Folder = None,
+    progress: Report = None,
+) -> Replay:
+    """Rebuild a run, or an exported one, from its kept pages. Requests nothing and writes nothing.
+
+    `flow` is by default the run's file as it is now, and `params` change those of the run.
+    """
+    if Path(run).is_file() and zipfile.is_zipfile(run):
+        from windrow.jobs.bundles import unpack
+
+        with tempfile.TemporaryDirectory(prefix="windrow-") as folder:
+            original = unpack(Path(run), Path(folder))
+            space = open_workspace(workspace, Path(run).parent)
+            edited = _open(flow, space.folder)[0] if flow else original
+            return _replay(Path(folder), edited, params, space, None, progress)
+    found = _flow_run(run, workspace)
+    edited = _open(flow or found.flow, found.workspace.folder)[0]
+    own = result_of(found.info.id, workspace=found.workspace.folder) if found.info.state in FINISHED else None
+    return _replay(found.folder, edited, params, found.workspace, own, progress)
+
+
+def load_replay(
+    run: str | Path, params: Params = None, *, workspace: Folder = None, progress: Report = None
+) -> Result:
+    """Rebuild a run from its kept pages with its file as it is now, and write to the sinks."""
+    return _rerun(_flow_run(run, workspace), params, "replay", Settings(), progress)
+
+
+def export_run(run: str | Path, path: str | Path, *, workspace: Folder = None) -> Path:
+    """Write a run's flow, log, failed rows and pages to a zip file for `replay`, without credentials."""
+    from windrow.jobs.bundles import pack
+
+    found = _flow_run(run, workspace)
+    pack(found.folder, found.info, found.workspace, Path(path))
+    return Path(path)
+
+
+def repair(run: str | Path, *, workspace: Folder = None) -> list[Repair]:
+    """Put the selectors that a doubting run proposed into its flow's file."""
+    found = _flow_run(run, workspace)
+    if not found.info.repairs:
+        raise WindrowError(
+            tr(f"Run {found.info.id} proposed no repair.", f"运行 {found.info.id} 没有提出修复建议。")
+        )
+    graph = build_graph(Flow.load(found.flow), given_params(found.folder), found.workspace)
+    flows: dict[str, Flow] = {}
+    for each in found.info.repairs:
+        node = graph.nodes.get(each.step)
+        if node and node.place.file not in flows:
+            flows[node.place.file] = Flow.load(node.place.file)
+        if not (node and _put(each, flows[node.place.file], node.place.line)):
+            raise WindrowError(
+                tr(
+                    f'The flow no longer has "{each.old}" in step {each.step}. Nothing was changed.',
+                    f"流程的步骤 {each.step} 中已没有“{each.old}”。未做任何改动。",
+                )
+            )
+    for edited in flows.values():
+        edited.save()
+    return found.info.repairs
+
+
+def _put(repair: Repair, flow: Flow, line: int) -> bool:
+    lines = Flow.load(flow.path).tree()["steps"].lines
+    with flow.edit() as document:
+        options = (
+            document["steps"][next(index for index, at in lines.items() if at == line)].get("extract") or {}
+        )
+        fields = options["fields"] if isinstance(options.get("fields"), dict) else options
+        holder, key = (options, "each") if repair.field is None else (fields, repair.field)
+        name = next((name for name in holder if str(name) == key), None)
+        if holder.get(name) != repair.old:
+            return False
+        holder[name] = repair.new
+    return True
+
+
+def _flow_run(run: str | Path, workspace: Folder) -> Located:
+    found = locate(run, workspace, finished=True)
+    if found.info.kind == "job":
+        raise FlowError(
+            tr(
+                "This is a job's run. Name the run of one of its flows.",
+                "这是作业的运行。请指定其中某个流程的运行。",
+            )
+        )
+    if found.info.state == "running":
+        raise WindrowError(
+            tr(f"Run {found.info.id} is {STATES['running']}.", f"运行 {found.info.id} 仍在进行。")
+        )
+    return found
+
+
+def _rerun(found: Located, params: Params, action: str, settings: Settings, progress: Report) -> Result:
+    source = _open(found.flow, found.workspace.folder)[0]
+    graph = build_graph(source, {**given_params(found.folder), **(params or {})}, found.workspace)
+    return _finished(reruns.rerun(graph, found.folder, action, settings, progress, Launch()))
+
+
+def _replay(
+    folder: Path, flow: Flow, params: Params, space: Workspace, own: Result | None, progress: Report
+) -> Replay:
+    given, original = given_params(folder), Flow((read_record(folder) or {})["flow"], flow.path)
+
+    def rebuilt(source: Flow, values: Params) -> Result:
+        return _finished(reruns.rebuild(build_graph(source, values or {}, space), folder, progress))
+
+    result = rebuilt(flow, {**given, **(params or {})})
+    if own is None or own.kept_bytes is None:
+        own = result if original.text == flow.text and not params else rebuilt(original, given)
+    return Replay(result, compare(own.frame(), result.frame()))

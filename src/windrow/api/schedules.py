@@ -1,0 +1,120 @@
+"""A workspace's schedules. They fire while `windrow serve` or the studio is running."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import tzlocal
+
+from windrow.api.history import Folder, as_texts
+from windrow.engine.history import place_of
+from windrow.errors import FlowError, did_you_mean
+from windrow.flow.workspace import open_workspace
+from windrow.jobs.schedules import Schedule
+from windrow.jobs.store import Store, transaction
+from windrow.jobs.times import seconds
+from windrow.language import tr
+
+
+def schedules(*, workspace: Folder = None) -> list[Schedule]:
+    with transaction(open_workspace(workspace)) as store:
+        return store.all(Schedule)
+
+
+def timing(cron: str | None = None, every: str | float | None = None, zone: str | None = None) -> Schedule:
+    """A schedule of nothing, to show its next times. Raises FlowError."""
+    if bool(cron) == bool(every):
+        raise FlowError(
+            tr("Give either a cron expression or an interval.", "请在 cron 表达式和时间间隔中给出一个。")
+        )
+    try:
+        interval = max(seconds(every), 1.0) if every else None
+    except ValueError as error:
+        raise FlowError(str(error)) from None
+    made = Schedule(
+        "", "", _as_cron(cron) if cron else None, interval, zone or tzlocal.get_localzone_name() or "UTC"
+    )
+    made.advance(time.time())
+    if made.due is None:
+        raise FlowError(tr(f'"{cron}" never comes.', f"“{cron}”所指的时间永远不会到来。"))
+    return made
+
+
+def schedule(
+    flow: str | Path,
+    params: Mapping[str, Any] | None = None,
+    *,
+    cron: str | None = None,
+    every: str | float | None = None,
+    zone: str | None = None,
+    name: str | None = None,
+    missed: Literal["once", "skip"] = "once",
+    alerts: Sequence[str] = (),
+    workspace: Folder = None,
+) -> Schedule:
+    """Add a schedule for a flow or job, or replace the one of that name, by default the file's.
+
+    `cron` has five fields, or is a time of day such as "09:00". `zone` is by default this machine's.
+    """
+    from windrow.api.run import _open
+    from windrow.engine.entries import Place
+    from windrow.engine.graph import build_graph
+    from windrow.flow.params import Variables
+    from windrow.jobs.alerts import read_alerts
+
+    made = timing(cron, every, zone)
+    source, space = _open(flow, workspace)
+    made.name, made.flow, made.params = name or Path(flow).stem, place_of(Path(flow), space), as_texts(params)
+    made.missed, made.alerts = missed, list(alerts)
+    # Its input may not be there yet, so columns are not checked.
+    if source.is_job:
+        from windrow.api.jobs import check_job
+
+        check_job(source, made.params, space)
+    else:
+        build_graph(source, made.params, space)
+    read_alerts(made.alerts, Variables(made.params, space), Place("", 0))
+    with transaction(space, create=True) as store:
+        if (other := store.get(Schedule, made.name)) and other.flow != made.flow:
+            raise FlowError(
+                tr(
+                    f'The schedule "{made.name}" is for {other.flow}. Give this one another name.',
+                    f"计划“{made.name}”已用于 {other.flow}。请另起一个名称。",
+                )
+            )
+        store.put(made.name, made)
+    return made
+
+
+def switch_schedule(name: str, enabled: bool, *, workspace: Folder = None) -> Schedule:
+    """Times that pass while it is off are not made up for."""
+    with transaction(open_workspace(workspace)) as store:
+        found = _find(store, name)
+        if enabled and not found.enabled:
+            found.advance(time.time())
+        found.enabled = enabled
+        store.put(name, found)
+    return found
+
+
+def remove_schedule(name: str, *, workspace: Folder = None) -> None:
+    with transaction(open_workspace(workspace)) as store:
+        store.drop(Schedule, _find(store, name).name)
+
+
+def _find(store: Store, name: str) -> Schedule:
+    found = store.get(Schedule, name)
+    if found is None:
+        message = tr(f'There is no schedule "{name}".', f"没有名为“{name}”的计划。")
+        raise FlowError(message + did_you_mean(name, (each.name for each in store.all(Schedule))))
+    return found
+
+
+def _as_cron(text: str) -> str:
+    hour, colon, minute = text.strip().replace("：", ":").partition(":")
+    return (
+        f"{int(minute)} {int(hour)} * * *"
+        if colon and hour.isdecimal() and minute.isdecimal()
+        else text.strip()
+    )

@@ -1,0 +1,177 @@
+"""Retry and replay: the flow is run again from its start, with an earlier run's pages in place of requests.
+
+So order, numbering, dedupe and whole-table steps come out as if nothing had failed.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from windrow.engine import runs, stored
+from windrow.engine.check import check_graph
+from windrow.engine.execution import new_record
+from windrow.engine.graph import Graph, Node
+from windrow.engine.history import LEDGER_FILE, STORED_FOLDER, History, Launch, read_record, trimmed
+from windrow.engine.kept import KeptRun
+from windrow.engine.ledger import Ledger
+from windrow.engine.preview import LIMIT, cut_down
+from windrow.engine.result import Result
+from windrow.engine.signature import sign
+from windrow.engine.stages.base import Settings
+from windrow.engine.summary import FINISHED, read_summary, short_id
+from windrow.errors import FlowError
+from windrow.language import tr
+from windrow.steps.base import Sink
+from windrow.steps.queue_source import QueueSource
+
+
+def rerun(
+    graph: Graph, base: Path, action: str, settings: Settings, progress: runs.Report, launch: Launch
+) -> Result:
+    """Retry or replay the run in `base`, and write to the sinks. An unfinished attempt is continued."""
+    history = History(graph.flow, graph.variables.workspace)
+    _require_replayable(graph)
+    check_graph(graph)
+    with history.exclusive():
+        latest = history.latest()
+        if latest and "redo" in latest[1] and latest[1]["status"] not in FINISHED:
+            if (latest[0] / STORED_FOLDER / stored.WROTE_FILE).exists():
+                runs.require_unchanged(graph, latest[1])
+                return runs.sit(history, graph, *latest, settings, progress, launch)
+        elif action == "retry" and history.runs()[-1] != base:
+            _require_latest(history, base)
+        earlier = read_record(base) or {}
+        KeptRun(base).close()
+        record = new_record(graph, settings) | {"signature": sign(graph)}
+        record |= {key: earlier[key] for key in ("started", "seed")}
+        record["redo"] = _redo(graph, record["signature"], action, history, base)
+        runs.supersede(history)
+        folder = history.create(launch.id)
+        with closing(Ledger(base / LEDGER_FILE)) as old, closing(Ledger(folder / LEDGER_FILE)) as new:
+            new.put("hosts", old.get("hosts"))  # the session's cookies
+            new.commit()
+        return runs.sit(history, graph, folder, record, settings, progress, launch)
+
+
+def rebuild(graph: Graph, base: Path, progress: runs.Report) -> Result:
+    """The rows that a flow makes of the pages in `base`. Requests nothing and writes to no sink."""
+    _require_replayable(graph)
+    cut_down(graph, None, None, {})
+    check_graph(graph)
+    KeptRun(base).close()
+    earlier = read_record(base) or {}
+    redo = {"action": "replay", "pages": str(base.absolute())}
+    more = {"started": earlier["started"], "seed": earlier["seed"], "redo": redo}
+    result = runs.run_aside(graph, Settings(dry=True, keep_rows=True), progress, more)
+    del result.steps[LIMIT]
+    return result
+
+
+def _require_replayable(graph: Graph) -> None:
+    for node in graph.nodes.values():
+        if isinstance(node.step, QueueSource):
+            message = tr(
+                "Its rows come off a queue and cannot be read again. Put the failed ones back instead.",
+                "它的行取自队列，无法再次读取。请改为把失败的行放回队列。",
+            )
+            raise FlowError(node.place.problem(message))
+
+
+def _require_latest(history: History, base: Path) -> None:
+    origin = _origin(base)
+    for folder, info in history.summaries():
+        if folder == base:
+            return
+        if info.state in FINISHED or info.origin != origin:
+            raise FlowError(
+                tr(
+                    f"Only a flow's latest run can be retried, and run {info.id} came after this one.",
+                    f"只能重试流程最近的一次运行，而此后还有运行 {info.id}。",
+                )
+            )
+
+
+def _origin(folder: Path) -> str:
+    info = read_summary(folder)
+    return (info and info.origin) or short_id(folder.name)
+
+
+def _redo(graph: Graph, signature: Any, action: str, history: History, base: Path) -> dict[str, Any]:
+    origin = _origin(base)
+    last = _last_written(graph, history, origin)
+    appending = [node for node in graph.nodes.values() if stored.appends(node)]
+    gated = [node for node in appending if stored.digests_file(last, graph, node).exists()]
+    redone = set(_affected(graph, signature, last, all_data=action == "replay"))
+    for node in gated:
+        for other in (
+            other for other in _awaited(graph, node) if other.id in redone and not stored.appends(other)
+        ):
+            if isinstance(other.step, Sink) and (other.step.needs_end() or other.name == "run_sql"):
+                message = tr(
+                    f'"{other.id}" would run again, and might remove the rows that this step appended. '
+                    "Run the flow anew.",
+                    f"“{other.id}”会再次执行，可能删除此步骤已追加的行。请重新运行流程。",
+                )
+                raise FlowError(node.place.problem(message))
+    return {
+        "action": action,
+        "origin": origin,
+        "pages": base.name,
+        "stored": last.name,
+        "gated": [node.id for node in gated if not node.step.stops_early()],
+        "left_out": [
+            node.id
+            for node in graph.nodes.values()
+            if isinstance(node.step, Sink) and not stored.appends(node) and node.id not in redone
+        ],
+        "readers": [node.id for node in graph.nodes.values() if node.name in ("extract", "article")],
+    }
+
+
+def _last_written(graph: Graph, history: History, origin: str) -> Path:
+    """Of a run and its reruns, the one that knows all that they have appended."""
+    family = [(folder, info) for folder, info in history.summaries() if origin in (info.origin, info.id)]
+    for folder, info in family:
+        wrote = (folder / STORED_FOLDER / stored.WROTE_FILE).exists()
+        if info.state in FINISHED and not trimmed(folder):
+            return folder
+        if wrote or not info.origin:
+            break
+    raise FlowError(
+        tr(
+            "That run did not finish. Continue it with: windrow run --resume",
+            "该次运行没有完成。请用 windrow run --resume 继续。",
+        )
+    )
+
+
+def _affected(graph: Graph, signature: Any, last: Path, *, all_data: bool) -> Iterator[str]:
+    """The steps whose work may now come out differently. SQL that opens a run is never among them."""
+    with closing(Ledger(last / LEDGER_FILE)) as ledger:
+        saved, old = ledger.get("checkpoint"), ledger.get("run")["signature"]
+    affected = set()
+    for node in graph.nodes.values():
+        step: Any = node.step
+        if node.name == "run_sql" and step.moment(node.given) == "start":
+            if any(link.node in affected for link in node.inputs):
+                affected.add(node.id)
+            continue
+        counts = saved["accounts"].get(node.id, {}).get("counts", {})
+        state = saved["stages"].get(node.id, {}).get("state")
+        deliveries = (state.get("deliveries") or ()) if isinstance(node.step, Sink) and state else ()
+        if (
+            counts.get("failed")
+            or any(each["waiting"] for each in deliveries)
+            or old["steps"].get(node.id) != signature["steps"][node.id]
+            or (node.name != "run_sql" and (all_data or old["inputs"] != signature["inputs"]))
+            or affected.intersection([*node.after, *(link.node for link in node.inputs)])
+        ):
+            affected.add(node.id)
+            yield node.id
+
+
+def _awaited(graph: Graph, node: Node) -> list[Node]:
+    """The steps that have finished by the time that a step starts."""
+    ids = {id for each in (node, *graph.ancestors(node)) for id in each.after}
+    return [each for id in ids for each in (graph.nodes[id], *graph.ancestors(graph.nodes[id]))]
