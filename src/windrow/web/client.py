@@ -33,6 +33,9 @@ class Response:
     def header(self, name: str) -> bytes:
         return bytes(self._headers.get(name) or b"")
 
+    def header_names(self) -> list[str]:
+        return [bytes(name).decode("latin-1") for name in self._headers.keys()]  # noqa: SIM118
+
     def cookies(self) -> list[str]:
         return [bytes(value).decode(errors="replace") for value in self._headers.get_all("set-cookie")]
 

@@ -46,7 +46,7 @@ class Downloader(Visitor):
         visit = Visit(task.row, task.number, task.url)
         if self.register is None:
             return visit
-        wanted = fill(self.name, task.values or {}) if self.name else ""
+        wanted = fill(self.name, task.values or {}, _within_folder) if self.name else ""
         key = hashlib.sha256(f"{task.url}\n{wanted}".encode()).hexdigest()
         name = self._query("select name from files where folder = ? and key = ?", key)
         try:
@@ -73,8 +73,11 @@ class Downloader(Visitor):
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
             offered = _offered_name(page)
-            plain = _safe(wanted, Path(offered).suffix) if wanted else None
-            unique = _safe(wanted or offered, Path(offered).suffix, f"-{key[:8]}")
+            *folders, wanted = wanted.split("/")
+            inside = "".join(f"{_safe(folder, '')}/" for folder in folders)
+            (self.folder / inside).mkdir(parents=True, exist_ok=True)
+            plain = inside + _safe(wanted, Path(offered).suffix) if wanted else None
+            unique = inside + _safe(wanted or offered, Path(offered).suffix, f"-{key[:8]}")
             name = plain if plain and self._claim(key, plain, draft) else unique
             self._query("replace into files values (?, ?, ?)", key, name)
             draft.replace(self.folder / name)
@@ -99,6 +102,11 @@ class Downloader(Visitor):
             )
             found: tuple[str] | None = db.execute(statement, [str(self.folder), *values]).fetchone()
             return found[0] if found else None
+
+
+def _within_folder(value: str, before: str) -> str:
+    """Only a slash that is typed in the name makes a subfolder."""
+    return value.replace("/", "_")
 
 
 def _refuse_notice(page: Page, draft: Path) -> None:

@@ -37,13 +37,16 @@ class Page:
     number: int = 1  # its place in a pager
     has_next: bool = False
     header: Callable[[str], bytes] = field(default=lambda name: b"", repr=False)  # not kept with the page
+    header_names: Callable[[], list[str]] = field(default=list, repr=False)
     _document: html.Document | None = field(default=None, repr=False)
     _base: str | None = field(default=None, repr=False)
 
     @property
     def document(self) -> html.Document:
         if self._document is None:
-            self._document = self._as_xml() or html.parse(self.body, self.content_type)
+            self._document = self._as_xml() or html.parse(
+                html.whole(self.body) if isinstance(self.body, str) else self.body, self.content_type
+            )
         return self._document
 
     def _as_xml(self) -> html.Document | None:

@@ -8,6 +8,7 @@ from windrow.web import blocks
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.selectors import Extractor
+from windrow.web.tailored import TailoredExtractor
 
 
 class PageReader(Protocol):
@@ -18,8 +19,12 @@ class PageReader(Protocol):
 class FieldReader:
     """`extract`: selectors, and the rules for when finding nothing is a failure."""
 
-    def __init__(self, each: str | None, fields: Mapping[str, str], allow_empty: bool) -> None:
-        self.extractor = Extractor(each, fields)
+    def __init__(
+        self, each: str | None, fields: Mapping[str, str], allow_empty: bool, *tailoring: Any
+    ) -> None:
+        self.extractor = (
+            TailoredExtractor(each, fields, *tailoring) if any(tailoring) else Extractor(each, fields)
+        )
         self.each = each
         self.allow_empty = allow_empty
 

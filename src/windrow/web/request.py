@@ -36,6 +36,7 @@ class Request:
     credentials: dict[str, str]  # headers for the sites that the user named, and for no other
     body: bytes | None
     into: Path | None = None  # where the response's body goes, if not into memory
+    redirects: bool = True
 
 
 def fill(parts: Parts, values: Values, escape: Callable[[str, str], str] | None = None) -> str:
@@ -62,7 +63,7 @@ def fill_url(parts: Parts, values: Values, encoding: str | None = None) -> str:
 
 
 def build(spec: FetchSpec, values: Values) -> Request:
-    request = Request(spec.method, dict(DEFAULT_HEADERS), {}, None)
+    request = Request(spec.method, dict(DEFAULT_HEADERS), {}, None, redirects=spec.redirects)
     try:
         if spec.form is not None:
             fields = {name: fill(parts, values) for name, parts in spec.form.items()}

@@ -12,7 +12,8 @@ from windrow.web import html
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 
-_PSEUDO = re.compile(r"(\s*)::(text|html|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
+_PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
+_XPATH_MARKUP = re.compile(r"(?<!self)(?<!ancestor)(?<!parent)(?<!child)(?<!descendant)::(html|outer_html)$")
 _XPATH_LINK = re.compile(r"@(?:href|src)\s*\)?\s*(?:\[[^\]]*\]\s*)?$")
 _LINK_ATTRIBUTES = frozenset({"href", "src"})
 # Quoted text is matched first, so that it is left alone.
@@ -30,6 +31,8 @@ class Selector:
     """Finds nodes, or values, under a node of a page."""
 
     names_value = False  # as "::attr(x)" does, where otherwise an element is meant
+    attribute: str | None = None
+    markup: str | None = None  # "html" or "outer_html"
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -58,7 +61,7 @@ class _Css(Selector):
         pseudo = _PSEUDO.search(text)
         self.attribute = pseudo[3] if pseudo else None
         self.names_value = bool(pseudo)
-        self.markup = bool(pseudo and pseudo[2] == "html")
+        self.markup = pseudo[2] if pseudo and pseudo[2].endswith("html") else None
         css = text[: pseudo.start()] if pseudo else text
         # A browser puts a tbody between a table and its rows, where the page's source has none.
         css = _CSS_ROWS.sub(lambda match: match[1] or f"{match[2]} > * > ", css)
@@ -74,7 +77,7 @@ class _Css(Selector):
 
     def value(self, node: html.Node, page: Page) -> str | None:
         if self.attribute is None:
-            return node.inner_html.strip() if self.markup else html.text_of(node)
+            return _content(node, self.markup)
         found = node.attr(self.attribute) if isinstance(node, html.Element) else None
         if found and self.attribute in _LINK_ATTRIBUTES:
             return page.link(found.strip())
@@ -89,6 +92,8 @@ class _Css(Selector):
 class _XPath(Selector):
     def __init__(self, text: str, within_record: bool) -> None:
         super().__init__(text)
+        if pseudo := _XPATH_MARKUP.search(text):
+            text, self.markup = text[: pseudo.start()], pseudo[1]
         path = _XPATH_ROWS.sub(lambda match: match[1] or f"{match[2]}/*/", text)
         # In a record, "//p" would give every row the first <p> of the whole page.
         self.path = html.XPath(f".{path}" if within_record and path.startswith("//") else path)
@@ -104,7 +109,7 @@ class _XPath(Selector):
 
     def value(self, node: Any, page: Page) -> str | None:
         if isinstance(node, html.Node):
-            return html.text_of(node)
+            return _content(node, self.markup)
         if isinstance(node, bool):
             return str(node).lower()
         if isinstance(node, float):
@@ -134,6 +139,12 @@ class _JsonPath(Selector):
 
     def first(self, scope: Any, page: Page) -> str | None:
         return self.value(self.path.get(scope) if self.path.single else self.path.find(scope) or None, page)
+
+
+def _content(node: html.Node, markup: str | None) -> str:
+    if markup is None:
+        return html.text_of(node)
+    return node.inner_html.strip() if markup == "html" else node.html
 
 
 def is_xpath(text: str) -> bool:
@@ -179,11 +190,14 @@ class Extractor:
     def rows(self, page: Page) -> list[list[Any]]:
         """Each row has a value, or None, for every field."""
         if self.each is None:
-            return [[field.first(field.root(page), page) for field in self.fields]]
+            return [[self.cell(field, field.root(page), page) for field in self.fields]]
         records = self.each.nodes(self.each.root(page))
         if not isinstance(self.each, _JsonPath) and not all(isinstance(one, html.Node) for one in records):
             raise PageFault(tr('"each" must select elements, not text', "“each”须选中元素，而不是文字"))
-        return [[field.first(record, page) for field in self.fields] for record in records]
+        return [[self.cell(field, record, page) for field in self.fields] for record in records]
+
+    def cell(self, field: Selector, scope: Any, page: Page) -> Any:
+        return field.first(scope, page)
 
 
 class Expectation:

@@ -105,7 +105,15 @@ class Session:
             else:
                 self.proxies.worked(proxy)
             kind = response.header("content-type").decode("latin-1")
-            return Page(final, response.body, kind, response.status, time.time(), header=response.header)
+            return Page(
+                final,
+                response.body,
+                kind,
+                response.status,
+                time.time(),
+                header=response.header,
+                header_names=response.header_names,
+            )
 
     async def _follow(
         self, url: str, request: Request, proxy: str | None, obey_robots: bool
@@ -130,7 +138,7 @@ class Session:
                 )
             self.memory.learned.cookies += [(url, header) for header in response.cookies()]
             location = response.status in _REDIRECTS and response.header("location")
-            if not location:
+            if not (location and request.redirects):
                 return url, response
             try:
                 # Bytes are escaped as they are, so a GBK address reaches the server as GBK.

@@ -3,7 +3,7 @@ import polars as pl
 from windrow.language import Text
 from windrow.steps.base import About, Example
 from windrow.steps.columns._choice import ColumnChoice, chosen
-from windrow.steps.options import Columns
+from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Site
 from windrow.tables.frames import col, visible
 
@@ -17,6 +17,13 @@ class Drop(ColumnChoice):
             "drop: fax", before=[{"name": "青禾农业", "fax": "010-2"}], after=[{"name": "青禾农业"}]
         ),
     )
+
+    optional: bool = option(
+        "A column that is not there is no mistake.", "允许不存在", "列不存在时不报错。", default=False
+    )
+
+    def reads(self, input: int) -> list[str]:
+        return [] if self.optional else super().reads(input)
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].minus(*chosen(self.columns, inputs[0].names))

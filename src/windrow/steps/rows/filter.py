@@ -12,6 +12,7 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Stateful, cell_cause
 from windrow.steps.code._expressions import SqlStep, SqlText, translate
 from windrow.steps.options import Column, Columns, option
+from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables.frames import CAUSE, ROW, as_text, col
 from windrow.tables.values.patterns import compiled
@@ -100,6 +101,7 @@ class Filter(SqlStep, Stateful):
         "until_miss 保留到第一个不符合的行之前，并停止前面的步骤。",
         default="each",
     )
+    per: Column | None = per_option()
 
     @model_validator(mode="after")
     def _has_condition(self) -> Self:
@@ -114,7 +116,7 @@ class Filter(SqlStep, Stateful):
         return self
 
     def stops_early(self) -> bool:
-        return self.mode == "until_miss"
+        return self.mode == "until_miss" and not self.per
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         for name, text in self._conditions().items():
@@ -162,7 +164,8 @@ class Filter(SqlStep, Stateful):
 class _Sieve(Operator):
     def __init__(self, step: Filter, context: Context) -> None:
         self.step, self.context = step, context
-        self.turned = bool(context.saved)  # whether the first match, or the first miss, has been met
+        self.tally = Tally(step.per, context.saved) if step.per else None
+        self.turned = context.saved is True  # whether the first match, or the first miss, has been met
 
     def wants(self, ended: list[bool]) -> int | None:
         return None if self.turned and self.step.stops_early() else super().wants(ended)
@@ -175,10 +178,11 @@ class _Sieve(Operator):
         keep &= ~failed
         stopped_at = None
         if self.step.mode != "each":
-            past = (keep if self.step.mode == "from_first" else ~keep & ~failed).cum_max()
+            turns = keep if self.step.mode == "from_first" else ~keep & ~failed
+            past = self.tally.count(rows, turns) > 0 if self.tally else turns.cum_max()
             keep = past if self.step.mode == "from_first" else keep & ~past
             failed &= ~past
-            self.turned = past.any()
+            self.turned = past.any() and not self.tally
             if self.turned and self.step.stops_early():
                 stopped_at = rows[ROW].filter(past)[0]
         failures = rows.with_columns(cause).filter(failed) if failed.any() else None
@@ -187,4 +191,4 @@ class _Sieve(Operator):
         )
 
     def save(self) -> Any:
-        return self.turned
+        return self.tally.save() if self.tally else self.turned

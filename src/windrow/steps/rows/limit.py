@@ -4,7 +4,8 @@ import polars as pl
 
 from windrow.language import Text
 from windrow.steps.base import About, Example, Stateful
-from windrow.steps.options import option
+from windrow.steps.options import Column, option
+from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome
 
 
@@ -22,11 +23,14 @@ class Limit(Stateful):
         "How many rows to pass. By default, all.", "行数", "放行的行数。默认全部放行。", default=None, ge=0
     )
     skip: int = option("How many rows to leave out first.", "跳过", "先跳过的行数。", default=0, ge=0)
+    per: Column | None = per_option()
 
     def stops_early(self) -> bool:
-        return self.rows is not None
+        return self.rows is not None and not self.per
 
     def start(self, context: Context) -> Operator:
+        if self.per:
+            return _GroupLimiter(self, Tally(self.per, context.saved))
         return _Limiter(self, context.saved or 0)
 
 
@@ -45,3 +49,16 @@ class _Limiter(Operator):
 
     def save(self) -> Any:
         return self.seen
+
+
+class _GroupLimiter(Operator):
+    def __init__(self, step: Limit, tally: Tally) -> None:
+        self.step, self.tally = step, tally
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        places = self.tally.count(rows) - self.step.skip
+        passed = rows.filter(places > 0 if self.step.rows is None else places.is_between(1, self.step.rows))
+        return Outcome(passed, filtered=rows.height - passed.height)
+
+    def save(self) -> Any:
+        return self.tally.save()

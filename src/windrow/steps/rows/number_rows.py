@@ -4,7 +4,8 @@ import polars as pl
 
 from windrow.language import Text
 from windrow.steps.base import About, Example, Stateful
-from windrow.steps.options import Columns, Name, option
+from windrow.steps.options import Column, Columns, Name, option
+from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 
 
@@ -24,11 +25,14 @@ class NumberRows(Stateful):
     first: int = option(
         "The first number.", "起始值", "第一个序号。", default=1, alias="start", gt=-(10**18), lt=10**18
     )
+    per: Column | None = per_option()
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(self.into)
 
     def start(self, context: Context) -> Operator:
+        if self.per:
+            return _GroupCounter(self, Tally(self.per, context.saved))
         return _Counter(self.into, self.first if context.saved is None else context.saved)
 
 
@@ -42,3 +46,16 @@ class _Counter(Operator):
 
     def save(self) -> Any:
         return self.next
+
+
+class _GroupCounter(Operator):
+    def __init__(self, step: NumberRows, tally: Tally) -> None:
+        self.step, self.tally = step, tally
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        return Outcome(
+            rows.with_columns((self.tally.count(rows) + (self.step.first - 1)).alias(self.step.into))
+        )
+
+    def save(self) -> Any:
+        return self.tally.save()

@@ -25,6 +25,12 @@ class PiecesStep(Multiplying, PartsStep):
         default=None,
     )
     to_rows: bool = option("Make a row of each one.", "拆成多行", "每个结果各成一行。", default=False)
+    otherwise: str | None = option(
+        "The text for a result that is not there. By default null, which a null value always gives.",
+        "没有结果时",
+        "没有对应结果时填入的文字。默认为空值；原值为空值时结果总是空值。",
+        default=None,
+    )
 
     def names(self) -> list[str]:
         return list(self.into or [self.column])
@@ -57,6 +63,11 @@ class PiecesStep(Multiplying, PartsStep):
         if len(self.names()) != wanted:
             raise OptionError("into", tr(f'"into" needs {wanted} name(s).', f"“into”需要 {wanted} 个列名。"))
         return super().makes([self.carried(inputs[0])], site)
+
+    def finished(self, part: pl.Expr, text: pl.Expr) -> pl.Expr:
+        if self.otherwise is None or self.to_rows:
+            return part
+        return pl.when(text.is_not_null()).then(part.fill_null(self.otherwise))
 
     def one_to_one(self) -> bool:
         return not self.to_rows

@@ -46,6 +46,12 @@ class Split(PiecesStep):
     trim: bool = option(
         "Remove white space around each piece.", "清除空白", "去掉每一段两端的空白。", default=False
     )
+    skip_empty: bool = option(
+        "Leave out empty pieces, as between two separators in a row. Surplus pieces are then left out too.",
+        "跳过空段",
+        "不计空的片段，如两个相邻分隔符之间的。此时多余的片段也会舍弃。",
+        default=False,
+    )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         if not (self.into or self.nth or self.to_rows):
@@ -60,6 +66,8 @@ class Split(PiecesStep):
         return super().makes(inputs, site)
 
     def positions(self) -> list[int]:
+        if self.from_end and not self.nth:
+            return list(range(-len(self.names()), 0))
         return [-n for n in self.nth] if self.nth and self.from_end else super().positions()
 
     def parts(self, text: pl.Expr, work: Work) -> list[pl.Expr]:
@@ -67,7 +75,8 @@ class Split(PiecesStep):
             pieces = self._pieces(text, work)
             pieces = pieces.list.reverse() if self.from_end else pieces
             return [pieces.list.eval(pl.element().str.strip_chars()) if self.trim else pieces]
-        parts = self.pick(work.hold(self._pieces(text, work))) if self.nth else self._columns(text, work)
+        picked = self.nth or self.skip_empty
+        parts = self.pick(work.hold(self._pieces(text, work))) if picked else self._columns(text, work)
         return [part.str.strip_chars() for part in parts] if self.trim else parts
 
     def _pattern(self) -> Pattern | None:
@@ -79,7 +88,8 @@ class Split(PiecesStep):
 
     def _pieces(self, text: pl.Expr, work: Work) -> pl.Expr:
         pattern = self._pattern()
-        return pattern.split(text, work) if pattern else text.str.split(self.by[0])
+        pieces = pattern.split(text, work) if pattern else text.str.split(self.by[0])
+        return pieces.list.filter(pl.element() != "") if self.skip_empty else pieces
 
     def _columns(self, text: pl.Expr, work: Work) -> list[pl.Expr]:
         count, pattern = len(self.names()), self._pattern()

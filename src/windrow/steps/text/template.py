@@ -3,7 +3,7 @@ import polars as pl
 from windrow.flow.template import Cell, Template
 from windrow.language import Text
 from windrow.steps.base import About, ColumnStep, Example
-from windrow.steps.options import Columns, Name, option
+from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Site
 from windrow.tables.frames import as_text, col
 
@@ -24,6 +24,12 @@ class FromTemplate(ColumnStep):
 
     text: Template = option("The text, with {column} for a column.", "模板", "文字，用 {列名} 引用列。")
     into: Name = option("The column for the result.", "输出列", "结果写入的列。")
+    requires: OneOrMore[Column] | None = option(
+        "Where one of these columns is null, so is the result.",
+        "必需的列",
+        "这些列中有空值时，结果也为空值。",
+        default=None,
+    )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(self.into)
@@ -36,4 +42,7 @@ class FromTemplate(ColumnStep):
             else pl.lit(part if isinstance(part, str) else part.text)
             for part in self.text.parts or [""]
         ]
-        return rows.with_columns(pl.concat_str(parts, ignore_nulls=True).alias(self.into))
+        text = pl.concat_str(parts, ignore_nulls=True)
+        if self.requires:
+            text = pl.when(col(name).is_not_null() for name in self.requires).then(text)
+        return rows.with_columns(text.alias(self.into))

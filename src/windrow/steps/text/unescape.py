@@ -29,10 +29,10 @@ class Unescape(EncodedStep):
         ),
     )
 
-    kind: Literal["html", "url", "form"] = option(
-        'The kind of escaping. "form" is "url" with + for a space.',
+    kind: Literal["html", "url", "form", "unicode"] = option(
+        'The kind of escaping. "form" is "url" with + for a space. "unicode" is \\u4e2d.',
         "方式",
-        "编码方式。form 与 url 相同，只是 + 表示空格。",
+        "编码方式。form 与 url 相同，只是 + 表示空格。unicode 即 \\u4e2d 这种写法。",
         alias="as",
     )
 
@@ -40,7 +40,8 @@ class Unescape(EncodedStep):
         text = as_text(value, dtype)
         if self.kind == "form":
             text = text.str.replace_all("+", " ", literal=True)
-        sign, decode = ("&", _entities) if self.kind == "html" else ("%", self._percents)
+        decoders = {"html": ("&", _entities), "unicode": ("\\u", _code_units)}
+        sign, decode = decoders.get(self.kind, ("%", self._percents))
         plain = pl.when(~text.str.contains(sign, literal=True)).then(text)
         return work.otherwise(plain, text, decode, pl.String)
 
@@ -54,6 +55,14 @@ class Unescape(EncodedStep):
                     f"不是按 {self.encoding} 编码的。请设置“encoding”，中文网站一般用 utf-8 或 gbk。",
                 )
             ) from None
+
+
+def _code_units(text: str) -> str:
+    return re.sub(
+        r"(?:\\u[0-9a-fA-F]{4})+",
+        lambda found: bytes.fromhex(found[0].replace("\\u", "")).decode("utf-16-be", "replace"),
+        text,
+    )
 
 
 def _entities(text: str) -> str:

@@ -63,6 +63,9 @@ class PartsStep(ColumnStep):
         """One expression for each of `names`."""
         raise NotImplementedError
 
+    def finished(self, part: pl.Expr, text: pl.Expr) -> pl.Expr:
+        return part
+
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         if len(set(self.names())) < len(self.names()):
             raise OptionError("into", tr("A name is given twice.", "列名有重复。"))
@@ -70,7 +73,8 @@ class PartsStep(ColumnStep):
 
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         schema, work = rows.collect_schema(), Work(rows)
-        parts = self.parts(as_text(col(self.column), schema[self.column]), work)
+        text = as_text(col(self.column), schema[self.column])
+        parts = [self.finished(part, text) for part in self.parts(text, work)]
         return _finish(work, dict(zip(self.names(), parts, strict=True)), _causes(work, self.column, schema))
 
 

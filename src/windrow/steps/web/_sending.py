@@ -67,6 +67,13 @@ class Sending(RequestStep):
         default=None,
     )
 
+    redirects: bool = option(
+        "Follow redirects. Otherwise one fails its row.",
+        "跟随跳转",
+        "是否跟随跳转。不跟随时，遇到跳转该行即失败。",
+        default=True,
+    )
+
     @model_validator(mode="after")
     def _one_body(self) -> Self:
         if sum(body is not None for body in (self.form, self.json_body, self.body)) > 1:
@@ -84,5 +91,5 @@ class Sending(RequestStep):
         )
         spec.json = _plain_json(self.json_body)
         spec.body = template_parts(self.body) if self.body else None
-        spec.encoding = self.encoding
+        spec.encoding, spec.redirects = self.encoding, self.redirects
         return spec

@@ -29,9 +29,10 @@ class Download(RequestStep):
 
     folder: str = option("Where the files go.", "文件夹", "文件保存的位置。", default="downloads")
     name: Template | None = option(
-        "The file's name. By default the site's, with a mark made from the address so that no two collide.",
+        "The file's name; a typed / makes a subfolder. "
+        "By default the site's, with a mark made from the address so that no two collide.",
         "文件名",
-        "文件名。默认使用网站给出的名字，并加上由网址算出的标记以免重名。",
+        "文件名，其中写明的 / 表示子文件夹。默认使用网站给出的名字，并加上由网址算出的标记以免重名。",
         default=None,
     )
     into: Name = option("The column for the path.", "输出列", "文件路径写入的列。", default="file")

@@ -1,10 +1,10 @@
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example
-from windrow.steps.options import Name, option
+from windrow.steps.options import Name, OneOrMore, option
 from windrow.steps.web._page_step import PageStep
 from windrow.steps.web._selector import SelectorText
 from windrow.web.selectors import Extractor
@@ -44,13 +44,39 @@ class Extract(PageStep):
         default=False,
     )
 
+    spaced: bool = option(
+        "Trim each piece of an element's text, and put one space between them.",
+        "文字间加空格",
+        "把元素内的每段文字去掉两端空白，再用一个空格连接。",
+        default=False,
+    )
+    as_written: bool = option(
+        "Give links, ::html and ::outer_html as the page's source spells them.",
+        "保持原样",
+        "链接、::html 和 ::outer_html 按页面源码原样给出。",
+        default=False,
+    )
+    unnest: OneOrMore[Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*$")]] | None = option(
+        "Tags, such as form, whose content counts as following them instead of lying inside them.",
+        "展开的标签",
+        "这些标签（如 form）的内容视为跟在它们后面，而不是位于其中。",
+        default=None,
+    )
+
     @model_validator(mode="after")
     def _selectors_agree(self) -> Self:
         Extractor(self.each, self.fields)
         return self
 
     def reader(self) -> tuple[str, list[Any]]:
-        return "windrow.web.readers:FieldReader", [self.each, self.fields, self.allow_empty]
+        return "windrow.web.readers:FieldReader", [
+            self.each,
+            self.fields,
+            self.allow_empty,
+            self.spaced,
+            self.as_written,
+            self.unnest or [],
+        ]
 
     def names(self) -> list[str]:
         return list(self.fields)
