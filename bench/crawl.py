@@ -11,35 +11,13 @@ from harness import PEERS, WINDROW, Timing, peer_python, report, timed
 
 from windrow import Flow
 
+RUN = [*WINDROW, "run", "flow.yaml"]
 CONNECTIONS = 32
 PEER_PACKAGES = {"scrapy": "scrapy", "crawlee": "crawlee[parsel]", "scrapling": "scrapling[fetchers]"}
 LATENCY, LATENCY_CONNECTIONS = 0.1, 256
 
 
 def write_flow(folder: Path, site: str, connections: int = CONNECTIONS, lists: int | None = None) -> None:
-    """With the ledger and page keeping on, as always. Given `lists`, the list pages are known in advance."""
-    if lists:
-        start = [{"range": {"end": lists, "into": "n"}}, {"fetch": f"{site}/list/{{n}}.html"}]
-    else:
-        start = [{"urls": [f"{site}/list/1.html"]}, {"fetch": {"next": "a.next"}}]
-    steps = [
-        *start,
-        {"extract": {"each": "div.item", "fields": {"link": "a.name::attr(href)"}}},
-        {"fetch": "{link}"},
-        {"extract": {"fields": crawl_site.FIELDS}},
-        {"select": ["link", *crawl_site.FIELDS]},
-        {"write_file": "windrow.jsonl"},
-    ]
-    Flow.build(steps, http={"per_host": connections, "delay": 0}, folder=folder).save()
-
-
-def run_steps(folder: Path, steps: list[dict], connections: int = CONNECTIONS) -> Timing:
-    """With the ledger and page keeping on, as always."""
-    Flow.build(steps, http={"per_host": connections, "delay": 0}, folder=folder).save()
-    return timed([*WINDROW, "run", "flow.yaml"], folder)
-
-
-def run_windrow(folder: Path, site: str, connections: int = CONNECTIONS, lists: int | None = None) -> Timing:
     """Given `lists`, the list pages are known in advance."""
     if lists:
         start = [{"range": {"end": lists, "into": "n"}}, {"fetch": f"{site}/list/{{n}}.html"}]
@@ -53,7 +31,22 @@ def run_windrow(folder: Path, site: str, connections: int = CONNECTIONS, lists: 
         {"select": ["link", *crawl_site.FIELDS]},
         {"write_file": "windrow.jsonl"},
     ]
-    return run_steps(folder, steps, connections)
+    save_steps(folder, steps, connections)
+
+
+def save_steps(folder: Path, steps: list[dict], connections: int) -> None:
+    """The ledger and page keeping are on, as always."""
+    Flow.build(steps, http={"per_host": connections, "delay": 0}, folder=folder).save()
+
+
+def run_steps(folder: Path, steps: list[dict]) -> Timing:
+    save_steps(folder, steps, CONNECTIONS)
+    return timed(RUN, folder)
+
+
+def run_windrow(folder: Path, site: str, connections: int = CONNECTIONS, lists: int | None = None) -> Timing:
+    write_flow(folder, site, connections, lists)
+    return timed(RUN, folder)
 
 
 def read_rows(path: Path, expected: int) -> list[dict[str, str]]:

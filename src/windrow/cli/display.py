@@ -58,7 +58,7 @@ def _progress_line(progress: Progress) -> str:
     parts[0] += tr(f" ({progress.rate:,.0f}/s)", f"（每秒 {progress.rate:,.0f}）")
     parts += [tr(f"{progress.failed:,} failed", f"{progress.failed:,} 行失败"), f"{progress.seconds:.0f} s"]
     if progress.waiting_for:
-        parts.append(tr(f"waiting for {progress.waiting_for}", f"正在等待{progress.waiting_for}"))
+        parts.append(tr(f"waiting for {progress.waiting_for}", f"正在等待：{progress.waiting_for}"))
     return " · ".join(parts)
 
 
@@ -80,7 +80,9 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
     _console().print(table)
     pages = tr(f"{result.pages:,} pages, ", f"{result.pages:,} 页，") if result.pages else ""
     if result.reused:
-        pages += tr(f"{result.reused:,} of them kept from before, ", f"其中 {result.reused:,} 页取自此前的运行，")
+        pages += tr(
+            f"{result.reused:,} of them kept from before, ", f"其中 {result.reused:,} 页取自此前的运行，"
+        )
     totals = pages + tr(
         f"{result.rows:,} rows in {result.seconds:.1f} s.",
         f"{result.rows:,} 行，用时 {result.seconds:.1f} 秒。",
@@ -116,7 +118,9 @@ def _hints(result: Result, flow: Path) -> Iterable[str]:
         )
         yield tr("To redo only those: ", "只重做这些行：") + f"windrow retry {flow}"
     if result.repairs:
-        yield tr("To see and approve the new selectors: ", "查看并确认新的选择器：") + f"windrow repair {flow}"
+        yield (
+            tr("To see and approve the new selectors: ", "查看并确认新的选择器：") + f"windrow repair {flow}"
+        )
     if result.doubts and not any(each.waiting for each in result.deliveries):
         yield tr("If this is as it should be: ", "如果这是正常的：") + f"windrow accept {flow}"
     if any(each.waiting for each in result.deliveries):
