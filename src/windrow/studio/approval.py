@@ -15,7 +15,8 @@ from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.values import texts_in
 from windrow.flow.workspace import require_format, write_atomically
-from windrow.steps.registry import step_groups
+from windrow.steps.registry import step_class, step_groups
+from windrow.steps.web._request_step import RequestStep
 from windrow.studio.models import Model
 from windrow.studio.outline import StepOutline, listed, outline, top_of
 
@@ -25,7 +26,12 @@ Kind = Literal["script", "host", "path", "database", "secret"]
 _SITE = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 _REFERENCE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
 _PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
-_OPTIONS: dict[str, Kind] = {"script": "script", "db": "database", "flow": "path", "proxy": "host"}
+_OPTIONS: dict[str, Kind] = {
+    **dict.fromkeys(["script", "sql", "query", "actions"], "script"),
+    **dict.fromkeys(["urls", "url", "proxy", "trust", "domains"], "host"),
+    **dict.fromkeys(["path", "folder", "flow"], "path"),
+    **dict.fromkeys(["db", "table"], "database"),
+}
 
 
 class Power(Model):
@@ -55,8 +61,7 @@ def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterato
     for text in texts_in(top):
         names = _REFERENCE.findall(text)
         yield from (("secret", name) for name in names if name.startswith(("secret.", "env.")))
-    http = top["http"] if isinstance(top.get("http"), dict) else {}
-    yield from (("host", filled(text)) for key in ("proxy", "trust") for text in listed(http.get(key)))
+    yield from ((kind, filled(text)) for kind, text in _of_options(top.get("http")))
     for step in (step for step in steps if step.name):
         for kind, text in _of_step(step):
             site = _SITE.match(filled(text)) if kind == "host" else None
@@ -74,16 +79,18 @@ def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterato
 
 
 def _of_step(step: StepOutline) -> Iterator[tuple[Kind, str]]:
-    group, options = step_groups()[step.name], step.options
-    kinds = dict(_OPTIONS)
-    if group in ("sources", "sinks", "web"):
-        kinds |= {"path": "path", "folder": "path", "sql": "script", "query": "script", "table": "database"}
-    if group == "web":
-        kinds |= {"urls": "host", "url": "host", "trust": "host", "actions": "script", "login": "secret"}
-        if step.name not in ("urls", "extract", "article") and "url" not in options:
-            yield "host", "{url}"
-    for key, kind in kinds.items():
-        yield from ((kind, text) for text in listed(options.get(key)))
+    if issubclass(step_class(step.name), RequestStep) and "url" not in step.options:
+        yield "host", "{url}"
+    inert = step.name == "sql" or step_groups()[step.name] == "values"  # a query of the rows; a JSON path
+    yield from () if inert else _of_options(step.options)
+
+
+def _of_options(options: Any) -> Iterator[tuple[Kind, str]]:
+    """By the options' names, so that a new step is covered from the start."""
+    if isinstance(options, dict):
+        for key, kind in _OPTIONS.items():
+            yield from ((kind, text) for text in listed(options.get(key)))
+        yield from _of_options(options.get("login"))
 
 
 class Approvals:

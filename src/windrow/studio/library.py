@@ -42,6 +42,7 @@ class Document(Model):
     http: dict[str, Any] = {}
     problem: str | None = None  # why the text is no flow
     unapproved: list[Power] = []
+    remarks: list[str] = []  # on how it was made, when it is new
 
 
 class Library:
@@ -164,7 +165,8 @@ class Library:
             folders[:] = [each for each in folders if not (deep or each.startswith((".", "node_modules")))]
             for path in (Path(root, name) for name in names if name.endswith(_SUFFIXES)):
                 with suppress(OSError), path.open("rb") as file:
-                    if re.search(rb"windrow\W? *:", file.read(20_000).replace(b"\0", b"")):
+                    start = file.read(20_000).replace(b"\0", b"")
+                    if re.search(rb"windrow\W? *:", start) and not re.search(rb"(?m)^entries:", start):
                         yield path
 
 

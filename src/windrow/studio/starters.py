@@ -9,23 +9,49 @@ from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.language import language, tr
 from windrow.studio import edits
-from windrow.studio.library import EMPTY
+from windrow.studio.library import EMPTY, Document
 from windrow.studio.models import Model
+from windrow.studio.outline import listed, outline
 from windrow.studio.picking import literal
 from windrow.studio.state import Studio
 from windrow.web import urls
 
 
 class Start(Model):
-    kind: Literal["empty", "url", "file", "table", "example"]
-    value: str = ""  # the address, the file in the workspace, the table's name or the example's
+    kind: Literal["empty", "url", "file", "table", "example", "curl", "discover"]
+    value: str = ""  # the address, the file in the workspace, the table's name, the example's, or the command
     db: str | None = None
+    text: str = ""  # to discover the request that carries it
+    cookies: str | None = None  # the secret to discover with
 
 
-def start_flow(studio: Studio, start: Start) -> Flow:
+def start_flow(studio: Studio, start: Start) -> Document:
+    if start.kind in ("curl", "discover") or (start.kind == "file" and start.value.lower().endswith(".har")):
+        return _from_request(studio, start)
+    return studio.library.document(
+        _example(studio, start.value) if start.kind == "example" else _plain(studio, start)
+    )
+
+
+def _from_request(studio: Studio, start: Start) -> Document:
+    from windrow.api import discover
+
+    folder = studio.workspace.folder
+    if start.kind == "curl":
+        found = discover.import_curl(start.value, workspace=folder)
+    elif start.kind == "file":
+        found = discover.import_har(folder / start.value, workspace=folder)
+    else:
+        found = discover.discover(start.value, start.text, cookies=start.cookies, workspace=folder)
+    site = urlsplit(listed(outline(found.flow.text)[0].options["urls"])[0]).hostname
+    text = edits.apply(found.flow.text, edits.Configure(op="configure", values={"name": None}))
+    document = studio.library.document(studio.library.create(tr(f"{site} API", f"{site} 接口"), text))
+    document.remarks = found.warnings
+    return document
+
+
+def _plain(studio: Studio, start: Start) -> Flow:
     value = start.value.strip()
-    if start.kind == "example":
-        return _example(studio, value)
     steps: dict[str, dict[str, Any]] = {}
     title = tr("New flow", "新流程")
     if start.kind == "url":

@@ -501,6 +501,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/login": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Log In By Hand
+         * @description Shows a browser until the user closes it. The answer is the name of the secret with the cookies.
+         */
+        post: operations["log_in_by_hand_api_login_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/practice": {
         parameters: {
             query?: never;
@@ -674,6 +694,11 @@ export interface components {
              * @default []
              */
             unapproved: components["schemas"]["Power"][];
+            /**
+             * Remarks
+             * @default []
+             */
+            remarks: string[];
         };
         /** Entry */
         Entry: {
@@ -1089,7 +1114,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "empty" | "url" | "file" | "table" | "example";
+            kind: "empty" | "url" | "file" | "table" | "example" | "curl" | "discover";
             /**
              * Value
              * @default
@@ -1097,6 +1122,13 @@ export interface components {
             value?: string;
             /** Db */
             db?: string | null;
+            /**
+             * Text
+             * @default
+             */
+            text?: string;
+            /** Cookies */
+            cookies?: string | null;
         };
         /** StepCounts */
         StepCounts: {
@@ -2394,6 +2426,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Upload"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    log_in_by_hand_api_login_post: {
+        parameters: {
+            query: {
+                url: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
                 };
             };
             /** @description Validation Error */

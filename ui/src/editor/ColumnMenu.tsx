@@ -9,19 +9,27 @@ import {
   Sparkles,
   Trash2,
 } from "lucide-react";
+import type { Schemas } from "../api/client";
 import type { Column } from "../grid/Grid";
 import { Heading, Item, Rule } from "../kit/Menu";
 import { count, t } from "../shell/language";
 import { useEditor } from "./context";
 import { followLinks } from "./crawling";
 import { addStep, dropColumn } from "./steps";
-import { areLinks, filled, onlyValue, suggest } from "./suggestions";
+import { areLinks, filled, onlyValue, suggestFor } from "./suggestions";
 
-export function ColumnMenu(props: { column: Column; values: (string | null)[]; onRename: () => void }) {
+interface Props {
+  column: Column;
+  table: Schemas["Table"];
+  onRename: () => void;
+  onFilter: () => void;
+}
+
+export function ColumnMenu(props: Props) {
   const editor = useEditor();
   const { name: column, top } = props.column;
-  const suggestions = suggest(props.column, props.values).filter(({ step }) => editor.kinds.has(step.name));
-  const links = areLinks(filled(props.values));
+  const suggestions = suggestFor(props.column, props.table);
+  const links = areLinks(filled(props.table.values[props.table.columns.indexOf(props.column)]));
   const common = top.filter(({ times }) => times > 1).slice(0, 5);
   const add = (name: string, options: Record<string, unknown>) => () => addStep(editor, { name, options });
   return (
@@ -38,7 +46,7 @@ export function ColumnMenu(props: { column: Column; values: (string | null)[]; o
         </Item>
       ))}
       {(links || suggestions.length > 0) && <Rule />}
-      <Item icon={ListFilter} action={add("filter", { column })}>
+      <Item icon={ListFilter} action={props.onFilter}>
         {t("Filter…", "筛选…")}
       </Item>
       <Item icon={Replace} action={add("replace", { column })}>

@@ -57,7 +57,7 @@ function Editor(props: { first: Doc; catalog: Schemas["Catalog"]; caller: string
             <div className="stage">
               <View />
             </div>
-            {editor.tab !== "run" && <SidePanel />}
+            {["data", "graph"].includes(editor.tab) && <SidePanel />}
           </div>
         </Dragging>
       </main>

@@ -61,12 +61,17 @@ export function GraphView() {
               b.left + BOX.width / 2,
               b.top,
             ];
-            // An edge that skips steps in its own lane bends around them.
-            const bend = x1 === x2 && y2 - y1 > CELL.height ? -BOX.width : 0;
+            // An edge that skips steps in its own lane runs beside them.
+            const skips = x1 === x2 && y2 - y1 > CELL.height;
+            const [side, out] = [a.left, a.left - 12 - Math.min(44, 4 * (to - from))];
+            const [leaves, joins] = [a.top + BOX.height / 2, b.top + BOX.height / 2];
+            const path = skips
+              ? `M${side} ${leaves}H${out + 10}q-10 0 -10 10V${joins - 10}q0 10 10 10H${side}`
+              : `M${x1} ${y1}C${x1} ${y2} ${x2} ${y2 - 32} ${x2} ${y2}`;
             return (
               <g key={key} className={waits ? "waits" : ""}>
-                <path d={`M${x1} ${y1}C${x1 + bend} ${y2} ${x2 + bend} ${bend ? y1 : y2 - 32} ${x2} ${y2}`} />
-                <circle cx={x2} cy={y2} r={3.5} />
+                <path d={path} />
+                <circle cx={skips ? side : x2} cy={skips ? joins : y2} r={4} />
                 <text x={x2 + 9} y={y2 - 8}>
                   {waits ? t("after", "等待") : label}
                 </text>

@@ -4,6 +4,7 @@ import { useDetection } from "../page/queries";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
 import { followLinks } from "./crawling";
+import { HardPages } from "./HardPages";
 import { cellOf } from "./steps";
 import { areLinks, filled } from "./suggestions";
 
@@ -23,33 +24,39 @@ export function NextSteps() {
   );
   const link = links?.find(({ name }) => name === found?.lists[0]?.link) ?? links?.[0];
   const followed = doc.steps.some(({ options }) => links?.some(({ name }) => options.url === cellOf(name)));
-  if (!pager || at <= first || doc.steps[at]?.name !== "extract") return null;
+  const reading = doc.steps[at]?.name === "extract";
+  if (first < 0 || !(at === first || (reading && at > first))) return null;
+  const last = !paged && found?.has_next === false;
   return (
     <div className="next">
-      <span className="muted">{t("Next:", "接下来：")}</span>
-      <Button
-        look={paged ? "quiet" : "soft"}
-        icon={paged ? Check : Layers}
-        aria-pressed={paged}
-        disabled={!paged && found?.has_next === false}
-        title={
-          !paged && found?.has_next === false ? t("No next page was found.", "没有找到“下一页”。") : undefined
-        }
-        onClick={() => editor.update(first, paged ? { next: null, paging: null } : { next: "auto" })}
-      >
-        {t("Get all pages", "抓取所有页")}
-      </Button>
-      <Button
-        look={followed ? "quiet" : "soft"}
-        icon={followed ? Check : BookOpen}
-        disabled={followed || !link}
-        onClick={() => link && followLinks(editor, link.name)}
-      >
-        {t("Open detail pages", "进入详情页")}
-      </Button>
+      {pager && reading && (
+        <>
+          <span className="muted">{t("Next:", "接下来：")}</span>
+          <Button
+            look={paged ? "quiet" : "soft"}
+            icon={paged ? Check : Layers}
+            aria-pressed={paged}
+            disabled={last}
+            title={last ? t("No next page was found.", "没有找到“下一页”。") : undefined}
+            onClick={() => editor.update(first, paged ? { next: null, paging: null } : { next: "auto" })}
+          >
+            {t("Get all pages", "抓取所有页")}
+          </Button>
+          <Button
+            look={followed ? "quiet" : "soft"}
+            icon={followed ? Check : BookOpen}
+            aria-pressed={followed}
+            disabled={followed || !link}
+            onClick={() => link && followLinks(editor, link.name)}
+          >
+            {t("Open detail pages", "进入详情页")}
+          </Button>
+        </>
+      )}
       <small className="grow clip">
-        {t("When the table looks right, click Export.", "表格满意后，点右上角的“导出”。")}
+        {reading && t("When the table looks right, click Export.", "表格满意后，点右上角的“导出”。")}
       </small>
+      <HardPages at={first} />
     </div>
   );
 }

@@ -24,10 +24,14 @@ export function Palette({ column }: { column?: string }) {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => void (editor.panel && input.current?.focus()), [editor.panel]);
   const text = typed.trim().toLowerCase();
-  const isSource = (kind: Kind) => Number(kind.source) * (editor.doc.steps.length ? 1 : -1);
+  // An empty flow needs a source first; a table needs cleaning more often than fetching.
+  const order = (kind: Kind) =>
+    kind.source ? (editor.doc.steps.length ? 2 : -1) : Number(kind.group === "web");
   const found = editor.catalog.steps
-    .filter((kind) => distance(kind, text) < Infinity)
-    .sort((a, b) => (text ? distance(a, text) - distance(b, text) : isSource(a) - isSource(b)));
+    .filter((kind) => kind.name !== "unsupported" && distance(kind, text) < Infinity)
+    .sort((a, b) =>
+      text ? distance(a, text) - distance(b, text) || order(a) - order(b) : order(a) - order(b),
+    );
   const add = (kind?: Kind) => kind && addStep(editor, stepFor(kind, column));
   const groupOf = (kind?: Kind) => (kind?.source ? "sources" : (kind?.group ?? ""));
   function key(event: KeyboardEvent) {

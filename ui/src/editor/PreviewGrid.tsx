@@ -1,6 +1,7 @@
 import { useDndContext, useDroppable } from "@dnd-kit/core";
 import { ChevronDown } from "lucide-react";
 import { useMemo, useState } from "react";
+import { createPortal } from "react-dom";
 import type { Schemas } from "../api/client";
 import { type Column, Grid } from "../grid/Grid";
 import { KindIcon, Profile } from "../grid/Profile";
@@ -11,6 +12,7 @@ import { complain } from "../kit/toast";
 import { t } from "../shell/language";
 import { ColumnMenu } from "./ColumnMenu";
 import { useEditor } from "./context";
+import { FilterDialog } from "./FilterDialog";
 import { renameColumn } from "./steps";
 import { onlyValue } from "./suggestions";
 
@@ -36,7 +38,7 @@ export function PreviewGrid({ table }: { table: Table }) {
         value={(row, column) => table.values[column]?.[row]}
         header={(column) => <Header column={column} table={table} />}
         look={look}
-        reveal={[...table.reads, ...table.writes]}
+        reveal={table.writes.length ? table.writes : table.reads}
         selected={panel?.show === "cell" ? panel.place : null}
         onSelect={(place) => setPanel({ show: "cell", place })}
       />
@@ -48,6 +50,7 @@ export function PreviewGrid({ table }: { table: Table }) {
 function Header({ column, table }: { column: Column; table: Table }) {
   const editor = useEditor();
   const [renaming, setRenaming] = useState(false);
+  const [filtering, setFiltering] = useState(false);
   const { name } = column;
   function rename(typed: string) {
     const to = typed.trim();
@@ -82,7 +85,8 @@ function Header({ column, table }: { column: Column; table: Table }) {
         <Menu trigger={<IconButton icon={ChevronDown} label={t(`Menu of ${name}`, `${name} 的菜单`)} />}>
           <ColumnMenu
             column={column}
-            values={table.values[table.columns.indexOf(column)] ?? []}
+            table={table}
+            onFilter={() => setFiltering(true)}
             onRename={() => setRenaming(true)}
           />
         </Menu>
@@ -93,6 +97,8 @@ function Header({ column, table }: { column: Column; table: Table }) {
         onValue={(value) => editor.insert([onlyValue(name, value)])}
       />
       <DropZone column={name} />
+      {filtering &&
+        createPortal(<FilterDialog column={name} onClose={() => setFiltering(false)} />, document.body)}
     </>
   );
 }

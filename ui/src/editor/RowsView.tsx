@@ -11,6 +11,7 @@ import { useEditor } from "./context";
 import { NextSteps } from "./NextSteps";
 import { PreviewGrid } from "./PreviewGrid";
 import { StatusBar } from "./StatusBar";
+import { labelled, lacking } from "./steps";
 
 export function RowsView() {
   const { doc, preview, panel, kinds, at, setTab } = useEditor();
@@ -58,7 +59,7 @@ export function RowsView() {
 
 /** What is wrong at the selected step, or at the one that keeps it from running. */
 function Troubles() {
-  const { preview, at, select, setPanel, panel } = useEditor();
+  const { preview, at, select, setPanel, panel, doc, kinds } = useEditor();
   if (preview.error && !preview.busy)
     return (
       <Notice
@@ -73,6 +74,8 @@ function Troubles() {
     ? at
     : steps.findIndex((step, index) => index < at && step.problems.length);
   const failed = steps[table?.step ?? -1]?.counts?.failed;
+  const kind = kinds.get(doc.steps[wrong]?.name ?? "");
+  const missing = lacking(doc.steps[wrong], kind).join(t(", ", "、"));
   function open() {
     select([wrong]);
     setPanel({ show: "step" });
@@ -86,7 +89,7 @@ function Troubles() {
       ))}
       {wrong >= 0 && (
         <Notice
-          tone="bad"
+          tone={missing ? "info" : "bad"}
           action={
             (wrong !== at || panel?.show !== "step") && (
               <Button onClick={open}>{t("Fix it", "去修改")}</Button>
@@ -94,7 +97,9 @@ function Troubles() {
           }
         >
           {t(`Step ${wrong + 1}: `, `第 ${wrong + 1} 步：`)}
-          {steps[wrong]?.problems.join(" ")}
+          {missing
+            ? t(`fill in ${missing} to see its result.`, `填写“${missing}”后即可看到结果。`)
+            : labelled(steps[wrong]?.problems.join(" ") ?? "", kind)}
         </Notice>
       )}
       {!!failed && (

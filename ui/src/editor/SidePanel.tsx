@@ -1,4 +1,5 @@
 import { X } from "lucide-react";
+import { useEffect, useRef } from "react";
 import { IconButton } from "../kit/Button";
 import { Failures } from "../run/Failures";
 import { t } from "../shell/language";
@@ -10,6 +11,12 @@ import { StepPanel } from "./StepPanel";
 
 export function SidePanel() {
   const { panel, setPanel, step, at, kinds, preview, doc, outsideEdits } = useEditor();
+  const box = useRef<HTMLElement>(null);
+  // A step that was just added is ready to be typed into.
+  useEffect(() => {
+    if (panel?.show === "step")
+      box.current?.querySelector<HTMLElement>(".field:has(em) :is(input, select, .cm-content)")?.focus();
+  }, [panel]);
   if (!panel || (panel.show === "step" && !step)) return null;
   const column = panel.show === "palette" ? panel.column : panel.show === "cell" ? panel.place.column : "";
   const titles = {
@@ -20,7 +27,7 @@ export function SidePanel() {
     flow: t("Parameters and settings", "参数与设置"),
   };
   return (
-    <aside className="panel" aria-label={titles[panel.show]}>
+    <aside ref={box} className="panel" aria-label={titles[panel.show]}>
       <header>
         <h2 className="clip">{titles[panel.show]}</h2>
         <IconButton icon={X} label={t("Close", "关闭")} onClick={() => setPanel(null)} />

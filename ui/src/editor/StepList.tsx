@@ -8,7 +8,7 @@ import { Item, Menu, Rule } from "../kit/Menu";
 import { count, duration, pageCount, rowCount, t } from "../shell/language";
 import { type Step, useEditor } from "./context";
 import { between, copySteps, moveSteps, pasteSteps, removeSteps, toggleSteps } from "./selection";
-import { iconOf, summary } from "./steps";
+import { iconOf, labelled, lacking, summary } from "./steps";
 
 export function StepList() {
   const editor = useEditor();
@@ -51,10 +51,7 @@ export function StepList() {
         icon={Plus}
         title="Ctrl+K"
         disabled={!!doc.problem}
-        onClick={() => {
-          editor.setPanel({ show: "palette" });
-          if (editor.tab === "run") editor.setTab("data");
-        }}
+        onClick={() => editor.setPanel({ show: "palette" })}
       >
         {at < doc.steps.length - 1
           ? t(`Add a step after ${at + 1}`, `在第 ${at + 1} 步后添加`)
@@ -72,7 +69,8 @@ function Row({ step, index }: { step: Step; index: number }) {
   const Icon = iconOf(kind);
   const report = tab === "run" ? undefined : editor.preview.data?.steps[index];
   const counts = tab === "run" ? editor.run.status?.steps[step.id] : report?.counts;
-  const problem = step.problem ?? report?.problems[0];
+  const unfinished = lacking(step, kind).length > 0;
+  const problem = unfinished ? undefined : (step.problem ?? report?.problems[0]);
   const fetches = ["fetch", "browse", "crawl"].includes(step.name);
   const off = step.wiring.enabled === false;
   const chosen = selection.includes(index) ? selection : [index];
@@ -84,12 +82,12 @@ function Row({ step, index }: { step: Step; index: number }) {
     else {
       editor.select([index]);
       editor.setPanel({ show: "step" });
-      if (tab === "run") editor.setTab("data");
     }
   }
   const looks = [
     off && "off",
     problem && "wrong",
+    unfinished && "unfinished",
     index > at && tab === "data" && "later",
     sortable.isOver && "over",
   ];
@@ -120,7 +118,9 @@ function Row({ step, index }: { step: Step; index: number }) {
           </div>
           <div className="row">
             <small className="clip grow about" title={problem}>
-              {problem ?? summary(step, kind)}
+              {unfinished
+                ? t("Not filled in yet", "还没有填完")
+                : labelled(problem ?? "", kind) || summary(step, kind)}
             </small>
             {!!counts?.filtered && (
               <small title={t("Filtered out", "被筛掉的行")}>−{count(counts.filtered)}</small>

@@ -45,7 +45,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
       key === kind.main,
       own.required?.includes(key),
     ];
-    return early.includes(true) ? early.indexOf(true) : early.length;
+    return early.includes(true) ? early.indexOf(true) : early.length + Number(key === "into");
   };
   const keys = Object.keys(own.properties ?? {}).sort((a, b) => rank(a) - rank(b));
   const seldom = (key: string) =>

@@ -60,10 +60,7 @@ export function TopBar({ caller }: { caller: string | null }) {
         <IconButton
           icon={Settings2}
           label={t("Parameters and settings", "参数与设置")}
-          onClick={() => {
-            editor.setPanel({ show: "flow" });
-            if (editor.tab === "run") editor.setTab("data");
-          }}
+          onClick={() => editor.setPanel({ show: "flow" })}
         />
         <Button icon={Download} disabled={!runnable} onClick={() => setExporting(true)}>
           {t("Export", "导出")}

@@ -36,7 +36,10 @@ export function useEditorState(first: Doc, catalog: Schemas["Catalog"]) {
     tab,
     setTab,
     panel,
-    setPanel,
+    setPanel(wanted: Panel) {
+      setPanel(wanted);
+      if (wanted && tab !== "graph") setTab("data");
+    },
     step: flow.doc.steps[flow.at],
     /** After the selected step, unless told where. The last new step becomes the selected one. */
     insert: (steps: NewStep[], at = flow.at + 1) =>

@@ -57,6 +57,18 @@ export function summary({ name, options, wiring }: Step, kind?: Kind) {
   return [paged && !options.url ? "" : main, paged, into].filter(Boolean).join(" ");
 }
 
+/** The labels of the required options that a step has yet to be given. */
+export function lacking(step?: Step, kind?: Kind) {
+  const { required = [], properties = {} } = (kind?.options ?? {}) as Schema;
+  return required.filter((key) => step?.options[key] == null).map((key) => properties[key]?.title ?? key);
+}
+
+/** A message with its option names as the form labels them. */
+export function labelled(message: string, kind?: Kind) {
+  const { properties = {} } = (kind?.options ?? {}) as Schema;
+  return message.replace(/(?<=“)[a-z_]+(?=”)/g, (key) => properties[key]?.title ?? key);
+}
+
 /** A new step, set to work on a column if it can. */
 export function stepFor(kind: Kind, column?: string): NewStep {
   const { name, source } = kind;
@@ -70,9 +82,7 @@ export function stepFor(kind: Kind, column?: string): NewStep {
 }
 
 export async function addStep(editor: Editor, step: NewStep, at?: number) {
-  if (!(await editor.insert([step], at))) return;
-  editor.setPanel({ show: "step" });
-  if (editor.tab === "run") editor.setTab("data");
+  if (await editor.insert([step], at)) editor.setPanel({ show: "step" });
 }
 
 /** Renames a column where it is made, if that step is selected and nothing follows; else by a step. */

@@ -1,3 +1,4 @@
+import type { Schemas } from "../api/client";
 import type { Column } from "../grid/Grid";
 import { t } from "../shell/language";
 import type { NewStep } from "./context";
@@ -19,18 +20,34 @@ export const filled = (values: (string | null)[] = []) => values.slice(0, 200).f
 
 export const areLinks = (values: string[]) => most(values, /^https?:\/\//) && !most(values, PICTURE, 0.5);
 
+/** Text as a pattern that matches just it. */
+export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
 /** Keeps the rows whose cell is exactly this text. */
 export function onlyValue(column: string, value: string): NewStep {
-  const pattern = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   // A long value reaches the grid cut short.
-  return { name: "filter", options: { column, matches: `^${pattern}${[...value].length < 200 ? "$" : ""}` } };
+  return {
+    name: "filter",
+    options: { column, matches: `^${escaped(value)}${[...value].length < 200 ? "$" : ""}` },
+  };
 }
 
-/** The steps that a column's values call for. */
-export function suggest(
-  { name: column, kind, filled: present }: Column,
-  all: (string | null)[],
-): Suggestion[] {
+/** The steps that a column's values call for; and, for tidying, the same on all columns that need it. */
+export function suggestFor(column: Column, { columns, values }: Schemas["Table"]): Suggestion[] {
+  const all = columns.map((each, index) => suggest(each, values[index] ?? []));
+  return (all[columns.indexOf(column)] ?? []).flatMap((own) => {
+    const { name } = own.step;
+    const alike = columns.filter((_, index) => all[index]?.some(({ step }) => step.name === name));
+    if (!["trim", "strip_label", "half_width"].includes(name) || alike.length < 2) return [own];
+    const label = t(
+      `The same for all ${alike.length} such columns`,
+      `对全部 ${alike.length} 个这样的列都这样做`,
+    );
+    return [own, { label, step: { name, options: { column: alike.map((each) => each.name) } } }];
+  });
+}
+
+function suggest({ name: column, kind, filled: present }: Column, all: (string | null)[]): Suggestion[] {
   const values = filled(all);
   const found: Suggestion[] = [];
   const offer = (when: unknown, label: string, name: string, options = {}) =>

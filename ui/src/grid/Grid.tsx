@@ -41,7 +41,7 @@ interface Props {
 const breadth = (text: string) => text.length * 7.8 + (text.match(/[^ -~]/g)?.length ?? 0) * 5.4;
 
 function fitted({ name, top }: Column) {
-  const widest = Math.max(breadth(name) + 74, ...top.map(({ value }) => breadth(value) + 24));
+  const widest = Math.max(breadth(name) * 1.12 + 68, ...top.map(({ value }) => breadth(value) + 24));
   return Math.round(Math.min(/^https?:/.test(top[0]?.value ?? "") ? 170 : 260, Math.max(116, widest)));
 }
 

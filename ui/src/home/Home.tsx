@@ -7,7 +7,7 @@ import { Item, Menu } from "../kit/Menu";
 import { Notice } from "../kit/States";
 import { t } from "../shell/language";
 import { FlowList } from "./FlowList";
-import { start, startFromFile, startFromUrl } from "./start";
+import { isCurl, start, startFromFile, startFromUrl } from "./start";
 import { TablePicker } from "./TablePicker";
 
 export function Home() {
@@ -56,9 +56,17 @@ export function Home() {
             autoFocus
             required
             aria-label={t("Web address", "网址")}
-            placeholder={t("Paste the address of a page with a list", "粘贴列表页的网址，如 https://…")}
+            placeholder={t(
+              "Paste the address of a list page, or a curl command",
+              "粘贴列表页的网址，也可以粘贴 curl 命令",
+            )}
             value={url}
             onChange={(event) => setUrl(event.target.value)}
+            onPaste={({ clipboardData }) => {
+              // The field would drop a command's line breaks.
+              const text = clipboardData.getData("text/plain");
+              if (isCurl(text)) starting.mutate(() => startFromUrl(text));
+            }}
           />
           <Button look="primary" type="submit" icon={ArrowRight} busy={starting.isPending}>
             {t("Get the table", "提取表格")}

@@ -6,15 +6,20 @@ import { go } from "../shell/route";
 const create = (body: Schemas["Start"]) => got(api.POST("/api/flows", { body }));
 
 export async function start(body: Schemas["Start"]) {
-  go("flow", { path: (await create(body)).path });
+  const { path, remarks } = await create(body);
+  if (remarks.length) complain(remarks.join("\n"));
+  go("flow", { path });
 }
 
 export async function startFromFile(file: File) {
   await start({ kind: "file", value: (await upload(file)).path });
 }
 
+export const isCurl = (text: string) => /^\s*curl(\.exe)?\s/i.test(text);
+
 /** A flow that fetches the page and extracts its main list, named after the page. */
 export async function startFromUrl(url: string) {
+  if (isCurl(url)) return start({ kind: "curl", value: url });
   let { path: flow, version } = await create({ kind: "url", value: url });
   try {
     const page = (await got(api.POST("/api/preview", { body: { flow } }))).table?.pages[0];

@@ -44,7 +44,7 @@ def list_flows(studio: Current) -> list[FlowFile]:
 
 @router.post("/flows")
 def create_flow(studio: Current, start: Start) -> Document:
-    return studio.library.document(start_flow(studio, start))
+    return start_flow(studio, start)
 
 
 @router.get("/flow")

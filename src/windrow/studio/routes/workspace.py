@@ -68,6 +68,14 @@ def upload_file(studio: Current, file: UploadFile) -> Upload:
     return Upload(path=studio.library.name_of(path), size=path.stat().st_size)
 
 
+@router.post("/login")
+def log_in_by_hand(studio: Current, url: str) -> str:
+    """Shows a browser until the user closes it. The answer is the name of the secret with the cookies."""
+    from windrow.api.discover import login
+
+    return login(url, workspace=studio.workspace.folder)
+
+
 @router.post("/practice")
 def practice_address(studio: Current) -> str:
     return f"{studio.practice_site()}/list/1.html"
