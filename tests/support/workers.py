@@ -1,6 +1,5 @@
 """Real `windrow worker` processes on a test's own Redis."""
 
-import os
 import subprocess
 import time
 from contextlib import suppress
@@ -26,7 +25,7 @@ class Workers:
     def __init__(self, folder, url):
         self.folder, self.url, self.all = folder, url, []
 
-    def start(self, count, *options, command=WINDROW, env=None):
+    def start(self, count, *options, command=WINDROW):
         """In a folder of their own. Returns once Redis lists them."""
         started = []
         for _ in range(count):
@@ -38,7 +37,6 @@ class Workers:
                     cwd=self.folder,
                     stdout=log,
                     stderr=log,
-                    env=os.environ | (env or {}),
                 )
             process.name = name
             self.all.append(process)

@@ -44,7 +44,7 @@ def worker(
     idle: Annotated[
         float | None,
         typer.Option(
-            min=0, help=tr("Exit after this many seconds with no run.", "连续这么多秒没有运行时退出。")
+            min=1, help=tr("Exit after this many seconds with no run.", "连续这么多秒没有运行时退出。")
         ),
     ] = None,
 ) -> None:

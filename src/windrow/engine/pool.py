@@ -42,6 +42,8 @@ class Order:
 class Worker:
     """A worker process as its pool sees it, wherever it runs."""
 
+    machine: str | None = None  # the name of the one that lent it
+
     def __init__(self) -> None:
         self.jobs: dict[bytes, int] = {}
         self.orders: dict[int, Order] = {}

@@ -25,7 +25,7 @@ _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
 
 class Outage(WindrowError):
-    """The server cannot be reached now."""
+    """The server cannot be reached now, or takes no writes."""
 
 
 class RedisServer:
@@ -77,7 +77,13 @@ class RedisServer:
             lasting = isinstance(error, exceptions.AuthenticationError) or isinstance(
                 error.__context__, ssl.SSLCertVerificationError | FileNotFoundError
             )
-            passing = isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError)
+            passing = isinstance(
+                error,
+                exceptions.ConnectionError
+                | exceptions.TimeoutError
+                | exceptions.OutOfMemoryError
+                | exceptions.ReadOnlyError,
+            )
             kind = Outage if passing and not lasting else WindrowError
             raise kind(f"Redis {self.shown}: {error}") from None
 

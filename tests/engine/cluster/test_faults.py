@@ -10,7 +10,7 @@ from support.workers import TIMEOUT, wait_until
 
 import windrow
 
-LISTS, PER_LIST, PERMITS = 20, 15, 6
+LISTS, PER_LIST, PERMITS = 10, 30, 6
 FLOW = """
 - urls: ${site}/list/0
 - fetch: {next: a.next}
@@ -27,14 +27,19 @@ class Directory:
     """A site that answers only as many requests for items as the test allows, and keeps the rest waiting."""
 
     def __init__(self, serve):
-        self.allowed = threading.Semaphore(LISTS * PER_LIST)
+        self.allowed, self.arrived = LISTS * PER_LIST, 0
+        self.latency = 0
+        self.changed = threading.Condition()
         self.site = serve({"*": self.page})
 
     def page(self, request):
         _, kind, number = request.path.split("/")
         number = int(number)
+        time.sleep(self.latency)
         if kind == "item":
-            self.allowed.acquire(timeout=120)
+            with self.changed:
+                turn = self.arrived = self.arrived + 1
+                self.changed.wait_for(lambda: turn <= self.allowed, 120)
             return f"<h1>公司 {number}</h1>"
         shown = range(max(number * PER_LIST - 1, 0), (number + 1) * PER_LIST)  # one is on two lists
         pager = f'<a class="next" href="{number + 1}">next</a>' * (number + 1 < LISTS)
@@ -47,21 +52,21 @@ class Directory:
         return self.asked().total() - len(self.asked())
 
     def answer(self, requests):
-        before = self.asked().total()
-        self.allowed.release(requests)
-        wait_until(lambda: self.asked().total() > before)
+        with self.changed:
+            self.allowed += requests
+            self.changed.notify_all()
 
     def fill(self):
-        """Let a few through, and see every permit taken again: work is in flight on every worker."""
-        self.answer(12)
-        wait_until(lambda: self.site.active >= PERMITS)
+        """Answer all that wait and some more, then see every permit taken: each worker has work in flight."""
+        self.answer(max(self.arrived - self.allowed, 0) + 2 * PERMITS)
+        wait_until(lambda: self.arrived >= self.allowed + PERMITS)
 
     def answer_until_repeated(self):
         """The seconds until a page that was in flight is asked for again."""
         start, before = time.monotonic(), self.repeats()
         while self.repeats() == before:
             assert time.monotonic() < start + 30
-            self.allowed.release()
+            self.answer(1)
             time.sleep(0.25)
         return time.monotonic() - start
 
@@ -77,6 +82,7 @@ def test_no_fault_changes_the_output(flows, serve, workers, redis_server):
     output.unlink()
     flow = flow.rename(flows.folder / "remote.yaml")
     directory.site.requests.clear()
+    directory.latency = 0.15  # which keeps units small
 
     # With two connections each, six requests in flight are two on every worker.
     stalled, killed, steady = workers.start(3, "--connections", "2")
@@ -103,16 +109,18 @@ def test_no_fault_changes_the_output(flows, serve, workers, redis_server):
         directory.fill()
 
         killed.kill()
-        directory.allowed.release(10 * LISTS * PER_LIST)
+        directory.latency = 0
+        directory.answer(10 * LISTS * PER_LIST)
         time.sleep(TIMEOUT / 2)
         assert run.poll() is None  # it cannot end without the pages that the dead worker held
         printed, _ = run.communicate(timeout=28)
     finally:
         run.kill()
-        directory.allowed.release(1000)
+        directory.answer(1000)
     assert run.returncode == 0, printed
     assert output.read_bytes() == expected
     assert stalled.poll() is steady.poll() is None
     assert not any("Traceback" in workers.log(each) for each in workers.all)
-    # Only the killed coordinator can have left a key of its own, and that expires.
-    assert all(redis_server.client.ttl(key) != -1 for key in redis_server.names() if ":run:" in key)
+    assert f"lost a process of worker {killed.name}" in printed
+    # What the killed coordinator and the killed worker have left expires.
+    assert all(redis_server.client.ttl(key) != -1 for key in redis_server.names())

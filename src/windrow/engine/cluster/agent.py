@@ -20,6 +20,7 @@ from windrow.engine.cluster import protocol, roster, tasks
 from windrow.engine.cluster.protocol import CLOSE, DIED, OPEN, Frame
 from windrow.engine.pool import Process, cores
 from windrow.errors import WindrowError
+from windrow.flow import plugins
 from windrow.language import tr
 from windrow.tables.redis_server import Outage
 
@@ -56,7 +57,6 @@ class Agent:
             id=secrets.token_hex(8),
             name=name or f"{socket.gethostname()}:{os.getpid()}",
             version=roster.version(),
-            plugins=roster.plugins(),
             processes=min(processes or cores(), connections),
             connections=connections,
             timeout=timeout,
@@ -64,22 +64,24 @@ class Agent:
         )
         self._links: dict[tuple[str, int], _Link] = {}
         self._outbox: SimpleQueue[tuple[str, Frame]] = SimpleQueue()
-        self._reachable: bool | None = None
+        self._consuming = threading.Event()
+        self._state = "starting"
         self._busy_at = time.monotonic()
 
     def serve(self, idle: float | None) -> None:
         """Until KeyboardInterrupt, or until no run has needed it for `idle` seconds."""
-        consuming = (self.server, self.member.id, self._deliver)
+        consuming = (self.server, self.member.id, self._deliver, self._consuming.set)
         threads = [
             threading.Thread(target=tasks.consume, args=consuming, daemon=True),
             threading.Thread(target=self._answer, daemon=True),
         ]
-        self._beat()
+        self._beat()  # a wrong password shows here
         for thread in threads:
             thread.start()
         with closing(self):
             while idle is None or time.monotonic() < self._busy_at + idle:
-                time.sleep(min(self.member.timeout / protocol.BEATS_PER_TIMEOUT, _LONGEST_BEAT))
+                pause = time.sleep if self._consuming.is_set() else self._consuming.wait
+                pause(min(self.member.timeout / protocol.BEATS_PER_TIMEOUT, _LONGEST_BEAT))
                 if not all(thread.is_alive() for thread in threads):
                     raise WindrowError(tr("The worker has stopped taking work.", "工作节点已无法接收任务。"))
                 self._beat()
@@ -99,24 +101,34 @@ class Agent:
         for key, link in list(self._links.items()):
             if self._is_silent(link):
                 self._drop(key)
+        self.member.plugins = plugins.versions()
         runs = len({run for run, _ in list(self._links)})
         if runs != self.member.runs:
             self.member.runs = runs
             self.say(tr(f"Serving {runs} run(s).", f"正在为 {runs} 个运行工作。"))
+        was_ready = self._state == "ready"
+        if not (self._announce() and was_ready) or runs:
+            self._busy_at = time.monotonic()
+
+    def _announce(self) -> bool:
+        """Tells whether runs can find us."""
         try:
             with self.server.talking() as client:
+                if not self._consuming.is_set():
+                    client.ping()
+                    return False
                 roster.announce(client, self.member)
         except Outage as outage:
-            if self._reachable is not False:
-                self.say(tr(f"Waiting for {outage}", f"正在等待 {outage}"))
-            self._reachable = False
-        else:
-            if not self._reachable:
-                name, place = self.member.name, self.server.shown
-                self.say(tr(f"Worker {name} is ready on {place}", f"工作节点 {name} 已就绪：{place}"))
-            self._reachable = True
-        if runs or not self._reachable:
-            self._busy_at = time.monotonic()
+            self._become("waiting", tr(f"Waiting for {outage}", f"正在等待 {outage}"))
+            return False
+        name, place = self.member.name, self.server.shown
+        self._become("ready", tr(f"Worker {name} is ready on {place}", f"工作节点 {name} 已就绪：{place}"))
+        return True
+
+    def _become(self, state: str, message: str) -> None:
+        if state != self._state:
+            self._state = state
+            self.say(message)
 
     def _is_silent(self, link: _Link) -> bool:
         return time.monotonic() > link.heard + self.member.timeout

@@ -33,9 +33,10 @@ class Link(Worker):
     def __init__(self, id: int, member: Member, outbox: SimpleQueue[tuple["Link", Frame]]) -> None:
         super().__init__()
         self.id, self.member, self.outbox = id, member, outbox
+        self.machine = member.name
         self.connections = -(-member.connections // member.processes)
         self.sent = self.received = 0
-        self.pinged = 0.0
+        self.pinged = time.monotonic()
         self.deadline = time.monotonic() + member.timeout + _START_SECONDS
 
     def send(self, kind: int, number: int = 0, body: bytes = b"") -> None:
@@ -63,6 +64,7 @@ class Links:
         # New at each resume, so that answers meant for a killed coordinator reach no other.
         self.run = secrets.token_hex(8)
         self._open: dict[int, Link] = {}
+        self._listed: set[str] = set()
         self._ids = count()
         self._outbox: SimpleQueue[tuple[Link, Frame]] = SimpleQueue()
         self._closed = threading.Event()
@@ -71,15 +73,15 @@ class Links:
 
     def open(self, member: Member) -> Link:
         link = Link(next(self._ids), member, self._outbox)
+        self._open[link.id] = link
         link.send(OPEN, body=language.get().encode())
         link.send(wire.PING)
-        self._open[link.id] = link
         return link
 
     def close(self) -> None:
-        self._closed.set()
         for link in list(self._open.values()):
             link.stop()
+        self._closed.set()
         self._sender.join(_FAREWELL_SECONDS)
 
     def _start(self, work: Callable[[], None]) -> threading.Thread:
@@ -120,10 +122,12 @@ class Links:
         for link, frames in protocol.bundles(self._outbox, seconds).items():
             for frame in frames:
                 frame.sequence, link.sent = link.sent, link.sent + 1
-            by_worker.setdefault(link.member.id, []).extend(frames)
+            if link.member.id in self._listed:
+                by_worker.setdefault(link.member.id, []).extend(frames)
         for worker, frames in by_worker.items():
             sender.send(worker, self.run, frames)
-            if any(frame.kind == CLOSE for frame in frames):  # it may be dead, and never empty its queue
+            # It may be dead, and never empty its queue.
+            if any(frame.kind in (wire.PING, CLOSE) for frame in frames):
                 with self.server.talking() as client:
                     client.expire(protocol.queue_key(worker), protocol.LEFTOVER_SECONDS)
 
@@ -131,6 +135,10 @@ class Links:
         with self.server.talking() as client:
             client.set(protocol.run_key(self.run), 1, ex=protocol.LEFTOVER_SECONDS)
             members = roster.members(client)
+            listed = {member.id for member in members}
+            for gone in self._listed - listed:  # we may have written to it as it left
+                client.delete(protocol.queue_key(gone))
+        self._listed = listed
         self.post(partial(self.listener.on_roster, members, None))
         now = time.monotonic()
         for link in list(self._open.values()):

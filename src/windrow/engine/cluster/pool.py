@@ -9,6 +9,7 @@ from windrow.engine.cluster.links import Link, Links
 from windrow.engine.cluster.protocol import Frame
 from windrow.engine.cluster.roster import Member
 from windrow.engine.pool import Inbox, Pool
+from windrow.flow import plugins
 from windrow.language import tr
 
 
@@ -26,6 +27,7 @@ class RemotePool(Pool):
         self._refusals: list[str] = []
         self._outage: str | None = None
         self._connections = 0
+        self._plugins = plugins.versions()
 
     def warm(self, workers: int = 1) -> None:
         self._links = self._links or Links(self.server, self, self.inbox.put)
@@ -50,7 +52,7 @@ class RemotePool(Pool):
     def on_roster(self, members: list[Member], outage: str | None) -> None:
         self._outage, self._refusals = outage, []
         for member in members:
-            if refusal := roster.mismatch(member):
+            if refusal := roster.mismatch(member, self._plugins):
                 self._refusals.append(refusal)
                 self.warn(refusal)
             elif not self._opened[member.id]:
@@ -67,10 +69,14 @@ class RemotePool(Pool):
     def on_loss(self, link: Link, cause: str) -> None:
         self._opened[link.member.id] -= 1
         link.stop()
+        name = link.member.name
+        self.warn(
+            tr(f"lost a process of worker {name}: {cause}", f"与工作节点 {name} 的一个进程失去联系：{cause}")
+        )
         if link in self.workers:
             self._connections -= link.connections
             self.workers.remove(link)
-            self._reassign(link, f"{link.member.name}: {cause}", all_to_blame=True)
+            self._reassign(link, f"{name}: {cause}", all_to_blame=True)
         else:
             del self._starting[link.member.id]
 

@@ -72,21 +72,9 @@ def version() -> str:
     return f"{windrow.__version__}+{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
-@cache
-def plugins() -> dict[str, str]:
-    """The installed packages that extend Windrow, with their versions."""
-    from importlib.metadata import entry_points
-
-    points = entry_points()
-    ours = (
-        each for group in points.groups if group.startswith("windrow.") for each in points.select(group=group)
-    )
-    return {each.dist.name: each.dist.version for each in ours if each.dist}
-
-
-def mismatch(member: Member) -> str | None:
-    """Why a run on this machine cannot use the worker."""
-    theirs, ours = {"Windrow": member.version, **member.plugins}, {"Windrow": version(), **plugins()}
+def mismatch(member: Member, plugins: dict[str, str]) -> str | None:
+    """Why a run on this machine, which has these plugins, cannot use the worker."""
+    theirs, ours = {"Windrow": member.version, **member.plugins}, {"Windrow": version(), **plugins}
     for name in theirs | ours:
         if theirs.get(name) != ours.get(name):
             there, here = (each.get(name) or tr("not installed", "未安装") for each in (theirs, ours))

@@ -72,7 +72,9 @@ class Sender:
             self.producer = None
 
 
-def consume(server: RedisServer, worker: str, deliver: Callable[[str, list[Frame]], None]) -> None:
+def consume(
+    server: RedisServer, worker: str, deliver: Callable[[str, list[Frame]], None], ready: Callable[[], None]
+) -> None:
     """Hand over each bundle that is sent to the worker. Outlasts outages, and never returns."""
     from celery.worker.consumer import Consumer
 
@@ -95,6 +97,7 @@ def consume(server: RedisServer, worker: str, deliver: Callable[[str, list[Frame
         pool_cls="solo",
         consumer_cls=PatientConsumer,
         use_eventloop=False,
+        ready_callback=lambda consumer: ready(),
         without_heartbeat=True,
         without_gossip=True,
         without_mingle=True,

@@ -50,7 +50,9 @@ class _ListWriter(Writer):
     def __init__(self, step: WriteRedis, context: Context) -> None:
         self.step, self.context = step, context
         self.adder = Adder(RedisServer(step.url), step.key, step.side, token(context))
-        self.added: int = context.saved or 0
+        self.added: int
+        self.published: int  # Redis has forgotten the count by then, and a retry may add more
+        self.added, self.published = context.saved or (0, 0)
         self.adder.check()
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
@@ -67,11 +69,12 @@ class _ListWriter(Writer):
         return outcome
 
     def save(self) -> Any:
-        return self.added
+        return self.added, self.published
 
     def publish(self, complete: bool) -> list[Delivery]:
         if not self.context.dry:
             patiently(self.adder.forget)
+        self.published = self.added
         return [Delivery(f"{self.adder.server.shown} {self.step.key}", self.added)]
 
     def discard(self) -> None:
@@ -87,7 +90,8 @@ class _ListWriter(Writer):
         return JsonLines().body(rows.drop(frames.hidden(rows.columns))).splitlines() or [b"{}"] * rows.height
 
     def _add(self, items: list[bytes]) -> None:
-        if (had := patiently(partial(self.adder.add, self.added, items))) < self.added:
+        had = max(patiently(partial(self.adder.add, self.added, items)), self.published)
+        if had < self.added:
             lost = f"{had + 1:,}-{self.added:,}"
             self.context.warn(
                 tr(
