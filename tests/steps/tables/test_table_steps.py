@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+import windrow
 from windrow.errors import FlowError, WindrowError
 
 
@@ -155,3 +156,17 @@ def test_merge_similar(flows):
     apart += ["北京青禾科技有限公司", "南京青禾科技有限公司", "C", "C++", "1.5", "15", "-15", "-", "?"]
     values = [*merged, "Acme Ltd", *apart]
     assert column(flows, values, "merge_similar: value") == [merged.get(text, text) for text in values]
+
+
+@pytest.mark.parametrize("step", ["lookup: id", "union: zip", "union: cross"])
+def test_a_first_table_of_unknown_columns_keeps_its_names(flows, step):
+    flow = f"""
+        - rows: [{{data: {{id: 1}}}}, {{data: {{id: 1, name: firm}}}}]
+        - {{id: firms, flatten: data}}
+        - {{id: cities, rows: [{{id: 1, name: city}}, {{id: 1, name: city}}]}}
+        - {{{step}, from: [firms, cities]}}
+    """
+    last = flows.rows(flow)[-1]
+    assert (last["name"], last["name_2"]) == ("firm", "city")
+    with pytest.raises(windrow.RunError, match='"name" only after'):
+        flows.run(flow, batch_rows=1)

@@ -91,7 +91,6 @@ class _Zipper(Operator):
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         self.held[input].rows = rows
-        self.names.note(input, rows.columns)
         return Outcome(absorbed=rows.height)
 
     def end(self, input: int) -> None:
@@ -111,6 +110,8 @@ class _Zipper(Operator):
             return Outcome(
                 self.names.joined([part if part.height else _blank(part, rounds) for part in parts])
             )
+        for input, part in enumerate(parts):
+            self.names.note(input, part.columns)
         parts = [part for part in parts if part.height]
         turns = pl.int_range(rounds * len(parts), eager=True)
         mixed = frames.concat(parts)[turns % len(parts) * rounds + turns // len(parts)]
