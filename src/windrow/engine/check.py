@@ -1,5 +1,6 @@
 """What can be known to be wrong with a graph before any request or write."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ ERROR_COLUMN = "error"
 
 def check_graph(graph: Graph) -> None:
     """Work out each node's columns. Raises FlowError."""
-    checks = (_columns, _endings, _targets, _increments, _loose_ends)
+    checks = (_columns, _endings, _targets, _own_output, _increments, _loose_ends)
     if problems := [problem for check in checks for problem in check(graph)]:
         raise FlowError(*(replace(each, message=graph.variables.redact(each.message)) for each in problems))
 
@@ -80,14 +81,17 @@ def _endings(graph: Graph) -> Iterator[Problem]:
             endless[node.id] = sources[0]
 
 
+def _targets_of(node: Node) -> list[str]:
+    try:
+        return node.step.targets(node.site) if isinstance(node.step, Sink) else []
+    except WindrowError:
+        return []  # reported with the columns
+
+
 def _targets(graph: Graph) -> Iterator[Problem]:
     writers: dict[str, Node] = {}
     for node in graph.nodes.values():
-        try:
-            targets = node.step.targets(node.site) if isinstance(node.step, Sink) else []
-        except WindrowError:
-            continue  # reported with the columns
-        for target in targets:
+        for target in _targets_of(node):
             first = writers.setdefault(target, node)
             if first is not node and not any(
                 first.id in each.after for each in (node, *graph.ancestors(node))
@@ -98,6 +102,28 @@ def _targets(graph: Graph) -> Iterator[Problem]:
                         f"“{first.id}”也写入 {target}。请先用 union 合并，或用“after”等待它完成。",
                     )
                 )
+
+
+def _own_output(graph: Graph) -> Iterator[Problem]:
+    """Reading it would double the rows; leaving it out could lose those that only it still holds."""
+    for node in graph.nodes.values():
+        if not isinstance(node.step, Source) or node.after:
+            continue
+        files = {str(node.site.path(name).resolve()): name for name in node.step.fingerprint(node.site)}
+        for sink in graph.nodes.values() if len(files) > 1 else ():
+            for target in _targets_of(sink):
+                pattern = re.compile(r"[^/\\]*".join(map(re.escape, re.split(r"\{.*?\}", target))))
+                written = [name for file, name in files.items() if pattern.fullmatch(file)]
+                if 0 < len(written) < len(files):  # all of them are files that are changed in place
+                    yield node.place.problem(
+                        tr(
+                            f'The path also takes in {written[0]}, which "{sink.id}" writes. '
+                            "Move that file to another folder and write there, or narrow the path.",
+                            f"此路径也包含了“{sink.id}”写入的 {written[0]}。"
+                            "请把该文件移到别的文件夹并改为写入那里，或缩小路径的范围。",
+                        ),
+                        "path",
+                    )
 
 
 def _increments(graph: Graph) -> Iterator[Problem]:

@@ -92,3 +92,14 @@ def test_resume_is_refused_once_a_file_has_changed(flows):
     put(flows, a_csv="n\n1\n22\n")
     with pytest.raises(FlowError, match=r"data/a\.csv"):
         windrow.run(flow, resume=True)
+
+
+@pytest.mark.parametrize("target", ["all.csv", "by_{city}.csv"])
+def test_a_pattern_never_takes_in_the_flows_own_output(flows, target):
+    for name in ("a.csv", "b.csv"):
+        (flows.folder / name).write_text("city,n\nx,1\n", encoding="utf-8")
+    flow = f"- read_file: '*.csv'\n- write_file: '{target}'"
+    assert len(flows.rows(flow)) == 2
+    (problem,) = flows.problems(flow)
+    assert f"also takes in {target.format(city='x')}" in problem
+    assert not flows.problems("- read_file: {path: '*.csv', file_column: file}\n- write_file: '{file}.csv'")
