@@ -103,3 +103,11 @@ def test_a_pattern_never_takes_in_the_flows_own_output(flows, target):
     (problem,) = flows.problems(flow)
     assert f"also takes in {target.format(city='x')}" in problem
     assert not flows.problems("- read_file: {path: '*.csv', file_column: file}\n- write_file: '{file}.csv'")
+
+
+def test_a_lost_byte_in_utf8_fails_only_its_row(flows):
+    text = "名称,城市\n青禾农业有限公司,苏州\n云州科技,北京\n".encode()
+    (flows.folder / "a.csv").write_bytes(text[:20] + text[21:])
+    result = flows.run("- read_file: a.csv")
+    assert result.dicts() == [{"名称": "云州科技", "城市": "北京"}]
+    assert ["row 2" in failure.cause for failure in result.failures()] == [True]

@@ -48,7 +48,9 @@ def _detect(block: bytes) -> str | None:
 def _guess(sample: bytes) -> str:
     import chardet
 
-    found = chardet.detect(sample, include_encodings=_CANDIDATES, max_bytes=_SAMPLE)
+    found = chardet.detect(
+        sample, include_encodings=_CANDIDATES, no_match_encoding="utf-8", max_bytes=_SAMPLE
+    )
     return codec(found["encoding"] or "utf-8")
 
 
