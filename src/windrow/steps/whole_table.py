@@ -8,6 +8,7 @@ import polars as pl
 from windrow.language import tr
 from windrow.steps.base import Stateful
 from windrow.steps.runtime import Context, Operator, Outcome
+from windrow.tables.backlog import skipping
 from windrow.tables.frames import CAUSE
 from windrow.tables.spool import Spool
 
@@ -57,8 +58,4 @@ class _Gatherer(Operator):
             context.warn(tr("Computed from a sample of the rows.", "结果仅根据部分样本行计算。"))
         for table, columns in zip(self.tables, context.inputs, strict=True):
             table.schema = table.schema or dict.fromkeys(columns.names, pl.String())
-        skip = self.sent
-        for rows in step.compute(self.tables, context):
-            if skip < rows.height:
-                yield rows.slice(skip)
-            skip = max(0, skip - rows.height)
+        yield from skipping(step.compute(self.tables, context), self.sent)
