@@ -30,6 +30,7 @@ class _Plan:
     folds: list[pl.Expr] = field(default_factory=list)
     causes: list[pl.Expr] = field(default_factory=list)
     distinct: dict[str, str] = field(default_factory=dict)  # partial's name, and the column it counts
+    surveys: dict[str, numbers.Digits] = field(default_factory=dict)
 
     def fold(self, how: Fold, value: pl.Expr, separator: str = ",") -> pl.Expr:
         partial = pl.col(name := f"{HIDDEN}{len(self.values)}")
@@ -70,6 +71,11 @@ class _Plan:
                 return self._only(name)
         return self._sum(name, mean=function == "mean")
 
+    def _digits(self, name: str) -> numbers.Digits:
+        if name not in self.surveys:
+            self.surveys[name] = numbers.survey(self.table, name, self.table.schema, past_others=True)
+        return self.surveys[name]
+
     def _only(self, name: str) -> pl.Expr:
         key = key_of(name, self.table.schema)
         least, most = self.fold("min", key), self.fold("max", key)
@@ -84,20 +90,20 @@ class _Plan:
         schema = self.table.schema
         if schema[name].is_numeric() or schema[name].is_temporal():
             return self.fold(function, col(name))
-        text, digits = text_of(name, schema), numbers.survey(self.table, name, schema, past_others=True)
+        text, digits = text_of(name, schema), self._digits(name)
         if not digits.numbers:
             return self.fold(function, pl.when(numbers.is_filled(text)).then(text))
         if digits.others:  # compared as text, "面议" would win, and "9" would beat "10"
             self._refuse_others(name)
-        return self.fold(function, numbers.numeral(text).cast(self._exact_type(name, digits, 0)))
+        return self.fold(function, digits.numeral(text).cast(self._exact_type(name, digits, 0)))
 
     def _sum(self, name: str, mean: bool) -> pl.Expr:
         schema = self.table.schema
-        digits = numbers.survey(self.table, name, schema, past_others=True)
+        digits = self._digits(name)
         if digits.others:
             self._refuse_others(name)
         dtype = self._exact_type(name, digits, len(str(self.table.height)))
-        number = numbers.numeral(text_of(name, schema)).cast(dtype)
+        number = digits.numeral(text_of(name, schema)).cast(dtype)
         count = self.count(number.is_not_null())
         total: pl.Expr = pl.when(count > 0).then(self.fold("sum", number))
         if mean or schema[name].is_float():

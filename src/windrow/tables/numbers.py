@@ -11,6 +11,7 @@ from windrow.tables.keys import text_of
 PRECISION = 38  # digits in Polars' decimals
 
 _NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?$"
+_PLAIN = r"^-?[0-9]+(?:\.[0-9]+)?$"
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?$"
 _WIDE = dict(zip("０１２３４５６７８９．＋－−", "0123456789.+--", strict=True))
 
@@ -38,6 +39,10 @@ class Digits:
     places: int = 0
     numbers: bool = False  # whether there is any
     others: bool = False  # whether a value is neither blank nor a number
+    plain: bool = True  # whether every value is null or already in plain digits
+
+    def numeral(self, text: pl.Expr) -> pl.Expr:
+        return text if self.plain else numeral(text)
 
     @property
     def fit(self) -> bool:
@@ -49,20 +54,22 @@ def survey(
 ) -> Digits:
     """Unless `past_others`, stops at the first batch with a value that is no number."""
     found = Digits()
-    number = pl.col("number")
-    mantissa = number.str.strip_chars_start("+-0").str.replace("[eE].*", "")
-    exponent = number.str.extract("[eE](.*)").cast(pl.Int64).fill_null(0)
+    text, number, mantissa = pl.col("text"), pl.col("number"), pl.col("mantissa")
     length = mantissa.str.len_bytes().cast(pl.Int64)
     point = mantissa.str.find(".", literal=True).cast(pl.Int64).fill_null(length)
     for rows in batches:
+        texts = rows.select(text=text_of(name, schema))
+        plain = texts["text"].str.contains(_PLAIN).all()  # the usual case, and several times quicker
+        bare = number.str.strip_chars_start("+-0")
+        exponent = pl.lit(0) if plain else number.str.extract("[eE](.*)").cast(pl.Int64).fill_null(0)
         whole, places, others = (
-            rows.lazy()
-            .select(text=text_of(name, schema))
-            .with_columns(number=numeral(pl.col("text")))
+            texts.lazy()
+            .with_columns(number=text if plain else numeral(text))
+            .with_columns(mantissa=bare if plain else bare.str.replace("[eE].*", ""))
             .select(
                 whole=(point + exponent).max(),
                 places=((length - point - 1).clip(0) - exponent).max(),
-                others=(number.is_null() & is_filled(pl.col("text"))).any(),
+                others=pl.lit(False) if plain else (number.is_null() & is_filled(text)).any(),
             )
             .collect()
             .row(0)
@@ -72,6 +79,7 @@ def survey(
             max(found.places, places or 0),
             found.numbers or whole is not None,
             found.others or others,
+            found.plain and plain,
         )
         if others and not past_others:
             break

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import polars as pl
 from pydantic import BeforeValidator
@@ -19,6 +19,12 @@ from windrow.tables.spool import Spool
 class SortKey(Options):
     column: Column = option("The column.", "列", "排序依据的列。")
     descending: bool = option("Largest first.", "降序", "从大到小排列。", default=False)
+    compare: Literal["natural", "exact", "caseless"] = option(
+        "exact and caseless compare text letter by letter, even if it is digits, and take empty as least.",
+        "比较方式",
+        "exact（区分大小写）和 caseless（不区分）逐字比较文本，即使全是数字；空值算作最小。",
+        default="natural",
+    )
 
 
 def _spelt_out(value: Any) -> Any:
@@ -55,7 +61,9 @@ class Sort(TableStep):
 
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
         (table,) = tables
-        keys = [(value, key.descending) for key in self.by for value in _ranks(table, key.column)]
+        keys = [
+            (value, key.descending) for key in self.by for value in _ranks(table, key.column, key.compare)
+        ]
         values = {f"{HIDDEN}sort{index}": value for index, (value, _) in enumerate(keys)}
         by, descending = [*values, PLACE], [*(descending for _, descending in keys), False]
         with workbench(context.scratch) as bench:
@@ -65,13 +73,16 @@ class Sort(TableStep):
                 yield rows.drop(by)
 
 
-def _ranks(table: Spool, name: str) -> list[pl.Expr]:
+def _ranks(table: Spool, name: str, compare: str) -> list[pl.Expr]:
     """What to compare in place of a column."""
     dtype = table.schema.get(name, pl.Null())
     if dtype.is_numeric() or dtype.is_temporal():
-        return [col(name)]
+        return [col(name)] if compare == "natural" else [col(name).is_not_null(), col(name)]
+    if compare != "natural":
+        letters = text_of(name, table.schema).fill_null("")
+        return [letters.str.to_lowercase() if compare == "caseless" else letters]
     text, digits = text_of(name, table.schema), numbers.survey(table, name, table.schema)
-    number, words = numbers.numeral(text), pl.when(numbers.is_filled(text)).then(text)
+    number, words = digits.numeral(text), pl.when(numbers.is_filled(text)).then(text)
     if digits.others:
         return [words]
     if digits.fit:
