@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import windrow
-from windrow.cli.options import FlowFile, Json, Params, WorkspaceFolder, pairs
+from windrow.cli.options import Broker, FlowFile, Json, Params, WorkspaceFolder, pairs
 from windrow.errors import FlowError, WindrowError
 from windrow.language import tr
 
@@ -57,6 +57,10 @@ def run(
             "--plan", help=tr("Show what would be written; write nothing.", "只显示将写入什么，不实际写入。")
         ),
     ] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help=tr("Skip nothing as already stored.", "不跳过之前已保存的内容。"))
+    ] = False,
+    broker: Broker = None,
     as_json: Json = False,
     workspace: WorkspaceFolder = None,
 ) -> None:
@@ -68,7 +72,9 @@ def run(
             pairs(param),
             resume=resume,
             serial=serial,
+            broker=broker,
             plan=plan,
+            full=full,
             workspace=workspace,
             progress=progress,
         )

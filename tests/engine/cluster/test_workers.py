@@ -150,14 +150,13 @@ def test_a_persistent_redis_may_be_away_for_ten_seconds(flows, serve, workers, r
 
 
 def test_another_version_or_plugin_is_refused_by_name(flows, serve, workers, redis_url, background):
-    older = "import windrow, windrow.cli; windrow.__version__ = '0.0.1'; windrow.cli.main()"
-    workers.start(1, command=[sys.executable, "-c", older])
-    package = workers.folder / "packages" / "signer-1.2.dist-info"
-    package.mkdir(parents=True)
-    (package / "METADATA").write_text("Name: signer\nVersion: 1.2\n", encoding="utf-8")
-    (package / "entry_points.txt").write_text("[windrow.plugins]\nsign = signer\n", encoding="utf-8")
-    extended = "import sys, windrow.cli; sys.path.append('packages'); windrow.cli.main()"
-    workers.start(1, command=[sys.executable, "-c", extended])
+    for name, version, points in (("windrow", "0.0.1", ""), ("signer", "1.2", "sign = signer")):
+        package = workers.folder / name / f"{name}-{version}.dist-info"
+        package.mkdir(parents=True)
+        (package / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n", encoding="utf-8")
+        (package / "entry_points.txt").write_text(f"[windrow.plugins]\n{points}\n", encoding="utf-8")
+        start = f"import sys, windrow.cli; sys.path.insert(0, '{name}'); windrow.cli.main()"
+        workers.start(1, command=[sys.executable, "-P", "-c", start])
     run = background(flows, numbered(serve({"*": echo}), 2), redis_url)
     run.waits_for("worker w0 is refused: Windrow is 0.0.1+")
     run.waits_for("worker w1 is refused: sign is 1.2 there, and not installed here")

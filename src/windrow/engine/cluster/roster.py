@@ -3,12 +3,12 @@
 import hashlib
 from contextlib import closing
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-import windrow
 from windrow.engine.cluster.protocol import LEFTOVER_SECONDS, ROSTER, member_key, queue_key
 from windrow.errors import FlowError
 from windrow.language import tr
@@ -67,9 +67,9 @@ def withdraw(client: Any, id: str) -> None:
 
 @cache
 def version() -> str:
-    package = Path(windrow.__file__).parent
+    package = Path(__file__).parents[2]
     text = "".join((package / name).read_text(encoding="utf-8") for name in _MESSAGES)
-    return f"{windrow.__version__}+{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    return f"{metadata.version('windrow')}+{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
 def mismatch(member: Member, plugins: dict[str, str]) -> str | None:
