@@ -78,6 +78,9 @@ class Crawler(Visitor):
         if (listed := self._listed(page)) is not None:
             visit.links, visit.void = listed, True
             return
+        # A site's own login page is among its links, and is no failure unless we were sent there.
+        if page.url != task.url and blocks.asks_for_login(page):
+            raise FetchFailure(blocks.describe(page, tr("it redirects", "发生了重定向")))
         if self.patterns.gives_row(page.url) or self.patterns.gives_row(task.url):
             super().read(task, page, visit)
         else:
@@ -85,13 +88,9 @@ class Crawler(Visitor):
         if self.patterns.gives_links(task.url) or not (task.values or {})[DEPTH]:
             visit.links = self._followed(page)
         # A list page has no fields whose absence would show that it is a notice.
-        if visit.void and not visit.links and (blocks.blocked(page) or self._sent_to_login(task, page)):
+        if visit.void and not visit.links and blocks.blocked(page):
             cause = blocks.describe(page, tr("it has no links to follow", "页面上没有可跟随的链接"))
-            raise FetchFailure(cause, pause=0.0 if blocks.blocked(page) else None)
-
-    def _sent_to_login(self, task: Task, page: Page) -> bool:
-        """A site's own login page is among its links, and is no failure."""
-        return page.url != task.url and blocks.asks_for_login(page)
+            raise FetchFailure(cause, pause=0.0)
 
     def _followed(self, page: Page) -> list[str]:
         found = _HREFS(page.document) if self.links is None else self._chosen(page)

@@ -95,3 +95,11 @@ def test_a_killed_sitemap_crawl_goes_on(flows, serve):
     assert run_with_kills(flow, kills=4, seed=1, longest=1.5) == 4
     found = [row["page_url"] for row in windrow.last_run(flow).dicts()]
     assert sorted(found) == sorted(f"{site.url}/{n}/{i}" for n in range(4) for i in range(40))
+
+
+@pytest.mark.parametrize("instead", ["<h1>Members</h1><input type=password>", "<p>gone</p>"])
+def test_details_that_redirect_to_a_page_seen_before_are_failures(flows, serve, instead):
+    routes = {"/": links("/other", "/item/1", "/item/2", "/item/3"), "/other": instead, "/item/1": links()}
+    site = serve(routes | {"*": Reply("", 302, {"location": "/other"})})
+    result = flows.run(f"- crawl: {{url: {site.url}, detail: /item/}}\n- extract: {{title: h1}}", top=QUICK)
+    assert (result.rows, result.failed) == (1, 2)

@@ -136,7 +136,8 @@ class CrawlStage(VisitStage):
         self.run.ledger.drop_links(link.id for link in sources)
         for link, visit in zip(sources, visits, strict=True):
             # A page that was reached by a redirect has been, or will be, fetched under its own address.
-            if visit.url != link.url and not visit.error and not self.context.first_seen([visit.url])[0]:
+            moved = visit.url != link.url and not (visit.error or visit.fault)
+            if moved and not self.context.first_seen([visit.url])[0]:
                 visit.void = True
         rows = self.entries[pl.Series([link.row - self.queue.head for link in sources], dtype=pl.UInt32)]
         if self.crawl.only_new:
