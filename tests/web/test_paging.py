@@ -157,3 +157,17 @@ def test_a_filter_stops_fetching_and_forgives_the_overshoot(flows, serve):
     )
     assert items(result) == ["1", "3", "4"]
     assert [failure.row for failure in result.failures()] == [2]
+
+
+def test_a_notice_whose_heading_fits_a_field(flows, serve):
+    pages = [
+        "<h1>A</h1>",
+        "<h1>访问过于频繁</h1>",
+        "<h1>用户登录</h1><input type=password>",
+        "<h1>验证码</h1><b>9</b>",
+    ]
+    site = serve({f"/{n}": body for n, body in enumerate(pages, 1)})
+    result = flows.run(
+        f"- range: 4\n- fetch: '{site.url}/{{value}}'\n- extract: {{name: h1, price: b}}", top=QUICK
+    )
+    assert ([row["value"] for row in result.dicts()], result.failed) == ([1, 4], 2)

@@ -1,6 +1,7 @@
 """Recognises a block, captcha or login page that was served as a success."""
 
 import re
+from typing import Any
 
 from windrow.language import tr
 from windrow.web import html
@@ -40,6 +41,15 @@ def asks_for_login(page: Page) -> bool:
     return not _NO_RESULTS.search(text) and (
         len(text) <= _LONGEST_NOTICE or bool(title and _LOGIN.search(title.text))
     )
+
+
+def passes_for_data(page: Page, row: list[Any]) -> bool:
+    """Whether the few fields that were found, such as a heading, are only a notice's words."""
+    found = [value for value in row if value]
+    if 2 * len(found) > len(row):
+        return False
+    words = " ".join(map(str, found))[:_LONGEST_NOTICE]
+    return bool((_BLOCK.search(words) and blocked(page)) or (_LOGIN.search(words) and asks_for_login(page)))
 
 
 def describe(page: Page, finding: str) -> str:

@@ -30,7 +30,11 @@ class FieldReader:
 
     def rows(self, page: Page) -> list[list[Any]]:
         rows = self.extractor.rows(page)
-        if self.allow_empty or not page.fetched or any(map(any, rows)):
+        if self.allow_empty or not page.fetched:
+            return rows
+        if any(map(any, rows)):
+            if self.each is None and blocks.passes_for_data(page, rows[0]):
+                raise PageFault(blocks.describe(page, tr("only a notice was found", "只提取到一条提示")))
             return rows
         if rows:
             raise PageFault(blocks.describe(page, tr("every field is empty", "所有字段均为空")))
