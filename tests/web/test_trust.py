@@ -92,3 +92,12 @@ def test_a_secret_in_an_address_is_in_no_output(flows, serve):
     everything = shown.stdout + shown.stderr + (flows.folder / "out.csv").read_text("utf-8")
     assert everything.count("${secret.key}") >= 4
     assert "s3cret" not in everything
+
+
+def test_a_cursor_names_no_site(flows, serve, inner):
+    site = serve({"/away": f'{{"next": "{inner.url}"}}', "/broken": '{"next": "x"}'})
+    for path, cause in (("away", "is a private address"), ("broken", "is not a web address")):
+        paging = f"{{start: {site.url}/{path}, cursor: $.next}}"
+        (failure,) = flows.run(f"- range: 1\n- fetch: {{url: '{{page}}', paging: {paging}}}").failures()
+        assert cause in failure.cause
+    assert inner.requests == []

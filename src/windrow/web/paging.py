@@ -7,6 +7,7 @@ import msgspec
 
 from windrow.language import Text
 from windrow.web import html, urls
+from windrow.web.failure import FetchFailure
 from windrow.web.messages import FetchSpec, Task
 from windrow.web.pages import Page
 from windrow.web.request import fill_url
@@ -102,4 +103,8 @@ class ValuePager(Pager):
             values[PAGE_VALUE] = cursor
         else:
             values[PAGE_VALUE] = int(values[PAGE_VALUE]) + self.paging.step
-        return Task(task.row, fill_url(self.spec.url, values, self.spec.encoding), values, task.number + 1)
+        try:
+            url = fill_url(self.spec.url, values, self.spec.encoding)
+        except urls.BadUrl as error:
+            raise FetchFailure(str(error)) from None
+        return Task(task.row, url, values, task.number + 1)

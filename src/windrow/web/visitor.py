@@ -83,7 +83,7 @@ class Visitor:
             self._same_request = request
         if task.version:
             request = replace(request, headers=request.headers | versions.conditions(task.version))
-        followed = task.number > 1 and self.spec.next is not None
+        followed = task.number > 1 and bool(self.spec.next or (self.spec.paging and self.spec.paging.cursor))
         return await self.send(task.url, request, first_hand=self.spec.first_hand and not followed)
 
     async def send(self, url: str, request: Request, *, first_hand: bool) -> Page:
