@@ -51,3 +51,16 @@ def test_a_wrong_password_ends_the_run_after_one_try(flows, site):
 def test_a_field_that_the_form_lacks(flows, site):
     with pytest.raises(RunError, match='no field "usr". Did you mean "user"'):
         run(flows, site, "usr: 李, pw: right")
+
+
+def test_a_refusal_that_looks_like_a_success_is_not_tried_again(flows, site):
+    site.routes["/enter"] = "<script>alert('密码错误'); history.back()</script>"
+    with pytest.raises(RunError, match="check the name and password"):
+        run(flows, site, "user: 李, pw: wrong")
+    assert site.paths.count("/enter") == 1
+
+
+def test_a_form_that_a_script_sends(flows, site):
+    site.routes["/login"] = FORM.replace("/enter", "javascript:go()")
+    with pytest.raises(RunError, match="a script sends its form"):
+        run(flows, site, "user: 李, pw: right")

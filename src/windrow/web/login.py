@@ -14,24 +14,33 @@ from windrow.web.selectors import Expectation
 from windrow.web.session import Session, status_failure
 
 _PASSWORD = "input[type=password]"
+_MOST_BARRED = 3
 
 
 class Doorkeeper:
     def __init__(self, login: Login, session: Session) -> None:
         self.login, self.session, self.memory = login, session, session.memory
         self._refusal: WindrowError | None = None
+        self._barred: set[str] = set()  # the pages in a row that logging in did not open
 
     async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:
-        await self._log_in(request, unless_after=0)
+        fresh = await self._log_in(request, unless_after=0)
         sent = self.memory.logins[self.login.url]
         page = await self.session.fetch(url, request, first_hand=first_hand)
         if self._shut_out(url, page):
-            await self._log_in(request, unless_after=sent)
-            page = await self.session.fetch(url, request, first_hand=first_hand)
+            if not fresh:
+                await self._log_in(request, unless_after=sent)
+                page = await self.session.fetch(url, request, first_hand=first_hand)
             if self._shut_out(url, page):
+                # Many sites refuse a password with a script's alert, which looks like a success.
+                self._barred.add(url)
+                if fresh or len(self._barred) >= _MOST_BARRED:
+                    self._refusal = self._failed(blocks.describe(page, _check_password()))
+                    raise self._refusal
                 raise FetchFailure(
                     blocks.describe(page, tr("logging in did not help", "登录后仍无法访问")), transient=True
                 )
+        self._barred.clear()
         return page
 
     def _shut_out(self, url: str, page: Page) -> bool:
@@ -42,16 +51,18 @@ class Doorkeeper:
             return True
         return "html" in page.content_type and blocks.asks_for_login(page)
 
-    async def _log_in(self, like: Request, unless_after: float) -> None:
+    async def _log_in(self, like: Request, unless_after: float) -> bool:
+        """Tells whether it had to."""
         async with self.memory.login_lock:
             if self.memory.logins.get(self.login.url, 0) > unless_after:
-                return
+                return False
             # A wrong password ends the run at once: more tries could lock the account.
             self._refusal = self._refusal or await self._submit(like.headers.get("user-agent", ""))
             if self._refusal:
                 raise self._refusal
             self.memory.logins[self.login.url] = now = time.time()
             self.memory.learned.logins.append((self.login.url, now))
+            return True
 
     async def _submit(self, agent: str) -> WindrowError | None:
         headers = DEFAULT_HEADERS | {"user-agent": agent}
@@ -73,7 +84,15 @@ class Doorkeeper:
         for name in (name for name in self.login.form if name not in _names(form)):
             missing = tr(f'its form has no field "{name}".', f"表单中没有字段“{name}”。")
             return self._failed(missing + did_you_mean(name, _names(form)))
-        action = urls.normalise(page.link(form.attr("action") or page.url))
+        try:
+            action = urls.normalise(page.link(form.attr("action") or page.url))
+        except urls.BadUrl:
+            return self._failed(
+                tr(
+                    'a script sends its form. Log in by hand, with "windrow login".',
+                    "表单由脚本提交。请用“windrow login”手动登录。",
+                )
+            )
         if urls.origin(action) not in self.memory.named:
             host = urls.origin(action).host
             return self._failed(
@@ -95,14 +114,16 @@ class Doorkeeper:
         expect = self.login.expect
         worked = Expectation(expect).met_by(answer) if expect else not answer.document.select(_PASSWORD)
         if answer.status >= 300 or not worked:
-            return self._failed(
-                blocks.describe(answer, tr("check the name and password", "请检查用户名和密码"))
-            )
+            return self._failed(blocks.describe(answer, _check_password()))
         return None
 
     def _failed(self, cause: str) -> WindrowError:
         url = self.login.url
         return WindrowError(tr(f"The login at {url} failed: {cause}", f"在 {url} 登录失败：{cause}"))
+
+
+def _check_password() -> str:
+    return tr("check the name and password", "请检查用户名和密码")
 
 
 def _names(form: html.Element) -> set[str]:
