@@ -64,3 +64,8 @@ def test_a_form_that_a_script_sends(flows, site):
     site.routes["/login"] = FORM.replace("/enter", "javascript:go()")
     with pytest.raises(RunError, match="a script sends its form"):
         run(flows, site, "user: 李, pw: right")
+
+
+def test_a_session_that_lasts_fewer_pages_than_are_in_flight(flows, site):
+    top = f"http: {{per_host: 24, backoff: 0.01, retries: 9, login: {{url: {site.url}/login, form: {{user: 李, pw: right}}}}}}"
+    assert len(flows.rows(f"- range: 100\n- fetch: '{site.url}/{{value}}'", top=top)) == 100

@@ -21,7 +21,9 @@ class Doorkeeper:
     def __init__(self, login: Login, session: Session) -> None:
         self.login, self.session, self.memory = login, session, session.memory
         self._refusal: WindrowError | None = None
-        self._barred: set[str] = set()  # the pages in a row that logging in did not open
+        self._barred: dict[
+            float, str
+        ] = {}  # by each login since the last good page, one that it did not open
 
     async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:
         fresh = await self._log_in(request, unless_after=0)
@@ -33,8 +35,8 @@ class Doorkeeper:
                 page = await self.session.fetch(url, request, first_hand=first_hand)
             if self._shut_out(url, page):
                 # Many sites refuse a password with a script's alert, which looks like a success.
-                self._barred.add(url)
-                if fresh or len(self._barred) >= _MOST_BARRED:
+                self._barred[self.memory.logins[self.login.url]] = url
+                if fresh or len(set(self._barred.values())) >= _MOST_BARRED:
                     self._refusal = self._failed(blocks.describe(page, _check_password()))
                     raise self._refusal
                 raise FetchFailure(
