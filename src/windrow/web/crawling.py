@@ -23,6 +23,7 @@ _FILE = re.compile(
     r"|wav|webm|webp|wmv|woff2?|xlsx?|zip)(?:\?|$)",
     re.IGNORECASE,
 )
+_LOGIN_LINK = re.compile(r"(?:log|sign)[-_]?(?:[io]n|out)", re.IGNORECASE)
 _INDEX = re.compile(rb"\s*(?:<[?!][^>]*>\s*)*<(?:urlset|sitemapindex|rss|feed|rdf:RDF)\b")
 _HREFS = html.XPath("//a/@href | //area/@href | //frame/@src | //iframe/@src")
 _INDEX_LINKS = html.XPath(
@@ -79,7 +80,7 @@ class Crawler(Visitor):
             visit.links, visit.void = listed, True
             return
         # A site's own login page is among its links, and is no failure unless we were sent there.
-        if page.url != task.url and blocks.asks_for_login(page):
+        if page.url != task.url and not _LOGIN_LINK.search(task.url) and blocks.asks_for_login(page):
             raise FetchFailure(blocks.describe(page, tr("it redirects", "发生了重定向")))
         if self.patterns.gives_row(page.url) or self.patterns.gives_row(task.url):
             super().read(task, page, visit)

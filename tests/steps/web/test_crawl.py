@@ -103,3 +103,11 @@ def test_details_that_redirect_to_a_page_seen_before_are_failures(flows, serve, 
     site = serve(routes | {"*": Reply("", 302, {"location": "/other"})})
     result = flows.run(f"- crawl: {{url: {site.url}, detail: /item/}}\n- extract: {{title: h1}}", top=QUICK)
     assert (result.rows, result.failed) == (1, 2)
+
+
+def test_a_login_link_that_redirects_is_no_failure(flows, serve):
+    moved = Reply("", 302, {"location": "/door"})
+    site = serve(
+        {"/": links("/login", "/item/1"), "/login": moved, "/door": "<input type=password>", "*": links()}
+    )
+    assert crawled(flows, site, "detail: /item/") == ["/item/1"]
