@@ -83,6 +83,10 @@ def test_between():
         ("100，200", ["100", "200"]),
         ("壹佰元", ["100"]),
         ("一般", []),
+        ("1.2w播放 3W+粉丝 15K", ["12000", "30000", "15000"]),
+        ("1.2E+10", ["12000000000"]),
+        ("约1e-07克", ["0.0000001"]),
+        ("3E5室", ["3", "5"]),
     ],
 )
 def test_extract_number(text, expected):
@@ -111,3 +115,9 @@ def test_mistakes_are_found_before_the_run(step, options, option):
     with pytest.raises(OptionError) as raised:
         apply(step, [], **options)
     assert raised.value.option == option
+
+
+def test_a_w_that_may_be_watts_is_not_guessed(flows):
+    flow = "- rows: [60W灯泡, 5w]\n- extract_number: {column: value%s}"
+    assert ["万 or watts" in failure.cause for failure in flows.run(flow % "").failures()] == [True, True]
+    assert flows.rows(flow % ", units: true") == [{"value": "600000"}, {"value": "50000"}]

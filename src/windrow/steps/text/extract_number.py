@@ -23,11 +23,12 @@ class ExtractNumber(PiecesStep):
         ),
     )
 
-    units: bool = option(
-        "Multiply by a following 百, 千, 万, 亿, k or w. Turn it off for texts such as 60W or 4K.",
+    units: bool | None = option(
+        "Multiply by a following 百, 千, 万, 亿, k or w. By default it does, but a text such as 60W, "
+        "which may be watts, fails its row.",
         "换算数量单位",
-        "数字后面有百、千、万、亿、k、w 时乘以相应倍数。处理 60W、4K 这类文字时请关闭。",
-        default=True,
+        "数字后面有百、千、万、亿、k、w 时乘以相应倍数。默认换算，但 60W 可能指“瓦”，会使该行失败。",
+        default=None,
     )
 
     def parts(self, text: pl.Expr, work: Work) -> list[pl.Expr]:

@@ -36,9 +36,11 @@ _CHANGE = re.compile(rf"(?:({_WHOLE})[元块])?零?(?:([{_HAN}0-9])[角毛])?零
 
 # In running text, 千 and 百 also begin words, such as 千克 and 百分点.
 _UNIT = rf"(?:(?!千[克米瓦卡焦帕赫]|百[分帕]){_MAGNITUDE}|[kKwW](?![A-Za-z]))"
-_FIGURE = rf"(?:{_GROUPED}|[0-9]+)(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+"
+_SCIENTIFIC = r"[0-9](?:\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,3}(?![0-9])"  # not 3E5, which may be a code
+_FIGURE = rf"{_SCIENTIFIC}|(?:{_GROUPED}|[0-9]+)(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+"
 _COMPOUND = r"[0-9]+(?:[亿万千百][0-9]+)+(?![0-9.])"
 _AMOUNT = re.compile(rf"({_COMPOUND}|{_FIGURE})(?: ?[多余]?({_UNIT}))?")
+_WATTS = re.compile(r"(?:[0-9.]+ ?W|[0-9]+ ?w)(?![A-Za-z+])")  # 1.2w and 3W+ are counts
 _HAN_AMOUNT = re.compile(rf"([{_HAN}十][{_HAN}十百千万亿]*?)({_UNIT})?(?![{_HAN}十百千万亿])")
 _DASH = r"(?:--|[~—–〜]+|[-至到])"
 _AT_LEAST = re.compile(r"[及或]?以上|起步?|\+|(?<!不)(?:大于|高于|超过|多于)|不[低少小]于|至少|最[低少]|[>≥]")
@@ -180,25 +182,33 @@ def to_float(text: pl.Expr, rounded: bool, work: Work) -> pl.Expr:
     return work.otherwise(quick, text, partial(_float, rounded=rounded), pl.Float64)
 
 
-def find_all(text: pl.Expr, units: bool, work: Work) -> pl.Expr:
-    """A list of the numbers in running text, as bare digits."""
+def find_all(text: pl.Expr, units: bool | None, work: Work) -> pl.Expr:
+    """A list of the numbers in running text, as bare digits. Unless `units` says, 60W is refused."""
     plain = text.str.contains("[0-9]") & ~text.str.contains(
         r"[-−－负０-９．]|[0-9]\s?[多余]?[十百千万亿拾佰仟萬億kKwWｋＫｗＷ]|[0-9][,，][0-9]|(?:^|\W)\.[0-9]"
+        r"|[0-9][eE][+0-9]"
     )
     quick = pl.when(plain).then(text).str.extract_all(r"[0-9]+(?:\.[0-9]+)?")
     return work.otherwise(quick, text, partial(_find_all, units=units), pl.List(pl.String))
 
 
-def _find_all(text: str, units: bool) -> list[str]:
+def _find_all(text: str, units: bool | None) -> list[str]:
     # A Chinese comma parts numbers, unless the digits are full-width too.
     text = narrow(re.sub("(?<![０-９])，", "、", text)).translate(_SIMPLIFIED)
     numbers, end = [], None
-    for found in (_AMOUNT if units else re.compile(f"({_FIGURE})()")).finditer(text):
+    for found in (re.compile(f"({_FIGURE})()") if units is False else _AMOUNT).finditer(text):
+        if units is None and _WATTS.match(text, found.start()):
+            raise BadValue(
+                tr(
+                    'has a W that may mean 万 or watts. Set "units" to true for 万, or to false.',
+                    "中的 W 可能是“万”，也可能是“瓦”。表示“万”时请把“units”设为 true，否则设为 false。",
+                )
+            )
         # The hyphens in 8-12, 3月-5月 and A-5 are no signs.
         before = text[end or 0 : found.start()]
         joins = end is not None and re.fullmatch(r"(?:[^\W\d]|[%℃°]){0,2} ?[-负]", before)
         signed = re.search(r"(?:负|(?<![A-Za-z0-9])-)[¥￥$]?$", before[-3:]) and not joins
-        plain = not found[2] and not found[1].startswith(".") and found[1].isascii()
+        plain = not found[2] and re.fullmatch(r"[0-9][0-9,.]*", found[1])
         digits = found[1].replace(",", "") if plain else _digits(read(found[1] + (found[2] or "")))
         numbers.append("-" + digits if signed else digits)
         end = found.end()
