@@ -171,3 +171,8 @@ def test_a_notice_whose_heading_fits_a_field(flows, serve):
         f"- range: 4\n- fetch: '{site.url}/{{value}}'\n- extract: {{name: h1, price: b}}", top=QUICK
     )
     assert ([row["value"] for row in result.dicts()], result.failed) == ([1, 4], 2)
+
+
+def test_the_next_link_after_a_form_is_followed_as_a_link(flows, serve):
+    site = serve({"/1": lambda request: page(1, "?p=2") if request.method == "POST" else page(2)})
+    assert items(crawl(flows, site, "next: a.next, form: {q: tea}")) == ["1", "2"]

@@ -10,7 +10,7 @@ from windrow.web import blocks, html, urls
 from windrow.web.failure import FetchFailure, PageFault
 from windrow.web.messages import FetchSpec, Task, Visit
 from windrow.web.pages import Page
-from windrow.web.request import Request, build
+from windrow.web.request import build
 from windrow.web.selectors import compile_selector
 from windrow.web.session import Memory
 from windrow.web.visitor import Visitor
@@ -70,8 +70,7 @@ class Crawler(Visitor):
         values = task.values or {}
         request = build(self.spec, values)
         if values[DEPTH]:  # the method and the body are the entry's
-            headers = {name: value for name, value in request.headers.items() if name != "content-type"}
-            request = Request("GET", headers, request.credentials, None)
+            request = request.for_link()
         return await self.send(task.url, request, first_hand=self.spec.first_hand and not values[DEPTH])
 
     def read(self, task: Task, page: Page, visit: Visit) -> None:

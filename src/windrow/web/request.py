@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -37,6 +37,11 @@ class Request:
     body: bytes | None
     into: Path | None = None  # where the response's body goes, if not into memory
     redirects: bool = True
+
+    def for_link(self) -> "Request":
+        """As a browser follows a link on the page that this request led to."""
+        headers = {name: value for name, value in self.headers.items() if name != "content-type"}
+        return replace(self, method="GET", headers=headers, body=None)
 
 
 def fill(parts: Parts, values: Values, escape: Callable[[str, str], str] | None = None) -> str:

@@ -83,6 +83,8 @@ class Visitor:
             self._same_request = request
         if task.version:
             request = replace(request, headers=request.headers | versions.conditions(task.version))
+        if task.number > 1 and self.spec.next and self.spec.form is not None and self.spec.next[0] != "$":
+            request = request.for_link()  # sending the form again would start the search over
         followed = task.number > 1 and bool(self.spec.next or (self.spec.paging and self.spec.paging.cursor))
         return await self.send(task.url, request, first_hand=self.spec.first_hand and not followed)
 
