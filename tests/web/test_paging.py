@@ -176,3 +176,18 @@ def test_a_notice_whose_heading_fits_a_field(flows, serve):
 def test_the_next_link_after_a_form_is_followed_as_a_link(flows, serve):
     site = serve({"/1": lambda request: page(1, "?p=2") if request.method == "POST" else page(2)})
     assert items(crawl(flows, site, "next: a.next, form: {q: tea}")) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("past_the_end", "wraps", "failed"), [("<li>3</li>", False, 0), ("<p>none</p>", False, 10), ("", True, 0)]
+)
+def test_a_next_link_on_every_page(flows, serve, past_the_end, wraps, failed):
+    def listing(request):
+        number = int(request.query.get("p", 1))
+        following = 1 if wraps and number == 3 else number + 1
+        return (
+            page(number) if number <= 3 else past_the_end
+        ) + f"<a class=next href='?p={following}'>next</a>"
+
+    result = crawl(flows, serve({"/1": listing}), "next: a.next, max_pages: 99")
+    assert (items(result), result.failed) == (["1", "2", "3"], failed)

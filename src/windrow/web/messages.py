@@ -80,6 +80,7 @@ class Task(Struct, array_like=True):
     attempts: int = 0
     kept: bytes | None = None  # the packed page, if it need not be fetched
     version: str | None = None  # of the page when it was last stored; "" if it never was
+    holes: int = 0  # the pages in a row before it that the reader refused
 
 
 class Visit(Struct, array_like=True):

@@ -15,7 +15,9 @@ from windrow.web.selectors import compile_selector
 
 PAGE_VALUE = "page"
 # A short loop is seen here before any request; the coordinator knows all of a pager's pages.
-_RECENT = 16
+_RECENT = 32
+# Some sites offer a next link on every empty page past the end.
+MOST_HOLES = 10
 
 STOPS = {
     "last": Text("pagers ended at the last page", "翻页因到达末页而结束"),
@@ -43,6 +45,13 @@ class Pager:
     def identity(self, page: Page, rows: list[list[Any]] | None) -> int:
         return digest(page.url)
 
+    def content(self, page: Page, rows: list[list[Any]] | None) -> int | None:
+        """Tells a page that is served again under another address, as the last one often is."""
+        if not rows or self.spec.paging:
+            return None
+        # Other pages may give the same rows, if the fields are few, but then their text differs.
+        return digest([rows, page.document.text])
+
     def successor(self, task: Task, page: Page) -> Task | str:
         """The next task, or the key in STOPS of the reason why there is none."""
         link = self._link(page)
@@ -56,8 +65,8 @@ class Pager:
             return "last"
         return "loop" if digest(url) in task.recent else Task(task.row, url, task.values, task.number + 1)
 
-    def remember(self, task: Task, successor: Task, identity: int) -> None:
-        successor.recent = [*task.recent[:1], *task.recent[1:][-_RECENT:], identity]
+    def remember(self, task: Task, successor: Task, marks: list[int]) -> None:
+        successor.recent = [*task.recent[:2], *task.recent[2:][-_RECENT:], *marks]
 
     def _link(self, page: Page) -> str | None:
         if self.selector is None:

@@ -14,7 +14,7 @@ from windrow.web.hooks import hooked
 from windrow.web.login import Doorkeeper
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
-from windrow.web.paging import Pager, ValuePager
+from windrow.web.paging import MOST_HOLES, Pager, ValuePager
 from windrow.web.readers import PageReader
 from windrow.web.request import Request, build
 from windrow.web.selectors import Expectation
@@ -124,7 +124,8 @@ class Visitor:
         if pager is None or successor is None:
             return
         visit.identity = pager.identity(page, visit.rows)
-        if visit.identity in task.recent:
+        marks = [visit.identity, *filter(None, [pager.content(page, visit.rows)])]
+        if any(mark in task.recent for mark in marks):
             visit.void, visit.stop = True, "loop"
         elif pager.is_past_end(page, visit.rows):
             visit.void, visit.stop = task.number > 1, "last"
@@ -132,10 +133,11 @@ class Visitor:
             visit.stop = "failed" if visit.fault else successor
         elif task.number == self.spec.max_pages:
             visit.stop = "limit"
-        elif visit.fault and self.spec.paging:
-            visit.stop = "failed"  # counting on past a bad page might never end
+        elif visit.fault and (self.spec.paging or task.holes + 1 >= MOST_HOLES):
+            visit.stop = "failed"  # going on past bad pages might never end
         else:
-            pager.remember(task, successor, visit.identity)
+            pager.remember(task, successor, marks)
+            successor.holes = task.holes + 1 if visit.fault else 0
             visit.successor = successor
 
     def require_status(self, page: Page) -> None:
