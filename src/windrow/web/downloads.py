@@ -4,6 +4,7 @@ import filecmp
 import hashlib
 import mimetypes
 import os
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -24,6 +25,9 @@ from windrow.web.visitor import Visitor
 
 _LONGEST_STEM = 150  # bytes
 _LARGEST_NOTICE = 200_000
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
+# Not .xls or .doc, under which many sites export HTML.
+_NEVER_MARKUP = re.compile(r"\.(?:pdf|zip|rar|7z|xlsx|docx|pptx|jpe?g|png|gif|webp|mp[34])$", re.IGNORECASE)
 
 
 class Downloader(Visitor):
@@ -69,10 +73,10 @@ class Downloader(Visitor):
             page = await self.send(task.url, request, first_hand=self.spec.first_hand)
             if page.status >= 300:
                 raise status_failure(page)
-            _refuse_notice(page, draft)
+            offered = _offered_name(page)
+            _refuse_notice(page, draft, [offered, task.url.partition("?")[0]])
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
-            offered = _offered_name(page)
             *folders, wanted = wanted.split("/")
             inside = "".join(f"{_safe(folder, '')}/" for folder in folders)
             (self.folder / inside).mkdir(parents=True, exist_ok=True)
@@ -109,10 +113,12 @@ def _within_folder(value: str, before: str) -> str:
     return value.replace("/", "_")
 
 
-def _refuse_notice(page: Page, draft: Path) -> None:
+def _refuse_notice(page: Page, draft: Path, names: list[str]) -> None:
     if "html" in page.content_type and draft.stat().st_size < _LARGEST_NOTICE:
-        notice = Page(page.url, draft.read_bytes(), page.content_type, page.status)
-        if blocks.blocked(notice) or blocks.asks_for_login(notice):
+        body = draft.read_bytes()
+        notice = Page(page.url, body, page.content_type, page.status)
+        misnamed = _MARKUP.match(body) and any(map(_NEVER_MARKUP.search, names))
+        if misnamed or blocks.blocked(notice) or blocks.asks_for_login(notice):
             cause = blocks.describe(notice, tr("a page came in place of the file", "收到的是网页而不是文件"))
             raise FetchFailure(cause, pause=0.0 if blocks.blocked(notice) else None)
 

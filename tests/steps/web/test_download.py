@@ -57,3 +57,10 @@ def test_what_is_not_the_whole_file_is_not_kept(flows, serve):
     for failure, cause in zip(result.failures(), ["truncated", "a login", "larger", "404"], strict=True):
         assert cause in failure.cause
     assert list((flows.folder / "downloads").iterdir()) == []
+
+
+def test_a_page_in_place_of_a_document_is_not_saved(flows, serve):
+    site = serve({"/a.pdf": "<h1>文件不存在</h1>", "/b.pdf": b"%PDF-1.7", "/c.xls": "<table></table>"})
+    result = flows.run(f"- urls: [{site.url}/a.pdf, {site.url}/b.pdf, {site.url}/c.xls]\n- download:")
+    assert "文件不存在" in result.failures()[0].cause
+    assert sorted(file.name[0] for file in (flows.folder / "downloads").iterdir()) == ["b", "c"]
