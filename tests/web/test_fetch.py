@@ -269,3 +269,8 @@ def test_a_preview_fetches_little_and_only_once(flows, serve):
     assert windrow.preview(flows.write(steps + "    - trim: title"), rows=3).dicts() == rows[:3]
     assert [path for path in site.paths if path.startswith(("/d/1-0", "/d/1-1", "/d/1-2", "/list?p=1"))] == []
     assert not (flows.folder / "out.csv").exists()
+
+
+def test_a_robots_file_that_redirects_for_ever_is_missing(flows, serve):
+    site = serve({"/robots.txt": Reply("", 302, {"location": "/robots.txt"}), "*": "<h1>x</h1>"})
+    assert found(titles(flows, site, "/a")) == ["x"]

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from windrow.language import tr
 from windrow.web import blocks, html, urls
-from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.failure import FetchFailure, Forbidden, PageFault
 from windrow.web.messages import FetchSpec, Task, Visit
 from windrow.web.pages import Page
 from windrow.web.request import build
@@ -47,6 +47,9 @@ class Patterns:
     def gives_links(self, url: str) -> bool:
         return self._follow is None or bool(self._follow.search(url))
 
+    def names(self, url: str) -> bool:
+        return any(pattern and pattern.search(url) for pattern in (self._follow, self._detail))
+
     def excluded(self, url: str) -> bool:
         return bool(self._exclude and self._exclude.search(url))
 
@@ -72,6 +75,13 @@ class Crawler(Visitor):
         if values[DEPTH]:  # the method and the body are the entry's
             request = request.for_link()
         return await self.send(task.url, request, first_hand=self.spec.first_hand and not values[DEPTH])
+
+    def fail(self, task: Task, visit: Visit, failure: FetchFailure) -> None:
+        asked_for = not (task.values or {})[DEPTH] or self.patterns.names(task.url)
+        if isinstance(failure, Forbidden) and not asked_for:
+            visit.void, visit.stop = True, "robots"
+        else:
+            super().fail(task, visit, failure)
 
     def read(self, task: Task, page: Page, visit: Visit) -> None:
         self.require_status(page)

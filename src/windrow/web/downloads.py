@@ -58,7 +58,7 @@ class Downloader(Visitor):
                 name = await self._download(task, key, wanted)
             visit.text = Path(self.shown, name).as_posix()
         except FetchFailure as failure:
-            visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
+            self.fail(task, visit, failure)
         return visit
 
     async def _download(self, task: Task, key: str, wanted: str) -> str:

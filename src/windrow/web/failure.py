@@ -13,5 +13,13 @@ class ProxyFailure(FetchFailure):
     """The proxy failed, and the site never saw the request."""
 
 
+class Forbidden(FetchFailure):
+    """robots.txt forbids the page."""
+
+
+class EndlessRedirects(FetchFailure):
+    pass
+
+
 class PageFault(Exception):
     """A step that reads pages refuses this one."""

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from windrow.language import tr
 from windrow.web import robots, urls
 from windrow.web.client import Client, Cookies, Response
-from windrow.web.failure import FetchFailure, ProxyFailure
+from windrow.web.failure import EndlessRedirects, FetchFailure, Forbidden, ProxyFailure
 from windrow.web.messages import FetchSpec, Knowledge
 from windrow.web.pages import Page
 from windrow.web.proxies import Proxies
@@ -155,7 +155,7 @@ class Session:
                         f"重定向要求把请求体转发给 {origin.host}",
                     )
                 )
-        raise FetchFailure(tr(f"more than {MAX_REDIRECTS} redirects", f"重定向超过 {MAX_REDIRECTS} 次"))
+        raise EndlessRedirects(tr(f"more than {MAX_REDIRECTS} redirects", f"重定向超过 {MAX_REDIRECTS} 次"))
 
     def _give_cookies(self, url: str, origin: Origin) -> None:
         if origin not in self._given_cookies:
@@ -171,7 +171,7 @@ class Session:
                     self.memory.robots[origin] = robots.Rules(text)
                     self.memory.learned.robots.append((origin, text))
         if not self.memory.robots[origin].allow(url):
-            raise FetchFailure(
+            raise Forbidden(
                 tr(
                     'robots.txt forbids it. If you may ignore that, set "robots: false" in "http"',
                     "网站的 robots.txt 禁止抓取。如确有权限，可在“http”中设置“robots: false”",
@@ -182,7 +182,10 @@ class Session:
         """As RFC 9309 has it: a missing file allows everything, and one that cannot be had, nothing."""
         headers = {**DEFAULT_HEADERS, "user-agent": request.headers.get("user-agent", robots.AGENT)}
         address = urls.absolute(url, "/robots.txt")
-        page = await self.exchange(address, Request("GET", headers, {}, None), obey_robots=False)
+        try:
+            page = await self.exchange(address, Request("GET", headers, {}, None), obey_robots=False)
+        except EndlessRedirects:
+            return ""  # it counts as missing
         if page.status >= 500 or page.status == 429:
             failure = status_failure(page)
             raise FetchFailure(f"robots.txt: {failure}", transient=True, pause=failure.pause)

@@ -66,8 +66,7 @@ class Visitor:
             page.number = task.number
             self.read(task, page, visit)
         except FetchFailure as failure:
-            visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
-            visit.successor = None
+            self.fail(task, visit, failure)
         except PageFault as fault:  # a selector of the fetch itself cannot read the page
             visit.error, visit.successor = str(fault), None
         if page:
@@ -75,6 +74,10 @@ class Visitor:
                 page.url = page.url.replace(secret, reference)
             visit.url, visit.fetched, visit.record = page.url, page.fetched, page.pack(self.compressor)
         return visit
+
+    def fail(self, task: Task, visit: Visit, failure: FetchFailure) -> None:
+        visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
+        visit.successor = None
 
     async def fetch(self, task: Task) -> Page:
         """Raises FetchFailure."""

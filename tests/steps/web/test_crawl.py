@@ -111,3 +111,14 @@ def test_a_login_link_that_redirects_is_no_failure(flows, serve):
         {"/": links("/login", "/item/1"), "/login": moved, "/door": "<input type=password>", "*": links()}
     )
     assert crawled(flows, site, "detail: /item/") == ["/item/1"]
+
+
+def test_a_forbidden_link_fails_only_if_it_was_asked_for(flows, site):
+    site.routes["/robots.txt"] = "User-agent: *\nDisallow: /about"
+    result = flows.run(f"- crawl: {site.url}", top=QUICK)
+    assert (result.status, result.steps["crawl"].counters) == (
+        "complete",
+        {"links that robots.txt forbids": 1},
+    )
+    assert flows.run(f"- crawl: {{url: {site.url}, detail: about}}", top=QUICK).failed == 1
+    assert "/about" not in site.paths

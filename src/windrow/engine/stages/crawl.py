@@ -21,6 +21,7 @@ from windrow.web.messages import Task, Visit
 from windrow.web.request import build
 
 KNOWN = Text("known pages skipped", "跳过的已有页面")
+FORBIDDEN = Text("links that robots.txt forbids", "robots.txt 禁止抓取的链接")
 _ENTRIES_AT_ONCE = 1000
 _RECENT_LINKS = 100_000
 
@@ -145,6 +146,8 @@ class CrawlStage(VisitStage):
             rows = rows.with_columns(frames.known_mark(self.id, keys, [""] * len(keys)))
         failed = sum(bool(visit.error) for visit in visits)
         self.account.tally(len(visits), sum(visit.void and not visit.error for visit in visits), failed)
+        if forbidden := sum(visit.stop == "robots" for visit in visits):
+            self.account.count(FORBIDDEN, forbidden)
         self.pass_on(rows, visits)
         return True
 
