@@ -274,3 +274,8 @@ def test_a_preview_fetches_little_and_only_once(flows, serve):
 def test_a_robots_file_that_redirects_for_ever_is_missing(flows, serve):
     site = serve({"/robots.txt": Reply("", 302, {"location": "/robots.txt"}), "*": "<h1>x</h1>"})
     assert found(titles(flows, site, "/a")) == ["x"]
+
+
+def test_a_retry_after_that_is_no_date(flows, serve):
+    refusal = Reply("", 429, {"retry-after": "Fri, 31 Dec 99999999999 23:59:59 GMT"})
+    assert found(titles(flows, serve({"/a": [refusal, "<h1>x</h1>"]}), "/a")) == ["x"]

@@ -206,7 +206,7 @@ def status_failure(page: Page) -> FetchFailure:
 
 def _retry_after(page: Page) -> float | None:
     value = page.header("retry-after").decode("latin-1").strip()
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         seconds = (
             float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
         )
