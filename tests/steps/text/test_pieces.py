@@ -121,3 +121,8 @@ def test_a_w_that_may_be_watts_is_not_guessed(flows):
     flow = "- rows: [60W灯泡, 5w]\n- extract_number: {column: value%s}"
     assert ["万 or watts" in failure.cause for failure in flows.run(flow % "").failures()] == [True, True]
     assert flows.rows(flow % ", units: true") == [{"value": "600000"}, {"value": "50000"}]
+
+
+@pytest.mark.parametrize("step", ["extract_number", "merge_similar"])
+def test_a_column_named_like_a_pattern(flows, step):
+    assert flows.rows(f"- rows: [{{'^a$': '-1'}}]\n- {step}: '^a$'") == [{"^a$": "-1"}]

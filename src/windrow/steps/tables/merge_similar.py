@@ -64,7 +64,7 @@ class MergeSimilar(TableStep):
     def _counts(self, table: Spool, text: pl.Expr) -> Counter[str]:
         counts: Counter[str] = Counter()
         for rows in table:
-            counts.update(rows.select(text).to_series().drop_nulls().to_list())
+            counts.update(rows.select(text=text).to_series().drop_nulls().to_list())
             if len(counts) > _MOST_VALUES or sum(map(len, counts)) > _MOST_LETTERS:
                 raise WindrowError(
                     tr(

@@ -55,7 +55,7 @@ class Work:
             return spread.drop("key").to_struct()
 
         shape = pl.Struct({"value": dtype, "fault": pl.String})
-        answer = self.hold(value.map_batches(batch, shape, is_elementwise=True))
+        answer = self.hold(self.hold(value).map_batches(batch, shape, is_elementwise=True))
         self.faults.append(answer.struct["fault"])
         return answer.struct["value"]
 
