@@ -78,8 +78,10 @@ def test_rows_are_visible_during_the_run_and_go_when_it_is_discarded(desk):
     writer.close()
     assert desk.text("a.partial.csv") == "a\n1\n"
     desk.put("a.partial.csv", "saved over from Excel")
+    resumed = desk.writer("a.csv", saved)
+    desk.push(resumed, [{"a": 2}])
     with pytest.raises(WindrowError, match="removed or changed"):
-        desk.push(desk.writer("a.csv", saved), [{"a": 2}])
+        resumed.save()
     desk.writer("a.csv", saved).discard()
     assert desk.listing() == []
 
