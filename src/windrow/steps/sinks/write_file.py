@@ -7,7 +7,8 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Sink
 from windrow.steps.options import Column, Columns, OneOrMore, option
 from windrow.steps.runtime import Context, Site, Writer
-from windrow.steps.sinks._file_writers import FileWriter, Output, Spooled, Streamed
+from windrow.steps.sinks._file_replacers import Spooled, Streamed
+from windrow.steps.sinks._file_writers import FileWriter, Output
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import encoders, parquet, paths, write_excel
 from windrow.tables.spool import Spool
