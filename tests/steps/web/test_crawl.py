@@ -122,3 +122,8 @@ def test_a_forbidden_link_fails_only_if_it_was_asked_for(flows, site):
     )
     assert flows.run(f"- crawl: {{url: {site.url}, detail: about}}", top=QUICK).failed == 1
     assert "/about" not in site.paths
+
+
+def test_a_domain_may_be_written_as_an_address(flows, site):
+    for domain in (f"{site.url}/", site.url.removeprefix("http://")):
+        assert crawled(flows, site, f"depth: 1, domains: '{domain}'") == ["/", "/about", "/list/1"]

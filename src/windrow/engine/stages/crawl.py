@@ -158,9 +158,7 @@ class CrawlStage(VisitStage):
             return []
         if len(self.recent) > _RECENT_LINKS:
             self.recent.clear()
-        domains = tuple(
-            f".{each.lower()}" for each in self.crawl.domains or self.state["domains"][str(link.row)]
-        )
+        domains = tuple(f".{each}" for each in self.crawl.domains or self.state["domains"][str(link.row)])
         fresh = [
             url
             for url in visit.links

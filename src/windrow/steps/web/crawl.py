@@ -10,6 +10,7 @@ from windrow.steps.runtime import Context
 from windrow.steps.web._request_step import PageRequest
 from windrow.steps.web._selector import SelectorText
 from windrow.steps.web._sending import Sending
+from windrow.web import urls
 from windrow.web.messages import FetchSpec
 
 
@@ -21,6 +22,11 @@ def _pattern(text: str) -> str:
             tr(f'"{text}" is not a valid pattern: {error}', f"“{text}”不是有效的正则表达式：{error}")
         ) from None
     return text
+
+
+def _domain(text: str) -> str:
+    """People also paste an address, or add a port."""
+    return urls.origin(urls.normalise(text if "://" in text else f"http://{text.lstrip('*.')}")).host
 
 
 UrlPatterns = OneOrMore[Annotated[str, AfterValidator(_pattern)]] | None
@@ -71,7 +77,7 @@ class Crawl(PageRequest, Sending):
         default=None,
         ge=0,
     )
-    domains: OneOrMore[str] | None = option(
+    domains: OneOrMore[Annotated[str, AfterValidator(_domain)]] | None = option(
         "The domains to stay in, with their subdomains. By default, the entry's.",
         "域名范围",
         "只在这些域名及其子域名内抓取。默认是起点的域名。",
