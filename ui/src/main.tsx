@@ -8,6 +8,7 @@ import "./styles/kit.css";
 import "./styles/screens.css";
 import "./styles/editor.css";
 import "./styles/data.css";
+import "./styles/jobs.css";
 
 document.documentElement.lang = language === "zh" ? "zh-CN" : "en";
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -71,14 +71,21 @@ def runs(flow: str | Path | None = None, *, workspace: Folder = None) -> list[Ru
 
 
 def run_info(run: str | Path, *, workspace: Folder = None) -> RunInfo:
-    if not is_id(run):
-        return next(iter(runs(run, workspace=workspace)), None) or locate(run, workspace).info
-    space = open_workspace(workspace)
+    """For a flow, the run that is under way, or else the latest."""
+    space = workspace_of(run, workspace)
+    name = run if is_id(run) else place_of(Path(run), space)
     with transaction(space) as store:
-        for ticket, waits in turns(store, space):
-            if ticket.id == run:
-                return ticket.info(space, waits)
-    return locate(run, workspace).info
+        found = [
+            each.info(space, waits) for each, waits in turns(store, space) if name in (each.id, each.flow)
+        ]
+    try:
+        found.append(locate(run, workspace).info)
+    except NoSuchRun:
+        if not found:
+            raise
+    if found[0].id == found[-1].id:
+        return found[0]
+    return max(found, key=lambda info: (info.state == "running", datetime.fromisoformat(info.started)))
 
 
 def locate(run: str | Path, workspace: Folder = None, *, finished: bool = False) -> Located:
@@ -224,6 +231,7 @@ def as_texts(params: Mapping[str, Any] | None) -> dict[str, str]:
 def _queue(ticket: Ticket, space: Workspace) -> RunInfo:
     with transaction(space, create=True) as store:
         ticket.file(space, "stop").unlink(missing_ok=True)
+        ticket.stamp = space.stamp
         store.put(ticket.id, ticket)
     dispatch(space)
     return run_info(ticket.id, workspace=space.folder)

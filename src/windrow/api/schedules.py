@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,8 +19,12 @@ from windrow.language import tr
 
 
 def schedules(*, workspace: Folder = None) -> list[Schedule]:
-    with transaction(open_workspace(workspace)) as store:
-        return store.all(Schedule)
+    """Those that came with a copy of a workspace count as switched off."""
+    space = open_workspace(workspace)
+    with transaction(space) as store:
+        return [
+            replace(each, enabled=each.enabled and each.stamp == space.stamp) for each in store.all(Schedule)
+        ]
 
 
 def timing(cron: str | None = None, every: str | float | None = None, zone: str | None = None) -> Schedule:
@@ -83,17 +88,19 @@ def schedule(
                     f"计划“{made.name}”已用于 {other.flow}。请另起一个名称。",
                 )
             )
+        made.stamp = space.stamp
         store.put(made.name, made)
     return made
 
 
 def switch_schedule(name: str, enabled: bool, *, workspace: Folder = None) -> Schedule:
     """Times that pass while it is off are not made up for."""
-    with transaction(open_workspace(workspace)) as store:
+    space = open_workspace(workspace)
+    with transaction(space) as store:
         found = _find(store, name)
-        if enabled and not found.enabled:
+        if enabled and not (found.enabled and found.stamp == space.stamp):
             found.advance(time.time())
-        found.enabled = enabled
+        found.enabled, found.stamp = enabled, space.stamp
         store.put(name, found)
     return found
 

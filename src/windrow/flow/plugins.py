@@ -17,7 +17,6 @@ from windrow.language import tr
 
 ENTRY_POINTS = "windrow.plugins"
 FOLDER = "plugins"
-# The folder's own path is stored, so that a copy of a workspace is not trusted along with it.
 _ALLOWED = "plugins"
 _current: ContextVar[Workspace] = ContextVar("workspace")
 _latest: list[Workspace] = []  # for threads that named none
@@ -54,11 +53,12 @@ def use(workspace: Workspace) -> None:
 
 
 def allow(workspace: Workspace, allowed: bool = True) -> None:
-    workspace.write("settings", _ALLOWED, str(workspace.folder / FOLDER) if allowed else None)
+    workspace.prepare()
+    workspace.write("settings", _ALLOWED, workspace.stamp if allowed else None)
 
 
 def is_allowed(workspace: Workspace) -> bool:
-    return workspace.read("settings").get(_ALLOWED) == str(workspace.folder / FOLDER)
+    return workspace.read("settings").get(_ALLOWED) == workspace.stamp
 
 
 def names() -> list[str]:

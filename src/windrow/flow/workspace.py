@@ -28,6 +28,11 @@ class Workspace:
         """Where `write_table` writes when it is given no `db`."""
         return self.state / "workspace.db"
 
+    @property
+    def stamp(self) -> str:
+        """Differs in a copy, so that what was allowed or scheduled elsewhere does not run here unasked."""
+        return f"{self.state.stat().st_ino if self.state.exists() else 0} {self.folder}"
+
     def prepare(self) -> Path:
         """Create the state folder, private to this user and ignored by git."""
         self.state.mkdir(mode=0o700, parents=True, exist_ok=True)

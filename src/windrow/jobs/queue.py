@@ -47,6 +47,7 @@ class Ticket:
     launched: float = 0.0
     process: int = 0
     problem: str = ""
+    stamp: str = ""  # of the workspace in which it was queued
 
     @property
     def under_way(self) -> bool:
@@ -95,7 +96,12 @@ def turns(store: Store, workspace: Workspace) -> Iterator[tuple[Ticket, str | No
         if ticket.flow not in latest:
             latest[ticket.flow] = next((info for _, info in ticket.history(workspace).summaries()), None)
         last = latest[ticket.flow]
-        if other := busy.get(ticket.flow) or (last and last.state == "running" and last.id):
+        if ticket.stamp != workspace.stamp:
+            yield (
+                ticket,
+                tr("windrow serve, as it was queued in another copy", " windrow serve（它来自工作区的副本）"),
+            )
+        elif other := busy.get(ticket.flow) or (last and last.state == "running" and last.id):
             yield ticket, tr(f"run {other} of the same flow", f"同一流程的运行 {other}")
         elif last and last.state == "paused" and ticket.by.startswith("schedule"):  # it would be given up
             yield (

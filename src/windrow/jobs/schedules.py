@@ -49,6 +49,7 @@ class Schedule:
     enabled: bool = True
     due: float | None = None  # seconds since the epoch; an interval counts from here
     last: str = ""  # what became of the last time
+    stamp: str = ""  # of the workspace in which it was switched on
     language: str = field(default_factory=language.get)
 
     def times(self, after: float) -> Iterator[datetime]:
@@ -112,7 +113,12 @@ def tick(workspace: Workspace, now: float) -> None:
     """Queue what is due. The ticket and the next time are saved together, so no time is taken twice."""
     with transaction(workspace) as store:
         for schedule in store.all(Schedule):
-            if not (schedule.enabled and schedule.due and schedule.due <= now):
+            if not (
+                schedule.enabled
+                and schedule.stamp == workspace.stamp
+                and schedule.due
+                and schedule.due <= now
+            ):
                 continue
             by = f"schedule {schedule.name}"
             when = f"{datetime.fromtimestamp(schedule.due, _zone(schedule.zone)):%Y-%m-%d %H:%M}"
@@ -133,6 +139,7 @@ def tick(workspace: Workspace, now: float) -> None:
                 ticket = Ticket(
                     schedule.flow, schedule.params, by=by, alerts=schedule.alerts, language=schedule.language
                 )
+                ticket.stamp = schedule.stamp
                 store.put(ticket.id, ticket)
                 late = "" if on_time else tr(", made up for late", "（补跑）")
                 schedule.last = tr(f"{when}: run {ticket.id}{late}", f"{when}：运行 {ticket.id}{late}")

@@ -5,10 +5,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from windrow.flow.workspace import Workspace
-from windrow.jobs.queue import dispatch
-from windrow.jobs.schedules import tick
+from windrow.jobs.queue import Ticket, dispatch
+from windrow.jobs.schedules import Schedule, tick
+from windrow.jobs.store import transaction
 
 _SECONDS = 1.0
 _SILENT_SECONDS = 60.0
@@ -42,6 +44,15 @@ def serving(workspace: Workspace) -> Iterator[None]:
         stop.set()
         thread.join(5)
         beat.unlink(missing_ok=True)
+
+
+def adopt(workspace: Workspace) -> None:
+    """Take on the schedules and queued runs of a workspace that was moved, copied or restored."""
+    with transaction(workspace) as store:
+        for ticket in store.all(Ticket):
+            store.put(ticket.id, replace(ticket, stamp=workspace.stamp))
+        for schedule in store.all(Schedule):
+            store.put(schedule.name, replace(schedule, stamp=workspace.stamp))
 
 
 def is_served(workspace: Workspace) -> bool:

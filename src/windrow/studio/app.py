@@ -20,22 +20,35 @@ from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.studio.guard import Guard
 from windrow.studio.models import Conflict, Missing, Unapproved
-from windrow.studio.routes import flows, pages, previews, runs, workspace
+from windrow.studio.routes import flows, history, pages, previews, runs, unattended, workspace
 from windrow.studio.state import Studio
 from windrow.web.selectors import BadSelector
 
 STATIC = Path(__file__).with_name("static")
 DEFAULT_PORT = 8765
-ROUTERS = [flows.router, previews.router, pages.router, runs.router, workspace.router]
+ROUTERS = [
+    flows.router,
+    previews.router,
+    pages.router,
+    runs.router,
+    workspace.router,
+    history.router,
+    unattended.router,
+]
 _STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, Unapproved: 403}
 
 
 def create_app(
-    space: Workspace, token: str, port: int, ready: Callable[[], object] = object, origin: str | None = None
+    space: Workspace,
+    token: str,
+    port: int,
+    ready: Callable[[], object] = object,
+    origin: str | None = None,
+    served: bool = False,
 ) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with Studio(space) as app.state.studio:
+        with Studio(space, served=served) as app.state.studio:
             app.state.studio.start()
             ready()
             yield
@@ -79,9 +92,10 @@ def serve(
 ) -> None:
     """Until Ctrl-C. `ready` gets the address, with its token. Port 0 is any free one."""
     with _listen(port) as listener:
+        served = token is not None
         port, token = listener.getsockname()[1], token or secrets.token_urlsafe(24)
-        address = f"{origin or f'http://127.0.0.1:{port}'}/?token={token}"
-        app = create_app(space, token, port, lambda: ready(address), origin)
+        address = f"http://127.0.0.1:{port}/?token={token}"
+        app = create_app(space, token, port, lambda: ready(address), origin, served)
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=1)
         uvicorn.Server(config).run([listener])
 

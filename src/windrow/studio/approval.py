@@ -17,6 +17,7 @@ from windrow.flow.values import texts_in
 from windrow.flow.workspace import require_format, write_atomically
 from windrow.steps.registry import step_class, step_groups
 from windrow.steps.web._request_step import RequestStep
+from windrow.studio.job_powers import files_of
 from windrow.studio.models import Model
 from windrow.studio.outline import StepOutline, listed, outline, top_of
 
@@ -46,6 +47,14 @@ def powers(flow: Flow, *, nested: bool = True) -> list[Power]:
 
 
 def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterator[tuple[Kind, str]]:
+    if flow.is_job:
+        yield "script", flow.text
+        for path, passed in files_of(flow) if seen is not None else ():
+            with suppress(FlowError):
+                if seen is not None and (call := f"{path} {passed}") not in seen and len(seen) < MAX_STEPS:
+                    seen.add(call)
+                    yield from _powers(Flow.load(path), passed, seen)
+        return
     try:
         top, steps = top_of(flow.text), outline(flow.text)
     except FlowError:

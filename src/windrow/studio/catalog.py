@@ -1,6 +1,6 @@
 """The steps as the palette and the forms need them, from their declarations and in the reader's language."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -43,9 +43,13 @@ class Catalog(Model):
     http: Schema
 
 
-@cache
 def catalog(reader: Language) -> Catalog:
-    """`reader` is the current language, and tells the cached answers apart."""
+    return _catalog(reader, tuple(map(step_class, step_groups())))
+
+
+@lru_cache(maxsize=4)
+def _catalog(reader: Language, steps: tuple[type[Step], ...]) -> Catalog:
+    """The arguments tell the cached answers apart: the current language, and plugins as they now are."""
     return Catalog(
         groups={group: str(title) for group, title in GROUPS.items()},
         steps=[_kind(name, group) for name, group in step_groups().items()],

@@ -31,7 +31,8 @@ class Guard:
         """`public` lists the paths of the built front end, which hold nothing of the user's."""
         self.app, self.token, self.public = app, token, public
         self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
-        self.origin = origin  # of a reverse proxy, which may pass on its own Host or ours
+        # `origin` is that of a reverse proxy, which may pass on its own Host or ours.
+        self.origins = {None, origin, *(f"http://{host}" for host in self.hosts)}
         self.hosts |= {origin.partition("://")[2]} if origin else set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -55,7 +56,7 @@ class Guard:
 
     def _refusal(self, request: HTTPConnection) -> JSONResponse | None:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        if host not in self.hosts or origin not in (None, f"http://{host}", self.origin):
+        if host not in self.hosts or origin not in self.origins:
             message = tr("The studio answers only its own pages.", "工作台只响应它自己的页面。")
             return JSONResponse({"message": message}, 403)
         if request.scope["method"] in ("GET", "HEAD") and request.scope["path"] in self.public:

@@ -54,7 +54,7 @@ class Library:
 
     def files(self) -> list[FlowFile]:
         """The latest first."""
-        found = [FlowFile(path=self.name_of(path), modified=path.stat().st_mtime) for path in self._paths()]
+        found = [FlowFile(path=self.name_of(path), modified=path.stat().st_mtime) for path in self.paths()]
         return sorted(found, key=lambda file: -file.modified)
 
     def name_of(self, path: Path) -> str:
@@ -96,14 +96,14 @@ class Library:
     def edit(self, name: str, version: str, changes: list[edits.Edit]) -> Flow:
         """What the user types here is approved by their typing it. What they paste from elsewhere is not."""
         with self._lock:
-            flow = self._current(name, version)
+            flow = self.current(name, version)
             foreign = self.approvals.pending(flow) or any(
                 isinstance(each, edits.Paste) and version_of(each.text.strip()) not in self._copied
                 for each in changes
             )
             for change in changes:
                 flow.text = edits.apply(flow.text, change)
-            self._current(name, version)
+            self.current(name, version)
             flow.save()
             if not foreign:
                 self.approvals.approve(flow, powers(flow, nested=False))
@@ -111,7 +111,7 @@ class Library:
 
     def approve(self, name: str, version: str, shown: list[Power]) -> Flow:
         with self._lock:
-            flow = self._current(name, version)
+            flow = self.current(name, version)
             self.approvals.approve(flow, shown)
         return flow
 
@@ -148,7 +148,7 @@ class Library:
             shutil.copyfileobj(content, file)
         return path
 
-    def _current(self, name: str, version: str) -> Flow:
+    def current(self, name: str, version: str) -> Flow:
         flow = self.load(name)
         if version_of(flow.text) != version:
             raise Conflict(
@@ -159,14 +159,16 @@ class Library:
             )
         return flow
 
-    def _paths(self) -> Iterator[Path]:
+    def paths(self, *, jobs: bool = False) -> Iterator[Path]:
         for root, folders, names in os.walk(self.folder):
             deep = len(Path(root).relative_to(self.folder).parts) >= _DEPTH
             folders[:] = [each for each in folders if not (deep or each.startswith((".", "node_modules")))]
             for path in (Path(root, name) for name in names if name.endswith(_SUFFIXES)):
                 with suppress(OSError), path.open("rb") as file:
                     start = file.read(20_000).replace(b"\0", b"")
-                    if re.search(rb"windrow\W? *:", start) and not re.search(rb"(?m)^entries:", start):
+                    if re.search(rb"windrow\W? *:", start) and jobs == bool(
+                        re.search(rb"(?m)^entries *:", start)
+                    ):
                         yield path
 
 

@@ -7,7 +7,10 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from windrow.flow import plugins
+from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
+from windrow.jobs.service import adopt, serving
 from windrow.studio.library import Library
 from windrow.studio.preview.process import Previewer
 from windrow.studio.results import Results
@@ -15,9 +18,10 @@ from windrow.studio.runs import Runner
 
 
 class Studio(ExitStack):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *, served: bool = False) -> None:
+        """Whoever serves a workspace vouches for its files: they may be queued without a review."""
         super().__init__()
-        self.workspace = workspace
+        self.workspace, self.served = workspace, served
         self.scratch = Path(
             self.enter_context(tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True))
         )
@@ -31,8 +35,15 @@ class Studio(ExitStack):
 
     def start(self) -> None:
         self.previewer.start()
+        plugins.use(self.workspace)
+        if self.served:
+            adopt(self.workspace)
+        self.enter_context(serving(self.workspace))
         if self._port_file.exists():
             self.practice_site()
+
+    def runnable(self, name: str) -> Flow:
+        return self.library.load(name) if self.served else self.library.approved(name)
 
     def practice_site(self) -> str:
         """It keeps its port from one session to the next, for the flows that were built on it."""

@@ -538,6 +538,314 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List History
+         * @description Newest first, queued runs included.
+         */
+        get: operations["list_history_api_history_get"];
+        put?: never;
+        /**
+         * Submit Run
+         * @description Queue a run of a flow or a job.
+         */
+        post: operations["submit_run_api_history_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Run
+         * @description With `wait`, the answer comes once the run has ended, or after that many seconds.
+         */
+        get: operations["read_run_api_history__id__get"];
+        put?: never;
+        post?: never;
+        /** Remove Run */
+        delete: operations["remove_run_api_history__id__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/rows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Rows
+         * @description The rows that left the last step, or the failed ones.
+         */
+        get: operations["download_rows_api_history__id__rows_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Run
+         * @description The flow, log, failed rows and pages, without credentials, for `windrow replay`.
+         */
+        get: operations["export_run_api_history__id__export_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replay Run
+         * @description What the flow as it is now makes of the run's pages. Nothing is requested or written.
+         */
+        post: operations["replay_run_api_history__id__replay_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/{action}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Act On Run
+         * @description `retry` and `load`, which loads a replay, answer with the new run.
+         */
+        post: operations["act_on_run_api_history__id___action__post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Jobs */
+        get: operations["list_jobs_api_jobs_get"];
+        /** Save Job */
+        put: operations["save_job_api_jobs_put"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runnable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Runnable
+         * @description A flow or a job, with what it takes to start it.
+         */
+        get: operations["read_runnable_api_runnable_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runnable/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve Runnable */
+        post: operations["approve_runnable_api_runnable_approve_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Schedules */
+        get: operations["list_schedules_api_schedules_get"];
+        /** Save Schedule */
+        put: operations["save_schedule_api_schedules_put"];
+        post?: never;
+        /** Remove Schedule */
+        delete: operations["remove_schedule_api_schedules_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/switch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Switch Schedule */
+        post: operations["switch_schedule_api_schedules_switch_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/times": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Next Times */
+        post: operations["next_times_api_schedules_times_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Workers */
+        get: operations["list_workers_api_workers_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Save Setting
+         * @description An empty value restores the default.
+         */
+        put: operations["save_setting_api_settings_put"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/plugins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Plugins */
+        get: operations["list_plugins_api_plugins_get"];
+        put?: never;
+        /** Allow Plugins */
+        post: operations["allow_plugins_api_plugins_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Metrics
+         * @description For Prometheus.
+         */
+        get: operations["read_metrics_api_metrics_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -650,6 +958,18 @@ export interface components {
             /** Downloadable */
             downloadable: boolean;
         };
+        /**
+         * Delivery
+         * @description Where a sink's rows went.
+         */
+        Delivery: {
+            /** Target */
+            target: string;
+            /** Rows */
+            rows: number;
+            /** Waiting */
+            waiting: string | null;
+        };
         /** Detection */
         Detection: {
             /** Lists */
@@ -700,12 +1020,45 @@ export interface components {
              */
             remarks: string[];
         };
+        /**
+         * Doubt
+         * @description A way in which a run's rows fall far short of those of the good runs before it.
+         */
+        Doubt: {
+            /** Step */
+            step: string;
+            /** Column */
+            column: string | null;
+            /** Message */
+            message: string;
+        };
         /** Entry */
         Entry: {
             /** Name */
             name: string;
             /** Value */
             value: string | null;
+        };
+        /** EntryRun */
+        EntryRun: {
+            /** Id */
+            id: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "complete" | "incomplete" | "failed" | "interrupted";
+            /** Seconds */
+            seconds: number;
+            /**
+             * Message
+             * @default
+             */
+            message: string;
+            /** Run */
+            run: string | null;
+            /** Rows */
+            rows: number | null;
         };
         /** Example */
         Example: {
@@ -779,6 +1132,27 @@ export interface components {
             /** Steps */
             steps: components["schemas"]["NewStep-Input"][];
         };
+        /** JobText */
+        JobText: {
+            /** Path */
+            path: string;
+            /** Text */
+            text: string;
+            /** Version */
+            version?: string | null;
+        };
+        /** Machines */
+        Machines: {
+            /** Settings */
+            settings: components["schemas"]["Setting-Output"][];
+            /**
+             * Workers
+             * @default []
+             */
+            workers: components["schemas"]["WorkerLine"][];
+            /** Problem */
+            problem: string | null;
+        };
         /**
          * Matches
          * @description Elements by their numbers. A field has one for each record, or null.
@@ -808,6 +1182,37 @@ export interface components {
             steps: number[];
             /** To */
             to: number;
+        };
+        /** NewSchedule */
+        NewSchedule: {
+            /** Cron */
+            cron?: string | null;
+            /** Every */
+            every?: string | null;
+            /** Zone */
+            zone?: string | null;
+            /** Flow */
+            flow: string;
+            /** Name */
+            name?: string | null;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: string;
+            };
+            /**
+             * Alerts
+             * @default []
+             */
+            alerts?: string[];
+            /**
+             * Missed
+             * @default once
+             * @enum {string}
+             */
+            missed?: "once" | "skip";
         };
         /** NewStep */
         "NewStep-Input": {
@@ -926,6 +1331,27 @@ export interface components {
             /** Field */
             field: string | null;
         };
+        /** PluginInfo */
+        PluginInfo: {
+            /** Name */
+            name: string;
+            /**
+             * Version
+             * @default
+             */
+            version: string;
+            /** Offers */
+            offers: string[];
+            /** Problem */
+            problem: string | null;
+        };
+        /** Plugins */
+        Plugins: {
+            /** Allowed */
+            allowed: boolean;
+            /** Plugins */
+            plugins: components["schemas"]["PluginInfo"][];
+        };
         /** Power */
         Power: {
             /**
@@ -999,6 +1425,22 @@ export interface components {
             /** Steps */
             steps: number[];
         };
+        /**
+         * Repair
+         * @description A selector that finds on the new pages what the old one found on the old.
+         */
+        Repair: {
+            /** Step */
+            step: string;
+            /** Field */
+            field: string | null;
+            /** Old */
+            old: string;
+            /** New */
+            new: string;
+            /** Samples */
+            samples: string[];
+        };
         /** Replace */
         Replace: {
             /**
@@ -1008,6 +1450,172 @@ export interface components {
             op: "replace";
             /** Text */
             text: string;
+        };
+        /** Review */
+        Review: {
+            /** Path */
+            path: string;
+            /** Version */
+            version: string;
+            /** Powers */
+            powers: components["schemas"]["Power"][];
+        };
+        /** RowDifference */
+        RowDifference: {
+            /** Same */
+            same: number;
+            /** Changed */
+            changed: number;
+            /** Added */
+            added: number;
+            /** Removed */
+            removed: number;
+            /** Problems */
+            problems: string[];
+            /** Changes */
+            changes: {
+                [key: string]: string | null;
+            }[];
+            /** Added Rows */
+            added_rows: {
+                [key: string]: string | null;
+            }[];
+            /** Removed Rows */
+            removed_rows: {
+                [key: string]: string | null;
+            }[];
+        };
+        /** RunDetail */
+        RunDetail: {
+            /** Id */
+            id: string;
+            /** Flow */
+            flow: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "flow" | "job";
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "running" | "paused" | "cancelled" | "interrupted" | "failed" | "incomplete" | "complete";
+            /** Started */
+            started: string;
+            /** Action */
+            action: string;
+            /** Origin */
+            origin: string;
+            /** By */
+            by: string;
+            /** Version */
+            version: string;
+            /** Params */
+            params: {
+                [key: string]: string;
+            };
+            /** Seconds */
+            seconds: number;
+            /** Pages */
+            pages: number;
+            /** Rows */
+            rows: number;
+            /** Failed */
+            failed: number;
+            /** Waiting For */
+            waiting_for: string | null;
+            /** Problems */
+            problems: string[];
+            /** Held */
+            held: boolean;
+            /** Accepted */
+            accepted: boolean;
+            /** Doubts */
+            doubts: components["schemas"]["Doubt"][];
+            /** Repairs */
+            repairs: components["schemas"]["Repair"][];
+            /** Folder */
+            folder: string | null;
+            /**
+             * Steps
+             * @default {}
+             */
+            steps: {
+                [key: string]: components["schemas"]["StepCounts"];
+            };
+            /**
+             * Entries
+             * @default []
+             */
+            entries: components["schemas"]["EntryRun"][];
+            /**
+             * Deliveries
+             * @default []
+             */
+            deliveries: components["schemas"]["Delivery"][];
+            /**
+             * Has Rows
+             * @default false
+             */
+            has_rows: boolean;
+            /**
+             * Log
+             * @default
+             */
+            log: string;
+            /**
+             * Source
+             * @default
+             */
+            source: string;
+        };
+        /** RunLine */
+        RunLine: {
+            /** Id */
+            id: string;
+            /** Flow */
+            flow: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "flow" | "job";
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "running" | "paused" | "cancelled" | "interrupted" | "failed" | "incomplete" | "complete";
+            /** Started */
+            started: string;
+            /** Action */
+            action: string;
+            /** Origin */
+            origin: string;
+            /** By */
+            by: string;
+            /** Version */
+            version: string;
+            /** Params */
+            params: {
+                [key: string]: string;
+            };
+            /** Seconds */
+            seconds: number;
+            /** Pages */
+            pages: number;
+            /** Rows */
+            rows: number;
+            /** Failed */
+            failed: number;
+            /** Waiting For */
+            waiting_for: string | null;
+            /** Problems */
+            problems: string[];
+            /** Held */
+            held: boolean;
+            /** Accepted */
+            accepted: boolean;
         };
         /** RunRequest */
         RunRequest: {
@@ -1036,7 +1644,7 @@ export interface components {
              * State
              * @enum {string}
              */
-            state: "starting" | "running" | "stopping" | "paused" | "cancelled" | "complete" | "incomplete" | "failed";
+            state: "starting" | "running" | "stopping" | "paused" | "cancelled" | "interrupted" | "complete" | "incomplete" | "failed";
             /** Started */
             started: string | null;
             /**
@@ -1087,6 +1695,28 @@ export interface components {
              */
             has_rows: boolean;
         };
+        /** Runnable */
+        Runnable: {
+            /** Path */
+            path: string;
+            /** Is Job */
+            is_job: boolean;
+            /** Text */
+            text: string;
+            /** Version */
+            version: string;
+            /** Params */
+            params: {
+                [key: string]: string;
+            };
+            /** Unapproved */
+            unapproved: components["schemas"]["Power"][];
+            /**
+             * Problems
+             * @default []
+             */
+            problems: string[];
+        };
         /** Selection */
         Selection: {
             /** Each */
@@ -1098,6 +1728,58 @@ export interface components {
             fields?: {
                 [key: string]: string;
             };
+        };
+        /** Setting */
+        "Setting-Input": {
+            /** Name */
+            name: string;
+            /** Value */
+            value: string;
+            /**
+             * Meaning
+             * @default
+             */
+            meaning?: string;
+        };
+        /** Setting */
+        "Setting-Output": {
+            /** Name */
+            name: string;
+            /** Value */
+            value: string;
+            /**
+             * Meaning
+             * @default
+             */
+            meaning: string;
+        };
+        /** ShownSchedule */
+        ShownSchedule: {
+            /** Name */
+            name: string;
+            /** Flow */
+            flow: string;
+            /** When */
+            when: string;
+            /** Zone */
+            zone: string;
+            /** Next */
+            next: string[];
+            /** Params */
+            params: {
+                [key: string]: string;
+            };
+            /** Alerts */
+            alerts: string[];
+            /**
+             * Missed
+             * @enum {string}
+             */
+            missed: "once" | "skip";
+            /** Enabled */
+            enabled: boolean;
+            /** Last */
+            last: string;
         };
         /** Stage */
         Stage: {
@@ -1230,6 +1912,18 @@ export interface components {
              */
             warnings: string[];
         };
+        /** Submission */
+        Submission: {
+            /** Flow */
+            flow: string;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: string | number | boolean;
+            };
+        };
         /** Table */
         Table: {
             /** Step */
@@ -1287,6 +1981,15 @@ export interface components {
              */
             failures: components["schemas"]["FailedRow"][];
         };
+        /** Timing */
+        Timing: {
+            /** Cron */
+            cron?: string | null;
+            /** Every */
+            every?: string | null;
+            /** Zone */
+            zone?: string | null;
+        };
         /** Title */
         Title: {
             /** Title */
@@ -1337,6 +2040,23 @@ export interface components {
             height: number;
             /** Values */
             values: (string | null)[][];
+        };
+        /** WorkerLine */
+        WorkerLine: {
+            /** Name */
+            name: string;
+            /** Version */
+            version: string;
+            /** Processes */
+            processes: number;
+            /** Connections */
+            connections: number;
+            /** Started */
+            started: number;
+            /** Runs */
+            runs: number;
+            /** Units */
+            units: number;
         };
     };
     responses: never;
@@ -1834,8 +2554,8 @@ export interface operations {
     read_page_api_page_get: {
         parameters: {
             query: {
-                page: string;
                 flow: string;
+                page: string;
             };
             header?: never;
             path?: never;
@@ -2486,6 +3206,649 @@ export interface operations {
                 };
                 content: {
                     "application/json": string;
+                };
+            };
+        };
+    };
+    list_history_api_history_get: {
+        parameters: {
+            query?: {
+                flow?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunLine"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    submit_run_api_history_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Submission"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunLine"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_run_api_history__id__get: {
+        parameters: {
+            query?: {
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunDetail"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    remove_run_api_history__id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    download_rows_api_history__id__rows_get: {
+        parameters: {
+            query?: {
+                format?: "jsonl" | "json" | "csv" | "xlsx" | "parquet";
+                failed?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    export_run_api_history__id__export_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    replay_run_api_history__id__replay_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RowDifference"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    act_on_run_api_history__id___action__post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                action: "pause" | "cancel" | "resume" | "retry" | "load" | "accept" | "repair";
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunLine"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_jobs_api_jobs_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+        };
+    };
+    save_job_api_jobs_put: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["JobText"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Runnable"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_runnable_api_runnable_get: {
+        parameters: {
+            query: {
+                path: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Runnable"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    approve_runnable_api_runnable_approve_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Review"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_schedules_api_schedules_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShownSchedule"][];
+                };
+            };
+        };
+    };
+    save_schedule_api_schedules_put: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSchedule"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShownSchedule"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    remove_schedule_api_schedules_delete: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    switch_schedule_api_schedules_switch_post: {
+        parameters: {
+            query: {
+                name: string;
+                enabled: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShownSchedule"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    next_times_api_schedules_times_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Timing"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_workers_api_workers_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Machines"];
+                };
+            };
+        };
+    };
+    save_setting_api_settings_put: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Setting-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_plugins_api_plugins_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plugins"];
+                };
+            };
+        };
+    };
+    allow_plugins_api_plugins_post: {
+        parameters: {
+            query: {
+                allow: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_metrics_api_metrics_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
         };

@@ -1,5 +1,5 @@
 import { ShieldAlert } from "lucide-react";
-import { api, got, query } from "../api/client";
+import { api, got, query, type Schemas } from "../api/client";
 import { Button } from "../kit/Button";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
@@ -30,24 +30,7 @@ export function Approval() {
             "它是在本工作台之外编写或修改的，目前还没有运行。它将会：",
           )}
         </p>
-        {Object.entries(KINDS).map(([kind, title]) => {
-          const powers = doc.unapproved.filter((power) => power.kind === kind);
-          return (
-            powers.length > 0 && (
-              <section key={kind}>
-                <h3>{title}</h3>
-                {powers.map(({ text }) => (
-                  <pre key={text}>
-                    {text}
-                    {kind === "host" && text.includes("{") && (
-                      <small> {t("(any address that the rows hold)", "（数据中的任何网址）")}</small>
-                    )}
-                  </pre>
-                ))}
-              </section>
-            )
-          );
-        })}
+        <Powers powers={doc.unapproved} />
         <div className="row right">
           <Button look="primary" onClick={approve}>
             {t("Allow and preview", "允许并预览")}
@@ -56,4 +39,25 @@ export function Approval() {
       </div>
     </div>
   );
+}
+
+export function Powers(props: { powers: Schemas["Power"][] }) {
+  return Object.entries(KINDS).map(([kind, title]) => {
+    const powers = props.powers.filter((power) => power.kind === kind);
+    return (
+      powers.length > 0 && (
+        <section key={kind}>
+          <h3>{title}</h3>
+          {powers.map(({ text }) => (
+            <pre key={text}>
+              {text}
+              {kind === "host" && text.includes("{") && (
+                <small> {t("(any address that the rows hold)", "（数据中的任何网址）")}</small>
+              )}
+            </pre>
+          ))}
+        </section>
+      )
+    );
+  });
 }

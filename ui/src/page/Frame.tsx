@@ -105,7 +105,7 @@ export function Frame(props: {
         sandbox="allow-same-origin"
         srcDoc={html}
         onLoad={measure}
-        style={{ width: size.width / scale, height: size.height / scale, scale }}
+        style={{ width: size.width / scale, height: size.height / scale, transform: `scale(${scale})` }}
       />
     </div>
   );

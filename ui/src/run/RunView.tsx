@@ -57,7 +57,7 @@ export function RunView() {
             {t("Pause", "暂停")}
           </Button>
         )}
-        {status.id && ["paused", "failed"].includes(status.state) && (
+        {status.id && ["paused", "interrupted", "failed"].includes(status.state) && (
           <Button look="soft" icon={Play} onClick={() => run.start({}, true)}>
             {t("Resume", "继续")}
           </Button>

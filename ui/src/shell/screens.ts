@@ -1,7 +1,10 @@
-import { Database, House, type LucideIcon } from "lucide-react";
+import { CalendarClock, Database, History, House, type LucideIcon, Server } from "lucide-react";
 import type { ComponentType } from "react";
 import { EditorScreen } from "../editor/EditorScreen";
 import { Home } from "../home/Home";
+import { Runs } from "../jobs/Runs";
+import { Schedules } from "../jobs/Schedules";
+import { Workers } from "../jobs/Workers";
 import { Workspace } from "../workspace/Workspace";
 import { t } from "./language";
 
@@ -14,5 +17,8 @@ export interface Screen {
 export const screens: Record<string, Screen> = {
   "": { view: Home, nav: { label: t("Flows", "流程"), icon: House } },
   flow: { view: EditorScreen },
+  runs: { view: Runs, nav: { label: t("Runs", "运行"), icon: History } },
+  schedules: { view: Schedules, nav: { label: t("Schedules", "计划"), icon: CalendarClock } },
+  workers: { view: Workers, nav: { label: t("Workers", "节点"), icon: Server } },
   workspace: { view: Workspace, nav: { label: t("Workspace", "工作区"), icon: Database } },
 };

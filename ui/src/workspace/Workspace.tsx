@@ -107,7 +107,7 @@ export function Workspace() {
   );
 }
 
-function Section(props: { title: string; none: string; action: ReactNode; children: ReactNode[] }) {
+export function Section(props: { title: string; none: string; action: ReactNode; children: ReactNode[] }) {
   return (
     <section>
       <div className="row">
