@@ -101,3 +101,11 @@ def test_a_cursor_names_no_site(flows, serve, inner):
         (failure,) = flows.run(f"- range: 1\n- fetch: {{url: '{{page}}', paging: {paging}}}").failures()
         assert cause in failure.cause
     assert inner.requests == []
+
+
+def test_a_password_typed_in_an_address_is_sent_but_not_written(flows, serve):
+    site = serve({"*": "<a href='/next'>x</a>"})
+    flows.rows(f"    - fetch: {site.url.replace('//', '//bob:hunter22@')}/{FOLLOW}    - write_file: out.csv")
+    assert site.requests[-1].headers["authorization"].startswith("Basic ")
+    written = (flows.folder / "out.csv").read_text("utf-8")
+    assert (written.count("bob:***@"), "hunter22" in written) == (3, False)

@@ -12,6 +12,7 @@ from windrow.steps.registry import step_groups
 from windrow.tables.frames import col
 
 _SITE = re.compile(r"https?://[^/?#\s{}]+", re.IGNORECASE)
+_PASSWORD = re.compile(r"https?://[^/?#:@]*(:[^/?#]+@)", re.IGNORECASE)
 
 
 def named_sites(graph: Graph) -> list[str]:
@@ -34,11 +35,12 @@ def named_sites(graph: Graph) -> list[str]:
     return list(dict.fromkeys(sites))
 
 
-def url_secrets(graph: Graph) -> dict[str, str]:
+def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
     """How secrets in the options of web steps are spelt, each with what to show instead."""
     options = [node.options for node in graph.nodes.values() if step_groups().get(node.name) == "web"]
     parts = (part for text in texts_in(options) for part in parts_of(text))
-    return {
+    addresses = texts_in(options) if passwords else ()
+    return {found[1]: ":***@" for found in map(_PASSWORD.match, addresses) if found} | {
         form: shown
         for part in parts
         if isinstance(part, Substituted)

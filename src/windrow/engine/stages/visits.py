@@ -40,7 +40,7 @@ class VisitStage(Stage):
         self.spec.first_hand = not any(
             isinstance(each.step, RequestStep) for each in run.graph.ancestors(node)
         )
-        self.spec.hidden = url_secrets(run.graph)
+        self.spec.hidden = url_secrets(run.graph, passwords=False)  # a page's links need its password
         self.reader = accounts[1].node.step if len(accounts) > 1 else None
         if isinstance(self.reader, PageStep):
             self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
