@@ -120,9 +120,12 @@ class Account:
     def stop_at(self, row: int | None, cause: str) -> WindrowError:
         return WindrowError(tr(f"row {row}: {cause}", f"第 {row} 行：{cause}") if row else cause)
 
-    def forgive(self, first_row: int) -> None:
-        """Rows from here on were never wanted, so their failures are none."""
-        dropped = self.ledger.drop_failures(self.node.id, first_row)
+    def forgive(self, first_row: int, group: tuple[str, int] | None = None) -> None:
+        """Rows from here on were never wanted, so their failures are none. `group` is a column and a value."""
+        if group:
+            dropped = self.ledger.drop_group_failures(self.node.id, first_row, *group)
+        else:
+            dropped = self.ledger.drop_failures(self.node.id, first_row)
         self.counts.failed -= dropped
         self.counts.filtered += dropped
 

@@ -106,6 +106,13 @@ class Ledger:
     def drop_failures(self, step: str, first_row: int) -> int:
         return self.db.execute("delete from failures where step = ? and row >= ?", [step, first_row]).rowcount
 
+    def drop_group_failures(self, step: str, first_row: int, column: str, group: int) -> int:
+        query = (
+            "delete from failures where step = ? and row >= ? and json_valid(input)"
+            " and exists (select 1 from json_each(input) where key = ? and value = ?)"
+        )
+        return self.db.execute(query, [step, first_row, column, group]).rowcount
+
     def put_links(self, step: str, links: Iterable[tuple[int, int, str]]) -> None:
         """Add to a crawl's frontier: the input row that each link descends from, its depth and its URL."""
         query = "insert into frontier (step, row, depth, url) values (?, ?, ?, ?)"

@@ -7,6 +7,7 @@ from windrow.engine.accounts import Account, stamp_column
 from windrow.engine.graph import Graph, Link, Node
 from windrow.engine.queues import Queue
 from windrow.engine.stages.base import Run, Stage
+from windrow.engine.stages.groups import GroupStage
 from windrow.engine.stages.operators import OperatorStage, WriterStage
 from windrow.engine.stages.source import SourceStage
 from windrow.engine.stages.transforms import TransformStage, fusable
@@ -48,8 +49,12 @@ class Plan:
                 stage.cautious = _may_differ(graph, node)
             elif isinstance(stage, OperatorStage) and node.step.stops_early():
                 stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
-                for feeder in stage.feeders:
-                    feeder.stamp = stamp_column(feeder.node.id)
+            elif isinstance(stage, GroupStage):
+                stage.feeders = [self.accounts[each.id] for each in _group_feeders(graph, node)]
+                feeding = (stage_of[each.node.id] for each in stage.feeders)
+                stage.abandons = tuple(each.abandon for each in feeding if hasattr(each, "abandon"))
+            for feeder in stage.feeders if isinstance(stage, OperatorStage) else ():
+                feeder.stamp = stamp_column(feeder.node.id)
 
     def save(self) -> None:
         run = self.run
@@ -85,6 +90,8 @@ class Plan:
         arguments = (self.run, accounts, inputs, saved)
         if isinstance(step, Source):
             return SourceStage(*arguments)
+        if step.closes_groups():
+            return GroupStage(*arguments)
         if isinstance(step, Stateful):
             return WriterStage(*arguments) if isinstance(step, Sink) else OperatorStage(*arguments)
         if isinstance(step, Transform) and not step.in_worker:
@@ -152,6 +159,17 @@ def _feeders(graph: Graph, node: Node) -> list[Node]:
             break
         feeders.append(node := above)
     return feeders
+
+
+def _group_feeders(graph: Graph, node: Node) -> list[Node]:
+    """Those of its feeders that follow the step that numbers its groups; none if there is no such step."""
+    between, above = [], graph.nodes[node.inputs[0].node]
+    while not (above.name == "number_rows" and above.options == {"into": node.step.closes_groups()}):
+        if above.step.needs_end() or not (len(above.inputs) == 1 or above.options.get("how") == "cross"):
+            return []
+        between.append(above.id)
+        above = graph.nodes[above.inputs[0].node]
+    return [each for each in _feeders(graph, node) if each.id in between]
 
 
 def _login(graph: Graph) -> str:

@@ -76,6 +76,10 @@ class Step(Options):
         """Whether the step may close its input, which makes an endless source finite."""
         return False
 
+    def closes_groups(self) -> str | None:
+        """The column by whose groups the step may stop early. See `Outcome.closed`."""
+        return None
+
     def repeatable(self) -> bool:
         """Whether the same input is sure to give the same output after a resume."""
         return True

@@ -58,10 +58,12 @@ class Columns:
     source: str = ""
 
     def plus(self, *names: str, open: bool = False) -> Self:
-        return type(self)(tuple(dict.fromkeys((*self.names, *names))), self.open or open, self.pages)
+        return type(self)(
+            tuple(dict.fromkeys(map(str, (*self.names, *names)))), self.open or open, self.pages
+        )
 
     def minus(self, *names: str) -> Self:
         return type(self)(tuple(name for name in self.names if name not in names), self.open, self.pages)
 
     def only(self, *names: str) -> Self:
-        return type(self)(tuple(dict.fromkeys(names)), False, self.pages)
+        return type(self)(tuple(dict.fromkeys(map(str, names))), False, self.pages)

@@ -29,6 +29,7 @@ class Outcome:
     outputs: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # named outputs
     stopped_at: int | None = None  # the `ROW` that made the step close its input, if not the last one passed
     state: Any = None  # of a Transform that `carries_state`: the next batch finds it in `Context.saved`
+    closed: Sequence[int] = ()  # the `ROW`s after which the rest of their group is not wanted
 
     @classmethod
     def checked(cls, before: pl.DataFrame, after: pl.DataFrame) -> Self:

@@ -21,6 +21,7 @@ from windrow.web.paging import PAGE_VALUE, STOPS
 MAX_AHEAD = 200_000
 UNCHANGED = Text("unchanged pages", "没有变化的页面")
 _TAKEN_AT_ONCE = 1000
+_UNWANTED = "unwanted"
 
 
 class FetchStage(VisitStage):
@@ -37,6 +38,7 @@ class FetchStage(VisitStage):
         self.most_ahead = min(run.settings.preview_rows or MAX_AHEAD, MAX_AHEAD)
         # Otherwise all its requests are alike, and workers build just one.
         self.sends_cells = bool(self.spec.paging or self.step.reads_beyond_url())
+        self.abandoned: tuple[str, Any] | None = None  # a column, and its value in rows that are not wanted
 
     def congested(self, queue: Queue) -> bool:
         if self.run.preview:
@@ -69,6 +71,21 @@ class FetchStage(VisitStage):
         self.releasable = True
         return visit.successor is not None
 
+    def abandon(self, column: str, value: Any) -> None:
+        """Make no more requests for the rows that have this value."""
+        if self.done or self.abandoned == (column, value):
+            return
+        self.abandoned = column, value
+        if self.taken > self.queue.head:
+            rows = self._unwanted(self.queue.between(self.queue.head, self.taken), self.queue.head)
+            for task in self.requests.withdraw(rows):
+                self.accept(Visit(task.row, task.number, task.url, void=True, stop=_UNWANTED))
+
+    def _unwanted(self, rows: pl.DataFrame, first: int) -> set[int]:
+        if self.abandoned is None or self.abandoned[0] not in rows.columns:
+            return set()
+        return {first + place for place in (rows[self.abandoned[0]] == self.abandoned[1]).arg_true()}
+
     def save(self) -> Any:
         self.reorder.save()
         pagers = self.resumed | {row: task for row, task in self.open.items() if task}
@@ -86,13 +103,17 @@ class FetchStage(VisitStage):
         room = min(self.queue.head + ahead - self.taken, _TAKEN_AT_ONCE)
         if self.taken == self.queue.tail or room <= 0 or self.requests.queued >= 2 * self.requests.enough():
             return False
-        cells = self.cells(self.account.admit(self.queue.peek(self.taken, self.taken + room), self.taken))
+        rows = self.account.admit(self.queue.peek(self.taken, self.taken + room), self.taken)
+        cells, unwanted = self.cells(rows), self._unwanted(rows, self.taken)
         versions = self.context.recall(self._keys(cells)) if self.spec.incremental else None
         for row, values in enumerate(cells, self.taken):
             if row in self.finished:
                 self.finished.remove(row)
                 continue
             self.open[row] = task = self.resumed.pop(row, None)
+            if row in unwanted:
+                self.accept(Visit(row, task.number if task else 1, "", void=True, stop=_UNWANTED))
+                continue
             if self.spec.paging:
                 values = {**values, PAGE_VALUE: self.spec.paging.first}
             try:
@@ -127,11 +148,13 @@ class FetchStage(VisitStage):
             )
         ended = [visit for visit in visits if visit.successor is None]
         unchanged = sum(visit.unchanged for visit in ended)
-        self.account.tally(len(ended), unchanged, sum(bool(visit.error) for visit in ended))
+        unwanted = sum(visit.stop == _UNWANTED for visit in ended)
+        self.account.tally(len(ended), unchanged + unwanted, sum(bool(visit.error) for visit in ended))
         if unchanged:
             self.account.count(UNCHANGED, unchanged)
         for visit in ended if self.spec.next or self.spec.paging else ():
-            self._note_stop(visit)
+            if visit.stop != _UNWANTED:
+                self._note_stop(visit)
         self.pass_on(rows, visits)
         self.queue.release(stop if visits[-1].successor is None else stop - 1)
         return True

@@ -59,6 +59,14 @@ class Requests:
         )
         self.queued += 1
 
+    def withdraw(self, rows: set[int]) -> list[Task]:
+        """Take back those rows' tasks that are still waiting for their turn."""
+        taken = [task for tasks in self._by_host.values() for row, _, task in tasks if row in rows]
+        for tasks in self._by_host.values():
+            tasks[:] = sorted(entry for entry in tasks if entry[0] not in rows)
+        self.queued -= len(taken)
+        return taken
+
     @property
     def idle(self) -> bool:
         return not (self.queued or self.active or self._retries)

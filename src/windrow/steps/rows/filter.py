@@ -118,6 +118,9 @@ class Filter(SqlStep, Stateful):
     def stops_early(self) -> bool:
         return self.mode == "until_miss" and not self.per
 
+    def closes_groups(self) -> str | None:
+        return self.per if self.mode == "until_miss" else None
+
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         for name, text in self._conditions().items():
             self.expect(translate(name, {name: text}, inputs[0], conditions=True).input.assumed)
@@ -176,10 +179,13 @@ class _Sieve(Operator):
         keep, cause = self.step.test(rows, self.context)
         failed = cause.is_not_null()
         keep &= ~failed
-        stopped_at = None
+        stopped_at, closed = None, []
         if self.step.mode != "each":
             turns = keep if self.step.mode == "from_first" else ~keep & ~failed
-            past = self.tally.count(rows, turns) > 0 if self.tally else turns.cum_max()
+            past = turns.cum_max()
+            if self.tally:
+                counts = self.tally.count(rows, turns)
+                past, closed = counts > 0, rows[ROW].filter(turns & (counts == 1)).to_list()
             keep = past if self.step.mode == "from_first" else keep & ~past
             failed &= ~past
             self.turned = past.any() and not self.tally
@@ -187,7 +193,11 @@ class _Sieve(Operator):
                 stopped_at = rows[ROW].filter(past)[0]
         failures = rows.with_columns(cause).filter(failed) if failed.any() else None
         return Outcome(
-            rows.filter(keep), failures, filtered=int((~keep & ~failed).sum()), stopped_at=stopped_at
+            rows.filter(keep),
+            failures,
+            filtered=int((~keep & ~failed).sum()),
+            stopped_at=stopped_at,
+            closed=closed,
         )
 
     def save(self) -> Any:

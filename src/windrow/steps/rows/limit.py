@@ -7,6 +7,7 @@ from windrow.steps.base import About, Example, Stateful
 from windrow.steps.options import Column, option
 from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome
+from windrow.tables.frames import ROW
 
 
 class Limit(Stateful):
@@ -27,6 +28,9 @@ class Limit(Stateful):
 
     def stops_early(self) -> bool:
         return self.rows is not None and not self.per
+
+    def closes_groups(self) -> str | None:
+        return None if self.rows is None else self.per
 
     def start(self, context: Context) -> Operator:
         if self.per:
@@ -58,7 +62,8 @@ class _GroupLimiter(Operator):
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         places = self.tally.count(rows) - self.step.skip
         passed = rows.filter(places > 0 if self.step.rows is None else places.is_between(1, self.step.rows))
-        return Outcome(passed, filtered=rows.height - passed.height)
+        closed = rows[ROW].filter(places == self.step.rows).to_list() if self.step.rows else []
+        return Outcome(passed, filtered=rows.height - passed.height, closed=closed)
 
     def save(self) -> Any:
         return self.tally.save()
