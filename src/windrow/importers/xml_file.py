@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from windrow.errors import FlowError, Problem
+from windrow.importers.hawk.container import mended, unpacked
 from windrow.language import tr
 from windrow.tables.files.decoding import utf8_blocks
 
@@ -41,9 +42,9 @@ def read_xml(path: Path) -> Element:
     try:
         if path.stat().st_size > MAX_BYTES:
             refuse(tr("It is larger than 100 MB.", "文件超过 100 MB。"))
-        if not (text := b"".join(utf8_blocks(path, None)).lstrip()):
+        if not (text := (unpacked(path, MAX_BYTES) or b"".join(utf8_blocks(path, None))).lstrip()):
             refuse(tr("The file is empty.", "文件是空的。"))
-        parser.Parse(text, True)
+        parser.Parse(mended(text), True)
     except OSError as error:
         refuse(tr(f"It cannot be read: {error.strerror}.", f"无法读取：{error.strerror}。"))
     except expat.ExpatError as error:
