@@ -191,3 +191,11 @@ def test_a_next_link_on_every_page(flows, serve, past_the_end, wraps, failed):
 
     result = crawl(flows, serve({"/1": listing}), "next: a.next, max_pages: 99")
     assert (items(result), result.failed) == (["1", "2", "3"], failed)
+
+
+@pytest.mark.parametrize("words", ["访问过于频繁", "系统繁忙"])
+def test_an_apis_refusal_is_not_the_last_page(flows, serve, words):
+    site = serve({"/1": '{"list": [1]}', "/2": json.dumps({"code": 1, "msg": words})})
+    fetch = f"- fetch: {{url: '{site.url}/{{page}}', paging: true}}"
+    (failure,) = flows.run(f"{fetch}\n- extract: {{each: $.list, fields: {{n: $}}}}", top=QUICK).failures()
+    assert words in failure.cause

@@ -12,6 +12,7 @@ _LONGEST_NOTICE = 600
 _BLOCK = re.compile(
     r"频繁|过快|稍后再试|稍后重试|访问受限|拒绝访问|禁止访问|(?:访问|请求|流量)异常"
     r"|异常(?:访问|请求|流量)|验证码|(?:安全|人机|滑块|滑动)验证"
+    r"|(?:系统|服务器?|网络)(?:繁忙|异常|错误|维护)|(?:server|system) (?:is )?busy"
     r"|too (?:many requests|frequent)|rate.limit|access denied|unusual traffic"
     r"|try again later|captcha|are you a (?:robot|human)|verify (?:that )?you are|checking your browser"
     r"|just a moment|been blocked",
@@ -21,6 +22,7 @@ _LOGIN = re.compile(r"登录|登陆|\b(?:log|sign) ?in\b", re.IGNORECASE)
 _NO_RESULTS = re.compile(
     r"没有找到|未找到|暂无|无结果|no (?:results|matches)|nothing (?:was )?found", re.IGNORECASE
 )
+_JSON_ESCAPE = re.compile(r"\\u((?!d[89a-f])[0-9a-f]{4})", re.IGNORECASE)
 
 
 def excerpt(page: Page) -> str:
@@ -65,4 +67,5 @@ def describe(page: Page, finding: str) -> str:
 
 
 def _visible(page: Page) -> str:
-    return " ".join(html.text_of(page.document).split())
+    text = " ".join(html.text_of(page.document).split())
+    return _JSON_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if text[:1] == "{" else text
