@@ -69,3 +69,13 @@ def test_a_form_that_a_script_sends(flows, site):
 def test_a_session_that_lasts_fewer_pages_than_are_in_flight(flows, site):
     top = f"http: {{per_host: 24, backoff: 0.01, retries: 9, login: {{url: {site.url}/login, form: {{user: 李, pw: right}}}}}}"
     assert len(flows.rows(f"- range: 100\n- fetch: '{site.url}/{{value}}'", top=top)) == 100
+
+
+def test_a_resumed_run_is_still_logged_in(flows, site):
+    site.routes["/login"] = lambda request: "您已登录" if request.headers["cookie"] else FORM
+    site.routes["/3"] = [Reply("", 404, delay=0.5), "<h1>back</h1>"]
+    top = f"http: {{login: {{url: {site.url}/login, form: {{user: 李, pw: right}}}}}}"
+    steps = f"- range: 3\n- fetch: {{url: '{site.url}/{{value}}', on_error: stop}}"
+    with pytest.raises(RunError, match="HTTP 404"):
+        flows.run(steps, top)
+    assert len(flows.rows(steps, top, resume=True)) == 3

@@ -14,6 +14,7 @@ from windrow.web.urls import Origin
 MAX_NAMED = 10_000
 # After this many complaints in a row we are shut out, and trying each page again would only add to them.
 _HOPELESS = 10
+_SAVED = ("named", "cookies", "logins")
 
 
 @dataclass(slots=True)
@@ -72,7 +73,9 @@ class Hosts:
         for origin in (*map(urls.origin, sites), *(Origin(*each) for each in saved["named"])):
             self.name(origin)
         if saved["login"] == login:
-            self.learn(Knowledge(cookies=[(url, header) for url, header in saved["cookies"]]), None)
+            cookies = [(url, header) for url, header in saved["cookies"]]
+            logins = [(url, when) for url, when in saved.get("logins", ())]
+            self.learn(Knowledge(cookies=cookies, logins=logins), None)
 
     def __getitem__(self, origin: Origin) -> Host:
         if origin not in self._hosts:
@@ -116,9 +119,7 @@ class Hosts:
     def save(self) -> None:
         if self._changed:
             facts = self._facts.values()
-            kept = {
-                kind: [tuple(fact[3]) for fact in facts if fact[2] == kind] for kind in ("named", "cookies")
-            }
+            kept = {kind: [tuple(fact[3]) for fact in facts if fact[2] == kind] for kind in _SAVED}
             self.ledger.put("hosts", {**kept, "login": self.login})
             self._changed = False
 
@@ -126,4 +127,4 @@ class Hosts:
         self._count += 1
         self._facts.pop(key, None)
         self._facts[key] = (self._count, teller, key[0], content)
-        self._changed |= key[0] in ("named", "cookies")
+        self._changed |= key[0] in _SAVED
