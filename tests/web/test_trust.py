@@ -109,3 +109,12 @@ def test_a_password_typed_in_an_address_is_sent_but_not_written(flows, serve):
     assert site.requests[-1].headers["authorization"].startswith("Basic ")
     written = (flows.folder / "out.csv").read_text("utf-8")
     assert (written.count("bob:***@"), "hunter22" in written) == (3, False)
+
+
+def test_a_secret_in_a_form_garbles_no_link_that_has_the_same_word(flows, serve):
+    Workspace(flows.folder).write("secrets", "user", "admin")
+    site = serve({"*": "<a href='/admin/1?user=admin'>x</a>"})
+    (row,) = flows.rows(
+        f"- fetch: {{url: {site.url}, form: {{u: '${{secret.user}}'}}}}\n- extract: {{link: '//@href'}}"
+    )
+    assert row["link"] == f"{site.url}/admin/1?user=${{secret.user}}"

@@ -1,6 +1,7 @@
 """Which sites a flow names, and which of its secrets may end up in an address."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import polars as pl
@@ -12,6 +13,7 @@ from windrow.steps.registry import step_groups
 from windrow.tables.frames import col
 
 _SITE = re.compile(r"https?://[^/?#\s{}]+", re.IGNORECASE)
+_LONGER_THAN_A_WORD = 12
 _PASSWORD = re.compile(r"https?://[^/?#:@]*(:[^/?#]+@)", re.IGNORECASE)
 
 
@@ -38,14 +40,20 @@ def named_sites(graph: Graph) -> list[str]:
 def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
     """How secrets in the options of web steps are spelt, each with what to show instead."""
     options = [node.options for node in graph.nodes.values() if step_groups().get(node.name) == "web"]
-    parts = (part for text in texts_in(options) for part in parts_of(text))
-    addresses = texts_in(options) if passwords else ()
-    return {found[1]: ":***@" for found in map(_PASSWORD.match, addresses) if found} | {
-        form: shown
-        for part in parts
-        if isinstance(part, Substituted)
-        for form, shown in spellings(part).items()
+    addresses = list(texts_in([each.get(name) for each in options for name in ("url", "urls")]))
+    typed = {found[1]: ":***@" for found in map(_PASSWORD.match, addresses) if found and passwords}
+    # A site may put what it was sent into its links, where a short secret may also be just a word.
+    echoed = {
+        mark + form: mark + shown
+        for form, shown in _spellings(texts_in(options)).items()
+        for mark in ["=" if len(form) < _LONGER_THAN_A_WORD else ""]
     }
+    return typed | echoed | _spellings(addresses)
+
+
+def _spellings(texts: Iterable[str]) -> dict[str, str]:
+    parts = (part for text in texts for part in parts_of(text) if isinstance(part, Substituted))
+    return {form: shown for part in parts for form, shown in spellings(part).items()}
 
 
 def mask_urls(rows: pl.DataFrame, secrets: dict[str, str]) -> pl.DataFrame:
