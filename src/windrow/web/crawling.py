@@ -108,7 +108,7 @@ class Crawler(Visitor):
         if len(self._resolved) > _REMEMBERED_LINKS:
             self._resolved.clear()
         site = page.link("/")
-        links = {}
+        links: dict[str | None, None] = {}
         for href in map(str, found):
             # Only a link that does not depend on the page's own path can be remembered.
             key = (

@@ -104,7 +104,7 @@ class Doorkeeper:
                 )
             )
         button = form.select_one("[type=submit][name], button[name]:not([type])")
-        pressed = {button.attr("name"): button.attr("value") or ""} if button else {}
+        pressed = {button.attr("name") or "": button.attr("value") or ""} if button else {}
         fields = pressed | dict(form.form_data()) | self.login.form
         body = urlencode(fields, encoding=page.document.encoding or "utf-8", errors="xmlcharrefreplace")
         headers |= {"content-type": "application/x-www-form-urlencoded", "referer": page.url}
