@@ -24,6 +24,7 @@ START = "- rows: [{name: a, phone: b}]\n"
         ("- fetch: {url: {name}}", "Put text that starts with { in quotes"),
         ("- fetch: '{name'", '"{" has no partner'),
         ("- fetch: '{link}'", 'No earlier step makes the column "link"'),
+        ("- fetch: {url: '{name}', proxy: '10.0.0.1：80'}", "A proxy is written"),
         ("- fetch: example.com", "must start with http://"),
         ("- fetch: {url: '{name}', next: 'a['}", 'next: "a[" is not valid CSS'),
         ("- fetch: '{name}'\n- extract: {fields: {x: '//p['}}", 'fields.x: "//p[" is not valid XPath'),

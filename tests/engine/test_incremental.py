@@ -97,3 +97,9 @@ def test_a_crawl_rereads_lists_and_skips_known_details(flows, site):
 def test_replacing_a_target_with_only_the_new_rows_is_refused(flows):
     (problem,) = flows.problems("- range: 3\n- only_new: value\n- write_file: out.csv")
     assert "Append or upsert" in problem
+
+
+def test_a_page_that_a_limit_cut_short_is_not_known(flows, site):
+    steps = f"- fetch: {{url: {site.url}/list, only_changed: true}}\n- extract: {{each: li, fields: {{link: './a/@href'}}}}\n"
+    assert len(flows.rows(f"{steps}- limit: 1\n{STORE}")) == 1
+    assert len(flows.rows(steps + STORE)) == 2

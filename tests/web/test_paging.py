@@ -65,6 +65,7 @@ def test_other_reasons_to_stop(flows, serve):
     assert stop(crawl(flows, site, "next: a.next, max_pages: 2")) == "max_pages"
     assert stop(crawl(flows, site, start="/self")) == "the last page"
     assert "is no link" in crawl(flows, site, start="/js").warnings[0]
+    assert "seems to have a next page" in crawl(flows, site, "next: a.nxet").warnings[0]
     broken = crawl(flows, site)
     assert (items(broken), stop(broken), broken.exit_code) == (["1", "2"], "a failed page", 3)
     assert f"{site.url}/3: HTTP 404" in broken.failures()[0].cause

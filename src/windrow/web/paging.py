@@ -18,10 +18,14 @@ PAGE_VALUE = "page"
 _RECENT = 32
 # Some sites offer a next link on every empty page past the end.
 MOST_HOLES = 10
+_SECOND_LOOKS = 10
 
 STOPS = {
     "last": Text("pagers ended at the last page", "翻页因到达末页而结束"),
     "no_link": Text("pagers ended at a next button that is no link", "翻页因“下一页”不是链接而结束"),
+    "missed": Text(
+        "pagers ended at a first page where next matched nothing", "翻页因 next 在首页没有匹配而结束"
+    ),
     "loop": Text("pagers ended at a page seen before", "翻页因页面重复而结束"),
     "limit": Text("pagers ended at max_pages", "翻页因达到 max_pages 而结束"),
     "failed": Text("pagers ended at a failed page", "翻页因页面失败而结束"),
@@ -32,12 +36,19 @@ def digest(value: Any) -> int:
     return int.from_bytes(blake2b(msgspec.json.encode(value), digest_size=8).digest(), signed=True)
 
 
+def _detected_link(page: Page) -> str | None:
+    from windrow.web.detect.pager import find_next
+
+    return find_next(page.document, page.url)
+
+
 class Pager:
     """Follows `next` links."""
 
     def __init__(self, spec: FetchSpec) -> None:
         self.spec = spec
         self.selector = compile_selector(spec.next) if spec.next and spec.next != "auto" else None
+        self._second_looks = 0
 
     def is_past_end(self, page: Page, rows: list[list[Any]] | None) -> bool:
         return False
@@ -56,7 +67,7 @@ class Pager:
         """The next task, or the key in STOPS of the reason why there is none."""
         link = self._link(page)
         if link is None:
-            return "last"
+            return "missed" if task.number == 1 and self._overlooks_a_link(page) else "last"
         try:
             url = urls.normalise(link)
         except urls.BadUrl:
@@ -68,11 +79,14 @@ class Pager:
     def remember(self, task: Task, successor: Task, marks: list[int]) -> None:
         successor.recent = [*task.recent[:2], *task.recent[2:][-_RECENT:], *marks]
 
+    def _overlooks_a_link(self, page: Page) -> bool:
+        """Whether the selector may be mistyped. A few pages are enough to tell."""
+        self._second_looks += 1
+        return bool(self.selector and self._second_looks <= _SECOND_LOOKS and _detected_link(page))
+
     def _link(self, page: Page) -> str | None:
         if self.selector is None:
-            from windrow.web.detect.pager import find_next
-
-            return find_next(page.document, page.url)
+            return _detected_link(page)
         for node in self.selector.nodes(self.selector.root(page)):
             if isinstance(node, html.Element) and not self.selector.names_value:
                 anchor = node.closest("[href]") or node.select_one("[href]")

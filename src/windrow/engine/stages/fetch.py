@@ -161,6 +161,14 @@ class FetchStage(VisitStage):
 
     def _note_stop(self, visit: Visit) -> None:
         self.account.count(STOPS[visit.stop or "failed"], 1)
+        if visit.stop == "missed":
+            self.context.warn(
+                tr(
+                    f'"{self.spec.next}" matches nothing on {visit.url}, which seems to have a next page. '
+                    'Correct it, or write "next: auto".',
+                    f"“{self.spec.next}”在 {visit.url} 上没有匹配，但该页似乎有下一页。请改正，或写“next: auto”。",
+                )
+            )
         if visit.stop == "no_link" and visit.number == 1:
             self.context.warn(
                 tr(

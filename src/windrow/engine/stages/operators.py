@@ -88,6 +88,8 @@ class OperatorStage(Stage):
         last = rows.row((outcome.stopped_at or passed or rows[ROW][0]) - rows[ROW][0], named=True)
         self.state["stop"] = {each.node.id: last.get(each.stamp or "") for each in self.feeders}
         self.state["stop"][self.account.node.id] = last[ROW]
+        # A page whose rows were cut off here must not count as stored.
+        self.run.ledger.put_marks(rows.filter(pl.col(ROW) > passed), stored=False)
 
     def _stop(self) -> None:
         for feeder in self.feeders:

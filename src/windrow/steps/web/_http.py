@@ -53,11 +53,11 @@ def read_cookies(cookies: Any) -> Any:
 
 def _proxy(url: str) -> str:
     url = url if "://" in url else f"http://{url}"
-    if not url.startswith(("http://", "https://", "socks4://", "socks5://", "socks5h://")):
+    if not re.fullmatch(r"(https?|socks4|socks5h?)://(\S*@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?/?", url):
         raise ValueError(
             tr(
-                "A proxy starts with http://, https:// or socks5://.",
-                "代理须以 http://、https:// 或 socks5:// 开头。",
+                "A proxy is written http://host:port, or with https:// or socks5://.",
+                "代理的写法是 http://主机:端口，也可用 https:// 或 socks5://。",
             )
         )
     return url
