@@ -166,7 +166,8 @@ class FetchStage(VisitStage):
                 tr(
                     f'"{self.spec.next}" matches nothing on {visit.url}, which seems to have a next page. '
                     'Correct it, or write "next: auto".',
-                    f"“{self.spec.next}”在 {visit.url} 上没有匹配，但该页似乎有下一页。请改正，或写“next: auto”。",
+                    f"“{self.spec.next}”在 {visit.url} 上没有匹配，但该页似乎有下一页。"
+                    "请改正，或写“next: auto”。",
                 )
             )
         if visit.stop == "no_link" and visit.number == 1:
