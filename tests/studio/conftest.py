@@ -53,7 +53,7 @@ class Studio(httpx.Client):
     def wait(self, flow, until):
         deadline = time.monotonic() + 60
         while not until(status := self.call("GET", "/runs/latest", flow=flow)):
-            assert time.monotonic() < deadline, status
+            assert time.monotonic() < deadline and status["state"] != "failed", status["problems"]
             time.sleep(0.1)
         return status
 
@@ -103,9 +103,10 @@ def page(chromium, studio):
     """The studio's first screen, in Chinese."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=20_000)
     with chromium.new_context(locale="zh-CN", viewport={"width": 1366, "height": 768}) as context:
         context.grant_permissions(["clipboard-read", "clipboard-write"])
+        context.set_default_timeout(20_000)
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
         page.goto(studio.address)

@@ -142,6 +142,7 @@ class Sampler:
             made.failures = list(ledger.failures(_KEPT_FAILURES))
             made.hosts = ledger.get("hosts")
         made.outputs = {name: frames.concat(catch.caught).head(most) for name, catch in catches.items()}
+        made.counts.emitted = sum(rows.height for name, rows in made.outputs.items() if name != ERRORS)
         made.partial |= any(rows.height >= most for rows in made.outputs.values())
 
     def _adopt(self, flow: Path) -> None:
@@ -214,7 +215,9 @@ def _part(
     on_error = "route" if node.on_error == "route" else "keep"
     graph.nodes[node.id] = replace(node, inputs=inputs, after=[], on_error=on_error)
     outputs = ["", *node.step.named_outputs(), *([ERRORS] if on_error == "route" else [])]
-    catches = {name: _Catch(most=most, caught=[]) for name in outputs}
+    # A step that gives no more rows than it got is left to end by itself.
+    enough = most + (not isinstance(node.step, Source | RequestStep))
+    catches = {name: _Catch(most=enough, caught=[]) for name in outputs}
     for name, catch in catches.items():
         add(f"/out.{name}", catch, Link(node.id, name))
     return graph, catches

@@ -12,7 +12,7 @@ from pydantic import Field
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from windrow.engine.entries import WIRING
 from windrow.errors import FlowError, WindrowError
@@ -81,6 +81,19 @@ Edit = Annotated[Insert | Paste | Update | Remove | Move | Configure | Replace, 
 def apply(text: str, edit: Edit) -> str:
     if isinstance(edit, Replace):
         return edit.text
+    changed = _apply(text, edit)
+    try:
+        top_of(changed)
+    except FlowError:  # as when a step defines an anchor that another uses
+        raise _by_hand() from None
+    return changed
+
+
+def _by_hand() -> WindrowError:
+    return WindrowError(tr("Make this change in the YAML view.", "请在 YAML 视图中进行这项修改。"))
+
+
+def _apply(text: str, edit: Insert | Paste | Update | Remove | Move | Configure) -> str:
     if isinstance(edit, Configure):
         with _editing(text) as (flow, top):
             for key, value in edit.values.items():
@@ -166,7 +179,7 @@ def _one_step_a_line(text: str) -> str:
         top["steps"] = CommentedSeq(top["steps"])
         top.fa.set_block_style()
     if flow.text == text:
-        raise WindrowError(tr("Edit these steps in the YAML view.", "请在 YAML 视图中编辑这些步骤。"))
+        raise _by_hand()
     return flow.text
 
 
@@ -217,12 +230,10 @@ def _change(entries: Any, index: int, step: StepOutline, values: dict[str, Any])
         _set(entry if key in WIRING and key not in options else options, key, value)
     if any(isinstance(value, LiteralScalarString) for value in options.values()):
         options.fa.set_block_style()
-    stays_alone = alone and list(options) == [main] and not _nests_main(options[main], main)
+    stays_alone = alone and list(options) == [main]
+    if stays_alone and isinstance(options[main], dict):
+        stays_alone = isinstance(step.options[str(main)], dict) and main not in options[main]
     entry[step.name] = options[main] if stays_alone else options or None
-
-
-def _nests_main(value: Any, main: str | None) -> bool:
-    return isinstance(value, dict) and main in value
 
 
 def _set(target: Any, key: str, value: Any, before: str = "") -> None:
@@ -253,7 +264,13 @@ def _styled(value: Any) -> Any:
             cause = getattr(error, "problem", error)
             raise WindrowError(tr(f"This is not valid YAML: {cause}.", f"YAML 格式有误：{cause}。")) from None
     if isinstance(value, str):
-        return LiteralScalarString(value) if "\n" in value.strip("\n") and "\r" not in value else value
+        if value.isprintable():
+            return value
+        lines = value.strip("\n").split("\n")
+        readable = len(lines) > 1 and all(line.isprintable() and not line.isspace() for line in lines)
+        return (LiteralScalarString if readable and not value.endswith("\n\n") else DoubleQuotedScalarString)(
+            value
+        )
     if not isinstance(value, dict | list):
         return value
     styled = (
@@ -272,7 +289,7 @@ def _written(steps: list[NewStep]) -> list[str]:
         if step.name not in step_groups():
             raise WindrowError(tr(f'There is no step "{step.name}".', f"没有名为“{step.name}”的步骤。"))
         main = step_class(step.name).about.main
-        alone = list(step.options) == [main] and not _nests_main(step.options[str(main)], main)
+        alone = list(step.options) == [main] and not isinstance(step.options[str(main)], dict)
         entries.append({step.name: _styled(step.options[str(main)] if alone else step.options or None)})
     return _Parts.of(Flow.build(entries).text).steps
 

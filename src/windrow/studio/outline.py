@@ -34,8 +34,9 @@ def top_of(text: str) -> Map:
     return top
 
 
+@lru_cache(maxsize=32)
 def outline(text: str) -> list[StepOutline]:
-    """Raises FlowError if the text is not a flow at all."""
+    """Shared as well. Raises FlowError if the text is not a flow at all."""
     steps = list(_entries(top_of(text).get("steps") or Items()))
     taken = {step.id for step in steps}
     for step in (step for step in steps if not step.id):

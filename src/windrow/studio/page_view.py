@@ -111,7 +111,7 @@ class View:
         )
         return (
             f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{escape(policy)}">'
-            f'<base href="{escape(self.page.link(""))}">{markup}'
+            f'<base href="{escape(self.page.link("").partition("?")[0])}">{markup}'
         )
 
 

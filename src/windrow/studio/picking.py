@@ -1,7 +1,7 @@
 """From what the user points at on a page to the options of an `extract` step."""
 
 import re
-from collections import Counter
+import shlex
 from itertools import islice
 from typing import Any, Literal
 
@@ -20,6 +20,9 @@ from windrow.web.detect.locate import position, selector_for, shared_classes
 from windrow.web.detect.names import kind_of, unique
 from windrow.web.detect.pager import find_next
 from windrow.web.detect.paths import field_selector
+from windrow.web.discovery.curl import read_curl
+from windrow.web.discovery.draft import Draft
+from windrow.web.discovery.paging import propose_paging
 from windrow.web.selectors import is_xpath
 
 _CHINESE_NAMES = {
@@ -92,11 +95,23 @@ def detect(view: View, most: int = 6) -> Detection:
     )
 
 
+def numbered_paging(view: View, url: str) -> dict[str, Any] | None:
+    """The options of a `fetch` that pages by a parameter of the address, if one looks like a page number."""
+    draft, listing = (
+        Draft(read_curl(shlex.join(["curl", "-g", url])), lambda label, value: value),
+        find_main(view.page),
+    )
+    if not (listing and (proposal := propose_paging(draft.parameters(), view.page, len(listing.rows)))):
+        return None
+    return {"url": draft.options(proposal[0])["url"], "paging": proposal[1]}
+
+
 def _found(listing: Listing) -> Found:
     names: dict[str, str] = {}
     # Addresses go last: they say little to a reader.
     for name in sorted(listing.fields, key=lambda name: bool(re.search("href|src", listing.fields[name]))):
-        names[name] = unique(_local(name), [*names.values(), *(listing.fields.keys() - {name})])
+        local = name if listing.fields[name].startswith("$") else _local(name)  # JSON has names of its own
+        names[name] = unique(local, [*names.values(), *(listing.fields.keys() - {name})])
     fields = {local: literal(listing.fields[name]) for name, local in names.items()}
     steps = [NewStep(name=name, options=literal(step[name])) for step in listing.steps() for name in step]
     steps[-1].options["fields"] = fields
@@ -111,7 +126,8 @@ def _found(listing: Listing) -> Found:
 
 
 def _local(name: str) -> str:
-    return tr(name, "_".join(_CHINESE_NAMES.get(word, word) for word in name.split("_")))
+    words = [_CHINESE_NAMES.get(word, word) for word in name.split("_")]
+    return name if any(word.isascii() and not word.isdigit() for word in words) else tr(name, "_".join(words))
 
 
 def literal(value: Any) -> Any:
@@ -222,13 +238,10 @@ def _alone(view: View, element: html.Element, attribute: str, *, within_record: 
 def _without(view: View, records: list[html.Element], record: html.Element | None) -> str:
     if record is None or len(records) < 2:
         raise WindrowError(tr("This is not one of a list's records.", "这不是列表中的一条记录。"))
-    looks = {one: frozenset((one.attr("class") or "").split()) for one in records}
-    usual = Counter(looks.values()).most_common(1)[0][0]
-    kept = [
-        one for one in records if one != record and (looks[record] == usual or looks[one] != looks[record])
-    ]
-    selector = selector_for(view.page.document, kept)
-    if record in view.records(selector):
+    # By its markup alone: on the next page, its position may hold a good record.
+    kept = [one for one in records if _shape(one) != _shape(record)]
+    selector = selector_for(view.page.document, kept) if len(kept) >= len(records) / 2 else None
+    if selector is None or record in view.records(selector):
         raise WindrowError(
             tr(
                 "Its markup is like the other records'. Filter it out by its values instead.",
@@ -236,6 +249,10 @@ def _without(view: View, records: list[html.Element], record: html.Element | Non
             )
         )
     return selector
+
+
+def _shape(record: html.Element) -> set[tuple[str, str | None]]:
+    return {(each.tag, each.attr("class")) for each in (record, *record.iter_elements())}
 
 
 def _widened(view: View, records: list[html.Element], element: html.Element) -> str:

@@ -16,6 +16,7 @@ from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.studio import cells
 from windrow.studio.models import Cell, Model
+from windrow.studio.picking import literal
 from windrow.tables import frames
 
 _KEPT_TABLES = 6
@@ -91,9 +92,8 @@ class Results:
 
 
 def _queried(table: Stored, sql: str) -> Iterator[pl.DataFrame]:
-    steps = [{"read_file": "*.parquet"}, {"sql": "${query}"}]
-    flow = Flow.build(steps, params={"query": None}, folder=table.folder)
-    result = run(flow, {"query": sql}, workspace=table.folder)
+    flow = Flow.build([{"read_file": "*.parquet"}, {"sql": literal(sql)}], folder=table.folder)
+    result = run(flow, workspace=table.folder)
     for failure in result.failures(1):
         raise WindrowError(failure.cause)
     yield from result.batches()

@@ -1,6 +1,7 @@
 import { BookOpen, Check, Layers } from "lucide-react";
+import { listed } from "../form/schema";
 import { Button } from "../kit/Button";
-import { useDetection } from "../page/queries";
+import { useDetection, usePaging } from "../page/queries";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
 import { followLinks } from "./crawling";
@@ -18,6 +19,11 @@ export function NextSteps() {
   const onList = table?.step === first + 1;
   const found = useDetection(doc.path, onList ? table.pages[0] : undefined).data;
   const paged = !!(pager?.options.next || pager?.options.paging);
+  // With no link to a next page, a lone address may still have a page number in it.
+  const [url, ...more] = listed(doc.steps[first - 1]?.options.urls).map(String);
+  const numbered =
+    found?.has_next === false && pager?.name === "fetch" && !more.length && !url?.includes("${");
+  const paging = usePaging(doc.path, table?.pages[0], numbered && !pager.options.url ? url : undefined).data;
   const links = table?.columns.filter(
     ({ name, distinct }, index) =>
       distinct > 1 && !/^(page_)?url$/.test(name) && areLinks(filled(table.values[index])),
@@ -26,7 +32,7 @@ export function NextSteps() {
   const followed = doc.steps.some(({ options }) => links?.some(({ name }) => options.url === cellOf(name)));
   const reading = doc.steps[at]?.name === "extract";
   if (first < 0 || !(at === first || (reading && at > first))) return null;
-  const last = !paged && found?.has_next === false;
+  const last = !paged && found?.has_next === false && !paging;
   return (
     <div className="next">
       {pager && reading && (
@@ -36,9 +42,9 @@ export function NextSteps() {
             look={paged ? "quiet" : "soft"}
             icon={paged ? Check : Layers}
             aria-pressed={paged}
-            disabled={last}
+            disabled={last || !!pager.options.paging}
             title={last ? t("No next page was found.", "没有找到“下一页”。") : undefined}
-            onClick={() => editor.update(first, paged ? { next: null, paging: null } : { next: "auto" })}
+            onClick={() => editor.update(first, paged ? { next: null } : (paging ?? { next: "auto" }))}
           >
             {t("Get all pages", "抓取所有页")}
           </Button>

@@ -10,6 +10,7 @@ import { useCellHistory } from "./CellPanel";
 import { useEditor } from "./context";
 import { NextSteps } from "./NextSteps";
 import { PreviewGrid } from "./PreviewGrid";
+import { Split } from "./Split";
 import { StatusBar } from "./StatusBar";
 import { labelled, lacking } from "./steps";
 
@@ -38,7 +39,7 @@ export function RowsView() {
     <>
       <NextSteps />
       <Troubles />
-      <div className={`split ${preview.busy ? "stale" : ""}`}>
+      <Split stale={preview.busy}>
         {place && origin ? (
           <PageView flow={doc.path} page={origin.page} origin={origin} />
         ) : (
@@ -51,7 +52,7 @@ export function RowsView() {
         ) : (
           <Empty icon={CircleStop} title={t("No rows to show", "暂时没有可显示的数据")} />
         )}
-      </div>
+      </Split>
       <StatusBar page={onWeb ? { hidden, setHidden } : null} />
     </>
   );

@@ -20,7 +20,7 @@ export function StatusBar({
       </Item>
     ));
   return (
-    <footer className="statusbar" aria-busy={preview.busy}>
+    <footer className="statusbar" aria-busy={preview.busy || preview.counting}>
       {table && (
         <span role="status">
           {t(`After step ${table.step + 1}: `, `第 ${table.step + 1} 步之后：`)}
@@ -38,7 +38,7 @@ export function StatusBar({
           tabs={[["", t("main", "主输出")], ...table.outputs.map((name): [string, string] => [name, name])]}
         />
       )}
-      {preview.busy && (
+      {(preview.busy || preview.counting) && (
         <span className="row late">
           <LoaderCircle size={14} className="spin" />
           <Button look="quiet" onClick={preview.cancel}>

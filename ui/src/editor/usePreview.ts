@@ -7,7 +7,14 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
   const [sample, setSample] = useState({ rows: 1000, requests: 10 });
   const [chosen, setChosen] = useState({ at, output: "" });
   const output = chosen.at === at ? chosen.output : "";
-  const request: Schemas["PreviewRequest"] = { flow: doc.path, step: at, output, params, ...sample };
+  const request: Schemas["PreviewRequest"] = {
+    flow: doc.path,
+    step: at,
+    output,
+    params,
+    wanted: "table",
+    ...sample,
+  };
   const anew = useRef({});
   const options = ({ version }: Doc, body: typeof request) =>
     queryOptions({
@@ -21,15 +28,34 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
       staleTime: Infinity,
       gcTime: 0,
     });
-  const { data, error, isFetching, refetch } = useQuery({
+  const {
+    data: shown,
+    dataUpdatedAt,
+    error,
+    isFetching,
+    refetch,
+  } = useQuery({
     ...options(doc, request),
     enabled: at >= 0 && !doc.unapproved.length,
     placeholderData: keepPreviousData,
   });
+  // The steps below the selected one run afterwards, so that they never hold up its rows.
+  const below = at < doc.steps.length - 1;
+  const rest = useQuery({
+    ...options(doc, { ...request, wanted: "counts" }),
+    queryKey: ["counts", doc.path, String(dataUpdatedAt)],
+    enabled: below && dataUpdatedAt > 0 && !isFetching && !error,
+    placeholderData: keepPreviousData,
+  });
+  const later = rest.data?.steps.length === shown?.steps.length ? rest.data?.steps : undefined;
+  const steps = shown?.steps.map(
+    (report, index) => (index > at && !report.counts && later?.[index]) || report,
+  );
   return {
-    data: at >= 0 ? data : undefined,
+    data: at >= 0 && shown && steps ? { ...shown, steps } : undefined,
     error,
     busy: isFetching,
+    counting: rest.isFetching,
     request,
     /** The preview of a step that was just added. */
     at: (edited: Doc, step: number) => queries.fetchQuery(options(edited, { ...request, step, output: "" })),

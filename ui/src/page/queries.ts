@@ -18,6 +18,13 @@ export const useDetection = (flow: string, page?: string) =>
     ...lasting,
   });
 
+export const usePaging = (flow: string, page?: string, url?: string) =>
+  useQuery({
+    queryKey: ["paging", flow, page, url],
+    queryFn: page && url ? () => got(api.GET("/api/page/paging", query({ flow, page, url }))) : skipToken,
+    ...lasting,
+  });
+
 export const useMatches = (flow: string, page: string, body: Schemas["Selection"]) =>
   useQuery({
     queryKey: ["matches", flow, page, body],

@@ -1,5 +1,7 @@
 """What a preview is asked for, and what it answers."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from windrow.studio.cells import Column
@@ -13,6 +15,8 @@ class PreviewRequest(Model):
     rows: int = Field(1000, ge=1, le=10_000)
     requests: int = Field(10, ge=1, le=200)
     params: dict[str, str] = {}
+    # The editor asks for the table first, which needs no later step, and then for all the steps' counts.
+    wanted: Literal["table", "counts", "both"] = "both"
 
 
 class StepReport(Model):

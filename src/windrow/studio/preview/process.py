@@ -60,7 +60,7 @@ class Previewer:
 
     def ask(self, order: Order) -> bytes:
         """The answer as JSON."""
-        if order.cell is None:
+        if order.cell is None and order.request.wanted != "counts":
             self.cancel(order.flow.path, "newer")
         number = next(self._numbers)
         with self._turn:

@@ -64,13 +64,16 @@ class Sampled:
             self._note(error.problems)
         indexes = {step.id: index for index, step in enumerate(self.steps)}
         for node in graph.nodes.values():
+            index = indexes.get(node.id.partition("/")[0], len(self.steps) - 1)
+            if request.wanted == "table" and request.step is not None and index > request.step:
+                break
             blocked = node.id in wrong and not isinstance(node.step, Source | Sink)
             if blocked or not all(link.node in self.samples for link in node.inputs):
                 continue
             before(node)
             inputs = [self.samples[link.node] for link in node.inputs]
             sample = sampler.sample(graph, node, inputs, Budget(request.rows, request.requests))
-            report = self.reports[indexes.get(node.id.partition("/")[0], -1)]
+            report = self.reports[index]
             report.warnings += [warning.partition(": ")[2] for warning in sample.warnings]
             if sample.error is not None:
                 report.problems = report.problems or [sample.error]
@@ -88,7 +91,7 @@ class Sampled:
 
     def preview(self, request: PreviewRequest) -> Preview:
         preview = Preview(steps=self.reports, problems=self.problems)
-        if (index := self.shown(request)) is not None:
+        if request.wanted != "counts" and (index := self.shown(request)) is not None:
             assert self.graph
             node = self.graph.nodes[self.steps[index].id]
             preview.table = self._table(node, index, request.output)

@@ -1,14 +1,18 @@
 """Kept pages: showing them, and making selectors from what is pointed at."""
 
 import struct
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 from zstandard import ZstdError
 
 from windrow.engine.history import PAGES_FOLDER
+from windrow.errors import WindrowError
+from windrow.flow.params import Variables
 from windrow.language import tr
 from windrow.studio import picking
+from windrow.studio.approval import powers
 from windrow.studio.models import Missing
 from windrow.studio.page_view import Matches, PageContent, View, view_of
 from windrow.studio.state import Current
@@ -32,13 +36,25 @@ Shown = Annotated[View, Depends(_view)]
 
 
 @router.get("")
-def read_page(view: Shown) -> PageContent:
-    return view.content()
+def read_page(studio: Current, flow: str, view: Shown) -> PageContent:
+    variables = Variables({}, studio.workspace)
+    for power in powers(studio.library.load(flow)):
+        if power.kind == "secret":
+            with suppress(WindrowError):
+                variables.expand(f"${{{power.text}}}")
+    content = view.content()
+    content.url = variables.redact(content.url)
+    return content
 
 
 @router.get("/lists")
 def detect_lists(view: Shown) -> picking.Detection:
     return picking.detect(view)
+
+
+@router.get("/paging")
+def detect_paging(view: Shown, url: str) -> dict[str, Any] | None:
+    return picking.numbered_paging(view, url)
 
 
 @router.get("/text")

@@ -19,7 +19,7 @@ from windrow.language import tr
 from windrow.studio.cells import failed_row
 from windrow.studio.models import Cell, FailedRow, Missing, Model
 from windrow.studio.results import Stored, Window
-from windrow.studio.runs import RunStatus, delivered_file
+from windrow.studio.runs import RunStatus, delivered_file, shown_target
 from windrow.studio.state import Current
 
 router = APIRouter(prefix="/runs")
@@ -106,6 +106,7 @@ def download_file(studio: Current, flow: str, run: str, target: str) -> FileResp
     """Only a file that the run wrote."""
     loaded = studio.library.approved(flow)
     for each in studio.runner.result(loaded, run).deliveries:
-        if each.target == target and (path := delivered_file(loaded, each.waiting or target)):
+        path = delivered_file(loaded, each.waiting or each.target)
+        if path and shown_target(loaded, each.target) == target:
             return FileResponse(path, filename=path.name)
     raise Missing(tr("The file is no longer there.", "该文件已不存在。"))

@@ -1,0 +1,60 @@
+def pending(document):
+    return [(power["kind"], power["text"]) for power in document["unapproved"]]
+
+
+def test_a_flow_from_elsewhere_does_nothing_until_it_is_approved(studio, serve):
+    site = serve({"*": "<p>x</p>"})
+    script = "open('ran.txt', 'w').close()"
+    flow = studio.write(f"""  - urls: {site.url}/a
+  - fetch: {{headers: {{x: "${{env.PATH}}"}}}}
+  - python: {{script: "{script}", into: done}}
+  - write_table: {{db: "mysql://me:pass@db.example/shop", table: t}}
+  - write_file: out.csv
+""")
+    document = studio.call("GET", "/flow", flow=flow)
+    assert pending(document) == [
+        ("secret", "env.PATH"),
+        ("host", site.url),
+        ("host", "{url}"),
+        ("script", script),
+        ("database", "mysql://me:***@db.example/shop"),
+        ("database", "t"),
+        ("path", "out.csv"),
+    ]
+    studio.edit(flow, {"op": "update", "at": 0, "values": {"note": "editing approves nothing"}})
+    copy = studio.call("POST", "/flow/copy", {"title": "nor does copying"}, flow=flow)["path"]
+    for name in (flow, copy):
+        for path in ("/api/preview", "/api/runs"):
+            assert studio.post(path, json={"flow": name}).status_code == 403
+    assert not site.requests
+    assert not (studio.folder / "ran.txt").exists()
+
+    version = studio.call("GET", "/flow", flow=flow)["version"]
+    studio.call("POST", "/flow/approval", {"version": version, "powers": document["unapproved"]}, flow=flow)
+    assert studio.rows(flow)[0]["url"] == f"{site.url}/a"
+    assert (studio.folder / "ran.txt").exists()
+
+
+def test_only_what_is_new_from_outside_is_asked_about(studio):
+    inner = studio.write("  - python: '1'\n")
+    flow = studio.flow(f"  - rows: [a]\n  - call: {inner}\n")
+    typed = studio.edit(
+        flow, {"op": "insert", "at": 2, "steps": [{"name": "python", "options": {"script": "2"}}]}
+    )
+    assert pending(typed) == []
+    (studio.folder / inner).write_text("windrow: 1\nsteps:\n  - python: '3'\n", encoding="utf-8")
+    assert pending(studio.call("GET", "/flow", flow=flow)) == [("script", "3")]
+
+
+def test_a_parameter_cannot_hide_a_change(studio):
+    flow = studio.flow("  - read_file: ${file}\nparams: {file: a.csv}\n")
+    path = studio.folder / flow
+    path.write_text(path.read_text("utf-8").replace("a.csv", "b.csv"), encoding="utf-8")
+    assert pending(studio.call("GET", "/flow", flow=flow)) == [("path", "b.csv")]
+
+
+def test_pasted_steps_are_trusted_only_if_they_were_copied_here(studio):
+    source, flow = studio.flow("  - python: '4'\n"), studio.flow("  - rows: [a]\n")
+    copied = studio.call("GET", "/flow/steps", flow=source, index=0)
+    assert pending(studio.edit(flow, {"op": "paste", "at": 1, "text": copied})) == []
+    assert pending(studio.edit(flow, {"op": "paste", "at": 1, "text": "- python: '5'"})) == [("script", "5")]

@@ -1,0 +1,46 @@
+import sqlite3
+from contextlib import closing
+
+
+def test_a_curl_command_becomes_a_flow_without_its_cookie(studio, practice_url):
+    command = f"curl '{practice_url}/api/products?page=1' \\\n  -H 'Cookie: session=abcdef123456'"
+    document = studio.call("POST", "/flows", {"kind": "curl", "value": command})
+    assert "abcdef123456" not in document["text"]
+    preview = studio.preview(document["path"])
+    assert preview["steps"][1]["counts"]["emitted"] == 3
+    assert preview["table"]["height"] > 3
+
+
+def test_a_table_of_a_connection_becomes_a_flow(studio):
+    with closing(sqlite3.connect(studio.folder / "shop.db")) as db:
+        db.executescript("create table 订单 (编号 text); insert into 订单 values ('007')")
+    studio.call("PUT", "/workspace/connections", {"name": "orders", "value": "sqlite:///shop.db"})
+    assert studio.call("POST", "/tables", {"db": "orders"}) == ["订单"]
+    flow = studio.call("POST", "/flows", {"kind": "table", "db": "orders", "value": "订单"})["path"]
+    assert studio.rows(flow) == [{"编号": "007"}]
+
+
+def test_a_file_is_read_whatever_its_name(studio):
+    path = studio.post("/api/uploads", files={"file": ("${a} [1]*.csv", "名,数\n甲,1".encode("gbk"))}).json()[
+        "path"
+    ]
+    assert studio.rows(studio.call("POST", "/flows", {"kind": "file", "value": path})["path"]) == [
+        {"名": "甲", "数": "1"}
+    ]
+
+
+def test_what_is_no_address_makes_no_flow(studio):
+    before = studio.call("GET", "/flows")
+    for value in ("", "file:///notes.txt", "not an address"):
+        assert studio.post("/api/flows", json={"kind": "url", "value": value}).status_code == 400
+    assert studio.call("GET", "/flows") == before
+
+
+def test_parameter_sets_are_kept_and_a_deleted_flow_goes_to_the_bin(studio):
+    flow = studio.flow("  - rows: [a]\n")
+    studio.call("PUT", "/flow/parameter-sets", {"北京": {"city": "110000"}}, flow=flow)
+    assert studio.call("GET", "/flow/parameter-sets", flow=flow) == {"北京": {"city": "110000"}}
+    text = (studio.folder / flow).read_text("utf-8")
+    studio.call("DELETE", "/flow", flow=flow)
+    assert flow not in [each["path"] for each in studio.call("GET", "/flows")]
+    assert [path.read_text("utf-8") for path in (studio.folder / ".windrow/deleted").iterdir()] == [text]
