@@ -11,6 +11,7 @@ import re
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -73,10 +74,12 @@ class Markup:
         place, attributes = (
             (int(condition), "") if condition.isdecimal() else (1, condition.replace("@", " "))
         )
-        while len(found := [each for each in self.children if getattr(each, "tag", "") == tag]) < place:
+        while (
+            len(found := [each for each in self.children if isinstance(each, Markup) and each.tag == tag])
+            < place
+        ):
             self.children.append(Markup(tag, attributes))
-        assert isinstance(child := found[place - 1], Markup)
-        return child
+        return found[place - 1]
 
     def __str__(self) -> str:
         inner = "".join(map(str, self.children))
@@ -107,16 +110,19 @@ class Trial:
         text = re.sub(r"https?://", f"{self.site}/", self.file.read_text(encoding="utf-8"))
         text = re.sub(r'\b(URL|Format|Content)="(?=\w+\.\w+\.\w)(?!127)', rf'\1="{self.site[7:]}/', text)
         text = re.sub(r'DelayTime="\d+"', 'DelayTime="0"', text)
+        text = text.replace('"MongoDBConnector"', '"SQLiteDatabase"')
         for name, (old, new) in shortened.items():
             text = text.replace(f'{name}="{old}"', f'{name}="{new}"')
         self.folder.mkdir()
         (copy := self.folder / self.file.name).write_text(text, encoding="utf-8")
-        for path in windrow.import_file(copy, self.folder).flows:
+        made = windrow.import_file(copy, self.folder)
+        expect(made.connections, [])  # no database server is of our making
+        for path in made.flows:
             ours = path.read_text(encoding="utf-8").replace("http://$1", "").replace("sqlite://", "")
             if stray := re.search(rf"\w+://(?!{re.escape(self.site[7:])})\S*", ours):
                 raise SystemExit(f"{path.name} still names {stray[0]}, so it is not run.")
         result = windrow.run(self.folder / f"{flow}.yaml", keep_rows=True)
-        expect((result.status, result.failures(3)), ("complete", []))
+        expect((result.status, result.problems, result.failures(3)), ("complete", [], []))
         return result.dicts()
 
 
@@ -154,6 +160,7 @@ def new_sohu_full(trial: Trial) -> None:
         if "feed" not in path:
             return trial.page("正文抓取", {"正文": f"<p>文章</p>\n<p> {path.rpartition('/')[2]} </p>"})
         scene, page = int(values["sceneId"]), int(values["page"])
+        time.sleep(0.03 if page > 3 else 0)  # at this pace, the stop comes long before page 1,000
         count = 3 if page == scene - 1398 else 20  # full pages follow the short one, and must not count
         return json.dumps([{"id": page * 100 + n, "authorId": scene, "tags": []} for n in range(count)])
 
@@ -263,7 +270,7 @@ def old_youxiake(trial: Trial) -> None:
 def old_baidu_news(trial: Trial) -> None:
     """//@href as elements; filters; the main text of a page."""
     link = f'<a href="{trial.site}/20160612.html">头条</a>'
-    story = "<html><head><title>标题</title></head><body><div><p>短</p><p>很长的一段正文 &amp; 更多</p></div></body></html>"
+    story = "<html><head><title>标题</title></head><div><p>短</p><p>很长的一段正文 &amp; 更多</p></div>"
     trial.answer = lambda path, values: story if "2016" in path else f'{link}<a href="/about">关于</a>{link}'
     row = {
         "Text": "头条",
@@ -297,9 +304,45 @@ def old_lagou(trial: Trial) -> None:
     expect(trial.run("拉勾网"), wanted)
 
 
+def old_anjuke(trial: Trial) -> None:
+    """Ten flows that call each other; label and value rows; skipping what the database has."""
+    counts = Markup().put("/html/body/div[2]/div[2]/div/div/div[2]/span/em", "2")
+    facts = "<li><div>楼盘名称</div><div>芳园 在售</div></li><li><div>开发商</div><div>青禾[详情]</div></li>"
+    kinds = Markup().put("/html/body/div[2]/div", "全部图片 <b>效果图</b>")
+    album = "imageAlbumData = [{big: ['SITE/a123456789012345.png',]}];/**/".replace("SITE", trial.site)
+    pages = {
+        "sy-city": '<dl><dd><a href="//bj/bj.anjuke.com">北京</a><a href="//sh/sh">上海</a></dd></dl>',
+        "loupan/s": trial.page(
+            "安居客小区列表", *({"url": f"/loupan/{n}.html", "特点1": "地铁"} for n in (7, 8))
+        ),
+        "xiangce": f"{kinds}<script>{album}</script>",
+        "canshu": Markup().put('//*[@id="container"]/div/div/div/ul', facts),
+        "dianping": trial.page("安居客用户评价", {"内容": "不错"}),
+        "huxing-": trial.page("安居客户型表", {"名称": "两居：", "户型ID": f"{trial.site}/huxing/1"}),
+        "huxing/": Markup().put(
+            "/html/body/div[3]/div/div/div[3]/div/div[2]/div/ul/li/img/@data-url", "/plan/11111/22222/33333"
+        ),
+        "plan": f'loadImage("{trial.site}/plan.png", function(img)',
+        "loupan/": "priceData = [1, 2];\nvar timer = null;",
+        "": f'{counts}<div class="key-list"><div></div><div></div></div>',
+    }
+    plan = Markup().put('//*[@id="content"]/div/div[3]/div[2]/p[5]/span', "南")
+    pages["huxing/"] = f"{pages['huxing/']}{plan}"
+    trial.answer = lambda path, values: (
+        b"png" if ".png" in path else next(str(page) for key, page in pages.items() if key in path)
+    )
+    rows = trial.run("安居客核心流程")
+    same = ("芳园", "在售", "青禾", "地铁   ", " [1, 2]")
+    expect(
+        only(rows, "id", "楼盘名称", "售房状态", "开发商", "特点", "价格趋势"), [("7", *same), ("8", *same)]
+    )
+    albums = sorted(path.name for path in trial.folder.glob("安居客图片/*/相册/*"))
+    expect(albums, [f"{n}_效果图_a123456789012345.jpg" for n in (7, 8)])
+
+
 TRIALS = (
     *(new_fang, new_sohu_full, new_lianjia, new_tutorial),
-    *(old_podcast, old_sina, old_youxiake, old_baidu_news, old_lagou),
+    *(old_podcast, old_sina, old_youxiake, old_baidu_news, old_lagou, old_anjuke),
 )
 
 

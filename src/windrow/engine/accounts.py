@@ -121,7 +121,7 @@ class Account:
         return WindrowError(tr(f"row {row}: {cause}", f"第 {row} 行：{cause}") if row else cause)
 
     def forgive(self, first_row: int, group: tuple[str, int] | None = None) -> None:
-        """Rows from here on were never wanted, so their failures are none. `group` is a column and a value."""
+        """Rows from here on, of a `group` (column, value) if given, were never wanted: none has failed."""
         if group:
             dropped = self.ledger.drop_group_failures(self.node.id, first_row, *group)
         else:

@@ -64,6 +64,8 @@ def source_of(element: Element, source: str, *, outer: bool) -> str:
 
 def spaced_text(node: Node) -> str:
     """Each piece of text, trimmed, with one space between them."""
+    if isinstance(node, turbohtml.Comment):
+        return node.data.strip()
     pieces: list[str] = []
     pending = list(reversed(node.children))
     while pending:

@@ -138,7 +138,7 @@ class _Files:
             "windrow": 1,
             "name": literal(task.name),
             "note": literal("\n".join(filter(None, (description, record["Remark"].strip())))),
-            "params": {name: literal(self.project.settings[name]) for name in self._settings(steps)},
+            "params": {name: self.project.parameter(name) for name in self._settings(steps)},
             "http": _shared_http(record, written),
             "steps": written,
         }

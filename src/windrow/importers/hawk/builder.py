@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from windrow.importers.hawk.project import Module, Project, Task
+from windrow.importers.hawk.project import Module, Project, Task, Untranslatable
 from windrow.importers.translation import literal, literal_template, unique
 
 Step = dict[str, Any]
@@ -148,12 +148,14 @@ class Builder:
     # Columns
 
     def has(self, column: str) -> bool:
-        return column in self.columns or (self.open and bool(column))
+        return column in self.columns or (self.open and bool(re.fullmatch("[^{}]+", column)))
 
     def known(self, column: str) -> Known:
         return self.columns.get(column, UNKNOWN if self.open else TEXT)
 
     def set(self, column: str, known: Known = TEXT) -> None:
+        if not column:
+            raise Untranslatable("It names no column.", "未指定列。")
         self.columns[column] = known
         self.written |= {column}
         self._forget({column})
@@ -291,6 +293,10 @@ class Builder:
             if isinstance(part, str):
                 text += literal_template(part)
                 continue
+            if isinstance(part, Cell) and re.search("[{}]", part.column or ""):
+                raise Untranslatable(
+                    f'Rename the column "{part.column}" first.', f"请先给列“{part.column}”改名。"
+                )
             if text.endswith("$"):  # it would turn what follows into a parameter
                 self.add("template", {"text": "$", "into": (dollar := self.temporary("dollar"))})
                 text = f"{text[:-1]}{{{dollar}}}"

@@ -77,7 +77,7 @@ class Calls:
             if module.old and module.new_column:
                 names = [name for name in (module.column, *module.new_column.split()) if side.has(name)]
                 side.only([*names, *side.helpers])
-                side.add("select", [literal(name) for name in side.columns])
+                side.add("select", [literal(name) for name in side.columns] or "*")
             side.drop(*side.helpers)
             side.helpers = ()
             self._call(side, resets=False, span=span)

@@ -292,6 +292,8 @@ def database_table(flow: Builder, module: Module) -> None:
 def data_file(flow: Builder, module: Module) -> None:
     connector = module.part("Connector")
     path = (Cell(module.column),) if module.type == "ReadFileTF" else flow.dynamic(module["FileName"])
+    if not path:
+        raise Untranslatable("It has no path.", "未指定路径。")
     options = {
         "path": flow.template(flow.composed(path)[0]),
         "format": "tsv" if (constant(path) or "").strip().lower().endswith(".txt") else None,

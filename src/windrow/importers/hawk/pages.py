@@ -254,6 +254,8 @@ def categories(flow: Builder, module: Module) -> None:
     groups: dict[str, list[str]] = {}
     for field in flow.project.collector(module).children():
         groups.setdefault(field["Name"], []).append(field["XPath"])
+    if not groups:
+        raise Untranslatable("Its collector has no fields.", "其采集器没有字段。")
     source = flow.text(module.column)
     for name, paths in groups.items():
         root, rests = xpath.common_root(paths) if len(set(paths)) > 1 else (paths[0], [""])

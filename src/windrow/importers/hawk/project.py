@@ -8,13 +8,14 @@ from xml.etree.ElementTree import Element
 from windrow.errors import FlowError, Problem
 from windrow.flow.yaml_tree import read_tree
 from windrow.importers.hawk.container import restored
-from windrow.importers.translation import Request, Translation, file_stem, unique
+from windrow.importers.translation import Request, Translation, file_stem, literal, unique
 from windrow.language import tr
 
 _SHAPES = {
     **dict.fromkeys(["True", "List", "文档列表"], "List"),
     **dict.fromkeys(["False", "One", "单文档"], "One"),
 }
+CREDENTIAL = re.compile(r"pass|pwd|token|secret|auth(?!or)|session|cookie|api_?key|密码", re.IGNORECASE)
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
@@ -166,6 +167,11 @@ class Project:
         name = _name_for(re.sub(r"\W+", "_", f"{self.stem}_{name}"), value, known)
         self.made.secrets[name] = value
         return f"${{secret.{name}}}"
+
+    def parameter(self, name: str) -> str:
+        """A setting's value as a flow declares it."""
+        value = self.settings[name]
+        return self.secret(name, value) if CREDENTIAL.search(name) else literal(value)
 
     def connection(self, name: str, url: str) -> str:
         name = _name_for(

@@ -157,6 +157,10 @@ class Script:
                         edits.append(
                             (start(node.func), end(node.func), helper(name if name == "cmp" else f"{name}2"))
                         )
+                case ast.keyword("cmp"):
+                    raise Untranslatable("Sort with key=, not cmp=.", "请用 key= 排序，而不是 cmp=。")
+                case ast.Call(ast.Attribute(value, "decode")) if self._kind(value) == "str":
+                    raise Untranslatable("Text needs no decode() now.", "文本现在不需要 decode()。")
                 case ast.Name(name) if name in _RESERVED and name in self.bound:
                     edits.append((end(node), end(node), "_"))
                 case ast.arg(name) if name in _RESERVED:

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote
 
 from windrow.importers.hawk.builder import NO, Builder, Cell, Parts, constant
-from windrow.importers.hawk.project import Module, Record, Untranslatable
+from windrow.importers.hawk.project import CREDENTIAL, Module, Record, Untranslatable
 from windrow.importers.translation import literal, literal_template
 
 _ORIGIN = re.compile(
@@ -25,7 +25,6 @@ _PUBLIC = re.compile(
     r"user-agent|accept(-.*)?|referer|origin|content-type|x-requested-with|cache-control|pragma|dnt"
     r"|upgrade-insecure-requests|sec-.*|if-.*"
 )
-_CREDENTIAL = re.compile(r"pass|pwd|token|secret|auth|session|api_?key", re.IGNORECASE)
 _HAWK_AGENT = (
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/41.0.2272.89 Safari/537.36"
 )
@@ -129,7 +128,7 @@ def _headers(http: Record) -> dict[str, str]:
 
 def _posting(flow: Builder, url: str, body: Parts, owner: str) -> dict[str, Any]:
     text = constant(body)
-    if text and _CREDENTIAL.search(text):
+    if text and CREDENTIAL.search(text):
         options = {"method": "POST", "body": flow.project.secret(f"{owner}_body", text)}
     else:
         options = {"method": "POST", "body": flow.template(body)}

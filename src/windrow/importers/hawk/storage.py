@@ -168,7 +168,7 @@ def _update(flow: Builder, table: dict[str, Any]) -> None:
     with flow.branch() as rows:
         main = rows.mark()
         with rows.aside() as side:
-            side.add("read_table", table)
+            side.add("read_table", {**table, "optional": True})
         rows.add("join", {"on": key, "how": "semi"}, **{"from": [main, side.mark()]})
         _sink(rows, "write_table", {**table, "mode": "upsert", "key": key})
 
@@ -189,20 +189,14 @@ def _delete(flow: Builder, table: dict[str, Any]) -> None:
 
 def look_up(flow: Builder, module: Module) -> None:
     keys, wanted = module["KeyName"].split(), module["Columns"].split()
-    strategy = module["SearchStrategy"] or "Contains"
-    by_equality = _connection(flow)["TypeName"] == "MongoDBConnector" and strategy == "Contains"
-    if not keys or not (strategy == "Match" or by_equality):
-        raise Untranslatable(
-            f"It searches by {strategy}; lookup matches equal keys only.",
-            f"它按 {strategy} 搜索，而 lookup 只匹配相等的键。",
-        )
-    if strategy != "Match":
-        flow.warn("keys must now be equal, not just contain the value.", "现在要求键完全相等，而不是包含。")
+    if not keys:  # Hawk saves a SearchStrategy, but always looks for equal keys
+        raise Untranslatable("It names no key.", "未指定用于匹配的列。")
     on = {flow.read(key): literal(key) for key in keys}
     found = {name: flow.temporary(name) if name in flow.columns else name for name in wanted}
     main = flow.mark()
     with flow.aside() as side:
-        side.add(*reader(side, module["TableName"]))
+        name, options = reader(side, module["TableName"])
+        side.add(name, {**options, "optional": name == "read_table"})
         total = "list" if module.flag("IsMutliDatas") else "first"
         totals = {found[name]: {total: literal(name)} for name in wanted}
         side.add("group", {"by": list(on.values()), "totals": totals or None})

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 import polars as pl
 
-from windrow.errors import did_you_mean
+from windrow.errors import WindrowError, did_you_mean
 from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.tables import frames
@@ -30,8 +30,13 @@ def next_height(batch: pl.DataFrame) -> int:
     return int(max(1, min(_MOST_ROWS, _BATCH_BYTES * batch.height // max(batch.estimated_size(), 1))))
 
 
+class NoSuchTable(WindrowError):
+    pass
+
+
 def no_such_table(address: Address, name: str, tables: Sequence[str]) -> Exception:
-    return address.error(tr(f'there is no table "{name}".', f"没有表“{name}”。") + did_you_mean(name, tables))
+    cause = tr(f'there is no table "{name}".', f"没有表“{name}”。") + did_you_mean(name, tables)
+    return NoSuchTable(str(address.error(cause)))
 
 
 def read_table(address: Address, table: Template) -> Iterator[pl.DataFrame]:
