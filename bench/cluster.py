@@ -15,13 +15,15 @@ import crawl_site
 import polars as pl
 import psutil
 import redis
-from crawl import CONNECTIONS, LATENCY, read_rows, write_flow
+from crawl import CONNECTIONS, read_rows, write_flow
 from harness import BENCH, PEERS, WINDROW, peer_python, timed
 
 import windrow
 from windrow.engine.cluster.roster import live_workers
 from windrow.engine.ledger import Ledger
 
+# Slow enough that four workers, Redis, the site and the coordinator do not run short of two cores.
+LATENCY = 0.25
 SIMULATED_WORKERS = 8
 
 
@@ -105,7 +107,7 @@ def race(folder: Path, pages: int) -> None:
 
 def scaling(folder: Path, pages: int) -> None:
     """One worker could keep all these requests in flight, so each is held to what a small machine might."""
-    pages = pages * 2 // 5 // crawl_site.PER_LIST * crawl_site.PER_LIST
+    pages = pages * 4 // 25 // crawl_site.PER_LIST * crawl_site.PER_LIST
     crawl_site.build(folder / "site", pages)
     print(f"\n{pages:,} pages at {LATENCY * 1000:.0f} ms, with {CONNECTIONS} connections a worker")
     seconds, rates = {}, {}
@@ -138,7 +140,7 @@ def ceiling(folder: Path, pages: int) -> None:
     ]
     flow = windrow.Flow.build(steps, http={"per_host": 1024}, folder=folder)
     print(f"\nThe coordinator with {SIMULATED_WORKERS} simulated workers: {pages:,} pages, kept and written")
-    for latency in (1.0, LATENCY, 0.01):
+    for latency in (1.0, 0.1, 0.01):
         command = [sys.executable, BENCH / "cluster_simulated.py", latency]
         with fresh_redis(folder) as (url, client), workers(url, SIMULATED_WORKERS, command=command):
             before = time.process_time()

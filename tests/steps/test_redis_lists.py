@@ -52,6 +52,12 @@ def test_a_preview_and_a_plan_change_nothing(flows, redis_server, side, push):
     assert (redis_server.names(), redis_server.items("out")) == (["out"], texts(2500))
 
 
+def test_no_item_blocks_the_list(flows, redis_server):
+    redis_server.client.lpush("in", "{JSON.parse('[1]')}", '{"a":' * 300 + "1" + "}" * 300, "{}", "good")
+    result = flows.run(source(redis_server))
+    assert (result.failed, result.dicts()) == (2, [{"url": None}, {"url": "good"}])
+
+
 def test_without_idle_it_is_endless(flows, redis_server):
     assert "never ends" in flows.problems(source(redis_server, "") + "- sort: url")[0]
     assert flows.problems(source(redis_server) + "- sort: url") == []

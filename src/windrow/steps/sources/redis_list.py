@@ -130,10 +130,11 @@ class RedisList(RedisListOptions, QueueSource):
             text = item.decode("utf-8-sig").strip()
         except UnicodeDecodeError:
             return tr("the item is not UTF-8 text", "该元素不是 UTF-8 文本")
-        try:
-            found = json_paths.parse(text) if text.startswith("{") else {self.into: text}
-            row = {name: json_paths.as_cell(found[name]) for name in frames.visible(found)}
-            frames.dump_json(row)  # or else one item that nests too deeply would stop every run
-        except (ValueError, TypeError, RecursionError):
-            return tr("the item starts with { but is not a JSON object", "该元素以 { 开头，但不是 JSON 对象")
-        return row or {self.into: None}
+        if not text.startswith("{"):
+            return {self.into: text}
+        with suppress(ValueError, TypeError, RecursionError):
+            if isinstance(found := json_paths.parse(text), dict):
+                frames.dump_json(found)  # or else one item that nests too deeply would stop every run
+                row = {name: json_paths.as_cell(found[name]) for name in frames.visible(found)}
+                return row or {self.into: None}
+        return tr("the item starts with { but is not a JSON object", "该元素以 { 开头，但不是 JSON 对象")
