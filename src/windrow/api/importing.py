@@ -1,10 +1,12 @@
 """Converting Hawk, Kettle and Hop files to flow files."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from windrow.errors import FlowError
+from windrow.flow.document import Flow
 from windrow.flow.workspace import Store, Workspace, open_workspace, write_atomically
 from windrow.importers import translate
 from windrow.importers.translation import Request, Translation, Unsupported
@@ -55,6 +57,16 @@ def import_file(
         _store(space, "connections", translation.connections),
         translation.warnings,
     )
+
+
+def opened(source: Path, params: Mapping[str, object], workspace: Workspace) -> Flow:
+    """A Kettle or Hop file as a flow that stands in its place. Only its passwords are written, as secrets."""
+    given = {name: str(value) for name, value in params.items()}
+    translation = translate(Request(source, source.resolve().parent, workspace, given, in_place=True))
+    _store(workspace, "secrets", translation.secrets)
+    for warning in translation.warnings:
+        logging.getLogger("windrow").warning(warning)
+    return Flow(to_yaml(next(iter(translation.flows.values()))), source)
 
 
 def _texts(translation: Translation) -> dict[str, str]:

@@ -20,7 +20,7 @@ def setup(workspace: Workspace, settings: Settings) -> Setup:
     """A job's entries may name any kind of file that `run` takes."""
     from windrow.api.run import _open
 
-    return Setup(workspace, settings, lambda path: _open(path, workspace.folder)[0])
+    return Setup(workspace, settings, lambda path, variables: _open(path, workspace.folder, variables)[0])
 
 
 def check_job(job: Flow, params: Mapping[str, Any], workspace: Workspace) -> None:

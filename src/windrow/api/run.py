@@ -28,7 +28,7 @@ PREVIEW_ROWS = 20
 def check(flow: FlowLike, params: Params = None, *, workspace: Folder = None) -> list[Problem]:
     """What is wrong with a flow, if anything. Runs nothing."""
     try:
-        flow, space = _open(flow, workspace)
+        flow, space = _open(flow, workspace, params)
         if flow.is_job:
             from windrow.api.jobs import check_job
 
@@ -63,7 +63,7 @@ def run(
     32 MB; `keep_rows` decides that instead. `batch_rows` caps the rows that a step gets at once.
     `broker` is the URL of a Redis, whose workers then make the requests.
     """
-    flow, space = _open(flow, workspace)
+    flow, space = _open(flow, workspace, params)
     if broker:
         from windrow.engine.cluster.roster import broker_at
 
@@ -102,7 +102,7 @@ def preview(
     `inputs` puts a file's rows in place of a step's output. Pages come from the workspace's cache
     where it has them; `refresh` empties it first.
     """
-    flow, space = _open(flow, workspace)
+    flow, space = _open(flow, workspace, params)
     graph = build_graph(flow, params or {}, space)
     cut_down(graph, step, rows, inputs or {})
     check_graph(graph)
@@ -123,7 +123,12 @@ def accept(flow: FlowLike, *, workspace: Folder = None) -> list[Delivery]:
     return runs.accept_waiting(History(*_open(flow, workspace)))
 
 
-def _open(flow: FlowLike, workspace: Folder) -> tuple[Flow, Workspace]:
+def _open(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple[Flow, Workspace]:
+    if not isinstance(flow, Flow) and Path(flow).suffix.lower() in (".ktr", ".kjb", ".hpl", ".hwf"):
+        from windrow.api.importing import opened
+
+        space = open_workspace(workspace, Path(flow).resolve().parent)
+        return opened(Path(flow), params or {}, space), space
     flow = flow if isinstance(flow, Flow) else Flow.load(flow)
     return flow, open_workspace(workspace, flow.path.resolve().parent)
 

@@ -1,5 +1,6 @@
 """A preview is a run of a cut-down graph: the steps up to one, no sinks, and a limit."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,10 @@ LIMIT = "/limit"
 
 def cut_down(graph: Graph, step: str | None, rows: int | None, inputs: Mapping[str, str | Path]) -> None:
     for id, path in inputs.items():
-        node = _find(graph, id)
+        node = _find(graph, id if id in graph.nodes else re.sub(r"[./\\$]", "_", id).strip())
         graph.nodes[node.id] = _stand_in(node, "read_file", {"path": _literal(Path(path).absolute())}, [])
+    # A Kettle step's name may hold characters that an id may not.
+    step = id if step and (id := re.sub(r"[./\\$]", "_", step).strip()) in graph.nodes else step
     id, _, output = (step or "").partition(".")
     target = Link(_find(graph, id).id, output) if step else graph.result
     assert target

@@ -16,6 +16,7 @@ class Request:
     workspace: Workspace  # only to be read: which secrets and connections it has already
     params: Mapping[str, str] = field(default_factory=dict)
     paths: Mapping[str, str] = field(default_factory=dict)  # path prefixes to replace, such as "D:\\data"
+    in_place: bool = False  # the file is to be run as it is, so the files that it calls keep their names
 
 
 @dataclass(frozen=True)

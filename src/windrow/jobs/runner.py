@@ -26,6 +26,7 @@ from windrow.jobs.entry import Done, entry_class
 from windrow.jobs.result import EntryRun, JobResult
 from windrow.jobs.surroundings import Setup, Surroundings
 from windrow.language import tr
+from windrow.steps.handover import Handover
 from windrow.steps.runtime import Delivery
 from windrow.tables.frames import dump_json
 
@@ -111,6 +112,8 @@ class _Sitting:
         job.variables.update(from_wire(record["variables"]))
         job.report, job.log = self._report, lambda message: journal.log(job.scope.redact(message))
         job.alerts.log = job.log
+        job.handover = job.setup.settings.handover or Handover.within(self.folder)
+        job.taken = Handover.within(self.folder / "taken")
 
     def run(self) -> JobResult:
         pending, faults = self.record["pending"], self.record["faults"]
@@ -197,7 +200,9 @@ class _Sitting:
         job.written = item.written
         self._save()
         job.sleep(0)
+        shared = job.handover.variables()
         done = item.entry(job.scope).run(job)
+        job.variables.update(job.handover.variables().items() - shared.items())
         if done.status == "interrupted":
             raise Stopped
         done.message = job.scope.redact(done.message)

@@ -21,6 +21,7 @@ from windrow.flow.workspace import Workspace
 from windrow.jobs.alerts import Alerts
 from windrow.jobs.document import Job
 from windrow.language import tr
+from windrow.steps.handover import Handover
 
 _POLL_SECONDS = 0.2
 
@@ -31,7 +32,7 @@ class Setup:
 
     workspace: Workspace
     settings: Settings = field(default_factory=Settings)
-    load: Callable[[Path], Flow] = Flow.load
+    load: Callable[[Path, Mapping[str, str]], Flow] = lambda path, variables: Flow.load(path)
     callers: tuple[Path, ...] = ()
 
 
@@ -39,12 +40,14 @@ class Surroundings:
     def __init__(self, job: Job, setup: Setup, params: Mapping[str, str]) -> None:
         self.job, self.workspace = job, setup.workspace
         self.setup = replace(setup, callers=(*setup.callers, job.source.path.resolve()))
-        self.scope = Variables(params, setup.workspace)
+        inherited = setup.settings.handover.inherited if setup.settings.handover else {}
+        self.scope = Variables({**inherited, **params}, setup.workspace)
         self.variables = self.scope.params
         self.written: dict[str, Any] = {}  # the entry's options before `${...}` was filled in
         # The rest is set by the runner.
         self.launch = Launch()
         self.keep_rows = False
+        self.handover = self.taken = Handover.within(Path())  # `taken` has the rows that a for_each goes through
         self.report: Callable[[Progress], None] = lambda progress: None
         self.log: Callable[[str], None] = lambda message: None
         self.alerts = Alerts(job.name, [])
@@ -70,11 +73,13 @@ class Surroundings:
         """Run a flow or a job, with a history of its own. It also gets the variables that it declares."""
         from windrow.jobs.runner import run_file
 
-        source = self._load(path)
+        source = self._load(path, params)
         declared = Job(source).params if source.is_job else source.tree().get("params") or ()
         given = {name: self.variables[name] for name in declared if name in self.variables} | dict(params)
         wanted = self.keep_rows or "sets" in self.written
-        setup = replace(self.setup, settings=replace(self.setup.settings, keep_rows=wanted or None))
+        handover = replace(self.handover, inherited=self.variables)
+        settings = replace(self.setup.settings, keep_rows=wanted or None, handover=handover)
+        setup = replace(self.setup, settings=settings)
         while True:
             try:
                 return run_file(source, given, setup, resume=True, progress=self.report, launch=self.launch)
@@ -110,9 +115,9 @@ class Surroundings:
         """Send to these addresses, or to all of the job's. Returns what went wrong."""
         return self.alerts.say(to, title or self.job.name, self.scope.redact(text))
 
-    def _load(self, path: str) -> Flow:
+    def _load(self, path: str, params: Mapping[str, str] | None = None) -> Flow:
         file = self.path(path).resolve()
         if file in self.setup.callers:
             cycle = " → ".join(each.name for each in (*self.setup.callers, file))
             raise FlowError(tr(f"A job cannot run itself: {cycle}", f"作业不能循环调用：{cycle}"))
-        return self.setup.load(file)
+        return self.setup.load(file, self.variables | dict(params or {}))

@@ -10,6 +10,7 @@ import polars as pl
 
 from windrow.flow.workspace import Workspace
 from windrow.language import Text
+from windrow.steps.handover import Handover
 from windrow.steps.options import Columns
 from windrow.tables.frames import CAUSE, ROW
 
@@ -100,6 +101,7 @@ class Context(Site):
     # the rows that it passes with `frames.known_mark`, and the engine remembers those that a sink stores.
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
     flow: str = ""  # the flow file's full path
+    handover: Handover = field(default_factory=lambda: Handover.within(Path()))  # not set in worker processes
 
 
 class Operator:

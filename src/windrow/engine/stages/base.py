@@ -17,6 +17,7 @@ from windrow.engine.ledger import Ledger
 from windrow.engine.past import Past
 from windrow.engine.pool import LocalPool, Pool
 from windrow.engine.queues import Queue
+from windrow.steps.handover import Handover
 from windrow.steps.runtime import Context
 from windrow.web.pages import PageStore
 
@@ -29,6 +30,7 @@ class Settings:
     batch_rows: int = 10**9
     preview_rows: int | None = None  # set in a preview: about how many rows are wanted
     dry: bool = False
+    handover: Handover | None = None  # within a job
     full: bool = False  # incremental steps skip nothing
     keep_rows: bool | None = None  # None keeps the last step's rows as long as they are few
     broker: str | None = field(default=None, repr=False)  # Redis, through which other machines make requests
@@ -88,6 +90,7 @@ class Run:
             folder=node.site.folder,
             workspace=node.site.workspace,
             flow=str(self.graph.flow.path.resolve()),
+            handover=self.settings.handover or Handover.within(self.folder),
             run_id=self.id,
             step_id=node.id,
             started=self.started,

@@ -1,6 +1,6 @@
 """What the entries that run something share."""
 
-from typing import Any
+from typing import Any, Literal
 
 from windrow.engine.result import Result
 from windrow.engine.summary import read_summary
@@ -10,6 +10,8 @@ from windrow.jobs.surroundings import Surroundings
 from windrow.language import tr
 from windrow.steps.options import OneOrMore, option
 from windrow.tables.frames import dump_json
+
+ROW_NUMBER = "row.#"
 
 
 def as_variable(value: Any) -> str:
@@ -58,10 +60,22 @@ class RunsFile(Entry):
         default=False,
     )
 
+    rows: Literal["all", "none", "each"] = option(
+        "Which of the rows that were handed over it gets. each is the one that for_each is at.",
+        "传入的行",
+        "把传递来的哪些行交给它。each 表示 for_each 当前的那一行。",
+        default="all",
+    )
+
     def problems(self, job: Surroundings) -> list[Problem]:
         return job.check_file(self.file)
 
     def run(self, job: Surroundings) -> Done:
+        if self.rows != "all":
+            number = int(job.variables.get(ROW_NUMBER, 0))
+            job.handover.put_rows(
+                [job.taken.rows().collect().slice(number, 1)] if self.rows == "each" else []
+            )
         result = job.run_file(self.file, self.params)
         done, info = done_with(result, self.sets), read_summary(result.folder)
         if done.status == "incomplete" and (self.allow_incomplete or (info and info.accepted)):

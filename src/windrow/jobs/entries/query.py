@@ -24,6 +24,12 @@ class Query(Entry):
         "把第一行的这些列设为变量。",
         default=None,
     )
+    paste: bool = option(
+        "Put variables into the SQL as text, instead of binding them. Only for values you trust.",
+        "直接拼入 SQL",
+        "把变量作为文字拼入 SQL，而不是绑定。只可用于可信的值。",
+        default=False,
+    )
 
     def run(self, job: Surroundings) -> Done:
         options = {name: value for name, value in job.written.items() if name != "sets"}

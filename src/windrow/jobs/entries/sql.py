@@ -18,6 +18,12 @@ class Sql(Entry):
         "连接名或 URL。默认为工作区自带的数据库。",
         default=None,
     )
+    paste: bool = option(
+        "Put variables into the SQL as text, instead of binding them. Only for values you trust.",
+        "直接拼入 SQL",
+        "把变量作为文字拼入 SQL，而不是绑定。只可用于可信的值。",
+        default=False,
+    )
 
     def run(self, job: Surroundings) -> Done:
         return done_with(job.run_steps({"run_sql": job.written}))

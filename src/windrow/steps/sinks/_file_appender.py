@@ -135,7 +135,7 @@ class Appender(FileWriter):
             encoder = _like(path, self.encoder) if size_of(path) else self.encoder
             names: list[str] | None = None
             headed = size_of(path) > 0
-            if isinstance(encoder, Csv):
+            if isinstance(encoder, Csv) and encoder.header:
                 known = None if encoder.separator in ",\t" else encoder.separator
                 start = CsvTable(path, Reading(encoder.encoding, known)).start if headed else None
                 headed = bool(start and start.header.names)

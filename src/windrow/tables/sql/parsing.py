@@ -11,7 +11,7 @@ from sqlglot.parsers.mysql import MySQLParser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from windrow.errors import did_you_mean
-from windrow.flow.values import Substituted, parts_of
+from windrow.flow.values import Expanded, Substituted, parts_of
 from windrow.language import tr
 from windrow.tables.sql.errors import SqlError, punctuation_advice, unsupported
 
@@ -37,6 +37,8 @@ class _Parser(MySQLParser):
 
 
 def parse_expression(text: str) -> exp.Expr:
+    if text.lstrip().lower().startswith("replace"):  # alone, it would be read as the REPLACE statement
+        text = Expanded.of(["(", *parts_of(text), "\n)"])
     statements = _statements(text)
     if len(statements) != 1 or isinstance(statements[0], exp.Alias):
         raise SqlError(tr("Write exactly one expression.", "请只写一个表达式。") + punctuation_advice(text))

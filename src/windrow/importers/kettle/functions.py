@@ -1,0 +1,113 @@
+"""The functions of formulas and the methods of Java expressions, by name and number of values.
+
+Each has its SQL and its type, which may be that of the "first" or "second" value.
+"""
+# ruff: noqa: E501
+
+
+def _table(text: str) -> dict[str, tuple[str, str]]:
+    lines = (line.split(" | ") for line in text.strip().splitlines())
+    return {name: (sql, type) for names, type, sql in lines for name in names.split(", ")}
+
+
+FORMULA_FUNCTIONS = _table("""
+TRUE/0 | Boolean | true
+FALSE/0 | Boolean | false
+NA/0 |  | null
+IF/2 | second | if({0}, {1}, false)
+IF/3 | second | if({0}, {1}, {2})
+AND/* | Boolean | {and}
+OR/* | Boolean | {or}
+NOT/1 | Boolean | not {0}
+ISBLANK/1 | Boolean | {0} is null
+ISNA/1 | Boolean | false
+ISEVEN/1 | Boolean | truncate({0}, 0) % 2 = 0
+ISODD/1 | Boolean | truncate({0}, 0) % 2 <> 0
+EXACT/2 | Boolean | binary {0} = {1}
+LEN/1 | Integer | char_length({0})
+LOWER/1 | String | lower({0})
+UPPER/1 | String | upper({0})
+TRIM/1 | String | regexp_replace(trim({0}), ' +', ' ')
+LEFT/1 | String | left({0}, 1)
+LEFT/2 | String | left({0}, {1})
+RIGHT/1 | String | right({0}, 1)
+RIGHT/2 | String | right({0}, {1})
+MID/3 | String | substring({0}, {1}, {2})
+REPT/2 | String | repeat({0}, {1})
+REPLACE/4 | String | concat(left({0}, {1} - 1), {3}, substring({0}, {1} + {2}))
+SUBSTITUTE/3 | String | replace({0}, {1}, {2})
+CONCATENATE/* | String | concat_ws('', {all})
+FIND/2 | Integer | nullif(char_length(substring_index({1}, {0}, 1)) + 1, char_length({1}) + 1)
+SEARCH/2 | Integer | nullif(locate({0}, {1}), 0)
+DOLLAR/2 | String | concat(if({0} < 0, '($', '$'), format(abs({0}), {1}), if({0} < 0, ')', ''))
+VALUE/1 | Number | cast({0} as double)
+ABS/1 | first | abs({0})
+SIGN/1 | Integer | sign({0})
+INT/1 |  | floor({0})
+TRUNC/1 |  | truncate({0}, 0)
+TRUNC/2 |  | truncate({0}, {1})
+ROUND/1 |  | round(cast({0} as decimal(38, 12)))
+ROUND/2 |  | round(cast({0} as decimal(38, 12)), {1})
+MOD/2 | first | ({0} % {1} + {1}) % {1}
+POWER/2 | Number | pow({0}, {1})
+SQRT/1 | Number | sqrt({0})
+EXP/1 | Number | exp({0})
+LN/1 | Number | ln({0})
+LOG10/1, LOG/1 | Number | log10({0})
+LOG/2 | Number | log({1}, {0})
+PI/0 | Number | pi()
+SIN/1 | Number | sin({0})
+COS/1 | Number | cos({0})
+TAN/1 | Number | tan({0})
+SUM/* | first | {sum}
+MIN/* | first | least({all})
+MAX/* | first | greatest({all})
+NOW/0 | Date | now()
+TODAY/0 | Date | timestamp(curdate())
+DATE/3 | Date | timestamp(makedate({0}, 1)) + interval ({1} - 1) month + interval ({2} - 1) day
+DAYS/2 | Integer | datediff({0}, {1})
+YEAR/1 | Integer | year({0})
+MONTH/1 | Integer | month({0})
+DAY/1 | Integer | day({0})
+HOUR/1 | Integer | hour({0})
+MINUTE/1 | Integer | minute({0})
+SECOND/1 | Integer | second({0})
+WEEKDAY/1 | Integer | dayofweek({0})
+""")
+
+JAVA_METHODS = _table(r"""
+equals/2 | Boolean | binary {0} <=> {1}
+equalsIgnoreCase/2 | Boolean | binary lower({0}) <=> lower({1})
+contains/2 | Boolean | instr(binary {0}, {1}) > 0
+startsWith/2 | Boolean | binary left({0}, char_length({1})) = {1}
+endsWith/2 | Boolean | binary right({0}, char_length({1})) = {1}
+isEmpty/1 | Boolean | char_length({0}) = 0
+before/2 | Boolean | {0} < {1}
+after/2 | Boolean | {0} > {1}
+booleanValue/1, Boolean.valueOf/1 | Boolean | {0}
+length/1 | Integer | char_length({0})
+indexOf/2 | Integer | if(instr(binary {0}, {1}) = 0, -1, char_length(substring_index({0}, {1}, 1)))
+lastIndexOf/2 | Integer | if(instr(binary {0}, {1}) = 0, -1, char_length({0}) - char_length(substring_index({0}, {1}, -1)) - char_length({1}))
+substring/2 | String | substring({0}, {1} + 1)
+substring/3 | String | substring({0}, {1} + 1, {2} - {1})
+charAt/2 | String | substring({0}, {1} + 1, 1)
+concat/2 | String | concat({0}, {1})
+replace/3 | String | replace({0}, {1}, {2})
+toLowerCase/1 | String | lower({0})
+toUpperCase/1 | String | upper({0})
+trim/1 | String | regexp_replace({0}, '^[\\x00-\\x20]+|[\\x00-\\x20]+$', '')
+String.valueOf/1, new String/1 | String | ifnull(concat({0}), 'null')
+intValue/1, longValue/1 | Integer | cast(truncate({0}, 0) as signed)
+Long.parseLong/1, Integer.parseInt/1, Long.valueOf/1, Integer.valueOf/1, new Long/1, new Integer/1 | Integer | cast({0} as signed)
+doubleValue/1, Double.parseDouble/1, Double.valueOf/1, new Double/1 | Number | cast({0} as double)
+Math.abs/1 | first | abs({0})
+Math.min/2 | first | least({0}, {1})
+Math.max/2 | first | greatest({0}, {1})
+Math.round/1 | Integer | cast(floor({0} + 0.5) as signed)
+Math.floor/1 | Number | cast(floor({0}) as double)
+Math.ceil/1 | Number | cast(ceil({0}) as double)
+Math.pow/2 | Number | pow({0}, {1})
+Math.sqrt/1 | Number | sqrt({0})
+Math.log/1 | Number | ln({0})
+Math.random/0 | Number | rand()
+""")

@@ -1,0 +1,59 @@
+"""An element of a Kettle or Hop file, in which any tag may be empty, missing or spelt another way."""
+
+from typing import NoReturn
+from xml.etree.ElementTree import Element
+
+from windrow.language import tr
+
+
+class Refusal(Exception):
+    """Something cannot be translated faithfully. The message says what."""
+
+
+def refuse(en: str, zh: str) -> NoReturn:
+    raise Refusal(tr(en, zh))
+
+
+def refuse_option(tag: str, value: str = "") -> NoReturn:
+    shown = f"{tag} = {value}" if value else tag
+    refuse(f"Its option {shown} is not supported.", f"不支持它的选项 {shown}。")
+
+
+class Settings:
+    def __init__(self, element: Element | None) -> None:
+        self.element = Element("") if element is None else element
+
+    def text(self, *tags: str, default: str = "") -> str:
+        """The first of these that has any. White space counts, since it may be a separator."""
+        return next(filter(None, map(self.element.findtext, tags)), default)
+
+    def flag(self, *tags: str, default: bool = False) -> bool:
+        text = self.text(*tags).strip().lower()
+        return text in ("y", "yes", "true", "t") if text else default
+
+    def number(self, *tags: str, default: int = 0) -> int:
+        try:
+            return int(self.text(*tags))
+        except ValueError:
+            return default
+
+    def each(self, *paths: str) -> list["Settings"]:
+        return [Settings(found) for path in paths for found in self.element.findall(path)]
+
+    def texts(self, *paths: str) -> list[str]:
+        return [each.element.text or "" for each in self.each(*paths)]
+
+    def child(self, path: str) -> "Settings":
+        return Settings(self.element.find(path))
+
+    def forbid(self, *tags: str) -> None:
+        """Refuse these options, unless they are empty or off."""
+        for tag in tags:
+            if self.text(tag).strip().lower() not in ("", "n", "no", "false", "none", "0", "-1"):
+                refuse_option(tag, self.text(tag))
+
+    def choice(self, tag: str, choices: dict[str, str], default: str = "") -> str:
+        """What the option's value stands for, whatever its case."""
+        value = self.text(tag, default=default).strip()
+        folded = {key.lower(): item for key, item in choices.items()}
+        return folded[value.lower()] if value.lower() in folded else refuse_option(tag, value)

@@ -1,0 +1,124 @@
+"""What a translator is given: one Kettle step, the rows that reach it, and where its rows may go."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from windrow.importers.kettle.connections import Connection, connection
+from windrow.importers.kettle.fields import Field, name_sql, value_sql
+from windrow.importers.kettle.settings import Settings, refuse
+from windrow.importers.kettle.stream import FALLIBLE, Entry, Link, Stream, merged
+from windrow.importers.kettle.variables import template
+from windrow.importers.translation import literal
+
+if TYPE_CHECKING:
+    from windrow.importers.kettle.pipeline import Pipeline
+
+Translator = Callable[["Step"], None]
+
+
+@dataclass
+class Rejects:
+    """Rows for an error hop. The rest is SQL."""
+
+    rows: Stream
+    description: str
+    field: str = "null"
+    code: str = "null"
+
+
+class Step(Settings):
+    def __init__(self, xml: Settings, pipeline: "Pipeline") -> None:
+        super().__init__(xml.element)
+        self.pipeline, self.script, self.variables = pipeline, pipeline.script, pipeline.variables
+        self.name, self.type = self.text("name"), self.text("type")
+        self.incoming: dict[str, Stream] = {}
+        self.targets: dict[str, list[Stream]] | None = None  # set by a step that chooses where rows go
+        self.rejects: list[Rejects] = []
+        self.entries: list[Entry] = []
+        self.aliases: dict[str, str] = {}  # a formula's own name for the field that it replaced
+        listed = pipeline.xml.each("step_error_handling/error", "transform_error_handling/error")
+        own = (each for each in listed if each.text("source_step", "source_transform") == self.name)
+        self.error_hop = next((each for each in own if each.flag("is_enabled")), Settings(None))
+        self.error_target = self.error_hop.text("target_step", "target_transform")
+
+    @cached_property
+    def rows(self) -> Stream:
+        """All that reaches it, side inputs apart. What a translator leaves here is the step's output."""
+        if not self.incoming:
+            return replace(self.script.start("rows", []), unknown=[{"columns": {}}])
+        return merged(list(self.incoming.values()))
+
+    def rows_or_one(self) -> Stream:
+        """For steps that add to their input, or make one row if they have none."""
+        if not self.incoming:
+            self.rows = self.script.blank()
+        return self.rows
+
+    def side(self, *tags: str) -> Stream:
+        """The input that these options name. To be asked for before `rows`."""
+        name = self.text(*tags)
+        if name not in self.incoming:
+            refuse(
+                f'It reads from "{name}", which has no hop to it.', f"它要读取“{name}”，但两者之间没有连线。"
+            )
+        return replace(self.incoming.pop(name), aside=True)
+
+    def send(self, target: str, rows: Stream) -> None:
+        self.targets = self.targets or {}
+        if target in self.pipeline.followers(self.name):
+            self.targets.setdefault(target, []).append(rows)
+
+    def reject(self, where: str, description: str, field: str = "", code: str = "") -> None:
+        """Rows that meet the condition take the error hop, or else end the run."""
+        if self.error_target:
+            rows = self.rows.then("route", {"rejected": where}).copy("rejected")
+            self.rejects.append(Rejects(rows, *(value_sql(each) for each in (description, field, code))))
+        else:
+            self.rows.then("fail", {"where": where, "message": template(literal(description))})
+
+    def expanded(self, *tags: str, default: str = "") -> str:
+        return self.variables.expand(self.text(*tags, default=default))
+
+    def now(self, *tags: str, default: str = "") -> str:
+        return self.variables.now(self.text(*tags, default=default))
+
+    def count(self, *tags: str, default: int = 0) -> int:
+        """A number that may be written as a variable."""
+        text = self.now(*tags).strip()
+        return int(text) if text.removeprefix("-").isdecimal() else default
+
+    def names(self, *paths: str) -> list[Field]:
+        return self.rows.named(filter(None, self.texts(*paths)))
+
+    def new(self, tag: str, type: str = "String", *, when: bool = True) -> Field | None:
+        """The field that an option names, if it does."""
+        return self.rows.add(Field(self.now(tag), type)) if when and self.text(tag) else None
+
+    def database(self) -> Connection:
+        return connection(self.text("connection"), self.pipeline.xml, self.variables)
+
+    def error_rows(self, given: Stream | None) -> Stream:
+        """The rows that failed anywhere in the step, as they came, with the error hop's fields."""
+        self.error_hop.forbid("max_errors", "max_pct_errors")
+        for entry in self.entries:
+            if entry.kind in FALLIBLE - {"route"} and entry.given and not entry.given.aside:
+                failed = entry.given.copy()
+                failed.link, failed.spare = Link(entry, "errors"), [*failed.spare, "error"]
+                self.rejects.append(Rejects(failed, name_sql("error")))
+        if not self.rejects:
+            self.rejects.append(Rejects(self.rows.copy().then("filter", "false"), "''"))
+        for each in self.rejects:
+            rows = each.rows
+            if given and not given.unknown and all(rows.find(old.name) for old in given.fields):
+                rows.remove([new for new in rows.fields if not given.find(new.name)])
+            values = {"nr": "1", "descriptions": each.description, "fields": each.field, "codes": each.code}
+            for kind, sql in values.items():
+                if name := self.error_hop.text(f"{kind}_valuename"):
+                    made = rows.add(Field(name, "Integer" if kind == "nr" else "String"))
+                    rows.derive(made.name, sql)
+                    rows.spare = [spare for spare in rows.spare if spare != made.name]
+            rows.tidy(optional=True)
+        first, *others = (each.rows for each in self.rejects)
+        return first.then("union", "append", *others) if others else first

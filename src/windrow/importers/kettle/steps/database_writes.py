@@ -1,0 +1,190 @@
+"""Steps that change a database."""
+
+from typing import Any
+
+from windrow.importers.kettle.connections import Connection, marked
+from windrow.importers.kettle.fields import NUMERIC, Field, value_sql
+from windrow.importers.kettle.settings import Settings, refuse_option
+from windrow.importers.kettle.step import Step
+from windrow.importers.kettle.steps.database_reads import cell, key_tests, sql_of, table_of
+from windrow.importers.kettle.stream import Stream
+from windrow.importers.kettle.variables import template
+from windrow.importers.translation import literal
+from windrow.language import tr
+
+# The cattle platform's scripts have this in a table's name, where the workbook's name is to go.
+YEAR_MARKER = "tableYearTemplate"
+ONE_ROW = "(select 1 as one{}) just_one"
+
+
+def one_row(db: Connection) -> str:
+    return ONE_ROW.format(" from dual" * db.scheme.startswith("oracle"))
+
+
+def table_output(step: Step) -> None:
+    step.forbid("return_keys")
+    rows = step.rows
+    listed = step.each("fields/field") if step.flag("specify_fields") else []
+    columns = [(rows.field(xml.text("stream_name")), xml.text("column_name")) for xml in listed]
+    table = template(step.expanded("table"))
+    if step.flag("tablename_in_field"):
+        source = rows.field(step.text("tablename_field"))
+        year = _workbook_name(step)
+        dated = year and rows.temporary("table", f"replace({source.sql}, '{YEAR_MARKER}', {year})")
+        table = f"{{{dated or source.name}}}"
+        if not listed and (year or not step.flag("tablename_in_table")):
+            kept = [each for each in rows.all_fields() if each != source or step.flag("tablename_in_table")]
+            columns = [(each, each.name) for each in kept]
+    elif step.flag("partitioning_enabled") or (YEAR_MARKER in table and _workbook_name(step)):
+        columns = columns or [(each, each.name) for each in rows.all_fields()]
+        if step.flag("partitioning_enabled"):
+            part = rows.temporary("part", rows.field(step.text("partitioning_field")).sql)
+            rows.convert(
+                part, {"to": "text", "mask": "yyyyMMdd" if step.flag("partitioning_daily") else "yyyyMM"}
+            )
+            table += f"_{{{part}}}"
+        else:
+            table = table.replace(YEAR_MARKER, f"{{{rows.temporary('year', _workbook_name(step))}}}")
+    _write(step, table, columns, step.flag("truncate") and not step.flag("tablename_in_field"))
+    if step.flag("ignore_errors") and not step.error_target:
+        rows.link.entry.tolerant = True
+
+
+def _workbook_name(step: Step) -> str | None:
+    """SQL for the base name of the file that a row came from, in a script that has the marker."""
+    steps = step.pipeline.steps.values()
+    if not any(YEAR_MARKER in text for each in steps for text in each.element.itertext()):
+        return None
+    named = (step.rows.find(each.text("filefield")) for each in steps if each.type == "ExcelInput")
+    if (file := next(filter(None, named), None)) is None:
+        return None
+    return f"substring_index(substring_index(replace({file.sql}, '\\\\', '/'), '/', -1), '.', 1)"
+
+
+def _write(step: Step, table: str, columns: list[tuple[Field, str]], replaces: bool) -> None:
+    rows, schema, mapping = step.rows, template(step.expanded("schema")), {}
+    for source, name in columns:
+        mapping[rows.temporary("copy", source.sql) if source.name in mapping else source.name] = literal(name)
+    options: dict[str, Any] = {"db": step.database().db, "table": f"{schema}.{table}" if schema else table}
+    options |= {"mode": "replace"} if replaces else {}
+    if mapping:
+        options["columns"] = (
+            list(mapping.values()) if all(old == new for old, new in mapping.items()) else mapping
+        )
+    rows.then("write_table", options | {"alter": False})
+
+
+def bulk_load(step: Step) -> None:
+    columns = []
+    for xml in step.each("mapping"):
+        source = step.rows.field(xml.text("field_name"))
+        if xml.text("date_mask") == "DATE":
+            source = Field(step.rows.temporary("date", f"date({source.sql})"))
+        columns.append((source, xml.text("stream_name")))
+    _write(step, template(step.expanded("table")), columns, step.text("load_action").upper() == "TRUNCATE")
+
+
+def run_each(step: Step, db: Connection, *statements: str, rows: Stream | None = None) -> None:
+    (rows or step.rows).then("run_sql", db.options("sql", ";\n".join(statements)) | {"when": "each_row"})
+
+
+def _values(step: Step, db: Connection, listed: list[Settings]) -> dict[str, str]:
+    return {db.name(literal(xml.text("name"))): cell(step, xml.text("rename", "name")) for xml in listed}
+
+
+def _statements(step: Step, db: Connection) -> dict[str, str]:
+    table, where = table_of(step, db, "lookup/"), key_tests(step, db, step.each("lookup/key"))
+    listed = step.each("lookup/value")
+    values = _values(step, db, listed)
+    changed = _values(step, db, [xml for xml in listed if xml.flag("update", default=True)])
+    insert = (
+        f"insert into {table} ({', '.join(values)})\nselect {', '.join(values.values())} from {one_row(db)}"
+    )
+    sets = ", ".join(f"{column} = {value}" for column, value in changed.items())
+    return {
+        "find": f"select 1 from {table} where {where}",
+        "insert": insert,
+        "insert_new": f"{insert}\nwhere not exists (select 1 from {table} where {where})",
+        "update": sets and f"update {table} set {sets}\nwhere {where}",
+        "delete": f"delete from {table} where {where}",
+    }
+
+
+def insert_update(step: Step) -> None:
+    sql = _statements(step, db := step.database())
+    run_each(
+        step, db, *filter(None, ["" if step.flag("update_bypassed") else sql["update"], sql["insert_new"]])
+    )
+
+
+def update(step: Step) -> None:
+    rows, sql = step.rows, _statements(step, db := step.database())
+    flags = step.flag("error_ignored") and step.text("ignore_flag_field")
+    if flags or not (step.flag("skip_lookup") or step.flag("error_ignored")):
+        found = rows.temporary("found")
+        rows.then("lookup_table", db.options("query", sql["find"]) | {"into": [found], "rows": 1})
+        if flags:
+            rows.compute(rows.add(Field(str(flags), "Boolean")), f"{found} is not null", "Boolean")
+        else:
+            why = tr("The row to update was not found.", "没有找到要更新的行。")
+            step.reject(f"{found} is null", why, code="UPD001")
+    run_each(step, db, sql["update"] or refuse_option("lookup/value"))
+
+
+def delete(step: Step) -> None:
+    run_each(step, db := step.database(), _statements(step, db)["delete"])
+
+
+def synchronize(step: Step) -> None:
+    step.forbid("tablename_in_field", "perform_lookup")
+    db, order = step.database(), step.rows.field(step.text("operation_order_field"))
+    sql, statements = _statements(step, db), []
+    for action, joint in (("insert", "where"), ("update", "and"), ("delete", "and")):
+        if sql[action] and (word := step.now(f"order_{action}")):
+            flag = step.rows.temporary(action, f"ifnull(binary {order.sql} = {value_sql(word)}, 0)")
+            statements.append(f"{sql[action]} {joint} {{{flag}}} = 1")
+    run_each(step, db, *statements)
+
+
+def execute(step: Step) -> None:
+    step.forbid("insert_field", "update_field", "delete_field", "read_field")
+    db, sql = step.database(), sql_of(step, step.flag("replace_variables"))
+    if not step.flag("execute_each_row"):
+        step.rows = step.script.blank().then(
+            "run_sql", db.options("sql", marked(sql, [])[0]) | {"when": "start"}
+        )
+        return
+    rows, arguments = step.rows, step.names("arguments/argument/name")
+    binds = step.flag("set_params")
+    names = [
+        each.name if binds or each.type in ("String", *NUMERIC) else rows.text(each) for each in arguments
+    ]
+    statement, bare = marked(sql, names, in_quotes=not binds)
+    options = db.options("sql", statement) | {"when": "each_row"}
+    # Kettle pastes the values in. Those that stand as values anyway are bound instead.
+    texts = {name for name, each in zip(names, arguments, strict=True) if each.type not in NUMERIC}
+    if not (binds or step.flag("quoteString")) and (pasted := [name for name in bare if name in texts]):
+        options["paste"] = [*map(literal, dict.fromkeys(pasted))]
+    rows.then("run_sql", options)
+
+
+def execute_row(step: Step) -> None:
+    step.forbid("sqlFromfile", "insert_field", "update_field", "delete_field", "read_field")
+    name = step.rows.field(step.text("sql_field")).name
+    step.rows.then("run_sql", {"db": step.database().db, "sql": f"{{{name}}}", "paste": [literal(name)]})
+
+
+def procedure(step: Step) -> None:
+    db, listed, rows = step.database(), step.each("lookup/arg"), step.rows_or_one()
+    for xml in (xml for xml in listed if xml.text("direction", default="IN") != "IN"):
+        refuse_option("direction", xml.text("direction"))
+    call = (
+        f"{template(step.expanded('procedure'))}({', '.join(cell(step, xml.text('name')) for xml in listed)})"
+    )
+    if not step.text("result/name"):
+        run_each(step, db, f"call {call}")
+        return
+    new = rows.add(Field.read(step.child("result")))
+    query = f"select {call} from {one_row(db)}"
+    rows.then("lookup_table", db.options("query", query) | {"into": [literal(new.name)]})
+    rows.convert(new.name, new.reading())

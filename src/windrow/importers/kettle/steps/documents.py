@@ -1,0 +1,195 @@
+"""Steps that read and write XML, JSON and properties."""
+
+from windrow.flow.json_paths import JsonPath
+from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
+from windrow.importers.kettle.settings import Refusal, refuse_option
+from windrow.importers.kettle.step import Step
+from windrow.importers.kettle.steps.columns import parse, repeat_values
+from windrow.importers.kettle.steps.file_inputs import add_file_facts, add_row_number, files, read_whole
+from windrow.importers.kettle.steps.file_outputs import destination, formatted, written
+from windrow.importers.kettle.steps.web import download
+from windrow.importers.translation import literal
+from windrow.language import tr
+
+_PROPERTIES = r"""import re
+text = re.sub(r"\\\r?\n\s*", "", value or "")
+pairs = re.findall(r"(?m)^[ \t]*(?![#!])((?:\\.|[^\s=:\\])+)[ \t]*[=:]?[ \t]*([^\r\n]*)", text)
+def plain(text):
+    text = re.sub(r"(\\[\\utnr])|\\", lambda found: found[1] or "", text)
+    return text.encode("latin-1", "backslashreplace").decode("unicode_escape")
+"""
+
+
+def _source(step: Step, tag: str) -> tuple[str, bool]:
+    """The column with the documents, and whether it holds their paths instead."""
+    column = files(step, step.text(tag) * step.flag("IsInFields"))
+    if step.flag("IsInFields") and step.flag("readurl"):
+        return download(step, column), False
+    is_file = not step.flag("IsInFields") or step.flag("IsAFile")
+    if is_file and step.flag("IsIgnoreEmptyFile"):
+        step.rows.python(f"import os\n[{{}}] if os.path.getsize(row[{column!r}]) else []")
+    return column, is_file
+
+
+def _finish(step: Step, fields: list[Field], column: str) -> None:
+    rows, pairs = step.rows, list(zip(fields, step.each("fields/field"), strict=True))
+    rows.limit(step.number("limit"))
+    for new, xml in pairs:
+        parse(rows, new, xml)
+    repeat_values(rows, pairs)
+    if new := step.new("include_field", when=step.flag("include")):  # type: ignore[assignment]
+        rows.derive(new.name, name_sql(column))
+    add_row_number(step, "rownum_field", step.flag("rownum"))
+    add_file_facts(step, column)
+
+
+def xml_input(step: Step) -> None:
+    step.forbid("usetoken", "validating")
+    column, is_file = _source(step, "XmlField")
+    rows, paths, markup = step.rows, {}, []
+    fields = [rows.add(Field.read(xml)) for xml in step.each("fields/field")]
+    for new, xml in zip(fields, step.each("fields/field"), strict=True):
+        path = step.variables.expand(xml.text("xpath", "xPath"))
+        if xml.text("element_type").lower().startswith("attribut") and "@" not in path:
+            head, slash, name = path.rpartition("/")
+            path = f"{head}{slash}@{name}"
+        paths[new.name] = path
+        markup += [literal(new.name)] * (xml.text("result_type").lower() == "singlenode")
+    options = {
+        "column": literal(column),
+        "is_file": is_file,
+        "each": step.expanded("loopxpath"),
+        "fields": paths,
+    }
+    rows.then("xml", {key: value for key, value in (options | {"markup": markup}).items() if value})
+    _finish(step, fields, column)
+
+
+def json_input(step: Step) -> None:
+    column, is_file = _source(step, "valueField")
+    rows, text, listed = step.rows, step.rows.temporary("json"), step.each("fields/field")
+    read_whole(step, column, text) if is_file else rows.derive(text, name_sql(column))
+    if step.flag("removeSourceField") and step.flag("IsInFields"):
+        rows.remove(step.names("valueField"))
+    fields = [rows.add(Field.read(xml)) for xml in listed]
+    rows.spare = [name for name in rows.spare if not rows.find(name)]
+    paths = {new.name: step.variables.now(xml.text("path")) for new, xml in zip(fields, listed, strict=True)}
+    try:
+        for path in paths.values():
+            JsonPath(path)
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+    options = {"column": text, "paths": {name: literal(path) for name, path in paths.items()}}
+    rows.then("json_rows", options | ({} if step.flag("ignoreMissingPath") else {"missing": "fail"}))
+    _finish(step, fields, column)
+
+
+def properties(step: Step) -> None:
+    if step.text("file_type", default="property") != "property":
+        refuse_option("file_type", step.text("file_type"))
+    step.forbid("resolvevaluevariable", "resetrownumber")
+    column = files(step, step.text("filename_Field") * step.flag("filefield"))
+    rows, text, listed = step.rows, step.rows.temporary("text"), step.each("fields/field")
+    read_whole(step, column, text)
+    fields = [rows.add(Field.read(xml)) for xml in listed]
+    cells = ", ".join(
+        f"{new.name!r}: plain({'key' if xml.text('column') == 'key' else 'item'})"
+        for new, xml in zip(fields, listed, strict=True)
+    )
+    rows.python(literal(f"{_PROPERTIES}[{{{cells}}} for key, item in pairs]"), column=text, to_rows=True)
+    _finish(step, fields, column)
+
+
+def json_output(step: Step) -> None:
+    step.forbid("compatibility_mode")
+    operation, size = step.text("operation_type", default="outputvalue"), step.count("nrRowsInBloc")
+    rows, listed = step.rows, step.each("fields/field")
+    _report(step)
+    if operation != "outputvalue":
+        step.forbid("file/append")
+    pairs = []
+    for xml in listed:
+        source = rows.field(xml.text("name"))
+        value = name_sql(rows.text(source)) if source.type in ("Date", "Timestamp") else source.sql
+        value = (
+            f"json_extract(if({value}, 'true', if(not {value}, 'false', 'null')), '$')"
+            if source.type == "Boolean"
+            else value
+        )
+        pairs.append(f"{text_sql(step.variables.expand(xml.text('element', 'name')))}, {value}")
+    item, block = rows.temporary("item", f"json_object({', '.join(pairs)})"), rows.temporary("block")
+    whole = rows.copy()
+    if size == 1:
+        whole.derive(block, f"json_array({item})")
+    else:  # a block comes with its last row
+        number = whole.numbered(start=0)
+        over = f"over (partition by {number} div {size})" if size > 0 else "over ()"
+        last = whole.temporary("last")
+        whole.then(
+            "sql",
+            f"select *, json_arrayagg({item}) {over} as {block}, max({number}) {over} as {last} from input",
+        )
+        whole.then("filter", f"{number} = {last}")
+    new = whole.add(Field(step.now("outputValue", default="outputValue"), "String"))
+    document = f"{{{step.now('jsonBloc')!r}: value}}"
+    script = f'import json\njson.dumps({document}, ensure_ascii=False, separators=(",", ":"))'
+    whole.python(literal(script), new, block)
+    if operation != "outputvalue":
+        target = whole.copy()
+        options = destination(step, target)
+        if size > 0:
+            part = target.numbered(start=0)
+            stem, dot, extension = (
+                options["path"].rpartition(".") if step.text("file/extention") else (options["path"], "", "")
+            )
+            options["path"] = f"{stem}_{{{part}}}{dot}{extension}"
+        encoding = step.expanded("encoding", default="utf-8")
+        target.then(
+            "write_file", options | {"format": "text", "column": literal(new.name), "encoding": encoding}
+        )
+    rows.spare.remove(block) if operation == "writetofile" else None
+    step.rows = rows if operation == "writetofile" else whole
+
+
+def _report(step: Step) -> None:
+    """The cattle platform reads a run's outcome from two steps of these names."""
+    reports = {
+        "successJson": ("count", tr("Rows saved: {%s}", "已保存的行数：{%s}")),
+        "errorJson": ("error_msg", tr("Error: {%s}", "错误：{%s}")),
+    }
+    if step.name in reports and (source := step.rows.find(reports[step.name][0])):
+        step.rows.then("log", {"message": reports[step.name][1] % source.name, "rows": 1, "summary": True})
+
+
+def xml_output(step: Step) -> None:
+    step.forbid("file/zipped", "name_space", "file/splitevery")
+    rows, listed = step.rows.copy(), step.each("fields/field")
+    cells = formatted(step, rows, listed, pads=False, copies=True)
+    row, root = step.now("xml_repeat_element", default="Row"), step.now("xml_main_element", default="Rows")
+    attributes, elements = [], []
+    for at, (old, new) in enumerate(cells):
+        name = listed[at].text("element", "name") if listed else old.name
+        text = new.sql
+        for sign, entity in (("&", "amp"), ("<", "lt"), (">", "gt"), ('"', "quot")):
+            text = f"replace({text}, '{sign}', '&{entity};')"
+        if listed and listed[at].text("content_type") == "Attribute":
+            attributes.append(f"ifnull(concat({value_sql(f' {name}=' + chr(34))}, {text}, '\"'), '')")
+        else:
+            empty = "" if step.flag("file/omit_null_values") else f"<{name}/>"
+            start, end = value_sql(f"<{name}>"), value_sql(f"</{name}>")
+            elements.append(f"ifnull(concat({start}, {text}, {end}), {value_sql(empty)})")
+    line = rows.temporary(
+        "xml",
+        "concat("
+        + ",\n".join([value_sql(f"<{row}"), *attributes, "'>'", *elements, value_sql(f"</{row}>")])
+        + ")",
+    )
+    rows.select([], line)
+    encoding = step.now("encoding", default="UTF-8")
+    head, tail = (
+        step.script.start("rows", [{line: literal(text)}])
+        for text in (f"<?xml version='1.0' encoding='{encoding}'?>\n<{root}>", f"</{root}>")
+    )
+    head.then("union", "append", rows, tail)
+    options = destination(step, head) | {"format": "text", "column": line, "encoding": encoding}
+    written(step, head, options)

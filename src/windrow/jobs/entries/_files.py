@@ -1,0 +1,41 @@
+"""What the entries that handle files share."""
+
+import re
+from pathlib import Path
+
+from windrow.errors import WindrowError
+from windrow.jobs.entry import Entry
+from windrow.jobs.surroundings import Surroundings
+from windrow.language import tr
+from windrow.steps.options import option
+
+
+class OnFiles(Entry):
+    main = "path"
+
+    path: str = option("A file or a folder.", "路径", "文件或文件夹。", pattern=r"\S")
+    matches: str | None = option(
+        "In a folder, take only the files whose whole name fits this regular expression.",
+        "名称匹配",
+        "在文件夹中，只取名称完整匹配该正则表达式的文件。",
+        default=None,
+    )
+    subfolders: bool = option(
+        "Take files in subfolders too.", "包括子文件夹", "也取子文件夹中的文件。", default=False
+    )
+
+    def files(self, job: Surroundings) -> list[Path]:
+        """The file, or the folder's files."""
+        path = job.path(self.path)
+        if not path.is_dir():
+            return [path] if path.exists() else []
+        found = sorted(path.rglob("*") if self.subfolders else path.iterdir())
+        try:
+            return [
+                file for file in found if file.is_file() and re.fullmatch(self.matches or "(?s).*", file.name)
+            ]
+        except re.error as error:
+            raise WindrowError(tr(f"The pattern is wrong: {error}", f"正则表达式有误：{error}")) from None
+
+    def missing(self, job: Surroundings) -> str:
+        return tr(f"{job.path(self.path)} does not exist.", f"{job.path(self.path)} 不存在。")

@@ -1,0 +1,77 @@
+import os
+import subprocess
+import tempfile
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Self
+
+from pydantic import model_validator
+
+from windrow.jobs.entry import Done, Entry
+from windrow.jobs.surroundings import Surroundings
+from windrow.language import Text, tr
+from windrow.steps.options import option
+
+_POLL_SECONDS = 0.1
+
+
+class Command(Entry):
+    help = Text(
+        "Runs a program or a shell script, with your permissions.", "以您的权限运行程序或 shell 脚本。"
+    )
+    main = "program"
+
+    program: str | None = option("The program's file.", "程序", "程序的文件。", default=None)
+    script: str | None = option(
+        "A script for sh, or on Windows for cmd. A variable in it goes in as text.",
+        "脚本",
+        "由 sh（Windows 上为 cmd）执行的脚本。其中的变量会作为文字拼入。",
+        default=None,
+    )
+    arguments: list[str] = option(
+        "Each is passed as one argument.", "参数", "每一项作为一个参数传入。", default=[]
+    )
+    row_arguments: bool = option(
+        "Also pass the cells of the row that handed_rows gave.",
+        "以行作为参数",
+        "另把 handed_rows 给出的当前行的各列作为参数传入。",
+        default=False,
+    )
+    folder: str = option("Where it runs.", "工作文件夹", "运行时所在的文件夹。", default=".")
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.program is None) == (self.script is None):
+            raise ValueError(tr('Give either "program" or "script".', "“program”和“script”须填且只填一个。"))
+        return self
+
+    def run(self, job: Surroundings) -> Done:
+        with tempfile.TemporaryDirectory() as scratch, Path(scratch, "output").open("w+b") as output:
+            command = [str(job.path(self.program or ""))]
+            if self.script is not None:
+                file = Path(scratch, "script.bat" if os.name == "nt" else "script.sh")
+                file.write_text(self.script, encoding="locale")
+                command = [str(file)] if os.name == "nt" else ["sh", str(file)]
+            cells = takewhile(
+                lambda cell: cell is not None, (job.variables.get(f"row.{at}") for at in count(1))
+            )
+            with subprocess.Popen(
+                [*command, *self.arguments, *map(str, cells if self.row_arguments else ())],
+                cwd=job.path(self.folder),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            ) as process:
+                try:
+                    while process.poll() is None:
+                        job.sleep(_POLL_SECONDS, self.program or "script")
+                finally:
+                    process.kill()
+            output.seek(max(0, output.tell() - 2000))
+            said = " ".join(output.read().decode(errors="replace").split())
+        status = process.returncode
+        return (
+            Done("failed", tr(f"Exit status {status}. ", f"退出状态 {status}。") + said)
+            if status
+            else Done(message=said)
+        )

@@ -1,0 +1,36 @@
+from windrow.jobs.entries._files import OnFiles
+from windrow.jobs.entry import Done
+from windrow.jobs.surroundings import Surroundings
+from windrow.language import Text
+from windrow.steps.options import option
+from windrow.tables.files.moving import Existing, transfer
+
+
+class Copy(OnFiles):
+    help = Text("Copies or moves a file, or a folder's files.", "复制或移动文件，或文件夹中的文件。")
+
+    to: str = option("The folder that they go to.", "目标", "目标文件夹。", pattern=r"\S")
+    to_file: bool = option(
+        '"to" is the new file instead.', "目标是文件", "“to”是新文件的路径。", default=False
+    )
+    move: bool = option("Remove the originals.", "移动", "删除原文件。", default=False)
+    existing: Existing = option(
+        "If the new path is taken: fail, keep both as they are, or replace that file.",
+        "目标已存在时",
+        "新路径已存在时：失败（fail）、两者都不动（keep），或覆盖（replace）。",
+        default="fail",
+    )
+
+    def run(self, job: Surroundings) -> Done:
+        source, target = job.path(self.path), job.path(self.to)
+        if not source.exists():
+            return Done("failed", self.missing(job))
+        base = source if source.is_dir() else source.parent
+        for file in self.files(job):
+            transfer(
+                file,
+                target if self.to_file else target / file.relative_to(base),
+                self.existing,
+                move=self.move,
+            )
+        return Done()

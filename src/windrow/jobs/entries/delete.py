@@ -1,0 +1,46 @@
+import shutil
+from pathlib import Path
+
+from windrow.errors import WindrowError
+from windrow.jobs.entries._files import OnFiles
+from windrow.jobs.entry import Done
+from windrow.jobs.surroundings import Surroundings
+from windrow.language import Text, tr
+from windrow.steps.options import option
+
+
+class Delete(OnFiles):
+    help = Text(
+        "Deletes a file, files in a folder, or a whole folder.", "删除文件、文件夹中的文件，或整个文件夹。"
+    )
+
+    folder: bool = option(
+        "Delete the folder itself, with all in it.", "整个文件夹", "删除文件夹及其全部内容。", default=False
+    )
+    required: bool = option("Fail if it does not exist.", "必须存在", "不存在则失败。", default=False)
+
+    def run(self, job: Surroundings) -> Done:
+        path = job.path(self.path)
+        if not path.exists():
+            return Done.check(not self.required, self.missing(job))
+        # An empty variable turns "${folder}/" into the root, and "./${name}" into the job's own folder.
+        kept = (job.path(".").resolve(), job.workspace.folder, Path.home())
+        if path.is_dir() and not self.matches and any(each.is_relative_to(path.resolve()) for each in kept):
+            raise WindrowError(
+                tr(
+                    f"{path} holds this job or your home, so it is not emptied.",
+                    f"{path} 包含本作业或主目录，不予清空。",
+                )
+            )
+        if self.folder:
+            shutil.rmtree(path)
+        elif path.is_dir() and not self.matches:
+            raise WindrowError(
+                tr(
+                    f'{path} is a folder. Set "matches" or "folder".',
+                    f"{path} 是文件夹。请设置“matches”或“folder”。",
+                )
+            )
+        for file in self.files(job):
+            file.unlink()
+        return Done()

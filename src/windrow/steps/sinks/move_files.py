@@ -1,0 +1,87 @@
+from typing import Literal, Self
+
+import polars as pl
+from pydantic import model_validator
+
+from windrow.errors import WindrowError
+from windrow.flow.template import Template
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Sink
+from windrow.steps.options import option
+from windrow.steps.runtime import Context, Delivery, Outcome, Writer
+from windrow.tables.files.moving import Existing, transfer
+from windrow.tables.frames import CAUSE
+
+
+class MoveFiles(Sink):
+    about = About(
+        label=Text("Move, copy or delete files", "移动、复制或删除文件"),
+        help=Text(
+            "Moves, copies or deletes one file for each row. Columns may hold whole paths, so use only "
+            "values that you trust.",
+            "每行移动、复制或删除一个文件。列中可以是完整路径，因此只可使用可信的值。",
+        ),
+        example=Example(
+            "move_files: {path: '{name}', to: 'done/{name}'}",
+            before=[{"name": "a.txt"}],
+            after=[{"name": "a.txt"}],
+            files={"a.txt": "春"},
+        ),
+    )
+
+    path: Template = option("The file.", "文件", "要处理的文件。")
+    to: Template | None = option("Its new path.", "新路径", "文件的新路径。", default=None)
+    action: Literal["move", "copy", "delete"] = option(
+        "What to do.", "操作", "移动、复制或删除。", default="move"
+    )
+    existing: Existing = option(
+        "If the new path is taken: fail the row, keep both as they are, or replace that file.",
+        "目标已存在时",
+        "新路径已存在时：该行失败（fail）、两者都不动（keep），或覆盖（replace）。",
+        default="fail",
+    )
+
+    @model_validator(mode="after")
+    def _has_target(self) -> Self:
+        if (self.to is None) != (self.action == "delete"):
+            raise ValueError(
+                tr('"to" goes with move and copy, and only with them.', "“to”用于且只用于 move 和 copy。")
+            )
+        return self
+
+    def start(self, context: Context) -> Writer:
+        return _Mover(self, context)
+
+
+class _Mover(Writer):
+    def __init__(self, step: MoveFiles, context: Context) -> None:
+        self.step, self.context = step, context
+        # A line for each row that was done, since a file cannot be moved a second time after a kill.
+        self.record, self.seen = context.scratch / "done", context.saved or 0
+        self.done = set(self.record.read_text(encoding="utf-8").split()) if self.record.exists() else set()
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        causes: list[str | None] = [None] * rows.height
+        self.record.parent.mkdir(parents=True, exist_ok=True)
+        with self.record.open("a", encoding="utf-8", buffering=1) as record:
+            for place, row in enumerate(rows.iter_rows(named=True)):
+                if self.context.dry or (number := str(self.seen + place)) in self.done:
+                    continue
+                source = self.context.path(self.step.path.render(row))
+                try:
+                    if self.step.to is None:
+                        source.unlink()
+                    else:
+                        target = self.context.path(self.step.to.render(row))
+                        transfer(source, target, self.step.existing, move=self.step.action == "move")
+                    print(number, file=record)
+                except (OSError, WindrowError) as error:
+                    causes[place] = str(error)
+        self.seen += rows.height
+        return Outcome.checked(rows, rows.with_columns(pl.Series(CAUSE, causes, pl.String)))
+
+    def save(self) -> int:
+        return int(self.seen)
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        return []

@@ -1,0 +1,82 @@
+from typing import Any, Literal, Self
+
+import polars as pl
+from pydantic import model_validator
+
+from windrow.flow.json_paths import JsonPath, as_cell, parse
+from windrow.language import Text, tr
+from windrow.steps.base import About, Example, Transform
+from windrow.steps.options import Column, Columns, Name, option
+from windrow.steps.runtime import Context, Outcome, Site
+from windrow.tables.frames import CAUSE, dump_json
+from windrow.tables.keys import text_of
+
+
+class JsonRows(Transform):
+    about = About(
+        label=Text("JSON paths to rows", "按 JSON 路径生成行"),
+        help=Text(
+            "Puts the matches of several JSON paths side by side, a row for each. Values come as text.",
+            "把多个 JSON 路径的匹配结果并排，每个结果一行。值均为文本。",
+        ),
+        example=Example(
+            "json_rows: {column: doc, paths: {code: '$[*].id', name: '$[*].n'}}",
+            before=[{"doc": '[{"id": 1, "n": "茶"}]'}],
+            after=[{"doc": '[{"id": 1, "n": "茶"}]', "code": "1", "name": "茶"}],
+        ),
+    )
+
+    column: Column = option("The column that holds JSON.", "列", "含有 JSON 的列。")
+    paths: dict[Name, str] = option("Each new column's path.", "路径", "各新列的路径。", min_length=1)
+    missing: Literal["null", "fail"] = option(
+        "A path that finds nothing gives null, or fails its row.",
+        "找不到时",
+        "路径没有匹配时：填空值（null），或该行失败（fail）。",
+        default="null",
+    )
+
+    @model_validator(mode="after")
+    def _paths_are_valid(self) -> Self:
+        list(map(JsonPath, self.paths.values()))
+        return self
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        return inputs[0].plus(*self.paths)
+
+    def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
+        paths = {text: JsonPath(text) for text in self.paths.values()}
+        parents, causes, columns = [], {}, {text: list[Any]() for text in paths}
+        for place, text in enumerate(rows.select(text_of(self.column, rows.schema)).to_series()):
+            try:
+                found = self._matches(parse(text) if text else None, paths)
+            except ValueError as error:
+                causes[place] = f"{self.column}: {error}"
+                continue
+            parents += [place] * (count := max(1, *map(len, found.values())))
+            for path, values in found.items():
+                columns[path] += map(_text, values or [None] * count)
+        made = rows[pl.Series(parents, dtype=pl.Int64)].with_columns(
+            pl.Series(name, columns[path], pl.String) for name, path in self.paths.items()
+        )
+        failed = rows[list(causes)].with_columns(pl.Series(CAUSE, causes.values())) if causes else None
+        return Outcome(made, failed)
+
+    def _matches(self, document: Any, paths: dict[str, JsonPath]) -> dict[str, list[Any]]:
+        found = {}
+        for text, path in paths.items():
+            if not (values := path.find(document)) and self.missing == "fail":
+                raise ValueError(tr(f"{text} finds nothing.", f"{text} 没有匹配。"))
+            # An item that lacks the last key still has its row, so that the columns stay in step.
+            head, dot, key = text.rpartition(".")
+            if dot and key and head.strip("$") and not head.endswith(".") and not set(key) & set("*[]'"):
+                values = [each.get(key) for each in JsonPath(head).find(document) if isinstance(each, dict)]
+            found[text] = values
+        if len({len(values) for values in found.values()} - {0}) > 1:
+            raise ValueError(
+                tr("the paths find different numbers of values.", "各路径匹配到的值的个数不同。")
+            )
+        return found
+
+
+def _text(value: Any) -> str | None:
+    return dump_json(value) if isinstance(value, dict | list) else as_cell(value)

@@ -1,0 +1,115 @@
+import zipfile
+
+import pytest
+from support.kettle import connection, grid, job, names, step, transformation
+from support.servers import query
+
+import windrow
+
+HERE = "${Internal.Entry.Current.Directory}"
+
+
+@pytest.fixture(params=["as it is", "imported"])
+def run(request, tmp_path):
+    def run(path):
+        return windrow.run(
+            path if request.param == "as it is" else windrow.import_file(path, tmp_path / "flows").flows[0]
+        )
+
+    return run
+
+
+def call(name, **options):
+    return step("TRANS", name, filename=f"{HERE}/{name}.ktr", **options)
+
+
+def test_rows_and_variables_pass_between_entries(tmp_path, run):
+    setting = step(
+        "SetVariable", use_formatting=True, fields__field={"field_name": "n", "variable_name": "STEM"}
+    )
+    transformation(tmp_path / "set.ktr", grid("n:Integer", [7]), setting)
+    transformation(tmp_path / "list.ktr", grid("city", ["a"], ["b"]), step("RowsToResult"))
+    transformation(
+        tmp_path / "write.ktr",
+        step("RowsFromResult", fields__field=names("city")),
+        step("TextFileOutput", separator=",", file__name=HERE + "/${STEM}${CITY}-${Internal.Job.Name}"),
+        params={"CITY": ""},
+    )
+    each = call("write", exec_per_row=True, parameters__parameter={"name": "CITY", "stream_name": "CITY"})
+    job(tmp_path / "inner.kjb", call("list"), each)
+    result = run(job(tmp_path / "main.kjb", call("set"), step("JOB", filename=f"{HERE}/inner.kjb")))
+    assert result.status == "complete"
+    assert [(tmp_path / f"7{city}-inner").read_text(encoding="utf-8") for city in "ab"] == ["a\n", "b\n"]
+
+
+def test_a_loop_and_a_failure_path(tmp_path, run):
+    count = "parent_job.setVariable('N', Number(parent_job.getVariable('N')) + 1); true"
+    main = job(
+        tmp_path / "main.kjb",
+        step("SET_VARIABLES", "set", replacevars=True, fields__field={"variable_name": "N", "variable_value": 0}),
+        step("EVAL", "count", script=count),
+        step("WRITE_TO_FILE", "write", filename=f"{HERE}/log", appendFile=True, content="${N}"),
+        step("SIMPLE_EVAL", "more", valuetype="variable", variablename="N", fieldtype="number", successnumbercondition="smaller", comparevalue=3),
+        step("ABORT", "abort", message="at ${N}"),
+        hops=["start>set>count>write>more>count", "more>!abort"],
+    )  # fmt: skip
+    with pytest.raises(windrow.RunError, match="at 3"):
+        run(main)
+    assert (tmp_path / "log").read_text(encoding="utf-8") == "123"
+
+
+def test_files_and_sql(tmp_path, run):
+    url = f"sqlite:///{tmp_path}/a.db"
+    moving = {"source_filefolder": "in", "destination_filefolder": "done", "wildcard": r".*\.txt"}
+    main = job(
+        tmp_path / "main.kjb",
+        step("CREATE_FOLDER", foldername="in"),
+        step("CREATE_FILE", filename="in/a.txt"),
+        step("MOVE_FILES", fields__field=moving),
+        step("ZIP_FILE", sourcedirectory="done", zipfilename="a.zip"),
+        step("DELETE_FOLDERS", fields__field=names("in done")),
+        step("UNZIP", zipfilename="a.zip", targetdirectory="again"),
+        step("FILE_EXISTS", filename="again/a.txt"),
+        step("SHELL", insertScript=True, script="echo hello> said", work_directory=HERE),
+        step("SQL", connection="db", sql="create table t (n int); insert into t values (1)"),
+        step("TABLE_EXISTS", connection="db", tablename="t"),
+        step(
+            "EVAL_TABLE_CONTENT",
+            connection="db",
+            tablename="t",
+            success_condition="rows_count_equal",
+            limit=1,
+        ),
+        connection=connection(url),
+    )
+    assert run(main).status == "complete"
+    assert zipfile.ZipFile(tmp_path / "a.zip").namelist() == ["a.txt"]
+    assert [(tmp_path / name).exists() for name in ("done", "said")] == [False, True]
+    assert query(url, "select * from t") == [(1,)]
+
+
+def test_a_job_does_not_start_if_a_called_file_cannot_run(tmp_path, run):
+    transformation(tmp_path / "java.ktr", grid("n", [1]), step("UserDefinedJavaClass"))
+    with pytest.raises(windrow.FlowError, match="UserDefinedJavaClass"):
+        run(job(tmp_path / "main.kjb", step("CREATE_FOLDER", foldername="made"), call("java")))
+    assert not (tmp_path / "made").exists()
+
+
+def test_the_jobs_own_folder_is_not_deleted(tmp_path):
+    main = job(tmp_path / "main.kjb", step("DELETE_FOLDERS", fields__field=names(HERE + "/${EMPTY}")))
+    with pytest.raises(windrow.RunError, match="holds this job"):
+        windrow.run(main, {"EMPTY": ""})
+    assert main.exists()
+
+
+def test_an_executor_runs_a_transformation_for_each_row(tmp_path, run):
+    variable = step("GetVariable", fields__field={"name": "seen", "variable": "${P}!"})
+    transformation(
+        tmp_path / "child.ktr", step("RowsFromResult"), variable, step("RowsToResult"), params={"P": ""}
+    )
+    executor = step(
+        "TransExecutor", filename=f"{HERE}/child.ktr", group_size=1, result_rows_target_step="Dummy",
+        parameters__variablemapping={"variable": "P", "field": "n"},
+    )  # fmt: skip
+    result = run(transformation(tmp_path / "main.ktr", grid("n:Integer", [1], [2]), executor, step("Dummy")))
+    assert result.dicts() == [{"n": 1, "seen": "1!"}, {"n": 2, "seen": "2!"}]
