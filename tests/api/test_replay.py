@@ -38,6 +38,10 @@ def test_loading_twice_appends_nothing_twice(flows):
     flows.write(steps % 2)
     for _ in range(2):
         windrow.load_replay(first.run_id, workspace=flows.folder)
+    for run in windrow.runs(workspace=flows.folder)[:2]:
+        windrow.remove_run(run.id, workspace=flows.folder)
+    with pytest.raises(windrow.WindrowError, match="no longer kept"):
+        windrow.load_replay(first.run_id, workspace=flows.folder)
     assert stored(flows.folder, "select n from t") == [(1,), (2,)]
 
 

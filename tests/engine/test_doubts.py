@@ -56,11 +56,15 @@ def test_broken_records_get_a_new_each(flows, serve):
 def test_an_accepted_collapse_is_the_new_measure(flows):
     feed(flows, 100)
     for _ in range(2):
-        assert "30 rows, where recent good runs had at least 100" in feed(flows, 30).problems[0]
+        assert "30 rows, where a recent good run had 100" in feed(flows, 30).problems[0]
         assert len(lines(flows)) == 100
     windrow.accept(flows.folder / "flow.yaml")
     assert len(lines(flows)) == 30
-    assert feed(flows, 28).status == "complete"
+    assert [feed(flows, rows).status for rows in (100, 28)] == ["complete"] * 2
+
+
+def test_small_beginnings_excuse_no_collapse(flows):
+    assert [feed(flows, rows).status for rows in (5, 200, 30)] == ["complete", "complete", "incomplete"]
 
 
 @pytest.mark.parametrize(

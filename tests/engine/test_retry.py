@@ -118,3 +118,28 @@ def test_an_interrupted_retry_is_resumed(flows, serve):
     assert windrow.run(path, resume=True).status == "complete"
     assert set(shop.asked()) == {"/item/3", "/item/15"}
     assert stored(flows.folder, "select count(*), count(distinct name) from firms") == [(20, 20)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "rows"),
+    [
+        ('- urls: ["SITE/list?page=1"]\n- crawl\n- select: [page_url]', 14),
+        (
+            "- rows: [{a: 1}]\n- fetch: {url: 'SITE/item/{page}', paging: true, max_pages: 9}\n- extract: {t: .tel}",
+            9,
+        ),
+        ("- rows: [{n: 4}, {n: 5}, {n: 6}]\n- download: {url: 'SITE/item/{n}', folder: files}", 3),
+        ("- rows: [{n: 4}, {n: 5}]\n- fetch: 'SITE/item/{n}'\n- trim: page_url\n- extract: {t: .tel}", 2),
+    ],
+    ids=["crawl", "paging", "download", "a reader apart"],
+)
+def test_other_ways_of_fetching(flows, serve, steps, rows):
+    shop = Shop(serve, 12)
+    shop.broken = {"/item/5"}
+    path = flows.write(steps.replace("SITE", shop.site.url) + "\n- write_table: t", top=Shop.HTTP)
+    assert windrow.run(path).failed == 1
+    shop.broken, before = set(), shop.asked()
+    assert windrow.retry(path).status == "complete"
+    assert set(shop.asked()) & set(before) == {"/item/5"}
+    assert stored(flows.folder, "select count(*) from t") == [(rows,)]
+    assert (windrow.replay(path).difference.same, shop.asked()) == (rows, [])

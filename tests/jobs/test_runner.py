@@ -48,6 +48,7 @@ def test_a_failure_takes_its_path_and_still_fails_the_job(tmp_path):
     result = run(tmp_path, entries)
     assert (result.status, path_of(result)) == ("failed", [("sql", "failed"), ("tell", "complete")])
     assert "nowhere" in result.entries[1].message
+    assert stored(tmp_path, "select name from sqlite_master") == []
     assert run(tmp_path, entries + "- succeed").status == "complete"
 
 

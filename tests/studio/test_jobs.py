@@ -106,3 +106,27 @@ def test_failed_rows_are_retried_and_a_schedule_is_made_by_clicking(studio, page
     page.get_by_role("button", name="保存").click()
     page.get_by_role("checkbox", name=flow.removesuffix(".yaml")).click()
     expect(page.get_by_text("已停用")).to_be_visible()
+
+
+def test_queued_runs_use_the_workers_that_are_listed(flows, serve, redis_url, tmp_path_factory):
+    site = serve({"*": lambda request: f"<p>{request.headers['x-hook']}</p>"})
+    (flows.folder / "plugins").mkdir()
+    hook = "import os\ndef on_request(request):\n    request.headers['x-hook'] = os.environ['PLACE']"
+    (flows.folder / "plugins" / "place.py").write_text(hook, encoding="utf-8")
+    flows.write(
+        f"- urls: {site.url}/\n- fetch: {{hooks: place}}\n- extract: {{fields: {{place: p}}, keep: []}}"
+    )
+    command, elsewhere = [*WINDROW, "worker", "--broker", redis_url], tmp_path_factory.mktemp("worker")
+    with (
+        subprocess.Popen(command, cwd=elsewhere, env=os.environ | {"PLACE": "afar"}) as worker,
+        served(flows.folder) as api,
+    ):
+        try:
+            api.post("/plugins", params={"allow": True})
+            api.put("/settings", json={"name": "broker", "value": redis_url})
+            assert len(until(lambda: api.get("/workers").json()["workers"])) == 1
+            id = api.post("/history", json={"flow": "flow.yaml"}).json()["id"]
+            assert api.get(f"/history/{id}", params={"wait": 30}).json()["state"] == "complete"
+            assert api.get(f"/history/{id}/rows").json() == {"place": "afar"}
+        finally:
+            worker.terminate()

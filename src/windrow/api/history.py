@@ -9,12 +9,12 @@ import shutil
 import signal
 import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from windrow.engine.history import LEDGER_FILE, History, place_of, read_record
+from windrow.engine.history import LEDGER_FILE, STORED_FOLDER, History, place_of, read_record, trim
 from windrow.engine.summary import (
     CANCEL,
     FINISHED,
@@ -30,6 +30,7 @@ from windrow.flow.document import Flow
 from windrow.flow.values import from_wire
 from windrow.flow.workspace import Workspace, open_workspace, write_atomically
 from windrow.jobs.queue import Action, Ticket, dispatch, retire, turns
+from windrow.jobs.schedules import Schedule
 from windrow.jobs.store import transaction
 from windrow.language import tr
 
@@ -161,12 +162,12 @@ def submit_again(run: str | Path, action: Action, *, by: str = "", workspace: Fo
     ):
         raise _refusal(info, tr("There is nothing to resume.", "没有可继续的内容。"))
     with transaction(space) as store:
-        ticket = store.get(Ticket, info.id)
+        ticket, timed = store.get(Ticket, info.id), store.get(Schedule, info.by.removeprefix("schedule "))
     if ticket is None or ticket.run_folder(space):
         if (latest := locate(space.folder / info.flow, space.folder).info.id) != info.id:
             raise _refusal(info, tr(f"Run {latest} has taken its place.", f"它已被运行 {latest} 取代。"))
         ticket = Ticket(
-            info.flow, action="resume", by=info.by, id=info.id, alerts=ticket.alerts if ticket else []
+            info.flow, action="resume", by=info.by, id=info.id, alerts=timed.alerts if timed else []
         )
     ticket.state, ticket.problem = "queued", ""
     return _queue(ticket, space)
@@ -206,6 +207,7 @@ def wait(run: str | Path, *, seconds: float | None = None, workspace: Folder = N
 def remove_run(run: str | Path, *, workspace: Folder = None) -> None:
     """Take a run out of the history, with its pages and all that it staged."""
     from windrow.engine.runs import supersede
+    from windrow.engine.stored import WROTE_FILE
 
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if info.state == "running":
@@ -215,9 +217,14 @@ def remove_run(run: str | Path, *, workspace: Folder = None) -> None:
             retire(store, ticket, space)
     history = History(Flow("", space.folder / info.flow), space)
     for folder in history.folder.glob(f"*-{info.id}"):
-        with history.exclusive():
-            if info.kind == "flow" and history.latest(info.id):
+        with history.exclusive() if folder == history.runs()[-1] else nullcontext():
+            if info.kind == "flow" and folder == history.runs()[-1]:
                 supersede(history)
+            # Without the note of what a rerun appended, another would append it again.
+            if info.origin and (folder / STORED_FOLDER / WROTE_FILE).exists():
+                for path, other in history.summaries():
+                    if info.origin in (other.id, other.origin) and path < folder:
+                        trim(path)
             shutil.rmtree(folder)
 
 

@@ -65,12 +65,12 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
     from windrow.jobs.runner import run_file
 
     around = setup(workspace, Settings(broker=read_config(workspace).broker or None))
-    source = around.load(workspace.folder / ticket.flow)
     launch = Launch(ticket.id, ticket.by, (ticket.file(workspace, "stop"),))
     params, base = ticket.params, None
     if ticket.action != "run":
         base = locate(ticket.base or ticket.id, workspace.folder).folder
         params = given_params(base)
+    source = around.load(workspace.folder / ticket.flow, params)
     if launch.stop_files[0].exists():
         return False
     try:

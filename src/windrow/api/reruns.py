@@ -61,7 +61,9 @@ def replay(
             edited = _open(flow, space.folder)[0] if flow else original
             return _replay(Path(folder), edited, params, space, None, progress)
     found = _flow_run(run, workspace)
-    edited = _open(flow or found.flow, found.workspace.folder)[0]
+    edited = _open(
+        flow or found.flow, found.workspace.folder, {**given_params(found.folder), **(params or {})}
+    )[0]
     own = result_of(found.info.id, workspace=found.workspace.folder) if found.info.state in FINISHED else None
     return _replay(found.folder, edited, params, found.workspace, own, progress)
 
@@ -139,8 +141,8 @@ def _flow_run(run: str | Path, workspace: Folder) -> Located:
 
 
 def _rerun(found: Located, params: Params, action: str, settings: Settings, progress: Report) -> Result:
-    source = _open(found.flow, found.workspace.folder)[0]
-    graph = build_graph(source, {**given_params(found.folder), **(params or {})}, found.workspace)
+    params = {**given_params(found.folder), **(params or {})}
+    graph = build_graph(_open(found.flow, found.workspace.folder, params)[0], params, found.workspace)
     return _finished(reruns.rerun(graph, found.folder, action, settings, progress, Launch()))
 
 

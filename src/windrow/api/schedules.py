@@ -69,7 +69,7 @@ def schedule(
     from windrow.jobs.alerts import read_alerts
 
     made = timing(cron, every, zone)
-    source, space = _open(flow, workspace)
+    source, space = _open(flow, workspace, params)
     made.name, made.flow, made.params = name or Path(flow).stem, place_of(Path(flow), space), as_texts(params)
     made.missed, made.alerts = missed, list(alerts)
     # Its input may not be there yet, so columns are not checked.

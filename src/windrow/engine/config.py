@@ -48,6 +48,8 @@ def write_config(workspace: Workspace, name: str, value: str | None) -> None:
 
 def _with(config: Config, name: str, value: str) -> Config:
     if name == "broker":
+        if ":***@" in value:
+            raise FlowError(tr("Type the password again in place of ***.", "请把 *** 换成真正的密码。"))
         return replace(config, broker=value)
     if not (value.isdecimal() and int(value)):
         raise FlowError(tr(f'"{name}" must be a whole number above 0.', f"“{name}”须为大于 0 的整数。"))

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from windrow.language import tr
 from windrow.steps.base import Sink
 from windrow.tables.frames import visible
 
-BASELINES = 5  # a count must fall short of the lowest of this many
+BASELINES = 10  # more than a week of daily runs
 FEWEST_ROWS = 20  # below which no run is a baseline
 FEWEST_MISSING = 10
 COLLAPSE = 0.5
@@ -88,15 +89,17 @@ class Judge:
             return
         self.baseline_runs[node.id] = alike[0][0]
         baselines = [then for _, then in alike]
-        fewest = min(each.rows for each in baselines)
+        # An earlier dip shows how low the count may go. The small beginnings of a growing one do not.
+        dips = [later.rows for later, before in pairwise(baselines) if later.rows < before.rows]
+        fewest = min([baselines[0].rows, *dips])
         if (
             fewest >= FEWEST_ROWS
             and now.rows < COLLAPSE * fewest
             and self._is_steady(node, now, baselines[0])
         ):
             message = tr(
-                f"{now.rows:,} rows, where recent good runs had at least {fewest:,}.",
-                f"只有 {now.rows:,} 行，而最近正常的运行至少有 {fewest:,} 行。",
+                f"{now.rows:,} rows, where a recent good run had {fewest:,}.",
+                f"只有 {now.rows:,} 行，而近期正常的运行有 {fewest:,} 行。",
             )
             yield Doubt(node.id, None, f"{node.id}: {message}")
         # A small run shows that a column can be sparse, though not that it is always full.

@@ -25,6 +25,7 @@ from windrow.engine.known import remember_stored
 from windrow.engine.ledger import Ledger
 from windrow.engine.plan import Plan
 from windrow.engine.result import ROWS_FILE, Result, Status
+from windrow.engine.sharing import leave
 from windrow.engine.stages.base import Run, Settings
 from windrow.engine.stored import GATE
 from windrow.engine.summary import Doubt, RunInfo, shown_params
@@ -76,11 +77,12 @@ def open_plan(graph: Graph, folder: Path, record: dict[str, Any], settings: Sett
             redo=record.get("redo"),
         )
         stack.callback(_release, run)
-        stack.callback(run.past.close)
         yield stack.enter_context(closing(Plan(run)))
 
 
 def _release(run: Run) -> None:
+    run.past.close()
+    leave(run)
     for pool in run.pools.values():
         pool.close()
     with suppress(OSError):  # on a full disk, pages past the checkpoint cannot be flushed

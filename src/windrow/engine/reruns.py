@@ -37,6 +37,8 @@ def rerun(
         latest = history.latest()
         if latest and "redo" in latest[1] and latest[1]["status"] not in FINISHED:
             if (latest[0] / STORED_FOLDER / stored.WROTE_FILE).exists():
+                if (latest[1]["redo"]["action"], latest[1]["redo"]["pages"]) != (action, base.name):
+                    raise _unfinished(short_id(latest[0].name))
                 runs.require_unchanged(graph, latest[1])
                 return runs.sit(history, graph, *latest, settings, progress, launch)
         elif action == "retry" and history.runs()[-1] != base:
@@ -134,14 +136,25 @@ def _last_written(graph: Graph, history: History, origin: str) -> Path:
     family = [(folder, info) for folder, info in history.summaries() if origin in (info.origin, info.id)]
     for folder, info in family:
         wrote = (folder / STORED_FOLDER / stored.WROTE_FILE).exists()
-        if info.state in FINISHED and not trimmed(folder):
+        if trimmed(folder):
+            raise FlowError(
+                tr(
+                    f"What run {info.id} stored is no longer known. Run the flow anew.",
+                    f"已无法得知运行 {info.id} 写入了哪些行。请重新运行流程。",
+                )
+            )
+        if info.state in FINISHED:
             return folder
         if wrote or not info.origin:
             break
-    raise FlowError(
+    raise _unfinished(info.id)
+
+
+def _unfinished(id: str) -> FlowError:
+    return FlowError(
         tr(
-            "That run did not finish. Continue it with: windrow run --resume",
-            "该次运行没有完成。请用 windrow run --resume 继续。",
+            f"Run {id} did not finish. Continue it first: windrow resume {id}",
+            f"运行 {id} 没有完成。请先继续它：windrow resume {id}",
         )
     )
 

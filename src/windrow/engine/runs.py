@@ -16,7 +16,7 @@ from windrow.engine.plan import Plan
 from windrow.engine.result import Result
 from windrow.engine.signature import changes, sign
 from windrow.engine.stages.base import Settings
-from windrow.engine.summary import FINISHED, SUMMARY_FILE, Journal, read_summary, write_summary
+from windrow.engine.summary import CANCEL, FINISHED, SUMMARY_FILE, Journal, read_summary, write_summary
 from windrow.errors import FlowError, Problem, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire
@@ -39,6 +39,7 @@ def run_graph(
             result = Result.from_json(latest[1]["result"], latest[0])
             if (info := read_summary(latest[0])) and info.state not in FINISHED:  # killed at the very end
                 Journal(latest[0], info).end(result)
+            result.warnings.append(tr("Nothing was done: that run had finished.", "该次运行早已结束，本次未做任何事。"))
             return result
         if resume and history.runs():
             check_graph(graph)
@@ -86,12 +87,18 @@ def run_aside(
 ) -> Result:
     """A run of a checked graph that enters no history: a preview, or a plan. `more` goes into its record."""
     folder = Path(tempfile.mkdtemp(prefix="windrow-"))
+    record = new_record(graph, settings) | (more or {})
     try:
-        result = execute(graph, folder, new_record(graph, settings) | (more or {}), settings, progress)
+        result = execute(graph, folder, record, settings, progress)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     result.own_folder()
+    if result.status not in FINISHED and not (settings.dry or settings.preview_rows):
+        # Nothing will resume it, so what its sinks staged must go now.
+        with suppress(WindrowError), open_plan(graph, folder, record, settings) as plan:
+            for stage in plan.writers():
+                stage.writer.discard()
     return result
 
 
@@ -159,6 +166,8 @@ def supersede(history: History) -> None:
     if not latest or latest[1]["status"] in FINISHED:
         return
     folder, record = latest
+    if (folder / STOP_FILE).exists():
+        (folder / STOP_FILE).write_text(CANCEL, encoding="utf-8")  # it is paused no longer
     # Its database may be gone by now, which must not keep the flow from running.
     with suppress(WindrowError), _reopened(history, folder, record) as plan:
         for stage in (stage for stage in plan.writers() if stage.begun and stage.deliveries is None):

@@ -5,26 +5,36 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from windrow.engine.graph import Node
 from windrow.engine.stages.base import Run
-from windrow.web.urls import Origin
 
+if TYPE_CHECKING:
+    from windrow.web.urls import Origin
+
+_FOLDER = "visiting-1"
 _LOOK_SECONDS = 1.0
 _STALE_SECONDS = 3.0
 _MOST_HOSTS = 100
+
+
+def leave(run: Run) -> None:
+    with suppress(OSError):
+        for file in (run.graph.variables.workspace.state / _FOLDER).glob(f"{run.id}.*"):
+            file.unlink()
 
 
 class Share:
     """Each fetching step says in a file where it is at work. One that stops saying so no longer counts."""
 
     def __init__(self, run: Run, node: Node) -> None:
-        self.folder, self.id = run.graph.variables.workspace.state / "visiting-1", run.id
+        self.folder, self.id = run.graph.variables.workspace.state / _FOLDER, run.id
         self.file = self.folder / f"{run.id}.{list(run.graph.nodes).index(node.id)}"
         self.enabled = not (run.preview or run.past.offline)
         self._runs, self._looked = 1, float("-inf")
 
-    def runs(self, origins: Iterable[Origin]) -> int:
+    def runs(self, origins: Iterable["Origin"]) -> int:
         """How many are visiting any of these hosts, this one included."""
         if self.enabled and time.monotonic() > self._looked + _LOOK_SECONDS:
             hosts = {f"{each.host}:{each.port}" for each in islice(origins, _MOST_HOSTS) if each.host}

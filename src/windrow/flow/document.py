@@ -64,7 +64,7 @@ class Flow:
     @property
     def is_job(self) -> bool:
         """A job file has `entries` where a flow has `steps`."""
-        return re.search(r"^entries *:", self.text, re.MULTILINE) is not None
+        return re.search(r"(?:^|[\r\n])entries *:", self.text) is not None
 
     @contextmanager
     def edit(self) -> Iterator[Any]:

@@ -27,7 +27,7 @@ export function Schedules() {
   return (
     <main className="screen">
       <div className="column broad">
-        <h1>{t("Schedules", "计划")}</h1>
+        <h1>{t("Schedules and jobs", "计划与作业")}</h1>
         <p className="muted">
           {t(
             "They fire while the studio, or windrow serve, is running.",
@@ -188,7 +188,7 @@ function ScheduleDialog({ taken, onClose }: { taken: string[]; onClose: () => vo
         ),
       })}
       <label className="row">
-        <input type="checkbox" checked={makeUp} onChange={() => setMakeUp(!makeUp)} />
+        <input type="checkbox" className="switch" checked={makeUp} onChange={() => setMakeUp(!makeUp)} />
         {t("Make up once for times missed while Windrow was not running", "Windrow 未运行而错过时，补跑一次")}
       </label>
     </Dialog>

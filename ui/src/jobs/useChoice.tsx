@@ -29,6 +29,7 @@ export function useChoice(first: string) {
       <>
         <Labelled label={t("Flow or job", "流程或作业")}>
           <select
+            className="chooser"
             value={flow}
             onChange={({ target }) => {
               pick(target.value);
@@ -52,7 +53,7 @@ export function useChoice(first: string) {
           </Labelled>
         ))}
         {powers.length > 0 && (
-          <div className="approval review stack">
+          <div className="review stack">
             <Notice tone="warn">
               {t(
                 "It was written or changed outside this studio. It wants to:",

@@ -12,7 +12,7 @@ const STATES: Record<State, [string, string]> = {
   interrupted: ["bad", t("Interrupted", "已中断")],
   cancelled: ["", t("Cancelled", "已取消")],
   complete: ["good", t("Complete", "已完成")],
-  incomplete: ["warn", t("Finished with failures", "已结束，有失败")],
+  incomplete: ["warn", t("Incomplete", "不完整")],
   failed: ["bad", t("Failed", "运行失败")],
 };
 

@@ -162,6 +162,8 @@ class Browse(PagedRequest):
     def spec(self, context: Context) -> FetchSpec:
         find_browser()
         spec = super().spec(context)
+        if spec.hooks:
+            context.warn(tr("Hooks do not see a browser's requests.", "钩子对浏览器发出的请求不起作用。"))
         spec.visitor = "windrow.web.browser.visitor:BrowserVisitor", []
         spec.json = {
             "url": _as_text(self.url),
