@@ -101,14 +101,20 @@ class History:
         return None
 
     def create(self, id: str | None = None) -> Path:
+        from windrow.engine.ledger import Ledger
+
         runs = self.runs()
         # Numbered, since a clock can be set back.
         number = max((int(path.name.partition("-")[0]) for path in runs), default=0) + 1
         for stillborn in (path for path in runs if short_id(path.name) == id):
             shutil.rmtree(stillborn, ignore_errors=True)
         folder = self.folder / f"{number:06}-{datetime.now(UTC):%Y%m%d}-{id or new_id()}"
-        folder.mkdir()
-        return folder
+        # It appears with its ledger made, or a reader might make one at the same moment.
+        draft = self.folder / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        Ledger(draft / LEDGER_FILE).close()
+        return draft.rename(folder)
 
     def journal(self, folder: Path, params: Mapping[str, str], launch: Launch, **more: Any) -> Journal:
         info = read_summary(folder) or RunInfo(

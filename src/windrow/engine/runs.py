@@ -39,7 +39,9 @@ def run_graph(
             result = Result.from_json(latest[1]["result"], latest[0])
             if (info := read_summary(latest[0])) and info.state not in FINISHED:  # killed at the very end
                 Journal(latest[0], info).end(result)
-            result.warnings.append(tr("Nothing was done: that run had finished.", "该次运行早已结束，本次未做任何事。"))
+            result.warnings.append(
+                tr("Nothing was done: that run had finished.", "该次运行早已结束，本次未做任何事。")
+            )
             return result
         if resume and history.runs():
             check_graph(graph)
