@@ -47,7 +47,7 @@ class Surroundings:
         # The rest is set by the runner.
         self.launch = Launch()
         self.keep_rows = False
-        self.handover = self.taken = Handover.within(Path())  # `taken` has the rows that a for_each goes through
+        self.handover = self.taken = Handover.within(Path())  # `taken`: the rows of a for_each
         self.report: Callable[[Progress], None] = lambda progress: None
         self.log: Callable[[str], None] = lambda message: None
         self.alerts = Alerts(job.name, [])

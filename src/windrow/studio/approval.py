@@ -75,7 +75,7 @@ def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterato
         for kind, text in _of_step(step):
             site = _SITE.match(filled(text)) if kind == "host" else None
             yield kind, site[0] if site else filled(text)
-        if step.name == "call" and seen is not None:
+        if step.name in ("call", "run_flow") and seen is not None:
             path = (flow.path.parent / Path(filled(str(step.options.get("flow")))).expanduser()).resolve()
             passed = step.options.get("params")
             inner = (
@@ -90,6 +90,8 @@ def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterato
 def _of_step(step: StepOutline) -> Iterator[tuple[Kind, str]]:
     if issubclass(step_class(step.name), RequestStep) and "url" not in step.options:
         yield "host", "{url}"
+    if step.name == "move_files" or step.options.get("is_file"):
+        yield "path", str(step.options.get("to") or f"{{{step.options.get('column', 'path')}}}")
     inert = step.name == "sql" or step_groups()[step.name] == "values"  # a query of the rows; a JSON path
     yield from () if inert else _of_options(step.options)
 

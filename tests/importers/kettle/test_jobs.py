@@ -1,6 +1,9 @@
+import socketserver
+import threading
 import zipfile
 
 import pytest
+from jobs.test_alerts import Smtp
 from support.kettle import connection, grid, job, names, step, transformation
 from support.servers import query
 
@@ -89,7 +92,7 @@ def test_files_and_sql(tmp_path, run):
 
 
 def test_a_job_does_not_start_if_a_called_file_cannot_run(tmp_path, run):
-    transformation(tmp_path / "java.ktr", grid("n", [1]), step("UserDefinedJavaClass"))
+    transformation(tmp_path / "java.ktr", grid("n", [1]), step("UserDefinedJavaClass", "${N} rows"))
     with pytest.raises(windrow.FlowError, match="UserDefinedJavaClass"):
         run(job(tmp_path / "main.kjb", step("CREATE_FOLDER", foldername="made"), call("java")))
     assert not (tmp_path / "made").exists()
@@ -113,3 +116,20 @@ def test_an_executor_runs_a_transformation_for_each_row(tmp_path, run):
     )  # fmt: skip
     result = run(transformation(tmp_path / "main.ktr", grid("n:Integer", [1], [2]), executor, step("Dummy")))
     assert result.dicts() == [{"n": 1, "seen": "1!"}, {"n": 2, "seen": "2!"}]
+
+
+def test_mail(tmp_path):
+    with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
+        server.mails = []
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        mail = step(
+            "MAIL",
+            server="127.0.0.1",
+            port="${PORT}",
+            destination="a@example.com b@example.com",
+            replyto="etl@example.com",
+            subject="完成",
+            comment="正文",
+        )
+        windrow.run(job(tmp_path / "main.kjb", mail), {"PORT": server.server_address[1]})
+    assert (server.mails[0]["to"], server.mails[0]["subject"]) == ("a@example.com", "完成")

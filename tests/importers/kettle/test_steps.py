@@ -14,7 +14,11 @@ OTHER = grid("name n:Integer", ["a", 1], ["a", 5], ["z", 6], name="other")
 def rows(tmp_path):
     def run(*steps, at=None, **more):
         path = transformation(tmp_path / "t.ktr", *steps, **more)
-        result = windrow.preview(path, step=at, rows=None) if at else windrow.run(path, keep_rows=True)
+        result = (
+            windrow.preview(path, step=at, rows=None)
+            if at
+            else windrow.run(path, keep_rows=True, batch_rows=1)
+        )
         assert result.status == "complete", result.failures()
         return [tuple(row.values()) for row in result.dicts()]
 
@@ -239,3 +243,18 @@ def test_a_request_for_each_row(rows, practice_url):
     )
     ((page, body),) = rows(grid("n:Integer", [2]), request)
     assert (page, body[0]) == (2, "{")
+
+
+def test_a_sub_transformation_is_put_in_place(rows, tmp_path):
+    start, end = step("MappingInput", fields__field=names("word")), step("MappingOutput")
+    suffix = step("GetVariable", fields__field={"name": "suffix", "variable": "${S}"})
+    transformation(tmp_path / "sub.ktr", start, suffix, formula("Janino", "word + suffix"), end)
+    mappings = {
+        "input/mapping": {"rename_on_output": True, "connector": {"parent": "name", "child": "word"}},
+        "output/mapping": {"connector": {"parent": "x", "child": "joined"}},
+        "parameters/variablemapping": {"variable": "S", "input": "!"},
+    }
+    call = step("Mapping", filename="D:/moved/sub.ktr", mappings=mappings)
+    assert rows(grid("name", ["a"]), call, step("SelectValues", fields__field=names("joined name"))) == [
+        ("a!", "a")
+    ]

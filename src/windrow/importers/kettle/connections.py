@@ -32,10 +32,12 @@ _QUOTED = r"--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"|`[^`]*`"
 class Connection:
     db: str  # a name or a URL
     scheme: str
+    schema: str = ""  # for a table that names none
+    quotes_all: bool = False
 
     def name(self, name: str) -> str:
         """Quoted only where it must be, so that the database folds its case as it did for Kettle."""
-        if re.fullmatch(r"[^\W\d]\w*", name) and not _RESERVED.fullmatch(name):
+        if re.fullmatch(r"[^\W\d]\w*", name) and not (self.quotes_all or _RESERVED.fullmatch(name)):
             return name
         if name[:1] in '"`[' or has_variables(name):
             return template(name)
@@ -44,7 +46,10 @@ class Connection:
         return template(mark + name.replace(mark, mark * 2) + mark)
 
     def table(self, schema: str, table: str) -> str:
-        parts = [schema, *([table] if has_variables(table) else table.split("."))]
+        parts = [
+            schema or self.schema * ("." not in table),
+            *([table] if has_variables(table) else table.split(".")),
+        ]
         return ".".join(map(self.name, filter(None, parts)))
 
     def options(self, key: str, sql: str) -> dict[str, object]:
@@ -74,32 +79,42 @@ def count_marks(sql: str) -> int:
 
 
 def connection(name: str, xml: Settings, variables: Variables) -> Connection:
-    """One of that name in the workspace overrides the file's."""
-    project = variables.project
     if not name:
         refuse("It names no connection.", "它没有指定数据库连接。")
     name = variables.now(name)
     found = next((each for each in xml.each("connection") if each.text("name").lower() == name.lower()), None)
     facts = _facts(found) if found else _hop_facts(variables, name)
+    schema = variables.expand(facts.get("PREFERRED_SCHEMA_NAME", ""))
+    return Connection(*_address(name, facts, variables), schema, facts.get("QUOTE_ALL_FIELDS") == "Y")
+
+
+def _address(name: str, facts: dict[str, str], variables: Variables) -> tuple[str, str]:
+    """The `db` and the scheme. A connection of that name in the workspace overrides the file's."""
+    project = variables.project
     stored = project.request.workspace.read("connections")
     jndi = facts.get("access") == "JNDI"
     for key in (name, facts["database"] if jndi else name):
         if key in stored:
-            return Connection(literal(key), stored[key].partition(":")[0])
+            return literal(key), stored[key].partition(":")[0]
     scheme = _SCHEMES.get(facts.get("type", ""), "")
-    if not scheme or facts.get("access", "Native") not in ("Native", "0", ""):
+    # These have no place in a URL that we could write, and must not be dropped.
+    special = facts.get("SQL_CONNECT") or any(
+        re.search(r"\.(requireSSL|verifyServerCertificate|ssl|encrypt)$", key) and value == "true"
+        for key, value in facts.items()
+    )
+    if special or not scheme or facts.get("access", "Native") not in ("Native", "0", ""):
         project.warn(
             tr(
                 f'The connection "{name}" must be set up first: windrow connection "{name}" URL',
                 f'须先设置连接“{name}”：windrow connection "{name}" URL',
             )
         )
-        return Connection(literal(name), scheme)
+        return literal(name), scheme
     url, key = _url(scheme, facts, name, variables), literal(name)
     shareable = scheme != "sqlite" and not has_variables(re.sub(r"\$\{secret\.[^}]*\}", "", url))
     if project.request.in_place or not shareable:
-        return Connection(url, scheme)
-    return Connection(key if project.translation.connections.setdefault(name, url) == url else url, scheme)
+        return url, scheme
+    return key if project.translation.connections.setdefault(name, url) == url else url, scheme
 
 
 def _facts(xml: Settings) -> dict[str, str]:

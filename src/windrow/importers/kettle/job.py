@@ -1,5 +1,6 @@
 """A job or workflow as a job file: each entry becomes one or several, joined by the same paths."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -114,11 +115,14 @@ def _translated(action: Action) -> list[dict[str, Any]]:
         TRANSLATORS[xml.text("type")](action)
         if not action.entries:
             action.add("log", "")
-    except Refusal as refusal:
+    except (Refusal, ValueError) as refusal:
         project.translation.unsupported.append(
             unsupported := Unsupported(xml.text("name"), xml.text("type"), str(refusal))
         )
         action.entries = [{"id": ""} | unsupported.placeholder()]
+    for entry in (each["unsupported"] for each in action.entries if "unsupported" in each):
+        # An entry that seems to read a variable is not checked until its turn.
+        entry.update({key: re.sub(r"\$+\{", "{", text) for key, text in entry.items()})
     action.entries[-1]["id"] = action.id
     if note := xml.text("description").strip():
         action.entries[-1]["note"] = note.replace("${", "$ {")

@@ -7,7 +7,7 @@ from typing import Any
 
 from windrow.errors import FlowError, Problem
 from windrow.importers.kettle.fields import name_sql
-from windrow.importers.kettle.settings import Refusal, Settings, refuse
+from windrow.importers.kettle.settings import Refusal, Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step, Translator
 from windrow.importers.kettle.stream import Entry, Link, Script, Stream, merged
 from windrow.importers.kettle.variables import Variables
@@ -92,6 +92,8 @@ class Pipeline:
         try:
             if step.type not in self.translators:
                 refuse(*_REASONS.get(step.type, ("Windrow has no equivalent.", "Windrow 没有对应的步骤。")))
+            if not step.incoming and step.text("copies", default="1") != "1" and not step.flag("parallel"):
+                refuse_option("copies", step.text("copies"))  # each copy would give all the rows
             self.translators[step.type](step)
             step.entries = script.entries[known:]
             rows = step.rows.tidy()
@@ -99,7 +101,7 @@ class Pipeline:
                 rows.then("union", "append")  # so that the step has a name in the flow
             rows.link.entry.named, rows.link.entry.note = True, step.text("description").strip()
             outputs = self._outputs(step, inputs[0] if inputs else None)
-        except Refusal as refusal:
+        except (Refusal, ValueError) as refusal:
             del script.entries[known:]
             outputs = self._placeholder(step, inputs, str(refusal))
         step.entries = script.entries[known:]

@@ -19,6 +19,12 @@ def refuse_option(tag: str, value: str = "") -> NoReturn:
     refuse(f"Its option {shown} is not supported.", f"不支持它的选项 {shown}。")
 
 
+def refuse_unknown_types() -> NoReturn:
+    refuse(
+        "The types of its input's fields are known only during a run.", "输入字段的类型要到运行时才能确定。"
+    )
+
+
 class Settings:
     def __init__(self, element: Element | None) -> None:
         self.element = Element("") if element is None else element

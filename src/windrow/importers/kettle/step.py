@@ -58,7 +58,9 @@ class Step(Settings):
 
     def side(self, *tags: str) -> Stream:
         """The input that these options name. To be asked for before `rows`."""
-        name = self.text(*tags)
+        return self.side_named(self.text(*tags))
+
+    def side_named(self, name: str) -> Stream:
         if name not in self.incoming:
             refuse(
                 f'It reads from "{name}", which has no hop to it.', f"它要读取“{name}”，但两者之间没有连线。"

@@ -20,15 +20,15 @@ class RunFlow(Stateful):
         label=Text("Run a flow for rows", "逐行运行流程"),
         help=Text(
             "Runs another flow or a job for each row or group of rows, which it reads with handed_rows. "
-            'Yields a row per run: status, seconds and problems. Rows handed back leave by "id.rows".',
+            'Yields a row per run: status and problems. Rows handed back leave by "id.rows".',
             "对每行或每组行运行另一个流程或作业，后者可用 handed_rows 读取这些行。"
-            "每次运行输出一行：status、seconds、problems。它传递回来的行从“id.rows”输出。",
+            "每次运行输出一行：status 和 problems。它传递回来的行从“id.rows”输出。",
         ),
         main="flow",
         example=Example(
-            "run_flow: {flow: check.yaml, params: {n: '{n}'}, on_failure: report}",
-            before=[],
-            after=[],
+            "run_flow: {flow: check.yaml, params: {n: '{n}'}}",
+            before=[{"n": 3}],
+            after=[{"status": "complete", "problems": ""}],
             files={"check.yaml": "windrow: 1\nparams: {n: 1}\nsteps:\n  - range: ${n}\n"},
         ),
     )
@@ -52,6 +52,7 @@ class RunFlow(Stateful):
     keep: list[Column] | None = option(
         "The columns to hand over. By default, all.", "传递的列", "要传递的列。默认全部传递。", default=None
     )
+    timed: bool = option('Add the column "seconds".', "计时", "增加 seconds 列。", default=False)
     on_failure: Literal["stop", "report"] = option(
         "A run that is not complete stops this one, or only says so in its row.",
         "失败时",
@@ -120,7 +121,9 @@ class _Runner(Operator):
             raise WindrowError(problems)
         self.done += 1
         outcome = pl.DataFrame({"status": [status], "seconds": [seconds], "problems": [problems]})
-        return Outcome(outcome, outputs={"rows": handover.rows().collect()})
+        return Outcome(
+            outcome if step.timed else outcome.drop("seconds"), outputs={"rows": handover.rows().collect()}
+        )
 
     def _groups(self) -> Iterator[pl.DataFrame]:
         if not (rows := self.spool.collect()).height:

@@ -12,6 +12,7 @@ from windrow.importers.kettle.stream import Stream, merged
 from windrow.importers.kettle.variables import Variables, template
 from windrow.importers.translation import literal
 from windrow.importers.xml_file import read_xml
+from windrow.language import tr
 
 _OUTCOME = {  # what an executor can tell of each run
     "time": ("Integer", "round(seconds * 1000)"),
@@ -20,8 +21,8 @@ _OUTCOME = {  # what an executor can tell of each run
     "exit_status": ("Integer", "status <> 'complete'"),
     "log_text": ("String", "problems"),
 }
-_UNCOUNTED = ("lines_read", "lines_written", "lines_input", "lines_output", "lines_rejected", "lines_updated")
-_UNCOUNTED += ("lines_deleted", "files_retrieved", "log_channelid")  # type: ignore[assignment]
+_LINES = ("read", "written", "input", "output", "rejected", "updated", "deleted")
+_UNCOUNTED = (*(f"lines_{kind}" for kind in _LINES), "files_retrieved", "log_channelid")
 
 
 def rows_to_result(step: Step) -> None:
@@ -178,24 +179,27 @@ def executor(step: Step) -> None:
     )
     if files in followers:
         refuse("Lists of result files are not kept.", "不保留结果文件列表。")
-    # Kettle goes on after a failed run, and says so only to the step that takes the outcomes.
+    # Kettle goes on after a failed run. We do so only if a step takes the outcomes.
     options |= (
         {"keep": [literal(each.name) for each in rows.fields]} if rows.spare and not rows.unknown else {}
     )
-    rows.then("run_flow", options | ({"on_failure": "report"} if outcome in followers else {}))
+    rows.then("run_flow", options | ({"on_failure": "report", "timed": True} if outcome in followers else {}))
     step.rows = rows = Stream(step.script, rows.link, [])
     if result in followers:
         handed = rows.copy("rows").opened()
         for xml in step.each("result_rows_field"):
             handed.update(replace(Field.read(xml, type=""), name=handed.field(xml.text("name")).name))
         step.send(result, handed)
-    rows.spare = ["status", "seconds", "problems"]
+    rows.spare = ["status", "problems", *["seconds"] * (outcome in followers)]
     for kind, (type, sql) in _OUTCOME.items():
         if new := step.new(f"execution_{kind}_field", type, when=outcome in followers):
             rows.compute(new, sql, "" if type != "String" else type)
     for kind in _UNCOUNTED:
         if new := step.new(f"execution_{kind}_field", "Integer", when=outcome in followers):
             rows.derive(new.name, "null")
+            variables.project.warn(
+                tr(f"{step.name}: its counts of lines are null.", f"{step.name}：各项行数统计均为空值。")
+            )
     step.send(outcome, rows.tidy().copy())
     for name in (name for name in followers if name not in (outcome, result, step.error_target)):
         waiting = unchanged.copy().then("union", "append")

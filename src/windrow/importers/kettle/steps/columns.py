@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from windrow.importers.kettle.conditions import equals
 from windrow.importers.kettle.fields import DATED, Field, name_sql, text_sql, type_named, value_sql
-from windrow.importers.kettle.settings import Settings, refuse, refuse_option
+from windrow.importers.kettle.settings import Settings, refuse, refuse_option, refuse_unknown_types
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import has_variables
@@ -140,10 +140,7 @@ def if_null(step: Step) -> None:
     elif step.flag("selectValuesType"):
         types = {type_named(xml.text("name")): xml for xml in step.each("valuetypes/valuetype")}
         if any(not each.type for each in rows.all_fields()):
-            refuse(
-                "The types of its input's fields are known only during a run.",
-                "输入字段的类型要到运行时才能确定。",
-            )
+            refuse_unknown_types()
         chosen = [(each, types[each.type]) for each in rows.fields if each.type in types]
     else:
         chosen = [(each, step) for each in rows.all_fields()]

@@ -62,7 +62,7 @@ def _workbook_name(step: Step) -> str | None:
 
 
 def _write(step: Step, table: str, columns: list[tuple[Field, str]], replaces: bool) -> None:
-    rows, schema, mapping = step.rows, template(step.expanded("schema")), {}
+    rows, schema, mapping = step.rows, template(step.expanded("schema") or step.database().schema), {}
     for source, name in columns:
         mapping[rows.temporary("copy", source.sql) if source.name in mapping else source.name] = literal(name)
     options: dict[str, Any] = {"db": step.database().db, "table": f"{schema}.{table}" if schema else table}

@@ -160,6 +160,10 @@ def excel_output(step: Step) -> None:
                 f"{step.name}：工作簿写为 .xlsx，而不是 .xls。",
             )
         )
+    if any(xml.text("format", "styleCell") for xml in listed):
+        step.variables.project.warn(
+            tr(f"{step.name}: cell formats are not carried over.", f"{step.name}：单元格格式不会保留。")
+        )
     options = destination(step, rows, "xlsx") | {"sheet": step.expanded("file/sheetname", default="Sheet1")}
     options["path"] = options["path"].replace(".xlsx.xlsx", ".xlsx").replace(".xls.xlsx", ".xlsx")
     for xml in listed:

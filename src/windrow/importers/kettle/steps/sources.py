@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
-from windrow.importers.kettle.settings import Settings, refuse, refuse_option
+from windrow.importers.kettle.settings import Settings, refuse_option, refuse_unknown_types
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import constant, parse
 from windrow.importers.translation import literal
@@ -124,10 +124,7 @@ def random_value(step: Step) -> None:
 def structure(step: Step) -> None:
     fields = step.rows.all_fields()
     if any(not each.type for each in fields):
-        refuse(
-            "The types of its input's fields are known only during a run.",
-            "输入字段的类型要到运行时才能确定。",
-        )
+        refuse_unknown_types()
     count = step.rows.then("group", {"totals": {(total := step.script.temporary("count")): "count"}})
     facts = ("position", "field", "comments", "type", "length", "precision", "origin")
     labels = ("Position", "Fieldname", "Comments", "Type", "Length", "Precision", "Origin")

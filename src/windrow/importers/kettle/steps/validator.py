@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from windrow.importers.kettle.conditions import matches, negated
 from windrow.importers.kettle.fields import NUMERIC, Field, name_sql, text_sql
-from windrow.importers.kettle.settings import Settings, refuse
+from windrow.importers.kettle.settings import Settings, refuse_unknown_types
 from windrow.importers.kettle.step import Rejects, Step
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import template
@@ -14,11 +14,8 @@ from windrow.importers.kettle.variables import template
 def validator(step: Step) -> None:
     rules, tables = step.each("validator_field"), dict[str, Stream]()
     for rule in (rule for rule in rules if rule.flag("is_sourcing_values")):
-        if (name := rule.text("sourcing_step", "sourcing_transform")) not in step.incoming | tables:
-            refuse(
-                f'It reads from "{name}", which has no hop to it.', f"它要读取“{name}”，但两者之间没有连线。"
-            )
-        tables[name] = tables.get(name) or replace(step.incoming.pop(name), aside=True)
+        name = rule.text("sourcing_step", "sourcing_transform")
+        tables[name] = tables.get(name) or step.side_named(name)
     rows, faults = step.rows, []
     for rule in rules:
         source = rows.field(rule.text("name"))
@@ -72,10 +69,7 @@ def _tests(
         yield present, "KVD015", "is not null."
     if rule.flag("data_type_verified"):
         if not source.type:
-            refuse(
-                "The types of its input's fields are known only during a run.",
-                "输入字段的类型要到运行时才能确定。",
-            )
+            refuse_unknown_types()
         if Field.read(rule).type != source.type:
             yield "true", "KVD004", "has another type."
     tests = []
