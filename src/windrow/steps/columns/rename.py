@@ -19,11 +19,30 @@ class Rename(ColumnStep):
         example=Example("rename: {名称: name}", before=[{"名称": "青禾农业"}], after=[{"name": "青禾农业"}]),
     )
 
-    columns: dict[Column, Name] = option(
-        "Each old name with its new one.", "列名", "原列名及其新列名。", min_length=1
+    columns: dict[Column, Name] = option("Each old name with its new one.", "列名", "原列名及其新列名。")
+
+    ignore_case: bool = option(
+        "Find the old names whatever their letter case.",
+        "忽略大小写",
+        "查找原列名时不区分大小写。",
+        default=False,
     )
 
+    reserved: list[Name] = option(
+        "Names that later steps make. The run stops if a column has one, rather than lose that column.",
+        "保留名",
+        "后面的步骤要生成的列名。若已有同名的列则终止运行，以免该列被覆盖。",
+        default=[],
+    )
+
+    def reads(self, input: int) -> list[str]:
+        return [] if self.ignore_case else super().reads(input)
+
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        if not (self.columns or self.reserved):
+            raise OptionError("columns", tr("Name at least one column.", "请至少写出一列。"))
+        if self.ignore_case:
+            return inputs[0].only(*self._renamed(inputs[0].names)).plus(open=inputs[0].open)
         before = inputs[0].plus(*self.columns)
         return before.only(*self._renamed(before.names)).plus(open=before.open)
 
@@ -32,8 +51,11 @@ class Rename(ColumnStep):
         return rows.select(col(old).alias(new) for old, new in zip(names, self._renamed(names), strict=True))
 
     def _renamed(self, names: Iterable[str]) -> list[str]:
-        renamed = [self.columns.get(Column(name), name) for name in names]
-        for name, uses in Counter(renamed).items():
+        fold = str.casefold if self.ignore_case else str
+        new = {fold(old): name for old, name in self.columns.items()}
+        renamed = [new.get(fold(name), name) for name in names]
+        taken = [name for name in renamed if fold(name) in map(fold, self.reserved)]
+        for name, uses in Counter(renamed + taken).items():
             if uses > 1:
                 raise OptionError(
                     "columns",

@@ -14,17 +14,17 @@ from windrow.flow.template import Template
 from windrow.flow.workspace import write_atomically
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Sink
-from windrow.steps.options import Columns, option
+from windrow.steps.options import Column, Columns, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, token
 from windrow.tables.databases.address import Url, locate
 from windrow.tables.databases.database import Database
-from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.marks import Marks, isolating
+from windrow.tables.databases.pasting import bindings, pasted
 from windrow.tables.databases.statements import Statement, split
 from windrow.tables.databases.store import POSITION, Receipt
-from windrow.tables.frames import JSON
 
+_MAY_DEFINE = "call|create|alter|drop|truncate|rename"
 _NO_TRANSACTION = r"vacuum|pragma|attach|detach|(?:create|drop) database|\w+\s+(?:\w+\s+){1,2}concurrently"
 
 
@@ -64,6 +64,13 @@ class RunSql(Sink):
         default=None,
     )
 
+    paste: bool | list[Column] = option(
+        "true puts parameters into the SQL as text; a list, these columns too. Only for values you trust.",
+        "直接拼入 SQL",
+        "true：把参数作为文字拼入 SQL；写成列表则这些列也拼入。只可用于可信的值。",
+        default=False,
+    )
+
     @model_validator(mode="after")
     def _cells_need_rows(self) -> Self:
         if self.sql.columns and self.when in ("start", "end"):
@@ -76,7 +83,7 @@ class RunSql(Sink):
     def arity(self) -> tuple[int, int | None]:
         return int(self.moment([]) == "each_row"), 1
 
-    def statements(self, site: Site) -> list[Statement]:
+    def statements(self, site: Site, texts: Mapping[str, str | None] | None = None) -> list[Statement]:
         kind = locate(self.db, site.folder, site.workspace).kind
         if kind == "mongodb":
             raise OptionError("db", tr("MongoDB has no SQL.", "MongoDB 不支持 SQL。"))
@@ -84,7 +91,7 @@ class RunSql(Sink):
         own = r"(?:begin(?: transaction)?|start transaction|commit)\s*$"
         return [
             each
-            for each in split(self.sql, kind, "sql")
+            for each in split(pasted(self.sql, self.paste, texts), kind, "sql")
             if not re.match(own, each.code.strip(), re.IGNORECASE)
         ]
 
@@ -138,22 +145,21 @@ class _SqlRunner(ReceiptWriter):
                     receipt.rejected[row[POSITION][0]] = why
 
                 with marks.transaction(self.settled):
-                    receipt.counts["affected"] = sum(isolating(self.db, fresh, self._run_rows, reject))
+                    # Changing a definition ends MySQL's savepoints, so no row can fail alone then.
+                    receipt.counts["affected"] = (
+                        self._run_rows(fresh)
+                        if isinstance(self.step.paste, list)
+                        or any(each.starts_with(_MAY_DEFINE) for each in self.statements)
+                        else sum(isolating(self.db, fresh, self._run_rows, reject))
+                    )
                     marks.add(receipt)
                 self.ahead.append(receipt)
         return self.settle(rows, {})
 
     def _run_rows(self, rows: pl.DataFrame) -> int:
-        cells, texts = {}, {}
-        for name in self.step.sql.columns:
-            values = rows.get_column(name, default=pl.repeat(None, rows.height, eager=True))
-            texts[name] = text_of(values).to_list()
-            plain = values.dtype != JSON and not values.dtype.is_nested()
-            cells[name] = list(map(self.db.adapt, values.to_list())) if plain else texts[name]
-        affected = 0
-        for at in range(rows.height):
-            row = [{name: values[at] for name, values in source.items()} for source in (cells, texts)]
-            for statement in self.statements:
+        affected, varies = 0, isinstance(self.step.paste, list)
+        for row in bindings(self.step.sql, rows, self.db):
+            for statement in self.step.statements(self.context, row[1]) if varies else self.statements:
                 affected += max(self.db.execute(statement.sql, *statement.values(*row))[1], 0)
         return affected
 

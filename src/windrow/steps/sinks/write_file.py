@@ -67,6 +67,27 @@ class WriteFile(Sink):
         "在 CSV 和 TSV 中，给会被电子表格当作公式的文字前面加上 '。",
         default=True,
     )
+    header: bool = option(
+        "In CSV and TSV, false leaves out the line of names.",
+        "表头",
+        "在 CSV 和 TSV 中，设为 false 则不写列名行。",
+        default=True,
+    )
+    quote: bool = option(
+        "In CSV and TSV, false writes every cell as it is, without quotes.",
+        "加引号",
+        "在 CSV 和 TSV 中，设为 false 则单元格一律原样写出，不加引号。",
+        default=True,
+    )
+    newline: Literal["lf", "crlf"] = option(
+        "What ends a line of CSV, TSV or text.", "换行符", "CSV、TSV 和文本的换行符。", default="lf"
+    )
+    whole_path: bool = option(
+        "A column in the path may name folders too. Only for values you trust.",
+        "列可含文件夹",
+        "路径中引用的列可以包含文件夹。只可用于可信的值。",
+        default=False,
+    )
     sheet: str = option("The sheet's name in Excel.", "工作表", "Excel 工作表的名称。", default="Sheet1")
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
@@ -95,7 +116,7 @@ class WriteFile(Sink):
 
         check_width = write_excel.check_width if self._format == "excel" else lambda count: None
         columns = list(map(str, self.column)) if self.column else None
-        output = Output(self.path, columns, encoder, render, check_width)
+        output = Output(self.path, columns, encoder, render, check_width, self.whole_path)
         if encoder and self.append:
             from windrow.steps.sinks._file_appender import Appender
 
@@ -115,9 +136,13 @@ class WriteFile(Sink):
         return self.format or paths.FORMATS.get(Path(self._spelled).suffix.lower(), "text")
 
     def _encoder(self, context: Context) -> encoders.Encoder | None:
+        newline = "\r\n" if self.newline == "crlf" else "\n"
         if self._format in ("csv", "tsv"):
             return encoders.Csv(
                 self.encoding or "utf-8-sig",
+                newline,
+                quote=self.quote,
+                header=self.header,
                 separator=self.separator or ("\t" if self._format == "tsv" else ","),
                 guard=self.escape_formulas,
                 count=context.count,
@@ -126,7 +151,7 @@ class WriteFile(Sink):
         if self._format == "xml":
             return encoders.Xml(encoding, warn=context.warn)
         plain = {"jsonl": encoders.JsonLines, "json": encoders.JsonArray, "text": encoders.Lines}
-        return plain[self._format](encoding) if self._format in plain else None
+        return plain[self._format](encoding, newline) if self._format in plain else None
 
     def _faults(self, columns: Columns, site: Site) -> dict[str, str | bool]:
         """By option, what is wrong with it, if anything."""

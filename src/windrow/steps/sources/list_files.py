@@ -1,19 +1,31 @@
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import OptionError, WindrowError
 from windrow.flow.template import Template
-from windrow.language import Text
+from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Source
-from windrow.steps.options import Columns, option
+from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.files import paths
 
 _BATCH = 5_000
+Fact = Literal["path", "name", "size", "modified", "full_path", "folder", "extension", "kind", "uri"]
+_FACTS: dict[str, Callable[[Path], Any]] = {
+    "name": lambda file: file.name,
+    "size": lambda file: file.stat().st_size,
+    "modified": lambda file: datetime.fromtimestamp(int(file.stat().st_mtime)),
+    "full_path": lambda file: str(file.absolute()),
+    "folder": lambda file: str(file.absolute().parent),
+    "extension": lambda file: file.suffix[1:],
+    "kind": lambda file: "folder" if file.is_dir() else "file",
+    "uri": lambda file: file.absolute().as_uri(),
+}
 
 
 class ListFiles(Source):
@@ -46,9 +58,50 @@ class ListFiles(Source):
         "增加 modified 列，即最后修改的本地时间。",
         default=False,
     )
+    columns: dict[Name, Fact] | None = option(
+        "Columns instead: each name with path, name, size, modified, full_path, folder, extension, kind "
+        "or uri.",
+        "输出列",
+        "改为输出这些列，各对应 path、name、size、modified、full_path、folder、extension、kind 或 uri。",
+        default=None,
+    )
+    matches: str | None = option(
+        "A regular expression that the whole name must match.",
+        "名称匹配",
+        "文件名须完整匹配的正则表达式。",
+        default=None,
+    )
+    excludes: str | None = option(
+        "A regular expression for whole names to leave out.",
+        "排除的名称",
+        "完整匹配它的文件名将被排除。",
+        default=None,
+    )
+    kind: Literal["files", "folders", "both"] = option(
+        "What to list.", "种类", "列出文件、文件夹或两者。", default="files"
+    )
+    optional: bool = option(
+        "A path that does not exist gives no rows, instead of an error.",
+        "可以不存在",
+        "路径不存在时不报错，只是没有行。",
+        default=False,
+    )
+
+    @property
+    def _columns(self) -> Mapping[str, str]:
+        return self.columns or {
+            name: name for name in ("path", "name", "size", *["modified"] * self.modified)
+        }
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
-        return Columns(("path", "name", "size", *["modified"] * self.modified))
+        for name, pattern in (("matches", self.matches), ("excludes", self.excludes)):
+            try:
+                re.compile(pattern or "")
+            except re.error as error:
+                raise OptionError(
+                    name, tr(f"The pattern is wrong: {error}", f"正则表达式有误：{error}")
+                ) from None
+        return Columns(tuple(self._columns))
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         return {paths.shown(site.folder, file): paths.version(file) for file in self._files(site)}
@@ -56,20 +109,20 @@ class ListFiles(Source):
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         files, path = self._files(context), self.path.render()
         if not files:
-            if not (paths.is_pattern(path) or context.path(path).is_dir()):
+            if not (self.optional or paths.is_pattern(path) or context.path(path).is_dir()):
                 raise WindrowError(paths.missing(context.folder, path))
             context.warn(paths.missing(context.folder, path))
+        facts = _FACTS | {"path": lambda file: paths.shown(context.folder, file)}
         for start in range(cursor or 0, len(files), _BATCH):
-            batch = {file: file.stat() for file in files[start : start + _BATCH]}
-            rows = pl.DataFrame(
-                {
-                    "path": [paths.shown(context.folder, file) for file in batch],
-                    "name": [file.name for file in batch],
-                    "size": [status.st_size for status in batch.values()],
-                    "modified": [datetime.fromtimestamp(int(status.st_mtime)) for status in batch.values()],
-                }
-            )
-            yield Chunk(rows if self.modified else rows.drop("modified"), start + _BATCH)
+            batch = files[start : start + _BATCH]
+            rows = pl.DataFrame({name: list(map(facts[fact], batch)) for name, fact in self._columns.items()})
+            yield Chunk(rows, start + _BATCH)
 
     def _files(self, site: Site) -> list[Path]:
-        return [] if self.path.columns else paths.find(site.folder, self.path.render())
+        found = [] if self.path.columns else paths.find(site.folder, self.path.render(), self.kind)
+        return [
+            file
+            for file in found
+            if (not self.matches or re.fullmatch(self.matches, file.name))
+            and not (self.excludes and re.fullmatch(self.excludes, file.name))
+        ]

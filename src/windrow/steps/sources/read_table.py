@@ -13,6 +13,7 @@ from windrow.steps.options import Columns, Value, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.databases import reading
 from windrow.tables.databases.address import Address, Url, locate
+from windrow.tables.databases.pasting import pasted
 from windrow.tables.databases.statements import Statement, split
 from windrow.tables.spool import Spool
 
@@ -55,6 +56,19 @@ class ReadTable(Source):
         default=None,
     )
 
+    paste: bool = option(
+        "Put parameters into the query as text, instead of binding them. Only for values you trust.",
+        "直接拼入 SQL",
+        "把参数作为文字拼入查询，而不是绑定。只可用于可信的值。",
+        default=False,
+    )
+    optional: bool = option(
+        "A table that does not exist yet gives no rows.",
+        "允许不存在",
+        "表还不存在时视为没有行。",
+        default=False,
+    )
+
     @model_validator(mode="after")
     def _table_or_query(self) -> Self:
         if (self.table is None) == (self.query is None):
@@ -76,7 +90,11 @@ class ReadTable(Source):
                 "match", tr('This is for MongoDB. Use "query".', "此选项仅用于 MongoDB。请用“query”。")
             )
         if self.query:
-            _only_statement(self.query, address)
+            if self.paste and self.query.columns:
+                raise OptionError(
+                    "paste", tr("With {column}, use lookup_table.", "含 {列名} 时请用 lookup_table。")
+                )
+            _only_statement(pasted(self.query, self.paste), address)
         return Columns(open=True)
 
     def repeatable(self) -> bool:
@@ -110,8 +128,16 @@ class ReadTable(Source):
 
     def _batches(self, context: Context) -> Iterator[pl.DataFrame]:
         address = locate(self.db, context.folder, context.workspace)
+        try:
+            if not self.optional or address.may_exist():
+                yield from self._read(address)
+        except reading.NoSuchTable:
+            if not self.optional:
+                raise
+
+    def _read(self, address: Address) -> Iterator[pl.DataFrame]:
         if self.query:
-            return reading.read_query(address, _only_statement(self.query, address))
+            return reading.read_query(address, _only_statement(pasted(self.query, self.paste), address))
         assert self.table
         if address.kind == "mongodb":
             from windrow.tables.databases.mongo import read_collection

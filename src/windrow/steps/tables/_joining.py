@@ -35,6 +35,10 @@ class TwoTables(Stateful):
         default=None,
     )
 
+    nulls_match: bool = option(
+        "Let a null key match a null key.", "空值互相匹配", "让空值与空值匹配。", default=False
+    )
+
     @property
     def keys(self) -> dict[str, str]:
         """Each key column of the first table, with its partner in the second."""
@@ -58,7 +62,7 @@ class TwoTables(Stateful):
         return list(dict.fromkeys(self.columns or others))
 
     def keyed(self, rows: pl.DataFrame, input: int) -> pl.DataFrame:
-        key = joint_key(self.keys.values() if input else self.keys, rows.schema, nulls_match=False)
+        key = joint_key(self.keys.values() if input else self.keys, rows.schema, nulls_match=self.nulls_match)
         return rows.with_columns(key.alias(KEY))
 
     def narrowed(self, second: Spool) -> Iterator[pl.DataFrame]:

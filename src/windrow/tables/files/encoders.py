@@ -101,9 +101,13 @@ def _texts(rows: pl.DataFrame) -> list[pl.Expr]:
 class Csv(Encoder):
     separator: str = ","
     guard: bool = True  # against formulas
+    quote: bool = True
+    header: bool = True
     count: Callable[[Text, int], None] = lambda label, amount: None
 
     def head(self, names: list[str]) -> bytes:
+        if not self.header:
+            return b""
         return self.body(pl.DataFrame({str(index): [name] for index, name in enumerate(names)}))
 
     def body(self, rows: pl.DataFrame) -> bytes:
@@ -125,13 +129,19 @@ class Csv(Encoder):
             rows, escaped = formulas.escape(rows)
             if escaped:
                 self.count(_ESCAPED, escaped)
-        rows.write_csv(file, include_header=False, separator=self.separator, line_terminator=self.newline)
+        rows.write_csv(
+            file,
+            include_header=False,
+            separator=self.separator,
+            line_terminator=self.newline,
+            quote_style="necessary" if self.quote else "never",
+        )
 
     def widen(self, lines: Iterable[str], late: list[str]) -> Iterator[str]:
-        end, quotes = self.separator * len(late) + "\n", 0
+        end, quotes = self.separator * len(late) + self.newline, 0
         for line in lines:
             quotes += line.count('"')
-            yield line if quotes % 2 else line[:-1] + end
+            yield line if quotes % 2 else line.removesuffix(self.newline) + end
 
 
 class JsonLines(Encoder):

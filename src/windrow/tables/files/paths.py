@@ -42,7 +42,7 @@ def is_pattern(path: str) -> bool:
     return "*" in path or "?" in path
 
 
-def find(folder: Path, path: str) -> list[Path]:
+def find(folder: Path, path: str, kind: str = "files") -> list[Path]:
     """The files that a name, a folder or a glob stands for, with 2.csv before 10.csv."""
     root, pattern = folder, str(Path(path).expanduser())
     if (folder / pattern).is_dir():
@@ -53,7 +53,8 @@ def find(folder: Path, path: str) -> list[Path]:
     stem, extension = re.split(r"((?<=\.)[A-Za-z]+$|$)", pattern.replace("[", "[[]"), maxsplit=1)[:2]
     pattern = stem + "".join(f"[{letter.lower()}{letter.upper()}]" for letter in extension)
     found = (root / name for name in glob.iglob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
-    return sorted((file for file in found if file.is_file() and not _is_temporary(file)), key=_natural)
+    is_wanted = {"files": Path.is_file, "folders": Path.is_dir, "both": Path.exists}[kind]
+    return sorted((file for file in found if is_wanted(file) and not _is_temporary(file)), key=_natural)
 
 
 def missing(folder: Path, path: str) -> str:
