@@ -34,7 +34,10 @@ class Studio(httpx.Client):
 
     def flow(self, steps):
         """A flow that is approved."""
-        document = self.call("GET", "/flow", flow=self.write(steps))
+        return self.approve(self.write(steps))
+
+    def approve(self, flow):
+        document = self.call("GET", "/flow", flow=flow)
         approval = {"version": document["version"], "powers": document["unapproved"]}
         return self.call("POST", "/flow/approval", approval, flow=document["path"])["path"]
 

@@ -46,6 +46,15 @@ def test_only_what_is_new_from_outside_is_asked_about(studio):
     assert pending(studio.call("GET", "/flow", flow=flow)) == [("script", "3")]
 
 
+def test_neither_undoing_nor_mending_approves_what_others_wrote(studio):
+    flow = studio.write("  - rows: [a]\n  - python: '6'\n")
+    text = studio.call("GET", "/flow", flow=flow)["text"]
+    assert pending(studio.edit(flow, {"op": "remove", "steps": [1]})) == []
+    assert pending(studio.edit(flow, {"op": "replace", "text": text})) == [("script", "6")]
+    broken = studio.write("  - rows: [a\n  - python: '6'\n")
+    assert pending(studio.edit(broken, {"op": "replace", "text": text})) == [("script", "6")]
+
+
 def test_a_parameter_cannot_hide_a_change(studio):
     flow = studio.flow("  - read_file: ${file}\nparams: {file: a.csv}\n")
     path = studio.folder / flow

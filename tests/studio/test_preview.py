@@ -2,9 +2,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from steps.test_declarations import example_flow
 from support.sites import Reply
 
-from windrow.steps.registry import step_groups
+from windrow.steps.registry import step_class, step_groups
 
 
 def counts(preview, key):
@@ -142,6 +143,24 @@ def test_the_examples_preview_cleanly(studio, example, language):
     assert not any(step["problems"] for step in preview["steps"])
     assert set(counts(preview, "failed")) == {0}
     assert preview["table"]["height"] == (3 if example == "crawl" else 4)
+
+
+@pytest.mark.parametrize("name", step_groups())
+def test_every_step_previews_its_example(studio, practice_url, request, name):
+    example = step_class(name).about.example
+    folder = studio.folder / f"example-{name}"
+    redis = request.getfixturevalue("redis_url") if "${redis}" in example.step else ""
+    files = {"flow.yaml": example_flow(name, {"site": practice_url, "redis": redis}), **example.files}
+    for file, text in files.items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_text(text, encoding="utf-8")
+    before = set(folder.rglob("*"))
+    preview = studio.preview(studio.approve(f"{folder.name}/flow.yaml"), requests=50)
+    assert set(folder.rglob("*")) == before
+    # A preview stores nothing, so it cannot read what an earlier step would have stored.
+    if "write_" not in example.setup and "run_sql" not in example.setup:
+        assert [step["problems"] for step in preview["steps"] if step["problems"]] == []
+        assert preview["table"]["height"] == len(example.after)
 
 
 def test_the_palette_has_every_step_with_its_pinyin(studio):

@@ -16,7 +16,9 @@ def test_a_run_outlives_the_studio_and_can_be_paused_and_resumed(start_studio, s
 """)
         studio.call("POST", "/runs", {"flow": flow})
         assert studio.post("/api/runs", json={"flow": flow}).status_code == 409
-        pages = studio.wait(flow, lambda status: status["pages"])["pages"]
+        going = studio.wait(flow, lambda status: status["rows"])
+        assert studio.call("GET", "/runs/first-rows", flow=flow, run=going["id"])["values"][0][0] == "/1"
+        pages = going["pages"]
     with start_studio() as studio:
         assert studio.wait(flow, lambda status: status["pages"] > pages)["state"] == "running"
         studio.call("POST", "/runs/stop", flow=flow)

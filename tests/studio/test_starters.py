@@ -1,5 +1,8 @@
+import shutil
 import sqlite3
 from contextlib import closing
+
+import pytest
 
 
 def test_a_curl_command_becomes_a_flow_without_its_cookie(studio, practice_url):
@@ -9,6 +12,12 @@ def test_a_curl_command_becomes_a_flow_without_its_cookie(studio, practice_url):
     preview = studio.preview(document["path"])
     assert preview["steps"][1]["counts"]["emitted"] == 3
     assert preview["table"]["height"] > 3
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_the_api_behind_a_page_becomes_a_flow(studio, practice_url):
+    start = {"kind": "discover", "value": f"{practice_url}/shop/more", "text": "普洱 001号"}
+    assert "普洱 001号" in studio.rows(studio.call("POST", "/flows", start)["path"])[0].values()
 
 
 def test_a_table_of_a_connection_becomes_a_flow(studio):
@@ -27,6 +36,24 @@ def test_a_file_is_read_whatever_its_name(studio):
     assert studio.rows(studio.call("POST", "/flows", {"kind": "file", "value": path})["path"]) == [
         {"名": "甲", "数": "1"}
     ]
+
+
+def test_a_hawk_project_is_converted_and_waits_for_approval_but_other_xml_is_data(studio):
+    def opened(text):
+        path = studio.post("/api/uploads", files={"file": ("工程.xml", text.encode())}).json()["path"]
+        return studio.call("POST", "/flows", {"kind": "file", "value": path})
+
+    source = '<Children Type="TextGE" Column="a" Content="x" Enabled="True"/>'
+    script = (
+        '<Children Type="PythonTF" Column="a" Script="value*2" ScriptWorkMode="NoTransform" Enabled="True"/>'
+    )
+    project = opened(
+        f'<root><Doc Name="p"><Children Name="main" Type="SmartETLTool">{source}{script}</Children></Doc></root>'
+    )
+    assert project["path"] == "工程/main.yaml"
+    assert [power["kind"] for power in project["unapproved"]] == ["script"]
+    data = opened("<rows><row><a>1</a></row><row><a>2</a></row></rows>")
+    assert studio.rows(data["path"]) == [{"a": "1"}, {"a": "2"}]
 
 
 def test_what_is_no_address_makes_no_flow(studio):

@@ -31,13 +31,14 @@ from windrow.language import language
 from windrow.steps.base import Sink, Source, Stateful, Step
 from windrow.steps.runtime import Chunk, Context, Operator, Outcome
 from windrow.steps.web._request_step import RequestStep
+from windrow.steps.web.crawl import Crawl
 from windrow.tables import frames
 from windrow.web.pages import PageStore
 
 # The row that a row was made from: its input's number times PER_INPUT, plus its index there.
 PARENT = f"{frames.HIDDEN}parent"
 PER_INPUT = 1 << 32
-PAGER_PAGES = 3
+_PAGER_PAGES = 3
 _KEPT_SAMPLES = 200
 _KEPT_FAILURES = 100
 
@@ -111,12 +112,12 @@ class Sampler:
         return made
 
     def _run(self, whole: Graph, node: Node, given: list[pl.DataFrame], budget: Budget, made: Sample) -> None:
-        most, step = budget.rows, _previewed(whole, node)
+        most, step = budget.rows, _previewed(whole, node, budget)
         if isinstance(step, RequestStep):
             most = budget.requests
-            paged = getattr(step, "next", None) or getattr(step, "paging", None)
-            starts = -(-most // PAGER_PAGES) if paged else most
-            made.partial |= bool(paged) or any(rows.height > starts for rows in given)
+            each = _pages_each(step, budget)
+            starts = -(-most // each)
+            made.partial |= each > 1 or any(rows.height > starts for rows in given)
             given = [rows.head(starts) for rows in given]
         graph, catches = _part(whole, replace(node, step=step), given, most)
         self._adopt(whole.flow.path)
@@ -133,6 +134,8 @@ class Sampler:
                 with closing(Plan(run)) as plan:
                     Coordinator(plan, node.id, None).drive()
                 made.counts = plan.accounts[node.id].counts
+                if isinstance(step, RequestStep):
+                    made.counts.counters.clear()  # they would tell of the budget, not of the site
             except (Exception, pl.exceptions.PanicException) as error:
                 made.error = whole.variables.redact(explain(error, None))
             finally:
@@ -177,12 +180,20 @@ def _numbered(rows: pl.DataFrame, input: int) -> pl.DataFrame:
     )
 
 
-def _previewed(graph: Graph, node: Node) -> Step:
+def _pages_each(step: Step, budget: Budget) -> int:
+    """The most pages that one input row may lead to."""
+    if getattr(step, "next", None) or getattr(step, "paging", None):
+        return _PAGER_PAGES
+    return budget.requests if isinstance(step, Crawl) else 1
+
+
+def _previewed(graph: Graph, node: Node, budget: Budget) -> Step:
     step, changes = node.step, dict[str, Any]()
     if isinstance(step, RequestStep):
         changes["retries"] = min(step.retries, 1)
         if hasattr(step, "max_pages"):
-            changes["max_pages"] = min(step.max_pages or PAGER_PAGES, PAGER_PAGES)
+            most = _pages_each(step, budget)
+            changes["max_pages"] = min(step.max_pages or most, most)
     elif hasattr(step, "allow_empty") and any(
         getattr(graph.nodes[link.node].step, "paging", None) for link in node.inputs
     ):

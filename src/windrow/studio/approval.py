@@ -77,9 +77,9 @@ def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterato
             yield kind, site[0] if site else filled(text)
         if step.name in ("call", "run_flow") and seen is not None:
             path = (flow.path.parent / Path(filled(str(step.options.get("flow")))).expanduser()).resolve()
-            passed = step.options.get("params")
+            values = step.options.get("params")
             inner = (
-                {key: filled(str(each)) for key, each in passed.items()} if isinstance(passed, dict) else {}
+                {key: filled(str(each)) for key, each in values.items()} if isinstance(values, dict) else {}
             )
             with suppress(FlowError):
                 if (call := f"{path} {inner}") not in seen and len(seen) < MAX_STEPS:

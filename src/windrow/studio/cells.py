@@ -28,6 +28,7 @@ class Column(Model):
     filled: int = 0
     distinct: int = 0
     top: list[Common] = []
+    longest: str = ""  # of its first values, to size it by
 
 
 def kind_of(dtype: pl.DataType) -> Kind:
@@ -55,7 +56,10 @@ def shortened(texts: pl.DataFrame) -> list[list[Cell]]:
 def describe(name: str, dtype: pl.DataType, values: list[Cell]) -> Column:
     counts = Counter(filter(None, values))
     top = [Common(value=value, times=times) for value, times in counts.most_common(_TOP_VALUES)]
-    return Column(name=name, kind=kind_of(dtype), filled=counts.total(), distinct=len(counts), top=top)
+    longest = max(filter(None, values[:100]), key=lambda value: len(value.encode()), default="")
+    return Column(
+        name=name, longest=longest, kind=kind_of(dtype), filled=counts.total(), distinct=len(counts), top=top
+    )
 
 
 def step_counts(counts: Counts) -> StepCounts:

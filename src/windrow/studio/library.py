@@ -50,6 +50,8 @@ class Library:
         self.workspace, self.folder = workspace, workspace.folder
         self.approvals = Approvals()
         self._copied: set[str] = set()
+        self._typed: set[str] = set()  # versions
+        self._asked: dict[str, list[Power]] = {}  # by flow
         self._lock = threading.RLock()
 
     def files(self) -> list[FlowFile]:
@@ -88,7 +90,7 @@ class Library:
 
     def create(self, title: str, text: str = EMPTY) -> Flow:
         with self._lock:
-            flow = Flow(text, _free(self.folder, title, ".yaml"))
+            flow = Flow(text, free_path(self.folder, title, ".yaml"))
             flow.save()
             self.approvals.approve(flow, powers(flow))
         return flow
@@ -97,16 +99,22 @@ class Library:
         """What the user types here is approved by their typing it. What they paste from elsewhere is not."""
         with self._lock:
             flow = self.current(name, version)
-            foreign = self.approvals.pending(flow) or any(
+            # Undoing, or mending a text that could not be read, must not pass off what others wrote as typed.
+            pending, asked = self.approvals.pending(flow), self._asked.setdefault(name, [])
+            asked += [each for each in pending if each not in asked]
+            foreign = bool(pending) or any(
                 isinstance(each, edits.Paste) and version_of(each.text.strip()) not in self._copied
                 for each in changes
             )
+            foreign |= version not in self._typed and not _readable(flow.text)
             for change in changes:
                 flow.text = edits.apply(flow.text, change)
-            self.current(name, version)
+            self._current(name, version)
             flow.save()
             if not foreign:
-                self.approvals.approve(flow, powers(flow, nested=False))
+                self._typed.add(version_of(flow.text))
+                own = [each for each in powers(flow, nested=False) if each not in asked]
+                self.approvals.approve(flow, own)
         return flow
 
     def approve(self, name: str, version: str, shown: list[Power]) -> Flow:
@@ -126,7 +134,7 @@ class Library:
         """Beside the original, since its paths are relative."""
         with self._lock:
             old = self.load(name)
-            new = Flow(old.text, _free(old.path.parent, title, old.path.suffix))
+            new = Flow(old.text, free_path(old.path.parent, title, old.path.suffix))
             new.save()
             pending = self.approvals.pending(old)
             self.approvals.approve(new, [power for power in powers(old) if power not in pending])
@@ -136,13 +144,13 @@ class Library:
         """The file goes to the workspace's bin."""
         path, bin = self.load(name).path, self.workspace.prepare() / "deleted"
         bin.mkdir(exist_ok=True)
-        shutil.move(path, _free(bin, f"{path.stem} {datetime.now():%Y-%m-%d}", path.suffix))
+        shutil.move(path, free_path(bin, f"{path.stem} {datetime.now():%Y-%m-%d}", path.suffix))
 
     def upload(self, name: str, content: BinaryIO) -> Path:
         folder, given = self.folder / UPLOADS, Path(re.split(r"[/\\]", name)[-1])
         folder.mkdir(exist_ok=True)
         with self._lock:
-            path = _free(folder, given.stem, re.sub(r"[^\w.]", "", given.suffix)[:12])
+            path = free_path(folder, given.stem, re.sub(r"[^\w.]", "", given.suffix)[:12])
             path.touch()
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
@@ -172,6 +180,13 @@ class Library:
                         yield path
 
 
+def _readable(text: str) -> bool:
+    try:
+        return not any(step.problem for step in outline(text))
+    except FlowError:
+        return False
+
+
 def version_of(text: str) -> str:
     return hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest()[:16]
 
@@ -182,7 +197,7 @@ def safe_stem(title: str) -> str:
     return f"_{stem}" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem) else stem
 
 
-def _free(folder: Path, title: str, suffix: str) -> Path:
+def free_path(folder: Path, title: str, suffix: str) -> Path:
     stem = safe_stem(title)
     paths = (folder / (f"{stem} {number}" if number > 1 else stem) for number in count(1))
     return next(free for path in paths if not (free := path.with_name(path.name + suffix)).exists())

@@ -6,21 +6,29 @@ import threading
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from windrow.api.run import run
+from windrow.engine.history import LEDGER_FILE
+from windrow.engine.keeper import KEEPER
+from windrow.engine.ledger import Ledger
+from windrow.engine.result import ROWS_FILE
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.studio import cells
 from windrow.studio.models import Cell, Model
 from windrow.studio.picking import literal
 from windrow.tables import frames
+from windrow.tables.spool import Spool
 
 _KEPT_TABLES = 6
 _GROUP_ROWS = 5000
+_PROFILED_ROWS = 1000
+_FIRST_BYTES = 2_000_000
 
 
 class Window(Model):
@@ -39,10 +47,7 @@ class Stored:
                 self._part(len(self.starts) - 1), compression="lz4", row_group_size=_GROUP_ROWS
             )
             self.starts.append(self.starts[-1] + rows.height)
-            if not self.columns:
-                values = cells.shortened(cells.as_texts(rows.head(1000)))
-                named = zip(rows.schema.items(), values, strict=True)
-                self.columns = [cells.describe(name, dtype, column) for (name, dtype), column in named]
+            self.columns = self.columns or _columns(rows)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return (pl.read_parquet(self._part(number), glob=False) for number in range(len(self.starts) - 1))
@@ -89,6 +94,21 @@ class Results:
                 shutil.rmtree(self._tables.popitem(last=False)[1].folder, ignore_errors=True)
         self._tables.move_to_end(key)
         return self._tables[key]
+
+
+def first_rows(run: Path) -> Window:
+    """Of a run that is still going, as of its last checkpoint."""
+    with closing(Ledger(run / LEDGER_FILE)) as ledger:
+        keeper = (ledger.get("checkpoint") or {"stages": {}})["stages"].get(KEEPER)
+    _, size = (keeper and keeper["state"]["operator"]) or (True, 0)
+    rows = Spool(run / ROWS_FILE, min(size, _FIRST_BYTES)).collect().head(_PROFILED_ROWS)
+    return Window(columns=_columns(rows), height=rows.height, values=cells.shortened(cells.as_texts(rows)))
+
+
+def _columns(rows: pl.DataFrame) -> list[cells.Column]:
+    texts, schema = cells.as_texts(rows.head(_PROFILED_ROWS)), rows.schema
+    named = zip(texts.columns, cells.shortened(texts), strict=True)
+    return [cells.describe(name, schema[name], values) for name, values in named]
 
 
 def _queried(table: Stored, sql: str) -> Iterator[pl.DataFrame]:

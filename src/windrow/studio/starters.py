@@ -1,5 +1,6 @@
 """The flows that the first screen makes: from an address, a file, a table or an example."""
 
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.language import language, tr
 from windrow.studio import edits
-from windrow.studio.library import EMPTY, Document
+from windrow.studio.library import EMPTY, Document, free_path
 from windrow.studio.models import Model
 from windrow.studio.outline import listed, outline
 from windrow.studio.picking import literal
@@ -28,9 +29,34 @@ class Start(Model):
 def start_flow(studio: Studio, start: Start) -> Document:
     if start.kind in ("curl", "discover") or (start.kind == "file" and start.value.lower().endswith(".har")):
         return _from_request(studio, start)
+    if start.kind == "file" and _is_project(studio.workspace.folder / start.value):
+        return _imported(studio, studio.workspace.folder / start.value)
     return studio.library.document(
         _example(studio, start.value) if start.kind == "example" else _plain(studio, start)
     )
+
+
+def _is_project(path: Path) -> bool:
+    """Of Hawk, Kettle or Hop. Hawk's are plain .xml files, as data may be."""
+    if path.suffix.lower() != ".xml":
+        return path.suffix.lower() in (".hproj", ".ktr", ".kjb", ".hpl", ".hwf")
+    with path.open("rb") as file:
+        return bool(re.search(rb'Type="Smart(ETLTool|Crawler)"', file.read(5_000_000)))
+
+
+def _imported(studio: Studio, path: Path) -> Document:
+    """Its flows come from elsewhere, so they wait for approval."""
+    from windrow.api.importing import import_file
+
+    library = studio.library
+    made = import_file(path, free_path(library.folder, path.stem, ""), workspace=library.folder)
+    editable = {file.path for file in library.files()}
+    flow = next((name for name in map(library.name_of, made.flows) if name in editable), None)
+    if flow is None:
+        raise WindrowError(tr(f"{path.name} holds no flow to edit.", f"{path.name} 中没有可编辑的流程。"))
+    document = library.document(library.load(flow))
+    document.remarks = [*(f"{each.step}: {each.reason}" for each in made.unsupported), *made.warnings]
+    return document
 
 
 def _from_request(studio: Studio, start: Start) -> Document:

@@ -393,6 +393,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/first-rows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read First Rows */
+        get: operations["read_first_rows_api_runs_first_rows_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/cell": {
         parameters: {
             query?: never;
@@ -936,6 +953,11 @@ export interface components {
              * @default []
              */
             top: components["schemas"]["Common"][];
+            /**
+             * Longest
+             * @default
+             */
+            longest: string;
         };
         /** Common */
         Common: {
@@ -2967,6 +2989,38 @@ export interface operations {
                 failed?: boolean;
                 search?: string;
                 sql?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Window"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_first_rows_api_runs_first_rows_get: {
+        parameters: {
+            query: {
+                flow: string;
+                run: string;
             };
             header?: never;
             path?: never;

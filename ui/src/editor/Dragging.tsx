@@ -19,10 +19,12 @@ interface Load {
   column?: string;
 }
 
+const POINTER = { activationConstraint: { distance: 5 } };
+
 export function Dragging({ children }: { children: ReactNode }) {
   const editor = useEditor();
   const [kind, setKind] = useState<Kind>();
-  const sensors = useSensors(useSensor(PointerSensor, { activationConstraint: { distance: 5 } }));
+  const sensors = useSensors(useSensor(PointerSensor, POINTER));
   function drop({ active, over }: DragEndEvent) {
     setKind(undefined);
     const [from, to]: (Load | undefined)[] = [active.data.current, over?.data.current];

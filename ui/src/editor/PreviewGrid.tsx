@@ -1,6 +1,6 @@
 import { useDndContext, useDroppable } from "@dnd-kit/core";
 import { ChevronDown } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useMemo, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import type { Schemas } from "../api/client";
 import { type Column, Grid } from "../grid/Grid";
@@ -24,6 +24,14 @@ export function PreviewGrid({ table }: { table: Table }) {
     () => new Map(Object.entries(table.changed).map(([name, rows]) => [name, new Set(rows)])),
     [table],
   );
+  // A column that was just picked is brought into view; otherwise, those that the step makes.
+  const before = useRef({ step: -1, names: [] as string[] });
+  const reveal = useMemo(() => {
+    const { step, names } = before.current;
+    before.current = { step: table.step, names: table.writes };
+    const added = step === table.step ? table.writes.filter((name) => !names.includes(name)) : table.writes;
+    return added.length || table.writes.length ? added : table.reads;
+  }, [table]);
   const reading = kinds.get(doc.steps[table.step]?.name ?? "")?.group === "web";
   function look(row: number, column: string) {
     if (changed.get(column)?.has(row)) return "changed";
@@ -38,7 +46,7 @@ export function PreviewGrid({ table }: { table: Table }) {
         value={(row, column) => table.values[column]?.[row]}
         header={(column) => <Header column={column} table={table} />}
         look={look}
-        reveal={table.writes.length ? table.writes : table.reads}
+        reveal={reveal}
         selected={panel?.show === "cell" ? panel.place : null}
         onSelect={(place) => setPanel({ show: "cell", place })}
       />

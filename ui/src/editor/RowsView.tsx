@@ -43,7 +43,7 @@ export function RowsView() {
         {place && origin ? (
           <PageView flow={doc.path} page={origin.page} origin={origin} />
         ) : (
-          table && onWeb && !hidden && <PagePicker pages={table.pages} at={table.step} />
+          table && onWeb && !hidden && <PagePicker key={table.pages[0]} pages={table.pages} at={table.step} />
         )}
         {table ? (
           <PreviewGrid table={table} />

@@ -2,7 +2,7 @@
 import { SortableContext, useSortable, verticalListSortingStrategy } from "@dnd-kit/sortable";
 import { CSS } from "@dnd-kit/utilities";
 import { ArrowDown, ArrowUp, ClipboardPaste, Copy, Ellipsis, EyeOff, Plus, Trash2 } from "lucide-react";
-import { type KeyboardEvent, type MouseEvent, useEffect, useRef } from "react";
+import { type KeyboardEvent, type MouseEvent, useEffect, useMemo, useRef } from "react";
 import { Button, IconButton } from "../kit/Button";
 import { Item, Menu, Rule } from "../kit/Menu";
 import { count, duration, pageCount, rowCount, t } from "../shell/language";
@@ -15,6 +15,8 @@ export function StepList() {
   const { doc, at, selection } = editor;
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => void list.current?.children[at]?.scrollIntoView({ block: "nearest" }), [at]);
+  const { length } = doc.steps;
+  const ids = useMemo(() => Array.from({ length }, (_, index) => `step-${index}`), [length]);
   function key(event: KeyboardEvent) {
     if (event.target !== list.current) return;
     const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
@@ -37,10 +39,7 @@ export function StepList() {
         aria-activedescendant={`step-${at}`}
         onKeyDown={key}
       >
-        <SortableContext
-          items={doc.steps.map((_, index) => `step-${index}`)}
-          strategy={verticalListSortingStrategy}
-        >
+        <SortableContext items={ids} strategy={verticalListSortingStrategy}>
           {doc.steps.map((step, index) => (
             <Row key={index} step={step} index={index} />
           ))}

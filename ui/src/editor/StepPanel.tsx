@@ -4,10 +4,12 @@ import { workspaceQuery } from "../api/client";
 import { Fields, Form } from "../form/Form";
 import type { Schema } from "../form/schema";
 import { Button } from "../kit/Button";
+import { Fold } from "../kit/Fold";
 import { Notice } from "../kit/States";
 import { count, duration, t } from "../shell/language";
 import { go } from "../shell/route";
 import { type Kind, type Step, useEditor } from "./context";
+import { lacking } from "./steps";
 
 // Steps that do nothing outside the preview may run on half-typed options.
 const LIVE_GROUPS = ["text", "values", "columns", "rows", "tables", "checks"];
@@ -23,6 +25,9 @@ const SELDOM = [
   "body",
   "encoding",
   "allow_empty",
+  "redirects",
+  "expect",
+  "text_into",
 ];
 
 export function StepPanel({ step, at }: { step: Step; at: number }) {
@@ -49,7 +54,8 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
   };
   const keys = Object.keys(own.properties ?? {}).sort((a, b) => rank(a) - rank(b));
   const seldom = (key: string) =>
-    SELDOM.includes(key) || (kind.group === "web" && (key === "column" || key in (http.properties ?? {})));
+    SELDOM.includes(key) ||
+    (kind.group === "web" && (["column", "into"].includes(key) || key in (http.properties ?? {})));
   const usual = keys
     .filter((key) => rank(key) < 4 || !seldom(key))
     .slice(0, kind.name === "extract" ? 2 : SHOWN_AT_FIRST);
@@ -89,8 +95,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
       )}
       <Fields schema={wiring} keys={links.filter(Boolean)} values={step.wiring} onChange={change} />
       <Fields schema={own} keys={first} values={step.options} onChange={change} />
-      <details>
-        <summary>{t("More options", "更多选项")}</summary>
+      <Fold title={t("More options", "更多选项")}>
         <Fields
           schema={own}
           keys={keys.filter((key) => !first.includes(key))}
@@ -98,11 +103,13 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
           onChange={change}
         />
         <Fields schema={wiring} keys={common} values={step.wiring} onChange={change} />
-      </details>
-      <details open={!Object.keys(step.options).length || undefined}>
-        <summary>{t("Example", "示例")}</summary>
+      </Fold>
+      <Fold
+        title={t("Example", "示例")}
+        open={!Object.keys(step.options).length || lacking(step, kind).length > 0}
+      >
         <Example kind={kind} />
-      </details>
+      </Fold>
       {counts && (
         <small>
           {[

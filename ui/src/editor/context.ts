@@ -1,4 +1,4 @@
-import { createContext, use, useMemo, useState } from "react";
+import { createContext, use, useMemo, useRef, useState } from "react";
 import type { Schemas } from "../api/client";
 import type { Place } from "../grid/Grid";
 import { useRun } from "../run/useRun";
@@ -17,10 +17,14 @@ export type Panel =
   | null;
 
 export function useEditorState(first: Doc, catalog: Schemas["Catalog"]) {
-  const flow = useFlow(first);
+  // The preview is asked for before the editor is drawn again, so that the two overlap.
+  const ahead = useRef<(doc: Doc, at: number) => void>(null);
+  const flow = useFlow(first, (doc, at) => ahead.current?.(doc, at));
   const [given, setParams] = useState<Record<string, string>>({});
   const params = Object.fromEntries(Object.entries(given).filter(([name]) => name in flow.doc.params));
   const preview = usePreview(flow.doc, flow.at, params);
+  ahead.current = (doc, at) =>
+    at >= 0 && !doc.unapproved.length && !preview.output && preview.at(doc, at).catch(() => {});
   const run = useRun(first.path);
   const [tab, setTab] = useState<Tab>("data");
   const [panel, setPanel] = useState<Panel>(first.steps.length ? null : { show: "palette" });

@@ -20,10 +20,10 @@ function within({ steps }: Doc, selection: number[]) {
 }
 
 /** A flow file, saved on each edit and reloaded when it changes outside. Edits are sent one at a time. */
-export function useFlow(first: Doc) {
+export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
   const flow = first.path;
   const [state, setState] = useState<Snapshot>({ doc: first, selection: within(first, []) });
-  const [saving, setSaving] = useState(0);
+  const [saving, setSaving] = useState(false);
   const [offline, setOffline] = useState<string | null>(null);
   const own = useRef({
     state,
@@ -37,6 +37,7 @@ export function useFlow(first: Doc) {
     (() => {
       function show(doc: Doc, selection = own.state.selection) {
         own.state = { doc, selection: within(doc, selection) };
+        onShow(doc, own.state.selection.at(-1) ?? -1);
         setState(own.state);
       }
       function inTurn<T>(task: () => Promise<T>) {
@@ -59,7 +60,7 @@ export function useFlow(first: Doc) {
         if (doc.version !== old.version || doc.unapproved.length !== old.unapproved.length) show(doc);
       }
       async function send(edits: Edit[]) {
-        setSaving((n) => n + 1);
+        const slow = setTimeout(setSaving, 300, true);
         try {
           const body = { version: own.state.doc.version, edits };
           return await got(api.PATCH("/api/flow", { ...query({ flow }), body }));
@@ -68,7 +69,8 @@ export function useFlow(first: Doc) {
           complain(error);
           return null;
         } finally {
-          setSaving((n) => n - 1);
+          clearTimeout(slow);
+          setSaving(false);
         }
       }
       const travel = (from: "past" | "future", to: "past" | "future") =>
@@ -128,7 +130,7 @@ export function useFlow(first: Doc) {
     ...actions,
     at: state.selection.at(-1) ?? -1,
     outsideEdits: own.outside,
-    saving: saving > 0,
+    saving,
     offline,
     canUndo: own.past.length > 0,
     canRedo: own.future.length > 0,

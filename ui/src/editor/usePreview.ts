@@ -26,7 +26,7 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
       },
       structuralSharing: false,
       staleTime: Infinity,
-      gcTime: 0,
+      gcTime: 500,
     });
   const {
     data: shown,

@@ -40,9 +40,9 @@ interface Props {
 
 const breadth = (text: string) => text.length * 7.8 + (text.match(/[^ -~]/g)?.length ?? 0) * 5.4;
 
-function fitted({ name, top }: Column) {
-  const widest = Math.max(breadth(name) * 1.12 + 68, ...top.map(({ value }) => breadth(value) + 24));
-  return Math.round(Math.min(/^https?:/.test(top[0]?.value ?? "") ? 170 : 260, Math.max(116, widest)));
+function fitted({ name, longest }: Column) {
+  const widest = Math.max(breadth(name) * 1.12 + 68, breadth(longest) + 26);
+  return Math.round(Math.min(/^https?:/.test(longest) ? 170 : 260, Math.max(116, widest)));
 }
 
 /** Draws only the cells in view. */
@@ -78,6 +78,19 @@ export function Grid({ columns, height, value, header, look, selected, onSelect,
     if (scroller.current && from !== undefined) showSpan(scroller.current, from - gutter, to);
   }, [from, to, gutter]);
 
+  // The selected cell stays in view, also when a panel opens and takes some of the room.
+  const chosen = spans.find((span) => span.column.name === selected?.column);
+  const [left, right, row] = [chosen?.left, (chosen?.left ?? 0) + (chosen?.width ?? 0), selected?.row];
+  useEffect(() => {
+    const box = scroller.current;
+    if (!box || left === undefined || row === undefined || !size.width) return;
+    box.scrollTop = Math.max(
+      Math.min(box.scrollTop, (row * ROW) / scale),
+      ((row + 1) * ROW - room) / scale + 1,
+    );
+    showSpan(box, left - gutter, right);
+  }, [left, right, row, gutter, room, scale, size.width]);
+
   function move(event: KeyboardEvent) {
     const page = Math.floor(room / ROW);
     const moves: Record<string, [number, number]> = {
@@ -96,10 +109,7 @@ export function Grid({ columns, height, value, header, look, selected, onSelect,
     const at = columns.findIndex((column) => column.name === selected?.column);
     const row = Math.max(0, Math.min(height - 1, (selected?.row ?? -1) + step[0]));
     const span = spans[Math.max(0, Math.min(spans.length - 1, at + step[1]))];
-    if (!span) return;
-    onSelect({ row, column: span.column.name });
-    box.scrollTop = Math.max(Math.min(box.scrollTop, (row * ROW) / scale), ((row + 2) * ROW - room) / scale);
-    showSpan(box, span.left - gutter, span.left + span.width);
+    if (span) onSelect({ row, column: span.column.name });
   }
 
   function resize(event: PointerEvent<HTMLElement>, name: string, width: number) {

@@ -19,6 +19,19 @@ export function KindIcon({ column }: { column: Column }) {
   );
 }
 
+/** A header with nothing to edit. */
+export function PlainHeader(props: Parameters<typeof Profile>[0]) {
+  return (
+    <>
+      <div className="row">
+        <KindIcon column={props.column} />
+        <span className="name clip">{props.column.name}</span>
+      </div>
+      <Profile {...props} />
+    </>
+  );
+}
+
 /** A bar of the commonest values, then the others, then the empty cells; and the fill rate. */
 export function Profile(props: { column: Column; height: number; onValue?: (value: string) => void }) {
   const { column, height, onValue } = props;

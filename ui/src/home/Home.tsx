@@ -85,7 +85,10 @@ export function Home() {
         </p>
         <div className="starts">
           <Card icon={FileUp} title={t("Open a file", "打开文件")} onClick={() => chooser.current?.click()}>
-            {t("Or drop Excel, CSV or JSON here", "或把 Excel、CSV 拖到这里")}
+            {t(
+              "Or drop it here: Excel, CSV, or a Hawk or Kettle project",
+              "Excel、CSV，或 Hawk、Kettle 工程；也可直接拖入",
+            )}
           </Card>
           <Card icon={Table2} title={t("Pick a table", "选择数据表")} onClick={() => setPicking(true)}>
             {t("MySQL, PostgreSQL and more", "MySQL、PostgreSQL 等")}

@@ -1,24 +1,27 @@
 import * as Dropdown from "@radix-ui/react-dropdown-menu";
 import type { LucideIcon } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { complain } from "./toast";
 
 export function Menu({ trigger, children }: { trigger: ReactNode; children: ReactNode }) {
+  const [open, setOpen] = useState(false);
   return (
-    <Dropdown.Root modal={false}>
+    <Dropdown.Root modal={false} open={open} onOpenChange={setOpen}>
       <Dropdown.Trigger asChild>{trigger}</Dropdown.Trigger>
-      <Dropdown.Portal>
-        <Dropdown.Content
-          className="menu"
-          align="end"
-          sideOffset={4}
-          collisionPadding={8}
-          // An item may have put the focus in a field of its own.
-          onCloseAutoFocus={(event) => document.activeElement !== document.body && event.preventDefault()}
-        >
-          {children}
-        </Dropdown.Content>
-      </Dropdown.Portal>
+      {open && (
+        <Dropdown.Portal>
+          <Dropdown.Content
+            className="menu"
+            align="start"
+            sideOffset={4}
+            collisionPadding={8}
+            // An item may have put the focus in a field of its own.
+            onCloseAutoFocus={(event) => document.activeElement !== document.body && event.preventDefault()}
+          >
+            {children}
+          </Dropdown.Content>
+        </Dropdown.Portal>
+      )}
     </Dropdown.Root>
   );
 }

@@ -3,7 +3,7 @@ import { ChevronDown, Download, Search, SquareTerminal } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
 import { api, got, query, saveAs, stem } from "../api/client";
 import { Grid, type Place } from "../grid/Grid";
-import { KindIcon, Profile } from "../grid/Profile";
+import { PlainHeader } from "../grid/Profile";
 import { Button } from "../kit/Button";
 import { Code } from "../kit/Code";
 import { Item, Menu } from "../kit/Menu";
@@ -111,13 +111,7 @@ export function Results({ flow, run, tabs }: { flow: string; run: string; tabs?:
           height={head.height}
           value={(row, column) => blocks[Math.floor(row / BLOCK) - low]?.data?.values[column]?.[row % BLOCK]}
           header={(column) => (
-            <>
-              <div className="row">
-                <KindIcon column={column} />
-                <span className="name clip">{column.name}</span>
-              </div>
-              <Profile column={column} height={Math.min(head.height, PROFILED_ROWS)} onValue={setSearch} />
-            </>
+            <PlainHeader column={column} height={Math.min(head.height, PROFILED_ROWS)} onValue={setSearch} />
           )}
           selected={selected}
           onSelect={setSelected}

@@ -8,6 +8,7 @@ import { Empty, Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { count, duration, moment, rowCount, t } from "../shell/language";
 import { Failures } from "./Failures";
+import { FirstRows } from "./FirstRows";
 import { exportRows, Results } from "./Results";
 import { RunBadge } from "./RunBadge";
 import { Throughput } from "./Throughput";
@@ -147,9 +148,7 @@ function Outcome({ status, run }: { status: Status; run: string }) {
           {failures.data && <Failures flow={flow} failures={failures.data} />}
         </div>
       ) : isActive(status) ? (
-        <Loading>
-          {t("Pause the run to look at its rows so far.", "暂停后即可查看目前已得到的数据。")}
-        </Loading>
+        <FirstRows flow={flow} run={run} />
       ) : (
         <Empty
           icon={Table2}

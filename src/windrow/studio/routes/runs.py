@@ -18,7 +18,7 @@ from windrow.errors import FlowError
 from windrow.language import tr
 from windrow.studio.cells import failed_row
 from windrow.studio.models import Cell, FailedRow, Missing, Model
-from windrow.studio.results import Stored, Window
+from windrow.studio.results import Stored, Window, first_rows
 from windrow.studio.runs import RunStatus, delivered_file, shown_target
 from windrow.studio.state import Current
 
@@ -85,6 +85,11 @@ def read_rows(
     table: Rows, start: Annotated[int, Query(ge=0)] = 0, count: Annotated[int, Query(ge=1, le=1000)] = 200
 ) -> Window:
     return table.window(start, count)
+
+
+@router.get("/first-rows")
+def read_first_rows(studio: Current, flow: str, run: str) -> Window:
+    return first_rows(studio.runner.folder(studio.library.load(flow), run))
 
 
 @router.get("/cell")

@@ -1,0 +1,29 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, got, query } from "../api/client";
+import { Grid, type Place } from "../grid/Grid";
+import { PlainHeader } from "../grid/Profile";
+import { Loading } from "../kit/States";
+import { t } from "../shell/language";
+
+/** The first rows of a run that is still going. */
+export function FirstRows({ flow, run }: { flow: string; run: string }) {
+  const [selected, setSelected] = useState<Place | null>(null);
+  const { data } = useQuery({
+    queryKey: ["first rows", flow, run],
+    queryFn: () => got(api.GET("/api/runs/first-rows", query({ flow, run }))),
+    refetchInterval: ({ state }) => (state.data?.height ?? 0) < 1000 && 1500,
+    gcTime: 0,
+  });
+  if (!data?.height) return <Loading>{t("Waiting for the first rows…", "正在等待第一批数据…")}</Loading>;
+  return (
+    <Grid
+      columns={data.columns}
+      height={data.height}
+      value={(row, column) => data.values[column]?.[row]}
+      header={(column) => <PlainHeader column={column} height={data.height} />}
+      selected={selected}
+      onSelect={setSelected}
+    />
+  );
+}
