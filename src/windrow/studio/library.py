@@ -109,7 +109,7 @@ class Library:
             foreign |= version not in self._typed and not _readable(flow.text)
             for change in changes:
                 flow.text = edits.apply(flow.text, change)
-            self._current(name, version)
+            self.current(name, version)
             flow.save()
             if not foreign:
                 self._typed.add(version_of(flow.text))
