@@ -32,7 +32,8 @@ STEPS = [
 ]
 
 # From the next Enter to the frame that shows the text in the grid, and to the end of all work.
-EDIT = """text => { window.took = new Promise(done => addEventListener('keydown', ({ timeStamp }) => {
+EDIT = """text => { window.took = new Promise(done =>
+  addEventListener('keydown', ({ timeStamp }) => {
   const grid = document.querySelector('.grid-body'), bar = document.querySelector('.statusbar');
   window.counted = took.then(() => new Promise(function idle(done) {
     bar.ariaBusy === 'true' ? setTimeout(idle, 2, done) : done(performance.now() - timeStamp) }));

@@ -55,6 +55,12 @@ def test_neither_undoing_nor_mending_approves_what_others_wrote(studio):
     assert pending(studio.edit(broken, {"op": "replace", "text": text})) == [("script", "6")]
 
 
+def test_a_called_kettle_file_is_shown_whole(studio):
+    (studio.folder / "called.ktr").write_text("<transformation/>", encoding="utf-8")
+    flow = studio.write("  - rows: [a]\n  - run_flow: {flow: called.ktr}\n")
+    assert ("script", "<transformation/>") in pending(studio.call("GET", "/flow", flow=flow))
+
+
 def test_a_parameter_cannot_hide_a_change(studio):
     flow = studio.flow("  - read_file: ${file}\nparams: {file: a.csv}\n")
     path = studio.folder / flow

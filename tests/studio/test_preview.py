@@ -157,10 +157,10 @@ def test_every_step_previews_its_example(studio, practice_url, request, name):
     before = set(folder.rglob("*"))
     preview = studio.preview(studio.approve(f"{folder.name}/flow.yaml"), requests=50)
     assert set(folder.rglob("*")) == before
-    # A preview stores nothing, so it cannot read what an earlier step would have stored.
+    # A preview stores nothing, so it cannot read what an earlier step would have stored, nor run a flow.
     if "write_" not in example.setup and "run_sql" not in example.setup:
         assert [step["problems"] for step in preview["steps"] if step["problems"]] == []
-        assert preview["table"]["height"] == len(example.after)
+        assert preview["table"]["height"] == (0 if name == "run_flow" else len(example.after))
 
 
 def test_the_palette_has_every_step_with_its_pinyin(studio):

@@ -55,6 +55,8 @@ def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterato
                     seen.add(call)
                     yield from _powers(Flow.load(path), passed, seen)
         return
+    if flow.path.suffix.lower() not in (".yaml", ".yml"):  # a Kettle or Hop file that a flow calls
+        yield "script", flow.text
     try:
         top, steps = top_of(flow.text), outline(flow.text)
     except FlowError:

@@ -100,7 +100,7 @@ export function Control(props: ControlProps) {
     const values = isMap(value)
       ? value
       : typeof value === "string" && schema.properties.column
-        ? { column: value }
+        ? sortKey(value)
         : {};
     const change = (key: string, inner: unknown) => {
       const changed = withValue(values, key, inner);
@@ -131,6 +131,12 @@ export function Control(props: ControlProps) {
   if (totals) return <Total {...props} totals={totals} />;
   return <Yaml {...props} />;
 }
+
+/** The long form of "price desc". */
+const sortKey = (text: string) => ({
+  column: text.replace(/ (asc|desc)$/i, ""),
+  ...(/ desc$/i.test(text) && { descending: true }),
+});
 
 function Yaml({ label, value, onChange }: ControlProps) {
   const many = Array.isArray(value) && value.some(isMap);
