@@ -38,7 +38,8 @@ EDIT = """text => { window.took = new Promise(done =>
   window.counted = took.then(() => new Promise(function idle(done) {
     bar.ariaBusy === 'true' ? setTimeout(idle, 2, done) : done(performance.now() - timeStamp) }));
   const watcher = new MutationObserver(() => grid.textContent.includes(text) &&
-    requestAnimationFrame(() => setTimeout(() => (watcher.disconnect(), done(performance.now() - timeStamp)))));
+    requestAnimationFrame(() => setTimeout(() => (
+      watcher.disconnect(), done(performance.now() - timeStamp)))));
   watcher.observe(grid, { subtree: true, childList: true, characterData: true });
 }, { once: true, capture: true })) }"""
 # From each mouse movement to the frame after it.
