@@ -1,4 +1,3 @@
-# ruff: noqa: E501 - sample markup reads best unbroken
 """Invented pages in the layouts that real sites use."""
 
 import random

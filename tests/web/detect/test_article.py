@@ -1,4 +1,3 @@
-# ruff: noqa: E501 - sample markup reads best unbroken
 import pytest
 from support.layouts import framed, hanzi, repeat, words
 

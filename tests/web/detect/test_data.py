@@ -1,4 +1,3 @@
-# ruff: noqa: E501 - sample markup reads best unbroken
 import json
 
 from support.layouts import words

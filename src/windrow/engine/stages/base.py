@@ -82,7 +82,9 @@ class Run:
             self.warnings.append(warning)
 
     def recall(self, node: Node, keys: Sequence[str]) -> list[str | None]:
-        return [None] * len(keys) if self.settings.full or self.preview else Known(self.graph, node).recall(keys)
+        return (
+            [None] * len(keys) if self.settings.full or self.preview else Known(self.graph, node).recall(keys)
+        )
 
     def context(self, account: Account, saved: Any = None) -> Context:
         node = account.node
