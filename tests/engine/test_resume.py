@@ -231,6 +231,26 @@ def test_a_full_disk_is_named_and_the_run_resumes(small_disk, serve):
     )
 
 
-def test_old_runs_are_pruned(flows):
-    results = [flows.run("- range: 2") for _ in range(12)]
-    assert [result.folder.exists() for result in results] == [False] * 2 + [True] * 10
+def test_old_runs_lose_their_rows_and_then_go(flows):
+    for setting in (["keep_runs", 4], ["keep_data", 2]):
+        assert flows.cli("config", *setting).returncode == 0
+    results = [flows.run("- range: 2") for _ in range(6)]
+    assert [result.folder.exists() for result in results] == [False] * 2 + [True] * 4
+    assert [result.frame().height for result in results[4:]] == [2, 2]
+    with pytest.raises(WindrowError, match="pushed this one out"):
+        results[3].frame()
+
+
+def test_a_long_query_shows_progress_and_can_be_stopped(flows):
+    flow = flows.write("""
+        - range: 5000
+        - sql: select max(md5(concat(a.value, b.value, c.value))) as n from input a, input b, input c
+    """)
+
+    def pause(progress):
+        if progress.waiting_for == "step sql":
+            windrow.pause(flow)
+
+    with pytest.raises(windrow.RunError, match="stopped") as stopped:
+        windrow.run(flow, progress=pause)
+    assert stopped.value.result.steps["sql"].rows_in == 5000

@@ -4,19 +4,12 @@ A checkpoint is not enough: its rows may still wait in the ledger, which is drop
 So a marker follows them from stage to stage, and the source hears of it once it has passed the last.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
+from windrow.engine.markers import Marker
 from windrow.engine.stages.base import Stage
 from windrow.engine.stages.operators import OperatorStage, WriterStage
 from windrow.steps.queue_source import QueueSource
-
-
-@dataclass
-class _Marker:
-    cursor: Any
-    ahead: list[Stage]  # still to pass, in graph order
-    tails: list[int] | None = None  # its places in the inputs of the first of them
 
 
 class Acknowledger:
@@ -33,15 +26,15 @@ class Acknowledger:
         self._only_at_end = not any(isinstance(each, WriterStage) for each in self.below) or any(
             account.node.step.needs_end() for each in self.below for account in each.accounts
         )
-        self._marker: _Marker | None = None
+        self._marker: Marker | None = None
         self._acknowledged: Any = None
 
     def after_commit(self) -> None:
         if self._only_at_end or not self._is_used(self.source):
             return
         while self._acknowledged != self.source.state:
-            self._marker = self._marker or _Marker(self.source.state, list(self.below))
-            if not _gets_through(self._marker):
+            self._marker = self._marker or Marker(self.source.state, list(self.below))
+            if not self._marker.gets_through():
                 return
             self.step.acknowledge(self.context, self._marker.cursor)
             self._acknowledged, self._marker = self._marker.cursor, None
@@ -73,17 +66,6 @@ class Acknowledger:
 def acknowledgers(stages: list[Stage]) -> list[Acknowledger]:
     sources = (each for each in stages if isinstance(each.accounts[0].node.step, QueueSource))
     return [Acknowledger(each, stages) for each in sources if not (each.run.preview or each.run.settings.dry)]
-
-
-def _gets_through(marker: _Marker) -> bool:
-    while marker.ahead:
-        stage = marker.ahead[0]
-        marker.tails = marker.tails or [queue.tail for queue in stage.inputs]
-        passed = stage.passed_on if isinstance(stage, OperatorStage) else [each.head for each in stage.inputs]
-        if not stage.done and any(head < tail for head, tail in zip(passed, marker.tails, strict=True)):
-            return False
-        marker.ahead, marker.tails = marker.ahead[1:], None
-    return True
 
 
 def _stopped_early(stage: Stage) -> bool:

@@ -10,7 +10,6 @@ from windrow.flow.values import texts_in
 from windrow.language import tr
 from windrow.steps.base import Sink, Source
 from windrow.steps.options import Columns
-from windrow.steps.per_row import PerRow
 
 ERROR_COLUMN = "error"
 
@@ -62,12 +61,11 @@ def _option_naming(node: Node, column: str) -> list[str]:
 
 
 def _endings(graph: Graph) -> Iterator[Problem]:
-    endless: dict[str, str] = {}  # the steps that never end, and the source that is the reason
+    endless = graph.endless()
     for node in graph.nodes.values():
-        step = node.step.source if isinstance(node.step, PerRow) else node.step
         sources = [endless[link.node] for link in node.inputs if link.node in endless]
         awaited = [endless[id] for id in node.after if id in endless]
-        if awaited or (sources and step.needs_end()):
+        if awaited or (sources and node.step.needs_end()):
             source = (awaited or sources)[0]
             yield node.place.problem(
                 tr(
@@ -75,10 +73,6 @@ def _endings(graph: Graph) -> Iterator[Problem]:
                     f"此步骤需要全部的行，而“{source}”永不结束。请在前面加 limit，或改用追加方式。",
                 )
             )
-        elif isinstance(step, Source) and step.endless():
-            endless[node.id] = node.id
-        elif sources and not step.stops_early():
-            endless[node.id] = sources[0]
 
 
 def _targets_of(node: Node) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from queue import Empty
 
 from windrow.engine.acknowledging import acknowledgers
+from windrow.engine.forgetting import Forgetter
 from windrow.engine.history import STOP_FILE
 from windrow.engine.plan import Plan
 from windrow.engine.stages.base import Stage
@@ -20,6 +21,8 @@ _COMMIT_EVERY = (0.1, 2.0)
 _PASSING_BYTES = 4 << 20
 _PROGRESS_SECONDS = 0.25
 _GRACE_SECONDS = 2.0
+# A stop waits this long for a step to reach a point at which its state can be saved.
+_PATIENCE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,14 @@ class Coordinator:
         self._interval = _COMMIT_EVERY[0]
         self._dirty = False
         self._acknowledgers = acknowledgers(plan.stages)
+        self._forgetter = Forgetter(plan) if self.run.graph.never_ends() and not self.run.preview else None
+        self._looked, self._round_began = 0.0, self._started
 
     def drive(self) -> None:
         """Until every stage is done. Raises Stopped."""
-        deadline, looked = None, 0.0
-        stop_file = self.run.folder / STOP_FILE
-        stages = self.plan.stages
+        deadline, stages = None, self.plan.stages
         while not all(stage.done for stage in stages):
+            self._round_began = time.monotonic()
             progressed = self._receive(0)
             ready = self._ready_stages()
             if any(isinstance(stage, WriterStage) and not stage.begun for stage in ready):
@@ -65,10 +69,7 @@ class Coordinator:
             progressed |= self._publish_awaited()
             self._dirty |= progressed
             now = time.monotonic()
-            if now > looked + _PROGRESS_SECONDS:
-                looked = now
-                if stop_file.exists():
-                    self.run.stopping = True
+            self._look_for_stop(now)
             if self.run.stopping:
                 deadline = deadline or now + _GRACE_SECONDS
                 if now > deadline or not any(stage.busy() for stage in stages):
@@ -82,13 +83,24 @@ class Coordinator:
             self._report(ready)
         self.commit()
 
+    def pulse(self) -> None:
+        """From within a step's long work. A stop drops what came since the last checkpoint."""
+        now = time.monotonic()
+        self._look_for_stop(now)
+        if now > self._round_began + _PATIENCE_SECONDS:
+            if self.run.stopping:
+                raise KeyboardInterrupt
+            self._report([], self.current and self.current.account.node.id)
+
     def commit(self) -> None:
         start = time.monotonic()
         self.plan.save()
         self.run.ledger.commit()
         for acknowledger in self._acknowledgers:
             acknowledger.after_commit()
-        self._committed, self._dirty = time.monotonic(), False
+        if self._forgetter:
+            self._forgetter.after_commit()
+        self._committed, self._dirty, self.run.wants_commit = time.monotonic(), False, False
         self._interval = min(max(_COMMIT_EVERY[0], 10 * (self._committed - start)), _COMMIT_EVERY[1])
 
     def publish(self, stage: WriterStage) -> None:
@@ -116,6 +128,12 @@ class Coordinator:
                 if counts.filtered and not counts.emitted and (doubt := account.node.step.doubt()):
                     found.append(f"{account.node.id}: {doubt}")
         return found
+
+    def _look_for_stop(self, now: float) -> None:
+        if now > self._looked + _PROGRESS_SECONDS:
+            self._looked = now
+            if (self.run.folder / STOP_FILE).exists():
+                self.run.stopping = True
 
     def _ready_stages(self) -> list[Stage]:
         """Those that some sink is waiting on, and that no full queue holds back.
@@ -168,7 +186,7 @@ class Coordinator:
 
     def _commit_due(self, now: float, progressed: bool) -> bool:
         waiting = [stage for stage in self.plan.writers() if stage.needs_commit() and stage.inputs[0].wanted]
-        if any(stage.inputs[0].full or stage.inputs[0].ended for stage in waiting):
+        if self.run.wants_commit or any(stage.inputs[0].full or stage.inputs[0].ended for stage in waiting):
             return True
         if not self._dirty or now < self._committed + self._interval:
             return False
@@ -187,7 +205,7 @@ class Coordinator:
         except Empty:
             return received
 
-    def _report(self, ready: list[Stage]) -> None:
+    def _report(self, ready: list[Stage], working: str | None = None) -> None:
         now = time.monotonic()
         if not self.report or now < self._samples[-1][0] + _PROGRESS_SECONDS:
             return
@@ -198,6 +216,8 @@ class Coordinator:
         waiting = next(
             filter(None, (stage.waiting_for() for stage in reversed(ready) if not stage.done)), None
         )
+        if working:
+            waiting = tr(f"step {working}", f"步骤 {working}")
         self.report(Progress(now - self._started, pages, rows, rate, self.failed_rows(), waiting))
 
 

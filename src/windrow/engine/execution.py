@@ -35,6 +35,7 @@ from windrow.flow.values import to_wire
 from windrow.language import tr
 from windrow.steps.base import Sink
 from windrow.steps.runtime import Delivery
+from windrow.tables.pulse import listening
 from windrow.web.pages import PageStore
 
 # A flow that has sinks keeps its rows as well, as long as they are no more than this.
@@ -130,7 +131,7 @@ def execute(
         try:
             ledger.put("run", record | {"status": "running"})
             ledger.commit()
-            with _stop_on_interrupt(plan.run):
+            with _stop_on_interrupt(plan.run), listening(coordinator.pulse):
                 coordinator.drive()
                 for stage in plan.writers():
                     coordinator.publish(stage)

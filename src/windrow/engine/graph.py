@@ -13,7 +13,7 @@ from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Map
 from windrow.language import tr
-from windrow.steps.base import Source, Step
+from windrow.steps.base import Sink, Source, Step
 from windrow.steps.code.call import Call
 from windrow.steps.options import Columns
 from windrow.steps.per_row import PerRow
@@ -65,6 +65,23 @@ class Graph:
 
     def readers(self, node: Node) -> list[Node]:
         return [other for other in self.nodes.values() if any(link.node == node.id for link in other.inputs)]
+
+    def endless(self) -> dict[str, str]:
+        """The steps that never end, each with the source that is the reason."""
+        found: dict[str, str] = {}
+        for node in self.nodes.values():
+            step = node.step.source if isinstance(node.step, PerRow) else node.step
+            sources = [found[link.node] for link in node.inputs if link.node in found]
+            if isinstance(step, Source) and step.endless():
+                found[node.id] = node.id
+            elif sources and not (step.stops_early() or step.needs_end()):
+                found[node.id] = sources[0]
+        return found
+
+    def never_ends(self) -> bool:
+        """Whether endless rows reach a sink or the end, with no limit on the way."""
+        nodes = (self.nodes[id] for id in self.endless())
+        return any(isinstance(node.step, Sink) or not self.readers(node) for node in nodes)
 
 
 def build_graph(flow: Flow, params: Mapping[str, Any], workspace: Workspace) -> Graph:

@@ -78,6 +78,9 @@ def _require_replayable(graph: Graph) -> None:
                 "它的行取自队列，无法再次读取。请改为把失败的行放回队列。",
             )
             raise FlowError(node.place.problem(message))
+    if graph.never_ends():
+        message = tr("A flow that never ends cannot be redone.", "永不结束的流程无法重做。")
+        raise FlowError(message)
 
 
 def _require_latest(history: History, base: Path) -> None:

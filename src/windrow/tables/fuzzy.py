@@ -11,6 +11,8 @@ from itertools import accumulate, chain, pairwise
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from windrow.tables.pulse import pulse
+
 # Punctuation and spaces, but not the signs that change a meaning, as in C++, C# or 1.5.
 _NOISE = re.compile(r"(?<![0-9])[^\w+#]|[^\w+#](?![0-9])|_")
 _NUMERALS = re.compile(r"-?[0-9]+|[〇零一二三四五六七八九十]+")
@@ -26,6 +28,7 @@ def merges(counts: Mapping[str, int], similarity: float) -> dict[str, str]:
     leaders = _Leaders(list(spellings), similarity)
     changes: dict[str, str] = {}
     for plain in sorted(spellings, key=lambda plain: -sum(counts[text] for text in spellings[plain])):
+        pulse()
         # Values are compared with leaders only, so a chain of small steps cannot link two distant ones.
         best = max(spellings[leaders.nearest(plain)], key=counts.__getitem__)
         changes |= {text: best for text in spellings[plain] if text != best}

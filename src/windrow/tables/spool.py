@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from windrow.tables import frames
+from windrow.tables.pulse import pulse
 
 _HEADER = struct.Struct("<QQ")  # bytes and rows of the batch that follows
 _BATCH_ROWS = 50_000
@@ -69,5 +70,6 @@ class Spool:
             return
         with self.path.open("rb") as file:
             while file.tell() < self.size:
+                pulse()
                 length, height = _HEADER.unpack(file.read(_HEADER.size))
                 yield height, file.read(length)

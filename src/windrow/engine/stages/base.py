@@ -51,10 +51,11 @@ class Run:
     inbox: SimpleQueue[Callable[[], None] | None] = field(default_factory=SimpleQueue)
     pools: dict[str, Pool] = field(default_factory=dict)
     stopping: bool = False  # no new work is begun
+    wants_commit: bool = False  # before long work, which a stop would cut short
     redo: dict[str, Any] | None = None  # for a retry or a replay
 
     def __post_init__(self) -> None:
-        notes = not (self.preview or self.settings.dry)
+        notes = not (self.preview or self.settings.dry or self.graph.never_ends())
         self.past = Past(self.graph, self.folder, self.ledger, self.redo, notes=notes)
 
     @property

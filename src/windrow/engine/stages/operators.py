@@ -42,6 +42,7 @@ class OperatorStage(Stage):
                 self.ended[index] = True
                 if all(self.ended):
                     self.account.require_columns()
+                    self.run.wants_commit |= self.account.node.step.needs_end()
                 self.operator.end(index)
             elif self._available(self.inputs[index]):
                 self._push(index)

@@ -12,6 +12,7 @@ from sqlglot import exp
 
 from windrow.language import tr
 from windrow.tables.frames import HIDDEN, ROW, Schema, hidden
+from windrow.tables.pulse import pulsing
 from windrow.tables.spool import Spool
 from windrow.tables.sql.casts import Casts
 from windrow.tables.sql.database import (
@@ -79,10 +80,11 @@ class Plan:
                 for relation, table in zip(self.inputs, tables, strict=True):
                     self._load(database, relation, table)
                 ordered = f"SELECT * REPLACE (0 AS o) FROM {self.result.sql} AS r ORDER BY r.o"
+                create = f"CREATE TABLE result AS {ordered}"
                 try:
-                    database.execute(f"CREATE TABLE result AS {ordered}")
+                    pulsing(lambda: database.execute(create), database.interrupt)
                 except duckdb.OutOfMemoryException:  # text held for each group cannot go to disk
-                    database.execute(f"RESET memory_limit; CREATE TABLE result AS {ordered}")
+                    pulsing(lambda: database.execute(f"RESET memory_limit; {create}"), database.interrupt)
                 yield from self._batches(database)
         except duckdb.Error as error:
             raise failure(error) from error
