@@ -50,12 +50,17 @@ def test_compressed_and_old_fashioned_responses(flows, serve):
     bodies = {
         "gzip": gzip.compress(page[:8]) + gzip.compress(page[8:]),
         "x-gzip": gzip.compress(page),
+        "deflate,gzip": gzip.compress(zlib.compress(page)),
         "deflate": zlib.compress(page),
         "Deflate": zlib.compress(page, wbits=-15),
     }
     routes = {f"/{name}": Reply(body, headers={"content-encoding": name}) for name, body in bodies.items()}
     routes["/old"] = Raw(b"HTTP/1.0 200 OK\r\nX-Odd : 1\r\nX-Long: a\r\n b\r\n\r\n" + page)
-    assert found(titles(flows, serve(routes), *routes)) == ["whole page"] * 5
+    assert found(titles(flows, serve(routes), *routes)) == ["whole page"] * 6
+
+
+def test_a_column_without_its_braces(flows):
+    assert 'write "{link}"' in flows.problems("- rows: [{link: a}]\n- fetch: link")[0]
 
 
 def test_each_kind_of_bad_response_fails_its_row_alone(flows, serve):

@@ -79,3 +79,9 @@ def test_a_resumed_run_is_still_logged_in(flows, site):
     with pytest.raises(RunError, match="HTTP 404"):
         flows.run(steps, top)
     assert len(flows.rows(steps, top, resume=True)) == 3
+
+
+def test_logs_in_again_when_an_api_says_so(flows, site):
+    expired = Reply('{"code": 401, "msg": "登录已过期"}', headers={"content-type": "application/json"})
+    site.routes["/7"] = [expired, "<h1>back</h1>"]
+    assert run(flows, site, "user: 李, pw: right")[6]["title"] == "back"

@@ -149,6 +149,28 @@ def test_paging_by_offset_in_a_body_and_by_cursor(flows, serve):
     assert len(site.paths) == 3 + 5
 
 
+@pytest.mark.parametrize(
+    ("answer", "failed"),
+    [
+        ({"code": 401, "msg": "未登录或登录已过期", "data": None}, 1),
+        ({"code": 10002, "message": "签名错误"}, 1),
+        ({"success": False}, 1),
+        ({"errcode": 45009}, 1),
+        ({"error": {"reason": "quota"}}, 1),
+        ({"code": -1}, 1),
+        ({"code": 0, "msg": "ok", "error": None, "errno": 0, "list": []}, 0),
+        ({"code": 200, "errmsg": "no error", "success": True, "list": None}, 0),
+        ({"code": 500, "msg": "没有更多数据了"}, 0),
+        ({"code": 404}, 0),
+    ],
+)
+def test_an_api_error_is_not_taken_for_the_last_page(flows, serve, answer, failed):
+    site = serve({"/1": json.dumps({"list": [{"id": 1}]}), "*": json.dumps(answer)})
+    steps = f"- fetch: {{url: '{site.url}/{{page}}', paging: true}}\n- extract: {{each: $.list, fields: {{item: $.id}}}}"
+    result = flows.run(steps, top=QUICK)
+    assert (items(result), result.failed) == (["1"], failed)
+
+
 def test_a_filter_stops_fetching_and_forgives_the_overshoot(flows, serve):
     site = serve({f"/{n}": page(n) for n in range(1, 7)} | {"/2": Reply("", 404)})
     result = flows.run(

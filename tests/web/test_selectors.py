@@ -6,7 +6,7 @@ from windrow.web.selectors import BadSelector, Extractor
 PAGE = """<meta charset="gbk"><base href="/shop/">
 <h1> 茶叶 <script>track()</script><b>专区</b> </h1>
 <table id="t"><tr><td>第一行<br>第二行</td><td data-n=" 7 ">  </td></tr></table>
-<div class="item"><a href="1.html?q=茶"><img src="//cdn.test/1.png"></a><p>88</p></div>
+<div class="item"><a href="1.html?q=茶"><img src="//cdn.test/1.png" data-original="/1.jpg"></a><p data-original="99">88</p></div>
 <div class="item"><a>无链接</a></div>
 <div class="item"><a href=" /3.html ">三</a><p>99</p></div>"""
 
@@ -31,6 +31,9 @@ def rows(each, *fields):
         ("a::attr(href)", "http://site.test/shop/1.html?q=%B2%E8"),
         ("(//a/@href)[2]", "http://site.test/3.html"),
         ("//img/@src", "http://cdn.test/1.png"),
+        ("img::attr(data-original)", "http://site.test/1.jpg"),
+        ("//img/@data-original", "http://site.test/1.jpg"),
+        ("p::attr(data-original)", "99"),
         ("(count(//p))", "2"),
         ("h2", None),
         ("h1::attr(title)", None),

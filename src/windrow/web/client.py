@@ -21,6 +21,7 @@ from windrow.web.urls import Origin
 
 _MAX_CLIENTS = 1024
 _PIN_SECONDS = 300
+_MOST_CODINGS = 3  # a proxy may compress what is compressed already
 _ERRORS = tuple(getattr(wreq.exceptions, name) for name in wreq.exceptions.__all__)
 
 
@@ -174,8 +175,10 @@ class Client:
             received = bytearray()
             await self._stream(response, received.extend)
             body = bytes(received)
-        if body and (coding := headers.get("content-encoding")):
-            body = _decompress(body, bytes(coding).lower(), self.max_bytes + 1)
+        if codings := headers.get("content-encoding"):
+            for coding in reversed(bytes(codings).lower().split(b",")[-_MOST_CODINGS:]):
+                if 0 < len(body) <= self.max_bytes:
+                    body = _decompress(body, coding.strip(), self.max_bytes + 1)
         if len(body) > self.max_bytes:
             raise self._too_large()
         return body

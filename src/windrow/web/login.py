@@ -51,7 +51,7 @@ class Doorkeeper:
             return False
         if page.status == 401 or page.url.partition("?")[0] == entrance:
             return True
-        return "html" in page.content_type and blocks.asks_for_login(page)
+        return any(kind in page.content_type for kind in ("html", "json")) and blocks.asks_for_login(page)
 
     async def _log_in(self, like: Request, unless_after: float) -> bool:
         """Tells whether it had to."""

@@ -39,7 +39,8 @@ class FieldReader:
         if rows:
             raise PageFault(blocks.describe(page, tr("every field is empty", "所有字段均为空")))
         # A search with no results is no failure, but a hole in a pager is.
-        if page.number > 1 or page.has_next or blocks.blocked(page) or blocks.asks_for_login(page):
+        notices = (blocks.blocked, blocks.asks_for_login, blocks.api_error)
+        if page.number > 1 or page.has_next or any(notice(page) for notice in notices):
             finding = tr(f'"{self.each}" matches nothing', f"“{self.each}”没有匹配到任何内容")
             raise PageFault(blocks.describe(page, finding))
         return rows

@@ -14,8 +14,13 @@ from windrow.web.pages import Page
 
 _PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
 _XPATH_MARKUP = re.compile(r"(?<!self)(?<!ancestor)(?<!parent)(?<!child)(?<!descendant)::(html|outer_html)$")
-_XPATH_LINK = re.compile(r"@(?:href|src)\s*\)?\s*(?:\[[^\]]*\]\s*)?$")
+_XPATH_LINK = re.compile(
+    r"(?:@(?:href|src)|img/@data-(?:src|original|lazy[\w-]*))\s*\)?\s*(?:\[[^\]]*\]\s*)?$"
+)
 _LINK_ATTRIBUTES = frozenset({"href", "src"})
+_LAZY_SOURCE = re.compile(
+    r"data-(?:src|original|lazy[\w-]*)"
+)  # where an image that loads late keeps its address
 # Quoted text is matched first, so that it is left alone.
 _CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(?=tr(?![\w-]))""")
 _XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
@@ -78,8 +83,13 @@ class _Css(Selector):
     def value(self, node: html.Node, page: Page) -> str | None:
         if self.attribute is None:
             return _content(node, self.markup)
-        found = node.attr(self.attribute) if isinstance(node, html.Element) else None
-        if found and self.attribute in _LINK_ATTRIBUTES:
+        if not isinstance(node, html.Element):
+            return None
+        found = node.attr(self.attribute)
+        if found and (
+            self.attribute in _LINK_ATTRIBUTES
+            or (node.tag == "img" and _LAZY_SOURCE.fullmatch(self.attribute))
+        ):
             return page.link(found.strip())
         return found and found.strip()
 
@@ -164,7 +174,10 @@ def compile_selector(text: str, *, within_record: bool = False) -> Selector:
             raise BadSelector(str(error)) from None
         kind = "XPath" if is_xpath(text) else "CSS"
         hint = ""
-        if kind == "CSS" and re.search(r"/|\[@|\(\)|:contains", text):
+        if kind == "CSS" and ":contains" in text:
+            example = '//li[contains(., "…")]'
+            hint = tr(f" CSS cannot match text. Write {example}.", f" CSS 不能按文字匹配，请写 {example}。")
+        elif kind == "CSS" and re.search(r"/|\[@|\(\)", text):
             hint = tr(" XPath must start with /, ./, ( or @.", " XPath 须以 /、./、( 或 @ 开头。")
         raise BadSelector(
             tr(f'"{text}" is not valid {kind}: {error}.{hint}', f"“{text}”不是有效的 {kind}：{error}。{hint}")

@@ -177,10 +177,10 @@ def test_a_killed_run_leaves_no_browser_and_resumes_in_mid_pager(flows, practice
 
 
 def test_a_finished_run_leaves_no_browser(flows, serve):
-    started = []
+    started, others = [], set(psutil.Process().children(recursive=True))
 
     def page(request):
-        started.extend(psutil.Process().children(recursive=True))
+        started.extend(set(psutil.Process().children(recursive=True)) - others)
         return "<li>a"
 
     assert items(browse(flows, serve({"/": page}).url)) == ["a"]

@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from windrow.flow import plugins
 from windrow.flow.template import Template
+from windrow.language import tr
 from windrow.steps.base import Step
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Context, Site
@@ -22,6 +23,14 @@ class RequestStep(Http, Step):
 
     @model_validator(mode="after")
     def _fixed_address_is_one(self) -> Self:
+        if self.url.text.isidentifier():
+            word = self.url.text
+            raise ValueError(
+                tr(
+                    f'"{word}" is not a web address. For the column, write "{{{word}}}".',
+                    f"“{word}”不是网址。如指列名，请写“{{{word}}}”。",
+                )
+            )
         if not self.url.columns:
             fill_url(template_parts(self.url), {})
         return self
