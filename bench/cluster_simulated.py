@@ -8,7 +8,6 @@ import time
 from queue import SimpleQueue
 
 import crawl_site
-import zstandard
 from msgspec import msgpack
 
 from windrow.cli import main
@@ -19,7 +18,7 @@ from windrow.web.pages import Page
 
 LATENCY = float(sys.argv[1])
 BODY = crawl_site.sample_page()
-RECORD = Page("http://127.0.0.1/", BODY).pack(zstandard.ZstdCompressor(level=1))
+RECORD = Page("http://127.0.0.1/", BODY).pack()
 ROWS = [[f"{name} 某某科技有限公司" for name in crawl_site.FIELDS]]
 
 

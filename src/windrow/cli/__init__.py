@@ -4,6 +4,8 @@ import atexit
 import gc
 import io
 import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 
 
 def main() -> None:
@@ -13,6 +15,20 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding="utf-8")  # on Windows a pipe would get the ANSI code page
+    with _head_start(sys.argv[1:]):
+        _dispatch()
+
+
+def _head_start(words: list[str]) -> AbstractContextManager[None]:
+    """Ahead of the parser, whose imports take a tenth of a second."""
+    if len(words) < 2 or words[0] != "run" or any(word.startswith("--broker") for word in words):
+        return nullcontext()
+    from windrow.engine.pool import head_start
+
+    return head_start(Path(words[1]))
+
+
+def _dispatch() -> None:
     from windrow.cli.app import app
     from windrow.errors import FlowError, WindrowError
 

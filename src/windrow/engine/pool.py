@@ -1,14 +1,16 @@
 """Worker processes. They keep nothing that matters, so one that dies is replaced and its work redone."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO, cast
 
@@ -23,6 +25,8 @@ MAX_CONNECTIONS = 512
 # Ctrl-C reaches the whole terminal, and it is the coordinator's to act on. -P keeps the user's folder from
 # shadowing our imports.
 _START = "import signal; signal.signal(2, signal.SIG_IGN); from windrow.engine.worker import main; main()"
+_REQUEST_STEP = re.compile(rb"- (?:fetch|crawl|download)\b")
+_spares: list["Process"] = []
 
 Inbox = SimpleQueue[Callable[[], None] | None]
 
@@ -155,7 +159,8 @@ class LocalPool(Pool):
 
     def warm(self, workers: int = 1) -> None:
         while len(self.workers) < min(workers, self.size):
-            worker = Process(self.kind, language.get())
+            started = _spares and self.kind == "fetch"
+            worker = _spares.pop() if started else Process(self.kind, language.get())
             self.workers.append(worker)
             threading.Thread(target=self._listen, args=[worker], daemon=True).start()
 
@@ -180,6 +185,19 @@ class LocalPool(Pool):
             worker.stop()
             # Batches are applied one after another, so only the first can be to blame.
             self._reassign(worker, worker.status(), all_to_blame=self.kind == "fetch")
+
+
+@contextmanager
+def head_start(flow: Path) -> Iterator[None]:
+    """If the flow seems to make requests, its first workers do their imports while we do ours."""
+    with suppress(OSError):  # loading the flow will say what is wrong
+        if flow.is_file() and _REQUEST_STEP.search(flow.read_bytes()):
+            _spares.extend(Process("fetch", language.get()) for _ in range(min(2, cores())))
+    try:
+        yield
+    finally:
+        while _spares:
+            _spares.pop().stop()
 
 
 def cores() -> int:

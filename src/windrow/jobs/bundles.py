@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import zstandard
 
 from windrow.engine import kept
 from windrow.engine.history import LEDGER_FILE, PAGES_FOLDER
@@ -76,7 +75,7 @@ def _copied(row: Any, run: kept.KeptRun, pages: PageStore, scrubber: Scrubber) -
         page = PageStore(run.pages).page(reference)
         assert isinstance(page.body, bytes)
         page.url, page.body = scrubber.text(page.url), scrubber.data(page.body)
-        reference = pages.append([page.pack(zstandard.ZstdCompressor(level=1))])
+        reference = pages.append([page.pack()])
     visit = visit and scrubber.tree(msgspec.msgpack.decode(visit))
     return [scrubber.text(request), step, position, number, good, reference, visit]
 

@@ -8,15 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
+import lz4.block
 import orjson
-import zstandard
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.web import html, urls
+from windrow.web import urls
 from windrow.web.failure import PageFault
+
+if TYPE_CHECKING:  # every run has a page store, but only some need the parser
+    from windrow.web.html import Document
 
 _HEADER = struct.Struct("<II")  # sizes of the description and of the compressed body
 _XML = re.compile(
@@ -24,7 +27,7 @@ _XML = re.compile(
 )
 _HTML_TAG = re.compile(r"<(?:!doctype html|html|head|body|meta|script)\b", re.IGNORECASE)
 _XML_ENCODING = re.compile(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
-_SEGMENT_BYTES = 128 << 20
+_SEGMENT_BYTES = 16 << 20  # small, since an endless run drops its oldest files
 
 
 @dataclass
@@ -38,21 +41,25 @@ class Page:
     has_next: bool = False
     header: Callable[[str], bytes] = field(default=lambda name: b"", repr=False)  # not kept with the page
     header_names: Callable[[], list[str]] = field(default=list, repr=False)
-    _document: html.Document | None = field(default=None, repr=False)
+    _document: "Document | None" = field(default=None, repr=False)
     _base: str | None = field(default=None, repr=False)
 
     @property
-    def document(self) -> html.Document:
+    def document(self) -> "Document":
         if self._document is None:
+            from windrow.web import html
+
             self._document = self._as_xml() or html.parse(
                 html.whole(self.body) if isinstance(self.body, str) else self.body, self.content_type
             )
         return self._document
 
-    def _as_xml(self) -> html.Document | None:
+    def _as_xml(self) -> "Document | None":
         """HTML's rules would lose a feed's <link>, the case of names, and all CDATA."""
         start = self.body[:1000] if isinstance(self.body, str) else self.body[:1000].decode("latin-1")
         if _XML.match(start) and not _HTML_TAG.search(start):
+            from windrow.web import html
+
             declared = _XML_ENCODING.match(start)
             kind = f"{self.content_type}; charset={declared[1]}" if declared else self.content_type
             with suppress(ValueError):
@@ -63,6 +70,8 @@ class Page:
 
     @property
     def text(self) -> str:
+        from windrow.web import html
+
         return self.body if isinstance(self.body, str) else html.decode(self.body, self.content_type)
 
     @cached_property
@@ -83,19 +92,22 @@ class Page:
             self._base = urls.absolute(self.url, base.attr("href") or "") if base else self.url
         return urls.absolute(self._base, href, self.document.encoding)
 
-    def pack(self, compressor: zstandard.ZstdCompressor) -> bytes:
+    def pack(self) -> bytes:
         assert isinstance(self.body, bytes)
         about = orjson.dumps(
             [self.url, self.content_type, self.status, self.fetched, self.number, self.has_next]
         )
-        body = compressor.compress(self.body)
+        body: bytes = lz4.block.compress(self.body)  # zstd saves an eighth more, in 1.6 times the time
         return _HEADER.pack(len(about), len(body)) + about + body
 
     @classmethod
     def unpack(cls, record: bytes) -> Self:
         end = _HEADER.size + _HEADER.unpack_from(record)[0]
         about: list[Any] = orjson.loads(record[_HEADER.size : end])
-        return cls(about[0], zstandard.decompress(record[end:]), *about[1:])
+        try:
+            return cls(about[0], lz4.block.decompress(record[end:]), *about[1:])
+        except lz4.block.LZ4BlockError as error:
+            raise ValueError(error) from None
 
 
 class PageStore:

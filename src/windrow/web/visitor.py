@@ -1,10 +1,9 @@
 """A worker's part of a fetching step: fetch each page of a unit, judge it, read it and pack it."""
 
+import asyncio
 import time
 from dataclasses import replace
 from functools import partial
-
-import zstandard
 
 from windrow.errors import WindrowError
 from windrow.language import tr
@@ -29,7 +28,6 @@ class Visitor:
         self.doorkeeper = Doorkeeper(spec.login, self.session) if spec.login else None
         self.reader: PageReader | None = make(spec.reader) if spec.reader else None
         self.pager = ValuePager(spec) if spec.paging else Pager(spec) if spec.next else None
-        self.compressor = zstandard.ZstdCompressor(level=-2)  # level 1 saves a fifth more, at twice the cost
         self.expected = Expectation(spec.expect) if spec.expect else None
         self._same_request: Request | None = None
 
@@ -64,6 +62,8 @@ class Visitor:
         try:
             page = Page.unpack(task.kept) if task.kept else await self.fetch(task)
             page.number = task.number
+            # Pages that came together are then parsed together, which keeps the parser in the CPU's cache.
+            await asyncio.sleep(0)
             self.read(task, page, visit)
         except FetchFailure as failure:
             self.fail(task, visit, failure)
@@ -72,7 +72,7 @@ class Visitor:
         if page:
             for secret, reference in self.spec.hidden.items():
                 page.url = page.url.replace(secret, reference)
-            visit.url, visit.fetched, visit.record = page.url, page.fetched, page.pack(self.compressor)
+            visit.url, visit.fetched, visit.record = page.url, page.fetched, page.pack()
         return visit
 
     def fail(self, task: Task, visit: Visit, failure: FetchFailure) -> None:
