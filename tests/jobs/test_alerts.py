@@ -4,10 +4,12 @@ import email.policy
 import hmac
 import json
 import socketserver
+import subprocess
+import sys
 import threading
 
 import pytest
-from support.jobs import write_job
+from support.jobs import until, write_job
 from support.sites import Reply
 
 import windrow
@@ -106,3 +108,19 @@ def test_a_long_run_reports_on_its_way_and_an_entry_can_speak(tmp_path, serve):
     )
     messages = [json.loads(each.body) for each in hook.requests]
     assert (messages[0]["text"], messages[1]["run"]["state"]) == ("starting", "running")
+
+
+@pytest.mark.parametrize("killed", [True, False])
+def test_a_job_that_is_killed_is_reported_once(tmp_path, serve, killed):
+    hook = serve({"*": "ok"})
+    entries = f"- create: begun.txt\n- wait: {'60s' if killed else '0s'}"
+    job = write_job(tmp_path, entries, f"alerts: [{{to: '{hook.url}/', on: [interrupted, complete]}}]")
+    with subprocess.Popen(
+        [sys.executable, "-m", "windrow", "run", job], stdout=subprocess.DEVNULL
+    ) as process:
+        until((tmp_path / "begun.txt").exists)
+        if killed:
+            process.kill()
+    until(lambda: "Sent an alert" in windrow.run_log(job))
+    states = [json.loads(request.body)["run"]["state"] for request in hook.requests]
+    assert states == ["interrupted" if killed else "complete"]

@@ -22,7 +22,7 @@ from windrow.language import language, tr
 Action = Literal["run", "resume", "retry", "replay"]
 _START_SECONDS = 30.0  # after which a process that has not taken its ticket is given up on
 _KEPT_TICKETS = 100  # of those that ended before they became runs
-_DETACHED: dict[str, Any] = (
+DETACHED: dict[str, Any] = (
     {"creationflags": 0x08000200}  # CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP
     if sys.platform == "win32"
     else {"start_new_session": True}
@@ -39,6 +39,7 @@ class Ticket:
     action: Action = "run"
     base: str | None = None  # the run to retry or replay
     by: str = ""
+    full: bool = False  # incremental steps skip nothing
     alerts: list[str] = field(default_factory=list)
     id: str = field(default_factory=new_id)
     state: Literal["queued", "launched", "taken", "paused", "cancelled", "failed"] = "queued"
@@ -178,6 +179,6 @@ def _launch(ticket: Ticket, workspace: Workspace) -> None:
                 stderr=file,
                 cwd=workspace.folder,
                 env=environment,
-                **_DETACHED,
+                **DETACHED,
             )
         )

@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from windrow.jobs.entries._running import as_variable
 from windrow.jobs.entry import Done, entry_class
 from windrow.jobs.result import EntryRun, JobResult
 from windrow.jobs.surroundings import Setup, Surroundings
+from windrow.jobs.watcher import watched
 from windrow.language import tr
 from windrow.steps.handover import Handover
 from windrow.steps.runtime import Delivery
@@ -58,7 +59,13 @@ def run_file(
         _require_resumable(job, record, given)
         (folder / STOP_FILE).unlink(missing_ok=True)
         journal = history.journal(folder, given, launch, kind="job")
-        with closing(Ledger(folder / LEDGER_FILE)) as ledger, journal.alive(resumed=bool(latest)):
+        # The queue reports its own dead, also after a power cut.
+        queued = bool(launch.id) and not setup.callers
+        with (
+            nullcontext() if queued else watched(folder, job.alerts),
+            closing(Ledger(folder / LEDGER_FILE)) as ledger,
+            journal.alive(resumed=bool(latest)),
+        ):
             result = _Sitting(job, record, ledger, journal, launch, progress).run()
         history.prune()
         return result
