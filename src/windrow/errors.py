@@ -1,6 +1,7 @@
 """Errors whose message is meant for the user."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -43,6 +44,12 @@ class FlowError(WindrowError):
 def did_you_mean(word: str, known: Iterable[str], *, list_others: bool = True) -> str:
     """A sentence to append to a message: the nearest known name, or else the names there are."""
     names = {name.casefold(): name for name in known}
+    # Names run together where the punctuation between them is not YAML's.
+    if (joined := re.match(r"(.+?)\s*[:：，、]", word)) and joined[1].casefold() in names:
+        return tr(
+            ' YAML needs ": " with its space, and ",", not "：" and "，".',
+            "YAML 的冒号和逗号须用半角，冒号后加空格。",
+        )
     for near in difflib.get_close_matches(word.casefold(), names, n=1):
         return tr(f' Did you mean "{names[near]}"?', f"您是想写“{names[near]}”吗？")
     if not (list_others and 0 < len(names) <= 30):

@@ -99,3 +99,24 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"polars", "pydantic", "rich", "wreq", "ruamel.yaml", "fastapi"}
+
+
+def test_a_listed_connection_shows_no_part_of_its_password(flows):
+    flows.cli("connection", "shop", "mysql://an:p@ss:1/2@127.0.0.1:1/shop")
+    assert flows.cli("connection").stdout == "shop  mysql://an:***@127.0.0.1:1/shop\n"
+
+
+@pytest.mark.parametrize(
+    ("step", "hint"),
+    [
+        ("fetch: {link}", 'write "{link}" in quotes'),
+        ('fetch: "${link}"', "without the $"),
+        ('fetch："{link}"', 'not "："'),
+        ("write_file:out.xlsx", "with its space"),
+        ("limit: {rows:3}", "with its space"),
+        ("select: [link，name]", 'not "：" and "，"'),
+        ("extract:\n    text: #main", "starts with #"),
+    ],
+)
+def test_slips_in_punctuation_are_explained(flows, step, hint):
+    assert hint in str(flows.problems(f"- rows: [{{link: a, name: b}}]\n- {step}"))

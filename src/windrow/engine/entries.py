@@ -1,5 +1,6 @@
 """One entry of a flow's `steps`, read into a step and the settings that every step takes."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -186,9 +187,13 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, path: tuple[str | int
     name = ".".join(key for key in path if isinstance(key, str))
     if kind == "extra_forbidden":
         known = [*option_names(model), *WIRING] if len(path) == 1 else _nested_names(model)
-        return tr(f'There is no option "{name}".', f"没有“{name}”这个选项。") + did_you_mean(
-            str(path[-1]), known
-        )
+        message = tr(f'There is no option "{name}".', f"没有“{name}”这个选项。")
+        if given is None and not re.search("[:：]", name):  # as in fetch: {link}
+            return message + tr(
+                f' For a column\'s value, write "{{{name}}}" in quotes.',
+                f'如需引用列的值，请加引号："{{{name}}}"。',
+            )
+        return message + did_you_mean(str(path[-1]), known)
     if kind == "value_error":
         return f"{name}: {context['error']}" if name else str(context["error"])
     wording = _EXPECTED.get(kind) or _EXPECTED.get(kind.partition("_")[0])
@@ -197,6 +202,10 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, path: tuple[str | int
     if kind == "string_type" and isinstance(given, dict):
         message += tr(
             ' Put text that starts with { in quotes: "{column}".', '以 { 开头的文字请加引号："{列名}"。'
+        )
+    elif kind == "string_type" and given is None:
+        message += tr(
+            ' Put text that starts with # in quotes: "#main".', '以 # 开头的文字请加引号："#main"。'
         )
     elif kind == "literal_error" and isinstance(given, str):
         choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
