@@ -58,6 +58,7 @@ class Sample:
     warnings: list[str] = field(default_factory=list)
     error: str | None = None  # why the step could not run
     partial: bool = False  # a real run may give more rows
+    rough: bool = False  # and other ones: a sort, a total or a join has seen only a sample
     hosts: Any = None  # the cookies and named sites that later requests inherit
 
 
@@ -99,6 +100,8 @@ class Sampler:
             for number, (sample, link) in enumerate(zip(inputs, node.inputs, strict=True))
         ]
         made = Sample(key, partial=any(each.partial for each in inputs))
+        needs_all = not isinstance(node.step, Sink) and (len(inputs) > 1 or node.step.needs_end())
+        made.rough = (made.partial and needs_all) or any(each.rough for each in inputs)
         made.hosts = next((each.hosts for each in inputs if each.hosts), None)
         if isinstance(node.step, Sink):
             rows = made.outputs[""] = given[0] if given else pl.DataFrame()

@@ -4,28 +4,25 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import typer
 
-from windrow.engine.graph import MAX_STEPS
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.values import texts_in
 from windrow.flow.workspace import require_format, write_atomically
 from windrow.steps.registry import step_class, step_groups
 from windrow.steps.web._request_step import RequestStep
-from windrow.studio.job_powers import files_of
+from windrow.studio.called import REFERENCE, Called, reached
 from windrow.studio.models import Model
 from windrow.studio.outline import StepOutline, listed, outline, top_of
 
 FORMAT = 1
-Kind = Literal["script", "host", "path", "database", "secret"]
+Kind = Literal["script", "unseen", "host", "path", "database", "secret"]
 
 _SITE = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
-_REFERENCE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
 _PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
 _OPTIONS: dict[str, Kind] = {
     **dict.fromkeys(["script", "sql", "query", "actions"], "script"),
@@ -42,51 +39,29 @@ class Power(Model):
 
 def powers(flow: Flow, *, nested: bool = True) -> list[Power]:
     """Of a flow and, if `nested`, its sub-flows, read from their text."""
-    found = dict.fromkeys(_powers(flow, {}, set() if nested else None))
+    files = reached(flow) if nested else [Called(flow, {})]
+    found = dict.fromkeys(power for called in files for power in _powers(called))
     return [Power(kind=kind, text=_PASSWORD.sub(r"\1***@", text)) for kind, text in found]
 
 
-def _powers(flow: Flow, given: dict[str, Any], seen: set[str] | None) -> Iterator[tuple[Kind, str]]:
+def _powers(called: Called) -> Iterator[tuple[Kind, str]]:
+    flow, filled = called.flow, called.filled
+    yield from (("unseen", name) for name, _ in called.calls() if "{" in name)
     if flow.is_job:
         yield "script", flow.text
-        for path, passed in files_of(flow) if seen is not None else ():
-            with suppress(FlowError):
-                if seen is not None and (call := f"{path} {passed}") not in seen and len(seen) < MAX_STEPS:
-                    seen.add(call)
-                    yield from _powers(Flow.load(path), passed, seen)
         return
-    if flow.path.suffix.lower() not in (".yaml", ".yml"):  # a Kettle or Hop file that a flow calls
-        yield "script", flow.text
     try:
         top, steps = top_of(flow.text), outline(flow.text)
     except FlowError:
         return  # it cannot run either
-    params = {**(top["params"] if isinstance(top.get("params"), dict) else {}), **given}
-
-    def filled(text: str) -> str:
-        for _ in range(len(params)):
-            if len(text) < 100_000:
-                text = _REFERENCE.sub(lambda match: str(params.get(match[1]) or match[0]), text)
-        return text
-
     for text in texts_in(top):
-        names = _REFERENCE.findall(text)
+        names = REFERENCE.findall(text)
         yield from (("secret", name) for name in names if name.startswith(("secret.", "env.")))
     yield from ((kind, filled(text)) for kind, text in _of_options(top.get("http")))
     for step in (step for step in steps if step.name):
         for kind, text in _of_step(step):
             site = _SITE.match(filled(text)) if kind == "host" else None
             yield kind, site[0] if site else filled(text)
-        if step.name in ("call", "run_flow") and seen is not None:
-            path = (flow.path.parent / Path(filled(str(step.options.get("flow")))).expanduser()).resolve()
-            values = step.options.get("params")
-            inner = (
-                {key: filled(str(each)) for key, each in values.items()} if isinstance(values, dict) else {}
-            )
-            with suppress(FlowError):
-                if (call := f"{path} {inner}") not in seen and len(seen) < MAX_STEPS:
-                    seen.add(call)
-                    yield from _powers(Flow.load(path), inner, seen)
 
 
 def _of_step(step: StepOutline) -> Iterator[tuple[Kind, str]]:

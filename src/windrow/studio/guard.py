@@ -12,7 +12,7 @@ from windrow.language import language, tr
 # Fetched pages are shown in frames that inherit this policy, and need their sites' styles and pictures.
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'none'; "
-    "style-src * 'unsafe-inline'; img-src * data:; font-src * data:; frame-ancestors 'none'"
+    "style-src * data: 'unsafe-inline'; img-src * data:; font-src * data:; frame-ancestors 'none'"
 )
 _HEADERS = {
     "content-security-policy": _POLICY,

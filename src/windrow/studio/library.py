@@ -40,6 +40,7 @@ class Document(Model):
     steps: list[StepOutline] = []
     params: dict[str, Any] = {}
     http: dict[str, Any] = {}
+    is_job: bool = False
     problem: str | None = None  # why the text is no flow
     unapproved: list[Power] = []
     remarks: list[str] = []  # on how it was made, when it is new
@@ -77,6 +78,7 @@ class Library:
 
     def document(self, flow: Flow) -> Document:
         document = Document(path=self.name_of(flow.path), text=flow.text, version=version_of(flow.text))
+        document.is_job = flow.is_job
         try:
             document.steps, top = outline(flow.text), top_of(flow.text)
         except FlowError as error:
@@ -146,15 +148,24 @@ class Library:
         bin.mkdir(exist_ok=True)
         shutil.move(path, free_path(bin, f"{path.stem} {datetime.now():%Y-%m-%d}", path.suffix))
 
-    def upload(self, name: str, content: BinaryIO) -> Path:
-        folder, given = self.folder / UPLOADS, Path(re.split(r"[/\\]", name)[-1])
-        folder.mkdir(exist_ok=True)
+    def upload(self, name: str, content: BinaryIO, folder: Path | None = None) -> Path:
+        """In a `folder` from `upload_folder`, the name keeps its own folders."""
+        *folders, last = re.split(r"[/\\]", name)
+        place = folder.joinpath(*map(safe_stem, folders)) if folder else self.folder / UPLOADS
+        place.mkdir(parents=True, exist_ok=True)
+        given = Path(last)
         with self._lock:
-            path = free_path(folder, given.stem, re.sub(r"[^\w.]", "", given.suffix)[:12])
+            path = free_path(place, given.stem, re.sub(r"[^\w.]", "", given.suffix)[:12])
             path.touch()
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
         return path
+
+    def upload_folder(self, title: str) -> Path:
+        with self._lock:
+            folder = free_path(self.folder / UPLOADS, title, "")
+            folder.mkdir(parents=True)
+        return folder
 
     def current(self, name: str, version: str) -> Flow:
         flow = self.load(name)

@@ -9,10 +9,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from windrow.studio.models import Model
+from windrow.studio.page_assets import embed_assets
 from windrow.web import html
 from windrow.web.detect.lists import is_json
 from windrow.web.pages import Page, PageStore
-from windrow.web.selectors import compile_selector
+from windrow.web.selectors import compile_selector, is_xpath
 
 NUMBER = "data-windrow"
 _ACTIVE = "script, noscript, iframe, frame, frameset, object, embed, applet, base, meta, audio, video"
@@ -46,13 +47,14 @@ class View:
     def numbers(self) -> dict[html.Node, int]:
         return {element: number for number, element in enumerate(self.elements)}
 
-    def content(self) -> PageContent:
+    def content(self, proxies: list[str] | None = None) -> PageContent:
+        """With `proxies`, even none, the browser that shows it makes no request."""
         page = self.page
         if is_json(page):
             from windrow.tables.frames import dump_json
 
             return PageContent(url=page.url, status=page.status, json_text=dump_json(_as_text(page.data)))
-        return PageContent(url=page.url, status=page.status, html=self._markup())
+        return PageContent(url=page.url, status=page.status, html=self._markup(proxies))
 
     def records(self, each: str | None) -> list[Any]:
         return compile_selector(each).nodes(self.page.document) if each else [self.page.document]
@@ -74,20 +76,22 @@ class View:
         """In each record, the element that a field's value is in."""
         selector = compile_selector(text, within_record=bool(each))
         inner = re.sub(r'^\(substring-after\((.*), "[^"]*"\)\)$', r"\1", text.strip())
-        inner = re.sub(r"(^|/)(@[\w:-]+|text\(\)(\[[^\]]*\])?)$", "", inner) or "."
+        # An attribute or bare text is marked by its parent.
+        candidates = [inner, f"{inner}/.."] if is_xpath(inner) else [inner]
         try:
-            outer = compile_selector(inner, within_record=bool(each))
+            outers = [compile_selector(one, within_record=bool(each)) for one in candidates]
         except ValueError:
-            outer = selector
+            outers = [selector]
 
         def holder(record: Any) -> html.Element | None:
             if selector.first(record, self.page) is None:
                 return None
-            return next((node for node in outer.nodes(record) if isinstance(node, html.Element)), None)
+            nodes = (node for outer in outers for node in outer.nodes(record))
+            return next((node for node in nodes if isinstance(node, html.Element)), None)
 
         return [holder(record) for record in records]
 
-    def _markup(self) -> str:
+    def _markup(self, proxies: list[str] | None) -> str:
         """The frame's sandbox is what stops scripts. Removing them as well spares the requests."""
         document = html.parse(self.page.body, self.page.content_type)
         for number, element in enumerate(list(document.iter_elements())):
@@ -100,17 +104,21 @@ class View:
                 element.attrs["src"] = source
         for element in reversed(document.select(f"{_ACTIVE}, link:not([rel~=stylesheet i])")):
             element.extract()
+        if proxies is not None:
+            embed_assets(document, self.page, proxies)
         markup = "".join(root.html for root in document.select(":root"))
         # Other servers on this computer and its network are not the page's to call on.
         address = urlsplit(self.page.url)
         own = re.sub(r"[^\w.:\[\]-]", "", address.netloc.rpartition("@")[2])
         sites = dict.fromkeys(f"http://{host}" for host in _PUBLIC_SITE.findall(markup))
-        allowed = " ".join(["data:", "https:", f"http://{own}", *list(sites)[:200]])
+        web = ["https:", f"http://{own}", *list(sites)[:200]] if proxies is None else []
+        allowed = " ".join(["data:", *web])
         policy = (
             f"default-src 'none'; img-src {allowed}; font-src {allowed}; style-src {allowed} 'unsafe-inline'"
         )
         return (
             f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{escape(policy)}">'
+            '<meta http-equiv="x-dns-prefetch-control" content="off">'
             f'<base href="{escape(self.page.link("").partition("?")[0])}">{markup}'
         )
 

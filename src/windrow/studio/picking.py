@@ -11,8 +11,7 @@ from windrow.language import tr
 from windrow.studio.edits import NewStep
 from windrow.studio.models import Model
 from windrow.studio.page_view import View
-from windrow.web import html
-from windrow.web.detect.details import find_details
+from windrow.web import blocks, html
 from windrow.web.detect.examples import find_like
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.lists import find_lists, find_main, is_json
@@ -61,8 +60,8 @@ class Found(Selection):
 
 class Detection(Model):
     lists: list[Found]  # the likeliest first
-    details: Found | None  # the page as one record
     has_next: bool
+    asks_for_login: bool = False
     title: str
 
 
@@ -85,11 +84,11 @@ def detect(view: View, most: int = 6) -> Detection:
     others = (each for each in find_lists(page) if not main or each.each != main.each)
     lists = [*filter(None, [main]), *islice(others, most - 1)]
     if is_json(page):
-        return Detection(lists=list(map(_found, lists)), details=None, has_next=False, title="")
-    details, title = find_details(page), page.document.select_one("title")
+        return Detection(lists=list(map(found_in, lists)), has_next=False, title="")
+    title = page.document.select_one("title")
     return Detection(
-        lists=list(map(_found, lists)),
-        details=_found(details) if details else None,
+        lists=list(map(found_in, lists)),
+        asks_for_login=blocks.asks_for_login(page),
         has_next=find_next(page.document, page.url) is not None,
         title=title.text.strip() if title else "",
     )
@@ -106,7 +105,7 @@ def numbered_paging(view: View, url: str) -> dict[str, Any] | None:
     return {"url": draft.options(proposal[0])["url"], "paging": proposal[1]}
 
 
-def _found(listing: Listing) -> Found:
+def found_in(listing: Listing) -> Found:
     names: dict[str, str] = {}
     # Addresses go last: they say little to a reader.
     for name in sorted(listing.fields, key=lambda name: bool(re.search("href|src", listing.fields[name]))):

@@ -68,10 +68,27 @@ export const tablesQuery = (db: string) =>
     queryFn: () => got(api.POST("/api/tables", { body: { db: db || null } })),
   });
 
-export async function upload(file: File) {
+/** A file with its path in the folder that was chosen or dropped. */
+export interface Chosen {
+  file: File;
+  path: string;
+}
+
+/** One file goes up as it is; several, as a folder. */
+export async function upload(chosen: Chosen[]) {
   const form = new FormData();
-  form.set("file", file);
-  const stored = await got(api.POST("/api/uploads", { body: { file: "" }, bodySerializer: () => form }));
+  const [top, ...within] = chosen[0]?.path.split("/") ?? [];
+  const inFolder = within.length > 0 && chosen.every(({ path }) => path.startsWith(`${top}/`));
+  const alone = chosen.length === 1 && !inFolder;
+  for (const { file, path } of chosen)
+    form.append(alone ? "file" : "files", file, inFolder ? path.slice(`${top}/`.length) : path);
+  const title = (inFolder ? top : stem(top ?? "").replace(/[\d\s_-]+年?$/, "")) || t("files", "文件");
+  const bodySerializer = () => form;
+  const stored = await got(
+    alone
+      ? api.POST("/api/uploads", { body: { file: "" }, bodySerializer })
+      : api.POST("/api/uploads/folder", { ...query({ title }), body: { files: [] }, bodySerializer }),
+  );
   queries.invalidateQueries(workspaceQuery);
   return stored;
 }

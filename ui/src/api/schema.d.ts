@@ -219,6 +219,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/page/details": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Detect Details */
+        post: operations["detect_details_api_page_details_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/page/paging": {
         parameters: {
             query?: never;
@@ -529,6 +546,63 @@ export interface paths {
         put?: never;
         /** Upload File */
         post: operations["upload_file_api_uploads_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/uploads/folder": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Upload Folder
+         * @description The files' names are their paths within the folder.
+         */
+        post: operations["upload_folder_api_uploads_folder_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sheets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Sheets
+         * @description Of the first workbook that a step's path stands for.
+         */
+        get: operations["list_sheets_api_sheets_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/login/form": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Log In By Form */
+        post: operations["log_in_by_form_api_login_form_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -884,6 +958,15 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Account */
+        Account: {
+            /** Url */
+            url: string;
+            /** User */
+            user: string;
+            /** Password */
+            password: string;
+        };
         /** Approval */
         Approval: {
             /** Version */
@@ -898,6 +981,11 @@ export interface components {
              * Format: binary
              */
             file: string;
+        };
+        /** Body_upload_folder_api_uploads_folder_post */
+        Body_upload_folder_api_uploads_folder_post: {
+            /** Files */
+            files: string[];
         };
         /** Catalog */
         Catalog: {
@@ -1013,9 +1101,13 @@ export interface components {
         Detection: {
             /** Lists */
             lists: components["schemas"]["Found"][];
-            details: components["schemas"]["Found"] | null;
             /** Has Next */
             has_next: boolean;
+            /**
+             * Asks For Login
+             * @default false
+             */
+            asks_for_login: boolean;
             /** Title */
             title: string;
         };
@@ -1046,6 +1138,11 @@ export interface components {
             http: {
                 [key: string]: unknown;
             };
+            /**
+             * Is Job
+             * @default false
+             */
+            is_job: boolean;
             /** Problem */
             problem: string | null;
             /**
@@ -1397,7 +1494,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "script" | "host" | "path" | "database" | "secret";
+            kind: "script" | "unseen" | "host" | "path" | "database" | "secret";
             /** Text */
             text: string;
         };
@@ -1454,11 +1551,29 @@ export interface components {
                 [key: string]: string;
             };
             /**
+             * Exact
+             * @default false
+             */
+            exact?: boolean;
+            /**
              * Wanted
              * @default both
              * @enum {string}
              */
             wanted?: "table" | "counts" | "both";
+        };
+        /** Readers */
+        Readers: {
+            /**
+             * Before
+             * @default []
+             */
+            before: components["schemas"]["NewStep-Output"][];
+            /**
+             * After
+             * @default []
+             */
+            after: components["schemas"]["NewStep-Output"][];
         };
         /** Remove */
         Remove: {
@@ -1856,6 +1971,10 @@ export interface components {
             text?: string;
             /** Cookies */
             cookies?: string | null;
+            /** Http */
+            http?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** StepCounts */
         StepCounts: {
@@ -1994,6 +2113,11 @@ export interface components {
              */
             partial: boolean;
             /**
+             * Rough
+             * @default false
+             */
+            rough: boolean;
+            /**
              * Reads
              * @default []
              */
@@ -2063,6 +2187,8 @@ export interface components {
             path: string;
             /** Size */
             size: number;
+            /** Files */
+            files: number | null;
         };
         /** ValidationError */
         ValidationError: {
@@ -2647,6 +2773,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Detection"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    detect_details_api_page_details_post: {
+        parameters: {
+            query: {
+                flow: string;
+                page: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": string[];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Readers"];
                 };
             };
             /** @description Validation Error */
@@ -3258,6 +3420,110 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Upload"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    upload_folder_api_uploads_folder_post: {
+        parameters: {
+            query: {
+                title: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["Body_upload_folder_api_uploads_folder_post"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Upload"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_sheets_api_sheets_get: {
+        parameters: {
+            query: {
+                flow: string;
+                path: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    log_in_by_form_api_login_form_post: {
+        parameters: {
+            query: {
+                flow: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Account"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
                 };
             };
             /** @description Validation Error */

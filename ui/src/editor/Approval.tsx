@@ -6,6 +6,7 @@ import { useEditor } from "./context";
 
 const KINDS = {
   script: t("Run this code, with all your rights", "以您的权限运行这些代码"),
+  unseen: t("Run whatever files these stand for when it runs", "运行这些名称届时所指的任何文件"),
   host: t("Send requests to", "向这些地址发送请求"),
   path: t("Read or write these files", "读写这些文件"),
   database: t("Use these databases and tables", "使用这些数据库和表"),

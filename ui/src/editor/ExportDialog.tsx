@@ -8,7 +8,9 @@ import { t } from "../shell/language";
 import { ConnectionDialog } from "../workspace/ConnectionDialog";
 import { DatabaseChoice } from "../workspace/DatabaseChoice";
 import { type NewStep, useEditor } from "./context";
+import { cellOf } from "./steps";
 import { areLinks, filled } from "./suggestions";
+import type { Edit } from "./useFlow";
 
 const ID = /^(id|uuid|sku|isbn|code)$|编号|代码|编码/i;
 
@@ -30,33 +32,60 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
   const [db, setDb] = useState("");
   const [table, setTable] = useState(name.replace(/[^\p{L}\d]+/gu, "_"));
   const [chosen, setChosen] = useState<string>();
+  const [per, setPer] = useState("");
+  const [skipping, setSkipping] = useState<boolean>();
   const [adding, setAdding] = useState(false);
   const tables = useQuery({ ...tablesQuery(db), enabled: format === "db" });
-  const exists = tables.data?.some((each) => each.toLowerCase() === table.toLowerCase());
+  const exists = tables.data?.some((each) =>
+    per
+      ? each.toLowerCase().startsWith(`${table.toLowerCase()}_`)
+      : each.toLowerCase() === table.toLowerCase(),
+  );
+  const target = per ? `${table}_${cellOf(per)}` : table;
+  const parts = last?.columns.filter(
+    ({ distinct, filled }) => distinct <= 60 && distinct < filled && filled === last.height,
+  );
+  const example = parts?.find(({ name }) => name === per)?.top[0]?.value;
   const way = chosen ?? (proposed ? `key:${proposed}` : tables.data && !exists ? "replace" : "append");
   const path = `${t("output", "导出")}/${name}.${format}`;
+  // Known records are best dropped before their detail pages are fetched.
+  const key = format === "db" && way.startsWith("key:") ? way.slice(4) : "";
+  const details = doc.steps.findIndex(
+    ({ name, options }) => key && name === "fetch" && options.url === cellOf(key),
+  );
+  const sieve = doc.steps.findIndex(({ name }) => name === "only_new");
+  const skip = skipping ?? sieve >= 0;
 
   async function run() {
-    const storing = way.startsWith("key:") ? { mode: "upsert", key: [way.slice(4)] } : { mode: way };
+    const storing = key ? { mode: "upsert", key: [key] } : { mode: way };
     const sink: NewStep =
       format === "db"
-        ? { name: "write_table", options: { ...(db && { db }), table, ...storing } }
+        ? { name: "write_table", options: { ...(db && { db }), table: target, ...storing } }
         : { name: "write_file", options: { path } };
     const at = doc.steps.findIndex(
       ({ name, options }) =>
         name === sink.name &&
-        (options.path === path || (options.table === table && (options.db ?? "") === db)),
+        (options.path === path || (options.table === target && (options.db ?? "") === db)),
     );
     const values = { ...(format === "db" && { key: null }), ...sink.options, enabled: null };
-    if (await (at < 0 ? editor.insert([sink], doc.steps.length) : editor.update(at, values)))
-      await editor.start();
+    const edits: Edit[] = [
+      at < 0 ? { op: "insert", at: doc.steps.length, steps: [sink] } : { op: "update", at, values },
+    ];
+    if (details >= 0 && skip && sieve < 0)
+      edits.push({ op: "insert", at: details, steps: [{ name: "only_new", options: { key } }] });
+    if (details >= 0 && !skip && sieve >= 0) edits.push({ op: "remove", steps: [sieve] });
+    if (await editor.edit(edits, ({ steps }) => [steps.length - 1])) await editor.start();
   }
   if (adding) return <ConnectionDialog onSaved={setDb} onClose={() => setAdding(false)} />;
   return (
     <Dialog
       title={t("Export all rows", "导出全部数据")}
       onClose={onClose}
-      submit={{ label: t("Run and export", "运行并导出"), action: run }}
+      submit={{
+        label: t("Run and export", "运行并导出"),
+        action: run,
+        disabled: format !== "db" && sieve >= 0,
+      }}
     >
       <Tabs
         value={format}
@@ -71,9 +100,22 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
       {format === "db" ? (
         <>
           <DatabaseChoice value={db} onChange={setDb} onAdd={() => setAdding(true)} />
-          <Labelled label={t("Table", "表名")}>
-            <input required value={table} onChange={(event) => setTable(event.target.value)} />
-          </Labelled>
+          <div className="pairs">
+            <Labelled label={t("Table", "表名")}>
+              <input required value={table} onChange={(event) => setTable(event.target.value)} />
+            </Labelled>
+            <Labelled label={t("Split", "分表")}>
+              <select value={per} onChange={(event) => setPer(event.target.value)}>
+                <option value="">{t("One table", "全部写入一张表")}</option>
+                {parts?.map(({ name }) => (
+                  <option key={name} value={name}>
+                    {t(`A table for each "${name}"`, `每个“${name}”一张表`)}
+                  </option>
+                ))}
+              </select>
+            </Labelled>
+          </div>
+          {per && <small>{t(`Such as ${table}_${example}`, `例如 ${table}_${example}`)}</small>}
           <Labelled label={t("On each run", "每次运行时")}>
             <select value={way} onChange={(event) => setChosen(event.target.value)}>
               <option value="append">{t("Add all rows", "追加所有行")}</option>
@@ -85,6 +127,12 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
               ))}
             </select>
           </Labelled>
+          {details >= 0 && (
+            <label className="row">
+              <input type="checkbox" className="switch" checked={skip} onChange={() => setSkipping(!skip)} />
+              {t("Later runs fetch only new records", "以后只抓新增的记录（增量抓取）")}
+            </label>
+          )}
           {tables.error && <Notice tone="bad">{tables.error.message}</Notice>}
           {exists && <Notice tone="warn">{t("This table exists already.", "这张表已经存在。")}</Notice>}
         </>
@@ -96,6 +144,14 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
           )}
           <code>{path}</code>
         </p>
+      )}
+      {format !== "db" && sieve >= 0 && (
+        <Notice tone="warn">
+          {t(
+            "This flow fetches only new records. For a file of all of them, start from its table: Flows, Pick a table.",
+            "这个流程只抓新增的记录。要导出全部记录，请在首页点“选择数据表”，从它写入的表导出。",
+          )}
+        </Notice>
       )}
     </Dialog>
   );

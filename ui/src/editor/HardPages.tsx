@@ -1,43 +1,50 @@
 import { AppWindow, CircleHelp, LogIn, Radar } from "lucide-react";
 import { useState } from "react";
-import { api, got, queries, query, workspaceQuery } from "../api/client";
 import { listed, type Schema } from "../form/schema";
 import { start } from "../home/start";
 import { Button } from "../kit/Button";
 import { Dialog, Labelled } from "../kit/Dialog";
 import { Heading, Item, Menu } from "../kit/Menu";
+import { useDetection } from "../page/queries";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
+import { readList } from "./crawling";
+import { LoginDialog, logInByHand } from "./LoginDialog";
+import { withParams } from "./steps";
 
 /** Ways in for a page that a plain request does not get whole. `at` is the step that fetches it. */
 export function HardPages({ at }: { at: number }) {
-  const { doc, kinds, edit, preview } = useEditor();
+  const editor = useEditor();
+  const { doc, kinds, edit, preview } = editor;
   const [asking, setAsking] = useState<"api" | "login" | null>(null);
   const [typed, setTyped] = useState<string>();
   const [text, setText] = useState("");
   const step = doc.steps[at];
   const written = String(listed(doc.steps[at - 1]?.options.urls)[0] ?? "");
-  const url = typed ?? written.replace(/\$\{(\w+)\}/g, (whole, name) => String(doc.params[name] ?? whole));
+  const url = typed ?? withParams(written, doc.params);
   const other = step?.name === "fetch" ? "browse" : "fetch";
+  const table = preview.data?.table;
+  const shown = useDetection(doc.path, table?.pages[0]).data;
+  const refused = table?.failures.some(({ cause }) => /HTTP 401|asks for a login|网站要求登录/.test(cause));
+  const shutOut = !preview.busy && (refused || shown?.asks_for_login);
+  const cookies = /^\$\{secret\.(.+)\}$/.exec(String(doc.http.cookies))?.[1];
+  // The browser that seeks the API cannot use the flow's password.
+  const byHand = !!doc.http.login && !cookies;
 
-  function swap() {
+  async function swap() {
     const known = (kinds.get(other)?.options as Schema | undefined)?.properties ?? {};
     const options = Object.fromEntries(Object.entries(step?.options ?? {}).filter(([key]) => key in known));
-    return edit([
+    const edited = await edit([
       { op: "remove", steps: [at] },
       { op: "insert", at, steps: [{ name: other, options }] },
       { op: "update", at, values: step?.wiring ?? {} },
     ]);
+    if (edited) await readList(editor, at);
   }
-  async function logIn() {
-    const cookies = `\${secret.${await got(api.POST("/api/login", query({ url })))}}`;
-    queries.invalidateQueries(workspaceQuery);
-    if (doc.http.cookies === cookies) preview.refresh({ recompute: true });
-    else await edit(({ http }) => [{ op: "configure", values: { http: { ...http, cookies } } }]);
-  }
-  function discover() {
-    const cookies = /^\$\{secret\.(.+)\}$/.exec(String(doc.http.cookies))?.[1];
-    return start({ kind: "discover", value: url, text, cookies });
+  async function discover() {
+    const session = byHand ? await logInByHand(url) : cookies;
+    const { cookies: _, ...http } = doc.http;
+    return start({ kind: "discover", value: url, text, cookies: session, http });
   }
   const address = (
     <Labelled label={t("Address", "网址")}>
@@ -46,6 +53,11 @@ export function HardPages({ at }: { at: number }) {
   );
   return (
     <>
+      {shutOut && (
+        <Button look="primary" icon={LogIn} onClick={() => setAsking("login")}>
+          {t("This site needs a login", "这个网站需要登录")}
+        </Button>
+      )}
       <Menu
         trigger={
           <Button look="quiet" icon={CircleHelp}>
@@ -64,7 +76,7 @@ export function HardPages({ at }: { at: number }) {
         </Item>
         <Heading>{t("If it needs a login", "需要登录时")}</Heading>
         <Item icon={LogIn} action={() => setAsking("login")}>
-          {t("Log in by hand…", "手动登录…")}
+          {t("Log in…", "登录…")}
         </Item>
       </Menu>
       {asking === "api" && (
@@ -78,6 +90,11 @@ export function HardPages({ at }: { at: number }) {
               "Windrow opens the page in a browser, finds the request that brings this text, and makes a new flow of it.",
               "Windrow 会用浏览器打开页面，找出带来这段文字的请求，并据此新建一个流程。",
             )}
+            {byHand &&
+              t(
+                " First log in in the window that opens, then close it.",
+                "请先在弹出的窗口中登录，然后关闭该窗口。",
+              )}
           </p>
           <Labelled label={t("A text that you see in the list", "列表中能看到的一段文字")}>
             <input required value={text} onChange={(event) => setText(event.target.value)} />
@@ -85,21 +102,7 @@ export function HardPages({ at }: { at: number }) {
           {address}
         </Dialog>
       )}
-      {asking === "login" && (
-        <Dialog
-          title={t("Log in by hand", "手动登录")}
-          onClose={() => setAsking(null)}
-          submit={{ label: t("Open a browser", "打开浏览器"), action: logIn }}
-        >
-          <p className="muted">
-            {t(
-              "Log in in the window that opens, then close it. The cookies are kept as a secret, not in the flow.",
-              "请在弹出的窗口中登录，然后关闭该窗口。Cookie 会存为密钥，不会写入流程文件。",
-            )}
-          </p>
-          {address}
-        </Dialog>
-      )}
+      {asking === "login" && <LoginDialog url={url} at={at} onClose={() => setAsking(null)} />}
     </>
   );
 }

@@ -30,7 +30,9 @@ export function NextSteps() {
   );
   const link = links?.find(({ name }) => name === found?.lists[0]?.link) ?? links?.[0];
   const followed = doc.steps.some(({ options }) => links?.some(({ name }) => options.url === cellOf(name)));
-  const reading = doc.steps[at]?.name === "extract";
+  const reading =
+    doc.steps.slice(at - 1, at + 1).some(({ name }) => name === "article") ||
+    doc.steps[at]?.name === "extract";
   if (first < 0 || !(at === first || (reading && at > first))) return null;
   const last = !paged && found?.has_next === false && !paging;
   return (

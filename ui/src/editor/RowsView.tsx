@@ -112,6 +112,16 @@ function Troubles() {
           {table?.failures[0]?.cause}
         </Notice>
       )}
+      {table?.partial && !preview.request.exact && (table.rough || !(table.height || failed)) && (
+        <Notice
+          tone="info"
+          action={<Button onClick={preview.makeExact}>{t("Use all rows", "用全部数据计算")}</Button>}
+        >
+          {table.rough
+            ? t("Order, totals and matches are those of a sample.", "这里的排序、汇总和匹配只基于样本。")
+            : t("The sample has no such rows, but the whole may.", "样本中没有这样的行，全部数据中可能有。")}
+        </Notice>
+      )}
       {steps[at]?.warnings.slice(0, 2).map((warning) => (
         <Notice key={warning} tone="info">
           {warning}

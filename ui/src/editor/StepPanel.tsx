@@ -9,7 +9,8 @@ import { Notice } from "../kit/States";
 import { count, duration, t } from "../shell/language";
 import { go } from "../shell/route";
 import { type Kind, type Step, useEditor } from "./context";
-import { lacking } from "./steps";
+import { OptionHelp, useSheets } from "./OptionHelp";
+import { fromFlow, lacking } from "./steps";
 
 // Steps that do nothing outside the preview may run on half-typed options.
 const LIVE_GROUPS = ["text", "values", "columns", "rows", "tables", "checks"];
@@ -34,6 +35,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
   const editor = useEditor();
   const { catalog, preview, doc } = editor;
   const workspace = useQuery(workspaceQuery).data;
+  const sheets = useSheets(step);
   const kind = editor.kinds.get(step.name);
   if (!kind)
     return (
@@ -49,6 +51,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
       key === "each",
       key === kind.main,
       own.required?.includes(key),
+      key === "sheet" || key === "db",
     ];
     return early.includes(true) ? early.indexOf(true) : early.length + Number(key === "into");
   };
@@ -57,7 +60,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
     SELDOM.includes(key) ||
     (kind.group === "web" && (["column", "into"].includes(key) || key in (http.properties ?? {})));
   const usual = keys
-    .filter((key) => rank(key) < 4 || !seldom(key))
+    .filter((key) => rank(key) < 5 || !seldom(key))
     .slice(0, kind.name === "extract" ? 2 : SHOWN_AT_FIRST);
   const first = keys.filter((key) => usual.includes(key) || key in step.options);
   const links = [
@@ -78,9 +81,13 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
       after: earlier,
       db: Object.keys(workspace?.connections ?? {}),
       next: ["auto"],
-      ...(kind.source && { path: workspace?.uploads.map(({ path }) => path) ?? [] }),
+      sheet: sheets,
+      ...(kind.source && { path: workspace?.uploads.map(({ path }) => fromFlow(doc.path, path)) ?? [] }),
     },
   };
+  const below = (key: string) => (
+    <OptionHelp name={key} step={step} at={at} suggestions={key === "sheet" ? sheets : undefined} />
+  );
   const called = step.name === "call" && String(step.options.flow ?? "");
   return (
     <Form value={context}>
@@ -94,13 +101,14 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
         </Button>
       )}
       <Fields schema={wiring} keys={links.filter(Boolean)} values={step.wiring} onChange={change} />
-      <Fields schema={own} keys={first} values={step.options} onChange={change} />
+      <Fields schema={own} keys={first} values={step.options} onChange={change} below={below} />
       <Fold title={t("More options", "更多选项")}>
         <Fields
           schema={own}
           keys={keys.filter((key) => !first.includes(key))}
           values={step.options}
           onChange={change}
+          below={below}
         />
         <Fields schema={wiring} keys={common} values={step.wiring} onChange={change} />
       </Fold>

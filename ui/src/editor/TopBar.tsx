@@ -1,6 +1,7 @@
-import { ChevronRight, Download, Play, Redo2, Settings2, Undo2 } from "lucide-react";
+import { CalendarClock, ChevronRight, Download, Play, Redo2, Settings2, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { api, got, query, stem } from "../api/client";
+import { ScheduleDialog } from "../jobs/ScheduleDialog";
 import { Button, IconButton } from "../kit/Button";
 import { Tabs } from "../kit/Tabs";
 import { TextInput } from "../kit/TextInput";
@@ -16,6 +17,7 @@ export function TopBar({ caller }: { caller: string | null }) {
   const editor = useEditor();
   const { doc, run } = editor;
   const [exporting, setExporting] = useState(false);
+  const [scheduling, setScheduling] = useState(false);
   const runnable = doc.steps.length > 0 && !doc.unapproved.length && !isActive(run.status);
   async function rename(title: string) {
     if (!title.trim() || title === stem(doc.path)) return;
@@ -62,6 +64,9 @@ export function TopBar({ caller }: { caller: string | null }) {
           label={t("Parameters and settings", "参数与设置")}
           onClick={() => editor.setPanel({ show: "flow" })}
         />
+        <Button icon={CalendarClock} disabled={!doc.steps.length} onClick={() => setScheduling(true)}>
+          {t("Schedule", "定时")}
+        </Button>
         <Button icon={Download} disabled={!runnable} onClick={() => setExporting(true)}>
           {t("Export", "导出")}
         </Button>
@@ -69,6 +74,9 @@ export function TopBar({ caller }: { caller: string | null }) {
           {t("Run", "运行")}
         </Button>
       </div>
+      {scheduling && (
+        <ScheduleDialog flow={doc.path} params={editor.params} onClose={() => setScheduling(false)} />
+      )}
       {exporting && <ExportDialog onClose={() => setExporting(false)} />}
     </header>
   );

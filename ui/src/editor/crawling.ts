@@ -1,25 +1,38 @@
 import { api, got, query } from "../api/client";
 import { complain } from "../kit/toast";
 import { t } from "../shell/language";
-import type { Editor, NewStep } from "./context";
+import type { Editor } from "./context";
 import { cellOf } from "./steps";
+import type { Edit } from "./useFlow";
 
-/** Adds the steps that open each row's link and extract the labelled values there. */
+/** Adds the steps that open each row's link, and read the article or the labelled values there. */
 export async function followLinks(editor: Editor, column: string) {
   const [flow, at] = [editor.doc.path, editor.at + 1];
   const taken = editor.preview.data?.table?.columns.map(({ name }) => name) ?? [];
   const steps = [{ name: "fetch", options: { url: cellOf(column) } }];
   if (!(await editor.edit([{ op: "insert", at, steps }], [at]))) return;
-  const preview = await editor.preview.at(await editor.saved(), at);
-  const page = preview.table?.step === at && preview.table.pages[0];
+  const page = (await pagesAt(editor, at)).slice(0, 10);
+  if (!page.length) return;
+  const { before, after } = await got(
+    api.POST("/api/page/details", { ...query({ flow, page }), body: taken }),
+  );
+  if (!after.length)
+    return complain(t("Click what you want on the detail page.", "请在详情页上点选想要的内容。"));
+  const edits: Edit[] = [{ op: "insert", at: at + 1, steps: after }];
+  if (before.length) edits.push({ op: "insert", at, steps: before });
+  await editor.edit(edits, [at + before.length + after.length]);
+}
+
+/** Extracts the main list of step `at`'s page, unless a step reads that page already. */
+export async function readList(editor: Editor, at: number) {
+  const doc = await editor.saved();
+  const page = doc.steps.length === at + 1 && (await pagesAt(editor, at))[0];
   if (!page) return;
-  const found = await got(api.GET("/api/page/lists", query({ flow, page })));
-  const fields = Object.entries(found.details?.fields ?? {}).map(([name, selector]) => [
-    taken.includes(name) ? `${t("detail_", "详情_")}${name}` : name,
-    selector,
-  ]);
-  if (fields.length > 1) {
-    const reader: NewStep = { name: "extract", options: { fields: Object.fromEntries(fields) } };
-    await editor.insert([reader], at + 1);
-  } else complain(t("Click what you want on the detail page.", "请在详情页上点选想要的内容。"));
+  const found = await got(api.GET("/api/page/lists", query({ flow: doc.path, page })));
+  if (found.lists[0] && !found.asks_for_login) await editor.insert(found.lists[0].steps, at + 1);
+}
+
+async function pagesAt(editor: Editor, at: number) {
+  const { table } = await editor.preview.at(await editor.saved(), at);
+  return table?.step === at ? table.pages : [];
 }

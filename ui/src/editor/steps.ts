@@ -37,6 +37,12 @@ export const cellOf = (column: string) => `{${column}}`;
 /** Text from the data, as an option spells it so that it reads no parameter. */
 export const literal = (text: string) => text.replace(/\$(?=\{[^{}]*\})/g, "$$$$");
 
+export const withParams = (text: string, params: Record<string, unknown>) =>
+  text.replace(/\$\{([^{}]+)\}/g, (whole, name) => String(params[name] ?? whole));
+
+/** A path in the workspace, as a flow names it. */
+export const fromFlow = (flow: string, path: string) => "../".repeat(flow.split("/").length - 1) + path;
+
 /** A few words on what a step is set to do. */
 export function summary({ name, options, wiring }: Step, kind?: Kind) {
   if (wiring.note) return String(wiring.note);

@@ -80,6 +80,9 @@ function suggest({ name: column, kind, filled: present }: Column, all: (string |
       t("Extract the number", "提取数字"),
       "extract_number",
     );
+    const dated = simple && !range && most(values, /(?<!\d)(19|20)\d\d(?!\d)/);
+    const year = { pattern: "(?:^|\\D)((?:19|20)\\d\\d)(?:\\D|$)", into: `${column}_${t("year", "年份")}` };
+    offer(dated || date, t("Extract the year", "提取年份"), "regex", year);
     const by = [..."-|/>、;；,，"].find(
       (mark) => values.filter((each) => each.includes(mark)).length > 0.7 * values.length,
     );

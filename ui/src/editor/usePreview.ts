@@ -7,11 +7,13 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
   const [sample, setSample] = useState({ rows: 1000, requests: 10 });
   const [chosen, setChosen] = useState({ at, output: "" });
   const output = chosen.at === at ? chosen.output : "";
+  const [exactAt, setExactAt] = useState(-1);
   const request: Schemas["PreviewRequest"] = {
     flow: doc.path,
     step: at,
     output,
     params,
+    exact: exactAt === at,
     wanted: "table",
     ...sample,
   };
@@ -58,14 +60,17 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
     counting: rest.isFetching,
     request,
     /** The preview of a step that was just added. */
-    at: (edited: Doc, step: number) => queries.fetchQuery(options(edited, { ...request, step, output: "" })),
+    at: (edited: Doc, step: number) =>
+      queries.fetchQuery(options(edited, { ...request, step, output: "", exact: exactAt === step })),
+    /** Has the steps above the selected one work on all their rows. */
+    makeExact: () => setExactAt(at),
     sample,
     setSample,
     output,
     setOutput: (output: string) => setChosen({ at, output }),
     refresh(flags: { recompute?: boolean; refetch?: boolean }) {
       anew.current = flags;
-      refetch();
+      return refetch();
     },
     cancel: () => got(api.DELETE("/api/preview", query({ flow: doc.path }))),
   };

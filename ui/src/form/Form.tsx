@@ -1,4 +1,4 @@
-import { createContext } from "react";
+import { createContext, type ReactNode } from "react";
 import { t } from "../shell/language";
 import { Control } from "./Control";
 import { plain, type Schema, type Values } from "./schema";
@@ -17,10 +17,11 @@ interface Props {
   values: Values;
   /** Null unsets the option. */
   onChange: (key: string, value: unknown) => void;
+  below?: (key: string) => ReactNode;
 }
 
 /** Some options of a declaration, each with its label and help. */
-export function Fields({ schema, keys, values, onChange }: Props) {
+export function Fields({ schema, keys, values, onChange, below }: Props) {
   return keys.map((key) => {
     const option = plain(schema.properties?.[key]);
     const label = option.title ?? key;
@@ -39,6 +40,7 @@ export function Fields({ schema, keys, values, onChange }: Props) {
           value={values[key]}
           onChange={(value) => onChange(key, value)}
         />
+        {below?.(key)}
         <small>{option.description}</small>
       </div>
     );

@@ -1,22 +1,31 @@
 import { useMutation } from "@tanstack/react-query";
-import { ArrowRight, FilePlus, FileUp, Globe, type LucideIcon, Sparkles, Table2 } from "lucide-react";
-import { type ComponentProps, useEffect, useRef, useState } from "react";
-import { api, catalogQuery, got, queries } from "../api/client";
+import {
+  ArrowRight,
+  FilePlus,
+  FileUp,
+  FolderUp,
+  Globe,
+  type LucideIcon,
+  Sparkles,
+  Table2,
+} from "lucide-react";
+import { type ComponentProps, useEffect, useState } from "react";
+import { api, type Chosen, catalogQuery, got, queries } from "../api/client";
 import { Button } from "../kit/Button";
+import { chooseFiles, droppedFiles } from "../kit/files";
 import { Item, Menu } from "../kit/Menu";
 import { Notice } from "../kit/States";
 import { t } from "../shell/language";
 import { FlowList } from "./FlowList";
-import { isCurl, start, startFromFile, startFromUrl } from "./start";
+import { isCurl, start, startFromFiles, startFromUrl } from "./start";
 import { TablePicker } from "./TablePicker";
 
 export function Home() {
   const [url, setUrl] = useState("");
   const [picking, setPicking] = useState(false);
   const [dropping, setDropping] = useState(false);
-  const chooser = useRef<HTMLInputElement>(null);
   const starting = useMutation({ mutationFn: (task: () => Promise<void>) => task(), networkMode: "always" });
-  const open = (file?: File) => file && starting.mutate(() => startFromFile(file));
+  const open = (chosen: Chosen[]) => starting.mutate(() => startFromFiles(chosen));
   useEffect(() => {
     document.title = "Windrow";
     queries.prefetchQuery(catalogQuery);
@@ -32,7 +41,8 @@ export function Home() {
       onDrop={(event) => {
         event.preventDefault();
         setDropping(false);
-        open(event.dataTransfer.files[0]);
+        const dropped = droppedFiles(event.dataTransfer);
+        starting.mutate(async () => startFromFiles(await dropped));
       }}
     >
       <div className="column">
@@ -57,8 +67,8 @@ export function Home() {
             required
             aria-label={t("Web address", "网址")}
             placeholder={t(
-              "Paste the address of a list page, or a curl command",
-              "粘贴列表页的网址，也可以粘贴 curl 命令",
+              "Paste the address of a list page, a curl command or a path",
+              "粘贴列表页的网址，也可以粘贴 curl 命令或文件路径",
             )}
             value={url}
             onChange={(event) => setUrl(event.target.value)}
@@ -84,11 +94,15 @@ export function Home() {
           </button>
         </p>
         <div className="starts">
-          <Card icon={FileUp} title={t("Open a file", "打开文件")} onClick={() => chooser.current?.click()}>
-            {t(
-              "Or drop it here: Excel, CSV, or a Hawk or Kettle project",
-              "Excel、CSV，或 Hawk、Kettle 工程；也可直接拖入",
-            )}
+          <Card icon={FileUp} title={t("Open a file", "打开文件")} onClick={() => chooseFiles().then(open)}>
+            {t("Excel, CSV, or a Hawk or Kettle project", "Excel、CSV，或 Hawk、Kettle 工程")}
+          </Card>
+          <Card
+            icon={FolderUp}
+            title={t("Open a folder", "打开文件夹")}
+            onClick={() => chooseFiles(true).then(open)}
+          >
+            {t("Many files as one table. Or drop them here", "多个文件合成一张表；也可直接拖入")}
           </Card>
           <Card icon={Table2} title={t("Pick a table", "选择数据表")} onClick={() => setPicking(true)}>
             {t("MySQL, PostgreSQL and more", "MySQL、PostgreSQL 等")}
@@ -115,7 +129,6 @@ export function Home() {
             {t("Build it step by step", "从第一步开始搭建")}
           </Card>
         </div>
-        <input ref={chooser} type="file" hidden onChange={(event) => open(event.target.files?.[0])} />
         <FlowList />
       </div>
       {picking && <TablePicker onClose={() => setPicking(false)} />}

@@ -1,4 +1,5 @@
-import { api, got, query, type Schemas, upload } from "../api/client";
+import { api, type Chosen, got, query, type Schemas, upload } from "../api/client";
+import { remark } from "../kit/Remarks";
 import { complain } from "../kit/toast";
 import { t } from "../shell/language";
 import { go } from "../shell/route";
@@ -6,25 +7,31 @@ import { go } from "../shell/route";
 const create = (body: Schemas["Start"]) => got(api.POST("/api/flows", { body }));
 
 export async function start(body: Schemas["Start"]) {
-  const { path, remarks } = await create(body);
-  if (remarks.length) complain(remarks.join("\n"));
-  go("flow", { path });
+  const { path, remarks, is_job } = await create(body);
+  remark(remarks);
+  go(is_job ? "schedules" : "flow", { path });
 }
 
-export async function startFromFile(file: File) {
-  await start({ kind: "file", value: (await upload(file)).path });
+export async function startFromFiles(chosen: Chosen[]) {
+  if (chosen.length) await start({ kind: "file", value: (await upload(chosen)).path });
 }
+
+// As Windows copies a path, it is in quotes.
+const LOCAL_PATH = /^\s*"?((?:[a-z]:[\\/]|\\\\|\/(?!\/)).*?)"?\s*$/i;
 
 export const isCurl = (text: string) => /^\s*curl(\.exe)?\s/i.test(text);
 
 /** A flow that fetches the page and extracts its main list, named after the page. */
 export async function startFromUrl(url: string) {
   if (isCurl(url)) return start({ kind: "curl", value: url });
+  const local = LOCAL_PATH.exec(url)?.[1];
+  if (local) return start({ kind: "file", value: local });
   let { path: flow, version } = await create({ kind: "url", value: url });
   try {
     const page = (await got(api.POST("/api/preview", { body: { flow } }))).table?.pages[0];
     if (!page) return;
     const found = await got(api.GET("/api/page/lists", query({ flow, page })));
+    if (found.asks_for_login) return;
     const steps = found.lists[0]?.steps;
     const edits = steps ? [{ op: "insert" as const, at: 2, steps }] : [];
     await got(api.PATCH("/api/flow", { ...query({ flow }), body: { version, edits } }));

@@ -1,26 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import { ListOrdered, Plus, Trash2 } from "lucide-react";
-import { type ComponentProps, useState } from "react";
-import { api, got, query, stem } from "../api/client";
+import { useState } from "react";
+import { api, query } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
-import { Dialog, Labelled } from "../kit/Dialog";
-import { Notice } from "../kit/States";
-import { Tabs } from "../kit/Tabs";
 import { complain } from "../kit/toast";
 import { t } from "../shell/language";
 import { link } from "../shell/route";
 import { Section } from "../workspace/Workspace";
 import { JobDialog } from "./JobDialog";
-import { changed, jobsQuery } from "./queries";
+import { changed, jobsQuery, schedulesQuery } from "./queries";
 import { StartDialog } from "./Runs";
-import { useChoice } from "./useChoice";
+import { ScheduleDialog, Times } from "./ScheduleDialog";
 
 export function Schedules() {
-  const { data: schedules = [] } = useQuery({
-    queryKey: ["jobs", "schedules"],
-    queryFn: () => got(api.GET("/api/schedules")),
-    refetchInterval: 5000,
-  });
+  const { data: schedules = [] } = useQuery(schedulesQuery);
   const { data: jobs = [] } = useQuery(jobsQuery);
   const [open, setOpen] = useState<{ dialog: "schedule" | "job" | "start"; path: string } | null>(null);
   const close = () => setOpen(null);
@@ -103,94 +96,9 @@ export function Schedules() {
           ))}
         </Section>
       </div>
-      {open?.dialog === "schedule" && (
-        <ScheduleDialog taken={schedules.map(({ name }) => name)} onClose={close} />
-      )}
+      {open?.dialog === "schedule" && <ScheduleDialog flow="" onClose={close} />}
       {open?.dialog === "job" && <JobDialog path={open.path} onClose={close} />}
       {open?.dialog === "start" && <StartDialog flow={open.path} onClose={close} />}
     </main>
-  );
-}
-
-function Times({ times }: { times: string[] }) {
-  return <small className="times">{times.join("\n") || t("Switched off", "已停用")}</small>;
-}
-
-function ScheduleDialog({ taken, onClose }: { taken: string[]; onClose: () => void }) {
-  const choice = useChoice("");
-  const [kind, setKind] = useState<"daily" | "every" | "cron">("daily");
-  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const [form, setForm] = useState({ daily: "09:00", every: "1h", cron: "0 9 * * 1-5", zone, alert: "" });
-  const [makeUp, setMakeUp] = useState(true);
-  const timing = { [kind === "every" ? "every" : "cron"]: form[kind], zone: form.zone };
-  const times = useQuery({
-    queryKey: ["times", timing],
-    queryFn: () => got(api.POST("/api/schedules/times", { body: timing })),
-    placeholderData: (old) => old,
-  });
-  const field = (key: keyof typeof form, label: string, more?: ComponentProps<"input">) => (
-    <Labelled label={label}>
-      <input
-        {...more}
-        value={form[key]}
-        onChange={({ target }) => setForm({ ...form, [key]: target.value })}
-      />
-    </Labelled>
-  );
-  async function save() {
-    const chosen = await choice.confirm();
-    let name = stem(chosen.flow);
-    for (let number = 2; taken.includes(name); number++) name = `${stem(chosen.flow)} ${number}`;
-    const alerts = form.alert.split(/\s+/).filter(Boolean);
-    await changed(
-      api.PUT("/api/schedules", {
-        body: { ...chosen, ...timing, name, alerts, missed: makeUp ? "once" : "skip" },
-      }),
-    );
-  }
-  return (
-    <Dialog
-      title={t("New schedule", "新建计划")}
-      onClose={onClose}
-      submit={{
-        label: choice.label(t("Save", "保存")),
-        action: save,
-        disabled: !choice.ready || times.isError,
-      }}
-    >
-      {choice.fields}
-      <Tabs
-        value={kind}
-        onChange={setKind}
-        tabs={[
-          ["daily", t("Every day", "每天")],
-          ["every", t("At an interval", "按间隔")],
-          ["cron", "Cron"],
-        ]}
-      />
-      <div className="pairs">
-        {kind === "daily" && field("daily", t("At", "时间"), { type: "time" })}
-        {kind === "every" && field("every", t("Every (15m, 2h, 1d)", "间隔（15m、2h、1d）"))}
-        {kind === "cron" && field("cron", t("Minute hour day month weekday", "分 时 日 月 星期"))}
-        {field("zone", t("Time zone", "时区"))}
-      </div>
-      {times.error ? (
-        <Notice tone="bad">{times.error.message}</Notice>
-      ) : (
-        <Labelled label={t("The next times", "接下来的运行时间")}>
-          {times.data && <Times times={times.data} />}
-        </Labelled>
-      )}
-      {field("alert", t("If a run goes wrong, tell (optional)", "运行出问题时通知（可不填）"), {
-        placeholder: t(
-          "A DingTalk, Feishu or WeCom bot's URL, or a webhook",
-          "钉钉、飞书、企业微信群机器人或 Webhook 的网址",
-        ),
-      })}
-      <label className="row">
-        <input type="checkbox" className="switch" checked={makeUp} onChange={() => setMakeUp(!makeUp)} />
-        {t("Make up once for times missed while Windrow was not running", "Windrow 未运行而错过时，补跑一次")}
-      </label>
-    </Dialog>
   );
 }

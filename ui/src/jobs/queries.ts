@@ -16,6 +16,12 @@ export const historyQuery = (flow: string) =>
     refetchInterval: ({ state }) => (state.data?.some(isGoing) ? 1000 : 4000),
   });
 
+export const schedulesQuery = queryOptions({
+  queryKey: ["jobs", "schedules"],
+  queryFn: () => got(api.GET("/api/schedules")),
+  refetchInterval: 5000,
+});
+
 export const jobsQuery = queryOptions({
   queryKey: ["jobs", "files"],
   queryFn: () => got(api.GET("/api/jobs")),

@@ -8,15 +8,16 @@ import { t } from "../shell/language";
 import { jobsQuery, runnableQuery } from "./queries";
 
 /** Choosing a flow or a job with its parameters, and reviewing one that came from elsewhere. */
-export function useChoice(first: string) {
+export function useChoice(first: string, given: Record<string, string> = {}) {
   const flows = useQuery({ queryKey: ["jobs", "flows"], queryFn: () => got(api.GET("/api/flows")) }).data;
   const paths = [...(flows?.map(({ path }) => path) ?? []), ...(useQuery(jobsQuery).data ?? [])];
   const [picked, pick] = useState(first);
-  const [params, setParams] = useState<Record<string, string>>({});
+  const [params, setParams] = useState(given);
   const flow = picked || (flows && paths[0]) || "";
   const file = useQuery(runnableQuery(flow)).data;
   const powers = file?.unapproved ?? [];
   return {
+    flow,
     ready: !!file,
     label: (action: string) =>
       powers.length ? t(`Allow and ${action.toLowerCase()}`, `允许并${action}`) : action,

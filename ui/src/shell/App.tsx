@@ -3,6 +3,7 @@ import { KeyRound, Languages, SunMoon, Unplug } from "lucide-react";
 import { ApiError, workspaceQuery } from "../api/client";
 import { Home } from "../home/Home";
 import { IconButton } from "../kit/Button";
+import { Remarks } from "../kit/Remarks";
 import { Empty } from "../kit/States";
 import { Toasts } from "../kit/toast";
 import { switchLanguage, t } from "./language";
@@ -48,6 +49,7 @@ export function App() {
         <IconButton icon={SunMoon} label={t("Light or dark", "切换深浅色")} onClick={switchTheme} />
       </nav>
       <View query={query} />
+      <Remarks />
       <Toasts />
     </div>
   );

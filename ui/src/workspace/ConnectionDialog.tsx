@@ -11,10 +11,14 @@ import { store, testConnection } from "./store";
 
 const PORTS: Record<string, string> = { mysql: "3306", postgresql: "5432", mongodb: "27017" };
 
-export function ConnectionDialog(props: { onSaved?: (name: string) => void; onClose: () => void }) {
+export function ConnectionDialog(props: {
+  name?: string;
+  onSaved?: (name: string) => void;
+  onClose: () => void;
+}) {
   const [kind, setKind] = useState("mysql");
   const [form, setForm] = useState({
-    name: "",
+    name: props.name ?? "",
     host: "",
     port: "",
     user: "",

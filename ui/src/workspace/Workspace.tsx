@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { Database, FileText, KeyRound, PlugZap, Plus, Trash2, Upload } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { Database, FileText, Folder, KeyRound, PlugZap, Plus, Trash2, Upload } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { upload, workspaceQuery } from "../api/client";
 import { start } from "../home/start";
 import { Button, IconButton } from "../kit/Button";
 import { Dialog, Labelled } from "../kit/Dialog";
+import { chooseFiles } from "../kit/files";
 import { Loading } from "../kit/States";
-import { complain } from "../kit/toast";
 import { count, t } from "../shell/language";
 import { ConnectionDialog } from "./ConnectionDialog";
 import { store, testConnection } from "./store";
@@ -14,7 +14,6 @@ import { store, testConnection } from "./store";
 export function Workspace() {
   const { data } = useQuery(workspaceQuery);
   const [adding, setAdding] = useState<"connection" | "secret" | null>(null);
-  const chooser = useRef<HTMLInputElement>(null);
   if (!data) return <Loading />;
   const remove = (kind: "secrets" | "connections", name: string) => (
     <IconButton
@@ -77,29 +76,28 @@ export function Workspace() {
           title={t("Uploaded files", "已上传的文件")}
           none={t("Files that you open are copied here.", "打开过的文件会复制到这里。")}
           action={
-            <Button icon={Upload} onClick={() => chooser.current?.click()}>
+            <Button
+              icon={Upload}
+              onClick={async () => Promise.all((await chooseFiles()).map((one) => upload([one])))}
+            >
               {t("Upload", "上传")}
             </Button>
           }
         >
-          {data.uploads.map(({ path, size }) => (
+          {data.uploads.map(({ path, size, files }) => (
             <li key={path}>
-              <FileText size={16} />
+              {files == null ? <FileText size={16} /> : <Folder size={16} />}
               <span className="grow clip">{path}</span>
-              <small>{count(Math.ceil(size / 1000))} kB</small>
+              <small>
+                {files != null && t(`${count(files)} file(s) · `, `${count(files)} 个文件 · `)}
+                {count(Math.ceil(size / 1000))} kB
+              </small>
               <Button look="quiet" onClick={() => start({ kind: "file", value: path })}>
                 {t("New flow from it", "用它新建流程")}
               </Button>
             </li>
           ))}
         </Section>
-        <input
-          ref={chooser}
-          type="file"
-          multiple
-          hidden
-          onChange={(event) => Promise.all([...(event.target.files ?? [])].map(upload)).catch(complain)}
-        />
       </div>
       {adding === "connection" && <ConnectionDialog onClose={() => setAdding(null)} />}
       {adding === "secret" && <SecretDialog onClose={() => setAdding(null)} />}

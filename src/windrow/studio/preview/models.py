@@ -15,6 +15,7 @@ class PreviewRequest(Model):
     rows: int = Field(1000, ge=1, le=10_000)
     requests: int = Field(10, ge=1, le=200)
     params: dict[str, str] = {}
+    exact: bool = False  # the table is what `windrow preview` gives: the steps above get all their rows
     # The editor asks for the table first, which needs no later step, and then for all the steps' counts.
     wanted: Literal["table", "counts", "both"] = "both"
 
@@ -31,6 +32,7 @@ class Table(Model):
     values: list[list[Cell]] = []  # by column
     height: int = 0
     partial: bool = False
+    rough: bool = False  # a step here or above needs all rows and got a sample, so the values may differ
     reads: list[str] = []
     writes: list[str] = []
     changed: dict[str, list[int]] = {}  # the rows whose value the step changed, by column

@@ -2,15 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from windrow.engine import runs
 from windrow.engine.check import check_graph
 from windrow.engine.graph import Graph, Link, Node, build_graph
+from windrow.engine.preview import cut_down
 from windrow.engine.samples import PARENT, PER_INPUT, Budget, Sample, Sampler
+from windrow.engine.stages.base import Settings
 from windrow.engine.trust import mask_urls, url_secrets
-from windrow.errors import FlowError, Problem
+from windrow.errors import FlowError, Problem, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Items, Map
@@ -84,6 +87,34 @@ class Sampled:
             if sample.counts.filtered and not sample.counts.emitted and (doubt := node.step.doubt()):
                 report.warnings.append(doubt)
 
+    def make_exact(
+        self,
+        request: PreviewRequest,
+        workspace: Workspace,
+        known: dict[str, pl.DataFrame],
+        report: runs.Report,
+    ) -> None:
+        """Put the rows of the engine's own preview in place of the shown step's. `report` may raise."""
+        if (index := self.shown(request)) is None:
+            return
+        link = self.link(index, request.output)
+        if not (sample := self.samples[link.node]).partial:
+            return
+        if (key := sample.key + link.output) not in known:
+            graph = build_graph(
+                _Leading(self.flow.text, self.flow.path, index + 1), request.params, workspace
+            )
+            cut_down(graph, f"{link.node}.{link.output}".rstrip("."), request.rows, {})
+            check_graph(graph)
+            result = runs.run_aside(graph, Settings(preview_rows=request.rows), report)
+            if result.status == "failed":
+                raise WindrowError("\n".join(result.problems))
+            known.clear()
+            known[key] = result.frame()
+        outputs, partial = sample.outputs | {link.output: known[key]}, known[key].height >= request.rows
+        self.samples[link.node] = replace(sample, outputs=outputs, rough=False, partial=partial)
+        self.reports[index].counts = None  # they were the sample's
+
     def shown(self, request: PreviewRequest) -> int | None:
         """The step asked for, or the nearest one above it that has rows."""
         last = len(self.steps) - 1 if request.step is None else min(request.step, len(self.steps) - 1)
@@ -120,6 +151,7 @@ class Sampled:
         rows, texts = self.rows(link), self.texts(link)
         values, schema = cells.shortened(texts), rows.schema
         table = Table(step=index, height=texts.height, partial=sample.partial, reads=node.step.reads(0))
+        table.rough = sample.rough
         table.values = values
         table.columns = [
             cells.describe(name, schema.get(name, pl.String()), column)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from windrow.engine.graph import Node
 from windrow.engine.samples import Cancelled, Sampler
 from windrow.errors import WindrowError
@@ -23,6 +25,7 @@ class Worker:
         self.workspace = workspace
         pages = PageStore(folder / "pages", end=generation * _FILES_EACH << 32)
         self.sampler = Sampler(folder / f"steps-{generation}", pages)
+        self._exact: dict[str, pl.DataFrame] = {}
         self._number = 0
         self._cancel = Cancel(0, "newer")
         self._fetching = False
@@ -31,8 +34,12 @@ class Worker:
         self._number = number
         if order.forget:
             self.sampler.forget()
+            self._exact.clear()
         sampled = Sampled(order.flow)
         sampled.compute(self.sampler, order.request, self.workspace, self._before)
+        if order.request.exact and order.request.wanted != "counts":
+            self._fetching = False
+            sampled.make_exact(order.request, self.workspace, self._exact, lambda _: self._stop_if_asked())
         if order.cell is None:
             preview = sampled.preview(order.request)
             preview.version = version_of(order.flow.text)

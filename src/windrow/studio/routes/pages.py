@@ -4,8 +4,7 @@ import struct
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends
-from zstandard import ZstdError
+from fastapi import APIRouter, Depends, Query
 
 from windrow.engine.history import PAGES_FOLDER
 from windrow.errors import WindrowError
@@ -13,7 +12,9 @@ from windrow.flow.params import Variables
 from windrow.language import tr
 from windrow.studio import picking
 from windrow.studio.approval import powers
+from windrow.studio.details import Readers, readers_for
 from windrow.studio.models import Missing
+from windrow.studio.page_assets import proxies_of
 from windrow.studio.page_view import Matches, PageContent, View, view_of
 from windrow.studio.state import Current
 from windrow.web.detect.examples import find_text
@@ -28,7 +29,7 @@ def _view(studio: Current, page: str, flow: str) -> View:
     )
     try:
         return view_of(folder, int(reference))
-    except (ValueError, struct.error, ZstdError):
+    except (ValueError, struct.error):
         raise Missing(tr("This page is no longer kept.", "该页面已不再保留。")) from None
 
 
@@ -37,12 +38,13 @@ Shown = Annotated[View, Depends(_view)]
 
 @router.get("")
 def read_page(studio: Current, flow: str, view: Shown) -> PageContent:
-    variables = Variables({}, studio.workspace)
-    for power in powers(studio.library.load(flow)):
+    variables, loaded = Variables({}, studio.workspace), studio.library.load(flow)
+    for power in powers(loaded):
         if power.kind == "secret":
             with suppress(WindrowError):
                 variables.expand(f"${{{power.text}}}")
-    content = view.content()
+    proxies = proxies_of(loaded, studio.workspace)
+    content = view.content([] if proxies and studio.library.approvals.pending(loaded) else proxies)
     content.url = variables.redact(content.url)
     return content
 
@@ -50,6 +52,13 @@ def read_page(studio: Current, flow: str, view: Shown) -> PageContent:
 @router.get("/lists")
 def detect_lists(view: Shown) -> picking.Detection:
     return picking.detect(view)
+
+
+@router.post("/details")
+def detect_details(
+    studio: Current, flow: str, page: Annotated[list[str], Query()], taken: list[str]
+) -> Readers:
+    return readers_for([_view(studio, each, flow).page for each in page], taken)
 
 
 @router.get("/paging")

@@ -1,6 +1,7 @@
 """Connections, secrets and uploads. A secret goes in, and never comes out."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from fastapi import APIRouter, UploadFile
 from pydantic import Field
@@ -9,8 +10,11 @@ from windrow.flow.params import Variables, expand_stored
 from windrow.flow.workspace import Store
 from windrow.studio.databases import tables_of
 from windrow.studio.library import UPLOADS
+from windrow.studio.login import Account, form_login
 from windrow.studio.models import Model
-from windrow.studio.state import Current
+from windrow.studio.opening import files_in, sheet_names
+from windrow.studio.state import Current, Studio
+from windrow.tables.files import paths
 
 router = APIRouter()
 
@@ -18,6 +22,7 @@ router = APIRouter()
 class Upload(Model):
     path: str
     size: int
+    files: int | None = None  # in it, if it is a folder
 
 
 class Overview(Model):
@@ -40,14 +45,14 @@ class Database(Model):
 def read_workspace(studio: Current) -> Overview:
     workspace = studio.workspace
     redact = Variables({}, workspace).redact
-    uploads = sorted(path for path in (workspace.folder / UPLOADS).glob("*") if path.is_file())
+    uploads = sorted((workspace.folder / UPLOADS).glob("*"))
     return Overview(
         folder=str(workspace.folder),
         connections={
             name: redact(url).partition("?")[0] for name, url in workspace.read("connections").items()
         },
         secrets=list(workspace.read("secrets")),
-        uploads=[Upload(path=studio.library.name_of(path), size=path.stat().st_size) for path in uploads],
+        uploads=[_described(studio, path) for path in uploads],
     )
 
 
@@ -64,8 +69,28 @@ def list_tables(studio: Current, database: Database) -> list[str]:
 
 @router.post("/uploads")
 def upload_file(studio: Current, file: UploadFile) -> Upload:
-    path = studio.library.upload(file.filename or "", file.file)
-    return Upload(path=studio.library.name_of(path), size=path.stat().st_size)
+    return _described(studio, studio.library.upload(file.filename or "", file.file))
+
+
+@router.post("/uploads/folder")
+def upload_folder(studio: Current, title: str, files: list[UploadFile]) -> Upload:
+    """The files' names are their paths within the folder."""
+    folder = studio.library.upload_folder(title)
+    for file in files:
+        studio.library.upload(file.filename or "", file.file, folder)
+    return _described(studio, folder)
+
+
+@router.get("/sheets")
+def list_sheets(studio: Current, flow: str, path: str) -> list[str]:
+    """Of the first workbook that a step's path stands for."""
+    files = paths.find(studio.library.approved(flow).path.parent, path) if path.strip() else []
+    return next(filter(None, map(sheet_names, files[:20])), [])
+
+
+@router.post("/login/form")
+def log_in_by_form(studio: Current, flow: str, account: Account) -> dict[str, Any]:
+    return form_login(studio.library.approved(flow), account, studio.workspace)
 
 
 @router.post("/login")
@@ -79,3 +104,10 @@ def log_in_by_hand(studio: Current, url: str) -> str:
 @router.post("/practice")
 def practice_address(studio: Current) -> str:
     return f"{studio.practice_site()}/list/1.html"
+
+
+def _described(studio: Studio, path: Path) -> Upload:
+    sizes = [file.stat().st_size for file in files_in(path)]
+    return Upload(
+        path=studio.library.name_of(path), size=sum(sizes), files=len(sizes) if path.is_dir() else None
+    )

@@ -1,0 +1,79 @@
+"""The flows and jobs that a file would run, found from its text. Nothing is run or written."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from windrow.engine.graph import MAX_STEPS
+from windrow.errors import FlowError
+from windrow.flow.document import Flow
+from windrow.flow.workspace import Workspace
+from windrow.flow.yaml_tree import read_tree
+from windrow.jobs.document import Job
+from windrow.studio.outline import outline, top_of
+
+KETTLE_SUFFIXES = (".kjb", ".hwf", ".ktr", ".hpl")
+REFERENCE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
+
+
+@dataclass
+class Called:
+    flow: Flow
+    given: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        top = None
+        with suppress(FlowError):
+            top = read_tree(self.flow.text, "") if self.flow.is_job else top_of(self.flow.text)
+        declared = top.get("params") if isinstance(top, dict) else None
+        self.params = {**(declared if isinstance(declared, dict) else {}), **self.given}
+
+    def filled(self, text: str) -> str:
+        """With its parameters' values, as far as they are known."""
+        for _ in range(len(self.params)):
+            if len(text) < 100_000:
+                text = REFERENCE.sub(lambda match: str(self.params.get(match[1]) or match[0]), text)
+        return text
+
+    def calls(self) -> Iterator[tuple[str, dict[str, str]]]:
+        """Each file that it names, with the parameters that the file may get."""
+        with suppress(FlowError):
+            named: list[tuple[dict[str, Any], str]]
+            if self.flow.is_job:
+                items = Job(self.flow).items.values()
+                named = [(each.written, "file") for each in items if each.name in ("flow", "job")]
+            else:
+                steps = outline(self.flow.text)
+                named = [(each.options, "flow") for each in steps if each.name in ("call", "run_flow")]
+            for options, key in named:
+                own = options.get("params")
+                passed = (self.params if self.flow.is_job else {}) | (own if isinstance(own, dict) else {})
+                values = {name: self.filled(str(value)) for name, value in passed.items() if value}
+                yield self.filled(str(options.get(key))), values
+
+
+def reached(flow: Flow) -> Iterator[Called]:
+    """The flow or job itself, then all that it calls. Kettle and Hop files come as their translations."""
+    waiting, seen = [Called(flow, {})], set[str]()
+    while waiting:
+        yield (caller := waiting.pop(0))
+        for name, params in caller.calls():
+            path = (caller.flow.path.parent / Path(name).expanduser()).resolve()
+            if (call := f"{path} {params}") not in seen and len(seen) < MAX_STEPS:
+                seen.add(call)
+                with suppress(FlowError):  # it cannot run either
+                    waiting.append(Called(_load(path, params), params))
+
+
+def _load(path: Path, params: dict[str, str]) -> Flow:
+    if path.suffix.lower() not in KETTLE_SUFFIXES:
+        return Flow.load(path)
+    from windrow.importers import translate
+    from windrow.importers.translation import Request
+    from windrow.importers.yaml_text import to_yaml
+
+    translation = translate(Request(path, path.parent, Workspace(path.parent), params, in_place=True))
+    return Flow(to_yaml(next(iter(translation.flows.values()))), path)
