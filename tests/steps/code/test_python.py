@@ -121,3 +121,18 @@ def test_refused_without_running(flows, code, rows, message):
     with pytest.raises(FlowError, match=message):
         windrow.run(flows.write(script(code, rows, into="x")))
     assert not (flows.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "derive: {a: x + 1, b: x / 2, c: \"concat(x, '')\", d: x}",
+        "filter: x = 3 or x",
+        "sql: select n, x * 2 as y, x from input where n <> 2",
+    ],
+)
+def test_mixed_results_give_the_same_whatever_the_batches(flows, step):
+    rows = [{"n": n} for n in range(7)]
+    steps = script("[1, 2.5, 3.0, None, True, 2**60 + 1, '7'][n]", rows, into="x") + f"\n- {step}"
+    alone, together = (flows.rows(steps, batch_rows=size) for size in (1, None))
+    assert repr(alone) == repr(together)

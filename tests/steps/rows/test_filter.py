@@ -77,3 +77,16 @@ def test_failures_upstream_count_only_up_to_the_first_miss(flows):
 def test_a_bad_filter_is_refused(flows, options, message):
     with pytest.raises(FlowError, match=message):
         flows.run(f"{ROWS}- filter: {options}")
+
+
+@pytest.mark.parametrize("condition", ["price > 1000", "price > cost", "price - 1000 > 0"])
+def test_a_number_is_whatever_convert_reads(flows, condition):
+    prices = ["1,200", "900", "1.2万", "¥30", "１５００", "两千", " 2e3 ", "(5,000)"]
+    rows = [{"price": price, "cost": "1,000"} for price in prices]
+    kept = flows.rows(f"- rows: {rows}\n- filter: {condition}")
+    assert [row["price"] for row in kept] == ["1,200", "1.2万", "１５００", "两千", " 2e3 "]
+
+
+def test_computed_text_may_have_grouped_digits_but_not_a_decimal_comma(flows):
+    result = flows.run("- rows: [{p: '1,200元'}, {p: '1,20元'}]\n- filter: replace(p, '元', '') > 100")
+    assert (result.dicts(), result.failed) == ([{"p": "1,200元"}], 1)

@@ -73,3 +73,23 @@ def translate(
         with blaming(option, "" if conditions else f"{name}: "):
             formulas.add(name, parse_expression(text), conditions)
     return formulas
+
+
+def evaluate(
+    option: str,
+    expressions: Mapping[str, str],
+    rows: pl.DataFrame,
+    context: Context,
+    *,
+    conditions: bool = False,
+) -> pl.DataFrame:
+    """A column for each expression, `CAUSE` and `ROW`."""
+    from windrow.tables.sql.mixed import by_cell_type
+
+    def formulas(some: pl.DataFrame) -> "Formulas":
+        return translate(option, expressions, context.inputs[0], some, context, conditions=conditions)
+
+    whole = formulas(rows)
+    return by_cell_type(
+        rows, whole.used.values(), lambda some: (whole if some is rows else formulas(some)).run(some)
+    )

@@ -105,12 +105,21 @@ class _Stream(Operator):
         return None if self.stop is not None and self.seen >= self.stop else super().wants(ended)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        if self.planned is None or self.planned[0] != rows.schema:
-            self.planned = rows.schema, self.step.plan(self.context.inputs, [rows.schema], self.context)
-        result = self.planned[1].run(rows)
+        from windrow.tables.sql.mixed import by_cell_type
+
+        result = by_cell_type(rows, self._used(rows), lambda some: self._plan(some).run(some))
         passed = result[max(0, self.first - self.seen) : None if self.stop is None else self.stop - self.seen]
         self.seen += result.height
         return Outcome(passed, filtered=rows.height - passed.height)
+
+    def _used(self, rows: pl.DataFrame) -> list[str]:
+        plan = self._plan(rows)
+        return list(plan.inputs[0].used_in(plan.result.sql).values())
+
+    def _plan(self, rows: pl.DataFrame) -> "Plan":
+        if self.planned is None or self.planned[0] != rows.schema:
+            self.planned = rows.schema, self.step.plan(self.context.inputs, [rows.schema], self.context)
+        return self.planned[1]
 
     def save(self) -> Any:
         return self.seen

@@ -23,8 +23,10 @@ from windrow.tables.sql.values import (
 )
 
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_GROUPED = r"[+-]?\d{1,3}(?:,\d{3})+(?:\.\d*)?"
 _CLOCK = r"(\d{1,2})(?:[[:punct:]](\d{1,2})(?:[[:punct:]](\d{1,2})(?:\.(\d*))?)?)?"
 _MOMENT = rf"^\s*(\d{{4}}|\d\d)[[:punct:]](\d{{1,2}})[[:punct:]](\d{{1,2}})(?:(?:T|\s+){_CLOCK})?"
+_ISO_MOMENT = r"^[12]\d{3}-\d\d-\d\d(?: (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?$"
 _PACKED_MOMENT = r"^\s*(\d{4}|\d\d)(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)(\.\d*)?)?\s*$"
 # DuckDB writes 1.0, 1e-05 and 1e+16 where MySQL writes 1, 0.00001 and 1e16.
 _DOUBLE_TEXT = r"""CASE
@@ -47,11 +49,6 @@ def timestamp_of(parts: str) -> str:
     return f"list_transform([{parts}], lambda p: if({valid}, TRY_CAST({iso} AS TIMESTAMP), NULL))[1]"
 
 
-def if_number(text: str) -> str:
-    """The text if all of it is a number, else empty text."""
-    return rf"regexp_extract({text}, '^\s*({NUMBER})\s*$', 1)"
-
-
 def finite(sql: str) -> str:
     """An error, as in MySQL, where DuckDB would go on with infinity."""
     return fill("CASE WHEN isfinite(#0) THEN #0 ELSE CAST(#0 AS BIGINT) END", sql)
@@ -70,6 +67,7 @@ class Casts:
     def __init__(self, now: datetime, seed: int, strict: bool = False) -> None:
         self.now, self.seed, self.strict = now, seed, strict
         self.faults: list[str] = []  # each is NULL for a good row, else the cause
+        self.numerals: dict[str, str] = {}  # by input column, the field that is to hold it as bare digits
         self.row = "0"  # tells the rows apart, for rand()
         self.draws = 0
         self.sums_doubles = False
@@ -140,19 +138,27 @@ class Casts:
             return Value(self._read_number(value, "DOUBLE"), Kind.DOUBLE)
         return integer(f"regexp_replace({self.text(value)}, '\\..*|[-: ]', '', 'g')")
 
+    def numeral(self, value: Value) -> str:
+        """Bare digits if all of the text is a number, else text that is none. Only when `strict`."""
+        if value.origin is not None and value.kind == Kind.TEXT:
+            return self.numerals.setdefault(value.origin, f"numeral{len(self.numerals)}")
+        whole = rf"regexp_extract({self._with_truth_as_digits(value)}, '^\s*({_GROUPED}|{NUMBER})\s*$', 1)"
+        return f"replace({whole}, ',', '')"
+
+    def _with_truth_as_digits(self, value: Value) -> str:
+        text = self.plain(value)
+        return f"replace(replace({text}, 'true', '1'), 'false', '0')" if value.kind == Kind.JSON else text
+
     def _read_number(self, value: Value, target: str, pattern: str = NUMBER) -> str:
         """MySQL reads as much of a number as the text starts with. Too large a one is cut to fit."""
-        text = self.plain(value)
-        if value.kind == Kind.JSON:
-            text = f"replace(replace({text}, 'true', '1'), 'false', '0')"
         if self.strict:
-            digits = if_number(text)
+            digits = self.numeral(value)
             if pattern != NUMBER:
                 digits = f"trunc(TRY_CAST({digits} AS DECIMAL(38, 12)))"
             read = f"TRY_CAST({digits} AS {target})"
             self.require(value, read, tr("is not a number", "不是数字"))
             return read
-        digits = f"regexp_extract({text}, '^\\s*({pattern})', 1)"
+        digits = f"regexp_extract({self._with_truth_as_digits(value)}, '^\\s*({pattern})', 1)"
         if target == "DOUBLE":
             return f"TRY_CAST(regexp_replace({digits}, '^$', '0') AS DOUBLE)"
         most = "9223372036854775807" if target == "BIGINT" else "9" * (38 - int(target[12:-1]))
@@ -197,7 +203,10 @@ class Casts:
     def _read_moment(self, text: str) -> str:
         spelled = rf"regexp_replace({text}, '{_PACKED_MOMENT}', '\1-\2-\3 \4:\5:\6\7')"
         end = r"(?: :{2}|\s*)$" if self.strict else r"(?:\D|$)"
-        return timestamp_of(f"regexp_extract({spelled}, '{_MOMENT}{end}', ['y','m','d','h','i','s','f'])")
+        read = timestamp_of(f"regexp_extract({spelled}, '{_MOMENT}{end}', ['y','m','d','h','i','s','f'])")
+        # The usual spelling needs no taking apart, which is ten times the work.
+        usual = f"CASE WHEN regexp_matches(#0, '{_ISO_MOMENT}') THEN TRY_CAST(#0 AS TIMESTAMP) END"
+        return f"coalesce({fill(usual, text)}, {read})" if len(text) < 100 else read
 
     def date(self, value: Value) -> str:
         return value.sql if value.kind == Kind.DATE else f"CAST({self.moment(value)} AS DATE)"

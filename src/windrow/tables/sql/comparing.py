@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from windrow.tables.sql.casts import NUMBER, Casts, if_number
+from windrow.tables.sql.casts import NUMBER, Casts
 from windrow.tables.sql.values import DATES, EXACT, NUMBERS, TEXTS, Kind, Value, fill, quote
 
 # Accents are ignored in Latin, Greek and Cyrillic only: in other scripts a mark makes another letter.
@@ -109,6 +109,6 @@ def compare(to: Casts, operator: str, left: Value, right: Value) -> str:
         and all(each.kind == Kind.TEXT and each.constant is None for each in (left, right))
     ):
         # Columns read from a file are text, yet whoever writes `price > cost` means their numbers.
-        numbers = [f"TRY_CAST({if_number(each.sql)} AS DECIMAL(38, 15))" for each in (left, right)]
+        numbers = [f"TRY_CAST({to.numeral(each)} AS DECIMAL(38, 15))" for each in (left, right)]
         return f"coalesce({numbers[0]} {operator} {numbers[1]}, {keys[0]} {operator} {keys[1]})"
     return f"({keys[0]} {operator} {keys[1]})"

@@ -7,7 +7,7 @@ import duckdb
 import polars as pl
 
 from windrow.language import tr
-from windrow.tables.frames import JSON
+from windrow.tables.frames import JSON, ROW
 from windrow.tables.sql.errors import SqlError
 from windrow.tables.sql.values import Kind, Value
 
@@ -55,11 +55,13 @@ class _Stream:
         return self.frame.__arrow_c_stream__()
 
 
-def offer(database: Database, name: str, rows: pl.DataFrame, fields: dict[str, str], first: int = 0) -> None:
-    """Make the columns that `fields` names readable as a view, with `o` counting the rows from `first`."""
+def offer(
+    database: Database, name: str, rows: pl.DataFrame, fields: dict[str, str], first: int | None = 0
+) -> None:
+    """Make the columns that `fields` names a view. `o` counts the rows from `first`, or else is `ROW`."""
     columns = [_for_duckdb(rows[column]).alias(field) for field, column in fields.items()]
-    order = pl.int_range(first, first + rows.height, eager=True).alias("o")
-    database.register(name, _Stream(pl.DataFrame([order, *columns])))
+    order = rows[ROW] if first is None else pl.int_range(first, first + rows.height, eager=True)
+    database.register(name, _Stream(pl.DataFrame([order.cast(pl.Int64).alias("o"), *columns])))
 
 
 def _for_duckdb(column: pl.Series) -> pl.Series:

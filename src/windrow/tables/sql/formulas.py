@@ -7,13 +7,16 @@ import polars as pl
 from sqlglot import exp
 
 from windrow.language import tr
-from windrow.tables.frames import CAUSE, ROW, Schema
+from windrow.tables.frames import CAUSE, HIDDEN, ROW, Schema
+from windrow.tables.keys import text_of
 from windrow.tables.sql.casts import Casts
 from windrow.tables.sql.database import failure, fetch, offer, restored, session, untyped_nulls
 from windrow.tables.sql.expressions import Translator
 from windrow.tables.sql.parsing import too_deep
 from windrow.tables.sql.scopes import Relation, Scope, Table
 from windrow.tables.sql.values import Kind, Value, quote
+from windrow.tables.values.numbers import to_digits
+from windrow.tables.values.work import Work
 
 
 class Formulas:
@@ -50,22 +53,35 @@ class Formulas:
                 parts += [start, f"left({self.to.text(value)}, 200)", quote(tr('", ', "”，"))]
         return f"concat({', '.join([*parts, quote(tr('the result is out of range', '结果超出范围'))])})"
 
+    @property
+    def used(self) -> dict[str, str]:
+        """The input columns that the expressions read, by field."""
+        return self.input.used_in(self._sql(careful=True))
+
     def run(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The results, and `CAUSE`."""
-        first = rows[ROW][0] if ROW in rows.columns and rows.height else 0
-        careful = self._sql(careful=True)
+        """The results, `CAUSE` and `ROW`."""
+        numerals = {field: HIDDEN + field for field in self.to.numerals.values()}
         try:
             with session() as database:
-                offer(database, "input", rows, self.input.used_in(careful), first)
+                offer(database, "input", self._with_numerals(rows), self.used | numerals, None)
                 try:
                     found = fetch(database, self._sql(careful=False))
                 except (duckdb.DataError, duckdb.InvalidInputException):
-                    found = fetch(database, careful)
+                    found = fetch(database, self._sql(careful=True))
         except duckdb.Error as error:
             raise failure(error) from error
         found = found if found["o"].is_sorted() else found.sort("o")
         made = [restored(found[place], value).alias(name) for name, (place, value) in self.results.items()]
-        return pl.DataFrame([*untyped_nulls(made, rows), found["cause"].alias(CAUSE)])
+        return pl.DataFrame([*untyped_nulls(made, rows), found["cause"].alias(CAUSE), rows[ROW]])
+
+    def _with_numerals(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Text that is used as a number is read as `convert` reads it: 1,200, 1.2万, ¥30."""
+        work = Work(rows.lazy())
+        digits = [
+            to_digits(text_of(name, rows.schema), work).alias(HIDDEN + field)
+            for name, field in self.to.numerals.items()
+        ]
+        return rows.with_columns(work.rows.select(digits).collect().get_columns()) if digits else rows
 
     def _sql(self, careful: bool) -> str:
         """If `careful`, an overflow fails only its own row. That takes twice the time."""

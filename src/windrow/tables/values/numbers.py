@@ -162,6 +162,16 @@ def _myriads(text: pl.Expr) -> pl.Expr:
     return whole.str.replace_many({"万": "e4", "亿": "e8"}).cast(pl.Decimal(DIGITS, 0))
 
 
+def to_digits(text: pl.Expr, work: Work) -> pl.Expr:
+    """Text that `read` takes, as a number that any program reads."""
+    text = work.hold(text)
+    quick = work.hold(pl.when(text.cast(pl.Float64, strict=False).is_finite()).then(text))
+    rest = pl.when(quick.is_null()).then(text)
+    quick = pl.coalesce(quick, _plain(rest, DIGITS, DIGITS), _myriads(rest).cast(pl.String))
+    undated = pl.when(~rest.str.contains("[0-9][-:/]")).then(rest)  # spares Python a column of times
+    return work.otherwise(quick, undated, lambda spelled: _digits(read(spelled)), pl.String)
+
+
 def to_integer(text: pl.Expr, rounded: bool, work: Work) -> pl.Expr:
     quick = work.hold(_plain(text.str.strip_suffix(".0"), 19, 0).cast(pl.Int64, strict=False))
     quick = pl.coalesce(quick, _myriads(pl.when(quick.is_null()).then(text)).cast(pl.Int64))
