@@ -25,7 +25,7 @@ def test_later_expressions_see_earlier_ones_and_replace_in_place(flows):
     [
         ("v * 2", "面议", '"面议" is not a number'),
         ("v * 2", "1,20", '"1,20" is not a number'),
-        ("cast(v as signed)", "8元", '"8元" is not a number'),
+        ("cast(v as signed)", "8件", '"8件" is not a number'),
         ("cast(v as decimal(3, 1))", "1000", '"1000" does not fit DECIMAL(3, 1)'),
         ("date(v)", "2023-02-30", '"2023-02-30" is not a date'),
         ("str_to_date(v, '%Y%m%d')", "昨天", '"昨天" is not a date like %Y%m%d'),

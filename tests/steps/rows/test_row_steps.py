@@ -1,8 +1,13 @@
+import random
 import time
+from functools import partial
 
+import polars as pl
 import pytest
 
+from windrow.engine.ledger import Ledger
 from windrow.errors import WindrowError
+from windrow.tables import seen
 
 
 def test_dedupe_does_not_confuse_neighbouring_cells(flows):
@@ -48,3 +53,15 @@ def test_route_sends_each_row_one_way(flows):
 def test_route_reports_a_misspelt_column_that_check_cannot_know(flows):
     with pytest.raises(WindrowError, match='"prize"'):
         flows.run("- range: 1\n- python: \"{'price': 1}\"\n- route: {dear: prize > 5, cheap: price < 5}")
+
+
+def test_seen_keys_outlast_a_resume_and_their_room_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(seen, "MEMORY", 2000)
+    ledger, dice = Ledger(tmp_path / "ledger.db"), random.Random(1)
+    keys, marks, saved = [str(dice.randrange(60)) for _ in range(200)], [], None
+    for start in range(0, len(keys), 10):
+        met = seen.SeenKeys(tmp_path / "keys", saved, partial(ledger.first_seen, "step"))
+        marks += met.add(pl.Series(keys[start : start + 10])).to_list()
+        saved = met.save()
+    ledger.close()
+    assert marks == [key not in keys[:place] for place, key in enumerate(keys)]

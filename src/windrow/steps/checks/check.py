@@ -13,6 +13,7 @@ from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import CAUSE
 from windrow.tables.keys import joint_key, text_of
 from windrow.tables.numbers import is_filled
+from windrow.tables.seen import SeenKeys
 from windrow.tables.values.work import Work
 
 _EXAMPLES = 5  # how many offending rows a message shows
@@ -84,17 +85,17 @@ class Check(Stateful):
     def start(self, context: Context) -> Operator:
         return _Checker(self, context)
 
-    def causes(self, rows: pl.DataFrame, context: Context) -> pl.Series:
+    def causes(self, rows: pl.DataFrame, seen: SeenKeys, context: Context) -> pl.Series:
         """For each row, all the rules that it breaks; null if none."""
         work, schema = Work(rows.lazy()), rows.schema
         causes = []
-        for name in self._test(rows, work, context):
+        for name in self._test(rows, work, seen, context):
             causes.append(cell_cause(name, schema, pl.coalesce(work.faults)))
             work.faults = []
         joined = pl.concat_str(causes, separator=tr("; ", "；"), ignore_nulls=True)
         return work.rows.select(joined.replace("", None).alias(CAUSE)).collect().to_series()
 
-    def _test(self, rows: pl.DataFrame, work: Work, context: Context) -> Iterator[str]:
+    def _test(self, rows: pl.DataFrame, work: Work, seen: SeenKeys, context: Context) -> Iterator[str]:
         """Adds each rule's faults to `work`, and then yields the column that they are about."""
         schema = rows.schema
         for name in self.not_null or ():
@@ -105,7 +106,7 @@ class Check(Stateful):
             keys = rows.select(joint_key(self.unique, schema)).to_series()
             others = ", ".join(self.unique[1:])
             again = tr(f"came before with the same {others}", f"连同 {others} 重复出现")
-            repeated = work.hold(~pl.lit(context.first_seen(keys)))
+            repeated = work.hold(~pl.lit(seen.add(keys)))
             work.fail(filled & repeated, again if others else tr("came before", "重复出现"))
             yield self.unique[0]
         for name, pattern in self.pattern.items():
@@ -126,9 +127,10 @@ class _Checker(Operator):
             context.saved or {"seen": 0, "broken": 0, "examples": [], "ended": False, "gate": None}
         )
         self.gate = Gate(context, self.state["gate"])
+        self.keys = SeenKeys(context.scratch / "keys.spool", self.state.get("keys"), context.first_seen)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        causes = self.step.causes(rows, self.context)
+        causes = self.step.causes(rows, self.keys, self.context)
         if self.action == "fail":
             return Outcome.checked(rows, rows.with_columns(causes))
         state, broken = self.state, causes.is_not_null().arg_true()
@@ -163,4 +165,4 @@ class _Checker(Operator):
         return None if rows is None else Outcome(rows)
 
     def save(self) -> Any:
-        return {**self.state, "gate": self.gate.save()}
+        return {**self.state, "gate": self.gate.save(), "keys": self.keys.save()}

@@ -6,6 +6,7 @@ from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import visible
 from windrow.tables.keys import joint_key, row_key
+from windrow.tables.seen import SeenKeys
 
 
 class Dedupe(Stateful):
@@ -33,10 +34,14 @@ class Dedupe(Stateful):
 
 class _Deduper(Operator):
     def __init__(self, step: Dedupe, context: Context) -> None:
-        self.columns, self.context = step.columns, context
+        self.columns = step.columns
+        self.seen = SeenKeys(context.scratch / "keys.spool", context.saved, context.first_seen)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         schema = rows.schema
         key = joint_key(self.columns, schema) if self.columns else row_key(visible(schema), schema)
-        first = rows.filter(self.context.first_seen(rows.select(key).to_series()))
+        first = rows.filter(self.seen.add(rows.select(key).to_series()))
         return Outcome(first, filtered=rows.height - first.height)
+
+    def save(self) -> int:
+        return self.seen.save()
