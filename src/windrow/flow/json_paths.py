@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 from typing import Any, Self
 
 import chompjs
+import msgspec
 
 from windrow.language import tr
 
@@ -26,6 +28,7 @@ class Number(Decimal):
 
 
 _decode = json.JSONDecoder(parse_float=Number, parse_constant=str, strict=False).decode
+_decode_strictly = msgspec.json.Decoder(float_hook=Number).decode
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _SCRIPT = re.compile(r"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.IGNORECASE | re.DOTALL)
 _WRAPPER = re.compile(r"(?:\A|[=(])\s*+(?=[{\[])")
@@ -46,7 +49,12 @@ def parse(text: str, marker: str | None = None) -> Any:
     `marker` picks the value that follows that text. Numbers come as `int` or `Number`.
     The message of a ValueError ends a sentence that begins with the text.
     """
-    if marker is not None and marker not in text:
+    if marker is None:
+        try:
+            return _decode_strictly(text)
+        except (ValueError, ArithmeticError, RecursionError):
+            pass  # not plain JSON
+    elif marker not in text:
         raise ValueError(tr(f'does not contain "{marker}".', f"中没有“{marker}”。"))
     try:
         values = (
@@ -158,15 +166,18 @@ class JsonPath:
         """Every match."""
         nodes = [value]
         for deep, selector in self.steps:
-            if deep:
-                nodes = [inner for node in nodes for inner in _walk(node)]
-            nodes = [child for node in nodes for child in _select(node, selector)]
+            parents, nodes = nodes, []
+            for node in chain.from_iterable(map(_walk, parents)) if deep else parents:
+                nodes += _select(node, selector)
         return nodes
 
     def get(self, value: Any) -> Any:
         """The match, or None; for a path that can match many, the list of them."""
-        found = self.find(value)
-        return next(iter(found), None) if self.single else found
+        if not self.single:
+            return self.find(value)
+        for _, selector in self.steps:
+            value = value.get(selector) if type(value) is dict else next(iter(_select(value, selector)), None)
+        return value
 
     def items(self, value: Any) -> list[Any]:
         """What to make rows of: the matches, or the items of the one list that the path names."""

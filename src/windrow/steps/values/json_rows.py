@@ -44,39 +44,54 @@ class JsonRows(Transform):
         return inputs[0].plus(*self.paths)
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        paths = {text: JsonPath(text) for text in self.paths.values()}
-        parents, causes, columns = [], {}, {text: list[Any]() for text in paths}
-        for place, text in enumerate(rows.select(text_of(self.column, rows.schema)).to_series()):
+        finders = {text: _Finder(text) for text in self.paths.values()}
+        parents, causes, columns = [], {}, {text: list[Any]() for text in finders}
+        for place, text in enumerate(rows.select(text_of(self.column, rows.schema)).to_series().to_list()):
             try:
-                found = self._matches(parse(text) if text else None, paths)
+                found, count = self._matches(parse(text) if text else None, finders)
             except ValueError as error:
                 causes[place] = f"{self.column}: {error}"
                 continue
-            parents += [place] * (count := max(1, *map(len, found.values())))
-            for path, values in found.items():
-                columns[path] += map(_text, values or [None] * count)
+            parents += [place] * count
+            for column, values in zip(columns.values(), found, strict=True):
+                column += values or [None] * count
         made = rows[pl.Series(parents, dtype=pl.Int64)].with_columns(
-            pl.Series(name, columns[path], pl.String) for name, path in self.paths.items()
+            pl.Series(name, list(map(_text, columns[path])), pl.String) for name, path in self.paths.items()
         )
         failed = rows[list(causes)].with_columns(pl.Series(CAUSE, causes.values())) if causes else None
         return Outcome(made, failed)
 
-    def _matches(self, document: Any, paths: dict[str, JsonPath]) -> dict[str, list[Any]]:
-        found = {}
-        for text, path in paths.items():
-            if not (values := path.find(document)) and self.missing == "fail":
+    def _matches(self, document: Any, finders: dict[str, "_Finder"]) -> tuple[list[list[Any]], int]:
+        """What each path finds, and how many rows that makes."""
+        found, count = [], 0
+        for text, finder in finders.items():
+            if self.missing == "fail" and not finder.path.find(document):
                 raise ValueError(tr(f"{text} finds nothing.", f"{text} 没有匹配。"))
-            # An item that lacks the last key still has its row, so that the columns stay in step.
-            head, dot, key = text.rpartition(".")
-            if dot and key and head.strip("$") and not head.endswith(".") and not set(key) & set("*[]'"):
-                values = [each.get(key) for each in JsonPath(head).find(document) if isinstance(each, dict)]
-            found[text] = values
-        if len({len(values) for values in found.values()} - {0}) > 1:
-            raise ValueError(
-                tr("the paths find different numbers of values.", "各路径匹配到的值的个数不同。")
-            )
-        return found
+            found.append(values := finder.values(document))
+            if values and count not in (0, len(values)):
+                raise ValueError(
+                    tr("the paths find different numbers of values.", "各路径匹配到的值的个数不同。")
+                )
+            count = count or len(values)
+        return found, count or 1
+
+
+class _Finder:
+    """An item that lacks the path's last key still has its row, so that the columns stay in step."""
+
+    def __init__(self, text: str) -> None:
+        self.path = JsonPath(text)
+        head, _, self.key = text.rpartition(".")
+        keyed = self.key and head.strip("$") and not head.endswith(".") and not set(self.key) & set("*[]'")
+        self.items = JsonPath(head) if keyed else None
+
+    def values(self, document: Any) -> list[Any]:
+        if self.items is None:
+            return self.path.find(document)
+        return [each.get(self.key) for each in self.items.find(document) if type(each) is dict]
 
 
 def _text(value: Any) -> str | None:
+    if type(value) is str:
+        return value
     return dump_json(value) if isinstance(value, dict | list) else as_cell(value)

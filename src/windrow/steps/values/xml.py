@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, Self
 
 import polars as pl
@@ -65,11 +66,11 @@ class Xml(Transform):
         return not self.is_file
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        parents, found, causes = [], [], {}
+        parents, found, causes, reader = [], [], {}, _Reader(self)
         for place, text in enumerate(rows.select(text_of(self.column, rows.schema)).to_series()):
             try:
                 records = (
-                    self._records(context.path(text).read_bytes() if self.is_file else text) if text else []
+                    reader.records(context.path(text).read_bytes() if self.is_file else text) if text else []
                 )
             except (OSError, etree.LxmlError) as error:
                 causes[place] = tr(f"The XML cannot be read: {error}", f"无法读取 XML：{error}")
@@ -83,24 +84,43 @@ class Xml(Transform):
         failed = rows[list(causes)].with_columns(pl.Series(CAUSE, causes.values())) if causes else None
         return Outcome.kept(rows, made, failed)
 
-    def _records(self, source: bytes | str) -> list[list[str | None]]:
-        encoding, data = ("utf-8", source.strip().encode()) if isinstance(source, str) else (None, source)
-        root = etree.fromstring(data, etree.XMLParser(encoding=encoding, resolve_entities=False))
+
+class _Reader:
+    def __init__(self, step: Xml) -> None:
+        self.step = step
+        self.text_parser = etree.XMLParser(encoding="utf-8", resolve_entities=False)
+        self.file_parser = etree.XMLParser(resolve_entities=False)
+        self._compile({})
+
+    def _compile(self, prefixes: dict[str, str]) -> None:
+        step, xpath = self.step, partial(etree.XPath, namespaces=prefixes, smart_strings=False)
+        self.prefixes = prefixes
+        # A relative path starts at the document, not at its root element.
+        self.each = xpath(step.each if step.each.startswith(("/", "(")) else f"/{step.each}")
+        self.fields = [(xpath(path), name in step.markup) for name, path in step.fields.items()]
+
+    def records(self, source: bytes | str) -> list[list[str | None]]:
+        root = (
+            etree.fromstring(source.strip().encode(), self.text_parser)
+            if isinstance(source, str)
+            else etree.fromstring(source, self.file_parser)
+        )
         prefixes: dict[str, str] = {}
-        for element in root.iter(etree.Element):
+        for element in () if isinstance(source, str) and "xmlns" not in source else root.iter(etree.Element):
             prefixes |= {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
             if not element.prefix:
                 element.tag = element.tag.rpartition("}")[2]
-        paths = {name: etree.XPath(path, namespaces=prefixes) for name, path in self.fields.items()}
-        # A relative path starts at the document, not at its root element.
-        each = self.each if self.each.startswith(("/", "(")) else f"/{self.each}"
-        nodes = [node for node in root.xpath(each, namespaces=prefixes) if etree.iselement(node)]
-        return [[_value(path(node), name in self.markup) for name, path in paths.items()] for node in nodes]
+        if prefixes != self.prefixes:
+            self._compile(prefixes)
+        nodes = filter(etree.iselement, self.each(root))
+        return [[_value(path(node), markup) for path, markup in self.fields] for node in nodes]
 
 
 def _value(found: Any, markup: bool) -> str | None:
     first = next(iter(found), None) if isinstance(found, list) else found
     if etree.iselement(first):
+        if not (markup or len(first)):
+            return first.text or ""
         text: str = etree.tostring(
             first, encoding="unicode", with_tail=False, method="xml" if markup else "text"
         )

@@ -154,7 +154,7 @@ class SheetTable(Table):
                 spans.setdefault(top, []).append((left, bottom))
         carried: list[tuple[int, int, Any]] = []
         for index, row in enumerate(rows, first):
-            if all(cell is None or (type(cell) is str and not cell.strip()) for cell in row):
+            if all(map(_is_blank, row)):
                 self.reading.tally(EMPTY_ROWS, 1)
                 continue
             if carried or index in spans:
@@ -163,6 +163,10 @@ class SheetTable(Table):
                     row[column] = value
                 carried += [(column, bottom, row[column]) for column, bottom in spans.get(index, ())]
             yield index + 1, row
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (type(cell) is str and not cell.strip())
 
 
 def _text(cell: Any) -> str | None:

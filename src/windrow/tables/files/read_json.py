@@ -3,18 +3,19 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import orjson
+import polars as pl
 
 from windrow.errors import WindrowError, did_you_mean
 from windrow.language import tr
 from windrow.tables.files import decoding, paths
-from windrow.tables.files.records import Record, settle_types, to_frame
-from windrow.tables.files.table import BATCH_ROWS, Batch, Fault, Reading, Table
+from windrow.tables.files.records import Part, Record, settled
+from windrow.tables.files.table import BATCH_ROWS, NUMBER, Batch, Fault, Reading, Table
 from windrow.tables.frames import dump_json
 
 MAX_DOCUMENT = 1 << 30
@@ -63,35 +64,39 @@ def _invalid(error: Exception) -> str:
 
 class JsonLinesTable(Table):
     def batches(self, position: Any) -> Iterator[Batch]:
-        first = list(islice(self._blocks(0, 1), 2))
-        whole = len(first) < 2 or self.reading.sample
-        types = settle_types(block[0] for block in (first if whole else self._blocks(0, 1)))
-        blocks = first if len(first) < 2 and not position else self._blocks(*(position or (0, 1)))
-        del first
-        for records, numbers, faults, after in blocks:
-            types = settle_types([records]) | types if self.reading.sample else types
-            yield Batch(to_frame(records, numbers, types), after, faults)
+        first = position or 1  # the line to go on from
+        for batch in settled(self._parts(), self.reading.sample):
+            if batch.position > first:
+                faults = [fault for fault in batch.faults if fault.number >= first]
+                yield Batch(batch.rows.filter(pl.col(NUMBER) >= first), batch.position, faults)
 
-    def _blocks(self, offset: int, first: int) -> Iterator[tuple[list[Record], list[int], list[Fault], Any]]:
-        for block in decoding.line_blocks(self.path, self.reading.encoding, offset):
-            records: list[Record] = []
-            numbers, faults = [], []
-            careful, lines = _may_be_delicate(block), block.splitlines()
-            for number, line in enumerate(lines, first):
-                try:
-                    value = _parse(line, careful)
-                    found = _rows_at(value, self.reading.records) if self.reading.records else [value]
-                except WindrowError as error:
-                    faults.append(Fault(number, line, str(error)))
-                    continue
-                except (ValueError, TypeError, RecursionError) as error:
-                    if line.strip():
-                        faults.append(Fault(number, line, _invalid(getattr(error, "msg", error))))
-                    continue
-                records += map(_record, found)
-                numbers += [number] * len(found)
-            offset, first = offset + len(block), first + len(lines)
-            yield records, numbers, faults, [offset, first]
+    def _parts(self) -> Iterator[Part]:
+        first = 1
+        for block in decoding.line_blocks(self.path, self.reading.encoding):
+            lines = block.splitlines()
+            yield self._part(lines, range(first, first + len(lines)), _may_be_delicate(block))
+            first += len(lines)
+
+    def _part(self, lines: list[bytes], places: range, careful: bool) -> Part:
+        if not (careful or self.reading.records):
+            with suppress(ValueError):  # else line by line
+                return Part(list(map(_record, map(orjson.loads, lines))), places, places.stop, [])
+        records: list[Record] = []
+        numbers, faults = [], []
+        for number, line in zip(places, lines, strict=True):
+            try:
+                value = _parse(line, careful)
+                found = _rows_at(value, self.reading.records) if self.reading.records else [value]
+            except WindrowError as error:
+                faults.append(Fault(number, line, str(error)))
+                continue
+            except (ValueError, TypeError, RecursionError) as error:
+                if line.strip():
+                    faults.append(Fault(number, line, _invalid(getattr(error, "msg", error))))
+                continue
+            records += map(_record, found)
+            numbers += [number] * len(found)
+        return Part(records, numbers, places.stop, faults)
 
 
 class JsonTable(Table):
@@ -109,10 +114,11 @@ class JsonTable(Table):
             raise paths.unreadable(self.path, _invalid(error)) from error
         del data
         records = list(map(_record, _rows_at(document, self.reading.records or self._guess(document))))
-        types = settle_types([records])
-        for start in range(position or 0, len(records), BATCH_ROWS):
-            batch = records[start : start + BATCH_ROWS]
-            yield Batch(to_frame(batch, range(start + 1, start + 1 + len(batch)), types), start + BATCH_ROWS)
+        numbers = range(1, len(records) + 1)
+        spans = (slice(start, start + BATCH_ROWS) for start in range(0, len(records), BATCH_ROWS))
+        for batch in settled((Part(records[span], numbers[span], span.stop, []) for span in spans), False):
+            if batch.position > (position or 0):
+                yield batch
 
     def _guess(self, document: Any) -> str:
         """The path of the one list of objects in an envelope; else the document itself."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 from xml.parsers import expat
@@ -10,55 +10,58 @@ from xml.parsers import expat
 from windrow.errors import did_you_mean
 from windrow.language import tr
 from windrow.tables.files import decoding, paths
-from windrow.tables.files.records import Record, settle_types, to_frame
+from windrow.tables.files.records import Part, Record, settled
 from windrow.tables.files.table import Batch, Table
 
 MAX_DEPTH = 100
 Place = tuple[str, ...]  # the names of an element's ancestors, and its own
 
 
-@dataclass
-class _Element:
-    line: int
-    values: dict[str, list[Any]]
-    text: list[str] = field(default_factory=list)
+class _Node:
+    """A place in the document, and what the elements there are like."""
 
-    def value(self) -> Any:
-        text = "".join(self.text)
-        if not self.values:
-            return text or None
-        found = {name: items[0] if len(items) == 1 else items for name, items in self.values.items()}
-        return found | {"#text": text.strip()} if text.strip() else found
+    def __init__(self, place: Place) -> None:
+        self.place, self.count, self.has_attributes = place, 0, False
+        self.children: dict[str, _Node] = {}  # by name, as it is written
 
 
 class XmlTable(Table):
     def batches(self, position: Any) -> Iterator[Batch]:
-        places = self._record_places()
-        types = settle_types(records for records, _ in self._records(places))
-        done, skip = 0, position or 0
-        for records, lines in self._records(places):
-            start, done = max(0, skip - done), done + len(records)
-            if start < len(records):
-                yield Batch(to_frame(records[start:], lines[start:], types), done)
+        skip = position or 0
+        for batch in settled(self._parts(self._record_places()), sample=False):
+            if unread := min(batch.rows.height, max(0, batch.position - skip)):
+                yield Batch(batch.rows.tail(unread), batch.position)
 
-    def _record_places(self) -> set[Place]:
-        """The named elements; else the outermost that repeat and have parts."""
-        counts, compound, stack = Counter[Place](), set[Place](), list[Place]([()])
+    def _survey(self) -> tuple[Counter[Place], set[Place]]:
+        """How many elements each place has, and the places whose elements have attributes or children."""
+        nodes: list[_Node] = []
+        stack = [_Node(())]
 
         def start(name: str, attributes: dict[str, str]) -> None:
-            place = (*stack[-1], _local(name))
-            if len(place) > MAX_DEPTH:
-                deep = tr(f"elements nest over {MAX_DEPTH} deep.", f"元素嵌套超过 {MAX_DEPTH} 层。")
-                raise paths.unreadable(self.path, deep)
-            counts[place] += 1
-            compound.add(place if attributes else stack[-1])
-            compound.add(stack[-1])
-            stack.append(place)
+            node = stack[-1].children.get(name)
+            if node is None:
+                node = stack[-1].children[name] = _Node((*stack[-1].place, _local(name)))
+                nodes.append(node)
+                if len(node.place) > MAX_DEPTH:
+                    deep = tr(f"elements nest over {MAX_DEPTH} deep.", f"元素嵌套超过 {MAX_DEPTH} 层。")
+                    raise paths.unreadable(self.path, deep)
+            node.count += 1
+            if attributes:
+                node.has_attributes = True
+            stack.append(node)
 
         parser = expat.ParserCreate("utf-8")
         parser.StartElementHandler, parser.EndElementHandler = start, lambda name: stack.pop()
         for _ in self._feed(parser):
             pass
+        counts = Counter[Place]()
+        for node in nodes:
+            counts[node.place] += node.count
+        return counts, {node.place for node in nodes if node.children or node.has_attributes}
+
+    def _record_places(self) -> set[Place]:
+        """The named elements; else the outermost that repeat and have parts."""
+        counts, compound = self._survey()
         if wanted := self.reading.records:
             ending = tuple(map(_local, wanted.strip("/").split("/")))
             if found := {place for place in counts if place[-len(ending) :] == ending}:
@@ -67,7 +70,7 @@ class XmlTable(Table):
             raise paths.unreadable(self.path, missing + did_you_mean(wanted, (p[-1] for p in counts)))
         repeated = [place for place, count in counts.items() if count > 1]
         children: list[Place] = [place for place in counts if len(place) == 2]
-        if not children and not compound - {()}:
+        if not children and not compound:
             return set()
         candidates = [place for place in repeated if place in compound]
         # With one record, it is the root's only child, or else the root itself.
@@ -82,39 +85,56 @@ class XmlTable(Table):
             )
         return {best}
 
-    def _records(self, places: set[Place]) -> Iterator[tuple[list[Record], list[int]]]:
+    def _parts(self, places: set[Place]) -> Iterator[Part]:
         outside: list[str] = []
-        inside: list[_Element] = []
+        inside: list[tuple[dict[str, Any], int]] = []  # an open element's values, and where its text starts
+        texts: list[str] = []
         records: list[Record] = []
         lines: list[int] = []
 
         def start(name: str, attributes: dict[str, str]) -> None:
-            if inside or (*outside, _local(name)) in places:
+            if not inside:
+                if (*outside, _local(name)) not in places:
+                    outside.append(_local(name))
+                    return
+                lines.append(parser.CurrentLineNumber)
+                texts.clear()
+            if attributes:
                 given = attributes.items()
-                values = {_local(key): [item] for key, item in given if not key.startswith(("xmlns", "xsi:"))}
-                inside.append(_Element(parser.CurrentLineNumber, values))
-            else:
-                outside.append(_local(name))
+                attributes = {
+                    _local(key): item for key, item in given if not key.startswith(("xmlns", "xsi:"))
+                }
+            inside.append((attributes, len(texts)))
 
         def end(name: str) -> None:
             if not inside:
                 outside.pop()
+                texts.clear()
                 return
-            element = inside.pop()
-            value = element.value()
-            if inside:
-                inside[-1].values.setdefault(_local(name), []).append(value)
+            values, first = inside.pop()
+            text = "".join(texts[first:])
+            del texts[first:]
+            if values and text.strip():
+                values["#text"] = text.strip()
+            value, key = values or text or None, _local(name)
+            if not inside:
+                records.append(values or ({key: text} if text else {}))
+            elif key not in (siblings := inside[-1][0]):
+                siblings[key] = value
+            elif type(siblings[key]) is list:
+                siblings[key].append(value)
             else:
-                records.append(value if isinstance(value, dict) else {_local(name): value} if value else {})
-                lines.append(element.line)
+                siblings[key] = [siblings[key], value]
 
         parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = start, end
-        parser.CharacterDataHandler = lambda text: inside[-1].text.append(text) if inside else None
+        parser.CharacterDataHandler = texts.append
+        done = 0
         for _ in self._feed(parser):
-            yield records, lines
-            records, lines = [], []
+            done += len(records)
+            yield Part(records, lines[: len(records)], done, [])
+            records, lines = [], lines[len(records) :]
 
     def _feed(self, parser: expat.XMLParserType) -> Iterator[None]:
         def refuse(name: str, *details: Any) -> None:
@@ -133,5 +153,6 @@ class XmlTable(Table):
             raise paths.unreadable(self.path, cause) from error
 
 
+@lru_cache(maxsize=4096)
 def _local(name: str) -> str:
     return name.rpartition(":")[2]

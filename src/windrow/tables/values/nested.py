@@ -1,6 +1,7 @@
 """JSON cells to columns and rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -13,6 +14,7 @@ from windrow.tables import frames
 from windrow.tables.values.work import BadValue
 
 MOST_COLUMNS = 2000
+_SAFE_DEPTH = 200  # JSON with no more brackets than this can be written again
 SOURCE = f"{frames.HIDDEN}source"
 FAULT = f"{frames.HIDDEN}fault"
 
@@ -23,57 +25,46 @@ def records(
     texts: Sequence[str | None], marker: str | None, read: Callable[[Any], Sequence[Record]]
 ) -> pl.DataFrame:
     """The records that `read` makes of each text, or else a `FAULT`. `SOURCE` is the text's index."""
-    columns: dict[str, list[Any]] = {SOURCE: [], FAULT: []}
-    height = 0
-    for index, text in enumerate(texts):
+    found: list[Record] = []
+    counts = []
+    for text in texts:
         try:
-            found = [_cells(record) for record in read(text and json_paths.parse(text, marker))]
+            some = read(text and json_paths.parse(text, marker))
+            if text and len(text) > 2 * _SAFE_DEPTH and text.count("[") + text.count("{") > _SAFE_DEPTH:
+                frames.dump_json(some)
         except (ValueError, BadValue) as fault:
-            found = [{FAULT: str(fault)}]
+            some = [{FAULT: str(fault)}]
         except (RecursionError, orjson.JSONEncodeError):
-            found = [{FAULT: tr("is nested too deeply.", "的嵌套层数过多。")}]
-        for record in found:
-            record[SOURCE] = index
-            for name, cell in record.items():
-                column = columns.setdefault(name, [])
-                if len(column) < height:
-                    column += [None] * (height - len(column))
-                column.append(cell)
-            height += 1
-            if len(columns) > MOST_COLUMNS + 2:
-                raise WindrowError(
-                    tr(
-                        f"The JSON has more than {MOST_COLUMNS} different keys. If its keys are data, "
-                        'such as ids, use "explode" with the path "$.*".',
-                        f"JSON 中不同的键超过 {MOST_COLUMNS} 个。如果键本身是数据（如编号），"
-                        "请用“explode”并把路径设为“$.*”。",
-                    )
-                )
-    return pl.DataFrame(
-        [_series(name, cells + [None] * (height - len(cells))) for name, cells in columns.items()]
-    )
+            some = [{FAULT: tr("is nested too deeply.", "的嵌套层数过多。")}]
+        found += some
+        counts.append(len(some))
+    names = dict.fromkeys(chain([FAULT], chain.from_iterable(found)))
+    if len(names) > MOST_COLUMNS + 1:
+        raise WindrowError(
+            tr(
+                f"The JSON has more than {MOST_COLUMNS} different keys. If its keys are data, "
+                'such as ids, use "explode" with the path "$.*".',
+                f"JSON 中不同的键超过 {MOST_COLUMNS} 个。如果键本身是数据（如编号），"
+                "请用“explode”并把路径设为“$.*”。",
+            )
+        )
+    sources = pl.select(
+        pl.int_range(len(texts), dtype=pl.UInt32).repeat_by(pl.Series(counts, dtype=pl.UInt32)).alias(SOURCE)
+    ).explode(SOURCE, empty_as_null=False)
+    return sources.hstack([_column(name, [record.get(name) for record in found]) for name in names])
 
 
-def _cells(record: Record) -> dict[str, Any]:
-    """Text, or bytes of JSON for a list or an object."""
-    return {
-        name: frames.dump_json(value).encode()
-        if isinstance(value, dict | list)
-        else json_paths.as_cell(value)
-        for name, value in record.items()
-    }
-
-
-def _series(name: str, cells: list[Any]) -> pl.Series:
-    if name == SOURCE:
-        return pl.Series(name, cells, pl.UInt32)
-    if bytes not in set(map(type, cells)):
-        return pl.Series(name, cells, pl.String)
-    texts = [
-        None if cell is None else (cell if isinstance(cell, bytes) else orjson.dumps(cell)).decode()
-        for cell in cells
-    ]
-    return pl.Series(name, texts, pl.String).ext.to(frames.JSON)
+def _column(name: str, values: list[Any]) -> pl.Series:
+    """Scalars as text. With a list or an object among them, all are JSON."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds & {dict, list}:
+        texts = [None if value is None else frames.dump_json(json_paths.as_cell(value)) for value in values]
+        return pl.Series(name, texts, pl.String).ext.to(frames.JSON)
+    if bool in kinds:
+        values = list(map(json_paths.as_cell, values))
+    elif kinds - {str}:
+        values = [None if value is None else str(value) for value in values]
+    return pl.Series(name, values, pl.String)
 
 
 def flattened(value: Any, prefix: str, separator: str, depth: int | None) -> Record:
@@ -85,24 +76,24 @@ def flattened(value: Any, prefix: str, separator: str, depth: int | None) -> Rec
                 "的内容不是 JSON 对象。如果是列表，请用“explode”。",
             )
         )
-    record = {}
-    for name, leaf in _leaves(value, prefix, separator, depth):
-        if name in record or not name or name.startswith(frames.HIDDEN):
+    record: dict[str, Any] = {}
+    _add_leaves(record, value, prefix, separator, depth)
+    return record
+
+
+def _add_leaves(
+    record: dict[str, Any], value: dict[str, Any], prefix: str, separator: str, depth: int | None
+) -> None:
+    for key, item in value.items():
+        name = prefix + key
+        if type(item) is dict and item and depth != 1:
+            _add_leaves(record, item, name + separator, separator, depth and depth - 1)
+        elif name in record or not name or frames.HIDDEN in name:
             raise BadValue(
                 tr(
                     f'gives the column name "{name}", which is empty or taken.',
                     f"产生的列名“{name}”为空或已被占用。",
                 )
             )
-        record[name] = leaf
-    return record
-
-
-def _leaves(
-    value: dict[str, Any], prefix: str, separator: str, depth: int | None
-) -> Iterator[tuple[str, Any]]:
-    for key, item in value.items():
-        if isinstance(item, dict) and item and depth != 1:
-            yield from _leaves(item, prefix + key + separator, separator, depth and depth - 1)
         else:
-            yield prefix + key, item
+            record[name] = item
