@@ -126,3 +126,16 @@ def test_a_w_that_may_be_watts_is_not_guessed(flows):
 @pytest.mark.parametrize("step", ["extract_number", "merge_similar"])
 def test_a_column_named_like_a_pattern(flows, step):
     assert flows.rows(f"- rows: [{{'^a$': '-1'}}]\n- {step}: '^a$'") == [{"^a$": "-1"}]
+
+
+def test_several_columns_give_one_piece_each(flows):
+    rows = "- rows: [{area: 89.5平米, price: 单价 1.2万}]\n"
+    assert flows.rows(rows + "- extract_number: [area, price]") == [{"area": "89.5", "price": "12000"}]
+    (row,) = flows.rows(
+        rows + "- regex: {column: [area, price], pattern: '[0-9]', nth: -1, into: [price, b]}"
+    )
+    assert row == {"area": "89.5平米", "price": "5", "b": "2"}
+    assert (
+        "one result each"
+        in flows.problems(rows + "- extract_number: {column: [area, price], to_rows: true}")[0]
+    )

@@ -1,8 +1,12 @@
 import random
 
+import polars as pl
 import pytest
 from stdnum.cn import ric, uscc
 from support.cells import cause, made, rows, values
+
+from windrow.tables.values import addresses
+from windrow.tables.values.work import Work
 
 
 @pytest.mark.parametrize(
@@ -81,3 +85,17 @@ def test_check_digits_agree_with_stdnum(kind, peer, start, alphabet):
     flags = [row["ok"] for row in rows("verify", codes, as_=kind, flag=True, into="ok")]
     assert flags == [peer.calc_check_digit(code) == code[-1] for code in codes]
     assert any(flags)
+
+
+def test_a_column_of_addresses_is_split_as_each_one_is():
+    names, dice = addresses._divisions()[1], random.Random(1)
+    tails = ["", "文三路9号", " ，中山路 ", "区政府", "市中区", "镇", "旗", "新区1号", "市辖区"]
+    texts = [
+        dice.choice([names[code[:2]], names[code[:2]][:2], ""]) + names.get(code[:4], "") + name + tail
+        for code, name in names.items()
+        for tail in dice.sample(tails, 2)
+    ]
+    work = Work(pl.LazyFrame({"text": texts}))
+    parts = addresses.split_column(pl.col("text"), work)
+    found = work.rows.select(part.alias(str(at)) for at, part in enumerate(parts)).collect()
+    assert found.rows() == list(map(addresses.split, texts))

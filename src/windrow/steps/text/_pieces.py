@@ -1,10 +1,12 @@
 """The base of steps that find a series of pieces in a text and put them in columns or rows."""
 
+from typing import Self
+
 import polars as pl
 
 from windrow.errors import OptionError
 from windrow.language import tr
-from windrow.steps.options import Columns, Name, OneOrMore, option
+from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.steps.values._bases import Multiplying, PartsStep
 
@@ -12,6 +14,11 @@ from windrow.steps.values._bases import Multiplying, PartsStep
 class PiecesStep(Multiplying, PartsStep):
     """With `to_rows`, `parts` yields lists."""
 
+    column: OneOrMore[Column] = option(  # type: ignore[assignment]
+        'The column to read. Several give one result each, so "into" then has one name for each.',
+        "列",
+        "要读取的列。写多列时每列得到一个结果，“into”须与之一一对应。",
+    )
     into: OneOrMore[Name] | None = option(
         "The columns for the results, in order. By default the column is changed in place.",
         "输出列",
@@ -33,7 +40,13 @@ class PiecesStep(Multiplying, PartsStep):
     )
 
     def names(self) -> list[str]:
-        return list(self.into or [self.column])
+        return list(self.into or self.column)
+
+    def by_column(self) -> dict[str, Self]:
+        if len(self.column) == 1:
+            return {self.column[0]: self}
+        pairs = zip(self.column, self.names(), strict=True)
+        return {name: self.model_copy(update={"column": [name], "into": [into]}) for name, into in pairs}
 
     def width(self) -> int:
         """How many columns one piece fills."""
@@ -60,6 +73,21 @@ class PiecesStep(Multiplying, PartsStep):
                 name, tr(f'"{name}" needs "to_rows: true".', f"“{name}”须与“to_rows: true”同用。")
             )
         wanted = self.width() * (1 if self.to_rows else len(self.positions()) or 1)
+        if len(self.column) > 1:
+            if (
+                self.to_rows
+                or self.width() > 1
+                or len(self.nth or ()) > 1
+                or len(set(self.column)) < len(self.column)
+            ):
+                raise OptionError(
+                    "column",
+                    tr(
+                        "Several columns must differ, and give one result each. Use a step for each column.",
+                        "写多列时各列不能重复，且每列只能得到一个结果。请为每一列各用一个步骤。",
+                    ),
+                )
+            wanted = len(self.column)
         if len(self.names()) != wanted:
             raise OptionError("into", tr(f'"into" needs {wanted} name(s).', f"“into”需要 {wanted} 个列名。"))
         return super().makes([self.carried(inputs[0])], site)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import polars as pl
 from pydantic import BeforeValidator
@@ -63,6 +63,10 @@ class PartsStep(ColumnStep):
         """One expression for each of `names`."""
         raise NotImplementedError
 
+    def by_column(self) -> dict[str, Self]:
+        """Each column that is read, with the step as it applies to that one."""
+        return {self.column: self}
+
     def finished(self, part: pl.Expr, text: pl.Expr) -> pl.Expr:
         return part
 
@@ -73,9 +77,14 @@ class PartsStep(ColumnStep):
 
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         schema, work = rows.collect_schema(), Work(rows)
-        text = as_text(col(self.column), schema[self.column])
-        parts = [self.finished(part, text) for part in self.parts(text, work)]
-        return _finish(work, dict(zip(self.names(), parts, strict=True)), _causes(work, self.column, schema))
+        results: dict[str, pl.Expr] = {}
+        causes = []
+        for name, step in self.by_column().items():
+            text = as_text(col(name), schema[name])
+            parts = [self.finished(part, text) for part in step.parts(text, work)]
+            results |= zip(step.names(), parts, strict=True)
+            causes += _causes(work, name, schema)
+        return _finish(work, results, causes)
 
 
 def _one_or_list(value: object) -> object:

@@ -45,5 +45,4 @@ class SplitAddress(PartsStep):
         return self.into
 
     def parts(self, text: pl.Expr, work: Work) -> list[pl.Expr]:
-        levels = work.each(text, addresses.split, pl.List(pl.String))
-        return [levels.list.get(i) for i in range(len(self.into))]
+        return addresses.split_column(text, work)[: len(self.into)]

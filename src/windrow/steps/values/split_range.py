@@ -40,5 +40,5 @@ class SplitRange(PartsStep):
         return self.into
 
     def parts(self, text: pl.Expr, work: Work) -> list[pl.Expr]:
-        ends = work.each(present(text, pl.String(), self.nulls), numbers.read_range, pl.List(pl.String))
+        ends = work.hold(numbers.to_range(present(text, pl.String(), self.nulls), work))
         return [ends.list.get(i) for i in range(len(self.into))]

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+import polars as pl
 from stdnum import numdb
+
+from windrow.tables.values.work import Work
 
 _PEOPLES = (
     "蒙古|回|藏|维吾尔|苗|彝|壮|布依|朝鲜|满|侗|瑶|白|土家|哈尼|哈萨克|傣|黎|傈僳|佤|畲|拉祜|水|纳西|景颇|柯尔克孜"
@@ -17,7 +20,8 @@ _SUFFIX = re.compile(
 )
 _ENTRY = re.compile(r"(?:\[\d*-(\d*)\])?(.+)")
 _PLACEHOLDER = re.compile(r".*直辖.*|市辖区|市区|林区|.")
-_GAP = re.compile(r"(?:[\s,，、/\\>·|-]|市辖区|[省区]?直辖县级行政(?:区划|单位))*")
+_GAPS = r"(?:[\s,，、/\\>·|-]|市辖区|[省区]?直辖县级行政(?:区划|单位))*"
+_GAP = re.compile(_GAPS)
 # A bare name is also what streets and buildings are called after: 南京东路, 中山公园.
 _NAMESAKE = re.compile(
     r"[东西南北中]?[一二三四五六七八九十]?(?:路|街|大道|大街|巷)"
@@ -60,6 +64,12 @@ def _divisions() -> tuple[dict[str, list[_Division]], dict[str, str]]:
     return dict(spellings), names
 
 
+@cache
+def _beginnings() -> frozenset[str]:
+    """Texts that a longer spelling starts with."""
+    return frozenset(spelling[:end] for spelling in _divisions()[0] for end in range(1, len(spelling)))
+
+
 def _spellings(name: str, digits: int) -> set[str]:
     found = _SUFFIX.fullmatch(name)
     if found is None:
@@ -76,7 +86,9 @@ def _spellings(name: str, digits: int) -> set[str]:
 def _readings(text: str, start: int, above: tuple[_Division, ...]) -> Iterator[_Reading]:
     start = _past_gap(text, start)
     parent = above[-1].code if above else ""
-    for end in range(start + 2, min(start + 16, len(text)) + 1):
+    for end in range(start + 2, len(text) + 1):
+        if text[start : end - 1] not in _beginnings():
+            break
         for division in _divisions()[0].get(text[start:end], ()):
             # Addresses often name a municipality twice, as province and as city.
             again = division.code == parent and len(above) == 1 and parent in _MUNICIPALITIES
@@ -127,3 +139,23 @@ def split(text: str) -> tuple[str | None, str | None, str | None, str | None]:
         level[0] if len(set(level)) == 1 else None for level in zip(*choices, strict=True)
     )
     return province, city, district, text[_past_gap(text, best[0]) :] or None
+
+
+def _settled(head: str) -> tuple[str | None, ...] | None:
+    """The three levels, if they are the same whatever follows `head`."""
+    last = [reading.divisions[-1] for reading in _readings(head, 0, ()) if reading.end == len(head)]
+    may_go_on = any(head[start:] in _beginnings() for start in range(len(head) - 1))
+    return None if may_go_on or {len(division.code) for division in last} != {6} else split(head)[:3]
+
+
+def split_column(text: pl.Expr, work: Work) -> list[pl.Expr]:
+    """Like `split`. Addresses differ, but few of their beginnings do, so each of those is read once."""
+    text = work.hold(text)
+    head = work.hold(text.str.extract(r"^[^\s市州盟]{2,12}[市州盟][^\s区县市旗]{1,12}[区县市旗]", 0))
+    known = work.each(head, _settled, pl.List(pl.String))
+    rest = text.str.strip_prefix(head).str.replace(f"^{_GAPS}", "").str.strip_chars_end().replace("", None)
+    others = work.each(pl.when(known.is_null()).then(text), split, pl.List(pl.String))
+    quick = [*(known.list.get(level) for level in range(3)), rest]
+    return [
+        pl.when(known.is_null()).then(others.list.get(at)).otherwise(part) for at, part in enumerate(quick)
+    ]

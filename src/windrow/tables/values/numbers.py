@@ -230,6 +230,17 @@ def _find_all(text: str, units: bool | None) -> list[str]:
     return numbers
 
 
+def to_range(text: pl.Expr, work: Work) -> pl.Expr:
+    """A list of what `read_range` gives."""
+    text, whole = work.hold(text), "([1-9][0-9]{0,14})"
+    found = work.hold(
+        text.str.extract_groups(rf"^{whole}[-~]{whole}([元人岁年天]?/[年月天日]|[元人岁年天])?$")
+    )
+    low, high, rest = (found.struct[index] for index in range(3))
+    quick = pl.when(low.cast(pl.Int64) <= high.cast(pl.Int64)).then(pl.concat_list(low, high, rest))
+    return work.otherwise(quick, text, read_range, pl.List(pl.String))
+
+
 def read_range(text: str) -> tuple[str | None, str | None, str | None]:
     """The low end, the high end and the text that follows: 8-12K, 1.5-2万/月, 1万以上, 少于50人."""
     text = narrow(text).translate(_SIMPLIFIED)

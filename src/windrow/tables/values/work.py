@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import orjson
 import polars as pl
 
 from windrow.language import language
@@ -47,7 +48,7 @@ class Work:
             answers = pl.DataFrame(
                 [
                     distinct.alias("key"),
-                    pl.Series("value", results, dtype),
+                    _series(results, dtype).alias("value"),
                     pl.Series("fault", faults, pl.String),
                 ]
             )
@@ -65,3 +66,11 @@ class Work:
         """`quick`, with Python asked only about the values that it leaves null."""
         quick = self.hold(quick)
         return pl.coalesce(quick, self.each(pl.when(quick.is_null()).then(value), function, dtype))
+
+
+def _series(values: list[Any], dtype: DataType) -> pl.Series:
+    if dtype != pl.List(pl.String):
+        return pl.Series(values, dtype=dtype)
+    # Given Python's lists, Polars makes a Series of each, which takes twenty times as long.
+    texts = [orjson.dumps(value).decode() for value in values]
+    return pl.Series(texts, dtype=pl.String).str.json_decode(dtype)
