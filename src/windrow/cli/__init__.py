@@ -13,8 +13,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
-            stream.reconfigure(encoding="utf-8")  # on Windows a pipe would get the ANSI code page
+        if isinstance(stream, io.TextIOWrapper) and (sys.platform == "win32" or not stream.isatty()):
+            stream.reconfigure(encoding="utf-8")  # on Windows a pipe or NUL would get the ANSI code page
     with _head_start(sys.argv[1:]):
         _dispatch()
 
@@ -33,7 +33,7 @@ def _dispatch() -> None:
     from windrow.errors import FlowError, WindrowError
 
     try:
-        app(prog_name="windrow")
+        app(prog_name="windrow", windows_expand_args=False)  # it would eat the $ and % in a password
     except (WindrowError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, FlowError) else 1)

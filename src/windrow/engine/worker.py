@@ -12,6 +12,8 @@ from typing import BinaryIO
 from windrow.engine import wire
 from windrow.engine.wire import Message
 
+_DESCRIPTORS = 10_240
+
 
 def main() -> None:
     # The pipes get descriptors of their own, out of the reach of a script's print() and input().
@@ -53,8 +55,14 @@ def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
     if sys.platform == "win32":
         loop = asyncio.new_event_loop()
     else:
+        import resource
+
         import uvloop
 
+        # macOS starts with 256, which is fewer than a run's connections.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
         loop = uvloop.new_event_loop()
     memory = Memory()
     specs: dict[int, bytes] = {}

@@ -37,6 +37,9 @@ class Response:
     def header_names(self) -> list[str]:
         return [bytes(name).decode("latin-1") for name in self._headers.keys()]  # noqa: SIM118
 
+    def header_lines(self) -> list[tuple[bytes, bytes]]:
+        return [(bytes(name), bytes(value)) for name, value in self._headers]
+
     def cookies(self) -> list[str]:
         return [bytes(value).decode(errors="replace") for value in self._headers.get_all("set-cookie")]
 
@@ -56,7 +59,14 @@ def _runtime() -> wreq.Runtime:
 
 @cache
 def _trusted_roots() -> wreq.CertStore:
-    return wreq.CertStore(default_paths=True)
+    """Mozilla's and the system's. Only Python knows where Windows, conda or Homebrew keep the latter."""
+    import ssl
+
+    import certifi
+
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return wreq.CertStore(der_certs=context.get_ca_certs(binary_form=True), default_paths=True)
 
 
 class Cookies:
@@ -145,7 +155,7 @@ class Client:
         options["read_timeout" if self.streams else "timeout"] = timedelta(seconds=self.timeout)
         if not self.verify:
             options["tls_verify"] = False
-        elif origin.scheme == "https" and _system_has_roots():
+        elif origin.scheme == "https":
             options["tls_verify"] = _trusted_roots()
         client = wreq.Client(
             runtime=_runtime(),
@@ -228,15 +238,6 @@ class Client:
         else:
             cause = tr("the connection broke", "连接中断")
         return FetchFailure(f"{cause} ({innermost})", transient=True)
-
-
-@cache
-def _system_has_roots() -> bool:
-    """Windows has no certificate files; wreq's built-in roots serve there."""
-    import ssl
-
-    paths = ssl.get_default_verify_paths()
-    return bool(paths.cafile or paths.capath)
 
 
 def _cut_short() -> str:
