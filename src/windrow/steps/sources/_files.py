@@ -4,20 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from windrow.flow import encodings
 from windrow.language import tr
-from windrow.tables.files import decoding
-
-
-def _encoding(name: str) -> str:
-    try:
-        return decoding.codec(name)
-    except LookupError:
-        raise ValueError(
-            tr(
-                f'"{name}" is not an encoding. Common ones are utf-8, utf-8-sig, gbk and utf-16.',
-                f"“{name}”不是编码名称。常用的有 utf-8、utf-8-sig、gbk 和 utf-16。",
-            )
-        ) from None
 
 
 def _separator(text: str) -> str:
@@ -29,5 +17,5 @@ def _separator(text: str) -> str:
     return text
 
 
-Encoding = Annotated[str, AfterValidator(_encoding)]
+Encoding = Annotated[str, AfterValidator(encodings.codec)]
 Separator = Annotated[str, AfterValidator(_separator)]

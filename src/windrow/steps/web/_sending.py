@@ -1,10 +1,10 @@
 """The options of a request that has a body."""
 
-import codecs
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from windrow.flow import encodings
 from windrow.flow.template import Template
 from windrow.flow.values import typed
 from windrow.language import tr
@@ -34,14 +34,6 @@ def _plain_json(node: Any) -> Any:
     return {"$parts": template_parts(node)} if isinstance(node, Template) else node
 
 
-def _known_encoding(name: str) -> str:
-    try:
-        found = codecs.lookup(name).name
-    except LookupError:
-        raise ValueError(tr(f'"{name}" is not an encoding.', f"“{name}”不是已知的编码。")) from None
-    return "gb18030" if found in ("gb2312", "gbk") else found
-
-
 class Sending(RequestStep):
     method: Annotated[Method, BeforeValidator(lambda name: str(name).upper())] | None = option(
         "By default GET, or POST when there is a body.",
@@ -60,7 +52,7 @@ class Sending(RequestStep):
         alias="json",
     )
     body: Template | None = option("A body to send as it is.", "请求体", "原样发送的请求体。", default=None)
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = option(
+    encoding: Annotated[str, AfterValidator(encodings.widest)] | None = option(
         "The encoding of what is sent in the query and the form, such as gbk. By default, UTF-8.",
         "发送编码",
         "查询参数和表单所用的编码，如 gbk。默认为 UTF-8。",

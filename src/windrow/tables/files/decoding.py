@@ -2,33 +2,18 @@
 
 import codecs
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
+from windrow.flow import encodings
+
 BLOCK = 24 << 20
 _SAMPLE = 1 << 13
-_CANDIDATES = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "gb18030",
-    "big5",
-    "cp1252",
-)
+_CANDIDATES = (*encodings.TYPED, "utf-16-le", "utf-16-be", "utf-32", "big5", "cp1252")
 _ASCII = bytes(range(1, 128))
 # Undecodable bytes become FF, which is not UTF-8 either, so only the row that holds them fails.
 _MARK = "windrow.mark"
 codecs.register_error(_MARK, lambda error: ("\udcff", getattr(error, "end", 0)))
-
-
-def codec(name: str) -> str:
-    """Python's name for an encoding. Raises LookupError if there is none."""
-    "".encode(name)  # refuses codecs that are not text encodings, such as zip
-    return codecs.lookup(name).name
 
 
 def encoding_of(file: BinaryIO) -> str | None:
@@ -39,19 +24,9 @@ def encoding_of(file: BinaryIO) -> str | None:
 def _detect(block: bytes) -> str | None:
     if block.isascii() and b"\0" not in block:
         return None
-    # ASCII says nothing about the encoding, so the sample starts near its end.
+    # chardet judges by the start of what it is given, and ASCII says nothing.
     start = max(0, len(block) - len(block.lstrip(_ASCII)) - 64) & ~3
-    return _guess(block[start : start + _SAMPLE + 1])
-
-
-@lru_cache(maxsize=8)
-def _guess(sample: bytes) -> str:
-    import chardet
-
-    found = chardet.detect(
-        sample, include_encodings=_CANDIDATES, no_match_encoding="utf-8", max_bytes=_SAMPLE
-    )
-    return codec(found["encoding"] or "utf-8")
+    return encodings.detect(block[start:], _CANDIDATES, _SAMPLE)
 
 
 def utf8_blocks(path: Path, encoding: str | None, start: int = 0, size: int = 0) -> Iterator[bytes]:
@@ -86,9 +61,7 @@ def _transcoded(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
             if not encoding or encoding.startswith("utf-8"):
                 yield block
                 continue
-            # Files that are called GBK or GB2312 often hold characters of their superset.
-            wide = "gb18030" if encoding in ("gbk", "gb2312") else encoding
-            decoder = decoder or codecs.getincrementaldecoder(wide)(_MARK)
+            decoder = decoder or codecs.getincrementaldecoder(encodings.widest(encoding))(_MARK)
             yield decoder.decode(block).encode("utf-8", "surrogateescape")
     if decoder:
         yield decoder.decode(b"", True).encode("utf-8", "surrogateescape")

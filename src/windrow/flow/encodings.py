@@ -1,0 +1,36 @@
+"""Which encoding a name means, and which one some bytes are in."""
+
+import codecs
+import sys
+from collections.abc import Sequence
+
+from windrow.language import tr
+
+# What Notepad and PowerShell save a short text in.
+TYPED = ("utf-8", "utf-8-sig", "utf-16", "gb18030")
+
+
+def detect(data: bytes, among: Sequence[str] = TYPED, most_bytes: int = sys.maxsize) -> str:
+    import chardet
+
+    found = chardet.detect(data, include_encodings=among, no_match_encoding="utf-8", max_bytes=most_bytes)
+    return codec(found["encoding"] or "utf-8")
+
+
+def codec(name: str) -> str:
+    """Python's name for an encoding. Raises ValueError if there is none."""
+    try:
+        "".encode(name)  # refuses codecs that are not text encodings, such as zip
+    except (LookupError, ValueError):
+        raise ValueError(
+            tr(
+                f'"{name}" is not an encoding. Common ones are utf-8, utf-8-sig, gbk and utf-16.',
+                f"“{name}”不是编码名称。常用的有 utf-8、utf-8-sig、gbk 和 utf-16。",
+            )
+        ) from None
+    return codecs.lookup(name).name
+
+
+def widest(name: str) -> str:
+    """Like `codec`. Sites and files that say GBK or GB2312 often hold characters of their superset."""
+    return "gb18030" if codec(name) in ("gb2312", "gbk") else codec(name)
