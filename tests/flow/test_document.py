@@ -2,6 +2,7 @@ import pytest
 
 import windrow
 from windrow import Flow, FlowError
+from windrow.flow.yaml_tree import read_tree
 
 COMMENTED = """\
 # Why this flow exists
@@ -66,3 +67,10 @@ def test_anchors_and_merges(flows):
         - replace: {<<: *dash, column: b}
     """)
     assert rows == [{"a": "x+y", "b": "y+z"}]
+
+
+@pytest.mark.parametrize("path", [r"D:\new\table.csv", r"C:\Users\a.csv", r"sqlite:///D:\temp\a.db"])
+def test_a_windows_path_in_double_quotes_is_refused(path):
+    with pytest.raises(FlowError, match="single quotes"):
+        read_tree(f'file: "{path}"', "flow.yaml")
+    assert read_tree(f"file: '{path}'", "flow.yaml") == {"file": path}

@@ -2,6 +2,10 @@
 
 import json
 import os
+import sys
+import threading
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +17,7 @@ from windrow.language import tr
 
 Store = Literal["secrets", "connections", "settings"]
 STORE_FORMAT = 1
+_RENAME_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1.0) if sys.platform == "win32" else ()
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ def require_format(path: Path, found: int, supported: int) -> None:
 
 def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
     """A crash or a full disk leaves the old file whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.tmp")
     try:
         with open(
             draft, "w", encoding="utf-8", newline="", opener=lambda name, flags: os.open(name, flags, mode)
@@ -86,6 +91,15 @@ def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def put_in_place(draft: Path, path: Path) -> Path:
+    """Rename, over what is there. Windows refuses while a reader or a virus scanner has either one open."""
+    for pause in _RENAME_PAUSES:
+        with suppress(PermissionError):
+            return draft.replace(path)
+        time.sleep(pause)
+    return draft.replace(path)

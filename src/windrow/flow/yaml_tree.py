@@ -1,5 +1,6 @@
 """YAML as plain maps, lists and text that keep their spelling and their line numbers."""
 
+import re
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -12,6 +13,8 @@ from windrow.language import tr
 
 MAX_VALUES = 2_000_000
 MAX_DEPTH = 50
+# "D:\new\table.csv" is valid YAML, but holds a line break and a tab.
+_MANGLED_PATH = re.compile(r"(?:sqlite:///)?[A-Za-z]:[\x00-\x1f\x85\xa0\u2028\u2029].*\.\w{2,7}\Z", re.DOTALL)
 
 
 class Map(dict[str, Any]):
@@ -49,9 +52,7 @@ def _syntax_message(error: MarkedYAMLError, text: str) -> str:
     message = tr(f"This is not valid YAML: {error.problem}.", f"YAML 格式有误：{error.problem}。")
     line = text.split("\n")[error.problem_mark.line] if error.problem_mark else ""
     if "escape" in str(error.problem):
-        return message + tr(
-            " Put text with backslashes in 'single quotes'.", "含反斜杠的文字请用'单引号'括起。"
-        )
+        return message + _single_quotes()
     if "\t" in line:
         return message + tr(" Indent with spaces, not tabs.", "请用空格缩进，不要用制表符。")
     if "：" in line or "，" in line:
@@ -61,6 +62,10 @@ def _syntax_message(error: MarkedYAMLError, text: str) -> str:
     return message + tr(
         " Put text that holds { } [ ] , : or # in quotes.", "含 { } [ ] , : # 的文字请加引号。"
     )
+
+
+def _single_quotes() -> str:
+    return tr(" Put text with backslashes in 'single quotes'.", "含反斜杠的文字请用'单引号'括起。")
 
 
 class _Reader:
@@ -86,6 +91,8 @@ class _Reader:
                 items.lines[len(items)] = child.start_mark.line + 1
                 items.append(self.read(child, depth + 1))
             return items
+        if getattr(node, "style", None) == '"' and _MANGLED_PATH.match(node.value):
+            raise self._error(node, _single_quotes().strip())
         if getattr(node, "style", None):
             return str(node.value)
         return None if str(node.tag).endswith(":null") else Plain(node.value)

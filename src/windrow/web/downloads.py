@@ -14,6 +14,7 @@ from urllib.parse import unquote_to_bytes
 
 from pathvalidate import sanitize_filename
 
+from windrow.flow.workspace import put_in_place
 from windrow.language import tr
 from windrow.web import blocks, html
 from windrow.web.failure import FetchFailure
@@ -84,7 +85,7 @@ class Downloader(Visitor):
             unique = inside + _safe(wanted or offered, Path(offered).suffix, f"-{key[:8]}")
             name = plain if plain and self._claim(key, plain, draft) else unique
             self._query("replace into files values (?, ?, ?)", key, name)
-            draft.replace(self.folder / name)
+            put_in_place(draft, self.folder / name)
             return name
         finally:
             draft.unlink(missing_ok=True)

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import tempfile
 from itertools import count, takewhile
@@ -13,6 +14,9 @@ from windrow.language import Text, tr
 from windrow.steps.options import option
 
 _POLL_SECONDS = 0.1
+_CONSOLE = "oem" if os.name == "nt" else "utf-8"
+# cmd reads a batch file's arguments as code, however they are quoted.
+_CMD_CODE = re.compile(r'[&|<>^%"\r\n]')
 
 
 class Command(Entry):
@@ -50,13 +54,22 @@ class Command(Entry):
             command = [str(job.path(self.program or ""))]
             if self.script is not None:
                 file = Path(scratch, "script.bat" if os.name == "nt" else "script.sh")
-                file.write_text(self.script, encoding="locale")
+                file.write_text(self.script, encoding=_CONSOLE)
                 command = [str(file)] if os.name == "nt" else ["sh", str(file)]
             cells = takewhile(
                 lambda cell: cell is not None, (job.variables.get(f"row.{at}") for at in count(1))
             )
+            given = list(map(str, cells if self.row_arguments else ()))
+            if command[0].lower().endswith((".bat", ".cmd")) and any(map(_CMD_CODE.search, given)):
+                return Done(
+                    "failed",
+                    tr(
+                        'A cell holds one of & | < > ^ % " or a line break, which cmd would run as code.',
+                        '某个单元格含有 & | < > ^ % " 或换行，cmd 会把它当作命令执行。',
+                    ),
+                )
             with subprocess.Popen(
-                [*command, *self.arguments, *map(str, cells if self.row_arguments else ())],
+                [*command, *self.arguments, *given],
                 cwd=job.path(self.folder),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -68,7 +81,7 @@ class Command(Entry):
                 finally:
                     process.kill()
             output.seek(max(0, output.tell() - 2000))
-            said = " ".join(output.read().decode(errors="replace").split())
+            said = " ".join(output.read().decode(_CONSOLE, "replace").split())
         status = process.returncode
         return (
             Done("failed", tr(f"Exit status {status}. ", f"退出状态 {status}。") + said)

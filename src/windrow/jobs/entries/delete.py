@@ -7,6 +7,7 @@ from windrow.jobs.entry import Done
 from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text, tr
 from windrow.steps.options import option
+from windrow.tables.files.moving import delete
 
 
 class Delete(OnFiles):
@@ -42,5 +43,5 @@ class Delete(OnFiles):
                 )
             )
         for file in self.files(job):
-            file.unlink()
+            delete(file)
         return Done()

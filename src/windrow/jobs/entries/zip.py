@@ -1,6 +1,7 @@
 import zipfile
 from typing import Literal
 
+from windrow.flow.workspace import put_in_place
 from windrow.jobs.entries._files import OnFiles
 from windrow.jobs.entry import Done
 from windrow.jobs.surroundings import Surroundings
@@ -35,5 +36,5 @@ class Zip(OnFiles):
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             for file in files:
                 archive.write(file, file.relative_to(source if source.is_dir() else source.parent))
-        draft.replace(target)
+        put_in_place(draft, target)
         return Done()

@@ -29,7 +29,7 @@ def watching(seconds: float, folder: Path) -> Iterator[memoryview]:
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{os.urandom(8).hex()}.note"
     with ExitStack() as stack:
-        stack.callback(path.unlink)
+        stack.callback(_forget, path)
         note = stack.enter_context(path.open("w+b", buffering=0))
         note.write(bytes(_ROW_BYTES))
         running = stack.enter_context(
@@ -46,6 +46,11 @@ def watching(seconds: float, folder: Path) -> Iterator[memoryview]:
         stack.callback(thread.join)
         stack.callback(done.set)
         yield running
+
+
+def _forget(note: Path) -> None:
+    with suppress(PermissionError):  # on Windows, while another process reads it; it blames no row
+        note.unlink()
 
 
 def fatal_rows(folder: Path) -> dict[int, str]:

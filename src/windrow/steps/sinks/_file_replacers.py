@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from windrow.errors import WindrowError
+from windrow.flow.workspace import put_in_place
 from windrow.language import tr
 from windrow.steps.runtime import Context, Delivery, Outcome
 from windrow.steps.sinks._file_writers import FileWriter, Output, by_file, explained
@@ -76,7 +77,7 @@ class _Replacer(FileWriter):
             staged = paths.partial(target)
             with explained(target):
                 if _draft(target).exists():
-                    _draft(target).replace(staged)
+                    put_in_place(_draft(target), staged)
                 if staged.exists() and (replace or not target.exists()):
                     _swap(staged, target)
             done.append(Delivery(str(target), rows, str(staged) if staged.exists() else None))
@@ -94,7 +95,7 @@ def _swap(staged: Path, target: Path) -> None:
     if target.is_symlink():
         shutil.move(staged, target.resolve())
     else:
-        staged.replace(target)
+        put_in_place(staged, target)
 
 
 def _draft(target: Path) -> Path:

@@ -9,7 +9,7 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Sink
 from windrow.steps.options import option
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
-from windrow.tables.files.moving import Existing, transfer
+from windrow.tables.files.moving import Existing, delete, transfer
 from windrow.tables.frames import CAUSE
 
 
@@ -70,7 +70,7 @@ class _Mover(Writer):
                 source = self.context.path(self.step.path.render(row))
                 try:
                     if self.step.to is None:
-                        source.unlink()
+                        delete(source)
                     else:
                         target = self.context.path(self.step.to.render(row))
                         transfer(source, target, self.step.existing, move=self.step.action == "move")

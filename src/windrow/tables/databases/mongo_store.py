@@ -18,7 +18,7 @@ from bson.errors import BSONError
 from pymongo import IndexModel, InsertOne, ReplaceOne
 from pymongo.errors import BulkWriteError
 
-from windrow.flow.workspace import require_format
+from windrow.flow.workspace import put_in_place, require_format
 from windrow.language import tr
 from windrow.tables import frames
 from windrow.tables.databases import mongo
@@ -179,7 +179,7 @@ class MongoStore(Store):
             file.writelines(map(bson.encode, [{"format": FORMAT, "receipt": receipt.dump()}, *changes]))
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self._pending)
+        put_in_place(draft, self._pending)
         self._send(receipt, changes)
 
     def _id(self, at: int) -> bson.ObjectId:

@@ -1,10 +1,13 @@
 """Copying, moving and deleting single files."""
 
 import shutil
+import stat
+import sys
 from pathlib import Path
 from typing import Literal
 
 from windrow.errors import WindrowError
+from windrow.flow.workspace import put_in_place
 from windrow.language import tr
 
 Existing = Literal["fail", "keep", "replace"]
@@ -21,6 +24,12 @@ def transfer(source: Path, target: Path, existing: Existing, *, move: bool) -> N
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.partial")
     shutil.copy2(source, draft)
-    draft.replace(target)
+    put_in_place(draft, target)
     if move:
-        source.unlink()
+        delete(source)
+
+
+def delete(file: Path) -> None:
+    if sys.platform == "win32" and not file.is_symlink():  # only there does a read-only mark forbid it
+        file.chmod(stat.S_IWRITE)
+    file.unlink()

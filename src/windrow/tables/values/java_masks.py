@@ -2,7 +2,8 @@
 
 import math
 import re
-from datetime import datetime, timedelta, timezone
+import sys
+from datetime import datetime, timedelta, timezone, tzinfo
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 
 from windrow.language import tr
@@ -148,9 +149,7 @@ class DateMask:
         moment = self._moment(parts)
         if "z" not in parts:
             return moment
-        return (
-            moment.replace(tzinfo=timezone(timedelta(minutes=parts["z"]))).astimezone().replace(tzinfo=None)
-        )
+        return local_time(moment.replace(tzinfo=timezone(timedelta(minutes=parts["z"]))))
 
     def _moment(self, parts: dict[str, int]) -> datetime:
         half = parts.get("K", 0 if parts.get("h") == 12 else parts.get("h", 0)) + 12 * (parts.get("a") == 2)
@@ -173,7 +172,7 @@ class DateMask:
 
     def _field(self, moment: datetime, letter: str, text: str) -> str:
         if letter in "zZX":
-            local = moment.astimezone()
+            local = zoned(moment)
             offset = local.strftime("%z")
             iso = (
                 "Z"
@@ -214,3 +213,19 @@ class DateMask:
 
 def _is_word(letter: str, text: str) -> bool:
     return letter in "EaG" or (letter in "ML" and len(text) >= 3)
+
+
+def zoned(moment: datetime) -> datetime:
+    """A local time with its zone."""
+    return moment.replace(tzinfo=_local_zone(moment))
+
+
+def local_time(instant: datetime) -> datetime:
+    return instant.astimezone(_local_zone(instant)).replace(tzinfo=None)
+
+
+def _local_zone(moment: datetime) -> tzinfo | None:
+    if sys.platform == "win32":  # it raises OSError outside these years
+        year = min(max(moment.year, 1972), 2996)
+        moment = moment if year == moment.year else moment.replace(year=year)
+    return moment.astimezone().tzinfo

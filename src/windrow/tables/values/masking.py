@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
@@ -11,10 +11,11 @@ from typing import Any, Literal
 import polars as pl
 
 from windrow.tables.frames import as_text
-from windrow.tables.values.java_masks import DateMask, NumberMask
+from windrow.tables.values.java_masks import DateMask, NumberMask, local_time, zoned
 
 Target = Literal["text", "integer", "float", "decimal", "boolean", "datetime", "timestamp", "binary"]
 DATE_MASK = "yyyy/MM/dd HH:mm:ss.SSS"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TRUE = ["Y", "YES", "TRUE", "1"]
 
 
@@ -103,7 +104,7 @@ class Masking:
         if isinstance(value, time):
             value = datetime.combine(date(1970, 1, 1), value)
         elif isinstance(value, datetime):
-            value = value.astimezone().replace(tzinfo=None) if value.tzinfo else value
+            value = local_time(value) if value.tzinfo else value
         elif isinstance(value, date):
             value = datetime.combine(value, time())
         if self.to == "text":
@@ -116,7 +117,9 @@ class Masking:
         if self.to in ("datetime", "timestamp"):
             if isinstance(value, str):
                 return self._moment(value)
-            return value if isinstance(value, datetime) else datetime.fromtimestamp(int(value) / 1000)
+            if isinstance(value, datetime):
+                return value
+            return local_time(_EPOCH + timedelta(milliseconds=int(value)))
         return self._number(value)
 
     def _moment(self, text: str) -> datetime:
@@ -138,7 +141,7 @@ class Masking:
         if isinstance(value, str):
             value = self.numbers.read(value)
         elif isinstance(value, datetime):
-            value = round(value.timestamp() * 1000)
+            value = round((zoned(value) - _EPOCH) / timedelta(milliseconds=1))
         if self.to == "float":
             return float(value)
         if self.to == "integer":
