@@ -13,6 +13,7 @@ from windrow.engine.plan import Plan
 from windrow.engine.stages.base import Stage
 from windrow.engine.stages.operators import WriterStage
 from windrow.errors import WindrowError
+from windrow.flow.full_disk import full_disk, is_full_disk
 from windrow.language import tr
 
 # Checkpoints take a tenth of the time at most, within these bounds in seconds.
@@ -224,8 +225,8 @@ class Coordinator:
 def explain(error: BaseException, stage: Stage | None) -> str:
     """A run's error for its user. Faults of the machine get plain words."""
     text = str(error)
-    if "No space left" in text or "disk is full" in text or "not enough space" in text:
-        text = tr(f"The disk is full ({text}).", f"磁盘已满（{text}）。")
+    if is_full_disk(error) and "the disk is full" not in text:
+        text = full_disk(error)
     elif not isinstance(error, WindrowError):
         text = f"{type(error).__name__}: {text}"
     return str(stage.account.node.place.problem(text)) if stage else text

@@ -31,6 +31,7 @@ from windrow.engine.stored import GATE
 from windrow.engine.summary import Doubt, RunInfo, shown_params
 from windrow.engine.trust import url_secrets
 from windrow.errors import WindrowError
+from windrow.flow.full_disk import is_full_disk
 from windrow.flow.values import to_wire
 from windrow.language import tr
 from windrow.steps.base import Sink
@@ -146,7 +147,9 @@ def execute(
             status, problems = "interrupted", [tr("The run was stopped.", "运行已停止。")]
         except Exception as error:
             status, problems = "failed", [graph.variables.redact(explain(error, coordinator.current))]
-            if not isinstance(error, WindrowError | OSError | sqlite3.OperationalError):
+            if not (
+                isinstance(error, WindrowError | OSError | sqlite3.OperationalError) or is_full_disk(error)
+            ):
                 _log_fault(folder, graph.variables.redact(traceback.format_exc()), problems)
         record["seconds"] += time.monotonic() - begun
         ledger.rollback()

@@ -1,5 +1,7 @@
-"""Keeps a run that never ends within the workspace's limit on kept pages."""
+"""Keeps a run that never ends from growing, on disk and in memory."""
 
+import gc
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from windrow.web.pages import PageStore
 
 # Notes of requests that left no page, such as downloads, go by their number.
 _MOST_NOTES = 200_000
+# Python collects garbage by the count of objects, and one closed connection holds 64 KB in just a few.
+_COLLECT_SECONDS = 30
 _FILE = 1 << 32  # a page's reference is its file's number times this, plus an offset
 # The pages of failed rows move to files numbered from here on, which stay.
 _RESCUED = 900_000 * _FILE
@@ -36,8 +40,12 @@ class Forgetter:
                 self.finite.append(stage)
         self.floor: int | None = self.run.ledger.get("pages of finite steps")
         self._marker: Marker | None = None
+        self._collected = time.monotonic()
 
     def after_commit(self) -> None:
+        if time.monotonic() > self._collected + _COLLECT_SECONDS:
+            gc.collect()
+            self._collected = time.monotonic()
         ledger = self.run.ledger
         ledger.db.execute("delete from kept where rowid <= (select max(rowid) from kept) - ?", [_MOST_NOTES])
         ledger.db.execute("delete from recalled where rowid > 0")

@@ -1,5 +1,7 @@
 """A flow as a graph of steps, with its parameters filled in and its sub-flows inlined."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,8 +82,8 @@ class Graph:
 
     def never_ends(self) -> bool:
         """Whether endless rows reach a sink or the end, with no limit on the way."""
-        nodes = (self.nodes[id] for id in self.endless())
-        return any(isinstance(node.step, Sink) or not self.readers(node) for node in nodes)
+        read = {link.node for node in self.nodes.values() for link in node.inputs}
+        return any(isinstance(self.nodes[id].step, Sink) or id not in read for id in self.endless())
 
 
 def build_graph(flow: Flow, params: Mapping[str, Any], workspace: Workspace) -> Graph:
@@ -193,8 +195,9 @@ class _Builder:
             except FlowError as error:
                 self.problems += error.problems
         named, taken = {wiring.id for _, _, wiring, _ in read}, set()
+        numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
         for name, options, settings, place in read:
-            numbered = (f"{name}_{number}" if number > 1 else name for number in range(1, len(read) + 2))
+            numbered = (f"{name}_{number}" if number > 1 else name for number in numbers[name])
             id = settings.id or next(id for id in numbered if id not in named and id not in taken)
             if id in taken:
                 self.problems.append(
@@ -316,6 +319,9 @@ class _Builder:
                 "No rows come here. Start with a source, such as urls, read_file or rows.",
                 "此步骤没有输入。请先添加数据来源，如 urls、read_file 或 rows。",
             )
+            if step_groups().get(node.name) == "web":
+                example = "- urls: [https://example.com/]"
+                message += tr(f" For one address: {example}", f"只有一个网址时可写：{example}")
         elif count < fewest or (most is not None and count > most):
             wanted = fewest if count < fewest else most
             message = tr(

@@ -19,7 +19,8 @@ from windrow.engine.summary import STOP_FILE as STOP_FILE
 from windrow.engine.summary import Journal, RunInfo, read_summary, short_id, shown_params
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
-from windrow.flow.workspace import Workspace
+from windrow.flow.full_disk import naming_full_disk
+from windrow.flow.workspace import Workspace, put_in_place
 from windrow.language import tr
 
 LEDGER_FILE = "ledger.db"
@@ -67,22 +68,23 @@ class History:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """The system frees the lock when the process ends, however it ends."""
-        self.workspace.prepare()
-        self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / "lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise Busy(
-                tr(
-                    f"{self.flow.path} is already running. Wait for that run, or stop it first.",
-                    f"{self.flow.path} 正在运行。请等它结束，或先停止它。",
-                )
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+        with naming_full_disk(self.workspace.folder):
+            self.workspace.prepare()
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.folder / "lock")
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                raise Busy(
+                    tr(
+                        f"{self.flow.path} is already running. Wait for that run, or stop it first.",
+                        f"{self.flow.path} 正在运行。请等它结束，或先停止它。",
+                    )
+                ) from None
+            try:
+                yield
+            finally:
+                lock.release()
 
     def runs(self) -> list[Path]:
         """Oldest first."""
@@ -114,7 +116,8 @@ class History:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         Ledger(draft / LEDGER_FILE).close()
-        return draft.rename(folder)
+        put_in_place(draft, folder)
+        return folder
 
     def journal(self, folder: Path, params: Mapping[str, str], launch: Launch, **more: Any) -> Journal:
         info = read_summary(folder) or RunInfo(

@@ -35,6 +35,8 @@ class PageCache:
             spec.json,
             spec.body,
             spec.encoding,
+            spec.login,
+            spec.hooks,
         ]
         self._execute("create table if not exists pages (key blob primary key, time real, record blob)")
         self._execute(

@@ -1,6 +1,7 @@
 """Turns a checked graph into stages, fusing the neighbours that can run as one."""
 
 import hashlib
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from windrow.engine.accounts import Account, stamp_column
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from windrow.engine.hosts import Hosts
 
 QUEUE_ROWS = 50_000
+_MOST_FUSED = 50  # planning a query takes time by the square of its length
 
 
 class Plan:
@@ -111,11 +113,12 @@ class Plan:
 
 def _stretches(graph: Graph) -> list[list[Node]]:
     awaited = {id for node in graph.nodes.values() for id in node.after}
+    readers = Counter(link.node for node in graph.nodes.values() for link in node.inputs)
     stretches: list[list[Node]] = []
     ending_in: dict[Link, list[Node]] = {}
     for node in graph.nodes.values():
         stretch = ending_in.get(node.inputs[0]) if len(node.inputs) == 1 and not node.after else None
-        if stretch and stretch[-1].id not in awaited and _joins(graph, stretch[-1], node):
+        if stretch and stretch[-1].id not in awaited and _joins(stretch, node, readers):
             del ending_in[node.inputs[0]]
             stretch.append(node)
         else:
@@ -124,14 +127,17 @@ def _stretches(graph: Graph) -> list[list[Node]]:
     return stretches
 
 
-def _joins(graph: Graph, before: Node, node: Node) -> bool:
+def _joins(stretch: list[Node], node: Node, readers: Counter[str]) -> bool:
+    before = stretch[-1]
     if step_groups().get(before.name) == step_groups().get(node.name) == "web":
         from windrow.steps.web._page_step import PageStep
         from windrow.steps.web._request_step import PageRequest
 
         if isinstance(before.step, PageRequest) and isinstance(node.step, PageStep):
             return node.step.column in (None, before.step.into)
-    return fusable(before.step) and fusable(node.step) and graph.readers(before) == [node]
+    return (
+        fusable(before.step) and fusable(node.step) and readers[before.id] == 1 and len(stretch) < _MOST_FUSED
+    )
 
 
 def _finishing_with(graph: Graph, id: str) -> list[Node]:

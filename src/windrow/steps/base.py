@@ -164,7 +164,8 @@ class CellStep(ColumnStep):
 
     @model_validator(mode="after")
     def _one_output_each(self) -> Self:
-        if len(set(self.into or self.column)) != len(self.column):
+        names = self.into or self.column
+        if not len(set(names)) == len(names) == len(self.column):
             raise ValueError(
                 tr(
                     '"into" needs one distinct name for each "column".',

@@ -1,11 +1,13 @@
 """Steps that need all their rows before they can yield any. The rows wait on disk."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from windrow.language import tr
+from windrow.language import Text, tr
 from windrow.steps.base import Stateful
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.backlog import skipping
@@ -30,10 +32,11 @@ class TableStep(Stateful):
 
 class _Gatherer(Operator):
     def __init__(self, step: TableStep, context: Context) -> None:
-        saved = context.saved or {"sizes": [0] * len(context.inputs), "ended": 0, "sent": 0}
+        saved = context.saved or {"sizes": [0] * len(context.inputs), "ended": 0, "sent": 0, "counted": {}}
         self.tables = [Spool(context.scratch / f"{i}.spool", size) for i, size in enumerate(saved["sizes"])]
         self.ended: int = saved["ended"]
         self.sent: int = saved["sent"]
+        self.counted: Counter[str] = Counter(saved["counted"])
         self.result = self._unsent(step, context)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
@@ -51,11 +54,19 @@ class _Gatherer(Operator):
         return Outcome.checked(rows.drop(CAUSE, strict=False), rows)
 
     def save(self) -> Any:
-        return {"sizes": [table.save() for table in self.tables], "ended": self.ended, "sent": self.sent}
+        sizes = [table.save() for table in self.tables]
+        return {"sizes": sizes, "ended": self.ended, "sent": self.sent, "counted": self.counted}
 
     def _unsent(self, step: TableStep, context: Context) -> Iterator[pl.DataFrame]:
         if context.preview:
             context.warn(tr("Computed from a sample of the rows.", "结果仅根据部分样本行计算。"))
         for table, columns in zip(self.tables, context.inputs, strict=True):
             table.schema = table.schema or dict.fromkeys(columns.names, pl.String())
-        yield from skipping(step.compute(self.tables, context), self.sent)
+        totals: Counter[str] = Counter()
+
+        def count_once(label: Text, amount: int) -> None:
+            totals[label.en] += amount
+            context.count(label, max(0, totals[label.en] - self.counted[label.en]))
+            self.counted |= totals
+
+        yield from skipping(step.compute(self.tables, replace(context, count=count_once)), self.sent)

@@ -1,7 +1,5 @@
 """What every way of writing a file shares: which file a row goes to, and which rows cannot go."""
 
-import errno
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from windrow.errors import WindrowError
+from windrow.flow.full_disk import is_full_disk
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
@@ -42,8 +41,7 @@ def explained(target: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        # Polars gives the system's error as text only.
-        if error.errno in (errno.ENOSPC, errno.EDQUOT) or re.search(r"os error (28|112)\)", str(error)):
+        if is_full_disk(error):
             cause = tr("the disk is full. Free some space", "磁盘已满。请腾出空间")
         elif isinstance(error, PermissionError):
             cause = tr(
