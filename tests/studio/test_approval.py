@@ -1,3 +1,6 @@
+from support import kettle
+
+
 def pending(document):
     return [(power["kind"], power["text"]) for power in document["unapproved"]]
 
@@ -55,10 +58,39 @@ def test_neither_undoing_nor_mending_approves_what_others_wrote(studio):
     assert pending(studio.edit(broken, {"op": "replace", "text": text})) == [("script", "6")]
 
 
-def test_a_called_kettle_file_is_shown_whole(studio):
-    (studio.folder / "called.ktr").write_text("<transformation/>", encoding="utf-8")
-    flow = studio.write("  - rows: [a]\n  - run_flow: {flow: called.ktr}\n")
-    assert ("script", "<transformation/>") in pending(studio.call("GET", "/flow", flow=flow))
+def test_kettle_files_are_looked_into_however_deep_they_are_called(studio):
+    here = "${Internal.Entry.Current.Directory}"
+
+    def write_inner(script):
+        code = kettle.step(
+            "ScriptValueMod", jsScripts__jsScript={"jsScript_type": 0, "jsScript_script": script}
+        )
+        kettle.transformation(studio.folder / "inner.ktr", kettle.grid("a", "x"), code)
+
+    def scripts():
+        return [text for kind, text in pending(studio.call("GET", "/flow", flow=flow)) if kind == "script"]
+
+    write_inner("var first = 1;")
+    kettle.job(studio.folder / "middle.kjb", kettle.step("TRANS", filename=f"{here}/inner.ktr"))
+    (studio.folder / "outer.yaml").write_text(
+        "windrow: 1\nparams: {name: middle}\nentries:\n  - job: ${name}.kjb\n", encoding="utf-8"
+    )
+    flow = studio.write("  - rows: [a]\n  - run_flow: outer.yaml\n")
+    assert any("var first = 1;" in text for text in scripts())
+    studio.approve(flow)
+    write_inner("var second = 2;")
+    assert ["var second = 2;" in text for text in scripts()] == [True]
+
+
+def test_a_file_that_the_rows_name_is_asked_about(studio):
+    flow = studio.write("  - rows: [{a: x}]\n  - run_flow: '{a}.ktr'\n")
+    assert ("unseen", "{a}.ktr") in pending(studio.call("GET", "/flow", flow=flow))
+
+
+def test_no_part_of_a_script_is_hidden_as_a_password(studio):
+    script = "'a://b:'+str(print(1))+'@'"
+    flow = studio.write(f'  - rows: [a]\n  - python: "{script}"\n')
+    assert pending(studio.call("GET", "/flow", flow=flow)) == [("script", script)]
 
 
 def test_a_parameter_cannot_hide_a_change(studio):

@@ -4,43 +4,12 @@ from pathlib import Path
 
 import openpyxl
 from playwright.sync_api import expect
+from support.screen import button, drop, first_row, from_menu, open_flow, paste_address, step
 from support.servers import query
 
 from windrow.practice.companies import company
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def first_row(page):
-    return page.locator(".grid-body [role=row]").first
-
-
-def step(page, number):
-    return page.get_by_role("listbox", name="步骤").get_by_role("option").nth(number - 1)
-
-
-def paste_address(page, url):
-    expect(page.get_by_label("网址")).to_be_focused()
-    page.keyboard.insert_text(url)
-    page.keyboard.press("Enter")
-
-
-def open_flow(page, studio, flow):
-    page.goto(f"{studio.base_url}/#flow?path={flow}")
-
-
-def from_menu(page, column, item):
-    menu = button(page, f"{column} 的菜单")
-    page.get_by_role("grid").hover()
-    while not menu.count():  # columns are drawn as they come into view
-        page.mouse.wheel(400, 0)
-        page.wait_for_timeout(300)
-    menu.click()
-    page.get_by_role("menuitem", name=item).click()
 
 
 def test_from_an_address_to_an_excel_file_of_all_pages_and_details(page, practice_url):
@@ -65,11 +34,7 @@ def test_from_an_address_to_an_excel_file_of_all_pages_and_details(page, practic
 def test_from_a_dropped_gbk_file_to_a_mariadb_table(page, mariadb_url, tmp_path):
     raw = tmp_path / "企业.csv"
     raw.write_bytes((EXAMPLES / "companies/raw.csv").read_text("utf-8").encode("gbk"))
-    expect(page.get_by_label("网址")).to_be_visible()
-    desktop = page.context.new_cdp_session(page)
-    for kind in ("dragEnter", "dragOver", "drop"):
-        data = {"items": [], "files": [str(raw)], "dragOperationsMask": 1}
-        desktop.send("Input.dispatchDragEvent", {"type": kind, "x": 700, "y": 600, "data": data})
+    drop(page, raw)
     expect(first_row(page)).to_contain_text("帆丰物流有限公司")
 
     from_menu(page, "com_addr", "这样的列都这样做")

@@ -1,6 +1,7 @@
 import pytest
 
 from windrow.errors import WindrowError
+from windrow.studio.details import readers_for
 from windrow.studio.page_view import View
 from windrow.studio.picking import Pick, detect, numbered_paging, pick
 from windrow.web.pages import Page
@@ -79,6 +80,35 @@ def test_marks_are_the_elements_that_values_come_from():
     assert [view.elements[number].text for number in found.fields["link"]] == ["龙井", "普洱", "广告", "毛峰"]
     assert [number is not None for number in found.fields["price"]] == [True, False, True, False]
     assert f'data-windrow="{found.fields["link"][0]}">龙井' in view.content().html
+
+
+def test_bare_text_after_a_label_is_marked_by_its_parent():
+    view = Picker("<p>地址：东街<br></p><p>电话：123<br></p><li><b>户型</b>三室</li>").view
+    fields = {
+        "phone": '(substring-after(//p/text()[starts-with(normalize-space(), "电话：")], "："))',
+        "rooms": '//b[. = "户型"]/following-sibling::node()[1]',
+    }
+    marked = view.matches(None, fields).fields.values()
+    assert [view.elements[number].text for (number,) in marked] == ["电话：123", "户型三室"]
+
+
+def test_a_label_that_the_first_detail_page_lacks_is_read_too():
+    def page(*labels):
+        return Page("http://tea.example/", "".join(f"<p>{label}：某个值</p>" for label in labels))
+
+    pages = [page("产地", "等级"), page("产地", "等级", "年份"), page("产地", "年份", "闲话")]
+    (step,) = readers_for(pages, taken=["产地"]).after
+    assert list(step.options["fields"]) == ["detail_产地", "等级", "年份"]
+
+
+def test_an_article_does_not_overwrite_the_lists_columns():
+    story = "".join(f"<p>{'今年的春茶比往年早了五天，茶农忙着采摘。' * 4}第{n}段。</p>" for n in range(5))
+    page = Page("http://tea.example/", f"<title>春茶</title><h1>春茶开采</h1><article>{story}</article>")
+    readers = readers_for([page], taken=["date", "link"])
+    assert [(step.name, step.options) for step in readers.before + readers.after] == [
+        ("rename", {"columns": {"date": "list_date"}}),
+        ("article", {}),
+    ]
 
 
 def test_an_address_with_a_page_number_is_paged():

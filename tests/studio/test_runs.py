@@ -56,6 +56,14 @@ def test_results_are_browsed_searched_queried_and_exported(studio):
     )
 
 
+def test_nested_values_stay_nested_in_a_json_export(studio):
+    flow = studio.flow("  - rows: [{tags: [a, b]}]\n")
+    studio.call("POST", "/runs", {"flow": flow})
+    view = {"flow": flow, "run": studio.wait(flow, ended)["id"]}
+    assert studio.call("GET", "/runs/export", **view, format="json") == [{"tags": ["a", "b"]}]
+    assert studio.call("GET", "/runs/rows", **view, sql="select count(tags) from input")["values"] == [["1"]]
+
+
 def test_a_failed_row_comes_with_its_cause_and_page(studio, serve):
     site = serve({"/1": "<p>fine</p>", "/2": Reply("<h1>Gone away</h1>", 404)})
     flow = studio.flow(f"  - range: {{end: 2, into: n}}\n  - fetch: '{site.url}/{{n}}'\n")

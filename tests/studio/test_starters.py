@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from support import kettle
 
 
 def test_a_curl_command_becomes_a_flow_without_its_cookie(studio, practice_url):
@@ -54,6 +55,30 @@ def test_a_hawk_project_is_converted_and_waits_for_approval_but_other_xml_is_dat
     assert [power["kind"] for power in project["unapproved"]] == ["script"]
     data = opened("<rows><row><a>1</a></row><row><a>2</a></row></rows>")
     assert studio.rows(data["path"]) == [{"a": "1"}, {"a": "2"}]
+
+
+def open_folder(studio, files):
+    sent = [("files", pair) for pair in files.items()]
+    path = studio.post("/api/uploads/folder", params={"title": "folder"}, files=sent).json()["path"]
+    return path, studio.call("POST", "/flows", {"kind": "file", "value": path})
+
+
+def test_a_folder_is_read_with_its_subfolders_and_no_file_leaves_it(studio):
+    files = {"a.csv": b"n,m\n1,2", "old/b.csv": b"n,m\n3,4", "../../c.csv": b"n,m\n5,6", "notes.txt": b"x"}
+    path, document = open_folder(studio, files)
+    assert sorted(row["file"] for row in studio.rows(document["path"])) == ["a.csv", "b.csv", "c.csv"]
+    assert [file.is_relative_to(studio.folder / path) for file in studio.folder.parent.rglob("c.csv")] == [
+        True
+    ]
+
+
+def test_a_kettle_job_is_converted_with_the_files_that_it_calls(studio, tmp_path):
+    kettle.transformation(tmp_path / "inside.ktr", kettle.grid("a", "x"), kettle.step("Dummy"))
+    kettle.job(tmp_path / "nightly.kjb", kettle.step("TRANS", filename="D:/etl/inside.ktr"))
+    _, document = open_folder(studio, {file.name: file.read_bytes() for file in tmp_path.iterdir()})
+    assert (document["path"], document["is_job"]) == ("nightly/nightly.yaml", True)
+    assert studio.rows(studio.approve("nightly/inside.yaml")) == [{"a": "x"}]
+    assert not (studio.folder / "inside").exists()
 
 
 def test_what_is_no_address_makes_no_flow(studio):

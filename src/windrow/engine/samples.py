@@ -140,7 +140,9 @@ class Sampler:
                 if isinstance(step, RequestStep):
                     made.counts.counters.clear()  # they would tell of the budget, not of the site
             except (Exception, pl.exceptions.PanicException) as error:
-                made.error = whole.variables.redact(explain(error, None))
+                # The editor shows it at its step, so it needs no file and line.
+                cause = explain(error, None).removeprefix(f"{node.place.problem('')}: ")
+                made.error = whole.variables.redact(cause)
             finally:
                 if any(worker.orders for pool in self.pools.values() for worker in pool.workers):
                     self.stop_workers()

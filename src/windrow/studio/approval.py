@@ -10,6 +10,7 @@ from typing import Any, Literal
 import typer
 
 from windrow.errors import FlowError
+from windrow.flow.credentials import hide_passwords
 from windrow.flow.document import Flow
 from windrow.flow.values import texts_in
 from windrow.flow.workspace import require_format, write_atomically
@@ -23,7 +24,6 @@ FORMAT = 1
 Kind = Literal["script", "unseen", "host", "path", "database", "secret"]
 
 _SITE = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
-_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
 _OPTIONS: dict[str, Kind] = {
     **dict.fromkeys(["script", "sql", "query", "actions"], "script"),
     **dict.fromkeys(["urls", "url", "proxy", "trust", "domains"], "host"),
@@ -41,7 +41,8 @@ def powers(flow: Flow, *, nested: bool = True) -> list[Power]:
     """Of a flow and, if `nested`, its sub-flows, read from their text."""
     files = reached(flow) if nested else [Called(flow, {})]
     found = dict.fromkeys(power for called in files for power in _powers(called))
-    return [Power(kind=kind, text=_PASSWORD.sub(r"\1***@", text)) for kind, text in found]
+    # In a script, what looks like a password may be code.
+    return [Power(kind=kind, text=text if kind == "script" else hide_passwords(text)) for kind, text in found]
 
 
 def _powers(called: Called) -> Iterator[tuple[Kind, str]]:

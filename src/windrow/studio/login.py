@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from windrow.api.run import preview
+from windrow.engine.page_cache import clear_page_cache
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import typed
@@ -53,6 +54,7 @@ def _fetch(flow: Flow, url: str, workspace: Workspace) -> Page:
     ]
     visit = Flow.build(steps, params=top.get("params"), http=http, folder=flow.path.parent)
     result = preview(visit, refresh=True, workspace=workspace.folder)
+    clear_page_cache(workspace)  # its pages are those of a stranger
     if causes := [failure.cause for failure in result.failures(1)] or result.problems:
         raise WindrowError(causes[0])
     page = result.page()

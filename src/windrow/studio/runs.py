@@ -42,6 +42,7 @@ class Delivered(Model):
 class RunStatus(Model):
     flow: str
     id: str | None = None  # None until the run has a folder
+    entry: str | None = None  # its id in the history
     state: State
     started: str | None = None
     seconds: float = 0
@@ -60,7 +61,7 @@ class Runner:
         self.workspace = workspace
         self._lock = threading.Lock()
 
-    def start(self, flow: Flow, params: dict[str, str], *, resume: bool) -> None:
+    def start(self, flow: Flow, params: dict[str, str], *, resume: bool, full: bool) -> None:
         with self._lock:
             info = self._info(flow)
             if info and info.state in ("queued", "running"):
@@ -68,7 +69,7 @@ class Runner:
             if resume and info:
                 history.resume(info.id, workspace=self.workspace.folder)
             else:
-                history.submit(flow.path, params, workspace=self.workspace.folder)
+                history.submit(flow.path, params, full=full, workspace=self.workspace.folder)
 
     def stop(self, flow: Flow, *, cancel: bool) -> None:
         if (info := self._info(flow)) and info.state not in (*FINISHED, "failed"):
@@ -89,7 +90,7 @@ class Runner:
         if latest is None:
             return RunStatus(flow=name, state=state, problems=info.problems)
         status = _status(flow, name, *latest, state)
-        status.problems = info.problems
+        status.problems, status.entry = info.problems, info.id
         return status
 
     def folder(self, flow: Flow, id: str) -> Path:

@@ -1793,6 +1793,11 @@ export interface components {
              * @default false
              */
             resume?: boolean;
+            /**
+             * Full
+             * @default false
+             */
+            full?: boolean;
         };
         /** RunStatus */
         RunStatus: {
@@ -1800,6 +1805,8 @@ export interface components {
             flow: string;
             /** Id */
             id: string | null;
+            /** Entry */
+            entry: string | null;
             /**
              * State
              * @enum {string}

@@ -1,18 +1,27 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { stem, tablesQuery } from "../api/client";
+import { listed } from "../form/schema";
 import { Dialog, Labelled } from "../kit/Dialog";
 import { Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { t } from "../shell/language";
 import { ConnectionDialog } from "../workspace/ConnectionDialog";
 import { DatabaseChoice } from "../workspace/DatabaseChoice";
-import { type NewStep, useEditor } from "./context";
+import { type NewStep, type Step, useEditor } from "./context";
 import { cellOf } from "./steps";
 import { areLinks, filled } from "./suggestions";
 import type { Edit } from "./useFlow";
 
-const ID = /^(id|uuid|sku|isbn|code)$|编号|代码|编码/i;
+const ID = /^(id|ID|Id|uuid|sku|isbn|code|UUID|SKU|ISBN|Code)$|_id$|[a-z]Id$|编号|代码|编码/;
+
+/** A `write_table` step as the dialog's choices, unless it does more than they can say. */
+function storedBy(step?: Step) {
+  const { db = "", table, mode = "append", key } = step?.options ?? {};
+  const [, name, per] = /^([^{}]+?)(?:_\{([^{}]+)\})?$/.exec(String(table ?? "")) ?? [];
+  const way = mode === "upsert" && listed(key).length === 1 ? `key:${listed(key)[0]}` : String(mode);
+  return name && /^(append$|replace$|key:)/.test(way) ? { db: String(db), table: name, per, way } : undefined;
+}
 
 /** Adds a destination at the end of the flow, and runs it. */
 export function ExportDialog({ onClose }: { onClose: () => void }) {
@@ -23,16 +32,21 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
     queryFn: async () => (await preview.at(doc, doc.steps.length - 1)).table,
     gcTime: 0,
   }).data;
+  // A code that is unique in the first file may come again in the next, and its rows would be merged.
+  const idsHold = !last?.partial || doc.steps.some(({ name }) => editor.kinds.get(name)?.group === "web");
   const proposed = last?.columns.find(
     ({ name, distinct }, index) =>
-      distinct === last.height && distinct > 1 && (ID.test(name) || areLinks(filled(last.values[index]))),
+      distinct === last.height &&
+      distinct > 1 &&
+      ((idsHold && ID.test(name)) || areLinks(filled(last.values[index]))),
   )?.name;
   const name = stem(doc.path).replace(/[{}$]/g, "");
-  const [format, setFormat] = useState("xlsx");
-  const [db, setDb] = useState("");
-  const [table, setTable] = useState(name.replace(/[^\p{L}\d]+/gu, "_"));
-  const [chosen, setChosen] = useState<string>();
-  const [per, setPer] = useState("");
+  const before = storedBy(doc.steps.findLast(({ name }) => name === "write_table"));
+  const [format, setFormat] = useState(before ? "db" : "xlsx");
+  const [db, setDb] = useState(before?.db ?? "");
+  const [table, setTable] = useState(before?.table ?? name.replace(/[^\p{L}\d]+/gu, "_"));
+  const [chosen, setChosen] = useState(before?.way);
+  const [per, setPer] = useState(before?.per ?? "");
   const [skipping, setSkipping] = useState<boolean>();
   const [adding, setAdding] = useState(false);
   const tables = useQuery({ ...tablesQuery(db), enabled: format === "db" });
@@ -134,7 +148,9 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
             </label>
           )}
           {tables.error && <Notice tone="bad">{tables.error.message}</Notice>}
-          {exists && <Notice tone="warn">{t("This table exists already.", "这张表已经存在。")}</Notice>}
+          {exists && table !== before?.table && (
+            <Notice tone="warn">{t("This table exists already.", "这张表已经存在。")}</Notice>
+          )}
         </>
       ) : (
         <p className="muted">

@@ -16,7 +16,9 @@ export async function logInByHand(url: string) {
 async function setHttp({ edit, doc, preview }: Editor, values: Record<string, unknown>) {
   const edited = await edit(({ http }) => [{ op: "configure", values: { http: { ...http, ...values } } }]);
   // Only a secret has changed.
-  if (edited?.version === doc.version) await preview.refresh({ recompute: true });
+  if (edited?.version !== doc.version) return;
+  queries.removeQueries({ queryKey: ["preview"], type: "inactive" });
+  await preview.refresh({ recompute: true });
 }
 
 /** `at` is the step whose page needs the login. */
@@ -32,6 +34,8 @@ export function LoginDialog(props: { url: string; at: number; onClose: () => voi
       );
       await setHttp(editor, { login });
     }
+    const problem = (await editor.preview.at(await editor.saved(), props.at)).steps[props.at]?.problems[0];
+    if (problem) throw new Error(problem);
     await readList(editor, props.at);
   }
   const field = (key: keyof typeof account, label: string) => (

@@ -34,22 +34,26 @@ export function NextSteps() {
     doc.steps.slice(at - 1, at + 1).some(({ name }) => name === "article") ||
     doc.steps[at]?.name === "extract";
   if (first < 0 || !(at === first || (reading && at > first))) return null;
+  // Addresses made from a range of numbers are the pages already, and a pager would repeat them.
+  const counted = !paged && doc.steps.slice(0, first).some(({ name }) => name === "range");
   const last = !paged && found?.has_next === false && !paging;
   return (
     <div className="next">
       {pager && reading && (
         <>
           <span className="muted">{t("Next:", "接下来：")}</span>
-          <Button
-            look={paged ? "quiet" : "soft"}
-            icon={paged ? Check : Layers}
-            aria-pressed={paged}
-            disabled={last || !!pager.options.paging}
-            title={last ? t("No next page was found.", "没有找到“下一页”。") : undefined}
-            onClick={() => editor.update(first, paged ? { next: null } : (paging ?? { next: "auto" }))}
-          >
-            {t("Get all pages", "抓取所有页")}
-          </Button>
+          {!counted && (
+            <Button
+              look={paged ? "quiet" : "soft"}
+              icon={paged ? Check : Layers}
+              aria-pressed={paged}
+              disabled={last || !!pager.options.paging}
+              title={last ? t("No next page was found.", "没有找到“下一页”。") : undefined}
+              onClick={() => editor.update(first, paged ? { next: null } : (paging ?? { next: "auto" }))}
+            >
+              {t("Get all pages", "抓取所有页")}
+            </Button>
+          )}
           <Button
             look={followed ? "quiet" : "soft"}
             icon={followed ? Check : BookOpen}

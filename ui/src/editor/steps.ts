@@ -53,6 +53,7 @@ export function summary({ name, options, wiring }: Step, kind?: Kind) {
         ? words(Object.keys(value))
         : String(value ?? "");
   if (name === "rows" && Array.isArray(options.rows)) return words(options.rows[0]);
+  if (name === "range" && options.start != null) return `${options.start} – ${options.end ?? ""}`;
   if (name === "rename")
     return Object.entries(options.columns ?? {})
       .map((pair) => pair.join(" → "))

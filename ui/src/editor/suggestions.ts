@@ -67,8 +67,14 @@ function suggest({ name: column, kind, filled: present }: Column, all: (string |
     offer(some(/[０-９Ａ-Ｚａ-ｚ]/), t("Make characters half-width", "全角转半角"), "half_width");
     offer(some(/&(#\d+|[a-z]+);/), t("Decode HTML entities", "解码 HTML 实体"), "unescape", { as: "html" });
     const to = some(/\./) ? "decimal" : "integer";
+    const epoch = most(values, /^1\d{12}$/) ? "milliseconds" : most(values, /^1\d{9}$/) && "seconds";
+    offer(epoch, t("Convert timestamps to times", "时间戳转换为时间"), "convert", { to: "datetime", epoch });
     offer(number && !phone, t("Convert to numbers", "转换为数字"), "convert", { to });
     offer(date, t("Convert to dates", "转换为日期"), "convert", { to: some(/:\d\d/) ? "datetime" : "date" });
+    const within = "\\d{4}[-/.年]\\d\\d?[-/.月]\\d\\d?日?";
+    offer(!(date || link) && most(values, new RegExp(within)), t("Extract the date", "提取日期"), "regex", {
+      pattern: within,
+    });
     offer(phone, t("Verify phone numbers", "校验电话号码"), "verify", { as: "phone" });
     const range = simple && most(values, /^[\d.]+\s*[kK千万]?\s*[-~～至]\s*[\d.]+\D{0,6}$/);
     offer(range, t("Split the range", "拆分为最小值和最大值"), "split_range", { into: parts(2) });

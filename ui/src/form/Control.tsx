@@ -127,6 +127,8 @@ export function Control(props: ControlProps) {
   }
   if (schema.type === "object" && isMap(schema.additionalProperties) && (value == null || isMap(value)))
     return <Pairs {...props} />;
+  const list = schema.anyOf?.find((each) => each.items?.["x-kind"] === "column");
+  if (list && !isMap(value)) return <Control {...props} schema={list} />;
   const totals = schema.anyOf?.find((each) => each.propertyNames?.enum)?.propertyNames?.enum;
   if (totals) return <Total {...props} totals={totals} />;
   return <Yaml {...props} />;

@@ -38,7 +38,7 @@ interface Props {
   reveal?: string[];
 }
 
-const breadth = (text: string) => text.length * 7.8 + (text.match(/[^ -~]/g)?.length ?? 0) * 5.4;
+const breadth = (text: string) => text.length * 8.3 + (text.match(/[^ -~]/g)?.length ?? 0) * 4.9;
 
 function fitted({ name, longest }: Column) {
   const widest = Math.max(breadth(name) * 1.12 + 68, breadth(longest) + 26);

@@ -9,6 +9,14 @@ import { t } from "../shell/language";
 import { changed, schedulesQuery } from "./queries";
 import { useChoice } from "./useChoice";
 
+/** A daily cron expression as a time of day. */
+export const inWords = (when: string) =>
+  when.replace(
+    /^(\d+) (\d+) \* \* \*$/,
+    (_, minute: string, hour: string) =>
+      `${t("Every day at", "每天")} ${hour.padStart(2, "0")}:${minute.padStart(2, "0")}`,
+  );
+
 export function Times({ times }: { times: string[] }) {
   return <small className="times">{times.join("\n") || t("Switched off", "已停用")}</small>;
 }
@@ -21,7 +29,7 @@ export function ScheduleDialog(props: {
   const choice = useChoice(props.flow, props.params);
   const schedules = useQuery(schedulesQuery).data ?? [];
   const taken = schedules.map(({ name }) => name);
-  const others = schedules.filter(({ flow }) => flow === choice.flow).map(({ when }) => when);
+  const others = schedules.filter(({ flow }) => flow === choice.flow).map(({ when }) => inWords(when));
   const [kind, setKind] = useState<"daily" | "every" | "cron">("daily");
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const [form, setForm] = useState({ daily: "09:00", every: "1h", cron: "0 9 * * 1-5", zone, alert: "" });

@@ -10,7 +10,7 @@ import { Section } from "../workspace/Workspace";
 import { JobDialog } from "./JobDialog";
 import { changed, jobsQuery, schedulesQuery } from "./queries";
 import { StartDialog } from "./Runs";
-import { ScheduleDialog, Times } from "./ScheduleDialog";
+import { inWords, ScheduleDialog, Times } from "./ScheduleDialog";
 
 export function Schedules() {
   const { data: schedules = [] } = useQuery(schedulesQuery);
@@ -53,10 +53,10 @@ export function Schedules() {
                 }
               />
               <div className="grow">
-                <a href={link("runs", { flow })}>{name}</a> <code className="muted">{when}</code>
+                <a href={link("runs", { flow })}>{name}</a> <span className="muted">{inWords(when)}</span>
                 <small className="clip">{[flow, last].filter(Boolean).join(" · ")}</small>
               </div>
-              <Times times={next} />
+              <Times times={next.slice(0, 1)} />
               <IconButton
                 icon={Trash2}
                 label={t("Remove", "删除")}

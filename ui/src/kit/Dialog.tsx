@@ -2,7 +2,7 @@ import { X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { t } from "../shell/language";
 import { Button, IconButton } from "./Button";
-import { complain } from "./toast";
+import { Notice } from "./States";
 
 interface Props {
   title: string;
@@ -17,17 +17,19 @@ interface Props {
 export function Dialog({ title, onClose, children, wide, submit, aside }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [busy, setBusy] = useState(false);
+  const [problem, setProblem] = useState("");
   useEffect(() => {
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("input, textarea")?.focus();
   }, []);
   async function confirm() {
     setBusy(true);
+    setProblem("");
     try {
       if (submit) await submit.action();
       if (submit) onClose();
     } catch (error) {
-      complain(error);
+      setProblem(error instanceof Error ? error.message : String(error));
     }
     setBusy(false);
   }
@@ -48,7 +50,10 @@ export function Dialog({ title, onClose, children, wide, submit, aside }: Props)
           <h2>{title}</h2>
           <IconButton icon={X} label={t("Close", "关闭")} onClick={onClose} />
         </header>
-        <div className="stack">{children}</div>
+        <div className="stack">
+          {children}
+          {problem && <Notice tone="bad">{problem}</Notice>}
+        </div>
         {submit && (
           <footer>
             {aside}

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "react";
 import { t } from "../shell/language";
+import { Button } from "./Button";
 import { Dialog } from "./Dialog";
 
 const events = new EventTarget();
@@ -22,6 +23,11 @@ export function Remarks() {
             <li key={line}>{line}</li>
           ))}
         </ul>
+        <div className="row right">
+          <Button look="primary" onClick={() => setLines([])}>
+            {t("OK", "知道了")}
+          </Button>
+        </div>
       </Dialog>
     )
   );

@@ -1,19 +1,24 @@
 import { useMemo, useState } from "react";
 import { count, t } from "../shell/language";
 
-type Path = (string | number)[];
+export type Path = (string | number)[];
+export interface Picking {
+  pickPath: (path: Path) => void;
+  /** The column that a value is in. */
+  fieldAt: (path: Path) => string | undefined;
+}
 const SHOWN = 100;
 
-export function JsonTree({ text, onPick }: { text: string; onPick?: (path: Path) => void }) {
+export function JsonTree({ text, picking }: { text: string; picking?: Picking }) {
   const value: unknown = useMemo(() => JSON.parse(text), [text]);
   return (
     <div className="json scroll">
-      <Node value={value} path={[]} onPick={onPick} />
+      <Node value={value} path={[]} picking={picking} />
     </div>
   );
 }
 
-function Node({ value, path, onPick }: { value: unknown; path: Path; onPick?: (path: Path) => void }) {
+function Node({ value, path, picking }: { value: unknown; path: Path; picking?: Picking }) {
   const [open, setOpen] = useState(
     path.length < 5 && path.every((key) => typeof key === "string" || key === 0),
   );
@@ -21,7 +26,13 @@ function Node({ value, path, onPick }: { value: unknown; path: Path; onPick?: (p
   const name = <span className="key">{path.at(-1) ?? "$"}</span>;
   if (typeof value !== "object" || value === null)
     return (
-      <button type="button" className="clip" disabled={!onPick} onClick={() => onPick?.(path)}>
+      <button
+        type="button"
+        className="clip"
+        disabled={!picking}
+        aria-pressed={!!picking?.fieldAt(path)}
+        onClick={() => picking?.pickPath(path)}
+      >
         {name} {String(value)}
       </button>
     );
@@ -37,7 +48,7 @@ function Node({ value, path, onPick }: { value: unknown; path: Path; onPick?: (p
       {open &&
         children
           .slice(0, most)
-          .map(([key, child]) => <Node key={key} value={child} path={[...path, key]} onPick={onPick} />)}
+          .map(([key, child]) => <Node key={key} value={child} path={[...path, key]} picking={picking} />)}
       {open && children.length > most && (
         <button type="button" className="link" onClick={() => setMost(most + SHOWN)}>
           {t("More…", "更多…")}

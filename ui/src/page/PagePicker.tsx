@@ -126,7 +126,7 @@ export function PagePicker({ pages, at }: { pages: string[]; at: number }) {
         </Menu>
       </header>
       <div className="canvas">
-        <Content content={content} onPath={extraction.pickPath}>
+        <Content content={content} picking={extraction}>
           {(html) => (
             <Frame
               key={page}
@@ -193,10 +193,15 @@ export function PagePicker({ pages, at }: { pages: string[]; at: number }) {
           {matches.error?.message ??
             (refining
               ? t(`Click another value that belongs in "${active}".`, `请点击另一个应属于“${active}”的内容。`)
-              : t(
-                  "Click anything to make it a column; click a marked one to adjust it.",
-                  "点击任意内容即可添加为一列；点击已标记的内容可调整。",
-                ))}
+              : content.data?.json_text
+                ? t(
+                    "Click a value to make it a column, and again to remove it.",
+                    "点击一个值即可添加为一列，再点一次则取消。",
+                  )
+                : t(
+                    "Click anything to make it a column; click a marked one to adjust it.",
+                    "点击任意内容即可添加为一列；点击已标记的内容可调整。",
+                  ))}
         </span>
         {refining && (
           <Button look="quiet" onClick={() => setRefining(false)}>

@@ -4,7 +4,7 @@ import type { Schemas } from "../api/client";
 import { Empty, Loading } from "../kit/States";
 import { t } from "../shell/language";
 import { Frame } from "./Frame";
-import { JsonTree } from "./JsonTree";
+import { JsonTree, type Picking } from "./JsonTree";
 import { useMatches, usePage } from "./queries";
 
 /** A kept page, to look at. With an origin, the element that a value came from is marked. */
@@ -46,7 +46,7 @@ export function Address({ content }: { content?: Schemas["PageContent"] }) {
 
 export function Content(props: {
   content: ReturnType<typeof usePage>;
-  onPath?: (path: (string | number)[]) => void;
+  picking?: Picking;
   children: (html: string) => ReactNode;
 }) {
   const { data, error } = props.content;
@@ -55,6 +55,6 @@ export function Content(props: {
   return data.html ? (
     props.children(data.html)
   ) : (
-    <JsonTree text={data.json_text ?? "null"} onPick={props.onPath} />
+    <JsonTree text={data.json_text ?? "null"} picking={props.picking} />
   );
 }

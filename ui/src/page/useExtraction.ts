@@ -2,12 +2,23 @@ import { api, got, query, type Schemas } from "../api/client";
 import { useEditor } from "../editor/context";
 import { literal } from "../editor/steps";
 import type { Doc, Edit } from "../editor/useFlow";
-import { isMap } from "../form/schema";
-import { spell } from "./JsonTree";
+import { isMap, withValue } from "../form/schema";
+import { complain } from "../kit/toast";
+import { t } from "../shell/language";
+import { type Path, spell } from "./JsonTree";
 
 interface Selection {
   each: string | null;
   fields: Record<string, string>;
+}
+
+/** A value's selector inside its record, or null if it is in none. */
+function within(path: Path, each: string | null) {
+  const list = each?.replace(/\[\*\]$/, "");
+  const at = path.findIndex(
+    (key, length) => typeof key === "number" && literal(spell(path.slice(0, length))) === list,
+  );
+  return each && at < 0 ? null : literal(spell(path.slice(at + 1)));
 }
 
 // Picks wait for one another, so that quick clicks all count.
@@ -50,18 +61,34 @@ export function useExtraction(at: number, page: string) {
       picking = done.catch(() => {});
       return done;
     },
-    /** A value in a JSON tree. The nearest list around it gives the rows, unless there is one already. */
-    pickPath(path: (string | number)[]) {
+    fieldAt: (path: Path) => {
       const { each, fields } = read(editor.doc);
-      const lists = path.flatMap((key, position) => (typeof key === "number" ? [position] : []));
-      const own = lists.find((position) => spell(path.slice(0, position)) === each?.replace(/\[\*\]$/, ""));
-      const list = own ?? (Object.keys(fields).length ? undefined : lists.at(-1));
-      const kept = list === undefined && each ? {} : fields;
+      const selector = within(path, each);
+      return Object.keys(fields).find((name) => fields[name] === selector);
+    },
+    /** A value in a JSON tree becomes a column, or stops being one. The first sets the list that gives the rows. */
+    pickPath(path: Path) {
+      const { fields, ...old } = read(editor.doc);
+      const list = path.findLastIndex((key) => typeof key === "number");
+      const each = Object.keys(fields).length
+        ? old.each
+        : list < 0
+          ? null
+          : literal(spell(path.slice(0, list)));
+      const selector = within(path, each);
+      if (!selector)
+        return complain(
+          t(
+            "This value is outside the list that gives the rows. To start from it, clear the columns in the Lists menu.",
+            "这个值不在当前列表中。如要改用它，请先在“列表”菜单中清空。",
+          ),
+        );
+      const picked = Object.keys(fields).find((name) => fields[name] === selector);
       let name = String(path.findLast((key) => typeof key === "string") ?? "value");
-      while (name in kept) name += "_";
+      while (name in fields) name += "_";
       return write({
-        each: list === undefined ? null : own === undefined ? literal(spell(path.slice(0, list))) : each,
-        fields: { ...kept, [name]: literal(spell(path.slice((list ?? -1) + 1))) },
+        each,
+        fields: picked ? withValue(fields, picked, null) : { ...fields, [name]: selector },
       });
     },
   };

@@ -1,12 +1,24 @@
 import { useQuery } from "@tanstack/react-query";
-import { Database, Download, FileSpreadsheet, Pause, Play, Rocket, Square, Table2 } from "lucide-react";
+import {
+  Database,
+  Download,
+  FileSpreadsheet,
+  Pause,
+  Play,
+  Rocket,
+  RotateCw,
+  Square,
+  Table2,
+} from "lucide-react";
 import { useState } from "react";
 import { api, fileName, got, query, saveAs } from "../api/client";
 import { useEditor } from "../editor/context";
+import type { Doc } from "../editor/useFlow";
 import { Button } from "../kit/Button";
 import { Empty, Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { count, duration, moment, rowCount, t } from "../shell/language";
+import { link } from "../shell/route";
 import { Failures } from "./Failures";
 import { FirstRows } from "./FirstRows";
 import { exportRows, Results } from "./Results";
@@ -14,8 +26,11 @@ import { RunBadge } from "./RunBadge";
 import { Throughput } from "./Throughput";
 import { isActive, type Status } from "./useRun";
 
+const isIncremental = ({ steps }: Doc) =>
+  steps.some(({ name, options }) => name === "only_new" || options.only_new || options.only_changed);
+
 export function RunView() {
-  const { run, start } = useEditor();
+  const { run, start, params, doc } = useEditor();
   const { status, readings } = run;
   if (status === undefined) return <Loading />;
   if (!status)
@@ -40,7 +55,7 @@ export function RunView() {
       : status.seconds + watched;
   const stats: [string, string, boolean?][] = [
     [t("Rows", "行数"), count(status.rows)],
-    [t("Pages", "页面"), count(status.pages)],
+    ...(status.pages ? [[t("Pages", "页面"), count(status.pages)] as [string, string]] : []),
     [t("Failed", "失败"), count(status.failed), status.failed > 0],
     [t("Time", "用时"), seconds ? duration(seconds) : "—"],
   ];
@@ -53,13 +68,24 @@ export function RunView() {
             ? t("The run goes on if you close this tab.", "关闭此页面后，运行仍会继续。")
             : status.started && moment(status.started)}
         </small>
+        {!active && <a href={link("runs", { flow: status.flow })}>{t("All runs", "历次运行")}</a>}
+        {!active && isIncremental(doc) && (
+          <Button icon={RotateCw} onClick={() => run.start(params, { full: true })}>
+            {t("Run again with the known records", "全量重新运行")}
+          </Button>
+        )}
+        {status.state === "incomplete" && status.failed > 0 && (
+          <Button look="soft" icon={RotateCw} onClick={run.retry}>
+            {t("Retry the failed rows", "重试失败的行")}
+          </Button>
+        )}
         {status.state === "running" && (
           <Button icon={Pause} onClick={() => run.stop(false)}>
             {t("Pause", "暂停")}
           </Button>
         )}
         {status.id && ["paused", "interrupted", "failed"].includes(status.state) && (
-          <Button look="soft" icon={Play} onClick={() => run.start({}, true)}>
+          <Button look="soft" icon={Play} onClick={() => run.start({}, { resume: true })}>
             {t("Resume", "继续")}
           </Button>
         )}
@@ -96,23 +122,30 @@ function Deliveries({ status: { flow, id, deliveries } }: { status: Status }) {
     const wanted = query({ flow, run: id ?? "", target });
     saveAs(await got(api.GET("/api/runs/file", { ...wanted, parseAs: "blob" })), fileName(target));
   }
-  return deliveries.map(({ target, rows, waiting, downloadable }) => (
-    <div key={target} className="delivery row">
-      {downloadable ? <FileSpreadsheet size={18} /> : <Database size={18} />}
-      <b className="clip">{target}</b>
-      <small className="grow">{rowCount(rows)}</small>
-      {waiting && <Button onClick={run.accept}>{t("Replace the old with this", "确认替换原有内容")}</Button>}
-      {downloadable && (
-        <Button look="primary" icon={Download} onClick={() => download(target)}>
-          {t("Download", "下载")}
-        </Button>
-      )}
+  return (
+    <div className="deliveries">
+      {deliveries.map(({ target, rows, waiting, downloadable }, index) => (
+        <div key={index} className="delivery row">
+          {downloadable ? <FileSpreadsheet size={18} /> : <Database size={18} />}
+          <b className="clip">{target}</b>
+          <small className="grow">{rowCount(rows)}</small>
+          {waiting && (
+            <Button onClick={run.accept}>{t("Replace the old with this", "确认替换原有内容")}</Button>
+          )}
+          {downloadable && (
+            <Button look="primary" icon={Download} onClick={() => download(target)}>
+              {t("Download", "下载")}
+            </Button>
+          )}
+        </div>
+      ))}
     </div>
-  ));
+  );
 }
 
 function Outcome({ status, run }: { status: Status; run: string }) {
   const { flow, failed } = status;
+  const { doc } = useEditor();
   const [tab, setTab] = useState("rows");
   const failures = useQuery({
     queryKey: ["failures", flow, run, Math.min(failed, 500)],
@@ -158,7 +191,9 @@ function Outcome({ status, run }: { status: Status; run: string }) {
                   "Too many rows to keep a copy: see the destination",
                   "数据较多，未另存副本，请到输出位置查看",
                 )
-              : t("No rows", "没有数据")
+              : isIncremental(doc) && status.state === "complete"
+                ? t("Nothing is new since the last run", "上次运行以来没有新增记录")
+                : t("No rows", "没有数据")
           }
         />
       )}

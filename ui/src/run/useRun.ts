@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, got, query, type Schemas } from "../api/client";
+import { act } from "../jobs/queries";
 
 export type Status = Schemas["RunStatus"];
 export interface Reading {
@@ -37,9 +38,10 @@ export function useRun(flow: string) {
   return {
     status,
     readings,
-    start: (params: Record<string, string>, resume = false) =>
-      then(got(api.POST("/api/runs", { body: { flow, params, resume } }))),
+    start: (params: Record<string, string>, how: { resume?: boolean; full?: boolean } = {}) =>
+      then(got(api.POST("/api/runs", { body: { flow, params, ...how } }))),
     stop: (cancel: boolean) => then(got(api.POST("/api/runs/stop", query({ flow, cancel })))),
+    retry: () => then(act(status?.entry ?? "", "retry")),
     accept: () => then(got(api.POST("/api/runs/accept", query({ flow })))),
   };
 }

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -30,13 +31,14 @@ class RunRequest(Model):
     flow: str
     params: dict[str, str] = {}
     resume: bool = False
+    full: bool = False  # incremental steps skip nothing
 
 
 def _table(
     studio: Current, flow: str, run: str, failed: bool = False, search: str = "", sql: str = ""
 ) -> Stored:
     result = studio.runner.result(studio.library.load(flow), run)
-    read = (lambda: failure_batches(result)) if failed else result.batches
+    read = partial(failure_batches, result) if failed else partial(result.batches, nested=True)
     return studio.results.table((result.folder, result.seconds, failed), read, search, sql)
 
 
@@ -55,7 +57,7 @@ def start_run(studio: Current, request: RunRequest) -> RunStatus | None:
     flow = studio.library.approved(request.flow)
     if not request.resume and (problems := check(flow, request.params, workspace=studio.workspace.folder)):
         raise FlowError(*(f"{each.step}: {each.message}" if each.step else each for each in problems))
-    studio.runner.start(flow, request.params, resume=request.resume)
+    studio.runner.start(flow, request.params, resume=request.resume, full=request.full)
     return studio.runner.status(flow, request.flow)
 
 
