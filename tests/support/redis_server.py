@@ -14,7 +14,9 @@ class Redis:
 
         self.folder, self.options, self.port = folder, options, free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
-        self.client = redis.Redis.from_url(self.url, retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0))
+        self.client = redis.Redis.from_url(
+            self.url, retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0), protocol=2
+        )
         self.start()
 
     def start(self):

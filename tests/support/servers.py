@@ -158,7 +158,7 @@ def fresh_database(server_url):
     return f"{server_url}/{name}"
 
 
-def _or_skip(server):
+def or_skip(server):
     try:
         with server as url:
             yield url
@@ -168,17 +168,17 @@ def _or_skip(server):
 
 @pytest.fixture(scope="session")
 def mariadb_server():
-    yield from _or_skip(mariadb("--innodb-flush-log-at-trx-commit=0"))
+    yield from or_skip(mariadb("--innodb-flush-log-at-trx-commit=0"))
 
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    yield from _or_skip(postgres("-c", "fsync=off"))
+    yield from or_skip(postgres("-c", "fsync=off"))
 
 
 @pytest.fixture(scope="session")
 def mongodb_server():
-    yield from _or_skip(mongodb())
+    yield from or_skip(mongodb())
 
 
 @pytest.fixture

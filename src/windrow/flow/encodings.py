@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from windrow.language import tr
 
 # What Notepad and PowerShell save a short text in.
-TYPED = ("utf-8", "utf-8-sig", "utf-16", "gb18030")
+TYPED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030")
 
 
 def detect(data: bytes, among: Sequence[str] = TYPED, most_bytes: int = sys.maxsize) -> str:

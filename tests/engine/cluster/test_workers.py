@@ -203,3 +203,14 @@ def test_a_local_run_imports_neither_celery_nor_redis(flows, serve):
     ).stdout.split()
     assert printed[0] == "1"
     assert not {"celery", "kombu", "redis"} & set(printed)
+
+
+def test_a_redis_from_before_version_6_serves(flows, serve, tmp_path_factory):
+    """The builds for Windows that people have are 3 and 5, which know no HELLO."""
+    folder = tmp_path_factory.mktemp("old")
+    with (
+        closing(Redis(folder, "--rename-command", "HELLO", "")) as old,
+        closing(Workers(folder, old.url)) as workers,
+    ):
+        workers.start(1)
+        assert flows.rows(numbered(serve({"*": echo}), 2), broker=old.url) == numbers(2)

@@ -45,6 +45,7 @@ class Address:
     password: str = field(default="", repr=False)
     options: dict[str, str] = field(default_factory=dict, repr=False)
     url: str = field(default="", repr=False)  # with the login percent-encoded
+    folder: Path = Path()  # what files in the options are relative to
 
     def connect(self, access: "Access") -> "Database":
         """Open a SQL database."""
@@ -112,7 +113,9 @@ def locate(db: str | None, folder: Path, workspace: Workspace) -> Address:
     place = f"{found['server']}/{found['database']}"
     url = f"{scheme}://{login and login + '@'}{place}{found['query'] and '?' + found['query']}"
     options = dict(parse_qsl(found["query"]))
-    return Address(kind, f"{scheme}://{place}", database, found["server"], user, password, options, url)
+    return Address(
+        kind, f"{scheme}://{place}", database, found["server"], user, password, options, url, folder
+    )
 
 
 def _file(path: Path, folder: Path) -> Address:

@@ -45,6 +45,9 @@ class Database:
     def open(self) -> Any:
         raise NotImplementedError
 
+    def use_own_sql(self) -> None:
+        """No user's SQL will run here, so the server's settings for its dialect need not stand."""
+
     def close(self) -> None:
         with suppress(WindrowError), self.translating():
             self.connection.close()

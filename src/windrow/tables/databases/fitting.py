@@ -56,7 +56,8 @@ def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tup
     if kind == "binary":
         return (values if dtype == pl.Binary else text_of(values).cast(pl.Binary)), []
     if kind == "json" and (ours or dtype != pl.String):  # others' JSON columns take text as a document
-        return _json_text(values), []
+        # 1.0 is stored as 1, as it is when a column of floats becomes JSON later in the run.
+        return _json_text(values).str.replace(r"^(-?[0-9]+)\.0$", "$1"), []
     if kind in ("text", "json", "other"):
         text = text_of(values)
         return text, [] if (long := too_long(text, type)) is None else [(long, unfit)]

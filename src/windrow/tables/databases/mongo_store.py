@@ -53,6 +53,14 @@ class MongoStore(Store):
 
     def __init__(self, address: Address, job: Job) -> None:
         super().__init__(address, job)
+        for name in (name for names in (job.key, *job.indexes) for name in names):
+            if "." in name or name.startswith("$"):  # the server would look for a field within a field
+                raise address.error(
+                    tr(
+                        f'MongoDB cannot look up "{name}". Give it another name under "columns".',
+                        f"MongoDB 无法按“{name}”查找。请在“columns”中为它另取一个名称。",
+                    )
+                )
         self.db = mongo.connect(address)
         self._pending = job.scratch / "pending.bson"
         self._prepared: set[str] = set()
@@ -184,7 +192,7 @@ class MongoStore(Store):
 
     def _id(self, at: int) -> bson.ObjectId:
         """Like the server's own ids it starts with the time, so that ids sort as the rows came."""
-        return bson.ObjectId(f"{int(self.job.started.timestamp()):08x}{self.job.token[:7]}{at:09x}")
+        return bson.ObjectId(f"{int(self.job.started.timestamp() * 256):010x}{self.job.token[:5]}{at:09x}")
 
     def _send(self, receipt: Receipt, changes: list[Document], again: bool = False) -> None:
         with mongo.translating(self.address):

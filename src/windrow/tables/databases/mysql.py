@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
-from urllib.parse import urlsplit
 
 import polars as pl
 import pymysql
-from pymysql.constants import CLIENT
 from pymysql.cursors import SSCursor
 
-from windrow.errors import WindrowError, did_you_mean
+from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables.databases.database import FEW_ROWS, OURS, SLOT, Database, Row
+from windrow.tables.databases.mysql_connection import connect
 from windrow.tables.databases.mysql_rows import insert_values, load_data
 from windrow.tables.databases.names import index_name, retired
 from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
@@ -21,26 +20,11 @@ from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
 _BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 _TEXT_BYTES = {"tinytext": 2**8 - 1, "text": 2**16 - 1, "mediumtext": 2**24 - 1, "longtext": None}
 _CLOCKS: dict[str, Kind] = {"datetime": "datetime", "timestamp": "datetime", "time": "time"}
-_ABOUT_VALUES = {
-    1048,
-    1062,
-    1264,
-    1265,
-    1292,
-    1364,
-    1366,
-    1406,
-    1416,
-    1451,
-    1452,
-    1526,
-    1644,
-    3140,
-    3819,
-    4025,
-}
-_TEXT_OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key")
-_SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
+# Bad data, a broken constraint, a trigger's objection; and such errors as have no SQLSTATE of their own.
+_STATES_ABOUT_VALUES = ("22", "23", "45")
+_CODES_ABOUT_VALUES = {1118, 1265, 1364, 1366, 1369, 1526, 1644, 3819, 3854, 3988}
+# The best first. Older servers have only the last, which ignores spaces at the end.
+_EXACT_COLLATIONS = ("utf8mb4_nopad_bin", "utf8mb4_0900_bin", "utf8mb4_bin")
 _INDEX_CHARACTERS = 760  # InnoDB indexes 3072 bytes, and a character may take four
 
 
@@ -62,61 +46,39 @@ class MySQL(Database):
     }
 
     def open(self) -> Any:
-        address = self.address
-        server = urlsplit(f"//{address.server}")
-        try:
-            port = server.port or 3306
-        except ValueError:
-            raise address.error(tr("the port is not a number.", "端口不是数字。")) from None
-        connection = pymysql.connect(
-            host=server.hostname,
-            port=port,
-            user=address.user or None,
-            password=address.password.encode(),
-            database=address.database,
-            charset="utf8mb4",
-            autocommit=True,
-            # Without `local_infile` the driver hands no file to the server. Rows are sent from memory.
-            client_flag=CLIENT.LOCAL_FILES,
-            **self._options(),
-        )
+        connection = connect(self.address)
         cursor = connection.cursor()
         cursor.execute("SELECT version(), @@local_infile, @@max_allowed_packet, @@lower_case_table_names")
         version, self.loads_files, self.packet_bytes, self.table_names_ignore_case = cursor.fetchall()[0]
         self.is_mariadb = "MariaDB" in version
         self.scratch_definitions: dict[str, str] = {}
-        self.exact_collation = "utf8mb4_nopad_bin" if self.is_mariadb else "utf8mb4_0900_bin"
-        if version.startswith("5.") and not self.is_mariadb:
-            self.exact_collation = "utf8mb4_bin"
+        cursor.execute(f"SHOW COLLATION WHERE Collation IN {_EXACT_COLLATIONS}")
+        self.exact_collation = min((name for name, *_ in cursor), key=_EXACT_COLLATIONS.index)
         if self.access == "read":
             cursor.execute("SET SESSION TRANSACTION READ ONLY")
         else:
-            # Strict mode refuses what would be cut off. `insert_values` escapes with backslashes.
+            # Strict mode refuses what would be cut off.
             cursor.execute(
-                "SET sql_mode = CONCAT(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "
-                "',STRICT_ALL_TABLES'), default_storage_engine = InnoDB, wait_timeout = 604800"
+                "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), "
+                "default_storage_engine = InnoDB, wait_timeout = 604800"
             )
             if self.is_mariadb:  # scratch rows need no undo log; MySQL may have this engine disabled
                 cursor.execute("SET default_tmp_storage_engine = MyISAM")
         return connection
 
-    def _options(self) -> dict[str, Any]:
-        options: dict[str, Any] = {}
-        for name, value in self.address.options.items():
-            if name in _TEXT_OPTIONS:
-                options[name] = value
-            elif name in _SWITCHES:
-                options[name] = value.lower() in ("1", "true", "yes", "on")
-            elif name != "charset":  # the server converts between UTF-8 and each column's own
-                hint = did_you_mean(name, [*_TEXT_OPTIONS, *_SWITCHES])
-                raise self.address.error(tr(f'unknown option "{name}".', f"未知的选项“{name}”。") + hint)
-        return options
+    def use_own_sql(self) -> None:
+        # Other modes turn '' into null and 0 into the next id, or change escapes and SHOW CREATE TABLE.
+        modes = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION"
+        self.run(f"SET sql_mode = '{modes}', sql_quote_show_create = 1")
 
     def explain(self, error: Exception) -> str:
         return str(error.args[-1]) if error.args else repr(error)
 
     def blames_values(self, error: Exception) -> bool:
-        return bool(error.args) and error.args[0] in _ABOUT_VALUES
+        state = getattr(error, "sqlstate", None) or ""
+        return bool(state) and (
+            state.startswith(_STATES_ABOUT_VALUES) or error.args[0] in _CODES_ABOUT_VALUES
+        )
 
     def is_lost(self) -> bool:
         return not self.connection.open
@@ -283,8 +245,9 @@ class MySQL(Database):
     def insert(self, table: str, rows: pl.DataFrame, types: Mapping[str, Type]) -> None:
         rows = rows.with_columns(pl.selectors.boolean().cast(pl.Int8))
         into, columns = self.quote(table), self.listed(rows.columns)
+        textual = pl.Binary not in rows.dtypes and not any(type.packed for type in types.values())
         with self.translating():
-            if self.loads_files and rows.height > FEW_ROWS and pl.Binary not in rows.dtypes:
+            if self.loads_files and rows.height > FEW_ROWS and textual:
                 self.loads_files = load_data(self.connection, into, columns, rows, self.packet_bytes)
                 if self.loads_files:
                     return
@@ -328,6 +291,8 @@ def _type(declared: str) -> Type:
     size, scale, *_ = [*map(int, re.findall(r"\d+", declared)), None, None]
     if name in _BITS:
         return Type("integer", _BITS[name], unsigned="unsigned" in declared)
+    if name == "bit":
+        return Type("integer", size, unsigned=True, packed=True)
     if name in _TEXT_BYTES:
         return Type("text", most_bytes=_TEXT_BYTES[name])
     if name in _CLOCKS:

@@ -71,6 +71,7 @@ _GRANTS_AND_TRIGGERS = f"""
 class Postgres(Database):
     driver_error = psycopg.Error
     holds_nan = True
+    _streaming: Any = None
     type_names: ClassVar[Mapping[Kind, str]] = {
         "text": "text",
         "integer": "bigint",
@@ -97,6 +98,8 @@ class Postgres(Database):
         )
         set_json_loads(orjson.Fragment, connection)
         connection.adapters.register_loader("interval", TextLoader)  # a month is no number of days
+        # The driver reads only ISO dates, and a server may be set to round floats.
+        connection.execute("SET DateStyle = ISO; SET extra_float_digits = 3")
         if self.access == "read":
             connection.execute("BEGIN READ ONLY")
         return connection
@@ -122,15 +125,16 @@ class Postgres(Database):
     def stream(self, sql: str, values: Row) -> Any:
         with self.translating():
             bound = self.connection.cursor().mogrify(self.with_placeholders(sql), values) if values else sql
-        return self.cursor(bound, cursor=self.connection.cursor("windrow"))
+        self._streaming = self.connection.cursor("windrow")
+        return self.cursor(bound, cursor=self._streaming)
+
+    def close(self) -> None:
+        super().close()
+        if self._streaming:
+            self._streaming.close()
 
     def enter(self, schema: str) -> bool:
-        return bool(
-            self.run(
-                _ENTER,
-                schema,
-            )
-        )
+        return bool(self.run(_ENTER, schema))
 
     def tables(self) -> list[str]:
         found = self.run(
@@ -140,18 +144,11 @@ class Postgres(Database):
         return [name for (name,) in found]
 
     def columns(self, table: str) -> list[Column]:
-        found = self.run(
-            _COLUMNS,
-            self.quote(table),
-            table,
-        )
+        found = self.run(_COLUMNS, self.quote(table), table)
         return [Column(name, _type(*type), declared, filling) for name, *type, filling, declared in found]
 
     def indexes(self, table: str) -> list[Index]:
-        found = self.run(
-            _INDEXES,
-            self.quote(table),
-        )
+        found = self.run(_INDEXES, self.quote(table))
         return [Index(name, tuple(columns), unique, sql) for name, columns, unique, sql in found]
 
     def is_ours(self, table: str) -> bool:
@@ -193,10 +190,7 @@ class Postgres(Database):
 
     def swap(self, table: str, staged: str, indexes: Sequence[Index]) -> None:
         with self.transaction():
-            kept = self.run(
-                _GRANTS_AND_TRIGGERS,
-                *[self.quote(table)] * 2,
-            )
+            kept = self.run(_GRANTS_AND_TRIGGERS, *[self.quote(table)] * 2)
             self.drop(table)
             self.rename(staged, table)
             for sql in [*(index.definition for index in indexes), *(sql for (sql,) in kept)]:

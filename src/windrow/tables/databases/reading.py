@@ -18,6 +18,7 @@ from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Database, Row
 from windrow.tables.databases.statements import Statement
 from windrow.tables.databases.types import dtype_for
+from windrow.tables.files.layout import unique
 
 FIRST_BATCH_ROWS = 200
 _BATCH_BYTES = 8 << 20
@@ -41,6 +42,7 @@ def no_such_table(address: Address, name: str, tables: Sequence[str]) -> Excepti
 
 def read_table(address: Address, table: Template) -> Iterator[pl.DataFrame]:
     with closing(address.connect("read")) as db:
+        db.use_own_sql()
         name, tables = table.render().removeprefix(db.enter_schema_of(table)), db.tables()
         spelled = [each for each in tables if each.lower() == name.lower()]
         if name not in tables and len(spelled) != 1:
@@ -60,7 +62,7 @@ def _batches(
 ) -> Iterator[pl.DataFrame]:
     """There is always a batch, if only to show the columns."""
     cursor = db.stream(sql, values)
-    names = _distinct(db.names_in(cursor))
+    names = unique(db.names_in(cursor))  # a join may return one name twice
     if not names:
         raise db.address.error(tr("the query returns no columns.", "该查询没有返回任何列。"))
     height = FIRST_BATCH_ROWS
@@ -75,17 +77,6 @@ def _batches(
         if len(rows) < height:
             return
         height = next_height(batch)
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    """A join may return one name twice."""
-    given: list[str] = []
-    for name in names:
-        numbered = (f"{name}_{number}" for number in range(2, len(names) + 2))
-        given.append(
-            next(each for each in numbered if each not in (*names, *given)) if name in given else name
-        )
-    return given
 
 
 def typed(name: str, cells: Sequence[Any], dtype: pl.DataType | None = None) -> pl.Series:

@@ -23,6 +23,7 @@ class SqlStore(Store):
     def __init__(self, db: Database, job: Job) -> None:
         super().__init__(db.address, job)
         self.db = db
+        db.use_own_sql()
         self.longest_name = db.longest_name
         self.names_ignore_case = db.table_names_ignore_case
         self._marks = Marks(db, self.marks)

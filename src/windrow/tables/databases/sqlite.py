@@ -60,16 +60,13 @@ class SQLite(Database):
         path = Path(self.address.database)
         if self.access == "write":
             path.parent.mkdir(parents=True, exist_ok=True)
-            uri = path.as_uri()
-        elif path.exists():
-            # Not read-only: after a crash, even a reader has to roll back the journal.
-            uri = f"{path.as_uri()}?mode=rw"
-        elif self.access == "plan":
-            uri = "file::memory:"
-        else:
+        elif self.access == "read" and not path.exists():
             raise self.address.error(tr("there is no such file.", "文件不存在。"))
+        # No URI, which cannot name a Windows share. Nor read-only: after a crash, even a reader has to
+        # roll back the journal.
+        file = path if self.access == "write" or path.exists() else ":memory:"
         connection = sqlite3.connect(
-            uri, _LOCK_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+            file, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
         )
         if self.access == "read":
             connection.execute("PRAGMA query_only = ON")
@@ -148,7 +145,7 @@ class SQLite(Database):
                 else f"json_quote({changed})"
             )
             if column.type.kind == "float":  # SQLite would print only 15 digits
-                self.connection.create_function("windrow_repr", 1, repr)
+                self.connection.create_function("windrow_repr", 1, lambda each: repr(each).removesuffix(".0"))
                 text = f"windrow_repr({changed})"
             converted = f"CASE WHEN {changed} IS NOT NULL THEN {text} END"
         with self.transaction():
@@ -182,7 +179,7 @@ class SQLite(Database):
         return values.to_list()
 
     def adapt(self, value: Any) -> Any:
-        if isinstance(value, Decimal):
+        if isinstance(value, Decimal) or type(value) is int:  # the driver refuses an integer past 64 bits
             return _number(str(value))
         return str(value) if isinstance(value, date | time | timedelta) else value
 

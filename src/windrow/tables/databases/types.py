@@ -21,6 +21,7 @@ class Type:
     scale: int | None = None  # digits after the point, of a decimal or of seconds
     most_bytes: int | None = None
     unsigned: bool = False
+    packed: bool = False  # MySQL's BIT, which would take the bytes of a number's text
 
 
 @dataclass(frozen=True)
