@@ -8,7 +8,7 @@ from windrow.engine.accounts import Account, stamp_column
 from windrow.engine.graph import Graph, Link, Node
 from windrow.engine.queues import Queue
 from windrow.engine.stages.base import Run, Stage
-from windrow.engine.stages.groups import GroupStage
+from windrow.engine.stages.groups import GroupStage, group_feeders, sparable
 from windrow.engine.stages.operators import OperatorStage, WriterStage
 from windrow.engine.stages.source import SourceStage
 from windrow.engine.stages.transforms import TransformStage, fusable
@@ -52,8 +52,10 @@ class Plan:
             elif isinstance(stage, OperatorStage) and node.step.stops_early():
                 stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
             elif isinstance(stage, GroupStage):
-                stage.feeders = [self.accounts[each.id] for each in _group_feeders(graph, node)]
-                feeding = (stage_of[each.node.id] for each in stage.feeders)
+                stage.feeders = [
+                    self.accounts[each.id] for each in group_feeders(graph, node, _feeders(graph, node))
+                ]
+                feeding = (stage_of[each.node.id] for each in sparable(node, stage.feeders))
                 stage.abandons = tuple(each.abandon for each in feeding if hasattr(each, "abandon"))
             for feeder in stage.feeders if isinstance(stage, OperatorStage) else ():
                 feeder.stamp = stamp_column(feeder.node.id)
@@ -165,17 +167,6 @@ def _feeders(graph: Graph, node: Node) -> list[Node]:
             break
         feeders.append(node := above)
     return feeders
-
-
-def _group_feeders(graph: Graph, node: Node) -> list[Node]:
-    """Those of its feeders that follow the step that numbers its groups; none if there is no such step."""
-    between, above = [], graph.nodes[node.inputs[0].node]
-    while not (above.name == "number_rows" and above.options == {"into": node.step.closes_groups()}):
-        if above.step.needs_end() or not (len(above.inputs) == 1 or above.options.get("how") == "cross"):
-            return []
-        between.append(above.id)
-        above = graph.nodes[above.inputs[0].node]
-    return [each for each in _feeders(graph, node) if each.id in between]
 
 
 def _login(graph: Graph) -> str:
