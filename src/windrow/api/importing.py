@@ -1,7 +1,8 @@
 """Converting Hawk, Kettle and Hop files to flow files."""
 
 import logging
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def import_file(
     space = open_workspace(workspace, folder)
     translation = translate(Request(Path(source), folder.resolve(), space, params or {}, paths or {}))
     texts = {folder / name: text for name, text in _texts(translation).items()}
+    _require_spellable(texts)
     changed = [path for path, text in texts.items() if path.exists() and path.read_bytes() != text.encode()]
     if changed and not overwrite:
         raise FlowError(
@@ -71,6 +73,20 @@ def opened(source: Path, params: Mapping[str, object], workspace: Workspace) -> 
 
 def _texts(translation: Translation) -> dict[str, str]:
     return {name: to_yaml(flow) for name, flow in translation.flows.items()} | translation.files
+
+
+def _require_spellable(paths: Iterable[Path]) -> None:
+    for path in paths:
+        try:
+            os.fsencode(path)
+        except UnicodeEncodeError as error:
+            raise FlowError(
+                tr(
+                    f"This locale ({error.encoding}) cannot spell the file name {path.name}. "
+                    "Set the environment variable PYTHONUTF8=1.",
+                    f"当前区域设置（{error.encoding}）无法表示文件名 {path.name}。请设置 PYTHONUTF8=1。",
+                )
+            ) from None
 
 
 def _write(texts: Mapping[Path, str]) -> None:

@@ -1,7 +1,6 @@
 """What is known of a run without opening its ledger: a summary, a log, and whether it is alive."""
 
 import os
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from filelock import FileLock, Timeout
 
+from windrow.flow.credentials import CREDENTIAL, hide_passwords
 from windrow.flow.values import masked
 from windrow.flow.workspace import require_format, write_atomically
 from windrow.language import Text, tr
@@ -26,7 +26,6 @@ SUMMARY_FILE = "summary.json"
 LOG_FILE = "log.txt"
 STOP_FILE = "stop"  # in a run's folder, it asks the run to stop as Ctrl-C does
 CANCEL = "cancel"  # as the stop file's text, it makes the stop a cancellation rather than a pause
-CREDENTIAL = re.compile(r"pass(?:word|wd)?\b|pwd|secret|token|api.?key|auth(?!or\b)|cookie|密码|口令", re.I)
 _SAVE_SECONDS = 1.0
 _LOG_SECONDS = 60.0
 
@@ -124,9 +123,7 @@ def short_id(run: str) -> str:
 
 def shown_params(params: Mapping[str, str]) -> dict[str, str]:
     return {
-        name: "***"
-        if CREDENTIAL.search(name)
-        else re.sub(r"(://[^/:@\s]*:)[^/\s]*@", r"\1***@", masked(value))
+        name: "***" if CREDENTIAL.search(name) else hide_passwords(masked(value))
         for name, value in params.items()
     }
 
@@ -158,11 +155,8 @@ def _read(folder: Path) -> RunInfo | None:
 
 
 def write_summary(folder: Path, info: RunInfo) -> None:
-    # Neither a full disk nor, on Windows, a reader that has the file open may end the run.
-    for _ in range(5):
-        with suppress(OSError):
-            return write_atomically(folder / SUMMARY_FILE, msgspec.json.encode(info).decode())
-        time.sleep(0.02)
+    with suppress(OSError):  # a full disk must not end the run here
+        write_atomically(folder / SUMMARY_FILE, msgspec.json.encode(info).decode())
 
 
 def is_held(lock: Path) -> bool:

@@ -7,12 +7,12 @@ from functools import cached_property
 from urllib.parse import quote, quote_plus
 
 from windrow.errors import WindrowError, did_you_mean
+from windrow.flow.credentials import hide_passwords
 from windrow.flow.values import Expanded, Substituted, parts_of
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 
 _REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
-_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
 # Hiding anything shorter would garble ordinary words and numbers.
 _SHORTEST_HIDDEN = 4
 
@@ -47,7 +47,7 @@ class Variables:
         """The text with secrets, credentials from the environment and URL passwords hidden."""
         for value, reference in sorted(self.confidential.items(), key=lambda item: -len(item[0])):
             text = text.replace(value, reference)
-        return _URL_PASSWORD.sub(r"\1***@", text)
+        return hide_passwords(text)
 
     def _look_up(self, name: str) -> list[Substituted]:
         kind, _, key = name.partition(".")
@@ -71,6 +71,10 @@ class Variables:
             raise WindrowError(
                 tr(f'The parameter "{name}" has no value.', f"参数“{name}”没有值。")
                 + did_you_mean(name, self.params)
+                + tr(
+                    f' In a step, a column is written "{{{name}}}", without the $.',
+                    f'在步骤中引用列时写作 "{{{name}}}"，不带 $。',
+                )
             )
         parts = [Substituted(part) if isinstance(part, str) else part for part in parts_of(self.params[name])]
         for part in parts:  # a job may have handed a secret on

@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from windrow.engine.kept import REDACTED
-from windrow.engine.summary import CREDENTIAL
 from windrow.errors import WindrowError
+from windrow.flow.credentials import CREDENTIAL, IN_TEXT
 from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.values import Substituted, parts_of
@@ -20,11 +20,6 @@ from windrow.web.request import _PUBLIC_HEADER
 # Replacing shorter ones wherever they occur would garble the pages. Cookies hold words such as "zh-CN" too.
 _SHORTEST, _SHORTEST_COOKIE = 4, 8
 _OUTSIDE = re.compile(r"(?<!\$)\$\{\s*(?:secret|env)\.[^{}]*\}")
-_IN_TEXT = (
-    re.compile(r"(://[^/:@\s]*:)([^/\s]+)(?=@)"),
-    re.compile(rf"((?:^|[?&])[^=&?\s]*(?:{CREDENTIAL.pattern})[^=&\s]*=)([^&#\s{{}}$]+)(?=$|[&#\s])", re.I),
-    re.compile(rf'("[^"]*(?:{CREDENTIAL.pattern})[^"]*"\s*:\s*")([^"{{}}]+)', re.I),
-)
 
 
 class Scrubber:
@@ -113,7 +108,7 @@ class Scrubber:
 
         # Whoever replays the run has another environment, so harmless values go along.
         text = _OUTSIDE.sub(lambda found: self._shown(self._expanded(found[0])), self._shown(written))
-        for pattern in _IN_TEXT:
+        for pattern in IN_TEXT:
             text = pattern.sub(hide, text)
         return written if text == written else text
 

@@ -1,4 +1,7 @@
+import os
+import re
 import sqlite3
+import sys
 import zipfile
 from contextlib import closing
 
@@ -176,3 +179,30 @@ def test_a_setting_that_is_a_credential_becomes_a_secret(hawk):
     settings = element("Parameters", element("Children", Name="a", ParameterString="token: t0ken"))
     assert hawk.run(settings, task("main", lines("a", "{token}"))) == [{"a": "t0ken"}]
     assert "t0ken" not in (hawk.folder / "main.yaml").read_text(encoding="utf-8")
+
+
+def test_credentials_typed_into_an_address_or_a_body_become_secrets(hawk, serve):
+    site = serve({"*": "<p>ok</p>"})
+    hawk.run(
+        collector("c", {"p": "//p"}, {"Method": "POST"}, IsMultiData="One"),
+        task(
+            "main",
+            lines("url", f"{site.url}/a?access_token=first%2B1&q=1"),
+            module("AddNewTF", "url", "pwd", NewValue="second-2"),
+            module("MergeTF", "url", "url", Format="{0}&apikey=third-3&own_token={1}", MergeWith="pwd"),
+            module("MergeTF", "pwd", "body", Format='{{"user": "{0}", "password": "fourth 4"}}'),
+            module("CrawlerTF", "url", CrawlerSelector="c", PostData="[body]"),
+        ),
+    )
+    sent = site.requests[-1]
+    assert sent.query == {"access_token": "first+1", "q": "1", "apikey": "third-3", "own_token": "second-2"}
+    assert sent.body == b'{"user": "second-2", "password": "fourth 4"}'
+    assert not re.search("first%|second-|third-|fourth", (hawk.folder / "main.yaml").read_text("utf-8"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can file names be ASCII")
+def test_a_locale_that_cannot_spell_a_flows_name_is_named(flows):
+    (flows.folder / "p.xml").write_text(project(task("链家", lines("a", "1"))), encoding="utf-8")
+    ascii = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shown = flows.cli("import", "p.xml", env=os.environ | ascii)
+    assert (shown.returncode, "PYTHONUTF8=1" in shown.stderr) == (2, True)

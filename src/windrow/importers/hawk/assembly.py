@@ -9,6 +9,7 @@ from windrow.importers.hawk import modules, storage
 from windrow.importers.hawk.builder import INPUT, Builder, Step
 from windrow.importers.hawk.calls import Callee
 from windrow.importers.hawk.project import Project, Record, Task
+from windrow.importers.hawk.secrets import without_credentials
 from windrow.importers.translation import Translation, Unsupported, file_stem, literal, unique
 from windrow.language import tr
 
@@ -163,6 +164,7 @@ class _Files:
                 | (self._options(options["flow"]) or {})
                 | ({"params": params} if params else {})
             }
+        options = without_credentials(self.project, name, options)
         return step | {name: dict(options) if isinstance(options, dict) else options}
 
     def _settings(self, steps: list[Step]) -> list[str]:
