@@ -24,6 +24,8 @@ from windrow.web.pages import Page
 
 # The engine and Polars are imported only where a flow runs, which a saved page does not need.
 if TYPE_CHECKING:
+    import polars as pl
+
     from windrow.engine.coordinator import Progress
     from windrow.engine.ledger import Failure
     from windrow.engine.result import Result
@@ -48,6 +50,11 @@ class Grabbed:
     @property
     def exit_code(self) -> int:
         return 3 if self.failures or self.problems else 0
+
+    def frame(self) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame(self.rows, schema=dict.fromkeys(self.rows[0] if self.rows else (), pl.String))
 
     def as_json(self) -> dict[str, Any]:
         return {"rows": self.rows, "next": self.next}
@@ -86,11 +93,13 @@ def grab(
             steps = _literal([{"urls": [url]}, {"fetch": _paging(pages)}, *reading])
         else:
             steps = _file_steps(Path(source), encoding, page.url, reading, Path(save or "."))
+        if pages != 1 and not grabbed.next:
+            grabbed.warnings.append(_no_pager())
         if url and pages != 1 and grabbed.next:
             sink = [{"write_file": _path_text(Path(output))}] if output else []
             grabbed = _with_run(grabbed, _run([*steps, *sink], scratch, progress))
         elif output:
-            grabbed = replace(grabbed, deliveries=_export(grabbed.rows, Path(output)))
+            grabbed = replace(grabbed, deliveries=_export(grabbed, Path(output)))
     if save:
         _save(Path(save), steps, grabbed, Path(output) if output else None)
     return grabbed
@@ -102,6 +111,14 @@ def nothing_found() -> str:
         "If a script draws the list, save the page from your browser and grab the file.",
         "该页面上没有找到列表。如果是文章，请加上 --article；"
         "如果列表由脚本生成，请在浏览器中保存页面后再提取该文件。",
+    )
+
+
+def _no_pager() -> str:
+    return tr(
+        "No next page was found, so only this one was read. If there are more, use windrow discover, "
+        'or "paging" of the fetch step.',
+        "没有找到下一页，因此只读取了本页。如有更多页，请用 windrow discover 或 fetch 步骤的“paging”。",
     )
 
 
@@ -179,7 +196,15 @@ def _read(page: Page, article: bool) -> Grabbed:
     lone_form = listing is None or listing.each is None
     if page.fetched and lone_form and (blocks.asks_for_login(page) or (not listing and blocks.blocked(page))):
         raise WindrowError(blocks.describe(page, tr("No list was found", "没有找到列表")))
-    return Grabbed(listing.rows if listing else [], following, listing)
+    grabbed = Grabbed(listing.rows if listing else [], following, listing)
+    if listing and listing.each and len(listing.rows) < 4 and not listing.link and not is_json(page):
+        grabbed.warnings.append(
+            tr(
+                "This may be no list. For an article, add --article.",
+                "这可能不是列表。如果是文章，请加上 --article。",
+            )
+        )
+    return grabbed
 
 
 def _run(steps: Steps, scratch: str, progress: Report = None) -> "Result":
@@ -213,12 +238,10 @@ def _with_run(first: Grabbed, result: "Result") -> Grabbed:
     )
 
 
-def _export(rows: list[Row], path: Path) -> list["Delivery"]:
-    import polars as pl
-
+def _export(grabbed: Grabbed, path: Path) -> list["Delivery"]:
     from windrow.api.export import export
 
-    return export([pl.DataFrame(rows, schema=dict.fromkeys(rows[0], pl.String))], path)
+    return export([grabbed.frame()], path)
 
 
 def _paging(pages: int) -> dict[str, Any]:

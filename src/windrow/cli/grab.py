@@ -69,8 +69,6 @@ def grab(
 
 
 def _show(grabbed: "Grabbed", *, article: bool, save: Path | None) -> None:
-    import polars as pl
-
     from windrow.cli import display
 
     rows = grabbed.rows
@@ -79,8 +77,8 @@ def _show(grabbed: "Grabbed", *, article: bool, save: Path | None) -> None:
             heading = " · ".join(filter(None, (row["date"], row["author"])))
             print(display.printable("\n\n".join(filter(None, (row["title"], heading, row["text"])))) + "\n")
     else:
-        display.show_first([pl.DataFrame(rows, schema=dict.fromkeys(rows[0], pl.String))])
-        print("\n" + tr(f"{len(rows):,} rows.", f"共 {len(rows):,} 行。"))
+        display.show_first([grabbed.frame()])
+        print("\n" + tr(f"{len(rows):,} row{'s' * (len(rows) != 1)}.", f"共 {len(rows):,} 行。"))
     display.show_deliveries(each for each in grabbed.deliveries if not each.waiting)
     if grabbed.next:
         print(tr("Next page: ", "下一页：") + display.printable(grabbed.next))

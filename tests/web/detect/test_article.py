@@ -55,3 +55,28 @@ def test_an_english_article():
 def test_a_fetched_page_without_an_article_fails(html):
     with pytest.raises(PageFault, match="no article"):
         ArticleReader().rows(Page("http://site.test/", html, fetched=1.0))
+
+
+def old_site(body, marked):
+    menu = "".join(
+        f'<li><a href="/{n}">{name}</a></li>' for n, name in enumerate(["首页", "政务公开", "办事服务"])
+    )
+    html = f"""<html><head><title>关于春茶提前开采的通知-某市农业局</title></head><body><div><ul>{menu}</ul></div>
+    <table><tr><td class="bt">关于春茶提前开采的通知</td></tr><tr><td>发布日期：2024-03-20 作者：林青</td></tr>
+    <tr><td><div class="{"TRS_Editor" if marked else "x"}">{body}</div></td></tr>
+    <tr><td>【<a href="javascript:print()">打印本页</a>】【<a href="#">关闭窗口</a>】</td></tr></table></body></html>"""
+    return read_article(Page("http://site.test/a.html", html))
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_page_laid_out_in_a_table_keeps_its_paragraphs(marked):
+    paragraphs = [hanzi(n, 80) + "。" for n in range(4)]
+    article = old_site("".join(f"<p>{each}</p>" for each in paragraphs), marked)
+    assert article == ("关于春茶提前开采的通知", "2024-03-20", "林青", "\n".join(paragraphs))
+
+
+def test_a_short_notice_is_not_padded_with_menus_and_keeps_its_table():
+    assert old_site("<p>详见附件。</p>", marked=True).text == "详见附件。"
+    assert not old_site('<img src="scan.jpg">', marked=True).text
+    table = "<table><tr><td>品种</td><td>产量</td></tr><tr><td>龙井</td><td>12</td></tr></table>"
+    assert "| 龙井 | 12 |" in old_site(BODY + table, marked=True).text

@@ -40,3 +40,13 @@ def test_padded_labels_and_two_pairs_to_a_row():
     assert find_main(Page("", html)).rows == [
         {"电话": "1234", "邮编": "310000", "地址": "中山路", "法人": "林青"}
     ]
+
+
+@pytest.mark.parametrize(("heading", "rows"), [("为您推荐", 1), ("在售房源", 6)])
+def test_suggestions_do_not_take_the_place_of_the_pages_own_values(heading, rows):
+    values = "".join(f"<p>{label}：{value}</p>" for label, value in PAIRS.items())
+    others = "".join(
+        f'<li><a href="/{n}">翠苑三区 {n}室 南北通透</a><span>{n}20万</span></li>' for n in range(1, 7)
+    )
+    html = framed(f"<h1>青禾农业</h1><div>{values}</div><div><h3>{heading}</h3><ul>{others}</ul></div>")
+    assert len(find_main(Page("http://site.test/", html)).rows) == rows

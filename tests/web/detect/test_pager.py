@@ -84,3 +84,24 @@ def test_more_after_a_long_list():
 def test_a_query_is_sent_in_the_pages_encoding():
     page = parse('<meta charset="gbk"><a href="?q=茶&p=2">下一页</a>'.encode("gbk"))
     assert find_next(page, HERE) == f"{HERE}?q=%B2%E8&p=2"
+
+
+WRITTEN_OUT = r"""var currentPage = %d; var nextPage = currentPage + 1; var countPage = 3;
+document.write("<a href=\"index" + "_" + nextPage + "." + "html\">下一页</a>");"""
+
+
+@pytest.mark.parametrize(
+    ("script", "following"),
+    [
+        ('createPageHTML(3, 0, "index", "html");', "index_1.html"),
+        ("createPageHTML('3', '1', 'default', 'shtml', 'x', 45)", "default_2.shtml"),
+        ('createPageHTML(3, 2, "index", "html");', None),
+        ("createPageHTML('page_div', 3, 2, 'list', 'shtml', 45);", "list_3.shtml"),
+        ("createPageHTML('page_div', 3, 3, 'list', 'shtml', 45);", None),
+        (WRITTEN_OUT % 1, "index_2.html"),
+        (WRITTEN_OUT % 2, None),
+    ],
+)
+def test_pagers_that_a_script_writes(script, following):
+    found = find_next(parse(f"<div><script>{script}</script></div>"), HERE)
+    assert found == (following and f"http://site.test/news/{following}")

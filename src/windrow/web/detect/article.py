@@ -4,7 +4,7 @@ import re
 import warnings
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from windrow.language import tr
 from windrow.web import blocks
@@ -25,6 +25,9 @@ _BYLINE = re.compile(
 _REPORTER = re.compile(rf"(?:记者|記者)[ \u3000]+({_NAMES})|[（(](?:本报)?记者({_HAN_NAME}{{2,3}})[)）]")
 _NOBODY = re.compile(r"佚名|未知|不详|admin|unknown|https?://.*|\d+", re.IGNORECASE)
 _TITLED = "h1, h2, h3, [class*=tit i], [id*=tit i], [itemprop=headline], td > b, td > strong, font"
+# What the usual systems of Chinese government and university sites put around an article's text.
+_EDITED = ".TRS_Editor, .trs_editor_view, .v_news_content, #vsb_content, #UCAP-CONTENT, .wp_articlecontent"
+_BUTTONS = re.compile(r"(?:[\W_]|打印(?:本[页文]|此[页文])?|关闭(?:窗口|本页)?|返回顶部|分享到?|收藏本页)+")
 # How far from the headline a byline stands, in characters.
 _NEAR = 300
 
@@ -53,7 +56,9 @@ def read_article(page: Page) -> Article:
     document = page.document
     # trafilatura refuses a fragment, such as a column of HTML holds.
     markup = page.text if document.select_one("head > *") else document.html
-    text = trafilatura.extract(markup, include_comments=False)
+    text = trafilatura.extract(
+        _without_layout(trafilatura.load_html(_body(document) or markup)), include_comments=False
+    )
     known = trafilatura.extract_metadata(markup, default_url=page.url or None, extensive=False)
     headline = find_headline(document)
     whole, start = _page_text(document, headline)
@@ -75,14 +80,50 @@ def read_article(page: Page) -> Article:
     )
     author = next((name for name in authors if name and not _NOBODY.fullmatch(name)), None)
     title = _meta(document, "articletitle") or (_line(headline) if headline else known.title)
-    return Article(title or None, published, author, text and _without_heading(text, title))
+    return Article(title or None, published, author, text and _without_trimmings(text, title))
 
 
-def _without_heading(text: str, title: str | None) -> str:
-    """On short pages trafilatura also takes the headline and the byline, which have their own columns."""
+def _body(document: Document) -> str | None:
+    """A page of only the text that was typed into the site's editor, where the markup tells which that is."""
+    parts = [each for each in document.select(_EDITED) if not any(map(_is_edited, each.ancestors))]
+    if len(parts) != 1:
+        return None
+    return f"<html><head></head><body><article>{parts[0].inner_html}</article></body></html>"
+
+
+def _is_edited(node: object) -> bool:
+    return isinstance(node, Element) and node.matches(_EDITED)
+
+
+def _without_layout(tree: Any) -> Any:
+    """Tables that only lay out a page become blocks, or trafilatura would write it as | cells |."""
+    for table in [] if tree is None else tree.xpath("//table"):
+        rows = table.xpath("./tr | ./*/tr")
+        sizes = [[len("".join(cell.text_content().split())) for cell in row] for row in rows]
+        one_column = all(sum(map(bool, row)) < 2 for row in sizes)
+        cells = [size for row in sizes for size in row]
+        if one_column or table.xpath(".//table") or max(cells) > max(200, 0.6 * sum(cells)):
+            for each in (
+                table,
+                *table.xpath("./tbody | ./thead"),
+                *rows,
+                *(cell for row in rows for cell in row),
+            ):
+                each.tag = "div"
+    return tree
+
+
+def _without_trimmings(text: str, title: str | None) -> str:
+    """On short pages trafilatura also takes menus, buttons, the headline and the byline."""
     lines = text.split("\n")
-    if len(lines) > 1 and lines[0].strip() == title:
-        del lines[0]
+    while len(lines) > 1 and _BUTTONS.fullmatch(lines[-1]):
+        del lines[-1]
+    for index, line in enumerate(lines[:-1]):
+        if line.strip() == title:
+            del lines[: index + 1]
+            break
+        if len(line) > 40 or "。" in line:
+            break
     first = lines[0]
     if (
         len(lines) > 1
@@ -112,6 +153,13 @@ def find_headline(document: Document) -> Element | None:
     for selector in ("h1", "article h2, main h2, [itemprop=headline]"):
         if found := next((each for each in headings if each.matches(selector)), None):
             return found
+    # An old page's headline is a mere cell, which the window's title begins with.
+    for node in (document.select_one("body") or document).descendants:
+        if isinstance(node, Text) and isinstance(holder := node.parent, Element):
+            text = "".join(node.data.split())
+            echoes = len(text) >= max(6, 0.5 * len(titles[0])) and titles[0].startswith(text)
+            if echoes and _line(holder).replace(" ", "") == text and not holder.closest("a, title"):
+                return holder
     return None
 
 

@@ -21,7 +21,7 @@ _MOST_COLUMNS = 120
 _ACTION = re.compile(
     r"\W*(?:(?:read|view|see|learn) (?:more|details?)|more|details?|continue reading|add to \w+(?: list)?"
     r"|buy(?: now)?|quick ?view|compare|share|reply|(?:posted )?(?:by|in|on)"
-    r"|详情|详细|查看.{0,2}|更多|阅读全文|加入购物车|立即.{2}|收藏|分享)?\W*",
+    r"|详情|详细|查看.{0,2}|更多|阅读全文|加入购物车|立即.{2}|收藏|分享|关注|(?:加入)?对比)?\W*",
     re.IGNORECASE,
 )
 _TITLE_NAME = re.compile(r"title|name|subject|headline|\btit\b|标题|名称|题目", re.IGNORECASE)

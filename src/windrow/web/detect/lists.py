@@ -14,9 +14,16 @@ from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
+from windrow.web.selectors import compile_selector
 
 # Menus and footers score below this; three dated headlines score above it.
 _CONVINCING = 12
+_SUGGESTS = re.compile(
+    r"推荐|相关|相似|同类|猜你|[也还]在?[看买]了|看了又看"
+    r"|recommend|related|similar|also (?:like|bought|viewed)",
+    re.IGNORECASE,
+)
+_MOST_SUGGESTED = 12
 
 
 def find_lists(page: Page) -> Iterator[Listing]:
@@ -48,6 +55,8 @@ def find_main(page: Page) -> Listing | None:
     best = next(lists, None)
     if is_json(page):
         return best or json_record(page)
+    if best and _is_suggested(best, page) and (details := find_details(page)) and len(details.fields) > 4:
+        return details
     if best and best.score >= _CONVINCING and (best.link or len(best.fields) > 4):
         return best
     if best is None or best.score < _CONVINCING:
@@ -60,6 +69,15 @@ def find_main(page: Page) -> Listing | None:
     if details and len(details.fields) > 2 and (best is None or _restates(best, details)):
         return details
     return best
+
+
+def _is_suggested(listing: Listing, page: Page) -> bool:
+    """Whether it is a few other things that a page about one thing suggests, going by its heading."""
+    if listing.each is None or len(listing.rows) > _MOST_SUGGESTED:
+        return False
+    first = compile_selector(listing.each).nodes(page.document)[0]
+    heading = compile_selector("./preceding::text()[normalize-space()][1]").first(first, page) or ""
+    return len(heading) < 40 and bool(_SUGGESTS.search(heading)) and not re.search("结果|results", heading)
 
 
 def _has_data(listing: Listing) -> bool:

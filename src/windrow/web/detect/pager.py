@@ -12,6 +12,7 @@ from itertools import islice, pairwise
 from urllib.parse import unquote
 
 from windrow.web import urls
+from windrow.web.detect.script_pagers import find_scripted_next
 from windrow.web.html import Document, Element, Text
 
 # The address that a link leads to, if any.
@@ -116,7 +117,10 @@ def find_next_link(document: Document, url: str) -> tuple[str, Element] | None:
 
     scores = {target: sum(signs.values()) + _step(url, target) for target, signs in evidence.items()}
     best = max(scores, key=scores.__getitem__, default=None)
-    return (best, links[best]) if best and scores[best] >= _ENOUGH else None
+    if best and scores[best] >= _ENOUGH:
+        return best, links[best]
+    scripted = find_scripted_next(document)
+    return scripted and (urls.absolute(document.base_url(url), scripted[0], document.encoding), scripted[1])
 
 
 def _signs(link: Element, text: str) -> dict[str, float]:
