@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from windrow.api.reruns import Replay, export_run, load_replay, repair, replay, retry
     from windrow.api.run import accept, check, last_run, preview, run
     from windrow.api.schedules import remove_schedule, schedule, schedules, switch_schedule
+    from windrow.api.workspace import set_connection, set_secret
     from windrow.engine.coordinator import Progress
     from windrow.engine.ledger import Failure
     from windrow.engine.result import Result, RunError
@@ -77,6 +78,8 @@ __all__ = [
     "runs",
     "schedule",
     "schedules",
+    "set_connection",
+    "set_secret",
     "submit",
     "switch_schedule",
     "wait",
@@ -102,6 +105,7 @@ _HOMES = {
     ),
     **dict.fromkeys(("Replay", "export_run", "load_replay", "repair", "replay", "retry"), "api.reruns"),
     **dict.fromkeys(("remove_schedule", "schedule", "schedules", "switch_schedule"), "api.schedules"),
+    **dict.fromkeys(("set_connection", "set_secret"), "api.workspace"),
     "plugins": "api.plugins",
     "RunInfo": "engine.summary",
     "JobResult": "jobs.result",

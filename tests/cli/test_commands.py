@@ -120,3 +120,8 @@ def test_a_listed_connection_shows_no_part_of_its_password(flows):
 )
 def test_slips_in_punctuation_are_explained(flows, step, hint):
     assert hint in str(flows.problems(f"- rows: [{{link: a, name: b}}]\n- {step}"))
+
+
+def test_running_a_hawk_project_points_to_import(flows):
+    (flows.folder / "p.xml").write_text('<root><Doc Name="a: b"/></root>', encoding="utf-8")
+    assert "windrow import p.xml" in flows.cli("run", "p.xml").stderr

@@ -249,9 +249,15 @@ def _secret_name(url: str, label: str) -> str:
 
 def _wait_for(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | None = None) -> T:
     """In a thread of its own, since a notebook's has an event loop already."""
+
+    def finish() -> T:
+        # Jupyter on Windows chooses a kind of loop that cannot start the browser's driver.
+        with asyncio.Runner(loop_factory=getattr(asyncio, "ProactorEventLoop", None)) as runner:
+            return runner.run(work)
+
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(lambda context: context.run(asyncio.run, work), copy_context()).result()
+            return thread.submit(copy_context().run, finish).result()
         finally:
             if on_interrupt:
                 on_interrupt()

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from windrow.engine.result import Result
 
 Folder = str | Path | None
+Named = str | Path | Flow
 _ID = re.compile(r"(?:\d+-\d{8}-)?[0-9a-f]{8}")
 _POLL_SECONDS = 0.1
 
@@ -57,7 +58,7 @@ class Located(NamedTuple):
         return self.workspace.folder / self.info.flow
 
 
-def runs(flow: str | Path | None = None, *, workspace: Folder = None) -> list[RunInfo]:
+def runs(flow: Named | None = None, *, workspace: Folder = None) -> list[RunInfo]:
     """The runs of a flow or job, or of the whole workspace, queued ones included. Newest first."""
     space = workspace_of(flow, workspace)
     place = flow and place_of(Path(flow), space)
@@ -71,7 +72,7 @@ def runs(flow: str | Path | None = None, *, workspace: Folder = None) -> list[Ru
     return sorted(found.values(), key=lambda info: datetime.fromisoformat(info.started), reverse=True)
 
 
-def run_info(run: str | Path, *, workspace: Folder = None) -> RunInfo:
+def run_info(run: Named, *, workspace: Folder = None) -> RunInfo:
     """For a flow, the run that is under way, or else the latest."""
     space = workspace_of(run, workspace)
     name = run if is_id(run) else place_of(Path(run), space)
@@ -89,7 +90,7 @@ def run_info(run: str | Path, *, workspace: Folder = None) -> RunInfo:
     return max(found, key=lambda info: (info.state == "running", datetime.fromisoformat(info.started)))
 
 
-def locate(run: str | Path, workspace: Folder = None, *, finished: bool = False) -> Located:
+def locate(run: Named, workspace: Folder = None, *, finished: bool = False) -> Located:
     """A run that has begun. With `finished`, a flow's unfinished reruns are passed over."""
     space = workspace_of(run, workspace)
     if is_id(run):
@@ -100,10 +101,13 @@ def locate(run: str | Path, workspace: Folder = None, *, finished: bool = False)
         info = read_summary(folder)
         if info and not (finished and info.origin and info.state not in FINISHED and not is_id(run)):
             return Located(space, folder, info)
-    raise NoSuchRun(tr(f'{space.folder} has no run of "{run}".', f"{space.folder} 中没有“{run}”的运行记录。"))
+    name = os.fspath(run)
+    raise NoSuchRun(
+        tr(f'{space.folder} has no run of "{name}".', f"{space.folder} 中没有“{name}”的运行记录。")
+    )
 
 
-def result_of(run: str | Path, *, workspace: Folder = None) -> "Result":
+def result_of(run: Named, *, workspace: Folder = None) -> "Result":
     """An ended run's counts for each step, rows and failed rows."""
     from windrow.engine.result import Result
     from windrow.jobs.result import JobResult
@@ -118,7 +122,7 @@ def result_of(run: str | Path, *, workspace: Folder = None) -> "Result":
     return (JobResult if info.kind == "job" else Result).from_json(record["result"], folder)
 
 
-def failures_of(run: str | Path, *, limit: int = -1, workspace: Folder = None) -> "list[Failure]":
+def failures_of(run: Named, *, limit: int = -1, workspace: Folder = None) -> "list[Failure]":
     """A run's failed rows so far, whether or not it has ended."""
     from windrow.engine.ledger import Ledger
 
@@ -126,11 +130,11 @@ def failures_of(run: str | Path, *, limit: int = -1, workspace: Folder = None) -
         return list(ledger.failures(limit))
 
 
-def run_log(run: str | Path, *, workspace: Folder = None) -> str:
+def run_log(run: Named, *, workspace: Folder = None) -> str:
     return (locate(run, workspace).folder / LOG_FILE).read_text("utf-8", errors="replace")
 
 
-def run_source(run: str | Path, *, workspace: Folder = None) -> str:
+def run_source(run: Named, *, workspace: Folder = None) -> str:
     """The text of the flow or job as the run had it."""
     return str((read_record(locate(run, workspace).folder) or {}).get("flow", ""))
 
@@ -140,15 +144,20 @@ def given_params(folder: Path) -> dict[str, str]:
 
 
 def submit(
-    flow: str | Path, params: Mapping[str, Any] | None = None, *, by: str = "", workspace: Folder = None
+    flow: Named,
+    params: Mapping[str, Any] | None = None,
+    *,
+    full: bool = False,
+    by: str = "",
+    workspace: Folder = None,
 ) -> RunInfo:
     """Queue a run of a flow or job, and return at once. It goes on after this process has ended."""
     space = workspace_of(flow, workspace)
-    Flow.load(flow)
-    return _queue(Ticket(place_of(Path(flow), space), as_texts(params), by=by), space)
+    (flow if isinstance(flow, Flow) else Flow.load(flow)).require_saved()
+    return _queue(Ticket(place_of(Path(flow), space), as_texts(params), by=by, full=full), space)
 
 
-def submit_again(run: str | Path, action: Action, *, by: str = "", workspace: Folder = None) -> RunInfo:
+def submit_again(run: Named, action: Action, *, by: str = "", workspace: Folder = None) -> RunInfo:
     """Queue a run's resumption or retry, or the loading of its replay."""
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if action != "resume":
@@ -173,26 +182,26 @@ def submit_again(run: str | Path, action: Action, *, by: str = "", workspace: Fo
     return _queue(ticket, space)
 
 
-def resume(run: str | Path, *, workspace: Folder = None) -> RunInfo:
+def resume(run: Named, *, workspace: Folder = None) -> RunInfo:
     """Queue a paused, cancelled, interrupted or failed run again. It goes on from where it was."""
     return submit_again(run, "resume", workspace=workspace)
 
 
-def pause(run: str | Path, *, workspace: Folder = None) -> None:
+def pause(run: Named, *, workspace: Folder = None) -> None:
     """Stop a queued or running run, which takes a few seconds. Schedules of its flow wait for it."""
     _stop(run, workspace, "")
 
 
-def cancel(run: str | Path, *, force: bool = False, workspace: Folder = None) -> None:
+def cancel(run: Named, *, force: bool = False, workspace: Folder = None) -> None:
     """Stop a run and let the next take its place. What it did is kept. `force` kills its process."""
     info = _stop(run, workspace, CANCEL)
     if force and info.state == "running" and info.process and not info.by.startswith("job "):
-        with suppress(ProcessLookupError):
+        with suppress(OSError):  # it may just have ended
             os.kill(info.process, getattr(signal, "SIGKILL", signal.SIGTERM))
     dispatch(workspace_of(run, workspace))
 
 
-def wait(run: str | Path, *, seconds: float | None = None, workspace: Folder = None) -> RunInfo:
+def wait(run: Named, *, seconds: float | None = None, workspace: Folder = None) -> RunInfo:
     """Until the run is neither queued nor running, or for that long at most."""
     space, begun = workspace_of(run, workspace), time.monotonic()
     info = run_info(run, workspace=workspace)
@@ -204,7 +213,7 @@ def wait(run: str | Path, *, seconds: float | None = None, workspace: Folder = N
     return info
 
 
-def remove_run(run: str | Path, *, workspace: Folder = None) -> None:
+def remove_run(run: Named, *, workspace: Folder = None) -> None:
     """Take a run out of the history, with its pages and all that it staged."""
     from windrow.engine.runs import supersede
     from windrow.engine.stored import WROTE_FILE
@@ -244,7 +253,7 @@ def _queue(ticket: Ticket, space: Workspace) -> RunInfo:
     return run_info(ticket.id, workspace=space.folder)
 
 
-def _stop(run: str | Path, workspace: Folder, text: str) -> RunInfo:
+def _stop(run: Named, workspace: Folder, text: str) -> RunInfo:
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if info.state in (*FINISHED, "failed"):
         raise _refusal(info, tr("There is nothing to stop.", "无需停止。"))
@@ -267,9 +276,9 @@ def _refusal(info: RunInfo, why: str) -> WindrowError:
     return WindrowError(tr(f"Run {info.id} is {state}. {why}", f"运行 {info.id} 的状态是“{state}”。{why}"))
 
 
-def is_id(run: str | Path | None) -> bool:
+def is_id(run: Named | None) -> bool:
     return isinstance(run, str) and _ID.fullmatch(run) is not None
 
 
-def workspace_of(run: str | Path | None, workspace: Folder) -> Workspace:
+def workspace_of(run: Named | None, workspace: Folder) -> Workspace:
     return open_workspace(workspace, Path() if run is None or is_id(run) else Path(run).resolve().parent)

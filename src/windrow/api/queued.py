@@ -64,7 +64,7 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
     from windrow.jobs.alerts import alerts_of
     from windrow.jobs.runner import run_file
 
-    around = setup(workspace, Settings(broker=read_config(workspace).broker or None))
+    around = setup(workspace, Settings(broker=read_config(workspace).broker or None, full=ticket.full))
     launch = Launch(ticket.id, ticket.by, (ticket.file(workspace, "stop"),))
     params, base = ticket.params, None
     if ticket.action != "run":

@@ -23,9 +23,9 @@ def _grouped() -> Iterator[tuple[str, list[str]]]:
 
 
 def overview() -> str:
-    lines = []
+    lines, width = [], max(map(len, step_groups())) + 2
     for title, names in _grouped():
-        lines += [title, *(f"  {name:<14}{step_class(name).about.label}" for name in names), ""]
+        lines += [title, *(f"  {name:<{width}}{step_class(name).about.label}" for name in names), ""]
     return "\n".join(
         [*lines, tr("For one step's options: windrow steps NAME", "查看某个步骤的选项：windrow steps 步骤名")]
     )

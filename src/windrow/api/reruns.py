@@ -5,7 +5,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from windrow.api.history import Folder, Located, given_params, locate, result_of
+from windrow.api.history import Folder, Located, Named, given_params, locate, result_of
 from windrow.api.run import FlowLike, Params, _finished, _open
 from windrow.engine import reruns
 from windrow.engine.graph import build_graph
@@ -28,7 +28,7 @@ class Replay:
 
 
 def retry(
-    run: str | Path, *, broker: str | None = None, workspace: Folder = None, progress: Report = None
+    run: Named, *, broker: str | None = None, workspace: Folder = None, progress: Report = None
 ) -> Result:
     """Do a flow's latest run again, requesting only what failed. Appending sinks get only the new rows.
 
@@ -37,11 +37,11 @@ def retry(
     found = _flow_run(run, workspace)
     if found.info.state == "complete":
         return result_of(found.info.id, workspace=found.workspace.folder)
-    return _rerun(found, None, "retry", Settings(broker=broker), progress)
+    return _rerun(found, run, None, "retry", Settings(broker=broker), progress)
 
 
 def replay(
-    run: str | Path,
+    run: Named,
     params: Params = None,
     *,
     flow: FlowLike | None = None,
@@ -62,20 +62,20 @@ def replay(
             return _replay(Path(folder), edited, params, space, None, progress)
     found = _flow_run(run, workspace)
     edited = _open(
-        flow or found.flow, found.workspace.folder, {**given_params(found.folder), **(params or {})}
+        flow or _source(found, run), found.workspace.folder, {**given_params(found.folder), **(params or {})}
     )[0]
     own = result_of(found.info.id, workspace=found.workspace.folder) if found.info.state in FINISHED else None
     return _replay(found.folder, edited, params, found.workspace, own, progress)
 
 
 def load_replay(
-    run: str | Path, params: Params = None, *, workspace: Folder = None, progress: Report = None
+    run: Named, params: Params = None, *, workspace: Folder = None, progress: Report = None
 ) -> Result:
     """Rebuild a run from its kept pages with its file as it is now, and write to the sinks."""
-    return _rerun(_flow_run(run, workspace), params, "replay", Settings(), progress)
+    return _rerun(_flow_run(run, workspace), run, params, "replay", Settings(), progress)
 
 
-def export_run(run: str | Path, path: str | Path, *, workspace: Folder = None) -> Path:
+def export_run(run: Named, path: str | Path, *, workspace: Folder = None) -> Path:
     """Write a run's flow, log, failed rows and pages to a zip file for `replay`, without credentials."""
     from windrow.jobs.bundles import pack
 
@@ -84,7 +84,7 @@ def export_run(run: str | Path, path: str | Path, *, workspace: Folder = None) -
     return Path(path)
 
 
-def repair(run: str | Path, *, workspace: Folder = None) -> list[Repair]:
+def repair(run: Named, *, workspace: Folder = None) -> list[Repair]:
     """Put the selectors that a doubting run proposed into its flow's file."""
     found = _flow_run(run, workspace)
     if not found.info.repairs:
@@ -124,7 +124,7 @@ def _put(repair: Repair, flow: Flow, line: int) -> bool:
     return True
 
 
-def _flow_run(run: str | Path, workspace: Folder) -> Located:
+def _flow_run(run: Named, workspace: Folder) -> Located:
     found = locate(run, workspace, finished=True)
     if found.info.kind == "job":
         raise FlowError(
@@ -140,9 +140,18 @@ def _flow_run(run: str | Path, workspace: Folder) -> Located:
     return found
 
 
-def _rerun(found: Located, params: Params, action: str, settings: Settings, progress: Report) -> Result:
+def _source(found: Located, run: Named) -> FlowLike:
+    """A flow that was built in Python may have no file, or differ from it."""
+    return run if isinstance(run, Flow) else found.flow
+
+
+def _rerun(
+    found: Located, run: Named, params: Params, action: str, settings: Settings, progress: Report
+) -> Result:
     params = {**given_params(found.folder), **(params or {})}
-    graph = build_graph(_open(found.flow, found.workspace.folder, params)[0], params, found.workspace)
+    graph = build_graph(
+        _open(_source(found, run), found.workspace.folder, params)[0], params, found.workspace
+    )
     return _finished(reruns.rerun(graph, found.folder, action, settings, progress, Launch()))
 
 

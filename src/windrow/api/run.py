@@ -1,5 +1,6 @@
 """Checking, running and previewing flows."""
 
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from windrow.engine.stages.base import Settings
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace, open_workspace
+from windrow.language import tr
 from windrow.steps.runtime import Delivery
 
 FlowLike = Flow | str | Path
@@ -124,6 +126,13 @@ def accept(flow: FlowLike, *, workspace: Folder = None) -> list[Delivery]:
 
 
 def _open(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple[Flow, Workspace]:
+    if not isinstance(flow, str | os.PathLike) or "\n" in os.fspath(flow):
+        raise FlowError(
+            tr(
+                "Give a path or a Flow. Flow.build(steps) makes one of a list, and Flow(text) of YAML.",
+                "请传入文件路径或 Flow。Flow.build(步骤列表) 或 Flow(YAML 文本) 可以得到 Flow。",
+            )
+        )
     if not isinstance(flow, Flow) and Path(flow).suffix.lower() in (".ktr", ".kjb", ".hpl", ".hwf"):
         from windrow.api.importing import opened
 

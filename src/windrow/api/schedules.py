@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 import tzlocal
 
-from windrow.api.history import Folder, as_texts
+from windrow.api.history import Folder, Named, as_texts
 from windrow.engine.history import place_of
 from windrow.errors import FlowError, did_you_mean
+from windrow.flow.document import Flow
 from windrow.flow.workspace import open_workspace
 from windrow.jobs.schedules import Schedule
 from windrow.jobs.store import Store, transaction
@@ -47,7 +48,7 @@ def timing(cron: str | None = None, every: str | float | None = None, zone: str 
 
 
 def schedule(
-    flow: str | Path,
+    flow: Named,
     params: Mapping[str, Any] | None = None,
     *,
     cron: str | None = None,
@@ -68,6 +69,8 @@ def schedule(
     from windrow.flow.params import Variables
     from windrow.jobs.alerts import read_alerts
 
+    if isinstance(flow, Flow):
+        flow.require_saved()
     made = timing(cron, every, zone)
     source, space = _open(flow, workspace, params)
     made.name, made.flow, made.params = name or Path(flow).stem, place_of(Path(flow), space), as_texts(params)

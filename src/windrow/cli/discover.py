@@ -67,7 +67,7 @@ def discover(
 
 
 def _command(source: str) -> str:
-    import chardet
+    from windrow.flow import encodings
 
     if source.startswith(("curl ", "curl.exe ")):
         return source
@@ -81,10 +81,7 @@ def _command(source: str) -> str:
             )
         )
     data = Path(source).read_bytes()
-    found = chardet.detect(
-        data, include_encodings=("utf-8", "utf-8-sig", "utf-16", "gb18030"), no_match_encoding="utf-8"
-    )
-    return data.decode(found["encoding"] or "utf-8", "replace")
+    return data.decode(encodings.detect(data), "replace")
 
 
 def _show(found: "Discovered", save: Path | None) -> None:

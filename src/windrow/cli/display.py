@@ -32,7 +32,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def watch(run: Callable[[Callable[[Progress], None]], Result]) -> Result:
-    """Run with a live line on a terminal, or a line now and then in a log."""
+    """Run with a live line on a terminal, or a line in a log, ever more rarely."""
     logged = 0.0
     with ExitStack() as stack:
         status = stack.enter_context(Console(stderr=True).status("")) if sys.stderr.isatty() else None
@@ -41,7 +41,7 @@ def watch(run: Callable[[Callable[[Progress], None]], Result]) -> Result:
             nonlocal logged
             if status:
                 status.update(Text(_progress_line(progress)))
-            elif progress.seconds > logged + _LOG_SECONDS:
+            elif progress.seconds > logged + max(_LOG_SECONDS, min(logged / 10, 300)):
                 logged = progress.seconds
                 print(_progress_line(progress), file=sys.stderr, flush=True)
 

@@ -148,7 +148,9 @@ def rows(
     if result is None:
         raise WindrowError(tr(f"{flow} has no finished run.", f"{flow} 还没有已结束的运行。"))
     if output:
-        display.show_deliveries(export(failure_batches(result) if failed else result.batches(), output))
+        display.show_deliveries(
+            export(failure_batches(result) if failed else result.batches(nested=True), output)
+        )
     elif as_json and failed:
         for failure in result.failures():
             display.print_json(failure)

@@ -77,7 +77,7 @@ def replay(
         sys.stdout.flush()
         display.show_trouble(replayed.result)
     if output:
-        deliveries = export(replayed.result.batches(), output)
+        deliveries = export(replayed.result.batches(nested=True), output)
         display.show_deliveries(() if as_json else deliveries)
     if load:
         result = display.watch(

@@ -51,10 +51,21 @@ class Result:
     def exit_code(self) -> int:
         return _EXIT_CODES[self.status]
 
-    def batches(self) -> Iterator[pl.DataFrame]:
-        """The last step's rows, for results too large for memory. Nested values are JSON text."""
+    def __repr__(self) -> str:
+        """What a notebook shows."""
+        counts = f"{self.status}: {self.rows:,} rows, {self.failed:,} failed, {self.pages:,} pages"
+        written = [f"{each.rows:,} rows → {each.waiting or each.target}" for each in self.deliveries]
+        return (
+            "\n  ".join([f"<{type(self).__name__} {counts}", *written, *self.problems, *self.warnings]) + ">"
+        )
+
+    def batches(self, *, nested: bool = False) -> Iterator[pl.DataFrame]:
+        """The last step's rows, for results too large for memory.
+
+        Nested and mixed values are text, or with `nested` stay of the type that sinks take.
+        """
         for rows in self._spool():
-            yield _plain(rows)
+            yield rows.drop(frames.PAGE, strict=False) if nested else _plain(rows)
 
     def frame(self) -> pl.DataFrame:
         """The last step's rows. Nested values are JSON text."""
@@ -131,7 +142,9 @@ class Result:
 def _plain(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.drop(frames.PAGE, strict=False)
     return rows.with_columns(
-        frames.col(name).ext.storage() for name, dtype in rows.schema.items() if dtype == frames.JSON
+        frames.as_text(frames.col(name), dtype).alias(name)
+        for name, dtype in rows.schema.items()
+        if dtype == frames.JSON
     )
 
 

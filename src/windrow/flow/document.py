@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
 
-import chardet
 from ruamel.yaml import YAML
+from ruamel.yaml.representer import RepresenterError
 
 from windrow.errors import FlowError, Problem, did_you_mean
+from windrow.flow import encodings
 from windrow.flow.workspace import write_atomically
 from windrow.flow.yaml_tree import Items, Map, read_tree
 from windrow.language import tr
@@ -19,7 +21,6 @@ from windrow.language import tr
 FLOW_FORMAT = 1
 MAX_BYTES = 20_000_000
 TOP_KEYS = ("windrow", "name", "note", "params", "http", "steps")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030")
 
 
 @dataclass
@@ -29,6 +30,12 @@ class Flow:
     text: str
     path: Path
 
+    def __init__(self, text: str, path: str | Path = "flow.yaml") -> None:
+        self.text, self.path = text, Path(path)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @classmethod
     def load(cls, path: str | Path) -> Self:
         path = Path(path)
@@ -37,10 +44,7 @@ class Flow:
                 data = file.read(MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
                 raise ValueError(tr("it is larger than 20 MB", "文件超过 20 MB"))
-            encoding = chardet.detect(
-                data, include_encodings=_ENCODINGS, no_match_encoding="utf-8", max_bytes=MAX_BYTES
-            )
-            return cls(data.decode(encoding["encoding"] or "utf-8"), path)
+            return cls(data.decode(encodings.detect(data)), path)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             message = tr(f"The flow cannot be read: {cause}.", f"无法读取流程文件：{cause}。")
@@ -50,7 +54,7 @@ class Flow:
     @classmethod
     def build(
         cls,
-        steps: Sequence[Mapping[str, Any]],
+        steps: Sequence[Mapping[str, Any] | str],
         *,
         name: str = "flow",
         params: Mapping[str, Any] | None = None,
@@ -78,8 +82,20 @@ class Flow:
         self.path = Path(path or self.path)
         write_atomically(self.path, self.text)
 
+    def require_saved(self) -> None:
+        """For work that another process does, which reads the file."""
+        if not self.path.is_file() or Flow.load(self.path).text.splitlines() != self.text.splitlines():
+            message = tr("Save the flow first: flow.save().", "请先保存流程：flow.save()。")
+            raise FlowError(Problem(message, str(self.path)))
+
     def tree(self) -> Map:
         """The flow's content, checked as far as its top level goes."""
+        if self.text.lstrip().startswith("<"):
+            message = tr(
+                f"This is no flow. If it is a Hawk project, convert it: windrow import {self.path}",
+                f"这不是流程文件。如果是 Hawk 工程，请先转换：windrow import {self.path}",
+            )
+            raise FlowError(Problem(message, str(self.path)))
         top = read_tree(self.text, str(self.path))
         if not isinstance(top, Map):
             message = tr(
@@ -130,10 +146,22 @@ def _round_trip() -> YAML:
     yaml.width = 4096
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_multi_representer(Path, lambda writer, path: writer.represent_str(str(path)))
+    yaml.representer.add_representer(Decimal, lambda writer, number: writer.represent_str(str(number)))
     return yaml
 
 
 def _dump(document: Any) -> str:
     text = io.StringIO()
-    _round_trip().dump(document, text)
+    try:
+        _round_trip().dump(document, text)
+    except RepresenterError as error:
+        shown = str(error).partition(": ")[2].partition("\n")[0][:80]
+        raise FlowError(
+            tr(
+                f"A flow holds only text, numbers, dates, lists and dicts, not {shown}. "
+                "Write a frame to a Parquet file for read_file, and give a script as text.",
+                f"流程只能包含文字、数字、日期、列表和字典，不能包含 {shown}。"
+                "数据框请先写成 Parquet 文件再用 read_file 读取，脚本请写成文字。",
+            )
+        ) from None
     return text.getvalue()

@@ -18,7 +18,7 @@ class EntryRun:
     rows: int | None = None
 
 
-@dataclass
+@dataclass(repr=False)
 class JobResult(Result):
     """`pages`, `rows` and `failed` add up the flows that it ran. Its one row holds its variables."""
 
