@@ -3,7 +3,7 @@ import polars as pl
 from windrow.flow.template import Template
 from windrow.language import Text
 from windrow.steps.base import About, Example, Transform
-from windrow.steps.code._expressions import SqlStep, SqlText, evaluate, translate
+from windrow.steps.code._expressions import SqlStep, SqlText, translate
 from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables.frames import CAUSE, HIDDEN
@@ -41,7 +41,7 @@ class Fail(SqlStep, Transform):
         return inputs[0]
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        found = evaluate("where", {_MATCHED: self.where}, rows, context, conditions=True)
+        found = self.evaluate("where", {_MATCHED: self.where}, rows, context, conditions=True)
         places = found[_MATCHED].arg_true()
         messages = pl.Series(map(self.message.render, rows[places].iter_rows(named=True)), dtype=pl.String)
         return Outcome.checked(

@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import Field, PrivateAttr, ValidatorFunctionWrapHandler, WrapValidator
 
 from windrow.errors import OptionError, WindrowError
-from windrow.flow.values import Expanded
+from windrow.flow.values import Expanded, parts_of
 from windrow.steps.base import Step
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Context
@@ -17,6 +17,8 @@ from windrow.tables.frames import Schema
 
 if TYPE_CHECKING:
     from windrow.tables.sql.formulas import Formulas
+
+_KEPT_TRANSLATIONS = 64
 
 
 def _keep_parameters(value: Any, as_text: ValidatorFunctionWrapHandler) -> Any:
@@ -31,6 +33,36 @@ class SqlStep(Step):
     """SQL ignores the case of names, so `makes` looks its columns up. The engine watches for the rest."""
 
     _expected: set[str] = PrivateAttr(default_factory=set)
+    _translated: dict[object, "Formulas"] = PrivateAttr(default_factory=dict)
+
+    def evaluate(
+        self,
+        option: str,
+        expressions: Mapping[str, str],
+        rows: pl.DataFrame,
+        context: Context,
+        *,
+        conditions: bool = False,
+    ) -> pl.DataFrame:
+        """A column for each expression, `CAUSE` and `ROW`."""
+        from windrow.tables.sql.mixed import by_cell_type
+
+        def formulas(some: pl.DataFrame) -> "Formulas":
+            key = (
+                *((name, *parts_of(text)) for name, text in expressions.items()),
+                str(some.schema),
+                context.started,
+                context.seed,
+            )
+            if key not in self._translated:
+                if len(self._translated) >= _KEPT_TRANSLATIONS:
+                    self._translated.clear()
+                self._translated[key] = translate(
+                    option, expressions, context.inputs[0], some, context, conditions=conditions
+                )
+            return self._translated[key]
+
+        return by_cell_type(rows, formulas(rows).used.values(), lambda some: formulas(some).run(some))
 
     def expect(self, names: set[str] | None) -> None:
         """Note columns that the input is not known to have, but may turn out to."""
@@ -73,23 +105,3 @@ def translate(
         with blaming(option, "" if conditions else f"{name}: "):
             formulas.add(name, parse_expression(text), conditions)
     return formulas
-
-
-def evaluate(
-    option: str,
-    expressions: Mapping[str, str],
-    rows: pl.DataFrame,
-    context: Context,
-    *,
-    conditions: bool = False,
-) -> pl.DataFrame:
-    """A column for each expression, `CAUSE` and `ROW`."""
-    from windrow.tables.sql.mixed import by_cell_type
-
-    def formulas(some: pl.DataFrame) -> "Formulas":
-        return translate(option, expressions, context.inputs[0], some, context, conditions=conditions)
-
-    whole = formulas(rows)
-    return by_cell_type(
-        rows, whole.used.values(), lambda some: (whole if some is rows else formulas(some)).run(some)
-    )

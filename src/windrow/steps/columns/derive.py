@@ -5,7 +5,7 @@ from pydantic import Field
 
 from windrow.language import Text
 from windrow.steps.base import About, Example, Transform
-from windrow.steps.code._expressions import SqlStep, SqlText, evaluate, translate
+from windrow.steps.code._expressions import SqlStep, SqlText, translate
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Context, Outcome, Site
 
@@ -37,5 +37,5 @@ class Derive(SqlStep, Transform):
         return inputs[0].plus(*self.columns)
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        made = evaluate("columns", self.columns, rows, context)
+        made = self.evaluate("columns", self.columns, rows, context)
         return Outcome.checked(rows, rows.with_columns(made.get_columns()))

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, model_validator
 from windrow.flow.values import Expanded, Substituted
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Stateful, cell_cause
-from windrow.steps.code._expressions import SqlStep, SqlText, evaluate, translate
+from windrow.steps.code._expressions import SqlStep, SqlText, translate
 from windrow.steps.options import Column, Columns, option
 from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
@@ -143,7 +143,7 @@ class Filter(SqlStep, Stateful):
         """Whether each row matches, and the cause where that cannot be told."""
         matched, cause = self._test_text(rows)
         if conditions := self._conditions():
-            found = evaluate("where", conditions, rows, context, conditions=True)
+            found = self.evaluate("where", conditions, rows, context, conditions=True)
             cause = cause.zip_with(~matched, found[CAUSE])  # a row that is ruled out already cannot fail
             matched = matched & found.select(pl.all_horizontal(list(conditions))).to_series()
         return matched != self.invert, cause

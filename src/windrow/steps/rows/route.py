@@ -3,7 +3,7 @@ import polars as pl
 from windrow.errors import OptionError
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Transform
-from windrow.steps.code._expressions import SqlStep, SqlText, evaluate, translate
+from windrow.steps.code._expressions import SqlStep, SqlText, translate
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables import frames
@@ -50,7 +50,7 @@ class Route(SqlStep, Transform):
         outputs, failed = {}, []
         for name, condition in self.outputs.items():
             # Only rows that no earlier condition took are tested, so one condition can guard the next.
-            found = evaluate("outputs", {_MATCHED: condition}, rows, context, conditions=True)
+            found = self.evaluate("outputs", {_MATCHED: condition}, rows, context, conditions=True)
             good, matched = found[CAUSE].is_null(), found[_MATCHED]
             failed.append(rows.with_columns(found[CAUSE]).filter(~good))
             outputs[name], rows = rows.filter(good & matched), rows.filter(good & ~matched)

@@ -26,7 +26,9 @@ NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _GROUPED = r"[+-]?\d{1,3}(?:,\d{3})+(?:\.\d*)?"
 _CLOCK = r"(\d{1,2})(?:[[:punct:]](\d{1,2})(?:[[:punct:]](\d{1,2})(?:\.(\d*))?)?)?"
 _MOMENT = rf"^\s*(\d{{4}}|\d\d)[[:punct:]](\d{{1,2}})[[:punct:]](\d{{1,2}})(?:(?:T|\s+){_CLOCK})?"
-_ISO_MOMENT = r"^[12]\d{3}-\d\d-\d\d(?: (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?$"
+# Whether DuckDB's own cast reads the text as MySQL does.
+_ISO_MOMENT = r"regexp_matches(#0, '^[12]\d{3}-\d\d-\d\d(?: (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?$')"
+_PLAIN_NUMBER = "#0 BETWEEN '0' AND ':' AND NOT contains(#0, '_')"
 _PACKED_MOMENT = r"^\s*(\d{4}|\d\d)(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)(\.\d*)?)?\s*$"
 # DuckDB writes 1.0, 1e-05 and 1e+16 where MySQL writes 1, 0.00001 and 1e16.
 _DOUBLE_TEXT = r"""CASE
@@ -52,6 +54,13 @@ def timestamp_of(parts: str) -> str:
 def finite(sql: str) -> str:
     """An error, as in MySQL, where DuckDB would go on with infinity."""
     return fill("CASE WHEN isfinite(#0) THEN #0 ELSE CAST(#0 AS BIGINT) END", sql)
+
+
+def _usually(text: str, is_usual: str, target: str, read: str) -> str:
+    """`read`, but the usual spelling is cast without being taken apart, which is several times the work."""
+    if len(text) > 100:  # more than a column, so not worth computing again
+        return read
+    return f"coalesce(CASE WHEN {fill(is_usual, text)} THEN TRY_CAST({text} AS {target}) END, {read})"
 
 
 def _clock_text(sql: str, layout: str) -> str:
@@ -160,7 +169,8 @@ class Casts:
             return read
         digits = f"regexp_extract({self._with_truth_as_digits(value)}, '^\\s*({pattern})', 1)"
         if target == "DOUBLE":
-            return f"TRY_CAST(regexp_replace({digits}, '^$', '0') AS DOUBLE)"
+            read = f"TRY_CAST(regexp_replace({digits}, '^$', '0') AS DOUBLE)"
+            return _usually(self.plain(value), _PLAIN_NUMBER, "DOUBLE", read)
         most = "9223372036854775807" if target == "BIGINT" else "9" * (38 - int(target[12:-1]))
         limit = f"CAST(if(starts_with(#0, '-'), '-{most}', '{most}') AS {target})"
         return fill(
@@ -204,9 +214,7 @@ class Casts:
         spelled = rf"regexp_replace({text}, '{_PACKED_MOMENT}', '\1-\2-\3 \4:\5:\6\7')"
         end = r"(?: :{2}|\s*)$" if self.strict else r"(?:\D|$)"
         read = timestamp_of(f"regexp_extract({spelled}, '{_MOMENT}{end}', ['y','m','d','h','i','s','f'])")
-        # The usual spelling needs no taking apart, which is ten times the work.
-        usual = f"CASE WHEN regexp_matches(#0, '{_ISO_MOMENT}') THEN TRY_CAST(#0 AS TIMESTAMP) END"
-        return f"coalesce({fill(usual, text)}, {read})" if len(text) < 100 else read
+        return _usually(text, _ISO_MOMENT, "TIMESTAMP", read)
 
     def date(self, value: Value) -> str:
         return value.sql if value.kind == Kind.DATE else f"CAST({self.moment(value)} AS DATE)"

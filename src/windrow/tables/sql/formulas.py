@@ -1,6 +1,7 @@
 """Expressions over single rows, in which a value that will not convert fails its row."""
 
 from datetime import datetime
+from functools import cached_property
 
 import duckdb
 import polars as pl
@@ -53,7 +54,7 @@ class Formulas:
                 parts += [start, f"left({self.to.text(value)}, 200)", quote(tr('", ', "”，"))]
         return f"concat({', '.join([*parts, quote(tr('the result is out of range', '结果超出范围'))])})"
 
-    @property
+    @cached_property
     def used(self) -> dict[str, str]:
         """The input columns that the expressions read, by field."""
         return self.input.used_in(self._sql(careful=True))

@@ -151,7 +151,7 @@ def _settled(head: str) -> tuple[str | None, ...] | None:
 def split_column(text: pl.Expr, work: Work) -> list[pl.Expr]:
     """Like `split`. Addresses differ, but few of their beginnings do, so each of those is read once."""
     text = work.hold(text)
-    head = work.hold(text.str.extract(r"^[^\s市州盟]{2,12}[市州盟][^\s区县市旗]{1,12}[区县市旗]", 0))
+    head = work.hold(text.str.extract(r"^\S{2,16}?[市州盟][^\s区县市旗]{1,12}[区县市旗]", 0))
     known = work.each(head, _settled, pl.List(pl.String))
     rest = text.str.strip_prefix(head).str.replace(f"^{_GAPS}", "").str.strip_chars_end().replace("", None)
     others = work.each(pl.when(known.is_null()).then(text), split, pl.List(pl.String))

@@ -69,7 +69,11 @@ class Masking:
         dated = dtype == pl.Date or (isinstance(dtype, pl.Datetime) and not dtype.time_zone)
         with suppress(ValueError):  # a mask of the wrong kind, for which every value fails
             if dtype == pl.String and self.to in ("integer", "float") and self.numbers.is_plain:
-                made = cell.str.strip_chars_start(" ").cast(self.dtype, strict=False)
+                text = cell.str.strip_chars_start(" ")
+                if self.numbers.grouping and self.group == ",":
+                    grouped = text.str.contains(r"^-?[0-9][0-9,]*(?:\.[0-9]+)?$")
+                    text = pl.when(grouped).then(text.str.replace_all(",", "", literal=True))
+                made = text.cast(self.dtype, strict=False)
                 made = pl.when(made.is_finite()).then(made)
             elif dtype == pl.String and self.dtype == pl.Datetime and (codes := self.dates.codes):
                 if "%d" in codes and "%m" in codes and "%Y" in codes and ("%H" in codes) == ("%M" in codes):
