@@ -205,7 +205,7 @@ def _select(node: Any, selector: Selector) -> list[Any]:
     if selector is None or isinstance(selector, slice):
         return node[selector or slice(None)]
     if isinstance(selector, str):  # "$.items.0"
-        return _select(node, int(selector)) if selector.isdecimal() else []
+        return _select(node, int(selector)) if selector.isdecimal() and len(selector) < 19 else []
     return [node[selector]] if -len(node) <= selector < len(node) else []
 
 

@@ -73,3 +73,9 @@ def test_results_do_not_depend_on_batches():
     texts = ['{"x": 1}', '{"x": [2]}', '{"x": "3"}', "{}"]
     apart = frames.concat([apply("json", [text], path="x").rows for text in texts])
     assert [row["a"] for row in frames.to_dicts(apart)] == values("json", texts, path="x")
+
+
+@pytest.mark.parametrize("each", ["0", "(1)", "a = 1"])
+def test_rows_of_xml_must_be_elements(flows, each):
+    with pytest.raises(WindrowError, match="XPath|must find elements"):
+        flows.run(f"- rows: [{{doc: <a/>}}]\n- xml: {{column: doc, each: '{each}', fields: {{n: .}}}}")

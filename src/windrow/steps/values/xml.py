@@ -5,6 +5,7 @@ import polars as pl
 from lxml import etree
 from pydantic import model_validator
 
+from windrow.errors import OptionError
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Transform
 from windrow.steps.options import Column, Columns, Name, option
@@ -52,12 +53,17 @@ class Xml(Transform):
 
     @model_validator(mode="after")
     def _paths_are_valid(self) -> Self:
-        for path in (self.each, *self.fields.values()):
+        for path in (self.rows_path, *self.fields.values()):
             try:
                 etree.XPath(path)
             except etree.XPathError:
                 raise ValueError(tr(f'"{path}" is no valid XPath.', f"“{path}”不是有效的 XPath。")) from None
         return self
+
+    @property
+    def rows_path(self) -> str:
+        """A relative path starts at the document, not at its root element."""
+        return self.each if self.each.startswith(("/", "(")) else f"/{self.each}"
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(*self.fields)
@@ -95,8 +101,7 @@ class _Reader:
     def _compile(self, prefixes: dict[str, str]) -> None:
         step, xpath = self.step, partial(etree.XPath, namespaces=prefixes, smart_strings=False)
         self.prefixes = prefixes
-        # A relative path starts at the document, not at its root element.
-        self.each = xpath(step.each if step.each.startswith(("/", "(")) else f"/{step.each}")
+        self.each = xpath(step.rows_path)
         self.fields = [(xpath(path), name in step.markup) for name, path in step.fields.items()]
 
     def records(self, source: bytes | str) -> list[list[str | None]]:
@@ -112,7 +117,12 @@ class _Reader:
                 element.tag = element.tag.rpartition("}")[2]
         if prefixes != self.prefixes:
             self._compile(prefixes)
-        nodes = filter(etree.iselement, self.each(root))
+        if not isinstance(found := self.each(root), list):
+            raise OptionError(
+                "each",
+                tr('"each" must find elements, as /list/item does.', "“each”须匹配元素，如 /list/item。"),
+            )
+        nodes = filter(etree.iselement, found)
         return [[_value(path(node), markup) for path, markup in self.fields] for node in nodes]
 
 
