@@ -14,6 +14,7 @@ from windrow.flow.workspace import require_format
 from windrow.steps.base import Sink
 
 KNOWN_FORMAT = 1
+_KEYS_AT_ONCE = 900  # old SQLite takes 999 parameters
 
 
 class Known:
@@ -34,8 +35,13 @@ class Known:
         if not self.path.exists():
             return [None] * len(keys)
         with self._open() as db:
-            query = "select version from known where scope = ? and key = ?"
-            return [(db.execute(query, [self.scope, key]).fetchone() or [None])[0] for key in keys]
+            found: dict[str, str] = {}
+            for start in range(0, len(keys), _KEYS_AT_ONCE):
+                some = keys[start : start + _KEYS_AT_ONCE]
+                places = ", ".join("?" * len(some))
+                query = f"select key, version from known where scope = ? and key in ({places})"
+                found.update(db.execute(query, [self.scope, *some]))
+        return list(map(found.get, keys))
 
     def remember(self, pairs: Iterable[Sequence[str]]) -> None:
         with self._open() as db, db:

@@ -1,6 +1,6 @@
 """Totals per group in bounded memory: each batch is reduced, and the partial results are then merged."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal
@@ -10,9 +10,9 @@ import polars as pl
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables import numbers
-from windrow.tables.frames import CAUSE, HIDDEN, JSON, as_json, col
-from windrow.tables.keys import joint_key, key_of, text_of
-from windrow.tables.spill import KEY, PLACE, Workbench, placed
+from windrow.tables.frames import CAUSE, HIDDEN, JSON, as_json, col, conform
+from windrow.tables.keys import key_of, text_of
+from windrow.tables.spill import KEY, PLACE, Workbench, placed, rereadable
 from windrow.tables.spool import Spool
 
 Function = Literal["count", "count_distinct", "sum", "mean", "min", "max", "first", "last", "list", "join"]
@@ -25,6 +25,7 @@ class _Plan:
     """Partial values, each with a fold that gives the same answer on rows and on its own results."""
 
     table: Spool
+    batches: Iterable[pl.DataFrame]
     separator: str
     values: list[pl.Expr] = field(default_factory=list)
     folds: list[pl.Expr] = field(default_factory=list)
@@ -73,7 +74,7 @@ class _Plan:
 
     def _digits(self, name: str) -> numbers.Digits:
         if name not in self.surveys:
-            self.surveys[name] = numbers.survey(self.table, name, self.table.schema, past_others=True)
+            self.surveys[name] = numbers.survey(self.batches, name, self.table.schema, past_others=True)
         return self.surveys[name]
 
     def _only(self, name: str) -> pl.Expr:
@@ -95,7 +96,7 @@ class _Plan:
             return self.fold(function, pl.when(numbers.is_filled(text)).then(text))
         if digits.others:  # compared as text, "面议" would win, and "9" would beat "10"
             self._refuse_others(name)
-        return self.fold(function, digits.numeral(text).cast(self._exact_type(name, digits, 0)))
+        return self.fold(function, digits.exact(text, self._exact_type(name, digits, 0)))
 
     def _sum(self, name: str, mean: bool) -> pl.Expr:
         schema = self.table.schema
@@ -103,7 +104,7 @@ class _Plan:
         if digits.others:
             self._refuse_others(name)
         dtype = self._exact_type(name, digits, len(str(self.table.height)))
-        number = digits.numeral(text_of(name, schema)).cast(dtype)
+        number = digits.exact(text_of(name, schema), dtype)
         count = self.count(number.is_not_null())
         total: pl.Expr = pl.when(count > 0).then(self.fold("sum", number))
         if mean or schema[name].is_float():
@@ -141,37 +142,40 @@ def grouped(
     needed = dict.fromkeys([*by, *(name for _, name in totals.values() if name)])
     if table.height and 0 < len(needed) <= len(table.schema) // 2:  # it may be read many times
         table = bench.spool(rows.select(map(col, needed)) for rows in table)
-    plan = _Plan(table, separator)
+    batches = rereadable(table)
+    plan = _Plan(table, batches, separator)
     results = [plan.fold("first", col(name)).alias(name) for name in by]
     results += [plan.total(*total).alias(name) for name, total in totals.items()]
     results.append(plan.fold("min", col(PLACE)).alias(PLACE))
     results.append(pl.coalesce(*plan.causes, pl.lit(None, pl.String)).alias(CAUSE))
-    key = joint_key(by, table.schema).alias(KEY)
+    values = [key_of(name, table.schema) for name in by] or [pl.repeat(0, pl.len())]
+    key = {f"{KEY}{index}": value for index, value in enumerate(values)}
 
     def folded(rows: pl.LazyFrame) -> pl.LazyFrame:
-        return rows.group_by(KEY).agg(plan.folds)
+        return rows.select(*plan.values, **key).group_by(*key).agg(plan.folds)
 
-    partials = (folded(rows.lazy().select(key, *plan.values)).collect() for rows in placed(table))
-    counts = (_distinct_counts(table, key, name, into, bench) for into, name in plan.distinct.items())
-    for part in bench.by_key(chain(partials, *counts)):
-        yield folded(part.lazy()).select(results).collect()
+    def widened(partial: pl.DataFrame) -> pl.DataFrame:
+        return conform(partial, layout)
+
+    layout = folded(pl.LazyFrame(schema={**table.schema, PLACE: pl.Int64})).collect_schema()
+    partials = (folded(rows.lazy()).collect() for rows in placed(batches))
+    counts = (
+        _distinct_counts(batches, key, key_of(name, table.schema), into, bench)
+        for into, name in plan.distinct.items()
+    )
+    for part in bench.by_key(map(widened, chain(partials, *counts)), list(key)):
+        yield part.lazy().group_by(*key).agg(plan.folds).select(results).collect()
     if not table.height and not by:  # the count of no rows is still an answer
         nothing = table.collect().with_columns(pl.lit(None, pl.Int64).alias(PLACE)).clear()
         yield nothing.select(plan.values).select(plan.folds).select(results)
 
 
 def _distinct_counts(
-    table: Spool, key: pl.Expr, name: str, into: str, bench: Workbench
+    batches: Iterable[pl.DataFrame], key: dict[str, pl.Expr], value: pl.Expr, into: str, bench: Workbench
 ) -> Iterator[pl.DataFrame]:
     """Partitioned by group and value together, as one group alone may have more values than fit."""
-    value = key_of(name, table.schema)
     pairs = (
-        rows.filter(numbers.is_filled(value)).select(key.alias("group"), (key + value).alias(KEY)).unique(KEY)
-        for rows in table
+        rows.select(value.alias(KEY), **key).unique().filter(numbers.is_filled(col(KEY))) for rows in batches
     )
-    for part in bench.by_key(pairs):
-        yield (
-            part.group_by(pl.col("group").alias(f"{KEY}_"))
-            .agg(col(KEY).n_unique().cast(pl.Int64).alias(into))
-            .rename({f"{KEY}_": KEY})
-        )
+    for part in bench.by_key(pairs, [*key, KEY]):
+        yield part.unique().group_by(*key).agg(pl.len().cast(pl.Int64).alias(into))

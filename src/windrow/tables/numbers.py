@@ -44,6 +44,13 @@ class Digits:
     def numeral(self, text: pl.Expr) -> pl.Expr:
         return text if self.plain else numeral(text)
 
+    def exact(self, text: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        number = self.numeral(text)
+        # Only a decimal is read from "1e2" or "5.".
+        return (number if self.plain or dtype.is_decimal() else number.cast(pl.Decimal(PRECISION, 0))).cast(
+            dtype
+        )
+
     @property
     def fit(self) -> bool:
         return self.whole + self.places <= PRECISION

@@ -49,6 +49,11 @@ def gathered(batches: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFram
         yield pl.concat(held)
 
 
+def rereadable(table: Spool) -> Iterable[pl.DataFrame]:
+    """The batches, for reading several times: from memory if they fit."""
+    return list(table) if table.size <= 3 * MEMORY else table
+
+
 def parts_for(table: Spool) -> int:
     return table.size // MEMORY + 1
 
@@ -74,11 +79,19 @@ class Workbench:
                 spools[part].append(some)
         return spools
 
-    def by_key(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """The rows as frames that fit in memory, each with all the rows of its values of `KEY`, in order."""
-        whole = self.spool(batches)
+    def by_key(self, batches: Iterable[pl.DataFrame], key: Sequence[str] = (KEY,)) -> Iterator[pl.DataFrame]:
+        """The rows as frames that fit in memory, each with all the rows of its values of `key`, in order."""
+        pieces = gathered(batches, 2 * MEMORY)
+        first = next(pieces, None)
+        if first is None or size_of(first) < 2 * MEMORY:
+            yield from () if first is None else [first]
+            return
+        whole = self.spool([first])
+        del first
+        for rows in pieces:
+            whole.append(rows)
         parts = parts_for(whole)
-        for part in [whole] if parts == 1 else self.partition(whole, parts, col(KEY).hash()):
+        for part in [whole] if parts == 1 else self.partition(whole, parts, pl.struct(key).hash()):
             if part.height:
                 yield part.collect()
                 part.path.unlink()

@@ -170,3 +170,11 @@ def test_a_first_table_of_unknown_columns_keeps_its_names(flows, step):
     assert (last["name"], last["name_2"]) == ("firm", "city")
     with pytest.raises(windrow.RunError, match='"name" only after'):
         flows.run(flow, batch_rows=1)
+
+
+def test_whole_numbers_may_be_written_with_an_exponent(flows):
+    rows = "- rows: [{n: '1e2'}, {n: '5.'}, {n: '7'}]\n"
+    assert flows.rows(rows + "- group: {totals: {all: {sum: n}, most: {max: n}}}") == [
+        {"all": 112, "most": 100}
+    ]
+    assert [row["n"] for row in flows.rows(rows + "- sort: n")] == ["5.", "7", "1e2"]

@@ -104,14 +104,12 @@ class _Tally:
         text = pl.col(KEY).str
         self.filled += int(values["count"].sum())
         self.distinct += values.height
-        longest, *most = values.select(
-            text.len_chars().max(),
-            *(
-                text.count_matches(each, literal=True).max().alias(str(i))
-                for i, each in enumerate(self.separators)
-            ),
-        ).row(0)
-        self.longest = max(self.longest, longest)
+        self.longest = max(self.longest, values.select(text.len_chars().max()).item())
+        separated = values.filter(text.contains_any(list(self.separators)))
+        most = [
+            separated.select(text.count_matches(each, literal=True).max()).item() or 0
+            for each in self.separators
+        ]
         self.separators = {
             each: max(old, new) for (each, old), new in zip(self.separators.items(), most, strict=True)
         }

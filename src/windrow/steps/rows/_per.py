@@ -31,9 +31,11 @@ class Tally:
             value=as_text(col(self.column), rows.schema[self.column]),
             ones=pl.lit(1, pl.Int64) if counted is None else counted.cast(pl.Int64),
         )
-        stretch = pl.col("value").rle_id()
+        values, stretch = values.with_columns(stretch=pl.col("value").rle_id()), pl.col("stretch")
         goes_on = (stretch == 0) & pl.col("value").eq_missing(pl.lit(self.value, pl.String))
-        totals = values.select(pl.col("ones").cum_sum().over(stretch) + goes_on * self.total).to_series()
+        so_far = pl.col("ones").cum_sum()
+        before = pl.when(stretch.ne_missing(stretch.shift())).then(so_far - pl.col("ones")).forward_fill()
+        totals = values.select(so_far - before + goes_on * self.total).to_series()
         if rows.height:
             self.value, self.total = values["value"][-1], totals[-1]
         return totals

@@ -54,14 +54,17 @@ class Pivot(TableStep):
         expect(table, self.reads(0))
         by = self._by(visible(table.schema))
         name = key_of(self.names, table.schema).fill_null("")
-        headers = self._headers(table, name, by)
+        batches = spill.rereadable(table)
+        headers = self._headers(batches, name, by)
         if not headers:
             return
         totals: dict[str, Total] = {_VALUE: (self.total or "only", self.values)}
         with spill.workbench(context.scratch) as bench:
             named = bench.spool(
-                rows.select(*map(col, dict.fromkeys([*by, self.values])), name.alias(_NAME)) for rows in table
+                rows.select(*map(col, dict.fromkeys([*by, self.values])), name.alias(_NAME))
+                for rows in batches
             )
+            del batches
             cells = (
                 rows.with_columns(joint_key(by, table.schema).alias(KEY))
                 for rows in grouped(named, [*by, _NAME], totals, bench)
@@ -76,10 +79,10 @@ class Pivot(TableStep):
             dict.fromkeys(self.by or (name for name in names if name not in (self.names, self.values)))
         )
 
-    def _headers(self, table: Spool, name: pl.Expr, by: list[str]) -> dict[str, str]:
+    def _headers(self, batches: Iterable[pl.DataFrame], name: pl.Expr, by: list[str]) -> dict[str, str]:
         """Each value of `names` with its column's name, in order of first appearance."""
         found: dict[str, None] = {}
-        for rows in table:
+        for rows in batches:
             found |= dict.fromkeys(rows.select(name.unique(maintain_order=True)).to_series())
             if len(found) > _MOST_COLUMNS:
                 raise WindrowError(

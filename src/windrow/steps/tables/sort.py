@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 import polars as pl
@@ -10,9 +10,9 @@ from windrow.steps.options import Column, OneOrMore, Options, option
 from windrow.steps.runtime import Context
 from windrow.steps.whole_table import TableStep
 from windrow.tables import numbers
-from windrow.tables.frames import HIDDEN, col
+from windrow.tables.frames import HIDDEN, Schema, col
 from windrow.tables.keys import text_of
-from windrow.tables.spill import PLACE, placed, workbench
+from windrow.tables.spill import PLACE, placed, rereadable, workbench
 from windrow.tables.spool import Spool
 
 
@@ -61,30 +61,31 @@ class Sort(TableStep):
 
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
         (table,) = tables
-        keys = [
-            (value, key.descending) for key in self.by for value in _ranks(table, key.column, key.compare)
-        ]
+        batches = rereadable(table)
+        keys = [(value, key.descending) for key in self.by for value in _ranks(batches, table.schema, key)]
         values = {f"{HIDDEN}sort{index}": value for index, (value, _) in enumerate(keys)}
         by, descending = [*values, PLACE], [*(descending for _, descending in keys), False]
         with workbench(context.scratch) as bench:
             for rows in bench.ordered(
-                (rows.with_columns(**values) for rows in placed(table)), by, descending
+                (rows.with_columns(**values) for rows in placed(batches)), by, descending
             ):
                 yield rows.drop(by)
 
 
-def _ranks(table: Spool, name: str, compare: str) -> list[pl.Expr]:
+def _ranks(batches: Iterable[pl.DataFrame], schema: Schema, key: SortKey) -> list[pl.Expr]:
     """What to compare in place of a column."""
-    dtype = table.schema.get(name, pl.Null())
+    name, compare = key.column, key.compare
+    dtype = schema.get(name, pl.Null())
     if dtype.is_numeric() or dtype.is_temporal():
         return [col(name)] if compare == "natural" else [col(name).is_not_null(), col(name)]
     if compare != "natural":
-        letters = text_of(name, table.schema).fill_null("")
+        letters = text_of(name, schema).fill_null("")
         return [letters.str.to_lowercase() if compare == "caseless" else letters]
-    text, digits = text_of(name, table.schema), numbers.survey(table, name, table.schema)
+    text, digits = text_of(name, schema), numbers.survey(batches, name, schema)
     number, words = digits.numeral(text), pl.when(numbers.is_filled(text)).then(text)
     if digits.others:
         return [words]
     if digits.fit:
-        return [number.cast(pl.Decimal(numbers.PRECISION, digits.places))]
+        short = digits.whole <= 18 and not digits.places  # sorts twice as fast
+        return [digits.exact(text, pl.Int64() if short else pl.Decimal(numbers.PRECISION, digits.places))]
     return [number.cast(pl.Float64), words]
