@@ -107,14 +107,10 @@ class _Stream(Operator):
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         from windrow.tables.sql.mixed import by_cell_type
 
-        result = by_cell_type(rows, self._used(rows), lambda some: self._plan(some).run(some))
+        result = by_cell_type(rows, self._plan(rows).used, lambda some: self._plan(some).run(some))
         passed = result[max(0, self.first - self.seen) : None if self.stop is None else self.stop - self.seen]
         self.seen += result.height
         return Outcome(passed, filtered=rows.height - passed.height)
-
-    def _used(self, rows: pl.DataFrame) -> list[str]:
-        plan = self._plan(rows)
-        return list(plan.inputs[0].used_in(plan.result.sql).values())
 
     def _plan(self, rows: pl.DataFrame) -> "Plan":
         if self.planned is None or self.planned[0] != rows.schema:

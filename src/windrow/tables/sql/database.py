@@ -7,7 +7,7 @@ import duckdb
 import polars as pl
 
 from windrow.language import tr
-from windrow.tables.frames import JSON, ROW
+from windrow.tables.frames import JSON
 from windrow.tables.sql.errors import SqlError
 from windrow.tables.sql.values import Kind, Value
 
@@ -56,11 +56,10 @@ class _Stream:
 
 
 def offer(
-    database: Database, name: str, rows: pl.DataFrame, fields: dict[str, str], first: int | None = 0
+    database: Database, name: str, rows: pl.DataFrame, fields: dict[str, str], order: pl.Series
 ) -> None:
-    """Make the columns that `fields` names a view. `o` counts the rows from `first`, or else is `ROW`."""
+    """Make the columns that `fields` names a view. `order` numbers the rows, and is its `o`."""
     columns = [_for_duckdb(rows[column]).alias(field) for field, column in fields.items()]
-    order = rows[ROW] if first is None else pl.int_range(first, first + rows.height, eager=True)
     database.register(name, _Stream(pl.DataFrame([order.cast(pl.Int64).alias("o"), *columns])))
 
 

@@ -64,7 +64,7 @@ class Formulas:
         numerals = {field: HIDDEN + field for field in self.to.numerals.values()}
         try:
             with session() as database:
-                offer(database, "input", self._with_numerals(rows), self.used | numerals, None)
+                offer(database, "input", self._with_numerals(rows), self.used | numerals, rows[ROW])
                 try:
                     found = fetch(database, self._sql(careful=False))
                 except (duckdb.DataError, duckdb.InvalidInputException):

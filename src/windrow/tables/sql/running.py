@@ -51,20 +51,25 @@ class Plan:
     def names(self) -> list[str]:
         return [name for name, _ in self.result.columns]
 
+    @property
+    def used(self) -> list[str]:
+        """The columns of the first input that the query reads."""
+        return list(self.inputs[0].used_in(self.result.sql).values())
+
     def run(self, rows: pl.DataFrame) -> pl.DataFrame:
         """For a query that streams. Columns that it leaves unchanged never pass through DuckDB."""
         columns = list(zip(self.result.columns, self.result.fields, strict=True))
         computed = "".join(f", {place}" for (_, value), place in columns if value.origin is None)
         sql = f"SELECT o{computed} FROM {self.result.sql}"
-        first = rows[ROW][0] if ROW in rows.columns and rows.height else 0
+        order = rows.get_column(ROW, default=pl.int_range(rows.height, eager=True))
         try:
             with session() as database:
-                offer(database, self.inputs[0].sql, rows, self.inputs[0].used_in(sql), first)
+                offer(database, self.inputs[0].sql, rows, self.inputs[0].used_in(sql), order)
                 found = fetch(database, sql)
         except duckdb.Error as error:
             raise failure(error) from error
         found = found if found["o"].is_sorted() else found.sort("o")
-        kept = rows if found.height == rows.height else rows[found["o"] - first]
+        kept = rows if found.height == rows.height else rows[order.search_sorted(found["o"])]
         made = [
             (restored(found[place], value) if value.origin is None else kept[value.origin]).alias(name)
             for (name, value), place in columns
@@ -91,11 +96,11 @@ class Plan:
 
     def _load(self, database: Database, relation: Relation, table: Spool) -> None:
         fields = relation.used_in(self.result.sql)
-        offer(database, "batch", pl.DataFrame(schema=dict(table.schema)), fields)
+        offer(database, "batch", pl.DataFrame(schema=dict(table.schema)), fields, pl.Series(dtype=pl.Int64))
         database.execute(f"CREATE TABLE {relation.sql} AS FROM batch")
         first = 0
         for rows in table:
-            offer(database, "batch", rows, fields, first)
+            offer(database, "batch", rows, fields, pl.int_range(first, first + rows.height, eager=True))
             database.execute(f"INSERT INTO {relation.sql} FROM batch")
             first += rows.height
         database.unregister("batch")
