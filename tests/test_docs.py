@@ -1,22 +1,97 @@
+"""The manual against the product. The tutorial, jobs, plugins and the step reference have their own tests too."""
+
+import inspect
 import re
-from pathlib import Path
+import shlex
+from textwrap import indent
 
 import pytest
+import typer
+from support.manual import FENCED, PAGES, ROOT, blocks, read
 
 import windrow
+from windrow.cli.app import app
+from windrow.engine.entries import WIRING, option_names
+from windrow.flow.yaml_tree import read_tree
+from windrow.steps.registry import step_class, step_groups
 
-ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+WRITTEN = [page.relative_to(ROOT).as_posix() for page in PAGES if not page.name.startswith("steps")]
+# Examples that are only some steps get this row, and the files and settings of `around`.
+ROW = {
+    "url": "https://example.com/",
+    "link": "a",
+    "word": "龙井",
+    "phone": "电 话：1",
+    "address": "地 址：杭州市西湖区示例路1号",
+    "pay": "8-12K",
+    "posted": "2024年3月5日",
+    "price": "1.5",
+    "数量": "2",
+    "amount": "3",
+}
+FILES = {
+    "cities.csv": "city,code,province\n杭州,01,浙江\n",
+    "areas.csv": "code,city\n01,杭州\n",
+    "firms.csv": "name,city\n青禾,01\n",
+}
+# Flows with these name other people's machines, so they are only checked.
+OUTSIDE = re.compile(r"\b(?:fetch|crawl|browse|download|login|mysql|postgresql|mongodb|rediss?)\b")
+# What the first row holds after each example that is run.
+EXPECTED = {
+    "docs/cleaning.md": [{"phone": "1", "district": "西湖区", "low": 8000, "high": 12000}],
+    "docs/databases.md": [{"link": "a"}],
+    "docs/flow-file.md": [{"city": "杭州", "province": "浙江"}],
+    "docs/python-step.md": [{"yuan": 3}, {"running_total": 3}],
+    "docs/rows-and-tables.md": [{"name": "青禾", "city": "杭州"}],
+    "docs/sql.md": [{"province": "浙江", "firms": 1}],
+}
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+@pytest.fixture(scope="module")
+def around(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    for name, text in FILES.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    windrow.set_connection("warehouse", "sqlite:///warehouse.db", workspace=folder)
+    for name in {*re.findall(r"\$\{secret\.(\w+)", "".join(map(read, WRITTEN)))}:
+        windrow.set_secret(name, "a=abc123", workspace=folder)
+    steps = [
+        {"rows": [{"city": "杭州", "price": "9.5"}, {"city": "杭州", "price": "面议"}]},
+        {"write_file": "shops.xlsx"},
+        {"rows": [{"name": "青禾", "area_code": "01", "link": "a", "phone": "0", "seen": "2024"}]},
+        {"write_file": "firms.xlsx"},
+        {"write_table": {"db": "warehouse", "table": "companies"}},
+    ]
+    windrow.run(windrow.Flow.build(steps, name="around", folder=folder))
+    return folder
 
 
-def test_the_python_example(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec(blocks("docs/python.md", "python")[0], {})
-    assert windrow.run("companies.yaml").deliveries[0].rows == 1
+def as_flow(example):
+    """A whole flow, from an example that may be only its steps or its settings."""
+    if example.startswith("windrow:"):
+        return example
+    head = "windrow: 1\nparams: {since: 2020, least: 1}\n"
+    if example.startswith("steps:"):
+        return head + example
+    steps = f"steps:\n  - rows: [{ROW}]\n"
+    if not example.startswith("- "):
+        return head + example + steps + "  - fetch\n"
+    return head + ("steps:\n" if "read_file" in example else steps) + indent(example, "  ")
+
+
+@pytest.mark.parametrize("page", [page for page in WRITTEN if blocks(page, "yaml")])
+def test_flows_are_valid_and_those_that_need_no_site_run(page, around):
+    expected = list(EXPECTED.get(page, ()))
+    for example in blocks(page, "yaml"):
+        if re.search(r"^(?:scrape_configs|entries| *hooks):", example, re.MULTILINE):
+            continue  # Prometheus's, or run in jobs/test_manual.py
+        flow = windrow.Flow(as_flow(example), around / "flow.yaml")
+        assert windrow.check(flow) == []
+        if not OUTSIDE.search(flow.text):
+            result = windrow.run(flow)
+            assert result.status == "complete"
+            assert not expected or expected.pop(0).items() <= result.dicts()[0].items()
+    assert expected == []
 
 
 @pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/flow-file.md"])
@@ -25,22 +100,54 @@ def test_the_first_flow_on_a_page(tmp_path, practice_url, page):
     assert windrow.run(flow, {"site": practice_url}).deliveries[0].rows == 200
 
 
-def test_the_graph_example(tmp_path):
-    (tmp_path / "cities.csv").write_text("city,province\n杭州,浙江\n", encoding="utf-8")
-    shops = [
-        {"rows": [{"city": "杭州", "price": "9.5"}, {"city": "杭州", "price": "面议"}]},
-        {"write_file": "shops.xlsx"},
-    ]
-    windrow.run(windrow.Flow.build(shops, name="shops", folder=tmp_path))
-    result = windrow.run(
-        windrow.Flow("windrow: 1\n" + blocks("docs/flow-file.md", "yaml")[1], tmp_path / "flow.yaml")
-    )
-    assert (result.status, [row["province"] for row in result.dicts()]) == ("complete", ["浙江"])
-    assert "面议" in (tmp_path / "rejected.csv").read_text("utf-8")
+def test_the_python_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/python.md", "python")[0], {})
+    assert windrow.run("companies.yaml").deliveries[0].rows == 1
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_python_page_has_every_name_and_only_real_arguments():
+    page = FENCED.sub("", read("docs/python.md"))
+    assert [name for name in windrow.__all__ if not re.search(rf"`{name}[`(]", page)] == []
+    for name, arguments in re.findall(r"`(\w+)\(([^)]*)\)`", page):
+        if name in windrow.__all__:
+            assert {*re.findall(r"\w+", arguments)} <= {*inspect.signature(getattr(windrow, name)).parameters}
+
+
+def spans(page):
+    return re.findall(r"`([^`\n]+)`", FENCED.sub("", read(page)))
+
+
+@pytest.mark.parametrize("page", WRITTEN)
+def test_commands_and_their_options_exist(page):
+    commands = typer.main.get_command(app).commands
+    lines = [line for language in ("sh", "") for text in blocks(page, language) for line in text.splitlines()]
+    for text in [*lines, *spans(page)]:
+        if not (found := re.match(r"(?:uv run )?windrow ([a-z]+)\b(.*)", text)):
+            continue
+        command, words = commands[found[1]], shlex.split(found[2], comments=True)
+        known = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
+        assert {*re.findall(r"(?<![\w-])--?[a-z][\w-]*", " ".join(words))} <= known, text
+        if text in lines and "[" not in text:  # a whole command, not a synopsis
+            command.make_context(found[1], words)
+
+
+@pytest.mark.parametrize("page", WRITTEN)
+def test_steps_in_running_text_have_those_options(page):
+    for text in spans(page):
+        if (found := re.fullmatch(r"(\w+): \{\w+: .*\}", text)) and found[1] in step_groups():
+            known = {*option_names(step_class(found[1])), *WIRING}
+            assert {*read_tree(text, page)[found[1]]} <= known, text
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    prose = re.sub(r"`[^`\n]*`", "", FENCED.sub("", read(page)))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], (
+                path
+            )

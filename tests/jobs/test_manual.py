@@ -1,17 +1,9 @@
-import re
-from pathlib import Path
-
 from support.jobs import stored
+from support.manual import blocks
 
 import windrow
 from windrow.flow import plugins
 from windrow.flow.workspace import Workspace
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_job_example(flows, serve):
@@ -22,7 +14,7 @@ def test_the_job_example(flows, serve):
     flows.write(steps, "crawl.yaml", "params: {city: }")
     job = flows.folder / "nightly.yaml"
     job.write_text(
-        blocks("jobs.md", "yaml")[0].replace("https://oapi.dingtalk.com", bot.url), encoding="utf-8"
+        blocks("docs/jobs.md", "yaml")[0].replace("https://oapi.dingtalk.com", bot.url), encoding="utf-8"
     )
     assert windrow.run(job).status == "complete"
     assert stored(flows.folder, "select city, phone from companies") == [("Liaocheng", "1")]
@@ -31,11 +23,11 @@ def test_the_job_example(flows, serve):
 def test_the_plugin_examples(flows, serve):
     site = serve({"*": lambda request: f'while(1);{{"sign": "{request.headers["x-signature"]}"}}'})
     (flows.folder / "plugins").mkdir()
-    for name, source in zip(("blur", "sign"), blocks("plugins.md", "python"), strict=True):
+    for name, source in zip(("blur", "sign"), blocks("docs/plugins.md", "python"), strict=True):
         (flows.folder / "plugins" / f"{name}.py").write_text(source, encoding="utf-8")
     windrow.plugins(allow=True, workspace=flows.folder)
     Workspace(flows.folder).write("secrets", "API_KEY", "abc123")
     steps = f"- urls: {site.url}/\n- fetch\n- extract: {{fields: {{sign: $.sign}}, keep: []}}\n- blur: sign"
-    rows = flows.rows(steps, blocks("plugins.md", "yaml")[0])
+    rows = flows.rows(steps, blocks("docs/plugins.md", "yaml")[0])
     plugins.use(Workspace(flows.folder / "nowhere"))
     assert rows == [{"sign": site.requests[-1].headers["x-signature"][:3] + "****"}]

@@ -48,7 +48,8 @@ class Flow:
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             message = tr(f"The flow cannot be read: {cause}.", f"无法读取流程文件：{cause}。")
-            message += did_you_mean(path.name, (other.name for other in path.parent.glob("*.y*ml")))
+            if isinstance(error, FileNotFoundError):
+                message += did_you_mean(path.name, (other.name for other in path.parent.glob("*.y*ml")))
             raise FlowError(Problem(message, str(path))) from None
 
     @classmethod

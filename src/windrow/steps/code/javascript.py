@@ -96,7 +96,7 @@ def require_engine() -> None:
     if find_spec("py_mini_racer") is None:
         raise WindrowError(
             tr(
-                'JavaScript needs an extra: pip install "windrow[javascript]"',
-                '运行 JavaScript 需要另行安装：pip install "windrow[javascript]"',
+                'JavaScript needs an extra. In the checkout, run: uv tool install ".[browser,javascript]"',
+                '运行 JavaScript 需另行安装。请在 Windrow 目录运行：uv tool install ".[browser,javascript]"',
             )
         )

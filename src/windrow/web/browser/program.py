@@ -30,8 +30,8 @@ def find_browser() -> str:
     if importlib.util.find_spec("playwright") is None:
         raise WindrowError(
             tr(
-                'Using a browser needs Playwright. Install it with: pip install "windrow[browser]"',
-                '使用浏览器需要 Playwright。请运行：pip install "windrow[browser]"',
+                'A browser needs an extra. In the checkout, run: uv tool install ".[browser,javascript]"',
+                '浏览器功能需另行安装。请在 Windrow 目录运行：uv tool install ".[browser,javascript]"',
             )
         )
     if chosen := os.environ.get(SETTING):
