@@ -125,3 +125,7 @@ def test_slips_in_punctuation_are_explained(flows, step, hint):
 def test_running_a_hawk_project_points_to_import(flows):
     (flows.folder / "p.xml").write_text('<root><Doc Name="a: b"/></root>', encoding="utf-8")
     assert "windrow import p.xml" in flows.cli("run", "p.xml").stderr
+
+
+def test_steps_are_found_by_what_they_do(flows):
+    assert "write_file" in flows.cli("steps", "excel").stderr

@@ -47,11 +47,21 @@ def manual() -> str:
     return "\n".join(lines) + "\n"
 
 
+def _about(word: str) -> str:
+    """A sentence that lists the steps whose description has the word, in either language."""
+    abouts = {name: step_class(name).about for name in step_groups()}
+    found = ", ".join(
+        name
+        for name, about in abouts.items()
+        if any(word.casefold() in f"{text.en} {text.zh}".casefold() for text in (about.label, about.help))
+    )
+    return found and tr(f" These mention it: {found}.", f"相关的步骤有：{found}。")
+
+
 def step_page(name: str) -> str:
     if name not in step_groups():
-        raise FlowError(
-            tr(f'There is no step "{name}".', f"没有名为“{name}”的步骤。") + did_you_mean(name, step_groups())
-        )
+        message = tr(f'There is no step "{name}".', f"没有名为“{name}”的步骤。")
+        raise FlowError(message + (did_you_mean(name, step_groups()) or _about(name)))
     declared = step_class(name)
     about, example = declared.about, declared.about.example
     lines = [f"### {name}", "", f"**{about.label}.** {_prose(str(about.help))}", ""]

@@ -127,10 +127,10 @@ def _faults(top: Map) -> Iterator[tuple[str, str]]:
         )
         return
     for key in (key for key in top if key not in TOP_KEYS):
-        yield (
-            key,
-            tr(f'"{key}" is no part of a flow.', f"流程中没有“{key}”这一项。") + did_you_mean(key, TOP_KEYS),
-        )
+        hint = did_you_mean(key, TOP_KEYS)
+        if key in ("alerts", "schedule", "cron"):
+            hint = tr(" See: windrow schedule --help", "请参见：windrow schedule --help")
+        yield key, tr(f'"{key}" is no part of a flow.', f"流程中没有“{key}”这一项。") + hint
     if not isinstance(top.get("steps"), Items) or not top["steps"]:
         yield "steps", tr('"steps" must list at least one step.', "“steps”须列出至少一个步骤。")
     for key in ("params", "http"):
