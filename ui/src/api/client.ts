@@ -104,3 +104,4 @@ export function saveAs(content: Blob, name: string) {
 
 export const fileName = (path: string) => path.replace(/.*[/\\]/, "");
 export const stem = (path: string) => fileName(path).replace(/\.\w+$/, "");
+export const flowName = (path: string) => path.replace(/\.ya?ml$/, "");

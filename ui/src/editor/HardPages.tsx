@@ -9,7 +9,7 @@ import { useDetection } from "../page/queries";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
 import { readList } from "./crawling";
-import { LoginDialog, logInByHand } from "./LoginDialog";
+import { LoginDialog, logInByHand, NoProxy } from "./LoginDialog";
 import { withParams } from "./steps";
 
 /** Ways in for a page that a plain request does not get whole. `at` is the step that fetches it. */
@@ -100,6 +100,7 @@ export function HardPages({ at }: { at: number }) {
             <input required value={text} onChange={(event) => setText(event.target.value)} />
           </Labelled>
           {address}
+          <NoProxy />
         </Dialog>
       )}
       {asking === "login" && <LoginDialog url={url} at={at} onClose={() => setAsking(null)} />}

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { api, got, queries, query, workspaceQuery } from "../api/client";
 import { Dialog, Labelled } from "../kit/Dialog";
+import { Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { t } from "../shell/language";
 import { type Editor, useEditor } from "./context";
@@ -19,6 +20,17 @@ async function setHttp({ edit, doc, preview }: Editor, values: Record<string, un
   if (edited?.version !== doc.version) return;
   queries.removeQueries({ queryKey: ["preview"], type: "inactive" });
   await preview.refresh({ recompute: true });
+}
+
+/** For a dialog that opens a browser. */
+export function NoProxy() {
+  const { http, steps } = useEditor().doc;
+  if (!http.proxy && !steps.some(({ options }) => options.proxy)) return null;
+  return (
+    <Notice tone="warn">
+      {t("This browser does not use the flow's proxy.", "这个浏览器不使用流程的代理。")}
+    </Notice>
+  );
 }
 
 /** `at` is the step whose page needs the login. */
@@ -77,6 +89,7 @@ export function LoginDialog(props: { url: string; at: number; onClose: () => voi
               "适用于验证码、短信或扫码登录。请在弹出的窗口中登录，然后关闭该窗口。登录过期后需要再做一次。",
             )}
       </p>
+      {way === "hand" && <NoProxy />}
       {way === "form" && (
         <div className="pairs">
           {field("user", t("User", "账号"))}

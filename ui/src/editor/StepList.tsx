@@ -108,11 +108,14 @@ function Row({ step, index }: { step: Step; index: number }) {
         </span>
         <div>
           <div className="row">
-            <b className="clip grow">
+            <b className="clip grow" title={kind?.label}>
               <small>{index + 1}</small> {kind?.label ?? t("Unknown step", "无法识别的步骤")}
             </b>
             <small className="tally" title={counts ? duration(counts.seconds) : ""}>
-              {off ? t("off", "已停用") : counts && (fetches ? pageCount : rowCount)(counts.emitted)}
+              {off
+                ? t("off", "已停用")
+                : counts &&
+                  (fetches ? pageCount(counts.emitted) : t(count(counts.emitted), rowCount(counts.emitted)))}
             </small>
           </div>
           <div className="row">

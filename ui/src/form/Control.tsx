@@ -127,8 +127,9 @@ export function Control(props: ControlProps) {
   }
   if (schema.type === "object" && isMap(schema.additionalProperties) && (value == null || isMap(value)))
     return <Pairs {...props} />;
-  const list = schema.anyOf?.find((each) => each.items?.["x-kind"] === "column");
-  if (list && !isMap(value)) return <Control {...props} schema={list} />;
+  // A map by column may be written as just its columns.
+  if (schema.propertyNames?.["x-kind"] === "column" && Array.isArray(value) && columns.length)
+    return <ColumnList {...props} />;
   const totals = schema.anyOf?.find((each) => each.propertyNames?.enum)?.propertyNames?.enum;
   if (totals) return <Total {...props} totals={totals} />;
   return <Yaml {...props} />;

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Copy, Ellipsis, Trash2, Workflow } from "lucide-react";
-import { api, got, query, stem } from "../api/client";
+import { api, flowName, got, query, stem } from "../api/client";
 import { IconButton } from "../kit/Button";
 import { Item, Menu } from "../kit/Menu";
 import { tell } from "../kit/toast";
@@ -37,7 +37,7 @@ export function FlowList() {
             <li key={path}>
               <Workflow size={16} />
               <a className="grow clip" href={link("flow", { path })}>
-                {path.replace(/\.ya?ml$/, "")}
+                {flowName(path)}
               </a>
               {run && <small>{rowCount(run.rows)}</small>}
               {run && <RunBadge state={run.state} />}

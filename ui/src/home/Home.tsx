@@ -95,21 +95,21 @@ export function Home() {
         </p>
         <div className="starts">
           <Card icon={FileUp} title={t("Open a file", "打开文件")} onClick={() => chooseFiles().then(open)}>
-            {t("Excel, CSV, or a Hawk or Kettle project", "Excel、CSV，或 Hawk、Kettle 工程")}
+            {t("Excel, CSV, Hawk or Kettle", "Excel、CSV，或 Hawk、Kettle 工程")}
           </Card>
           <Card
             icon={FolderUp}
             title={t("Open a folder", "打开文件夹")}
             onClick={() => chooseFiles(true).then(open)}
           >
-            {t("Many files as one table. Or drop them here", "多个文件合成一张表；也可直接拖入")}
+            {t("Many files as one table", "多个文件合成一张表；也可直接拖入")}
           </Card>
           <Card icon={Table2} title={t("Pick a table", "选择数据表")} onClick={() => setPicking(true)}>
-            {t("MySQL, PostgreSQL and more", "MySQL、PostgreSQL 等")}
+            {t("MySQL, PostgreSQL and more", "MySQL 等数据库")}
           </Card>
           <Menu
             trigger={
-              <Card icon={Sparkles} title={t("Open an example", "打开示例")}>
+              <Card icon={Sparkles} title={t("Examples", "打开示例")}>
                 {t("See a finished flow", "看看完整的流程")}
               </Card>
             }

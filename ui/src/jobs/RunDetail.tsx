@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Check, Package, Pause, Play, Repeat, RotateCw, Square, Trash2, Wrench } from "lucide-react";
 import { useState } from "react";
-import { api, got, query, type Schemas, saveAs } from "../api/client";
+import { api, flowName, got, query, type Schemas, saveAs } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
 import { Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
@@ -9,6 +9,7 @@ import { tell } from "../kit/toast";
 import { Failures } from "../run/Failures";
 import { Results } from "../run/Results";
 import { RunBadge } from "../run/RunBadge";
+import { StepName } from "../run/StepName";
 import { count, duration, moment, t } from "../shell/language";
 import { go, link } from "../shell/route";
 import { type Action, act, byId, canResume, isGoing } from "./queries";
@@ -36,7 +37,7 @@ export function RunDetail({ id }: { id: string }) {
       <div className="row">
         <h1 className="clip">
           <a href={link("runs")}>{t("Runs", "运行")}</a> /{" "}
-          <a href={link("runs", { flow: run.flow })}>{run.flow}</a>
+          <a href={link("runs", { flow: run.flow })}>{flowName(run.flow)}</a>
         </h1>
         <RunBadge state={run.state} />
         <small className="grow clip">{[moment(run.started), run.id, ...params].join(" · ")}</small>
@@ -217,7 +218,9 @@ function Steps({ run }: { run: Detail }) {
       <tbody>
         {Object.entries(run.steps).map(([id, step]) => (
           <tr key={id}>
-            <td>{id}</td>
+            <td>
+              <StepName id={id} />
+            </td>
             {[step.rows_in, step.filtered, step.failed, step.emitted].map((amount, index) => (
               <td key={index} className={`number ${amount ? (index === 2 ? "failed" : "") : "muted"}`}>
                 {count(amount)}
@@ -225,7 +228,7 @@ function Steps({ run }: { run: Detail }) {
             ))}
             <td className="note">
               {Object.entries(step.counters)
-                .map(([label, amount]) => `${label} ${count(amount)}`)
+                .map(([label, amount]) => `${label}${t(": ", "：")}${count(amount)}`)
                 .join(" · ")}
             </td>
           </tr>

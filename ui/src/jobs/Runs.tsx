@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { History, Pause, Play, Square } from "lucide-react";
 import { useState } from "react";
-import { api } from "../api/client";
+import { api, flowName } from "../api/client";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
 import { Empty, Loading, Notice } from "../kit/States";
@@ -40,7 +40,7 @@ function RunList({ flow }: { flow: string }) {
         <div className="row">
           <h1 className="grow clip">
             {flow ? <a href={link("runs")}>{t("Runs", "运行")}</a> : t("Runs", "运行")}
-            {flow && ` / ${flow}`}
+            {flow && ` / ${flowName(flow)}`}
           </h1>
           <Button icon={Pause} {...several("pause", isGoing)}>
             {t("Pause", "暂停")}
@@ -103,7 +103,7 @@ function RunList({ flow }: { flow: string }) {
                   <td>
                     <a href={link("runs", { id: run.id })}>{moment(run.started)}</a>
                   </td>
-                  <td>{run.flow}</td>
+                  <td>{flowName(run.flow)}</td>
                   <td>
                     <RunBadge state={run.state} />
                   </td>

@@ -1,3 +1,4 @@
+import { flowName } from "../api/client";
 import { RunBadge } from "../run/RunBadge";
 import { count, duration, moment, rowCount, t } from "../shell/language";
 import { link } from "../shell/route";
@@ -39,7 +40,7 @@ function Trend(props: { title?: string; flow?: string; runs: Line[]; of: "rows" 
       <div className="row">
         {flow ? (
           <a className="grow clip" href={link("runs", { flow })}>
-            {flow}
+            {flowName(flow)}
           </a>
         ) : (
           <small>{props.title}</small>

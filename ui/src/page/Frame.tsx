@@ -88,6 +88,7 @@ export function Frame(props: {
     }
   }, [page, marks]);
 
+  // A new size moves the element too.
   useEffect(() => {
     const [place, view] = [
       page?.querySelector(`[${NUMBER}="${scrollTo}"]`)?.getBoundingClientRect(),
@@ -95,7 +96,7 @@ export function Frame(props: {
     ];
     if (place && view && (place.top < 0 || place.top > view.innerHeight - 80))
       view.scrollBy({ top: place.top - view.innerHeight / 4, behavior: "instant" });
-  }, [page, scrollTo]);
+  }, [page, scrollTo, size.width, size.height, natural]);
 
   return (
     <div ref={box} className="frame">

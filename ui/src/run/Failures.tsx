@@ -3,6 +3,7 @@ import type { Schemas } from "../api/client";
 import { Dialog } from "../kit/Dialog";
 import { PageView } from "../page/PageView";
 import { t } from "../shell/language";
+import { StepName } from "./StepName";
 
 export function Failures({ flow, failures }: { flow: string; failures: Schemas["FailedRow"][] }) {
   const [page, setPage] = useState<string | null>(null);
@@ -13,7 +14,7 @@ export function Failures({ flow, failures }: { flow: string; failures: Schemas["
         <div key={index} className="failure">
           <div className="row">
             <small className="grow">
-              {failure.step}
+              <StepName id={failure.step} />
               {failure.row && t(`, row ${failure.row}`, `，第 ${failure.row} 行`)}
             </small>
             {failure.page && (

@@ -71,7 +71,7 @@ export function RunView() {
         {!active && <a href={link("runs", { flow: status.flow })}>{t("All runs", "历次运行")}</a>}
         {!active && isIncremental(doc) && (
           <Button icon={RotateCw} onClick={() => run.start(params, { full: true })}>
-            {t("Run again with the known records", "全量重新运行")}
+            {t("Run again in full", "全量重新运行")}
           </Button>
         )}
         {status.state === "incomplete" && status.failed > 0 && (
