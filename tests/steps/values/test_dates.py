@@ -23,6 +23,9 @@ def test_spellings_of_one_day():
         "2024年3月5日（周二）",
         "2024-03-05 23:59",
         "24年3月5日",
+        "[2024-03-05]",
+        "【 2024/3/5 】",
+        "（20240305）",
     ]
     assert values("convert", texts, to="date") == [date(2024, 3, 5)] * len(texts)
 

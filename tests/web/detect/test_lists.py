@@ -513,6 +513,22 @@ def test_stacked_headers_and_cells_that_span_rows():
     ]
 
 
+def test_a_stacked_header_of_plain_cells_is_no_record():
+    header = """<tr><td rowspan="2">城市</td><td colspan="2">新建</td><td colspan="2">二手</td></tr>
+    <tr><td>环比</td><td>2020年=100</td><td>环比</td><td>同比</td></tr>"""
+    rows = repeat(8, lambda n: f"<tr><td>{hanzi(n, 2)}</td>{repeat(4, lambda k: f'<td>{n}.{k}</td>')}</tr>")
+    found = main(f'<table>{header}{rows}<tr><td colspan="5">注：上月=100</td></tr></table>')
+    assert list(found.fields) == ["城市", "新建 环比", "新建 2020年=100", "二手 环比", "二手 同比"]
+    assert [row["二手 同比"] for row in found.rows] == [f"{n}.3" for n in range(8)]
+
+
+def test_a_header_in_a_table_of_its_own():
+    header = "<table><thead><tr><th>代码</th><th>名称</th><th>收盘价</th><th></th></tr></thead></table>"
+    rows = repeat(5, lambda n: f"<tr><td>00000{n}</td><td>{hanzi(n, 2)}</td><td>{n}.5</td></tr>")
+    found = main(f'<div><div class="head">{header}</div><div class="body"><table>{rows}</table></div></div>')
+    assert found.rows[1] == {"代码": "000001", "名称": hanzi(1, 2), "收盘价": "1.5"}
+
+
 def test_other_lists_are_offered_after_the_main_one():
     first, *others = find_lists(Page(URL, framed(repeat(6, product))))
     assert len(first.rows) == 6

@@ -45,6 +45,7 @@ _CLOCK = re.compile(
     r"(?: \([^()]*\))?|z\b|gmt|utc)?"
 )
 _ISO_WITH_ZONE = r"^[12]\d{3}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(?:\.\d{1,6})?(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)$"
+_BRACKETED = re.compile(r"[\[(【] ?([^\[\]()【】]+?) ?[\])】]")  # as in lists of news
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?(z?))?")
 _LETTERS = {
     "yyyy": "%Y",
@@ -134,6 +135,8 @@ class DateReader:
         if len(text) > 100:
             raise ValueError
         text = " ".join(narrow(text).lower().replace("○", "〇").split())
+        if found := _BRACKETED.fullmatch(text):
+            text = found[1]
         if found := _COMPACT.fullmatch(text):
             text = "-".join(found.groups()[:3]) + (
                 f" {found[4]}:{found[5]}:{found[6] or '00'}{found[7]}" if found[4] else ""

@@ -160,3 +160,24 @@ def likeness(one: Block, other: Block) -> float:
         # With so little inside them, elements differ by their classes alone.
         return inside * 0.5
     return inside
+
+
+def span_of(cell: Block, name: str) -> int:
+    """Its rowspan or colspan."""
+    value = cell.element.attr(name) or ""
+    return min(max(int(value), 1), 100) if value.isdecimal() and len(value) < 6 else 1
+
+
+def stacked_header(row: Block) -> list[Block]:
+    """The first rows beside this one, if cells merged both ways make them a header."""
+    rows = row.parent.children[:8] if row.tag == "tr" and row.parent else []
+    start = next((index for index, each in enumerate(rows) if len(each.children) > 1), None)
+    if start is None or rows[start].links:
+        return []
+    cells = rows[start].children
+    tall = [cell for cell in cells if span_of(cell, "rowspan") > 1]
+    if any(char.isdigit() for cell in tall[:1] for char in cell.text()):
+        return []
+    height = max((span_of(cell, "rowspan") for cell in tall), default=0)
+    wide = any(span_of(cell, "colspan") > 1 for cell in cells)
+    return rows[start : start + height] if wide and height <= 3 else []

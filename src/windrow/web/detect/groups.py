@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
 
-from windrow.web.detect.blocks import CELLS, DATE, FORMATTING, HEADINGS, PAGER_TEXT, Block, likeness
+from windrow.web.detect.blocks import (
+    CELLS,
+    DATE,
+    FORMATTING,
+    HEADINGS,
+    PAGER_TEXT,
+    Block,
+    likeness,
+    stacked_header,
+)
 from windrow.web.detect.locate import LOOKS
 
 _ALIKE = 0.55
@@ -181,6 +190,8 @@ def _outline(block: Block) -> set[object]:
 
 def _trimmed(members: list[Block]) -> Group:
     """Without the header row and the pager, which are often marked up like the records."""
+    stacked = stacked_header(members[0])
+    members = [member for member in members if member not in stacked] or members
     if len(members) > 3 and _is_footer(members[-1], members[-21:-1]):
         members = members[:-1]
     if (
