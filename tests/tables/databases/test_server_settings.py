@@ -1,6 +1,7 @@
 """Servers and tables that are not set up the usual way."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import pytest
 import trustme
@@ -35,7 +36,7 @@ def test_the_sql_mode_changes_neither_values_nor_definitions(db, sql_mode, mode)
 
 
 @on_mariadb
-@pytest.mark.parametrize("count", [3, 100])
+@pytest.mark.parametrize("count", [3, 4000])
 def test_zero_stays_zero_in_a_counter(db, count):
     db.sql("create table t (id int auto_increment primary key)")
     assert not db.load([{"id": n} for n in range(count)]).failures
@@ -116,3 +117,53 @@ def test_mixed_numbers_keep_their_spelling_whatever_the_batches(db, values):
     db.load(rows, table="whole")
     db.load(*rows.iter_slices(1), table="pieces")
     assert repr(db.rows("pieces")) == repr(db.rows("whole"))
+
+
+def many_rows():
+    """Enough for several prepared statements and a rest, with every length of a length."""
+    texts = [None, "", "青" * 83, "x" * 250, "x" * 251, "\0'\\😀"]
+    return [
+        {
+            "n": n - 2**62,
+            "text": "长" * 30_000 if n == 7 else texts[n % 6],
+            "bytes": bytes([n % 256, 0xFE]) if n % 7 else None,
+            "x": 10.0 ** (n % 600 - 300) / 3,
+            "price": Decimal(n) / 100,
+            "flag": n % 3 == 0,
+            "day": date.fromordinal(700_000 + n),
+            "tags": {"n": [n, "青"]},
+        }
+        for n in range(5100)
+    ]
+
+
+@on_mariadb
+def test_many_rows_of_every_type_come_back_the_same(db):
+    def executed():
+        return int(db.sql("show global status like 'Com_stmt_execute'")[0][1])
+
+    rows, before = many_rows(), executed()
+    db.load(rows, mode="upsert", key="n")
+    assert executed() > before
+    rows[3]["text"] = rows[-1]["text"] = "changed"
+    assert db.load(rows, mode="upsert", key="n").counts == {"changed": 2, "unchanged": 5098}
+    assert frames.to_dicts(db.read()) == rows
+
+
+@on_mariadb
+def test_rows_go_as_text_where_nothing_may_be_prepared(db):
+    db.sql("set global max_prepared_stmt_count = 0")
+    try:
+        db.load(many_rows())
+    finally:
+        db.sql("set global max_prepared_stmt_count = default")
+    assert frames.to_dicts(db.read()) == many_rows()
+
+
+@on_mariadb
+def test_a_prepared_statement_outlasts_wider_columns_and_other_tables(db):
+    db.sql("create table t0 (t tinyint, v varchar(1))")
+    batches = [[{"t": t, "v": "x" * size} for t in range(5) for _ in range(4000)] for size in (1, 9)]
+    db.load(*batches, table="t{t}")
+    db.load(*([{"t": 0, "v": "x" * size}] * 4000 for size in (9, 40)), table="t0")
+    assert db.sql("select length(v), count(*) from t0 group by 1") == [(1, 4000), (9, 8000), (40, 4000)]

@@ -34,27 +34,25 @@ TEXTS = [
 ]
 
 
-@pytest.mark.parametrize("copies", [1, 4])  # few rows and many take different ways
+@pytest.mark.parametrize("copies", [1, 500])  # few rows and many take different ways
 def test_text_comes_back_the_same(db, copies):
     rows = [{"n": n, "text": text} for n, text in enumerate(TEXTS * copies)]
     db.load(rows)
     assert db.rows() == [tuple(row.values()) for row in rows]
 
 
-def test_text_comes_back_the_same_where_local_files_are_forbidden(db_without_files):
+def test_text_comes_back_the_same_where_packets_are_small(small_packets):
     rows = [{"n": n, "text": text and text * 300} for n, text in enumerate(TEXTS * 40)]
-    run = db_without_files.load([*rows, {"n": -1, "text": "x" * 70_000}])
-    assert db_without_files.rows() == [tuple(row.values()) for row in rows]
+    run = small_packets.load([*rows, {"n": -1, "text": "x" * 70_000}])
+    assert small_packets.rows() == [tuple(row.values()) for row in rows]
     assert "max_allowed_packet" in run.failures[len(rows) + 1]
 
 
 @pytest.fixture
-def db_without_files(tmp_path, request):
+def small_packets(tmp_path, request):
     db = Db("sqlite", tmp_path, request)
     try:
-        with servers.mariadb(
-            "--local-infile=0", "--max-allowed-packet=64K", "--sql-mode=NO_BACKSLASH_ESCAPES"
-        ) as url:
+        with servers.mariadb("--max-allowed-packet=64K", "--sql-mode=NO_BACKSLASH_ESCAPES") as url:
             db.kind, db.url = "mariadb", servers.fresh_database(url)
             yield db
     except servers.MissingProgram as missing:
@@ -205,8 +203,8 @@ def test_columns_are_widened_unless_alter_is_off(db):
 @pytest.mark.parametrize("db", ["mariadb"], indirect=True)
 def test_mysql_warnings_fail_rows_and_myisam_is_refused(db):
     db.sql("create table t (name varchar(9)) charset gbk", "create table old (name text) engine MyISAM")
-    run = db.load([{"name": "青禾"}] * 60 + [{"name": "😀"}])
-    assert run.failures[61].startswith('column "name": "😀"') and db.rows() == [("青禾",)] * 60
+    run = db.load([{"name": "青禾"}] * 3999 + [{"name": "😀"}])
+    assert run.failures[4000].startswith('column "name": "😀"') and db.rows() == [("青禾",)] * 3999
     with pytest.raises(WindrowError, match="ENGINE=InnoDB"):
         db.load([{"name": "x"}], table="old")
 

@@ -17,7 +17,6 @@ Row = Sequence[Any]
 
 SLOT = "\0"  # stands in a statement for a bound value; no name or SQL text can hold it
 OURS = "Created by Windrow (format 1)"  # the comment on a table whose definition follows the rows
-FEW_ROWS = 50  # up to here, plain INSERTs are quicker than setting up a bulk load
 
 
 class Rejected(WindrowError):

@@ -11,9 +11,10 @@ from pymysql.cursors import SSCursor
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.tables.databases.database import FEW_ROWS, OURS, SLOT, Database, Row
+from windrow.tables.databases.database import OURS, SLOT, Database, Row
 from windrow.tables.databases.mysql_connection import connect
-from windrow.tables.databases.mysql_rows import insert_values, load_data
+from windrow.tables.databases.mysql_prepared import PreparedInserts
+from windrow.tables.databases.mysql_rows import insert_values
 from windrow.tables.databases.names import index_name, retired
 from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
 
@@ -48,8 +49,9 @@ class MySQL(Database):
     def open(self) -> Any:
         connection = connect(self.address)
         cursor = connection.cursor()
-        cursor.execute("SELECT version(), @@local_infile, @@max_allowed_packet, @@lower_case_table_names")
-        version, self.loads_files, self.packet_bytes, self.table_names_ignore_case = cursor.fetchall()[0]
+        cursor.execute("SELECT version(), @@max_allowed_packet, @@lower_case_table_names")
+        version, self.packet_bytes, self.table_names_ignore_case = cursor.fetchall()[0]
+        self.prepared = PreparedInserts(connection, self.packet_bytes)
         self.is_mariadb = "MariaDB" in version
         self.scratch_definitions: dict[str, str] = {}
         cursor.execute(f"SHOW COLLATION WHERE Collation IN {_EXACT_COLLATIONS}")
@@ -244,14 +246,12 @@ class MySQL(Database):
 
     def insert(self, table: str, rows: pl.DataFrame, types: Mapping[str, Type]) -> None:
         rows = rows.with_columns(pl.selectors.boolean().cast(pl.Int8))
-        into, columns = self.quote(table), self.listed(rows.columns)
-        textual = pl.Binary not in rows.dtypes and not any(type.packed for type in types.values())
+        head = f"INSERT INTO {self.quote(table)} ({self.listed(rows.columns)})"
         with self.translating():
-            if self.loads_files and rows.height > FEW_ROWS and textual:
-                self.loads_files = load_data(self.connection, into, columns, rows, self.packet_bytes)
-                if self.loads_files:
-                    return
-            insert_values(self.connection, into, columns, rows, self.packet_bytes)
+            if any(type.packed for type in types.values()):
+                insert_values(self.connection, head, rows, self.packet_bytes)
+            else:
+                self.prepared.insert(head, rows)
 
     def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
         super().create_scratch(name, model, columns, position)

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import pymysql
-from pymysql.constants import CLIENT, FIELD_TYPE
+from pymysql.constants import FIELD_TYPE
 from pymysql.converters import conversions
 
 from windrow.errors import did_you_mean
@@ -38,8 +38,6 @@ def connect(address: Address) -> Any:
         charset="utf8mb4",
         autocommit=True,
         conv={**conversions, FIELD_TYPE.BIT: int.from_bytes},
-        # Without `local_infile` the driver hands no file to the server. Rows are sent from memory.
-        client_flag=CLIENT.LOCAL_FILES,
         ssl=_tls(address),
         ssl_disabled=_switch(address, "ssl_disabled"),
     )

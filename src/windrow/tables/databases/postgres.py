@@ -37,6 +37,7 @@ _CLOCKS: dict[str, Kind] = {
 # Bad data, a broken constraint, a trigger's objection, a value too long for an index.
 _ABOUT_VALUES = ("22", "23", "P0001", "54000")
 _COPY_ROWS = 5000  # the server reads one piece while the next is written
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 _ENTER = f"""
     SELECT set_config('search_path', quote_ident(nspname) || ', ' || current_setting('search_path'), false)
@@ -198,12 +199,10 @@ class Postgres(Database):
 
     def insert(self, table: str, rows: pl.DataFrame, types: Mapping[str, Type]) -> None:
         rows = rows.with_columns(pl.selectors.binary().bin.encode("hex").str.replace("^", r"\x"))
-        sql = f"COPY {self.quote(table)} ({self.listed(rows.columns)}) FROM STDIN (FORMAT csv)"
+        sql = f"COPY {self.quote(table)} ({self.listed(rows.columns)}) FROM STDIN"
         with self.translating(), self.connection.cursor().copy(sql) as copy:
             for piece in rows.iter_slices(_COPY_ROWS):
-                text = io.BytesIO()
-                piece.write_csv(text, include_header=False, quote_style="non_numeric")
-                copy.write(text.getbuffer())
+                copy.write(_copy_text(piece))
 
     def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
         # Left to its defaults the planner reads the whole table for each batch, and compiles the query too.
@@ -216,6 +215,16 @@ class Postgres(Database):
     def exactly(self, value: str, column: Column) -> str:
         # json has no equality, and that of citext ignores case.
         return f'{value}::text COLLATE "C"' if column.type.kind in ("text", "json", "other") else value
+
+
+def _copy_text(rows: pl.DataFrame) -> memoryview:
+    """COPY's own format, which the server reads far quicker than CSV."""
+    # Looking is quicker than replacing, and most columns have nothing to escape.
+    found = rows.select(pl.selectors.string().str.contains(r"[\\\t\n\r]").any())
+    rows = rows.with_columns(rows[each.name].str.replace_many(_ESCAPES) for each in found if each.item())
+    text = io.BytesIO()
+    rows.write_csv(text, include_header=False, separator="\t", quote_style="never", null_value=r"\N")
+    return text.getbuffer()
 
 
 def _type(name: str, length: int | None, digits: int | None, scale: int | None, seconds: int | None) -> Type:

@@ -1,0 +1,97 @@
+"""Rows sent to MySQL as the values of a prepared INSERT, so that the server parses no text.
+
+It is as quick as LOAD DATA LOCAL, which MySQL 8 forbids by default and which only warns of a bad value.
+PyMySQL has no prepared statements, so the packets are made here: see COM_STMT_EXECUTE in MySQL's manual.
+"""
+
+import struct
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+import pymysql
+from pymysql.constants import COMMAND, FIELD_TYPE
+
+from windrow.tables.databases.mysql_rows import insert_values
+
+_MOST_VALUES = 20_000  # in one statement; the protocol allows 65,535
+_MOST_ROWS = 4000
+_MOST_STATEMENTS = 3  # each takes megabytes on the server
+_SHORT_LENGTHS = pl.Series([bytes([size]) for size in range(251)])
+_ONCE_WITHOUT_CURSOR = struct.pack("<BI", 0, 1)
+
+
+class PreparedInserts:
+    def __init__(self, connection: Any, packet_bytes: int) -> None:
+        self.connection = connection
+        self.packet_bytes = packet_bytes
+        self._ids: dict[str, bytes] = {}
+        self._unanswered = False
+
+    def insert(self, head: str, rows: pl.DataFrame) -> None:
+        """`head` is the statement up to its VALUES. Rows that do not fill a statement go as text."""
+        height = min(_MOST_ROWS, _MOST_VALUES // rows.width)
+        slots = ",".join([f"({','.join('?' * rows.width)})"] * height)
+        id = self._prepare(f"{head} VALUES {slots}") if rows.height >= height else None
+        kinds = [FIELD_TYPE.BLOB if dtype == pl.Binary else FIELD_TYPE.STRING for dtype in rows.dtypes]
+        types = struct.pack(f"<{rows.width}H", *kinds) * height
+        for piece in rows.iter_slices(height):
+            # The server stores one piece while the next is encoded.
+            packet = id + _ONCE_WITHOUT_CURSOR + _values(piece, types) if id and len(piece) == height else b""
+            self._await_answer()
+            if 0 < len(packet) < self.packet_bytes - 16:
+                self.connection._execute_command(COMMAND.COM_STMT_EXECUTE, packet)
+                self._unanswered = True
+            else:
+                insert_values(self.connection, head, piece, self.packet_bytes)
+        self._await_answer()
+
+    def _await_answer(self) -> None:
+        if self._unanswered:
+            self._unanswered = False
+            self.connection._read_packet()
+
+    def _prepare(self, sql: str) -> bytes | None:
+        """None if the server, or a proxy before it, will not prepare the statement."""
+        if sql not in self._ids and len(sql.encode()) < self.packet_bytes - 16:
+            if len(self._ids) >= _MOST_STATEMENTS:
+                self.connection._execute_command(COMMAND.COM_STMT_CLOSE, self._ids.pop(next(iter(self._ids))))
+            self.connection._execute_command(COMMAND.COM_STMT_PREPARE, sql)
+            try:
+                answer = self.connection._read_packet()
+            except pymysql.Error:
+                if not self.connection.open:
+                    raise
+                return None
+            while not self.connection._read_packet().is_eof_packet():  # one describes each value
+                pass
+            self._ids[sql] = answer.get_bytes(1, 4)
+        return self._ids.get(sql)
+
+
+def _values(rows: pl.DataFrame, types: bytes) -> bytes:
+    """A bit for each null, the types, and each other value after its length."""
+    columns = [each if each.dtype in (pl.String, pl.Binary) else each.cast(pl.String) for each in rows]
+    if pl.Binary in rows.dtypes:
+        columns = [each.cast(pl.Binary) for each in columns]
+    cells = pl.concat(columns, rechunk=True).gather(_by_row(*rows.shape)).cast(pl.Binary)
+    nulls = bytearray(-(-len(cells) // 8))
+    for at in cells.is_null().arg_true().to_list():
+        nulls[at >> 3] |= 1 << (at & 7)
+    cells = cells.drop_nulls()
+    return b"".join([nulls, b"\1", types, *(_lengths(cells.bin.size()) + cells).to_list()])
+
+
+@lru_cache(_MOST_STATEMENTS)
+def _by_row(height: int, width: int) -> pl.Series:
+    """Where each cell of each row is, once the columns are laid end to end."""
+    cell = pl.int_range(height * width, dtype=pl.UInt32, eager=True)
+    return cell % width * height + cell // width
+
+
+def _lengths(sizes: pl.Series) -> pl.Series:
+    lengths = _SHORT_LENGTHS.gather(sizes.clip(upper_bound=len(_SHORT_LENGTHS) - 1))
+    long = (sizes >= len(_SHORT_LENGTHS)).arg_true()
+    if len(long):
+        lengths.scatter(long, [b"\xfe" + size.to_bytes(8, "little") for size in sizes.gather(long).to_list()])
+    return lengths
