@@ -10,7 +10,7 @@ from pathlib import Path
 
 def main() -> None:
     # Imports make little garbage, and the last collection at exit would only free what the system frees.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and (sys.platform == "win32" or not stream.isatty()):

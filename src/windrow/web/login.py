@@ -26,14 +26,14 @@ class Doorkeeper:
         ] = {}  # by each login since the last good page, one that it did not open
 
     async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:
-        fresh = await self._log_in(request, unless_after=0)
+        fresh = await self.log_in(request, unless_after=0)
         sent = self.memory.logins[self.login.url]
         page = await self.session.fetch(url, request, first_hand=first_hand)
-        if self._shut_out(url, page):
+        if self.shut_out(url, page):
             if not fresh:
-                await self._log_in(request, unless_after=sent)
+                await self.log_in(request, unless_after=sent)
                 page = await self.session.fetch(url, request, first_hand=first_hand)
-            if self._shut_out(url, page):
+            if self.shut_out(url, page):
                 # Many sites refuse a password with a script's alert, which looks like a success.
                 self._barred[self.memory.logins[self.login.url]] = url
                 if fresh or len(set(self._barred.values())) >= _MOST_BARRED:
@@ -45,7 +45,7 @@ class Doorkeeper:
         self._barred.clear()
         return page
 
-    def _shut_out(self, url: str, page: Page) -> bool:
+    def shut_out(self, url: str, page: Page) -> bool:
         entrance = self.login.url.partition("?")[0]
         if url.partition("?")[0] == entrance:
             return False
@@ -53,7 +53,7 @@ class Doorkeeper:
             return True
         return any(kind in page.content_type for kind in ("html", "json")) and blocks.asks_for_login(page)
 
-    async def _log_in(self, like: Request, unless_after: float) -> bool:
+    async def log_in(self, like: Request, unless_after: float) -> bool:
         """Tells whether it had to."""
         async with self.memory.login_lock:
             if self.memory.logins.get(self.login.url, 0) > unless_after:

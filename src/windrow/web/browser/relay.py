@@ -150,9 +150,7 @@ class Relay:
             asyncio.get_running_loop().call_later(0.05, self._pending.pop, key, None)
         self._observe(exchange, response, kind, top=top, own=own)
         lines = [
-            bytes(name) + b": " + bytes(value)
-            for name, value in response._headers
-            if bytes(name) not in _OF_THE_TRANSFER
+            name + b": " + value for name, value in response.header_lines() if name not in _OF_THE_TRANSFER
         ]
         return _reply(key, response.status, lines, response.body)
 

@@ -97,10 +97,10 @@ class BrowserVisitor(Visitor):
             return await self._render(task, script, request)
         logged_in = 0.0
         for _ in range(2):
-            await keeper._log_in(request, unless_after=logged_in)
+            await keeper.log_in(request, unless_after=logged_in)
             logged_in = self.memory.logins[keeper.login.url]
             page = await self._render(task, script, request)
-            if not keeper._shut_out(task.url, page):
+            if not keeper.shut_out(task.url, page):
                 return page
         raise FetchFailure(
             blocks.describe(page, tr("logging in did not help", "登录后仍无法访问")), transient=True
@@ -158,7 +158,7 @@ class BrowserVisitor(Visitor):
         if fresh:
             first = task.number == _clicks(task) + 1
             await tab.open(task.url + ("".join(script.url.strip().partition("#")[1:]) if first else ""))
-            if self.doorkeeper and self.doorkeeper._shut_out(task.url, opened := await tab.read()):
+            if self.doorkeeper and self.doorkeeper.shut_out(task.url, opened := await tab.read()):
                 return opened
             await _do(tab, script.actions if first else script.for_later_pages(), script)
         while tab.clicks < _clicks(task) and tab.shows_html():
