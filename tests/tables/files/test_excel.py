@@ -131,3 +131,10 @@ def test_rows_past_a_sheets_limit_go_on_in_the_next(desk, monkeypatch):
 def test_too_many_columns_are_refused_at_the_first_row(desk):
     with pytest.raises(WindrowError, match="16,384 columns"):
         desk.push(desk.writer("a.xlsx"), [dict.fromkeys(map(str, range(16_385)), "x")])
+
+
+def test_sheet_names_keep_to_excels_rules(desk, monkeypatch):
+    assert not any(map(write_excel.is_sheet_name, ["History", "😀" * 16, "'a", "a/b", ""]))
+    monkeypatch.setattr(write_excel, "MAX_ROWS", 2)
+    desk.write("a.xlsx", [{"n": 1}, {"n": 2}], sheet="😀" * 15)
+    assert list(cells(desk, "a.xlsx")) == ["😀" * 15, "😀" * 13 + " (2)"]

@@ -21,6 +21,7 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767  # UTF-16 units
 
+_LONGEST_SHEET_NAME = 31
 _SLICE_CELLS = 200_000
 _ASTRAL = r"[\x{10000}-\x{10FFFF}]"
 _NUMERIC = r"^[+-]?[0-9]+(\.[0-9]+)?$"
@@ -75,7 +76,7 @@ def write(file: BinaryIO, table: Spool, sheet: str, warn: Callable[[str], None])
     columns = _survey(table)
     check_width(sum(column.pieces for column in columns))
     count = max(1, -(-table.height // (MAX_ROWS - 1)))
-    sheets = [sheet, *(f"{sheet[:25]} ({number})" for number in range(2, count + 1))]
+    sheets = [sheet, *(_continuation(sheet, number) for number in range(2, count + 1))]
     _report(columns, sheets, warn)
     head, cells = _layout(columns)
     number = (pl.int_range(pl.len()) + pl.col("first")).cast(pl.String)
@@ -108,24 +109,32 @@ def _slices(table: Spool) -> Iterator[tuple[int, int, pl.DataFrame]]:
 
 def _survey(table: Spool) -> list[_Column]:
     columns = [_Column(name, dtype) for name, dtype in table.schema.items()]
-    for rows in table if columns else ():
-        facts = rows.lazy().select(_facts(column).alias(column.name) for column in columns).collect()
-        for column, found in zip(columns, facts.row(0), strict=True):
-            for name, value in found.items():
-                setattr(column, name, max(getattr(column, name), int(value or 0)))
+    by_type: dict[pl.DataType, list[_Column]] = {}
+    for column in columns:
+        by_type.setdefault(column.dtype, []).append(column)
+    for rows in table:
+        for dtype, alike in by_type.items():
+            # A query costs more to plan than a short column does to read, so columns share one.
+            cells = pl.concat([rows.get_column(each.name) for each in alike]).to_frame("cell")
+            owner = pl.int_range(pl.len()) // rows.height
+            found = cells.lazy().select(owner=owner, **_facts(_Column("cell", dtype))).group_by("owner").max()
+            for facts in found.collect().iter_rows(named=True):
+                column = alike[facts.pop("owner")]
+                for name, value in facts.items():
+                    setattr(column, name, max(getattr(column, name), int(value or 0)))
     return columns
 
 
-def _facts(column: _Column) -> pl.Expr:
+def _facts(column: _Column) -> dict[str, pl.Expr]:
     text = column.text
     chars, astral = text.str.len_chars(), text.str.count_matches(_ASTRAL)
-    return pl.struct(
-        width=((text.str.len_bytes() + chars) // 2).max(),  # a Chinese character takes two
-        chars=chars.max(),
-        lossy=_lossy(column).any(),
-        long_astral=((astral > 0) & (chars + astral > MAX_CELL)).any(),
-        controls=text.str.contains(NOT_XML).any(),
-    )
+    return {
+        "width": (text.str.len_bytes() + chars) // 2,  # a Chinese character takes two
+        "chars": chars,
+        "lossy": _lossy(column),
+        "long_astral": (astral > 0) & (chars + astral > MAX_CELL),
+        "controls": text.str.contains(NOT_XML),
+    }
 
 
 def _lossy(column: _Column) -> pl.Expr:
@@ -205,7 +214,7 @@ def _layout(columns: list[_Column]) -> tuple[bytes, list[pl.Expr]]:
             if column.pieces > 1:
                 text = text.str.slice(piece * column.piece, column.piece).replace("", None)
             letters = _letters(len(cells))
-            titles[letters] = [title]
+            titles[letters] = title
             cells.append(_cell(column, text).alias(letters))
             width = min(60, max(8, column.width, (len(title.encode()) + len(title)) // 2) + 2)
             widths += f'<col min="{len(cells)}" max="{len(cells)}" width="{width}" customWidth="1"/>'
@@ -215,8 +224,9 @@ def _layout(columns: list[_Column]) -> tuple[bytes, list[pl.Expr]]:
         f"{widths and f'<cols>{widths}</cols>'}<sheetData>"
     ).encode()
     if titles:
-        header = pl.DataFrame(titles).select(_string(pl.col(at), _HEADER_STYLE).alias(at) for at in titles)
-        head += render(header.with_columns(first=pl.lit("1")), _row(list(titles)))
+        header = pl.DataFrame({"at": list(titles), "title": list(titles.values())})
+        cell = '<c r="' + pl.col("at") + '1"' + _string(pl.col("title"), _HEADER_STYLE)
+        head += b'<row r="1">' + render(header, cell) + b"</row>"
     return head, cells
 
 
@@ -253,7 +263,20 @@ def _report(columns: list[_Column], sheets: list[str], warn: Callable[[str], Non
 
 
 def is_sheet_name(name: str) -> bool:
-    return bool(re.fullmatch(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')", name))
+    """Excel keeps "History" for itself, and counts an emoji as two characters."""
+    allowed = re.fullmatch(r"(?i)(?!'|history$)[^\[\]:*?/\\\x00-\x1f]+(?<!')", name)
+    return bool(allowed) and _units(name) <= _LONGEST_SHEET_NAME
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _continuation(sheet: str, number: int) -> str:
+    ending = f" ({number})"
+    while _units(sheet + ending) > _LONGEST_SHEET_NAME:
+        sheet = sheet[:-1]
+    return sheet + ending
 
 
 def _package(sheets: list[str]) -> dict[str, str]:
