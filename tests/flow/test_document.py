@@ -74,3 +74,9 @@ def test_a_windows_path_in_double_quotes_is_refused(path):
     with pytest.raises(FlowError, match="single quotes"):
         read_tree(f'file: "{path}"', "flow.yaml")
     assert read_tree(f"file: '{path}'", "flow.yaml") == {"file": path}
+
+
+@pytest.mark.parametrize("line", ["name:\u3000a", "\xa0\xa0- rows"])
+def test_a_space_that_yaml_does_not_know_is_named(line):
+    with pytest.raises(FlowError, match="Line 2 has a no-break or full-width space"):
+        read_tree(f"windrow: 1\n{line}\nsteps: []\n", "flow.yaml")

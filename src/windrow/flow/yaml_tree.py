@@ -13,6 +13,7 @@ from windrow.language import tr
 
 MAX_VALUES = 2_000_000
 MAX_DEPTH = 50
+_ODD_SPACE = re.compile(r"^ *(?:- *)?(?:\w+:)?[\xa0\u3000]")
 # "D:\new\table.csv" is valid YAML, but holds a line break and a tab.
 _MANGLED_PATH = re.compile(r"(?:sqlite:///)?[A-Za-z]:[\x00-\x1f\x85\xa0\u2028\u2029].*\.\w{2,7}\Z", re.DOTALL)
 
@@ -53,6 +54,12 @@ def _syntax_message(error: MarkedYAMLError, text: str) -> str:
     line = text.split("\n")[error.problem_mark.line] if error.problem_mark else ""
     if "escape" in str(error.problem):
         return message + _single_quotes()
+    lines = text.split("\n")[: error.problem_mark.line + 1] if error.problem_mark else []
+    for number in (number for number, each in enumerate(lines, 1) if _ODD_SPACE.search(each)):
+        return message + tr(
+            f" Line {number} has a no-break or full-width space. Type an ordinary one.",
+            f"第 {number} 行有不间断空格或全角空格，请改用半角空格。",
+        )
     if "\t" in line:
         return message + tr(" Indent with spaces, not tabs.", "请用空格缩进，不要用制表符。")
     if "：" in line or "，" in line:
