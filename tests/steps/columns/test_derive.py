@@ -56,3 +56,15 @@ def test_the_type_does_not_depend_on_batches(flows):
 def test_an_error_names_the_new_column(flows):
     with pytest.raises(FlowError, match='total: There is no column "prise"'):
         flows.run("- rows: [{price: 1}]\n- derive: {total: prise * 2}")
+
+
+def test_a_batch_shared_among_threads_keeps_its_order_and_its_failures(flows):
+    result = flows.run(
+        """
+        - range: {start: 1, end: 30000, into: n}
+        - derive: {big: "if(n = 25000, n * 9223372036854775807, n)"}
+        - sql: select n, big + 1 as next from input where n % 2 = 0
+        """
+    )
+    assert result.frame().rows() == [(n, n + 1) for n in range(2, 30001, 2) if n != 25000]
+    assert [failure.row for failure in result.failures()] == [25000]

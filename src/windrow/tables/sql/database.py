@@ -1,5 +1,6 @@
 """DuckDB, shut off from files, extensions and the network, and the way frames get in and out of it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from windrow.tables.sql.values import Kind, Value
 
 Database = duckdb.DuckDBPyConnection
 MEMORY_LIMIT = "512MB"  # past this, a query over whole tables works on disk
+_ROWS_PER_THREAD = 10_000
 
 
 def connect(spill: Path | None = None, serial: bool = False) -> Database:
@@ -75,6 +77,27 @@ def _for_duckdb(column: pl.Series) -> pl.Series:
 
 def fetch(database: Database, sql: str) -> pl.DataFrame:
     return pl.DataFrame(database.sql(sql).materialize())
+
+
+def row_by_row(
+    sql: str, name: str, rows: pl.DataFrame, fields: dict[str, str], order: pl.Series
+) -> pl.DataFrame:
+    """The result, sorted by `o`, of a query that treats each of the rows alone."""
+
+    shared = _shared()
+
+    def part(start: int) -> pl.DataFrame:
+        with shared.cursor() as database:
+            offer(database, name, rows.slice(start, size), fields, order.slice(start, size))
+            found = fetch(database, sql)
+        return found if found["o"].is_sorted() else found.sort("o")
+
+    # DuckDB reads a frame with one thread, however many cores there are.
+    size = max(_ROWS_PER_THREAD, rows.height // pl.thread_pool_size() + 1)
+    if rows.height <= size:
+        return part(0)
+    with ThreadPoolExecutor() as threads:
+        return pl.concat(threads.map(part, range(0, rows.height, size)))
 
 
 def restored(column: pl.Series, value: Value) -> pl.Series:

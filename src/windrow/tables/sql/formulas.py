@@ -11,7 +11,7 @@ from windrow.language import tr
 from windrow.tables.frames import CAUSE, HIDDEN, ROW, Schema
 from windrow.tables.keys import text_of
 from windrow.tables.sql.casts import Casts
-from windrow.tables.sql.database import failure, fetch, offer, restored, session, untyped_nulls
+from windrow.tables.sql.database import failure, restored, row_by_row, untyped_nulls
 from windrow.tables.sql.expressions import Translator
 from windrow.tables.sql.parsing import too_deep
 from windrow.tables.sql.scopes import Relation, Scope, Table
@@ -62,16 +62,14 @@ class Formulas:
     def run(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The results, `CAUSE` and `ROW`."""
         numerals = {field: HIDDEN + field for field in self.to.numerals.values()}
+        given = ("input", self._with_numerals(rows), self.used | numerals, rows[ROW])
         try:
-            with session() as database:
-                offer(database, "input", self._with_numerals(rows), self.used | numerals, rows[ROW])
-                try:
-                    found = fetch(database, self._sql(careful=False))
-                except (duckdb.DataError, duckdb.InvalidInputException):
-                    found = fetch(database, self._sql(careful=True))
+            try:
+                found = row_by_row(self._sql(careful=False), *given)
+            except (duckdb.DataError, duckdb.InvalidInputException):
+                found = row_by_row(self._sql(careful=True), *given)
         except duckdb.Error as error:
             raise failure(error) from error
-        found = found if found["o"].is_sorted() else found.sort("o")
         made = [restored(found[place], value).alias(name) for name, (place, value) in self.results.items()]
         return pl.DataFrame([*untyped_nulls(made, rows), found["cause"].alias(CAUSE), rows[ROW]])
 

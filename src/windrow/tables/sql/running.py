@@ -22,7 +22,7 @@ from windrow.tables.sql.database import (
     fetch,
     offer,
     restored,
-    session,
+    row_by_row,
     untyped_nulls,
 )
 from windrow.tables.sql.errors import SqlError
@@ -63,12 +63,9 @@ class Plan:
         sql = f"SELECT o{computed} FROM {self.result.sql}"
         order = rows.get_column(ROW, default=pl.int_range(rows.height, eager=True))
         try:
-            with session() as database:
-                offer(database, self.inputs[0].sql, rows, self.inputs[0].used_in(sql), order)
-                found = fetch(database, sql)
+            found = row_by_row(sql, self.inputs[0].sql, rows, self.inputs[0].used_in(sql), order)
         except duckdb.Error as error:
             raise failure(error) from error
-        found = found if found["o"].is_sorted() else found.sort("o")
         kept = rows if found.height == rows.height else rows[order.search_sorted(found["o"])]
         made = [
             (restored(found[place], value) if value.origin is None else kept[value.origin]).alias(name)
