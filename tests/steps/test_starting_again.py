@@ -14,6 +14,7 @@ ROWS = "- rows: [{g: a, n: 1}, {g: a, n: 5}, {g: a, n: 2}, {g: null, n: 3}, {g: 
         ("filter: {column: n, max: 3, mode: until_miss, per: g}", [1, 3, 0]),
         ("filter: {column: n, min: 4, mode: from_first, per: g}", [5, 2, 4]),
         ("number_rows: {into: n, start: 0, per: g}", [0, 1, 2, 0, 1, 0]),
+        ("number_rows: {into: place, per: [g], group_into: n}", [1, 1, 1, 2, 2, 3]),
     ],
 )
 def test_a_step_starts_again_when_the_column_changes(flows, step, expected, batch_rows):

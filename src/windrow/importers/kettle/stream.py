@@ -1,7 +1,7 @@
 """The flow that is being written, and the rows at one point of it."""
 
 import builtins
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -295,3 +295,8 @@ def merged(streams: list[Stream]) -> Stream:
         else:
             first.unknown += other.unknown
     return first.then("union", "append", *others) if others else first
+
+
+def neighbours_by(columns: Sequence[str]) -> dict[str, Any]:
+    """Options of `number_rows`. Given no fields, Kettle compares whole rows."""
+    return {"per": list(columns)} if columns else {"per_whole_row": True}

@@ -4,9 +4,10 @@ import polars as pl
 
 from windrow.language import Text
 from windrow.steps.base import About, Example, Stateful
-from windrow.steps.options import Column, Columns, Name, option
-from windrow.steps.rows._per import Tally, per_option
+from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
+from windrow.tables.frames import visible
+from windrow.tables.keys import joint_key
 
 
 class NumberRows(Stateful):
@@ -25,14 +26,31 @@ class NumberRows(Stateful):
     first: int = option(
         "The first number.", "起始值", "第一个序号。", default=1, alias="start", gt=-(10**18), lt=10**18
     )
-    per: Column | None = per_option()
+    per: OneOrMore[Column] | None = option(
+        "Start again whenever one of these columns differs from the row above.",
+        "分组列",
+        "每当这些列的值与上一行不同，就重新开始。",
+        default=None,
+    )
+    per_whole_row: bool = option(
+        "Start again whenever any column differs from the row above.",
+        "按整行分组",
+        "每当任何一列的值与上一行不同，就重新开始。",
+        default=False,
+    )
+    group_into: Name | None = option(
+        "A column that counts how often the numbering has started.",
+        "组号列",
+        "存放组号的列：每重新开始一次，组号加一。",
+        default=None,
+    )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
-        return inputs[0].plus(self.into)
+        return inputs[0].plus(*filter(None, (self.into, self.group_into)))
 
     def start(self, context: Context) -> Operator:
-        if self.per:
-            return _GroupCounter(self, Tally(self.per, context.saved))
+        if self.per or self.per_whole_row or self.group_into:
+            return _GroupCounter(self, context.saved or [None, 0, 0])
         return _Counter(self.into, self.first if context.saved is None else context.saved)
 
 
@@ -49,13 +67,21 @@ class _Counter(Operator):
 
 
 class _GroupCounter(Operator):
-    def __init__(self, step: NumberRows, tally: Tally) -> None:
-        self.step, self.tally = step, tally
+    def __init__(self, step: NumberRows, last: list[Any]) -> None:
+        self.step, self.last = step, last  # the last row's key, its group, and its place in that from 1
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        return Outcome(
-            rows.with_columns((self.tally.count(rows) + (self.step.first - 1)).alias(self.step.into))
-        )
+        step, (key, group, place) = self.step, self.last
+        by = visible(rows.columns) if step.per_whole_row else step.per or []
+        keys = rows.select(joint_key(by, rows.schema)).to_series()
+        starts = keys.ne_missing(keys.shift(1, fill_value=key))
+        index = pl.int_range(rows.height, eager=True)
+        first = pl.select(pl.when(starts).then(index).forward_fill().fill_null(-place)).to_series()
+        groups, places = starts.cast(pl.Int64).cum_sum() + group, index - first + 1
+        if rows.height:
+            self.last = [keys[-1], groups[-1], places[-1]]
+        named = ((step.into, places + (step.first - 1)), (step.group_into, groups))
+        return Outcome(rows.with_columns(values.alias(name) for name, values in named if name))
 
     def save(self) -> Any:
-        return self.tally.save()
+        return self.last

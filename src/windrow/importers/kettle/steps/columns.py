@@ -6,7 +6,7 @@ from windrow.importers.kettle.conditions import equals
 from windrow.importers.kettle.fields import DATED, Field, name_sql, text_sql, type_named, value_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option, refuse_unknown_types
 from windrow.importers.kettle.step import Step
-from windrow.importers.kettle.stream import Stream
+from windrow.importers.kettle.stream import Stream, neighbours_by
 from windrow.importers.kettle.variables import has_variables
 from windrow.importers.translation import literal
 
@@ -240,7 +240,7 @@ def sequence(step: Step) -> None:
 def change_sequence(step: Step) -> None:
     by = [literal(each.name) for each in step.names("fields/field/name")]
     new = step.rows.add(Field(step.text("resultfieldName"), "Integer"))
-    step.rows.then("number_runs", {"by": by or None, "position": literal(new.name)})
+    step.rows.then("number_rows", {"into": literal(new.name), **neighbours_by(by)})
     start, gap = step.expanded("start", default="1"), step.expanded("increment", default="1")
     if (start, gap) != ("1", "1"):
         step.rows.derive(new.name, f"{start} + ({new.sql} - 1) * {gap}")

@@ -39,7 +39,8 @@ class _Totals:
         self.by = [f"binary {each.sql}" if each.type in ("String", "") else each.sql for each in keys]
         if neighbours and keys:  # Kettle starts a new group wherever the key changes
             self.by = [rows.temporary("run")]
-            rows.then("number_runs", {"by": [literal(each.name) for each in keys], "into": self.by[0]})
+            per = [literal(each.name) for each in keys]
+            rows.then("number_rows", {"into": rows.temporary("n"), "per": per, "group_into": self.by[0]})
         self.windows: dict[str, str] = {}
         self.totals: list[tuple[Field, str]] = []
         self.scripts: dict[str, str] = {}

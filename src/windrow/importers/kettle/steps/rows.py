@@ -7,7 +7,7 @@ from windrow.importers.kettle.conditions import condition, equals
 from windrow.importers.kettle.fields import Field, name_sql, value_sql
 from windrow.importers.kettle.settings import refuse_option
 from windrow.importers.kettle.step import Step
-from windrow.importers.kettle.stream import Stream
+from windrow.importers.kettle.stream import Stream, neighbours_by
 from windrow.importers.kettle.variables import template
 from windrow.importers.translation import literal
 
@@ -101,7 +101,7 @@ def unique(step: Step) -> None:
     position = rows.temporary("n")
     if step.type == "Unique":  # it compares neighbours only
         run = rows.temporary("run")
-        rows.then("number_runs", {"by": by or None, "into": run, "position": position})
+        rows.then("number_rows", {"into": position, **neighbours_by(by), "group_into": run})
     else:
         keys = ", ".join(
             f"binary {each.sql}" for each in step.names("fields/field/name") or rows.all_fields()

@@ -161,8 +161,8 @@ def split_to_rows(step: Step) -> None:
         {"column": literal(new.name), "by": pattern, "regex": True, "to_rows": True, "keep_empty": True},
     )
     if number := step.new("rownum_field", "Integer", when=step.flag("rownum")):
-        by = [parent] if step.flag("resetrownumber") else []
-        rows.then("number_runs", {"by": by, "position": literal(number.name)})
+        per = parent if step.flag("resetrownumber") else None
+        rows.then("number_rows", {"into": literal(number.name), "per": per})
 
 
 def split_to_fields(step: Step) -> None:
