@@ -15,12 +15,11 @@ from windrow.steps.runtime import Chunk, Context, Site
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import paths
 from windrow.tables.files.reading import align, explained, tables
-from windrow.tables.files.table import NUMBER, Reading, Table, failed_rows
+from windrow.tables.files.table import NUMBER, SMALL_WORKBOOK_BYTES, Reading, Table, failed_rows
 from windrow.tables.frames import visible
 
-# Past these, `check` leaves the columns open: finding them would cost as much as the run.
+# Past this, or small workbooks, `check` leaves the columns open: finding them would cost as much as the run.
 _CHECKED_FILES = 200
-_CHECKED_WORKBOOK_BYTES = 4 << 20
 
 
 class ReadFile(Source):
@@ -115,7 +114,7 @@ class ReadFile(Source):
         workbooks = (file for file in files if paths.FORMATS.get(file.suffix.lower()) == "excel")
         if (
             not 0 < len(files) <= _CHECKED_FILES
-            or sum(file.stat().st_size for file in workbooks) > _CHECKED_WORKBOOK_BYTES
+            or sum(file.stat().st_size for file in workbooks) > SMALL_WORKBOOK_BYTES
         ):
             return Columns(self._added, open=True)
         known: list[str] = []

@@ -2,9 +2,10 @@
 
 import fnmatch
 import io
+import threading
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,19 @@ from python_calamine import (
 from windrow.errors import WindrowError, did_you_mean
 from windrow.language import tr
 from windrow.tables.files import layout, paths
-from windrow.tables.files.table import BATCH_ROWS, EMPTY_ROWS, NUMBER, Batch, Reading, Table
+from windrow.tables.files.table import (
+    BATCH_ROWS,
+    EMPTY_ROWS,
+    NUMBER,
+    SMALL_WORKBOOK_BYTES,
+    Batch,
+    Reading,
+    Table,
+)
 
 _CHUNK_CELLS = 200_000
+_KEPT_CELLS = 1_000_000
+_Cells = tuple[CalamineSheet, list[layout.Merge]]
 _TYPES: dict[type, Any] = {
     str: pl.String,
     float: pl.Float64,
@@ -37,14 +48,42 @@ _TYPES: dict[type, Any] = {
 }
 
 
+class _Book:
+    def __init__(self, data: bytes) -> None:
+        # From memory, because calamine trusts a path's extension, and many an .xls is an xlsx.
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self.sheets = self._book.sheets_metadata
+        self._lock = threading.Lock()
+        self._kept: dict[str, _Cells] = {}
+        self._room = _KEPT_CELLS
+
+    def load(self, name: str) -> _Cells:
+        with self._lock:
+            if name in self._kept:
+                return self._kept[name]
+            try:
+                cells = self._book.get_sheet_by_name(name, load_merged_cells=True)
+                loaded = cells, cells.merged_cell_ranges
+            except MergedCellsNotSupported:
+                loaded = self._book.get_sheet_by_name(name, load_merged_cells=False), []
+            self._room -= loaded[0].height * loaded[0].width
+            if self._room >= 0:
+                self._kept[name] = loaded
+            return loaded
+
+
+# Checking a flow reads a small workbook just before its run does.
+_last_small_book = lru_cache(maxsize=1)(_Book)
+
+
 def sheets(path: Path, reading: Reading) -> list[Table]:
     """The chosen sheets; by default the first that is visible and has cells."""
+    data = path.read_bytes()
     try:
-        # From memory, because calamine trusts a path's extension, and many an .xls is an xlsx.
-        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        book = _last_small_book(data) if len(data) <= SMALL_WORKBOOK_BYTES else _Book(data)
     except CalamineError as error:
         raise _damaged(path, error) from error
-    listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    listed = [sheet for sheet in book.sheets if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in listed]
     visible = [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible]
     if reading.sheets is None:
@@ -76,7 +115,7 @@ def sheets(path: Path, reading: Reading) -> list[Table]:
 class SheetTable(Table):
     sheet: str
 
-    def __init__(self, path: Path, reading: Reading, book: CalamineWorkbook, sheet: str) -> None:
+    def __init__(self, path: Path, reading: Reading, book: _Book, sheet: str) -> None:
         super().__init__(path, reading)
         self.book, self.sheet = book, sheet
         self.merges: list[layout.Merge] = []
@@ -84,16 +123,13 @@ class SheetTable(Table):
     @cached_property
     def cells(self) -> CalamineSheet:
         try:
-            try:
-                cells = self.book.get_sheet_by_name(self.sheet, load_merged_cells=True)
-            except MergedCellsNotSupported:
-                return self.book.get_sheet_by_name(self.sheet, load_merged_cells=False)
+            cells, merged = self.book.load(self.sheet)
         except CalamineError as error:
             raise _damaged(self.path, error) from error
         shift = (cells.start or (0, 0))[1]  # rows come from the first used column on
         self.merges = [
             ((top, left - shift), (bottom, right - shift))
-            for (top, left), (bottom, right) in cells.merged_cell_ranges
+            for (top, left), (bottom, right) in merged
             if shift <= left < shift + cells.width
         ]
         return cells

@@ -83,7 +83,7 @@ def _typed(rows: pl.DataFrame, kinds: Mapping[str, set[Any]]) -> pl.DataFrame:
     schema = {str(place): _TYPES.get(frozenset(found), JSON) for place, found in enumerate(kinds.values())}
     numbers = (name for name, dtype in rows.schema.items() if dtype == JSON and schema[name] == pl.Float64)
     rows = conform(
-        rows.with_columns(pl.col(name).ext.storage() for name in numbers), schema | {NUMBER: pl.Int64}
+        rows.with_columns(pl.col(name).ext.storage() for name in numbers), schema | {NUMBER: pl.Int64()}
     )
     return rows.rename(dict(zip(schema, unique([key or "column" for key in kinds]), strict=True)))
 

@@ -12,6 +12,7 @@ from windrow.tables.frames import CAUSE, HIDDEN
 
 NUMBER = f"{HIDDEN}file_row"  # the row's number as Excel or an editor shows it
 BATCH_ROWS = 50_000
+SMALL_WORKBOOK_BYTES = 4 << 20
 EMPTY_ROWS = Text("empty rows left out", "略去的空行")
 
 
