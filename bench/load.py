@@ -23,6 +23,7 @@ from support import servers
 MARIADB = ("--innodb-buffer-pool-size=1G",)
 SERVERS = {
     "mariadb": lambda: servers.mariadb(*MARIADB),
+    # As MySQL 8 comes: LOAD DATA LOCAL is forbidden.
     "mariadb-no-files": lambda: servers.mariadb(*MARIADB, "--local-infile=0"),
     "postgres": lambda: servers.postgres("-c", "shared_buffers=1GB"),
 }

@@ -67,3 +67,12 @@ class Columns:
 
     def only(self, *names: str) -> Self:
         return type(self)(tuple(dict.fromkeys(map(str, names))), False, self.pages)
+
+
+def database_option() -> Any:
+    return option(
+        "A connection's name or a URL. By default, the workspace's own database.",
+        "数据库",
+        "连接名或 URL。默认为工作区自带的数据库。",
+        default=None,
+    )

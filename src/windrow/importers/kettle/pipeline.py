@@ -77,7 +77,8 @@ class Pipeline:
         order: list[str] = []
         waiting = sorted(needs, key=lambda name: name not in early)
         while waiting:  # a chain is followed to its end, so that most steps read the one above
-            ready = [name for name in waiting if set(needs[name]) <= set(order)]
+            placed = set(order)
+            ready = [name for name in waiting if placed.issuperset(needs[name])]
             near = [name for name in ready if name in early] or [
                 n for n in ready if order and order[-1] in needs[n]
             ]

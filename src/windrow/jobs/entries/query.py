@@ -2,7 +2,7 @@ from windrow.jobs.entries._running import done_with
 from windrow.jobs.entry import Done, Entry
 from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text
-from windrow.steps.options import OneOrMore, option
+from windrow.steps.options import OneOrMore, database_option, option
 
 
 class Query(Entry):
@@ -12,12 +12,7 @@ class Query(Entry):
     main = "query"
 
     query: str = option("A query. ${name} is bound as a value.", "查询", "查询语句。${名称} 作为值绑定。")
-    db: str | None = option(
-        "A connection's name or a URL. By default, the workspace's own database.",
-        "数据库",
-        "连接名或 URL。默认为工作区自带的数据库。",
-        default=None,
-    )
+    db: str | None = database_option()
     sets: OneOrMore[str] | None = option(
         "The first row's columns that become variables.",
         "设置变量",

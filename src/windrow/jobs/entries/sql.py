@@ -2,7 +2,7 @@ from windrow.jobs.entries._running import done_with
 from windrow.jobs.entry import Done, Entry
 from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text
-from windrow.steps.options import option
+from windrow.steps.options import database_option, option
 
 
 class Sql(Entry):
@@ -12,12 +12,7 @@ class Sql(Entry):
     main = "sql"
 
     sql: str = option("Statements. ${name} is bound as a value.", "SQL", "SQL 语句。${名称} 作为值绑定。")
-    db: str | None = option(
-        "A connection's name or a URL. By default, the workspace's own database.",
-        "数据库",
-        "连接名或 URL。默认为工作区自带的数据库。",
-        default=None,
-    )
+    db: str | None = database_option()
     paste: bool = option(
         "Put variables into the SQL as text, instead of binding them. Only for values you trust.",
         "直接拼入 SQL",

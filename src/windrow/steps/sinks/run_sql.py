@@ -14,7 +14,7 @@ from windrow.flow.template import Template
 from windrow.flow.workspace import write_atomically
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Sink
-from windrow.steps.options import Column, Columns, option
+from windrow.steps.options import Column, Columns, database_option, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, token
 from windrow.tables.databases.address import Url, locate
@@ -49,12 +49,7 @@ class RunSql(Sink):
         "SQL",
         "用该数据库自己的 SQL 写的语句。{列名} 和 ${参数} 作为值绑定。",
     )
-    db: Url | None = option(
-        "A connection's name or a URL. By default, the workspace's own database.",
-        "数据库",
-        "连接名或 URL。默认为工作区自带的数据库。",
-        default=None,
-    )
+    db: Url | None = database_option()
     when: Literal["start", "each_row", "end"] | None = option(
         "By default: each_row if the SQL holds a {column}; else start for a step without input, or end, "
         "which is after all rows were stored.",

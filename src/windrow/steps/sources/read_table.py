@@ -9,7 +9,7 @@ from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Source
-from windrow.steps.options import Columns, Value, option
+from windrow.steps.options import Columns, Value, database_option, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.databases import reading
 from windrow.tables.databases.address import Address, Url, locate
@@ -34,12 +34,7 @@ class ReadTable(Source):
         ),
     )
 
-    db: Url | None = option(
-        "A connection's name or a URL. By default, the workspace's own database.",
-        "数据库",
-        "连接名或 URL。默认为工作区自带的数据库。",
-        default=None,
-    )
+    db: Url | None = database_option()
     table: Template | None = option(
         "The table, view or collection.", "表名", "表、视图或集合。", default=None
     )

@@ -7,7 +7,7 @@ from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Stateful
-from windrow.steps.options import Column, Columns, Name, option
+from windrow.steps.options import Column, Columns, Name, database_option, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables import frames
 from windrow.tables.databases.address import Url, locate
@@ -39,12 +39,7 @@ class LookupTable(Stateful):
         "查询",
         "用该数据库自己的 SQL 写的查询。{列名} 和 ${参数} 作为值绑定。",
     )
-    db: Url | None = option(
-        "A connection's name or a URL. By default, the workspace's own database.",
-        "数据库",
-        "连接名或 URL。默认为工作区自带的数据库。",
-        default=None,
-    )
+    db: Url | None = database_option()
     into: list[Name] | None = option(
         "Names for the query's columns, in order. By default their own; one that is taken gets _2.",
         "输出列",

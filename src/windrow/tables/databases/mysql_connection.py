@@ -17,6 +17,8 @@ _SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
 # "charset" is ignored: the server converts between UTF-8 and each column's own.
 _OPTIONS = (*_FILES, *_SWITCHES, "unix_socket", "charset")
 _TRUTHS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
+_CONVERSIONS: dict[Any, Any] = {**conversions}
+_CONVERSIONS[FIELD_TYPE.BIT] = int.from_bytes
 
 
 def connect(address: Address) -> Any:
@@ -37,7 +39,7 @@ def connect(address: Address) -> Any:
         database=address.database,
         charset="utf8mb4",
         autocommit=True,
-        conv={**conversions, FIELD_TYPE.BIT: int.from_bytes},
+        conv=_CONVERSIONS,
         ssl=_tls(address),
         ssl_disabled=_switch(address, "ssl_disabled"),
     )

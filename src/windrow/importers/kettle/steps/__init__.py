@@ -19,6 +19,7 @@ from windrow.importers.kettle.steps import (
     validator,
     warehouse,
     web,
+    whole_files,
 )
 
 _TABLE: dict[str, Translator] = {
@@ -53,13 +54,13 @@ _TABLE: dict[str, Translator] = {
     "ExecSQLRow ExecSqlRow": database_writes.execute_row,
     "FieldsChangeSequence": columns.change_sequence,
     "FieldSplitter": text.split_to_fields,
-    "FileExists": file_inputs.file_exists,
+    "FileExists": whole_files.file_exists,
     "FilterRows": rows.filter_rows,
     "Flattener Flatterner": grouping.flattener,
     "Formula": scripts.formula,
     "FuzzyMatch": joins.fuzzy_match,
-    "GetFileNames": file_inputs.file_names,
-    "GetFilesRowsCount": file_inputs.count_rows,
+    "GetFileNames": whole_files.file_names,
+    "GetFilesRowsCount": whole_files.count_rows,
     "GetVariable": sources.get_variables,
     "getXMLData": documents.xml_input,
     "GroupBy MemoryGroupBy": grouping.group_by,
@@ -72,7 +73,7 @@ _TABLE: dict[str, Translator] = {
     "JoinRows": joins.cross,
     "JsonInput": documents.json_input,
     "JsonOutput": documents.json_output,
-    "LoadFileInput": file_inputs.load_file,
+    "LoadFileInput": whole_files.load_file,
     "Mapping SimpleMapping": calls.mapping,
     "MappingInput": calls.mapping_input,
     "MappingOutput": calls.mapping_output,

@@ -5,9 +5,10 @@ from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Refusal, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import parse, repeat_values
-from windrow.importers.kettle.steps.file_inputs import add_file_facts, add_row_number, files, read_whole
+from windrow.importers.kettle.steps.file_inputs import add_file_facts, add_row_number, files
 from windrow.importers.kettle.steps.file_outputs import destination, formatted, written
 from windrow.importers.kettle.steps.web import download
+from windrow.importers.kettle.steps.whole_files import read_whole
 from windrow.importers.translation import literal
 from windrow.language import tr
 
