@@ -178,3 +178,9 @@ def test_whole_numbers_may_be_written_with_an_exponent(flows):
         {"all": 112, "most": 100}
     ]
     assert [row["n"] for row in flows.rows(rows + "- sort: n")] == ["5.", "7", "1e2"]
+
+
+@pytest.mark.parametrize(("total", "cell"), [("first", [1]), ("list", [[1]])])
+def test_nested_values_pivot_into_a_single_row(flows, total, cell):
+    steps = f"- rows: [{{g: a, n: x, v: [1]}}]\n- pivot: {{by: g, names: n, values: v, total: {total}}}"
+    assert flows.rows(steps) == [{"g": "a", "x": cell}]

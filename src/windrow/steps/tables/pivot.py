@@ -10,7 +10,7 @@ from windrow.steps.runtime import Context, Site
 from windrow.steps.tables._names import expect
 from windrow.steps.whole_table import TableStep
 from windrow.tables import spill
-from windrow.tables.frames import CAUSE, HIDDEN, col, visible
+from windrow.tables.frames import CAUSE, HIDDEN, JSON, col, visible
 from windrow.tables.grouping import Function, Total, grouped
 from windrow.tables.keys import free_name, joint_key, key_of
 from windrow.tables.spill import KEY, PLACE
@@ -65,14 +65,19 @@ class Pivot(TableStep):
                 for rows in batches
             )
             del batches
+            # Polars panics on a single list of an extension type, so JSON travels as its text.
+            is_json = (
+                table.schema[self.values] == JSON and self.total in (None, "first", "last")
+            ) or self.total == "list"
+            value = col(_VALUE).ext.storage() if is_json else col(_VALUE)
             cells = (
-                rows.with_columns(joint_key(by, table.schema).alias(KEY))
+                rows.with_columns(value, joint_key(by, table.schema).alias(KEY))
                 for rows in grouped(named, [*by, _NAME], totals, bench)
             )
             lines = (_lines(part, by) for part in bench.by_key(cells))
             for rows in bench.ordered(lines, [PLACE]):
                 for some in rows.iter_slices(spill.MEMORY // (32 * len(headers)) + 1):
-                    yield _spread(some, headers)
+                    yield _spread(some, headers, is_json)
 
     def _by(self, names: Iterable[str]) -> list[str]:
         return list(
@@ -104,13 +109,14 @@ def _lines(cells: pl.DataFrame, by: list[str]) -> pl.DataFrame:
     return cells.sort(PLACE).group_by(KEY).agg(*first, col(CAUSE).first(ignore_nulls=True), _NAME, _VALUE)
 
 
-def _spread(lines: pl.DataFrame, headers: dict[str, str]) -> pl.DataFrame:
+def _spread(lines: pl.DataFrame, headers: dict[str, str], is_json: bool) -> pl.DataFrame:
     cells = lines.select(_NAME, _VALUE).with_row_index(PLACE).explode(_NAME, _VALUE)
     column = cells[_NAME].replace_strict(list(headers), range(len(headers)), return_dtype=pl.Int64)
     # All the new columns end to end: for each of their cells, which value goes there.
     grid = pl.repeat(None, lines.height * len(headers), dtype=pl.Int64, eager=True)
     grid = grid.scatter(column * lines.height + cells[PLACE], pl.int_range(cells.height, eager=True))
     values = cells[_VALUE].gather(grid)
+    values = values.ext.to(JSON) if is_json else values
     spread = (
         values.slice(i * lines.height, lines.height).alias(name) for i, name in enumerate(headers.values())
     )
