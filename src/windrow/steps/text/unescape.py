@@ -16,6 +16,7 @@ from windrow.tables.values.work import BadValue, Work
 
 # As in a browser's attributes, the "&copy" of "?a=1&copy=2" is no entity.
 _ENTITY = re.compile(r"&(#[0-9]{1,8}(?![0-9]);?|#[xX][0-9a-fA-F]{1,8};?|[A-Za-z0-9]++(?:;|(?!=)))")
+_USUAL = {entity: html.unescape(entity) for entity in ("&amp;", "&lt;", "&gt;", "&quot;", "&#39;", "&nbsp;")}
 
 
 class Unescape(EncodedStep):
@@ -43,6 +44,9 @@ class Unescape(EncodedStep):
         decoders = {"html": ("&", _entities), "unicode": ("\\u", _code_units)}
         sign, decode = decoders.get(self.kind, ("%", self._percents))
         plain = pl.when(~text.str.contains(sign, literal=True)).then(text)
+        if self.kind == "html":
+            only_usual = text.str.contains(f"^(?:[^&]|{'|'.join(_USUAL)})*$")
+            plain = pl.when(only_usual).then(text.str.replace_many(_USUAL))
         return work.otherwise(plain, text, decode, pl.String)
 
     def _percents(self, text: str) -> str:

@@ -127,7 +127,7 @@ class _Reader:
 
 
 def _value(found: Any, markup: bool) -> str | None:
-    first = next(iter(found), None) if isinstance(found, list) else found
+    first: Any = next(iter(found), None) if isinstance(found, list) else found
     if etree.iselement(first):
         if not (markup or len(first)):
             return first.text or ""

@@ -29,12 +29,10 @@ def by_cell_type(
 def _kind(name: str) -> pl.Expr:
     """A number that its type would spell otherwise, such as 9.90, stays as it is."""
     text = col(name).ext.storage()
-    kind = pl.when(text.is_null()).then(pl.lit("null"))
-    kind = kind.when(text.is_in(["true", "false"])).then(pl.lit("bool"))
-    for label in ("int", "float"):
-        again = frames.as_json(text.cast(_NUMBERS[label], strict=False), _NUMBERS[label]).ext.storage()
-        kind = kind.when(again == text).then(pl.lit(label))
-    return kind.otherwise(pl.lit("other"))
+    kinds = {"null": text.is_null(), "bool": text.is_in(["true", "false"])}
+    for label, dtype in _NUMBERS.items():
+        kinds[label] = frames.as_json(text.cast(dtype, strict=False), dtype).ext.storage() == text
+    return pl.coalesce(*(pl.when(fits).then(pl.lit(label)) for label, fits in kinds.items()), pl.lit("other"))
 
 
 def _typed(name: str, kind: str) -> pl.Expr:
