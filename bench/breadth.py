@@ -180,7 +180,7 @@ def memory(chosen: list[Case], rows: int, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cases", nargs="*", default=["*"])
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=500_000)
     parser.add_argument("--cpu", action="store_true", help="go by processor time, as on a busy machine")
     parser.add_argument("--memory", action="store_true")
     options = parser.parse_args()
@@ -191,7 +191,7 @@ def main() -> None:
         if chosen:
             compare(chosen, options.rows, "cpu" if options.cpu else "seconds", Path(name))
         if any(fnmatch("doors", each) for each in options.cases):
-            doors(options.rows // 5, peer_python(*PACKAGES), Path(name))
+            doors(options.rows * 2 // 5, peer_python(*PACKAGES), Path(name))
 
 
 if __name__ == "__main__":

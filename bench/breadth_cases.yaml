@@ -161,10 +161,10 @@ steps:
     columns: city
     step: {number_rows: n}
     pandas: df["n"] = range(1, len(df) + 1)
-  number_runs:
+  number_rows per:
     columns: city
-    step: {number_runs: {by: [city], into: run}}
-    pandas: df["run"] = (df.city != df.city.shift()).cumsum()
+    step: {number_rows: {into: n, per: city, group_into: run}}
+    pandas: df["run"] = (df.city != df.city.shift()).cumsum(); df["n"] = df.groupby("run").cumcount() + 1
   only_new:
     columns: city
     step: [{only_new: id}, {write_file: {path: out.csv, append: true}}]
@@ -241,10 +241,12 @@ steps:
     pandas: df["estate"] = df.estate.str.strip()
   javascript:
     columns: price
+    share: 0.4
     step: {javascript: {script: "var twice = price * 2", columns: {twice: integer}}}
     pandas: 'df["twice"] = df.apply(lambda row: int(row["price"]) * 2, axis=1)'
   python:
     columns: price year
+    share: 0.4
     step: {python: {script: int(price) * int(year), into: product}}
     pandas: 'df["product"] = df.apply(lambda row: int(row["price"]) * int(row["year"]), axis=1)'
   sql rows:

@@ -50,7 +50,7 @@ def approve(client: httpx.Client) -> None:
 def through_studio(client: httpx.Client) -> float:
     start = time.perf_counter()
     status = client.post("/api/runs", json={"flow": "flow.yaml"}).raise_for_status().json()
-    while status["state"] in ("queued", "running"):
+    while status["state"] in ("starting", "running"):
         time.sleep(0.02)
         status = client.get("/api/runs/latest", params={"flow": "flow.yaml"}).raise_for_status().json()
     if status["state"] != "complete":
@@ -93,6 +93,8 @@ def doors(many: int, pandas: list[str], scratch: Path) -> None:
                 listings(rows).select("id", "title", "estate", "address", "price", "total").write_csv(
                     folder / "in.csv"
                 )
+                for past in windrow.runs(workspace=folder):  # or far fewer rows than before raise a doubt
+                    windrow.remove_run(past.id, workspace=folder)
                 best = dict.fromkeys(contenders, float("inf"))
                 for contender, run in [*contenders.items()] * rounds:
                     best[contender] = min(best[contender], run())
