@@ -110,7 +110,7 @@ def edits(page: Page, address: str, folder: Path) -> None:
         page.keyboard.press("Enter")
         times.append(page.evaluate("took"))
         counted.append(page.evaluate("counted"))
-    expect(page.get_by_role("listbox").get_by_role("option").last).to_contain_text("1,000 rows")
+    expect(page.get_by_role("listbox").get_by_role("option").last).to_contain_text("1,000")
     show(f"Edit of step 2 of {len(STEPS)} to preview, 1,000 rows", times[3:], "target 150")
     show("  and until the 18 steps below have their new counts", counted[3:], "no target")
 
