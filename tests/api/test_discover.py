@@ -186,6 +186,29 @@ def test_logging_in_by_hand_stores_cookies_that_a_flow_can_use(flows, serve, scr
     assert flows.rows(steps, top=f'http: {{cookies: "${{secret.{name}}}"}}') == [{"state": "in"}]
 
 
+@needs_browser
+def test_logging_in_by_hand_through_a_proxy(flows, serve, screen):
+    done, site = threading.Event(), serve({})
+    entered = Reply("", 303, {"location": "/home", "set-cookie": "session=abcdef"})
+    proxy = serve({"/login": entered, "/home": lambda request: done.set() or "<p>in"})
+    assert windrow.login(f"{site.url}/login", proxy=proxy.url, workspace=flows.folder, done=done)
+    assert site.paths == []
+
+
+@needs_browser
+def test_discovering_through_a_proxy(flows, serve):
+    teas = json.dumps({"list": [{"name": f"tea {n}", "price": n} for n in range(5)]})
+    api = Reply(teas, headers={"content-type": "application/json"})
+    site, proxy = serve({}), serve({"/": "<script>fetch('/api')</script><p>shop", "/api": api})
+    address = proxy.url.replace("//", "//me:hunter2@")
+    found = windrow.discover(f"{site.url}/", "tea 3", proxy=address, save=flows.folder / "a.yaml")
+    assert "hunter2" not in found.flow.text
+    assert windrow.run(found.flow).rows == 5
+    assert site.paths == []
+    with pytest.raises(windrow.FlowError, match="A proxy is written"):
+        windrow.discover(site.url, "tea", proxy="ftp://x")
+
+
 def test_an_ordinary_page_is_paged_by_its_links(tmp_path, practice_url):
     found = windrow.import_curl(f"curl '{practice_url}/courses/'", save=tmp_path / "a.yaml")
     assert [row["title"] for row in windrow.run(found.flow).dicts()] == courses.NAMES

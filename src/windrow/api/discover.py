@@ -17,7 +17,7 @@ from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace, open_workspace
 from windrow.language import tr
-from windrow.steps.web._http import Http
+from windrow.steps.web._http import Http, read_proxy
 from windrow.web import blocks
 from windrow.web.browser.program import find_browser
 from windrow.web.detect.listing import Listing, Row
@@ -51,23 +51,32 @@ class Discovered:
 
 
 def discover(
-    url: str, text: str, *, cookies: str | None = None, save: Place = None, workspace: Place = None
+    url: str,
+    text: str,
+    *,
+    cookies: str | None = None,
+    proxy: str | None = None,
+    save: Place = None,
+    workspace: Place = None,
 ) -> Discovered:
     """Open a page in a browser, and make a flow of the request whose response carries `text`.
 
-    `cookies` names a secret to open the page with. `save` is a new file for the flow. The request's
-    credentials are stored as secrets if `save` or `workspace` is given, and otherwise dropped.
+    `cookies` names a secret to open the page with. `proxy` serves both the search and the flow. `save` is a
+    new file for the flow. Credentials are stored as secrets if `save` or `workspace` is given, and otherwise
+    dropped.
     """
     _checked(url)
     if not text.strip():
         raise FlowError(tr("Give a text that the page shows.", "请给出页面上显示的一段文字。"))
-    target = _Target(save, workspace)
+    target = _Target(save, workspace, proxy)
     find_browser()
     from windrow.web.browser.watching import watch
 
     given = Variables({}, target.workspace).expand(f"${{secret.{cookies}}}") if cookies else ""
-    http = Http.model_validate({"cookies": given})
-    spec = FetchSpec([], {}, http.cookies, [], http.timeout, int(http.max_mb * 1e6), http.robots, http.verify)
+    http = Http.model_validate({"cookies": given, "proxy": target.proxy})
+    spec = FetchSpec(
+        [], {}, http.cookies, http.proxy or [], http.timeout, int(http.max_mb * 1e6), http.robots, http.verify
+    )
 
     def enough(seen: list[Exchange]) -> bool:
         return find_carrier(seen, text) is not None
@@ -83,7 +92,7 @@ def discover(
     warnings = []
     if request.method in ("GET", "POST"):
         try:
-            again = _send(request)
+            again = _send(request, target.proxy)
             if not carries(again, text):
                 raise WindrowError(blocks.describe(again, tr("the text was missing", "响应中没有该文字")))
         except WindrowError as error:
@@ -99,17 +108,22 @@ def discover(
 
 
 def import_curl(
-    command: str, text: str | None = None, *, save: Place = None, workspace: Place = None
+    command: str,
+    text: str | None = None,
+    *,
+    proxy: str | None = None,
+    save: Place = None,
+    workspace: Place = None,
 ) -> Discovered:
     """Make a flow of a copied curl command. A GET or POST is sent once, to find the list in its response.
 
-    `text` picks the list that has it. For `save` and `workspace`, see `discover`.
+    `text` picks the list that has it. For `proxy`, `save` and `workspace`, see `discover`.
     """
-    target, request, warnings = _Target(save, workspace), read_curl(command), []
+    target, request, warnings = _Target(save, workspace, proxy), read_curl(command), []
     Draft(request, lambda label, value: "")  # a bad address or body is an error, not a warning
     if request.method in ("GET", "POST"):
         try:
-            request.response = _send(request)
+            request.response = _send(request, target.proxy)
         except WindrowError as error:
             warnings.append(tr(f"The request failed: {error}", f"请求失败：{error}"))
     listing = listing_with(request.response, text) if request.response else None
@@ -117,13 +131,18 @@ def import_curl(
 
 
 def import_har(
-    path: str | Path, text: str | None = None, *, save: Place = None, workspace: Place = None
+    path: str | Path,
+    text: str | None = None,
+    *,
+    proxy: str | None = None,
+    save: Place = None,
+    workspace: Place = None,
 ) -> Discovered:
     """Make a flow of the recorded request that carries `text`, or else the largest JSON list. Sends nothing.
 
-    For `save` and `workspace`, see `discover`.
+    For `proxy`, `save` and `workspace`, see `discover`.
     """
-    target = _Target(save, workspace)
+    target = _Target(save, workspace, proxy)
     found = find_carrier(read_har(Path(path)), text)
     if found is None:
         raise WindrowError(
@@ -138,7 +157,12 @@ def import_har(
 
 
 def login(
-    url: str, name: str | None = None, *, workspace: Place = None, done: threading.Event | None = None
+    url: str,
+    name: str | None = None,
+    *,
+    proxy: str | None = None,
+    workspace: Place = None,
+    done: threading.Event | None = None,
 ) -> str:
     """Show a browser to log in with, store the site's cookies as a secret, and return the secret's name.
 
@@ -149,7 +173,9 @@ def login(
     from windrow.web.browser.by_hand import cookies_after_login
 
     done = done or threading.Event()
-    cookies = _wait_for(cookies_after_login(_checked(url), done.is_set), on_interrupt=done.set)
+    cookies = _wait_for(
+        cookies_after_login(_checked(url), _checked_proxy(proxy), done.is_set), on_interrupt=done.set
+    )
     if not cookies:
         raise WindrowError(
             tr("The site set no cookies, so nothing was stored.", "网站没有设置 Cookie，因此未保存任何内容。")
@@ -172,6 +198,9 @@ class _Secrets:
         self.values[name] = value
         return f"${{secret.{name}}}"
 
+    def http(self, proxy: str | None) -> dict[str, str] | None:
+        return {"proxy": self.confide("proxy", proxy) if "@" in proxy else proxy} if proxy else None
+
     def store(self, workspace: Workspace) -> None:
         for name, value in self.values.items():
             workspace.write("secrets", name, value)
@@ -180,14 +209,14 @@ class _Secrets:
 class _Target:
     """Where a flow and its secrets go."""
 
-    def __init__(self, save: Place, workspace: Place) -> None:
+    def __init__(self, save: Place, workspace: Place, proxy: str | None) -> None:
         if save and Path(save).exists():
             raise FlowError(
                 tr(f"{save} exists already. Choose another name.", f"{save} 已存在，请换个名称。")
             )
         self.path, self.saves = Path(save or "flow.yaml"), bool(save)
         self.workspace = open_workspace(workspace, self.path.parent)
-        self.stores = bool(save or workspace)
+        self.stores, self.proxy = bool(save or workspace), _checked_proxy(proxy)
 
     def write(self, request: Exchange, listing: Listing | None, warnings: list[str]) -> Discovered:
         secrets = _Secrets(request.url, self.workspace.read("secrets"))
@@ -212,7 +241,8 @@ class _Target:
                     "未发现翻页参数，因此该流程只读取一页。",
                 )
             )
-        flow = Flow.build(steps + _literal(listing.steps() if listing else []), name=self.path.stem)
+        steps += _literal(listing.steps() if listing else [])
+        flow = Flow.build(steps, name=self.path.stem, http=secrets.http(self.proxy))
         flow.path = self.path
         if self.stores:
             secrets.store(self.workspace)
@@ -228,11 +258,18 @@ def _fetching(options: dict[str, Any]) -> Steps:
     return [{"urls": [f"{site.scheme}://{site.netloc}/"]}, {"fetch": options}]
 
 
-def _send(request: Exchange) -> Page:
+def _checked_proxy(proxy: str | None) -> str | None:
+    try:
+        return read_proxy(proxy) if proxy else None
+    except ValueError as error:
+        raise FlowError(str(error)) from None
+
+
+def _send(request: Exchange, proxy: str | None) -> Page:
     """As the flow will send it. Raises WindrowError."""
     with _scratch() as scratch:
         secrets = _Secrets(request.url, {})
-        options = Draft(request, secrets.confide).options()
+        options = Draft(request, secrets.confide).options() | (secrets.http(proxy) or {})
         secrets.store(Workspace(Path(scratch)))
         result = _run(_fetching({**options, "retries": 0}), scratch)
         for failure in result.failures(1):

@@ -15,6 +15,11 @@ from windrow.language import tr
 if TYPE_CHECKING:
     from windrow.api.discover import Discovered
 
+Proxy = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help=tr("Reach the site through this proxy.", "通过此代理访问网站。")),
+]
+
 
 def discover(
     source: Annotated[
@@ -40,6 +45,7 @@ def discover(
             ),
         ),
     ] = None,
+    proxy: Proxy = None,
     save: Annotated[
         Path | None,
         typer.Option(metavar="FLOW", help=tr("Write the flow, and store its secrets.", "保存流程及其密钥。")),
@@ -51,13 +57,13 @@ def discover(
     from windrow.cli import display
 
     if source.lower().startswith(("http://", "https://")):
-        found = api.discover(source, text or "", cookies=cookies, save=save, workspace=workspace)
+        found = api.discover(source, text or "", cookies=cookies, proxy=proxy, save=save, workspace=workspace)
     elif cookies:
         raise FlowError(tr("--cookies is for a web address only.", "--cookies 只用于网址。"))
     elif source.lower().endswith((".har", ".json")) and Path(source).is_file():
-        found = api.import_har(source, text, save=save, workspace=workspace)
+        found = api.import_har(source, text, proxy=proxy, save=save, workspace=workspace)
     else:
-        found = api.import_curl(_command(source), text, save=save, workspace=workspace)
+        found = api.import_curl(_command(source), text, proxy=proxy, save=save, workspace=workspace)
     if as_json:
         display.print_json(found.as_json())
     else:
@@ -108,6 +114,7 @@ def login(
             help=tr("The secret's name. By default, from the site's.", "密钥名称，默认取自网站名。")
         ),
     ] = None,
+    proxy: Proxy = None,
     workspace: WorkspaceFolder = None,
 ) -> None:
     from windrow.api.discover import login
@@ -127,6 +134,6 @@ def login(
         flush=True,
     )
     threading.Thread(target=wait_for_enter, daemon=True).start()
-    name = login(url, name, workspace=workspace, done=done)
+    name = login(url, name, proxy=proxy, workspace=workspace, done=done)
     print(tr("The cookies are stored. In a flow, write:", "Cookie 已保存。请在流程中写："))
     print(f'http: {{cookies: "${{secret.{name}}}"}}')

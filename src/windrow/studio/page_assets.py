@@ -13,6 +13,7 @@ from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace
+from windrow.language import tr
 from windrow.steps.web._http import Http
 from windrow.studio.called import reached
 from windrow.studio.outline import listed, outline, top_of
@@ -44,6 +45,14 @@ def proxies_of(flow: Flow, workspace: Workspace) -> list[str] | None:
         with suppress(WindrowError, ValueError):
             usable += Http.model_validate({"proxy": Variables({}, workspace).expand(proxy)}).proxy or []
     return usable if written else None
+
+
+def proxy_of(flow: Flow, workspace: Workspace) -> str | None:
+    """For a browser that acts for the flow, which must not go without it."""
+    proxies = proxies_of(flow, workspace)
+    if proxies == []:
+        raise WindrowError(tr("Correct the flow's proxy first.", "请先改正流程的代理设置。"))
+    return proxies[0] if proxies else None
 
 
 def embed_assets(document: html.Document, page: Page, proxies: list[str]) -> None:

@@ -11,7 +11,8 @@ from windrow.language import language, tr
 from windrow.studio import edits, opening
 from windrow.studio.library import EMPTY, Document
 from windrow.studio.models import Model
-from windrow.studio.outline import listed, outline
+from windrow.studio.outline import listed, outline, top_of
+from windrow.studio.page_assets import proxy_of
 from windrow.studio.picking import literal
 from windrow.studio.state import Studio
 from windrow.tables.files import paths
@@ -24,6 +25,7 @@ class Start(Model):
     db: str | None = None
     text: str = ""  # to discover the request that carries it
     cookies: str | None = None  # the secret to discover with
+    flow: str | None = None  # whose proxy to discover through
     http: dict[str, Any] | None = None  # the settings that a discovered flow inherits
 
 
@@ -50,10 +52,14 @@ def _from_request(studio: Studio, start: Start) -> Document:
     elif start.kind == "file":
         found = discover.import_har(folder / start.value, workspace=folder)
     else:
-        found = discover.discover(start.value, start.text, cookies=start.cookies, workspace=folder)
+        proxy = proxy_of(studio.library.approved(start.flow), studio.workspace) if start.flow else None
+        found = discover.discover(
+            start.value, start.text, cookies=start.cookies, proxy=proxy, workspace=folder
+        )
     site = urlsplit(listed(outline(found.flow.text)[0].options["urls"])[0]).hostname
+    http = (top_of(found.flow.text).get("http") or {}) | (start.http or {})
     text = edits.apply(
-        found.flow.text, edits.Configure(op="configure", values={"name": None, "http": start.http or None})
+        found.flow.text, edits.Configure(op="configure", values={"name": None, "http": http or None})
     )
     document = studio.library.document(studio.library.create(tr(f"{site} API", f"{site} 接口"), text))
     document.remarks = found.warnings

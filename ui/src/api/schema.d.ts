@@ -1978,6 +1978,8 @@ export interface components {
             text?: string;
             /** Cookies */
             cookies?: string | null;
+            /** Flow */
+            flow?: string | null;
             /** Http */
             http?: {
                 [key: string]: unknown;
@@ -3547,6 +3549,7 @@ export interface operations {
     log_in_by_hand_api_login_post: {
         parameters: {
             query: {
+                flow: string;
                 url: string;
             };
             header?: never;

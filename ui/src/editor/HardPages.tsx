@@ -9,7 +9,7 @@ import { useDetection } from "../page/queries";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
 import { readList } from "./crawling";
-import { LoginDialog, logInByHand, NoProxy } from "./LoginDialog";
+import { LoginDialog, logInByHand } from "./LoginDialog";
 import { withParams } from "./steps";
 
 /** Ways in for a page that a plain request does not get whole. `at` is the step that fetches it. */
@@ -42,9 +42,9 @@ export function HardPages({ at }: { at: number }) {
     if (edited) await readList(editor, at);
   }
   async function discover() {
-    const session = byHand ? await logInByHand(url) : cookies;
+    const session = byHand ? await logInByHand(doc.path, url) : cookies;
     const { cookies: _, ...http } = doc.http;
-    return start({ kind: "discover", value: url, text, cookies: session, http });
+    return start({ kind: "discover", value: url, text, cookies: session, flow: doc.path, http });
   }
   const address = (
     <Labelled label={t("Address", "网址")}>
@@ -100,7 +100,6 @@ export function HardPages({ at }: { at: number }) {
             <input required value={text} onChange={(event) => setText(event.target.value)} />
           </Labelled>
           {address}
-          <NoProxy />
         </Dialog>
       )}
       {asking === "login" && <LoginDialog url={url} at={at} onClose={() => setAsking(null)} />}

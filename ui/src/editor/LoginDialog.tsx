@@ -1,15 +1,14 @@
 import { useState } from "react";
 import { api, got, queries, query, workspaceQuery } from "../api/client";
 import { Dialog, Labelled } from "../kit/Dialog";
-import { Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { t } from "../shell/language";
 import { type Editor, useEditor } from "./context";
 import { readList } from "./crawling";
 
 /** Lets the user log in in a browser. Resolves to the name of the secret that holds the cookies. */
-export async function logInByHand(url: string) {
-  const name = await got(api.POST("/api/login", query({ url })));
+export async function logInByHand(flow: string, url: string) {
+  const name = await got(api.POST("/api/login", query({ flow, url })));
   queries.invalidateQueries(workspaceQuery);
   return name;
 }
@@ -22,25 +21,16 @@ async function setHttp({ edit, doc, preview }: Editor, values: Record<string, un
   await preview.refresh({ recompute: true });
 }
 
-/** For a dialog that opens a browser. */
-export function NoProxy() {
-  const { http, steps } = useEditor().doc;
-  if (!http.proxy && !steps.some(({ options }) => options.proxy)) return null;
-  return (
-    <Notice tone="warn">
-      {t("This browser does not use the flow's proxy.", "这个浏览器不使用流程的代理。")}
-    </Notice>
-  );
-}
-
 /** `at` is the step whose page needs the login. */
 export function LoginDialog(props: { url: string; at: number; onClose: () => void }) {
   const editor = useEditor();
   const [way, setWay] = useState<"form" | "hand">("form");
   const [account, setAccount] = useState({ url: props.url, user: "", password: "" });
   async function logIn() {
-    if (way === "hand") await setHttp(editor, { cookies: `\${secret.${await logInByHand(account.url)}}` });
-    else {
+    if (way === "hand") {
+      const secret = await logInByHand(editor.doc.path, account.url);
+      await setHttp(editor, { cookies: `\${secret.${secret}}` });
+    } else {
       const login = await got(
         api.POST("/api/login/form", { ...query({ flow: editor.doc.path }), body: account }),
       );
@@ -89,7 +79,6 @@ export function LoginDialog(props: { url: string; at: number; onClose: () => voi
               "适用于验证码、短信或扫码登录。请在弹出的窗口中登录，然后关闭该窗口。登录过期后需要再做一次。",
             )}
       </p>
-      {way === "hand" && <NoProxy />}
       {way === "form" && (
         <div className="pairs">
           {field("user", t("User", "账号"))}

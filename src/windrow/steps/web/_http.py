@@ -51,7 +51,7 @@ def read_cookies(cookies: Any) -> Any:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def _proxy(url: str) -> str:
+def read_proxy(url: str) -> str:
     url = url if "://" in url else f"http://{url}"
     if not re.fullmatch(r"(https?|socks4|socks5h?)://(\S*@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?/?", url):
         raise ValueError(
@@ -139,7 +139,7 @@ class Http(Options):
         "在第一次请求前通过表单登录，会话过期时自动重新登录。",
         default=None,
     )
-    proxy: OneOrMore[Annotated[str, AfterValidator(_proxy)]] | None = option(
+    proxy: OneOrMore[Annotated[str, AfterValidator(read_proxy)]] | None = option(
         "A proxy's URL, or several to take in turn. One that fails is rested.",
         "代理",
         "代理地址；给出多个则轮流使用，出错的会暂停使用。",

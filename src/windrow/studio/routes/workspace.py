@@ -13,6 +13,7 @@ from windrow.studio.library import UPLOADS
 from windrow.studio.login import Account, form_login
 from windrow.studio.models import Model
 from windrow.studio.opening import files_in, sheet_names
+from windrow.studio.page_assets import proxy_of
 from windrow.studio.state import Current, Studio
 from windrow.tables.files import paths
 
@@ -94,11 +95,12 @@ def log_in_by_form(studio: Current, flow: str, account: Account) -> dict[str, An
 
 
 @router.post("/login")
-def log_in_by_hand(studio: Current, url: str) -> str:
+def log_in_by_hand(studio: Current, flow: str, url: str) -> str:
     """Shows a browser until the user closes it. The answer is the name of the secret with the cookies."""
     from windrow.api.discover import login
 
-    return login(url, workspace=studio.workspace.folder)
+    proxy = proxy_of(studio.library.approved(flow), studio.workspace)
+    return login(url, proxy=proxy, workspace=studio.workspace.folder)
 
 
 @router.post("/practice")
