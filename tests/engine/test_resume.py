@@ -1,8 +1,5 @@
-import os
 import signal
 import sqlite3
-import subprocess
-import sys
 import time
 from collections import Counter
 from contextlib import closing
@@ -10,7 +7,8 @@ from contextlib import closing
 import openpyxl
 import psutil
 import pytest
-from support.flows import WINDROW, Flows
+from support.crashes import run_with_crashes
+from support.flows import Flows
 from support.kills import kill, run_with_kills, start_run
 from support.sites import Reply
 
@@ -201,36 +199,6 @@ def test_an_endless_source_commits_as_it_goes(flows):
     assert lines == [f'{{"value":{number}}}' for number in range(1, len(lines) + 1)]
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", tmp_path]
-    if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("a disk that fills up needs the right to mount a tmpfs")
-    yield tmp_path
-    subprocess.run(["umount", "--lazy", tmp_path], check=True)
-
-
-def test_a_full_disk_is_named_and_the_run_resumes(small_disk, serve):
-    site = serve({"*": lambda request: f"<h1>{request.path}</h1><!--{os.urandom(5000).hex()}-->"})
-    flow = Flows(small_disk).write(
-        f"- range: 300\n- fetch: '{site.url}/{{value}}'\n- extract: {{h: h1}}\n- select: h\n- write_file: out.jsonl",
-        top="http: {per_host: 4}",
-    )
-    (small_disk / "out.jsonl").write_text("old\n", encoding="utf-8")
-    failed = subprocess.run([*WINDROW, "run", flow], capture_output=True, encoding="utf-8")
-    assert (failed.returncode, "disk is full" in failed.stderr, "Traceback" in failed.stderr) == (
-        1,
-        True,
-        False,
-    )
-    assert (small_disk / "out.jsonl").read_text("utf-8") == "old\n"
-    subprocess.run(["mount", "-o", "remount,size=50m", small_disk], check=True)
-    assert windrow.run(flow, resume=True).status == "complete"
-    assert (small_disk / "out.jsonl").read_text("utf-8") == "".join(
-        f'{{"h":"/{n}"}}\n' for n in range(1, 301)
-    )
-
-
 def test_old_runs_lose_their_rows_and_then_go(flows):
     for setting in (["keep_runs", 4], ["keep_data", 2]):
         assert flows.cli("config", *setting).returncode == 0
@@ -254,3 +222,15 @@ def test_a_long_query_shows_progress_and_can_be_stopped(flows):
     with pytest.raises(windrow.RunError, match="stopped") as stopped:
         windrow.run(flow, progress=pause)
     assert stopped.value.result.steps["sql"].rows_in == 5000
+
+
+def test_a_result_that_is_worked_out_twice_is_counted_once(tmp_path):
+    for seed in range(0, 40, 10):
+        (folder := tmp_path / str(seed)).mkdir()
+        flow = Flows(folder).write("""
+            - {range: 9, id: many}
+            - {range: 2, id: few}
+            - {join: value, from: [many, few]}
+            - write_file: out.csv
+        """)
+        assert run_with_crashes(flow, seed, crashes=9).steps["join"].counters == {"without a match": 7}

@@ -1,5 +1,8 @@
-"""Crashes within this process, which reach moments that a timed kill would hardly ever hit."""
+"""Crashes just before or after a checkpoint, which a timed kill would hardly ever hit."""
 
+import os
+import subprocess
+import sys
 from random import Random
 from unittest.mock import patch
 
@@ -7,33 +10,53 @@ import windrow
 from windrow.engine.coordinator import Coordinator
 from windrow.engine.ledger import Ledger
 
+_KILLED = 9
 
-def run_with_crashes(flow, seed, crashes, **options):
-    """Checkpoints fall at random, and the run is cut off just before or after one."""
+
+def run_with_crashes(flow, seed, crashes, *, hard=False):
+    """A `hard` crash ends a process of its own, and closes nothing. The others are a second Ctrl-C."""
+    for attempt in range(seed, seed + crashes):
+        if hard:
+            child = subprocess.run([sys.executable, "-P", __file__, flow, str(attempt)], capture_output=True)
+            if child.returncode != _KILLED:
+                assert child.returncode == 0, child.stderr.decode()
+                break
+        elif _attempt(flow, attempt, _interrupt):
+            break
+    return windrow.run(flow, resume=True, keep_rows=True)
+
+
+def _interrupt():
+    raise KeyboardInterrupt
+
+
+def _attempt(flow, seed, crash):
+    """Checkpoints and requests to stop fall at random. Tells whether the run came to an end."""
     pick, commit, due = Random(seed), Ledger.commit, Coordinator._commit_due
-    left = None
-
-    def crash_in_turn():
-        nonlocal left
-        if left is not None and (left := left - 1) == 0:
-            raise KeyboardInterrupt
+    moments = iter([False] * pick.randint(2, 15) + [True])
 
     def risky_commit(ledger):
-        crash_in_turn()
+        if next(moments, False):
+            crash()
         commit(ledger)
-        crash_in_turn()
+        if next(moments, False):
+            crash()
 
     def random_due(coordinator, now, progressed):
+        coordinator.run.stopping |= progressed and pick.random() < 0.02
         return due(coordinator, now, progressed) or (progressed and pick.random() < 0.4)
 
     with patch.object(Ledger, "commit", risky_commit), patch.object(Coordinator, "_commit_due", random_due):
-        for _ in range(crashes):
-            left = pick.randint(3, 16)
-            try:
-                return windrow.run(flow, resume=True, batch_rows=pick.choice([1, 2, 5]), **options)
-            except KeyboardInterrupt:
-                pass
-            except windrow.RunError as error:
-                if error.result.status != "interrupted":
-                    raise
-    return windrow.run(flow, resume=True, **options)
+        try:
+            windrow.run(flow, resume=True, keep_rows=True, batch_rows=pick.choice([1, 2, 5]))
+        except KeyboardInterrupt:
+            return False
+        except windrow.RunError as error:
+            if error.result.status == "interrupted":
+                return False
+            assert "fault in Windrow" not in str(error)
+    return True
+
+
+if __name__ == "__main__":
+    sys.exit(0 if _attempt(sys.argv[1], int(sys.argv[2]), lambda: os._exit(_KILLED)) else _KILLED)

@@ -14,6 +14,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from polars.exceptions import PanicException
+
 from windrow.engine.accounts import Counts
 from windrow.engine.coordinator import Coordinator, Progress, Stopped, explain
 from windrow.engine.doubts import Judge
@@ -145,7 +147,7 @@ def execute(
             status = "incomplete" if problems else "complete"
         except (Stopped, KeyboardInterrupt):
             status, problems = "interrupted", [tr("The run was stopped.", "运行已停止。")]
-        except Exception as error:
+        except (Exception, PanicException) as error:  # a panic in Polars is no Exception
             status, problems = "failed", [graph.variables.redact(explain(error, coordinator.current))]
             if not (
                 isinstance(error, WindrowError | OSError | sqlite3.OperationalError) or is_full_disk(error)

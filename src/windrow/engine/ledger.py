@@ -129,11 +129,12 @@ class Ledger:
     def put_marks(self, rows: pl.DataFrame, *, stored: bool) -> None:
         """Note that rows from incremental steps were stored, or failed. One failure outweighs the rest."""
         query = (
-            "insert into marks values (?, ?, ?) on conflict do update set stored = stored and excluded.stored"
+            "insert into marks select ?, value, ? from json_each(?) where true order by value"
+            " on conflict do update set stored = stored and excluded.stored"
         )
         for name in (name for name in rows.columns if name.startswith(KNOWN)):
-            marks = rows[name].drop_nulls().unique()
-            self.db.executemany(query, ((name.removeprefix(KNOWN), mark, stored) for mark in marks))
+            marks = orjson.dumps(rows[name].drop_nulls().unique().to_list()).decode()
+            self.db.execute(query, [name.removeprefix(KNOWN), stored, marks])
 
     def stored_marks(self, step: str) -> Iterator[list[str]]:
         found = self.db.execute("select mark from marks where step = ? and stored", [step])

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from copy import copy
 from typing import Any
 
 import polars as pl
 
-from windrow.language import Text, tr
+from windrow.language import Text
 from windrow.steps.base import Stateful
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.backlog import skipping
@@ -58,8 +58,6 @@ class _Gatherer(Operator):
         return {"sizes": sizes, "ended": self.ended, "sent": self.sent, "counted": self.counted}
 
     def _unsent(self, step: TableStep, context: Context) -> Iterator[pl.DataFrame]:
-        if context.preview:
-            context.warn(tr("Computed from a sample of the rows.", "结果仅根据部分样本行计算。"))
         for table, columns in zip(self.tables, context.inputs, strict=True):
             table.schema = table.schema or dict.fromkeys(columns.names, pl.String())
         totals: Counter[str] = Counter()
@@ -69,4 +67,6 @@ class _Gatherer(Operator):
             context.count(label, max(0, totals[label.en] - self.counted[label.en]))
             self.counted |= totals
 
-        yield from skipping(step.compute(self.tables, replace(context, count=count_once)), self.sent)
+        counting = copy(context)
+        counting.count = count_once
+        yield from skipping(step.compute(self.tables, counting), self.sent)

@@ -1,0 +1,143 @@
+"""Any flow gives the same rows, types, files and counts, however it is run.
+
+WINDROW_EXAMPLES=20 tries twenty times as many flows.
+"""
+
+import os
+import shutil
+from collections import Counter
+from functools import partial
+from unittest.mock import patch
+
+from hypothesis import HealthCheck, Phase, given, note, reject, settings
+from hypothesis import strategies as st
+from support.crashes import run_with_crashes
+from support.outputs import written
+from support.random_flows import RandomFlow, answer
+from support.workers import workers as workers
+
+import windrow
+from windrow.engine import plan, queues
+from windrow.engine.graph import build_graph
+from windrow.flow.document import Flow
+from windrow.flow.workspace import open_workspace
+from windrow.tables import spill
+
+
+def examples(count):
+    return settings(
+        max_examples=count * int(os.environ.get("WINDROW_EXAMPLES", 1)),
+        derandomize=True,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],  # a smaller seed is no simpler
+        suppress_health_check=list(HealthCheck),
+    )
+
+
+def observe(run, flow):
+    """What must not depend on the way of running."""
+    try:
+        result = run(flow)
+    except windrow.RunError as error:
+        assert "fault in Windrow" not in str(error), (error.result.folder / "error.txt").read_text("utf-8")
+        if "only after a later table" in str(error):  # the manual says that this depends on timing
+            reject()
+        return {"status": "failed"}
+    graph = build_graph(Flow.load(flow), {}, open_workspace(None, flow.parent))
+    failures = sorted((each.step, each.row or 0, each.cause) for each in result.failures())
+    assert Counter(step for step, _, _ in failures) == +Counter(
+        {id: counts.failed - counts.routed for id, counts in result.steps.items()}
+    )
+    if any("Add it to the header" in cause for _, _, cause in failures):
+        reject()  # an appended CSV file cannot take a column that comes after its first rows
+    # How far a step runs ahead of one that stops it depends on timing.
+    stoppers = [node for node in graph.nodes.values() if node.step.stops_early() or node.step.closes_groups()]
+    ahead = {each.id for node in stoppers for each in (node, *graph.ancestors(node))}
+    chain = all(len(graph.readers(node)) <= 1 and len(node.inputs) <= 1 for node in graph.nodes.values())
+    counts = {}
+    for id, each in result.steps.items():
+        assert min(each.passed, each.filtered, each.failed) >= 0
+        assert each.rows_in == each.passed + each.filtered + each.failed
+        if id not in ahead:
+            counts[id] = (each.rows_in, each.filtered, each.failed, each.emitted, each.counters)
+            inputs = graph.nodes[id].inputs
+            if inputs and not any(link.output or graph.nodes[link.node].name == "route" for link in inputs):
+                assert each.rows_in == sum(result.steps[link.node].emitted for link in inputs), id
+    frame = result.frame()
+    # A column that the check cannot foresee takes its place when it first appears.
+    late = any(
+        node.name == "flatten"
+        or node.options.get("flatten") == "true"
+        or "late" in node.options.get("script", "")
+        for node in graph.nodes.values()
+    )
+    return {
+        "status": "finished",
+        "rows": repr([sorted(each for each in row.items() if each[1] is not None) for row in result.dicts()]),
+        "types": {column.name: column.dtype for column in frame if column.count()},
+        "order": [name for name in frame.columns if name in result.columns],
+        "failures": [each for each in failures if chain or each[0] not in ahead],
+        "counts": counts,
+        "files": {path.name: late or written(path) for path in flow.parent.glob("out*")},
+    }
+
+
+def require_same(made, ways):
+    """`ways` run the flow, each in a copy of its folder, and are compared with a plain run."""
+    found = {}
+    for name, run in {"plain": partial(windrow.run, keep_rows=True), **ways}.items():
+        folder = shutil.copytree(made, made.with_name(f"{made.name}-{name}"))
+        found[name] = observe(run, folder / "flow.yaml")
+        plain = found["plain"]
+        # A preview has no sinks, which may fail rows.
+        if name != "preview" or "write_" not in (made / "flow.yaml").read_text("utf-8"):
+            for key in plain:
+                assert found[name][key] == plain[key], f"{name}: {key}"
+
+
+def cramped(flow, seed):
+    """With room for a few rows only, so that queues fill and everything spills to disk."""
+    with (
+        patch.object(plan, "QUEUE_ROWS", 2),
+        patch.object(queues, "_MEMORY_BYTES", 500),
+        patch.object(spill, "MEMORY", 3000),
+    ):
+        return run_with_crashes(flow, seed + 1, crashes=2)
+
+
+def local_ways(seed):
+    return {
+        "serial": partial(windrow.run, keep_rows=True, serial=True, batch_rows=1 + seed % 3),
+        "crashed": partial(run_with_crashes, seed=seed, crashes=3),
+        "cramped": partial(cramped, seed=seed),
+        "preview": partial(windrow.preview, rows=None),
+    }
+
+
+def make(seed, tmp_path_factory, site=None):
+    (folder := tmp_path_factory.mktemp("flow") / "made").mkdir()
+    RandomFlow(seed, folder, site)
+    note((folder / "flow.yaml").read_text("utf-8"))
+    return folder
+
+
+@examples(12)
+@given(seed=st.integers(0, 2**32))
+def test_cleaning_flows(seed, tmp_path_factory):
+    require_same(make(seed, tmp_path_factory), local_ways(seed))
+
+
+def test_flows_with_requests_and_scripts(tmp_path_factory, serve, workers):
+    site = serve({"*": answer})
+    workers.start(1)
+
+    @examples(2)
+    @given(seed=st.integers(0, 2**32))
+    def compare(seed):
+        distributed = partial(windrow.run, keep_rows=True, broker=workers.url)
+        killed = partial(run_with_crashes, seed=seed, crashes=2, hard=True)
+        ways = local_ways(seed) | {"distributed": distributed, "killed": killed}
+        require_same(make(seed, tmp_path_factory, site.url), ways)
+
+    compare()
