@@ -29,7 +29,6 @@ class Database:
     placeholder: ClassVar[str] = "%s"
     table_names_ignore_case = False
     longest_name = 63  # in bytes
-    longest_list = 50_000  # values in one IN (...)
     holds_nan = False
     can_retype = True
 

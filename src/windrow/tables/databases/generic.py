@@ -41,7 +41,6 @@ class Generic(Database):
     # A missing driver is an ImportError.
     driver_error = (sa.exc.SQLAlchemyError, ImportError)
     table_names_ignore_case = True
-    longest_list = 1000
     can_retype = False
 
     def open(self) -> sa.Connection:

@@ -118,10 +118,10 @@ class Merger:
         new, changed = self._compare(rows)
         if changed:
             values = [column.name for column in self.columns if column.name not in table.key]
-            for first in range(0, len(changed), db.longest_list):
-                listed = ", ".join(map(str, changed[first : first + db.longest_list]))
-                which = f"{self._same_key()} AND s.{_AT} IN ({listed})"
-                db.update_from(table.name, self.scratch, values, table.key, which)
+            # Sending the changed rows again is quicker than having the server pick them from the others.
+            if len(changed) + new.height < rows.height:
+                self._send(rows.filter(pl.col(POSITION).is_in(changed)), [*table.key, *values])
+            db.update_from(table.name, self.scratch, values, table.key, self._same_key())
         if new.height:
             table.insert(new)
         return Counter(
