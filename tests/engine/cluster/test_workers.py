@@ -205,8 +205,10 @@ def test_a_local_run_imports_neither_celery_nor_redis(flows, serve):
     assert not {"celery", "kombu", "redis"} & set(printed)
 
 
-def test_a_redis_from_before_version_6_serves(flows, serve, tmp_path_factory):
-    """The builds for Windows that people have are 3 and 5, which know no HELLO."""
+def test_an_old_redis_and_other_programs_settings_do_no_harm(flows, serve, tmp_path_factory, monkeypatch):
+    """The builds of Redis for Windows that people have are 3 and 5, which know no HELLO."""
+    for name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND", "LOADER"):
+        monkeypatch.setenv(f"CELERY_{name}", "nosuch://")
     folder = tmp_path_factory.mktemp("old")
     with (
         closing(Redis(folder, "--rename-command", "HELLO", "")) as old,

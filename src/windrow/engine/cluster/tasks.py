@@ -21,11 +21,25 @@ def _queue(worker: str) -> Any:
     return Queue(queue_key(worker), Exchange(""), queue_key(worker), no_declare=True)
 
 
+class _App(Celery):  # type: ignore[misc]
+    """Celery lets variables such as CELERY_RESULT_BACKEND, set for other programs, overrule its settings."""
+
+    backend_cls = "disabled"
+
+    def __init__(self, url: str) -> None:
+        super().__init__("windrow", loader="app", set_as_current=False, fixups=[])
+        self.url = url
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_read(self.url, **options)
+
+    def connection_for_write(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_write(self.url, **options)
+
+
 def _app(server: RedisServer) -> Any:
-    app = Celery("windrow", set_as_current=False, fixups=[])
+    app = _App(server.url)
     app.conf.update(
-        broker_read_url=server.url,
-        broker_write_url=server.url,
         broker_use_ssl=server.tls or None,
         broker_transport_options={
             "ack_emulation": False,  # the run sends lost work again, sooner than Celery would
