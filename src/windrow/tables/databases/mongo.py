@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
@@ -18,6 +18,8 @@ from windrow.tables.databases.address import Address
 from windrow.tables.databases.reading import FIRST_BATCH_ROWS, next_height, no_such_table, typed
 
 Document = dict[str, Any]
+
+_PLAIN = {str, int, float, bool, datetime, type(None)}
 
 
 @contextmanager
@@ -81,14 +83,19 @@ def _from_bson(value: Any) -> Any:
     return str(value) if isinstance(value, ObjectId) else value
 
 
+def _column(field: str, documents: list[Document]) -> pl.Series:
+    cells = [document.get(field) for document in documents]
+    return typed(field, cells if set(map(type, cells)) <= _PLAIN else list(map(_from_bson, cells)))
+
+
 def read_collection(address: Address, name: str, match: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
     db = connect(address)
     with closing(db.client), translating(address):
         if name not in (names := db.list_collection_names()):
             raise no_such_table(address, name, names)
         documents, height = db[name].find(match), FIRST_BATCH_ROWS
-        while rows := [_from_bson(document) for document in islice(documents, height)]:
-            fields = dict.fromkeys(field for row in rows for field in row)
-            batch = pl.DataFrame([typed(field, [row.get(field) for row in rows]) for field in fields])
+        while rows := list(islice(documents, height)):
+            fields = dict.fromkeys(chain.from_iterable(rows))
+            batch = pl.DataFrame([_column(field, rows) for field in fields])
             yield batch
             height = next_height(batch)
