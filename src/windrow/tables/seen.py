@@ -7,7 +7,8 @@ import polars as pl
 
 from windrow.tables.spool import Spool
 
-MEMORY = 200 << 20
+MEMORY = 128 << 20
+_KEYS_AT_ONCE = 50_000
 _BYTES_PER_KEY = 120  # what a Python set needs besides the letters
 
 
@@ -23,6 +24,10 @@ class SeenKeys:
 
     def add(self, keys: pl.Series) -> pl.Series:
         """Marks the keys that are new."""
+        parts = [self._add(some["key"]) for some in keys.to_frame("key").iter_slices(_KEYS_AT_ONCE)]
+        return pl.concat([pl.Series(dtype=pl.Boolean), *parts])
+
+    def _add(self, keys: pl.Series) -> pl.Series:
         new = keys.is_first_distinct()
         distinct = keys.filter(new)
         texts = distinct.to_list()

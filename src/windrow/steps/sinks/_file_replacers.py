@@ -24,6 +24,7 @@ from windrow.tables.files.encoders import Encoder
 from windrow.tables.spool import Spool
 
 _LISTED_FILES = 20
+_SYNC_BYTES = 32 << 20
 
 
 class _Replacer(FileWriter):
@@ -122,6 +123,7 @@ class Streamed(_Replacer):
         self.stretches: list[list[int]] = list(self.state.get("stretches", ()))  # offset, columns from there
         self.tail: str = self.state.get("tail", "")  # the last bytes, by which the file is known again
         self.file: BinaryIO | None = None
+        self._synced = self.size
         # One batch is written while the steps before this one work on the next.
         self._thread = ThreadPoolExecutor(1)
         self._written: Future[None] | None = None
@@ -146,6 +148,10 @@ class Streamed(_Replacer):
         table = frames.conform(table, {name: schema.get(name, pl.String()) for name in self.names})
         with self._writing() as file:
             self.encoder.write(table, file)
+        # Left to the checkpoint, all steps would wait while so much goes to disk.
+        if self.size - self._synced >= _SYNC_BYTES:
+            os.fsync(file.fileno())
+            self._synced = self.size
 
     def save(self) -> Any:
         self._catch_up()
