@@ -16,7 +16,7 @@ import polars as pl
 from windrow.errors import did_you_mean
 from windrow.language import tr
 from windrow.tables.files import decoding, paths
-from windrow.tables.files.read_csv import _Dialect
+from windrow.tables.files.read_csv import Dialect
 from windrow.tables.files.table import BATCH_ROWS, numbered
 
 MAX_UNPACKED = 2 << 30
@@ -68,7 +68,7 @@ class TextLayout:
     def _regular(self, block: bytes) -> pl.DataFrame | None:
         if self.spans or self.escape or self.only or self.quote != '"' or not self.separator:
             return None
-        if _Dialect(self.separator).regular_size(block, True) != len(block):
+        if Dialect(self.separator).regular_size(block, True) != len(block):
             return None
         try:
             rows = pl.read_csv(

@@ -31,7 +31,7 @@ class _Record(NamedTuple):
     end: int
 
 
-class _Dialect:
+class Dialect:
     def __init__(self, separator: str) -> None:
         self.separator = separator.encode()
         mark = re.escape(self.separator)
@@ -93,7 +93,7 @@ def _end(pattern: re.Pattern[bytes], data: bytes, start: int = 0) -> int:
 
 
 class _Start(NamedTuple):
-    dialect: _Dialect
+    dialect: Dialect
     header: layout.Header
     offset: int
     spare: list[str]  # columns with no name, and no value in the first rows
@@ -120,7 +120,7 @@ class CsvTable(Table):
         hint = re.match(rb'"?sep=([\t -~])"?\r?\n', data)  # Excel's way to name the separator
         skipped = hint.end() if hint else 0
         data = data[skipped:]
-        dialect = _Dialect(self.reading.separator or (hint[1].decode() if hint else self._separator(data)))
+        dialect = Dialect(self.reading.separator or (hint[1].decode() if hint else self._separator(data)))
         wanted = layout.SAMPLE_ROWS + max(self.reading.header or [0])
         records = list(islice(dialect.records(data, final), wanted))
         grid = [[(cell and cell.decode(errors="replace")) or None for cell in r.cells or ()] for r in records]
@@ -152,7 +152,7 @@ class CsvTable(Table):
             marked = file.read(3) == codecs.BOM_UTF8
 
         def score(separator: str) -> tuple[int, bool]:
-            records = islice(_Dialect(separator).records(data[:_HEAD], True), layout.SAMPLE_ROWS)
+            records = islice(Dialect(separator).records(data[:_HEAD], True), layout.SAMPLE_ROWS)
             widths = [len(record.cells) for record in records if record.cells and any(record.cells)]
             width, rows = max(Counter(widths).items(), key=lambda item: item[::-1], default=(1, 0))
             if separator == usual:
