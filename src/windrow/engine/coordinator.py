@@ -91,7 +91,7 @@ class Coordinator:
         if now > self._round_began + _PATIENCE_SECONDS:
             if self.run.stopping:
                 raise KeyboardInterrupt
-            self._report([], self.current and self.current.account.node.id)
+            self._report([], self.current.account.node.id if self.current else None)
 
     def commit(self) -> None:
         start = time.monotonic()
