@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from windrow.api.grab import Steps, _checked, _literal, _run, _scratch
+from windrow.api.scratch import Steps, checked_url, fetch_page, scratch_workspace
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.escaping import literal
 from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace, open_workspace
 from windrow.language import tr
@@ -65,7 +66,7 @@ def discover(
     new file for the flow. Credentials are stored as secrets if `save` or `workspace` is given, and otherwise
     dropped.
     """
-    _checked(url)
+    checked_url(url)
     if not text.strip():
         raise FlowError(tr("Give a text that the page shows.", "请给出页面上显示的一段文字。"))
     target = _Target(save, workspace, proxy)
@@ -168,13 +169,13 @@ def login(
 
     It waits until the window is closed or `done` is set. A secret of that name is replaced.
     """
-    name = name or _secret_name(_checked(url), "cookies")
+    name = name or _secret_name(checked_url(url), "cookies")
     find_browser()
     from windrow.web.browser.by_hand import cookies_after_login
 
     done = done or threading.Event()
     cookies = _wait_for(
-        cookies_after_login(_checked(url), _checked_proxy(proxy), done.is_set), on_interrupt=done.set
+        cookies_after_login(checked_url(url), _checked_proxy(proxy), done.is_set), on_interrupt=done.set
     )
     if not cookies:
         raise WindrowError(
@@ -241,7 +242,7 @@ class _Target:
                     "未发现翻页参数，因此该流程只读取一页。",
                 )
             )
-        steps += _literal(listing.steps() if listing else [])
+        steps += literal(listing.steps() if listing else [])
         flow = Flow.build(steps, name=self.path.stem, http=secrets.http(self.proxy))
         flow.path = self.path
         if self.stores:
@@ -267,16 +268,11 @@ def _checked_proxy(proxy: str | None) -> str | None:
 
 def _send(request: Exchange, proxy: str | None) -> Page:
     """As the flow will send it. Raises WindrowError."""
-    with _scratch() as scratch:
+    with scratch_workspace() as scratch:
         secrets = _Secrets(request.url, {})
         options = Draft(request, secrets.confide).options() | (secrets.http(proxy) or {})
         secrets.store(Workspace(Path(scratch)))
-        result = _run(_fetching({**options, "retries": 0}), scratch)
-        for failure in result.failures(1):
-            raise WindrowError(failure.cause)
-        page = result.page()
-        assert page  # the one row did not fail
-        return page
+        return fetch_page(_fetching({**options, "retries": 0}), scratch)
 
 
 def _secret_name(url: str, label: str) -> str:

@@ -1,20 +1,18 @@
 """From an address or a saved page to rows, with no selectors."""
 
 import re
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import chardet
 
+from windrow.api.scratch import Report, Steps, checked_url, fetch_page, run_steps, scratch_workspace
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
-from windrow.flow.values import map_texts
+from windrow.flow.escaping import double_braces, literal
 from windrow.language import tr
-from windrow.web import blocks, urls
+from windrow.web import blocks
 from windrow.web.detect.article import Article, ArticleReader
 from windrow.web.detect.listing import Listing, Row
 from windrow.web.detect.lists import find_main, is_json
@@ -26,15 +24,11 @@ from windrow.web.pages import Page
 if TYPE_CHECKING:
     import polars as pl
 
-    from windrow.engine.coordinator import Progress
     from windrow.engine.ledger import Failure
     from windrow.engine.result import Result
     from windrow.steps.runtime import Delivery
 
 MAX_FILE_BYTES = 50_000_000
-
-Steps = list[dict[str, Any]]
-Report = Callable[["Progress"], None] | None
 
 
 @dataclass(frozen=True)
@@ -78,9 +72,9 @@ def grab(
     """
     url = _address(source)
     _check_usage(url, base_url, pages, save)
-    with _scratch() as scratch:
+    with scratch_workspace() as scratch:
         if url:
-            page, encoding = _fetch(url, scratch), ""
+            page, encoding = fetch_page(literal([{"urls": [url]}, {"fetch": {}}]), scratch), ""
         else:
             page, encoding = _load(Path(source), base_url or "")
         grabbed = _read(page, article)
@@ -90,14 +84,14 @@ def grab(
             return grabbed
         reading = grabbed.listing.steps() if grabbed.listing else [{"article": {"keep": []}}]
         if url:
-            steps = _literal([{"urls": [url]}, {"fetch": _paging(pages)}, *reading])
+            steps = literal([{"urls": [url]}, {"fetch": _paging(pages)}, *reading])
         else:
             steps = _file_steps(Path(source), encoding, page.url, reading, Path(save or "."))
         if pages != 1 and not grabbed.next:
             grabbed.warnings.append(_no_pager())
         if url and pages != 1 and grabbed.next:
             sink = [{"write_file": _path_text(Path(output))}] if output else []
-            grabbed = _with_run(grabbed, _run([*steps, *sink], scratch, progress))
+            grabbed = _with_run(grabbed, run_steps([*steps, *sink], scratch, progress))
         elif output:
             grabbed = replace(grabbed, deliveries=_export(grabbed, Path(output)))
     if save:
@@ -122,28 +116,11 @@ def _no_pager() -> str:
     )
 
 
-@contextmanager
-def _scratch() -> Iterator[str]:
-    """A workspace for flows that the user never sees, so their errors name no file or line."""
-    try:
-        with tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as folder:
-            yield folder
-    except FlowError as error:
-        raise FlowError(*(problem.message for problem in error.problems)) from None
-
-
 def _address(source: str | Path) -> str | None:
     """None for a file."""
     if isinstance(source, Path) or not re.match(r"\s*[a-zA-Z][\w+.-]+://", source):
         return None
-    return _checked(source.strip())
-
-
-def _checked(url: str) -> str:
-    try:
-        return urls.normalise(url)
-    except urls.BadUrl as error:
-        raise FlowError(str(error)) from None
+    return checked_url(source.strip())
 
 
 def _check_usage(url: str | None, base_url: str | None, pages: int, save: str | Path | None) -> None:
@@ -156,7 +133,7 @@ def _check_usage(url: str | None, base_url: str | None, pages: int, save: str | 
             tr("--pages needs a web address, not a file.", "--pages 只能用于网址，不能用于文件。")
         )
     if base_url:
-        _checked(base_url)
+        checked_url(base_url)
     if save and Path(save).exists():
         raise FlowError(
             tr(
@@ -207,23 +184,6 @@ def _read(page: Page, article: bool) -> Grabbed:
     return grabbed
 
 
-def _run(steps: Steps, scratch: str, progress: Report = None) -> "Result":
-    from windrow.api.run import run
-
-    return run(
-        Flow.build(steps, name="grab", folder=scratch), keep_rows=True, workspace=scratch, progress=progress
-    )
-
-
-def _fetch(url: str, scratch: str) -> Page:
-    result = _run(_literal([{"urls": [url]}, {"fetch": {}}]), scratch)
-    for failure in result.failures(1):
-        raise WindrowError(failure.cause)
-    page = result.page()
-    assert page  # the one row did not fail
-    return page
-
-
 def _with_run(first: Grabbed, result: "Result") -> Grabbed:
     rows, failures = result.dicts(), result.failures()
     last = result.page(len(rows) - 1) if rows else None
@@ -253,9 +213,9 @@ def _file_steps(path: Path, encoding: str, base_url: str, reading: Steps, flow: 
         {"read_file": {"path": _path_text(path, flow), "format": "text", "encoding": encoding.lower()}}
     ]
     if base_url:
-        steps.append({"template": {"text": _template_text(base_url), "into": "page_url"}})
+        steps.append({"template": {"text": double_braces(base_url), "into": "page_url"}})
     ((name, options),) = reading[0].items()
-    return steps + _literal([{name: {"column": "text", **options}}, *reading[1:]])
+    return steps + literal([{name: {"column": "text", **options}}, *reading[1:]])
 
 
 def _save(path: Path, steps: Steps, grabbed: Grabbed, output: Path | None) -> None:
@@ -263,21 +223,11 @@ def _save(path: Path, steps: Steps, grabbed: Grabbed, output: Path | None) -> No
     key = grabbed.listing.key() if grabbed.listing else []
     table = re.sub(r"\W+", "_", path.stem).strip("_") or "rows"
     storing = {"mode": "upsert", "key": key} if key else {"mode": "replace"}
-    sinks = _literal([{"write_table": {"table": table, **storing}}])
+    sinks = literal([{"write_table": {"table": table, **storing}}])
     if output:
         sinks.append({"write_file": _path_text(output, path)})
     path.parent.mkdir(parents=True, exist_ok=True)
     Flow.build([*steps, *sinks], name=path.stem).save(path)
-
-
-def _literal(steps: Steps) -> Steps:
-    """Selectors hold text from the page, which must never read a parameter or a secret."""
-    escaped: Steps = map_texts(steps, lambda text: re.sub(r"\$(?=\{[^{}]*\})", "$$", text))
-    return escaped
-
-
-def _template_text(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _path_text(path: Path, flow: Path | None = None) -> str:
@@ -285,4 +235,4 @@ def _path_text(path: Path, flow: Path | None = None) -> str:
     path = path.expanduser().resolve()
     if flow and path.is_relative_to(folder := flow.resolve().parent):
         path = path.relative_to(folder)
-    return _template_text(path.as_posix())
+    return double_braces(path.as_posix())

@@ -18,9 +18,9 @@ from windrow.language import tr
 
 def setup(workspace: Workspace, settings: Settings) -> Setup:
     """A job's entries may name any kind of file that `run` takes."""
-    from windrow.api.run import _open
+    from windrow.api.run import open_flow
 
-    return Setup(workspace, settings, lambda path, variables: _open(path, workspace.folder, variables)[0])
+    return Setup(workspace, settings, lambda path, variables: open_flow(path, workspace.folder, variables)[0])
 
 
 def check_job(job: Flow, params: Mapping[str, Any], workspace: Workspace) -> None:

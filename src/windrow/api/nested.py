@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from windrow.api.jobs import setup
-from windrow.api.run import _open
+from windrow.api.run import open_flow
 from windrow.engine.history import Launch
 from windrow.engine.stages.base import Settings
 from windrow.errors import WindrowError
@@ -21,7 +21,7 @@ def run_nested(
     """Its status, seconds and problems. A flow that runs itself finds its own history busy, and fails."""
     variables = {**handover.inherited, **handover.variables(), **params}
     try:
-        source, _ = _open(path, context.workspace.folder, variables)
+        source, _ = open_flow(path, context.workspace.folder, variables)
         declared = Job(source).params if source.is_job else source.tree().get("params") or ()
         given = {name: variables[name] for name in declared if name in variables}
         around = setup(context.workspace, Settings(handover=replace(handover, inherited=variables)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from windrow.api.history import Folder, Located, Named, given_params, locate, result_of
-from windrow.api.run import FlowLike, Params, _finished, _open
+from windrow.api.run import FlowLike, Params, open_flow, require_finished
 from windrow.engine import reruns
 from windrow.engine.graph import build_graph
 from windrow.engine.history import Launch, read_record
@@ -58,10 +58,10 @@ def replay(
         with tempfile.TemporaryDirectory(prefix="windrow-") as folder:
             original = unpack(Path(run), Path(folder))
             space = open_workspace(workspace, Path(run).parent)
-            edited = _open(flow, space.folder)[0] if flow else original
+            edited = open_flow(flow, space.folder)[0] if flow else original
             return _replay(Path(folder), edited, params, space, None, progress)
     found = _flow_run(run, workspace)
-    edited = _open(
+    edited = open_flow(
         flow or _source(found, run), found.workspace.folder, {**given_params(found.folder), **(params or {})}
     )[0]
     own = result_of(found.info.id, workspace=found.workspace.folder) if found.info.state in FINISHED else None
@@ -150,9 +150,9 @@ def _rerun(
 ) -> Result:
     params = {**given_params(found.folder), **(params or {})}
     graph = build_graph(
-        _open(_source(found, run), found.workspace.folder, params)[0], params, found.workspace
+        open_flow(_source(found, run), found.workspace.folder, params)[0], params, found.workspace
     )
-    return _finished(reruns.rerun(graph, found.folder, action, settings, progress, Launch()))
+    return require_finished(reruns.rerun(graph, found.folder, action, settings, progress, Launch()))
 
 
 def _replay(
@@ -161,7 +161,7 @@ def _replay(
     given, original = given_params(folder), Flow((read_record(folder) or {})["flow"], flow.path)
 
     def rebuilt(source: Flow, values: Params) -> Result:
-        return _finished(reruns.rebuild(build_graph(source, values or {}, space), folder, progress))
+        return require_finished(reruns.rebuild(build_graph(source, values or {}, space), folder, progress))
 
     result = rebuilt(flow, {**given, **(params or {})})
     if own is None or own.kept_bytes is None:

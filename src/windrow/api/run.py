@@ -30,7 +30,7 @@ PREVIEW_ROWS = 20
 def check(flow: FlowLike, params: Params = None, *, workspace: Folder = None) -> list[Problem]:
     """What is wrong with a flow, if anything. Runs nothing."""
     try:
-        flow, space = _open(flow, workspace, params)
+        flow, space = open_flow(flow, workspace, params)
         if flow.is_job:
             from windrow.api.jobs import check_job
 
@@ -65,7 +65,7 @@ def run(
     32 MB; `keep_rows` decides that instead. `batch_rows` caps the rows that a step gets at once.
     `broker` is the URL of a Redis, whose workers then make the requests.
     """
-    flow, space = _open(flow, workspace, params)
+    flow, space = open_flow(flow, workspace, params)
     if broker:
         from windrow.engine.cluster.roster import broker_at
 
@@ -81,12 +81,12 @@ def run(
     if flow.is_job:
         from windrow.api.jobs import run_job
 
-        return _finished(run_job(flow, params or {}, space, settings, resume, progress))
+        return require_finished(run_job(flow, params or {}, space, settings, resume, progress))
     graph = build_graph(flow, params or {}, space)
     if plan:
         check_graph(graph)
-        return _finished(runs.run_aside(graph, settings, progress))
-    return _finished(runs.run_graph(graph, settings, resume=resume, progress=progress))
+        return require_finished(runs.run_aside(graph, settings, progress))
+    return require_finished(runs.run_graph(graph, settings, resume=resume, progress=progress))
 
 
 def preview(
@@ -104,7 +104,7 @@ def preview(
     `inputs` puts a file's rows in place of a step's output. Pages come from the workspace's cache
     where it has them; `refresh` empties it first.
     """
-    flow, space = _open(flow, workspace, params)
+    flow, space = open_flow(flow, workspace, params)
     graph = build_graph(flow, params or {}, space)
     cut_down(graph, step, rows, inputs or {})
     check_graph(graph)
@@ -112,20 +112,20 @@ def preview(
         clear_page_cache(space)
     result = runs.run_aside(graph, Settings(preview_rows=rows or Settings.batch_rows), None)
     del result.steps[LIMIT]
-    return _finished(result)
+    return require_finished(result)
 
 
 def last_run(flow: FlowLike, *, workspace: Folder = None) -> Result | None:
     """The result of the flow's latest run, unless that was killed or is still going."""
-    return runs.last_result(History(*_open(flow, workspace)))
+    return runs.last_result(History(*open_flow(flow, workspace)))
 
 
 def accept(flow: FlowLike, *, workspace: Folder = None) -> list[Delivery]:
     """Replace the old files and tables with the results that the last run left waiting beside them."""
-    return runs.accept_waiting(History(*_open(flow, workspace)))
+    return runs.accept_waiting(History(*open_flow(flow, workspace)))
 
 
-def _open(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple[Flow, Workspace]:
+def open_flow(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple[Flow, Workspace]:
     if not isinstance(flow, str | os.PathLike) or "\n" in os.fspath(flow):
         raise FlowError(
             tr(
@@ -142,7 +142,7 @@ def _open(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple[Flo
     return flow, open_workspace(workspace, flow.path.resolve().parent)
 
 
-def _finished(result: Result) -> Result:
+def require_finished(result: Result) -> Result:
     if result.status in ("failed", "interrupted"):
         raise RunError(result)
     return result

@@ -63,7 +63,7 @@ def schedule(
 
     `cron` has five fields, or is a time of day such as "09:00". `zone` is by default this machine's.
     """
-    from windrow.api.run import _open
+    from windrow.api.run import open_flow
     from windrow.engine.entries import Place
     from windrow.engine.graph import build_graph
     from windrow.flow.params import Variables
@@ -72,7 +72,7 @@ def schedule(
     if isinstance(flow, Flow):
         flow.require_saved()
     made = timing(cron, every, zone)
-    source, space = _open(flow, workspace, params)
+    source, space = open_flow(flow, workspace, params)
     made.name, made.flow, made.params = name or Path(flow).stem, place_of(Path(flow), space), as_texts(params)
     made.missed, made.alerts = missed, list(alerts)
     # Its input may not be there yet, so columns are not checked.

@@ -8,6 +8,7 @@ from typing import Any
 
 from windrow.engine.graph import Graph, Link, Node
 from windrow.errors import FlowError, Problem, did_you_mean
+from windrow.flow.escaping import double_braces
 from windrow.language import tr
 from windrow.steps.base import Sink
 from windrow.steps.registry import step_class
@@ -18,7 +19,9 @@ LIMIT = "/limit"
 def cut_down(graph: Graph, step: str | None, rows: int | None, inputs: Mapping[str, str | Path]) -> None:
     for id, path in inputs.items():
         node = _find(graph, id if id in graph.nodes else re.sub(r"[./\\$]", "_", id).strip())
-        graph.nodes[node.id] = _stand_in(node, "read_file", {"path": _literal(Path(path).absolute())}, [])
+        graph.nodes[node.id] = _stand_in(
+            node, "read_file", {"path": double_braces(str(Path(path).absolute()))}, []
+        )
     # A Kettle step's name may hold characters that an id may not.
     step = id if step and (id := re.sub(r"[./\\$]", "_", step).strip()) in graph.nodes else step
     id, _, output = (step or "").partition(".")
@@ -41,10 +44,6 @@ def _stand_in(node: Node, name: str, options: dict[str, Any], inputs: list[Link]
     return replace(
         node, name=name, step=step_class(name).model_validate(options), options=options, inputs=inputs
     )
-
-
-def _literal(path: Path) -> str:
-    return str(path).replace("{", "{{").replace("}", "}}")
 
 
 def _find(graph: Graph, id: str) -> Node:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.flow.workspace import Workspace
 
 
@@ -40,20 +41,6 @@ class Translation:
     secrets: dict[str, str] = field(default_factory=dict)
     connections: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-
-
-def literal(text: str) -> str:
-    """Text for any option, in which `${...}` is not to be expanded."""
-    return re.sub(r"\$\{([^{}]*)\}", r"$${\1}", text)
-
-
-def literal_template(text: str) -> str:
-    """Text for a template option, in which neither `${...}` nor `{...}` means anything."""
-    pieces = re.split(r"(\$\{[^{}]*\})", text)
-    return "".join(
-        f"${piece}" if index % 2 else piece.replace("{", "{{").replace("}", "}}")
-        for index, piece in enumerate(pieces)
-    )
 
 
 def step_id(name: str) -> str:

@@ -15,7 +15,7 @@ from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.values import Substituted, parts_of
 from windrow.flow.workspace import Workspace
-from windrow.web.request import _PUBLIC_HEADER
+from windrow.web.request import PUBLIC_HEADER
 
 # Replacing shorter ones wherever they occur would garble the pages. Cookies hold words such as "zh-CN" too.
 _SHORTEST, _SHORTEST_COOKIE = 4, 8
@@ -87,7 +87,7 @@ class Scrubber:
             whole = name.lower() in ("cookies", "cookie")
             self._note_cookies(text if whole else f"={text}")
             return f"cookie={REDACTED}" if whole else REDACTED
-        if path[-2:-1] == ("headers",) and not _PUBLIC_HEADER.fullmatch(name.lower()):
+        if path[-2:-1] == ("headers",) and not PUBLIC_HEADER.fullmatch(name.lower()):
             self._note(text.rpartition(" ")[2], _SHORTEST_COOKIE)
             return REDACTED
         if (

@@ -7,12 +7,12 @@ from windrow.api.run import preview
 from windrow.engine.page_cache import clear_page_cache
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.escaping import literal
 from windrow.flow.values import typed
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.studio.models import Model
 from windrow.studio.outline import top_of
-from windrow.studio.picking import literal
 from windrow.web import urls
 from windrow.web.detect.names import unique
 from windrow.web.pages import Page

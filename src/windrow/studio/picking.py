@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from windrow.errors import WindrowError
-from windrow.flow.values import map_texts
+from windrow.flow.escaping import literal
 from windrow.language import tr
 from windrow.studio.edits import NewStep
 from windrow.studio.models import Model
@@ -127,11 +127,6 @@ def found_in(listing: Listing) -> Found:
 def _local(name: str) -> str:
     words = [_CHINESE_NAMES.get(word, word) for word in name.split("_")]
     return name if any(word.isascii() and not word.isdigit() for word in words) else tr(name, "_".join(words))
-
-
-def literal(value: Any) -> Any:
-    """Selectors hold text from the page, which must never read a parameter or a secret."""
-    return map_texts(value, lambda text: re.sub(r"\$(?=\{[^{}]*\})", "$$", text))
 
 
 def pick(view: View, wanted: Pick) -> Picked:

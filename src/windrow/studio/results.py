@@ -19,9 +19,9 @@ from windrow.engine.ledger import Ledger
 from windrow.engine.result import ROWS_FILE
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.escaping import literal
 from windrow.studio import cells
 from windrow.studio.models import Cell, Model
-from windrow.studio.picking import literal
 from windrow.tables import frames
 from windrow.tables.spool import Spool
 

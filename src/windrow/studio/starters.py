@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.escaping import double_braces, literal
 from windrow.language import language, tr
 from windrow.studio import edits, opening
 from windrow.studio.library import EMPTY, Document
 from windrow.studio.models import Model
 from windrow.studio.outline import listed, outline, top_of
 from windrow.studio.page_assets import proxy_of
-from windrow.studio.picking import literal
 from windrow.studio.state import Studio
 from windrow.tables.files import paths
 from windrow.web import urls
@@ -76,12 +76,12 @@ def _plain(studio: Studio, start: Start) -> Flow:
     elif start.kind == "file":
         title, steps = (
             Path(value).stem,
-            opening.reading_steps(studio.workspace.folder / value, _template(value)),
+            opening.reading_steps(studio.workspace.folder / value, double_braces(value)),
         )
     elif start.kind == "table":
         title, steps = (
             value,
-            {"read_table": {**({"db": start.db} if start.db else {}), "table": _template(value)}},
+            {"read_table": {**({"db": start.db} if start.db else {}), "table": double_braces(value)}},
         )
     new = [edits.NewStep(name=name, options=literal(options)) for name, options in steps.items()]
     return studio.library.create(title, edits.apply(EMPTY, edits.Insert(op="insert", at=0, steps=new)))
@@ -92,10 +92,6 @@ def _address(text: str) -> str:
         return urls.normalise(text if "://" in text else f"https://{text}")
     except urls.BadUrl as error:
         raise WindrowError(str(error)) from None
-
-
-def _template(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _example(studio: Studio, name: str) -> Flow:

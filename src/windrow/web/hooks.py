@@ -12,7 +12,7 @@ from windrow.language import tr
 from windrow.web import urls
 from windrow.web.failure import FetchFailure
 from windrow.web.pages import Page
-from windrow.web.request import _PUBLIC_HEADER, Request
+from windrow.web.request import PUBLIC_HEADER, Request
 
 NAMES = ("on_request", "on_response")
 
@@ -61,7 +61,7 @@ async def hooked(
         raise FetchFailure(str(error)) from None
     headers = {name.lower(): str(value) for name, value in outgoing.headers.items()}
     # What a hook adds may be a credential, and goes only where the flow's own would.
-    private = {name for name in headers if name in request.credentials or not _PUBLIC_HEADER.fullmatch(name)}
+    private = {name for name in headers if name in request.credentials or not PUBLIC_HEADER.fullmatch(name)}
     request = replace(
         request,
         method=outgoing.method,

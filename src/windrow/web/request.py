@@ -21,7 +21,7 @@ DEFAULT_HEADERS = {
     "accept-encoding": "gzip, deflate, br, zstd",
 }
 # Any other header may be a credential.
-_PUBLIC_HEADER = re.compile(
+PUBLIC_HEADER = re.compile(
     r"user-agent|accept(-.*)?|referer|origin|content-type|x-requested-with|cache-control|pragma|sec-.*|if-.*"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -87,7 +87,7 @@ def build(spec: FetchSpec, values: Values) -> Request:
             raise FetchFailure(
                 tr(f'the header "{name}" would hold a line break', f"请求头“{name}”中含有换行符")
             )
-        public = _PUBLIC_HEADER.fullmatch(name) and not any(kind == "secret" for kind, _ in parts)
+        public = PUBLIC_HEADER.fullmatch(name) and not any(kind == "secret" for kind, _ in parts)
         (request.headers if public else request.credentials)[name] = value
     return request
 

@@ -45,7 +45,7 @@ class Memory:
             self.cookies.add(url, urls.origin(url), header)
 
     def name(self, origin: Origin) -> None:
-        self.named |= {origin, _secured(origin)}
+        self.named |= {origin, secured(origin)}
         self.named_hosts.add(origin.host)
 
     def take_news(self) -> Knowledge:
@@ -53,7 +53,7 @@ class Memory:
         return news
 
 
-def _secured(origin: Origin) -> Origin:
+def secured(origin: Origin) -> Origin:
     return Origin("https", origin.host, 443) if origin.port == 80 else origin
 
 
@@ -124,7 +124,7 @@ class Session:
             if obey_robots:
                 await self._ask_robots(url, origin, request)
             headers = request.headers
-            at_home = origin == first or origin == _secured(first)
+            at_home = origin == first or origin == secured(first)
             if at_home and origin in self.memory.named:
                 headers = headers | request.credentials
                 self._give_cookies(url, origin)
@@ -148,7 +148,7 @@ class Session:
             origin = urls.origin(url)
             if response.status < 307 and method != "HEAD":
                 method, body = "GET", None
-            elif body is not None and origin not in (first, _secured(first)):
+            elif body is not None and origin not in (first, secured(first)):
                 raise FetchFailure(
                     tr(
                         f"it asks to send the body on to {origin.host}",

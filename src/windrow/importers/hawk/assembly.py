@@ -4,13 +4,14 @@ import re
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from windrow.flow.escaping import literal
 from windrow.flow.values import texts_in
 from windrow.importers.hawk import modules, storage
 from windrow.importers.hawk.builder import INPUT, Builder, Step
 from windrow.importers.hawk.calls import Callee
 from windrow.importers.hawk.project import Project, Record, Task
 from windrow.importers.hawk.secrets import without_credentials
-from windrow.importers.translation import Translation, Unsupported, file_stem, literal, unique
+from windrow.importers.translation import Translation, Unsupported, file_stem, unique
 from windrow.language import tr
 
 _NO_DESCRIPTION = "任务描述"  # what Hawk fills in

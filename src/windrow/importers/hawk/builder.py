@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from windrow.flow.escaping import literal, literal_template
 from windrow.importers.hawk.project import Module, Project, Task, Untranslatable
-from windrow.importers.translation import literal, literal_template, unique
+from windrow.importers.translation import unique
 
 Step = dict[str, Any]
 NO = object()  # false, for an option that is true by default

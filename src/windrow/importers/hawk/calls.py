@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.hawk.builder import Builder, Cell, Known, Step
 from windrow.importers.hawk.generators import crossed
 from windrow.importers.hawk.project import Module, Task, Untranslatable
-from windrow.importers.translation import literal, unique
+from windrow.importers.translation import unique
 
 MAX_DEPTH = 20
 _PRESENT = "{{name: cell for name, cell in ({packed} or {{}}).items() if {test}}}"

@@ -6,10 +6,10 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+from windrow.flow.escaping import literal, literal_template
 from windrow.importers.hawk import dotnet, storage
 from windrow.importers.hawk.builder import TEXT, Builder, Cell, Known, Setting, constant
 from windrow.importers.hawk.project import Module, Untranslatable
-from windrow.importers.translation import literal, literal_template
 
 Translator = Callable[[Builder, Module], None]
 

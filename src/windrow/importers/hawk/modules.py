@@ -1,12 +1,13 @@
 """The table of Hawk's modules, and the walk through a flow's list of them."""
 
 from windrow.errors import FlowError, Problem
+from windrow.flow.escaping import literal
 from windrow.importers.hawk import generators, pages, rows, scripts, storage, text
 from windrow.importers.hawk.builder import Builder, Known
 from windrow.importers.hawk.calls import Calls
 from windrow.importers.hawk.generators import Translator, generator
 from windrow.importers.hawk.project import Module, Project, Untranslatable
-from windrow.importers.translation import Unsupported, literal, unique
+from windrow.importers.translation import Unsupported, unique
 from windrow.language import tr
 
 MAX_MODULES = 50_000

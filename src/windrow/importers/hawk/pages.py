@@ -6,11 +6,11 @@ from importlib.resources import files
 from itertools import product
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.hawk import dotnet, xpath
 from windrow.importers.hawk.builder import TEXT, Builder, Known
 from windrow.importers.hawk.project import Module, Record, Untranslatable
 from windrow.importers.hawk.requests import request
-from windrow.importers.translation import literal
 
 SUPER_MODE = "hawk_super_mode"
 _MARKUP = {"InnerHtml": "::html", "OuterHtml": "::outer_html"}

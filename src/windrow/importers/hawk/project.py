@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from windrow.errors import FlowError, Problem
+from windrow.flow.escaping import literal
 from windrow.flow.yaml_tree import read_tree
 from windrow.importers.hawk.container import restored
-from windrow.importers.translation import Request, Translation, file_stem, literal, unique
+from windrow.importers.translation import Request, Translation, file_stem, unique
 from windrow.language import tr
 
 _SHAPES = {

@@ -4,9 +4,9 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
+from windrow.flow.escaping import literal, literal_template
 from windrow.importers.hawk.builder import NO, Builder, Cell, Parts, constant
 from windrow.importers.hawk.project import CREDENTIAL, Module, Record, Untranslatable
-from windrow.importers.translation import literal, literal_template
 
 _ORIGIN = re.compile(
     r"\s*(https?://)?([\w-]+\.[\w.-]+(?::\d+)?|localhost(?::\d+)?)(?=[/?]|\s*$)", re.IGNORECASE

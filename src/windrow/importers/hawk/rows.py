@@ -4,11 +4,11 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.hawk import dotnet
 from windrow.importers.hawk.builder import NO, TEXT, Builder, Known, Parts, constant, quoted
 from windrow.importers.hawk.generators import number
 from windrow.importers.hawk.project import Module, Untranslatable
-from windrow.importers.translation import literal
 
 _NUMERIC = r"^\s*[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?\s*$"
 _MODES = {"StopWhenFail": "until_miss", "PassWhenSuccess": "from_first"}

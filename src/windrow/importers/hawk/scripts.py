@@ -1,9 +1,9 @@
 """The modules that run a script or read JSON."""
 
+from windrow.flow.escaping import literal
 from windrow.importers.hawk.builder import UNKNOWN, Builder, Known
 from windrow.importers.hawk.project import Module, Untranslatable
 from windrow.importers.hawk.python2 import Script
-from windrow.importers.translation import literal
 
 
 def python(flow: Builder, module: Module) -> None:

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, unquote
 
+from windrow.flow.escaping import literal, literal_template
 from windrow.importers.hawk.builder import NO, UNKNOWN, Builder, Cell, Known, Parts, Setting, quoted
 from windrow.importers.hawk.project import Module, Project, Record, Untranslatable
 from windrow.importers.hawk.requests import address
-from windrow.importers.translation import file_stem, literal, literal_template, unique
+from windrow.importers.translation import file_stem, unique
 
 _ENCODINGS = {"GB2312": "gb18030", "ASCII": "ascii", "UTF16": "utf-16", "UTF32": "utf-32"}
 

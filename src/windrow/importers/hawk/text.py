@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.hawk import dotnet
 from windrow.importers.hawk.builder import TEXT, Builder, Cell, Known, Parts, Setting, constant
 from windrow.importers.hawk.project import Module, Untranslatable
-from windrow.importers.translation import literal
 from windrow.tables.values.patterns import compiled
 
 _NUMBER = r"(-?\d+)(\.\d+)?"

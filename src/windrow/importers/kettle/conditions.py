@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import DATED, NUMERIC, Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import has_variables
-from windrow.importers.translation import literal
 from windrow.tables.values.masking import Masking
 
 

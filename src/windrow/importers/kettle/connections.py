@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.importers.kettle.variables import REFERENCE, Variables, has_variables, template
-from windrow.importers.translation import literal
 from windrow.language import tr
 
 _SCHEMES = {

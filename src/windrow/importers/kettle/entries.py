@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle import file_entries as files
 from windrow.importers.kettle.fields import text_sql
 from windrow.importers.kettle.job import Action
@@ -12,7 +13,6 @@ from windrow.importers.kettle.settings import refuse, refuse_option
 from windrow.importers.kettle.steps.database_reads import table_test
 from windrow.importers.kettle.steps.scripts import checked_script
 from windrow.importers.kettle.variables import decrypted, read_properties, template
-from windrow.importers.translation import literal
 from windrow.language import tr
 from windrow.tables.values.java_masks import DateMask
 

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from typing import ClassVar, NoReturn
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import java_pattern, matches
 from windrow.importers.kettle.fields import NUMERIC, Field, name_sql, value_sql
 from windrow.importers.kettle.functions import FORMULA_FUNCTIONS, JAVA_METHODS
 from windrow.importers.kettle.settings import refuse
 from windrow.importers.kettle.step import Step
-from windrow.importers.translation import literal
 
 _MAX_DEPTH = 60
 

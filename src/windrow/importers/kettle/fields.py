@@ -5,8 +5,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
-from windrow.importers.translation import literal
 from windrow.tables.values.masking import Masking
 
 TYPES = {

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from windrow.errors import FlowError
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.settings import Refusal, Settings, refuse
 from windrow.importers.kettle.variables import Variables, has_variables, read_properties
-from windrow.importers.translation import Request, Translation, file_stem, literal, unique
+from windrow.importers.translation import Request, Translation, file_stem, unique
 from windrow.importers.xml_file import read_xml
 from windrow.language import tr
 from windrow.tables.files.decoding import utf8_blocks

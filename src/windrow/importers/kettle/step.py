@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection, connection
 from windrow.importers.kettle.fields import Field, name_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.importers.kettle.stream import FALLIBLE, Entry, Link, Stream, merged
 from windrow.importers.kettle.variables import template
-from windrow.importers.translation import literal
 
 if TYPE_CHECKING:
     from windrow.importers.kettle.pipeline import Pipeline

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from windrow.errors import did_you_mean
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql
 from windrow.importers.kettle.settings import refuse
-from windrow.importers.translation import literal, step_id, unique
+from windrow.importers.translation import step_id, unique
 
 # Steps that can fail a row, which in Kettle ends the run unless an error hop takes it.
 FALLIBLE = {"derive", "fail", "fetch", "filter", "javascript", "json", "lookup_table", "mask", "python"}

@@ -9,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from windrow.flow.escaping import double_braces, literal
 from windrow.importers.kettle.settings import Settings, refuse
-from windrow.importers.translation import literal
 from windrow.language import tr
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def read_properties(text: str) -> dict[str, str]:
 def template(text: str) -> str:
     """Translated text for a template option: its own braces mean nothing."""
     pieces = enumerate(REFERENCE.split(text))
-    return "".join(piece if at % 2 else piece.replace("{", "{{").replace("}", "}}") for at, piece in pieces)
+    return "".join(piece if at % 2 else double_braces(piece) for at, piece in pieces)
 
 
 def has_variables(text: str) -> bool:

@@ -15,7 +15,7 @@ from windrow.web.failure import FetchFailure
 from windrow.web.messages import FetchSpec
 from windrow.web.pages import Page
 from windrow.web.request import DEFAULT_HEADERS, Request
-from windrow.web.session import Memory, Session, _secured, status_failure
+from windrow.web.session import Memory, Session, secured, status_failure
 from windrow.web.urls import Origin
 
 Command = tuple[str, dict[str, Any]]  # of the DevTools protocol
@@ -163,11 +163,11 @@ class Relay:
         headers = {name: DEFAULT_HEADERS[name] for name in ("accept-encoding", "accept-language")}
         headers |= {name.lower(): value for name, value in asked["headers"].items()}
         headers |= {name: value for name, value in self.request.headers.items() if top or name != "accept"}
-        at_home = origin in (self.home, _secured(self.home))
+        at_home = origin in (self.home, secured(self.home))
         # A stranger's page cannot borrow the credentials, nor can a redirect carry them away.
         if origin in named and self.shown in named and (at_home or not top):
             headers |= self.request.credentials
-        if origin not in named and origin.port not in (self.home.port, _secured(self.home).port):
+        if origin not in named and origin.port not in (self.home.port, secured(self.home).port):
             self._withhold_cookies(headers)
         body = b"".join(b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", ()))
         return Exchange(asked["method"], url, headers, body if asked.get("hasPostData") else None)

@@ -9,12 +9,13 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
 from windrow.errors import WindrowError
+from windrow.flow.escaping import double_braces
 from windrow.flow.values import Plain, typed
 from windrow.language import tr
 from windrow.web import urls
 from windrow.web.discovery.paging import is_cursor
 from windrow.web.exchange import Exchange
-from windrow.web.request import _PUBLIC_HEADER
+from windrow.web.request import PUBLIC_HEADER
 
 # The client sets these itself. A conditional request would get an empty answer.
 _DROPPED = re.compile(
@@ -40,11 +41,6 @@ def _holds_credential(text: str) -> bool:
     """For a text with fields of its own, such as JSON inside a form."""
     names = re.findall(r"""(?<![\w-])([\w-]++)\\?["']?\s*[:=]|name="([\w-]+)"|<([\w:-]+)>""", text)
     return bool(_JWT.search(text)) or any(_CREDENTIAL_NAME.search("".join(each)) for each in names)
-
-
-def _literal(text: str) -> str:
-    """As a template. No "${name}" survives this, so a site's text cannot read a secret."""
-    return text.replace("{", "{{").replace("}", "}}")
 
 
 class Draft:
@@ -83,7 +79,7 @@ class Draft:
 
     def _address(self, paged: str | None) -> str:
         pieces = enumerate(_IN_PATH.split(self.url.path))
-        path = "".join(self.confide("path", text) if odd % 2 else _literal(text) for odd, text in pieces)
+        path = "".join(self.confide("path", text) if odd % 2 else double_braces(text) for odd, text in pieces)
         pairs = []
         for name, equals, value in self.query:
             if unquote(name) == paged:
@@ -91,8 +87,8 @@ class Draft:
             elif is_credential(unquote(name), value) and "\ufffd" not in unquote(value):
                 value = self.confide(unquote(name), unquote_plus(value))
             else:
-                value = _literal(value)
-            pairs.append(_literal(name) + equals + value)
+                value = double_braces(value)
+            pairs.append(double_braces(name) + equals + value)
         host = self.url.netloc.rpartition("@")[2]
         return f"{self.url.scheme}://{host}{path}{'?' * bool(pairs)}{'&'.join(pairs)}"
 
@@ -106,7 +102,7 @@ class Draft:
         return self._template(name, node) if isinstance(node, str) else node
 
     def _template(self, name: str, value: str) -> str:
-        return self.confide(name, value) if is_credential(name, value) else _literal(value)
+        return self.confide(name, value) if is_credential(name, value) else double_braces(value)
 
     def _headers(self) -> Iterator[tuple[str, str]]:
         headers = dict(self.request.headers)
@@ -117,8 +113,8 @@ class Draft:
         for name, value in headers.items():
             if name == "cookie" or _DROPPED.fullmatch(name) or (name, value) == ("content-type", implied):
                 continue
-            public = _PUBLIC_HEADER.fullmatch(name) and not _holds_credential(unquote(value))
-            yield name, _literal(value) if public or not value else self.confide(name, value)
+            public = PUBLIC_HEADER.fullmatch(name) and not _holds_credential(unquote(value))
+            yield name, double_braces(value) if public or not value else self.confide(name, value)
 
 
 def _read_body(request: Exchange) -> tuple[str | None, Any, str | None]:

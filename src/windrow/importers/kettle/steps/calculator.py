@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from windrow.flow.escaping import double_braces
 from windrow.importers.kettle.fields import DATED, NUMERIC, Field, name_sql
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
@@ -77,7 +78,7 @@ _PYTHON = {
     "MASK_XML": (MASKS["escapexml"], "String"),
     "ESCAPE_XML": (MASKS["escapexml"], "String"),
     "UNESCAPE_XML": (MASKS["unescapexml"], "String"),
-    "ESCAPE_HTML": (MASKS["escapehtml"].replace("{", "{{").replace("}", "}}"), "String"),
+    "ESCAPE_HTML": (double_braces(MASKS["escapehtml"]), "String"),
     "UNESCAPE_HTML": (MASKS["unescapehtml"], "String"),
     "ESCAPE_SQL": (MASKS["escapesql"], "String"),
     "USE_CDATA": (MASKS["cdata"], "String"),

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from windrow.errors import FlowError
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.pipeline import Pipeline
 from windrow.importers.kettle.settings import Refusal, Settings, refuse
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream, merged
 from windrow.importers.kettle.variables import Variables, template
-from windrow.importers.translation import literal
 from windrow.importers.xml_file import read_xml
 from windrow.language import tr
 

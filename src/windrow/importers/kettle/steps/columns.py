@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import equals
 from windrow.importers.kettle.fields import DATED, Field, name_sql, text_sql, type_named, value_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option, refuse_unknown_types
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream, neighbours_by
 from windrow.importers.kettle.variables import has_variables
-from windrow.importers.translation import literal
 
 _TRIMS = {"none": "", "left": "left", "right": "right", "both": "both", "": ""}
 

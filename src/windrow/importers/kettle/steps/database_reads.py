@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection, count_marks, marked
 from windrow.importers.kettle.fields import Field, name_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import REFERENCE
-from windrow.importers.translation import literal
 
 _DIALECTS = {
     "mysql": "mysql",

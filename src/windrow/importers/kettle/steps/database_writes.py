@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection, marked
 from windrow.importers.kettle.fields import NUMERIC, Field, value_sql
 from windrow.importers.kettle.settings import Settings, refuse_option
@@ -9,7 +10,6 @@ from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.database_reads import cell, key_tests, sql_of, table_of
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import template
-from windrow.importers.translation import literal
 from windrow.language import tr
 
 # The cattle platform's scripts have this in a table's name, where the workbook's name is to go.

@@ -1,5 +1,6 @@
 """Steps that read and write XML, JSON and properties."""
 
+from windrow.flow.escaping import literal
 from windrow.flow.json_paths import JsonPath
 from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Refusal, refuse_option
@@ -9,7 +10,6 @@ from windrow.importers.kettle.steps.file_inputs import add_file_facts, add_row_n
 from windrow.importers.kettle.steps.file_outputs import destination, formatted, written
 from windrow.importers.kettle.steps.web import download
 from windrow.importers.kettle.steps.whole_files import read_whole
-from windrow.importers.translation import literal
 from windrow.language import tr
 
 _PROPERTIES = r"""import re

@@ -4,6 +4,7 @@ import base64
 from itertools import zip_longest
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step
@@ -11,7 +12,6 @@ from windrow.importers.kettle.steps.columns import parse, parsing, repeat_values
 from windrow.importers.kettle.steps.text import escaped
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import template
-from windrow.importers.translation import literal
 
 _FILE_TAGS = ("name", "filemask", "exclude_filemask", "file_required", "include_subfolders")
 _FILE_FACTS = {  # an option that names a field, with that field's type and its Python

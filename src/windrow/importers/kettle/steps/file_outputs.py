@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql, text_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import trimming
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import has_variables, template
-from windrow.importers.translation import literal
 from windrow.language import tr
 from windrow.tables.frames import HIDDEN
 

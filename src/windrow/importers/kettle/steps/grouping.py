@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.rows import count_of
 from windrow.importers.kettle.stream import Stream
-from windrow.importers.translation import literal
 
 _RANKED = "import math\nranked = sorted(float(each) for each in value or () if each is not None)\n"
 _PERCENTILES = {

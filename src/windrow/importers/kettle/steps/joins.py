@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import condition, is_stated
 from windrow.importers.kettle.fields import NUMERIC, Field
 from windrow.importers.kettle.settings import refuse, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream, merged
-from windrow.importers.translation import literal
 
 _JOINS = {"INNER": "inner", "LEFT OUTER": "left", "RIGHT OUTER": "right", "FULL OUTER": "full"}
 _DISTANCES = {  # RapidFuzz's measure, and whether more is nearer

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import condition, equals
 from windrow.importers.kettle.fields import Field, name_sql, value_sql
 from windrow.importers.kettle.settings import refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream, neighbours_by
 from windrow.importers.kettle.variables import template
-from windrow.importers.translation import literal
 
 _SECONDS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600}
 

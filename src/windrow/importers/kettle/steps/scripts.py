@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.expressions import Expression, compile_formula, compile_java
 from windrow.importers.kettle.fields import Field
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.rows import branch
 from windrow.importers.kettle.variables import Variables
-from windrow.importers.translation import literal
 
 _NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'", re.DOTALL)
 # What the javascript step's Kettle functions provide of Java and of Kettle's own objects.

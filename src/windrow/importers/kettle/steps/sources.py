@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse_option, refuse_unknown_types
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import constant, parse
-from windrow.importers.translation import literal
 
 _TODAY = "timestamp(curdate())"
 _PERIODS = {  # the start of the present one, and its length

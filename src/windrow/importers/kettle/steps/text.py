@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import java_pattern, whole
 from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import parse, trimming
 from windrow.importers.kettle.variables import has_variables
-from windrow.importers.translation import literal
 
 _DIGESTS = {"MD5": "md5", "SHA-1": "sha1", "SHA-256": "sha256", "SHA-384": "sha384", "SHA-512": "sha512"}
 _REMOVED = {

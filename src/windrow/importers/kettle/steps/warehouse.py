@@ -1,12 +1,12 @@
 """Dimension tables, kept up by SQL that the database runs for each row."""
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection
 from windrow.importers.kettle.fields import Field
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.database_reads import cell, same, table_of
 from windrow.importers.kettle.steps.database_writes import one_row, run_each
-from windrow.importers.translation import literal
 
 _KINDS = (
     "Insert",

@@ -3,11 +3,11 @@
 import base64
 from typing import Any
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import name_sql
 from windrow.importers.kettle.settings import refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.variables import decrypted, template
-from windrow.importers.translation import literal
 
 _MEDIA = {
     "TEXT PLAIN": "text/plain",

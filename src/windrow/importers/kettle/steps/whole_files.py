@@ -1,5 +1,6 @@
 """Steps that make a row of each file: its name, its content, its count of lines."""
 
+from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import parse
@@ -10,7 +11,6 @@ from windrow.importers.kettle.steps.file_inputs import (
     files,
     listed,
 )
-from windrow.importers.translation import literal
 
 _LISTED = {
     "filename": ("String", "full_path"),

@@ -1,0 +1,53 @@
+"""Flows that the user never sees, by which `grab` and `discover` make their requests."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from windrow.errors import FlowError, WindrowError
+from windrow.flow.document import Flow
+from windrow.web import urls
+from windrow.web.pages import Page
+
+if TYPE_CHECKING:
+    from windrow.engine.coordinator import Progress
+    from windrow.engine.result import Result
+
+Steps = list[dict[str, Any]]
+Report = Callable[["Progress"], None] | None
+
+
+@contextmanager
+def scratch_workspace() -> Iterator[str]:
+    """Errors inside it name no file or line."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as folder:
+            yield folder
+    except FlowError as error:
+        raise FlowError(*(problem.message for problem in error.problems)) from None
+
+
+def checked_url(url: str) -> str:
+    try:
+        return urls.normalise(url)
+    except urls.BadUrl as error:
+        raise FlowError(str(error)) from None
+
+
+def run_steps(steps: Steps, scratch: str, progress: Report = None) -> "Result":
+    from windrow.api.run import run
+
+    return run(
+        Flow.build(steps, name="grab", folder=scratch), keep_rows=True, workspace=scratch, progress=progress
+    )
+
+
+def fetch_page(steps: Steps, scratch: str) -> Page:
+    """The page of steps that give one row. Raises WindrowError."""
+    result = run_steps(steps, scratch)
+    for failure in result.failures(1):
+        raise WindrowError(failure.cause)
+    page = result.page()
+    assert page  # the one row did not fail
+    return page
