@@ -58,7 +58,8 @@ def test_an_error_names_the_new_column(flows):
         flows.run("- rows: [{price: 1}]\n- derive: {total: prise * 2}")
 
 
-def test_a_batch_shared_among_threads_keeps_its_order_and_its_failures(flows):
+def test_a_batch_shared_among_threads_keeps_its_order_and_its_failures(flows, monkeypatch):
+    monkeypatch.setattr("polars.thread_pool_size", lambda: 4)
     result = flows.run(
         """
         - range: {start: 1, end: 30000, into: n}

@@ -92,8 +92,8 @@ def row_by_row(
             found = fetch(database, sql)
         return found if found["o"].is_sorted() else found.sort("o")
 
-    # DuckDB reads a frame with one thread, however many cores there are.
-    size = max(_ROWS_PER_THREAD, rows.height // pl.thread_pool_size() + 1)
+    # DuckDB reads a frame with one thread, however many cores there are. One is left to the other steps.
+    size = max(_ROWS_PER_THREAD, rows.height // max(1, pl.thread_pool_size() - 1) + 1)
     if rows.height <= size:
         return part(0)
     with ThreadPoolExecutor() as threads:
