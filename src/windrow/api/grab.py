@@ -215,7 +215,8 @@ def _file_steps(path: Path, encoding: str, base_url: str, reading: Steps, flow: 
     if base_url:
         steps.append({"template": {"text": double_braces(base_url), "into": "page_url"}})
     ((name, options),) = reading[0].items()
-    return steps + literal([{name: {"column": "text", **options}}, *reading[1:]])
+    steps += literal([{name: {"column": "text", **options}}, *reading[1:]])
+    return steps
 
 
 def _save(path: Path, steps: Steps, grabbed: Grabbed, output: Path | None) -> None:

@@ -147,17 +147,3 @@ def test_units_in_brackets_belong_to_the_header(desk):
 def test_a_guess_on_little_evidence_is_mentioned(desk):
     assert desk.read("a.csv", "Towns\nname,n\nMüller café,1\nZoë,2\n".encode("cp1252"))[1]["name"] == "Zoë"
     assert ["cp1252" in desk.warnings[0], "header: 1" in desk.warnings[1]] == [True, True]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN.encode() + "003,香蕉园艺,\n".encode("gbk"),
-        "id,city\r\n1,北京\r\n".encode() + "2,苏州\r\n".encode("gbk"),
-        (CLEAN + "003,香蕉园艺,\n" * 50_000).encode("gbk") + "004,苏州".encode(),
-    ],
-    ids=["gbk appended", "plain header", "utf-8 appended"],
-)
-def test_a_file_in_two_encodings_is_refused(desk, content):
-    with pytest.raises(WindrowError, match="mixes two encodings"):
-        desk.read("a.csv", content)

@@ -1,24 +1,16 @@
 """A text file of any encoding as a stream of UTF-8. Offsets count bytes of that stream."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from windrow.flow import encodings
-from windrow.language import tr
-from windrow.tables.files import paths
 
 BLOCK = 24 << 20
 _SAMPLE = 1 << 13
 _CANDIDATES = (*encodings.TYPED, "utf-16-le", "utf-16-be", "utf-32", "big5", "cp1252")
 _ASCII = bytes(range(1, 128))
-# Chinese in UTF-8 is often valid GBK as well, so decoding alone would not refuse such a line.
-_UTF8_LINE = re.compile(
-    rb"\n([\0-\t\x0b-\x7f]*+(?:(?:[\xe4-\xe9][\x80-\xbf]|\xe3\x80|\xef\xbc)[\x80-\xbf][\0-\t\x0b-\x7f]*+){2,}+)"
-    rb"(?![^\n])"
-)
 # Undecodable bytes become FF, which is not UTF-8 either, so only the row that holds them fails.
 _MARK = "windrow.mark"
 codecs.register_error(_MARK, lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -60,7 +52,7 @@ def line_blocks(path: Path, encoding: str | None, start: int = 0) -> Iterator[by
 
 
 def _transcoded(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
-    decoder, given = None, encoding
+    decoder = None
     with path.open("rb") as file:
         while block := _whole_lines(file, size):
             if not encoding and (not block.isascii() or b"\0" in block):
@@ -69,8 +61,6 @@ def _transcoded(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
             if not encoding or encoding.startswith("utf-8"):
                 yield block
                 continue
-            if not (given or encoding.startswith("utf")) and (line := _UTF8_LINE.search(b"\n" + block)):
-                raise paths.unreadable(path, _two_encodings(line[1].decode(), encoding))
             decoder = decoder or codecs.getincrementaldecoder(encodings.widest(encoding))(_MARK)
             yield decoder.decode(block).encode("utf-8", "surrogateescape")
     if decoder:
@@ -84,12 +74,3 @@ def _whole_lines(file: BinaryIO, size: int) -> bytes:
     size += max(0, len(file.readline(_SAMPLE)) - 1)
     file.seek(start)
     return file.read(size)
-
-
-def _two_encodings(line: str, other: str) -> str:
-    return tr(
-        f'it mixes two encodings: the line "{line.strip()[:40]}" is utf-8, and others are {other}. '
-        'Save it in one. Or set "encoding" to utf-8, and the other lines are kept aside as failed rows.',
-        f"文件混用了两种编码：“{line.strip()[:40]}”这一行是 utf-8，另一些行是 {other}。"
-        "请统一编码后重新保存；或把“encoding”设为 utf-8，其余的行会记为失败。",
-    )
