@@ -25,6 +25,8 @@ MAX_CONNECTIONS = 512
 # Ctrl-C reaches the whole terminal, and it is the coordinator's to act on. -P keeps the user's folder from
 # shadowing our imports.
 _START = "import signal; signal.signal(2, signal.SIG_IGN); from windrow.engine.worker import main; main()"
+# Or else glibc gives each page's memory back to the system, and faults it in again for the next.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
 _REQUEST_STEP = re.compile(rb"- (?:fetch|crawl|download)\b")
 _spares: list["Process"] = []
 
@@ -65,6 +67,7 @@ class Process(Worker):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={
+                **_KEEP_FREED_MEMORY,
                 **os.environ,
                 "WINDROW_LANG": language,
                 "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),

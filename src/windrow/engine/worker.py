@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import BinaryIO
 
@@ -20,6 +21,10 @@ def main() -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if sys.platform == "linux":
+        # Threads that wake then wait their turn, and do not evict a parse from the CPU for each response.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     outbox: SimpleQueue[Message] = SimpleQueue()
     threading.Thread(target=_answer, args=[answers, outbox], daemon=True).start()
     (_fetch if sys.argv[1] == "fetch" else _apply)(requests, outbox)
