@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import os
 import random
 import re
 import shutil
@@ -127,6 +128,7 @@ def build(root: Path, pages: int, corpus: Path | None = None) -> float:
         )
         pager = f'<a class="next" href="{index + 2}.html">下一页</a>' if index + 1 < lists else ""
         (root / f"list/{index + 1}.html").write_text(f"<!DOCTYPE html><body>{items}{pager}", encoding="utf-8")
+    os.sync()  # or else the first contender would share the disk with this
     return size / distinct
 
 

@@ -47,7 +47,7 @@ def timed(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | Non
 
     def watch(process: psutil.Process) -> None:
         nonlocal peak
-        while not ended.wait(0.1):
+        while not ended.wait(0.2):
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))

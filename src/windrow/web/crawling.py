@@ -4,13 +4,14 @@ import gzip
 import io
 import re
 from contextlib import suppress
+from typing import Any
 
 from windrow.language import tr
 from windrow.web import blocks, html, urls
 from windrow.web.failure import FetchFailure, Forbidden, PageFault
 from windrow.web.messages import FetchSpec, Task, Visit
 from windrow.web.pages import Page
-from windrow.web.request import build
+from windrow.web.request import Request, build
 from windrow.web.selectors import compile_selector
 from windrow.web.session import Memory
 from windrow.web.visitor import Visitor
@@ -68,13 +69,17 @@ class Crawler(Visitor):
         self.links = compile_selector(links) if links else None
         # Menus repeat on every page. None is a link that is not wanted.
         self._resolved: dict[str, str | None] = {}
+        self._for_links: tuple[dict[str, Any], Request] | None = None  # by the latest entry's cells
 
     async def fetch(self, task: Task) -> Page:
         values = task.values or {}
-        request = build(self.spec, values)
-        if values[DEPTH]:  # the method and the body are the entry's
-            request = request.for_link()
-        return await self.send(task.url, request, first_hand=self.spec.first_hand and not values[DEPTH])
+        if not values[DEPTH]:
+            return await self.send(task.url, build(self.spec, values), first_hand=self.spec.first_hand)
+        entry = values | {DEPTH: None}
+        if not self._for_links or self._for_links[0] != entry:
+            # The method and the body are the entry's alone.
+            self._for_links = entry, build(self.spec, values).for_link()
+        return await self.send(task.url, self._for_links[1], first_hand=False)
 
     def fail(self, task: Task, visit: Visit, failure: FetchFailure) -> None:
         asked_for = not (task.values or {})[DEPTH] or self.patterns.names(task.url)

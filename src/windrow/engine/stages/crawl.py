@@ -1,6 +1,7 @@
 """Following links. The frontier and the set of seen requests live in the ledger, so memory stays flat."""
 
 import sys
+import time
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -24,6 +25,8 @@ KNOWN = Text("known pages skipped", "跳过的已有页面")
 FORBIDDEN = Text("links that robots.txt forbids", "robots.txt 禁止抓取的链接")
 _ENTRIES_AT_ONCE = 1000
 _RECENT_LINKS = 100_000
+# Detail pages that are sent list by list keep few connections busy, at more cost for each page.
+_GATHER_SECONDS = 0.1
 
 
 class _Link(NamedTuple):
@@ -51,6 +54,8 @@ class CrawlStage(VisitStage):
             self.crawl.depth or self.crawl.max_pages or run.preview
         )
         self.last_taken = {f"{self.id}/lists": 0, self.id: 0}  # by part of the frontier
+        self.exhausted: set[str] = set()  # the parts that have no link left to take
+        self.gather_until = 0.0
         self.found: list[tuple[int, int, str]] = []
         self.visits: list[Visit] = []
         self.recent: set[str] = set()  # spares the ledger the links that every page has
@@ -118,9 +123,15 @@ class CrawlStage(VisitStage):
     def _take_from(self, part: str) -> None:
         urgent = part != self.id
         most = min(self.requests.enough(), self.run.settings.preview_rows or sys.maxsize)
-        if len(self.taken) > (3 if urgent else 1) * most:
+        if part in self.exhausted or len(self.taken) > (3 if urgent else 1) * most:
+            return
+        if not urgent and self.requests.active and time.monotonic() < self.gather_until:
             return
         links = [_Link(*each) for each in self.run.ledger.links(part, self.last_taken[part], most)]
+        if len(links) < most and self.crawl.depth is None:
+            self.exhausted.add(part)
+            if self.lists_first and not urgent:
+                self.gather_until = time.monotonic() + _GATHER_SECONDS
         if self.crawl.depth is not None and links:
             # Level by level, so that a page's depth is its shortest path whichever response comes first.
             level = next(iter(self.taken.values()), links[0]).depth
@@ -170,7 +181,8 @@ class CrawlStage(VisitStage):
     def _enqueue(self, links: list[tuple[int, int, str]], identities: list[str]) -> None:
         if not links:
             return
-        unseen = self.context.first_seen(identities)
+        self.exhausted.clear()
+        unseen = self.context.first_seen(identities).to_list()
         links = [link for link, new in zip(links, unseen, strict=True) if new]
         if self.crawl.only_new:
             links = self._without_known(links)
