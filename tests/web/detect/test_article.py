@@ -80,3 +80,13 @@ def test_a_short_notice_is_not_padded_with_menus_and_keeps_its_table():
     assert not old_site('<img src="scan.jpg">', marked=True).text
     table = "<table><tr><td>品种</td><td>产量</td></tr><tr><td>龙井</td><td>12</td></tr></table>"
     assert "| 龙井 | 12 |" in old_site(BODY + table, marked=True).text
+
+
+@pytest.mark.parametrize(
+    "around", ["<div>{}</div>", "<article>{}</article>", '<div class="content">{}</div>']
+)
+def test_a_box_in_the_text_is_kept(around):
+    box = f"<table><caption>{hanzi(20, 30)}。</caption><tr><td><b>注</b>{hanzi(21, 30)}。</td></tr></table>"
+    html = f"<html><head><title>通知</title></head><body>{around.format(BODY * 3 + box + BODY)}</body></html>"
+    text = read_article(Page("http://site.test/", html)).text
+    assert hanzi(20, 30) in text and hanzi(21, 30) in text and "|" not in text

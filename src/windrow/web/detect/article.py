@@ -28,6 +28,7 @@ _TITLED = "h1, h2, h3, [class*=tit i], [id*=tit i], [itemprop=headline], td > b,
 # What the usual systems of Chinese government and university sites put around an article's text.
 _EDITED = ".TRS_Editor, .trs_editor_view, .v_news_content, #vsb_content, #UCAP-CONTENT, .wp_articlecontent"
 _BUTTONS = re.compile(r"(?:[\W_]|打印(?:本[页文]|此[页文])?|关闭(?:窗口|本页)?|返回顶部|分享到?|收藏本页)+")
+_BLOCKS = ".//p | .//div | .//table | .//ul | .//ol | .//h1 | .//h2 | .//h3"
 # How far from the headline a byline stands, in characters.
 _NEAR = 300
 
@@ -105,11 +106,13 @@ def _without_layout(tree: Any) -> Any:
         if one_column or table.xpath(".//table") or max(cells) > max(200, 0.6 * sum(cells)):
             for each in (
                 table,
-                *table.xpath("./tbody | ./thead"),
+                *table.xpath("./tbody | ./thead | ./tfoot | ./caption"),
                 *rows,
                 *(cell for row in rows for cell in row),
             ):
-                each.tag = "div"
+                # trafilatura passes over text that stands bare in a div.
+                holds_blocks = each.tag not in ("td", "th", "caption") or each.xpath(_BLOCKS)
+                each.tag = "div" if holds_blocks else "p"
     return tree
 
 
