@@ -106,6 +106,33 @@ def test_an_exported_run_replays_with_the_site_off_and_holds_no_credential(flows
     assert ("HTTP 500" in replayed.failures()[0].cause, site.requests) == (True, [])
 
 
+@pytest.mark.parametrize(
+    ("column", "sending"),
+    [
+        ("凭证", "url: 'SITE/{n}', headers: {Authorization: 'Bearer {凭证}'}"),
+        ("token", "url: 'SITE/{n}?t={token}'"),
+    ],
+)
+def test_an_exported_run_holds_no_token_that_it_fetched(flows, serve, tmp_path_factory, column, sending):
+    site = serve({"/in": '{"value": "fetched-token-1"}', "/2": Reply("", 404), "*": "<h1>order</h1>"})
+    steps = f"""
+        - fetch: SITE/in
+        - extract: {{{column}: $.value}}
+        - range: {{end: 3, into: n, combine: cross}}
+        - fetch: {{{sending}}}
+        - extract: {{fields: {{title: h1}}, keep: [n]}}
+        """
+    result = flows.run(steps.replace("SITE", site.url))
+    assert (result.rows, result.failed) == (2, 1)
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    windrow.export_run(flows.folder / "flow.yaml", elsewhere / "run.zip")
+    with zipfile.ZipFile(elsewhere / "run.zip") as archive:
+        archive.extractall(elsewhere)
+        assert not any(b"fetched-token-1" in archive.read(name) for name in archive.namelist())
+    assert PageStore(elsewhere / "pages").page(0).data == {"value": "REDACTED"}
+    assert windrow.replay(elsewhere / "run.zip").result.dicts() == result.dicts()
+
+
 def test_a_zip_that_is_no_run_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as archive:
         archive.writestr("a.txt", "a")

@@ -7,6 +7,7 @@ from contextlib import suppress
 import polars as pl
 
 from windrow.engine.graph import Graph
+from windrow.engine.ledger import Ledger
 from windrow.flow.params import spellings
 from windrow.flow.values import Substituted, parts_of, texts_in
 from windrow.steps.registry import step_groups
@@ -14,6 +15,7 @@ from windrow.tables.frames import col
 
 _SITE = re.compile(r"https?://[^/?#\s{}]+", re.IGNORECASE)
 _LONGER_THAN_A_WORD = 12
+_MOST_TOKENS = 1000  # more are the ids of records
 _PASSWORD = re.compile(r"https?://[^/?#:@]*(:[^/?#]+@)", re.IGNORECASE)
 
 
@@ -54,6 +56,19 @@ def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
 def _spellings(texts: Iterable[str]) -> dict[str, str]:
     parts = (part for text in texts for part in parts_of(text) if isinstance(part, Substituted))
     return {form: shown for part in parts for form, shown in spellings(part).items()}
+
+
+def note_tokens(ledger: Ledger, cells: pl.DataFrame) -> None:
+    """Credentials that the run itself fetched or read, so that an export can leave them out."""
+    noted = noted_tokens(ledger)
+    if len(noted) < _MOST_TOKENS:
+        found = {str(value) for column in cells for value in column.drop_nulls().unique()}
+        if fresh := found.difference(noted):
+            ledger.put("tokens", [*noted, *fresh])
+
+
+def noted_tokens(ledger: Ledger) -> list[str]:
+    return ledger.get("tokens") or []
 
 
 def mask_urls(rows: pl.DataFrame, secrets: dict[str, str]) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from windrow.engine import kept
 from windrow.engine.history import LEDGER_FILE, PAGES_FOLDER
 from windrow.engine.ledger import Ledger
 from windrow.engine.summary import LOG_FILE, RunInfo
+from windrow.engine.trust import noted_tokens
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire, to_wire
@@ -38,7 +39,7 @@ def pack(folder: Path, info: RunInfo, workspace: Workspace, target: Path) -> Non
         staged, record = Path(name), ledger.get("run")
         cookies = [header for _, header in (ledger.get("hosts") or {}).get("cookies", ())]
         flow = Flow(record["flow"], workspace.folder / info.flow)
-        scrubber = Scrubber(flow, from_wire(record["given"]), cookies, workspace)
+        scrubber = Scrubber(flow, from_wire(record["given"]), cookies, noted_tokens(ledger), workspace)
         about = {
             "state": info.state,
             "problems": list(info.problems),

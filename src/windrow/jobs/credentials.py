@@ -24,9 +24,14 @@ _OUTSIDE = re.compile(r"(?<!\$)\$\{\s*(?:secret|env)\.[^{}]*\}")
 
 class Scrubber:
     def __init__(
-        self, flow: Flow, params: Mapping[str, str], cookies: Iterable[str], workspace: Workspace
+        self,
+        flow: Flow,
+        params: Mapping[str, str],
+        cookies: Iterable[str],
+        tokens: Iterable[str],
+        workspace: Workspace,
     ) -> None:
-        """`cookies` are the Set-Cookie headers that the run received."""
+        """`cookies` are the Set-Cookie headers that the run received, and `tokens` the cells that it sent."""
         self._values: set[str] = set()
         self._variables = Variables(params, workspace)
         for name, default in (flow.tree().get("params") or {}).items():
@@ -35,6 +40,8 @@ class Scrubber:
             self._note(value)
         for header in cookies:
             self._note_cookies(header.partition(";")[0])
+        for token in tokens:
+            self._note(token, _SHORTEST_COOKIE)
         clean = Flow(flow.text, flow.path)
         with clean.edit() as document:
             self._clean(document, ())

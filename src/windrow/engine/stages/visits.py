@@ -11,7 +11,7 @@ from windrow.engine.hosts import Hosts
 from windrow.engine.queues import Queue
 from windrow.engine.stages.base import Run, Stage
 from windrow.engine.stages.kept_requests import KeptRequests
-from windrow.engine.trust import url_secrets
+from windrow.engine.trust import note_tokens, url_secrets
 from windrow.errors import WindrowError
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.steps.web._request_step import PageRequest, RequestStep
@@ -45,6 +45,7 @@ class VisitStage(Stage):
         if isinstance(self.reader, PageStep):
             self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
         self.requests = KeptRequests(run, hosts, self.spec, node, self.accept)
+        self._token_columns = self.step.token_columns()
         self.releasable = False
         self._released_at = 0.0
         if not self.done:
@@ -79,7 +80,10 @@ class VisitStage(Stage):
     def cells(self, rows: pl.DataFrame) -> list[dict[str, Any]]:
         """What the templates read of each row."""
         wanted = (_cell(name, rows.schema[name]) for name in self.step.reads(0))
-        return rows.select(wanted).to_dicts() or [{}] * rows.height
+        cells = rows.select(wanted)
+        if self._token_columns:
+            note_tokens(self.run.ledger, cells.select(map(frames.col, self._token_columns)))
+        return cells.to_dicts() or [{}] * rows.height
 
     def address(self, values: dict[str, Any]) -> str:
         """Raises BadUrl."""

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from windrow.flow import plugins
+from windrow.flow.credentials import CREDENTIAL
 from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.steps.base import Step
@@ -44,6 +45,12 @@ class RequestStep(Http, Step):
     def reads_beyond_url(self) -> bool:
         """Whether anything but the address differs from row to row."""
         return bool(self.model_copy(update={"url": Template("")}).reads(0))
+
+    def token_columns(self) -> list[str]:
+        """The columns that it sends as credentials, by their own names or their headers'."""
+        headers = (value for name, value in self.headers.items() if CREDENTIAL.search(name))
+        in_headers = {column for value in headers for column in value.columns}
+        return [name for name in self.reads(0) if name in in_headers or CREDENTIAL.search(name)]
 
     def text_column(self) -> str | None:
         """Where each visit's `text` goes."""
