@@ -24,6 +24,11 @@ def tr(en: str, zh: str) -> str:
     return zh if language.get() == "zh" else en
 
 
+def counted(number: int, noun: str) -> str:
+    """For English wordings."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 class Text(NamedTuple):
     """A wording that is declared before its reader is known."""
 

@@ -19,7 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from windrow import Progress, Result, RunError
-from windrow.language import tr
+from windrow.language import counted, tr
 from windrow.steps.runtime import Delivery
 from windrow.tables import frames
 
@@ -78,13 +78,13 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
         own = [f"{tr(label, counts.labels[label])}: {amount:,}" for label, amount in counts.counters.items()]
         table.add_row(Text(id), *(f"{number:,}" for number in numbers), Text(", ".join(own)))
     _console().print(table)
-    pages = tr(f"{result.pages:,} pages, ", f"{result.pages:,} 页，") if result.pages else ""
+    pages = tr(counted(result.pages, "page") + ", ", f"{result.pages:,} 页，") if result.pages else ""
     if result.reused:
         pages += tr(
             f"{result.reused:,} of them kept from before, ", f"其中 {result.reused:,} 页取自此前的运行，"
         )
     totals = pages + tr(
-        f"{result.rows:,} rows in {result.seconds:.1f} s.",
+        f"{counted(result.rows, 'row')} in {result.seconds:.1f} s.",
         f"{result.rows:,} 行，用时 {result.seconds:.1f} 秒。",
     )
     state = {
@@ -135,7 +135,10 @@ def show_deliveries(deliveries: Iterable[Delivery]) -> None:
     for each in deliveries:
         print(
             printable(
-                tr(f"Wrote {each.rows:,} rows to {each.target}", f"已向 {each.target} 写入 {each.rows:,} 行")
+                tr(
+                    f"Wrote {counted(each.rows, 'row')} to {each.target}",
+                    f"已向 {each.target} 写入 {each.rows:,} 行",
+                )
             )
         )
 

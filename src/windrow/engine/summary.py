@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from windrow.flow.credentials import CREDENTIAL, hide_passwords
 from windrow.flow.values import masked
 from windrow.flow.workspace import require_format, write_atomically
-from windrow.language import Text, tr
+from windrow.language import Text, counted, tr
 
 if TYPE_CHECKING:
     from windrow.engine.coordinator import Progress
@@ -214,7 +214,10 @@ class Journal:
             self.log(line)
         for each in (each for each in result.deliveries if not each.waiting):
             self.log(
-                tr(f"Wrote {each.rows:,} rows to {each.target}", f"已向 {each.target} 写入 {each.rows:,} 行")
+                tr(
+                    f"Wrote {counted(each.rows, 'row')} to {each.target}",
+                    f"已向 {each.target} 写入 {each.rows:,} 行",
+                )
             )
         self.log(f"{STATES[info.state]}: {totals(info)}")
 

@@ -142,3 +142,9 @@ def test_what_is_no_range_fails(text):
 )
 def test_format(value, pattern, expected):
     assert values("format", [value], as_=pattern) == [expected]
+
+
+@pytest.mark.parametrize("text", ["45,25", "1.234,5"])
+def test_a_decimal_comma_is_named_and_not_guessed(flows, text):
+    result = flows.run(f"- rows: [{{v: '{text}'}}]\n- convert: {{column: v, to: float}}")
+    assert "its comma may be a decimal mark" in result.failures()[0].cause

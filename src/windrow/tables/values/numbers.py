@@ -57,6 +57,13 @@ def read(text: str) -> Decimal:
     bare = _MONEY.sub("", bare) if len(bare) <= _LONGEST else ""
     negative = bare.startswith(("-", "负"))
     number = _unsigned(_MONEY.sub("", bare[1:]) if negative or bare.startswith("+") else bare)
+    if number is None and re.fullmatch(r"[-+]?[0-9][0-9. ]*,[0-9]{1,2}", bare):
+        raise BadValue(
+            tr(
+                'is not a number: its comma may be a decimal mark. Use "replace" to make that a point.',
+                "不是数字：其中的逗号可能是小数点。请先用“replace”把它换成“.”。",
+            )
+        )
     if number is None:
         raise BadValue(tr("is not a number.", "不是数字。"))
     return number.copy_negate() if negative and number else number
