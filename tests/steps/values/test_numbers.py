@@ -35,7 +35,9 @@ def test_numbers_as_people_write_them():
     assert values("convert", list(READ), to="float") == list(map(float, READ.values()))
 
 
-@pytest.mark.parametrize("text", ["面议", "1,5", "8-12K", "1.2.3", "元", "nan", "两三", "100平米", "1" * 300])
+@pytest.mark.parametrize(
+    "text", ["面议", "1,5,7", "8-12K", "1.2.3", "元", "nan", "两三", "100平米", "1" * 300]
+)
 def test_a_value_that_is_no_number_fails_with_column_and_value(text):
     assert cause("convert", text, to="float") == f'column "a": "{text[:200]}" is not a number.'
 
@@ -144,7 +146,7 @@ def test_format(value, pattern, expected):
     assert values("format", [value], as_=pattern) == [expected]
 
 
-@pytest.mark.parametrize("text", ["45,25", "1.234,5"])
+@pytest.mark.parametrize("text", ["1,5", "45,25", "1.234,5"])
 def test_a_decimal_comma_is_named_and_not_guessed(flows, text):
     result = flows.run(f"- rows: [{{v: '{text}'}}]\n- convert: {{column: v, to: float}}")
     assert "its comma may be a decimal mark" in result.failures()[0].cause
