@@ -51,7 +51,9 @@ class Doorkeeper:
             return False
         if page.status == 401 or page.url.partition("?")[0] == entrance:
             return True
-        return any(kind in page.content_type for kind in ("html", "json")) and blocks.asks_for_login(page)
+        # JSON that reports no error is data, and is not worth parsing as HTML.
+        may_ask = "html" in page.content_type or ("json" in page.content_type and blocks.api_error(page))
+        return bool(may_ask) and blocks.asks_for_login(page)
 
     async def log_in(self, like: Request, unless_after: float) -> bool:
         """Tells whether it had to."""
