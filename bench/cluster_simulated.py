@@ -11,8 +11,8 @@ import crawl_site
 from msgspec import msgpack
 
 from windrow.cli import main
-from windrow.engine import wire
-from windrow.engine.cluster import agent
+from windrow.engine.workers import wire
+from windrow.engine.workers.cluster import agent
 from windrow.web.messages import Knowledge, Report, Unit, Visit
 from windrow.web.pages import Page
 

@@ -11,7 +11,7 @@ from support.manual import FENCED, PAGES, ROOT, blocks, read
 
 import windrow
 from windrow.cli.app import app
-from windrow.engine.entries import WIRING, option_names
+from windrow.engine.graph.entries import WIRING, option_names
 from windrow.flow.yaml_tree import read_tree
 from windrow.steps.registry import step_class, step_groups
 

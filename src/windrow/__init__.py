@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from windrow.api.run import accept, check, last_run, preview, run
     from windrow.api.schedules import remove_schedule, schedule, schedules, switch_schedule
     from windrow.api.workspace import set_connection, set_secret
-    from windrow.engine.coordinator import Progress
-    from windrow.engine.ledger import Failure
-    from windrow.engine.result import Result, RunError
-    from windrow.engine.summary import RunInfo
+    from windrow.engine.history.result import Result, RunError
+    from windrow.engine.history.summary import RunInfo
+    from windrow.engine.runtime.coordinator import Progress
+    from windrow.engine.runtime.ledger import Failure
     from windrow.errors import FlowError, Problem, WindrowError
     from windrow.flow.document import Flow
     from windrow.jobs.result import JobResult
@@ -107,16 +107,16 @@ _HOMES = {
     **dict.fromkeys(("remove_schedule", "schedule", "schedules", "switch_schedule"), "api.schedules"),
     **dict.fromkeys(("set_connection", "set_secret"), "api.workspace"),
     "plugins": "api.plugins",
-    "RunInfo": "engine.summary",
+    "RunInfo": "engine.history.summary",
     "JobResult": "jobs.result",
-    "Failure": "engine.ledger",
+    "Failure": "engine.runtime.ledger",
     "Flow": "flow.document",
     "FlowError": "errors",
     "Grabbed": "api.grab",
     "Problem": "errors",
-    "Progress": "engine.coordinator",
-    "Result": "engine.result",
-    "RunError": "engine.result",
+    "Progress": "engine.runtime.coordinator",
+    "Result": "engine.history.result",
+    "RunError": "engine.history.result",
     "WindrowError": "errors",
     "grab": "api.grab",
     **dict.fromkeys(("Discovered", "discover", "import_curl", "import_har", "login"), "api.discover"),

@@ -8,7 +8,7 @@ from support.sites import Reply
 
 import windrow
 from windrow.flow.workspace import Workspace
-from windrow.tables.differences import compare
+from windrow.tables.operators.differences import compare
 from windrow.web.pages import PageStore
 
 

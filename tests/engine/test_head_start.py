@@ -1,7 +1,7 @@
 import psutil
 
 import windrow
-from windrow.engine.pool import head_start
+from windrow.engine.workers.pool import head_start
 
 
 def children():

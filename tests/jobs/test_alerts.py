@@ -13,7 +13,7 @@ from support.jobs import until, write_job
 from support.sites import Reply
 
 import windrow
-from windrow.jobs import alerts
+from windrow.scheduling import alerts
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from support.jobs import stored, until, write_job
 import windrow
 from windrow.engine.config import write_config
 from windrow.flow.workspace import Workspace
-from windrow.jobs.queue import dispatch
+from windrow.scheduling.queue import dispatch
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import pytest
 import windrow
 from windrow.api.schedules import timing
 from windrow.flow.workspace import Workspace
-from windrow.jobs.queue import Ticket
-from windrow.jobs.schedules import tick
-from windrow.jobs.store import transaction
+from windrow.scheduling.queue import Ticket
+from windrow.scheduling.schedules import tick
+from windrow.scheduling.store import transaction
 
 
 @pytest.fixture

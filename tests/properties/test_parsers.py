@@ -25,7 +25,7 @@ from windrow.tables.values.java_masks import DateMask, NumberMask
 from windrow.web.discovery.curl import read_curl
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
-from windrow.web.selectors import BadSelector, Extractor
+from windrow.web.parse.selectors import BadSelector, Extractor
 
 FACTOR = int(os.environ.get("WINDROW_EXAMPLES", 1))
 NUMBERS = [

@@ -17,11 +17,11 @@ from support.random_flows import RandomFlow, answer
 from support.workers import workers as workers
 
 import windrow
-from windrow.engine import plan, queues
-from windrow.engine.graph import build_graph
+from windrow.engine.graph.build import build_graph
+from windrow.engine.runtime import plan, queues
 from windrow.flow.document import Flow
 from windrow.flow.workspace import open_workspace
-from windrow.tables import spill
+from windrow.tables.operators import spill
 
 
 def examples(count):

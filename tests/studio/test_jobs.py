@@ -14,7 +14,7 @@ from support.jobs import Shop, until, write_job
 import windrow
 from windrow.flow.plugins import is_allowed
 from windrow.flow.workspace import Workspace
-from windrow.jobs.schedules import tick
+from windrow.scheduling.schedules import tick
 
 
 @contextmanager

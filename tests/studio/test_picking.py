@@ -5,7 +5,7 @@ from windrow.studio.details import readers_for
 from windrow.studio.page_view import View
 from windrow.studio.picking import Pick, detect, numbered_paging, pick
 from windrow.web.pages import Page
-from windrow.web.selectors import Extractor
+from windrow.web.parse.selectors import Extractor
 
 PAGE = """<h1>茶叶</h1><ul class=main>
 <li class=item><a href=/1>龙井</a><span class=price>88</span><p><i>浙江</i><i>春</i></p></li>

@@ -7,8 +7,8 @@ from random import Random
 from unittest.mock import patch
 
 import windrow
-from windrow.engine.coordinator import Coordinator
-from windrow.engine.ledger import Ledger
+from windrow.engine.runtime.coordinator import Coordinator
+from windrow.engine.runtime.ledger import Ledger
 
 _KILLED = 9
 

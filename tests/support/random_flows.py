@@ -6,8 +6,8 @@ from random import Random
 
 from support.sites import Reply
 
-from windrow.engine.check import check_graph
-from windrow.engine.graph import build_graph
+from windrow.engine.graph.build import build_graph
+from windrow.engine.graph.check import check_graph
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.workspace import open_workspace

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from windrow.tables import frames
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 from windrow.tables.sql.running import Input, Query
 
 _TYPES = {

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support.flows import WINDROW
 
-from windrow.engine.cluster.roster import live_workers
+from windrow.engine.workers.cluster.roster import live_workers
 
 TIMEOUT = 3
 

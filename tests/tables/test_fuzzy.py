@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from rapidfuzz.distance import Indel
 
-from windrow.tables.fuzzy import merges
+from windrow.tables.operators.fuzzy import merges
 
 
 @pytest.mark.parametrize("similarity", [0.6, 0.8, 0.9])

@@ -1,7 +1,7 @@
 import pytest
 
 from windrow.web.pages import Page
-from windrow.web.selectors import BadSelector, Extractor
+from windrow.web.parse.selectors import BadSelector, Extractor
 
 PAGE = """<meta charset="gbk"><base href="/shop/">
 <h1> 茶叶 <script>track()</script><b>专区</b> </h1>

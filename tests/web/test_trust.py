@@ -4,7 +4,7 @@ import pytest
 from support.sites import Reply
 
 from windrow.flow.workspace import Workspace
-from windrow.web.guard import is_private
+from windrow.web.http.guard import is_private
 
 FOLLOW = """
     - extract: {link: "a::attr(href)"}

@@ -19,7 +19,6 @@ from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace, open_workspace
 from windrow.language import tr
 from windrow.steps.web._http import Http, read_proxy
-from windrow.web import blocks
 from windrow.web.browser.program import find_browser
 from windrow.web.detect.listing import Listing, Row
 from windrow.web.detect.lists import is_json
@@ -30,10 +29,11 @@ from windrow.web.discovery.curl import read_curl
 from windrow.web.discovery.draft import Draft
 from windrow.web.discovery.har import read_har
 from windrow.web.discovery.paging import propose_paging
-from windrow.web.exchange import Exchange
 from windrow.web.failure import FetchFailure
+from windrow.web.http.exchange import Exchange
 from windrow.web.messages import FetchSpec
 from windrow.web.pages import Page
+from windrow.web.parse import blocks
 
 T = TypeVar("T")
 Place = str | Path | None

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 from pydantic import SkipValidation
 
-from windrow.engine import runs
-from windrow.engine.check import check_graph
-from windrow.engine.graph import build_graph
-from windrow.engine.result import Result, RunError
-from windrow.engine.stages.base import Settings
+from windrow.engine.graph.build import build_graph
+from windrow.engine.graph.check import check_graph
+from windrow.engine.history import lifecycle
+from windrow.engine.history.result import Result, RunError
+from windrow.engine.runtime.stages.base import Settings
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.steps.base import Source
@@ -38,7 +38,7 @@ def export(batches: Iterable[pl.DataFrame], path: Path) -> list[Delivery]:
         graph = build_graph(flow, {"path": path.absolute()}, Workspace(Path(folder)))
         graph.nodes["rows"].step = _Given(batches=batches)
         check_graph(graph)
-        result = runs.run_aside(graph, Settings(keep_rows=False), None)
+        result = lifecycle.run_aside(graph, Settings(keep_rows=False), None)
     if result.status != "complete":
         raise RunError(result)
     return result.deliveries

@@ -12,20 +12,20 @@ from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.escaping import double_braces, literal
 from windrow.language import tr
-from windrow.web import blocks
 from windrow.web.detect.article import Article, ArticleReader
 from windrow.web.detect.listing import Listing, Row
 from windrow.web.detect.lists import find_main, is_json
 from windrow.web.detect.pager import find_next
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
+from windrow.web.parse import blocks
 
 # The engine and Polars are imported only where a flow runs, which a saved page does not need.
 if TYPE_CHECKING:
     import polars as pl
 
-    from windrow.engine.ledger import Failure
-    from windrow.engine.result import Result
+    from windrow.engine.history.result import Result
+    from windrow.engine.runtime.ledger import Failure
     from windrow.steps.runtime import Delivery
 
 MAX_FILE_BYTES = 50_000_000

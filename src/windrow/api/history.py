@@ -14,8 +14,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from windrow.engine.history import LEDGER_FILE, STORED_FOLDER, History, place_of, read_record, trim
-from windrow.engine.summary import (
+from windrow.engine.history.folders import LEDGER_FILE, STORED_FOLDER, History, place_of, read_record, trim
+from windrow.engine.history.summary import (
     CANCEL,
     FINISHED,
     LOG_FILE,
@@ -29,14 +29,14 @@ from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire
 from windrow.flow.workspace import Workspace, open_workspace, write_atomically
-from windrow.jobs.queue import Action, Ticket, dispatch, retire, turns
-from windrow.jobs.schedules import Schedule
-from windrow.jobs.store import transaction
 from windrow.language import tr
+from windrow.scheduling.queue import Action, Ticket, dispatch, retire, turns
+from windrow.scheduling.schedules import Schedule
+from windrow.scheduling.store import transaction
 
 if TYPE_CHECKING:
-    from windrow.engine.ledger import Failure
-    from windrow.engine.result import Result
+    from windrow.engine.history.result import Result
+    from windrow.engine.runtime.ledger import Failure
 
 Folder = str | Path | None
 Named = str | Path | Flow
@@ -109,7 +109,7 @@ def locate(run: Named, workspace: Folder = None, *, finished: bool = False) -> L
 
 def result_of(run: Named, *, workspace: Folder = None) -> "Result":
     """An ended run's counts for each step, rows and failed rows."""
-    from windrow.engine.result import Result
+    from windrow.engine.history.result import Result
     from windrow.jobs.result import JobResult
 
     _, folder, info = locate(run, workspace)
@@ -124,7 +124,7 @@ def result_of(run: Named, *, workspace: Folder = None) -> "Result":
 
 def failures_of(run: Named, *, limit: int = -1, workspace: Folder = None) -> "list[Failure]":
     """A run's failed rows so far, whether or not it has ended."""
-    from windrow.engine.ledger import Ledger
+    from windrow.engine.runtime.ledger import Ledger
 
     with closing(Ledger(locate(run, workspace).folder / LEDGER_FILE)) as ledger:
         return list(ledger.failures(limit))
@@ -215,8 +215,8 @@ def wait(run: Named, *, seconds: float | None = None, workspace: Folder = None) 
 
 def remove_run(run: Named, *, workspace: Folder = None) -> None:
     """Take a run out of the history, with its pages and all that it staged."""
-    from windrow.engine.runs import supersede
-    from windrow.engine.stored import WROTE_FILE
+    from windrow.engine.history.lifecycle import supersede
+    from windrow.engine.rerun.append_guard import WROTE_FILE
 
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if info.state == "running":

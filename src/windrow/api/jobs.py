@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from windrow.engine.history import Launch
-from windrow.engine.result import Result
-from windrow.engine.runs import Report
-from windrow.engine.stages.base import Settings
+from windrow.engine.history.folders import Launch
+from windrow.engine.history.lifecycle import Report
+from windrow.engine.history.result import Result
+from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.jobs import check, runner
+from windrow.jobs.context import Setup
 from windrow.jobs.document import Job
-from windrow.jobs.surroundings import Setup
 from windrow.language import tr
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from windrow.api.jobs import setup
 from windrow.api.run import open_flow
-from windrow.engine.history import Launch
-from windrow.engine.stages.base import Settings
+from windrow.engine.history.folders import Launch
+from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import WindrowError
 from windrow.jobs.document import Job
 from windrow.jobs.runner import run_file

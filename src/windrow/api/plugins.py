@@ -8,7 +8,7 @@ from windrow.flow import plugins as loading
 from windrow.flow.workspace import open_workspace
 from windrow.language import tr
 from windrow.steps.registry import plugin_step
-from windrow.web import hooks
+from windrow.web.http import hooks
 
 
 @dataclass

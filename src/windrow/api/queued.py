@@ -8,12 +8,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from windrow.engine.config import read_config
-from windrow.engine.history import Busy, Launch
-from windrow.engine.summary import CANCEL, Journal, read_summary
+from windrow.engine.history.folders import Busy, Launch
+from windrow.engine.history.summary import CANCEL, Journal, read_summary
 from windrow.errors import WindrowError
 from windrow.flow.workspace import Workspace
-from windrow.jobs.queue import Ticket, dispatch, retire
-from windrow.jobs.store import transaction
+from windrow.scheduling.queue import Ticket, dispatch, retire
+from windrow.scheduling.store import transaction
 
 _LOGGED_OUTPUT = 20_000
 
@@ -48,7 +48,7 @@ def main(workspace: Workspace, id: str) -> None:
                 store.put(id, ticket)
     dispatch(workspace)
     if problem:
-        from windrow.jobs.alerts import alerts_of
+        from windrow.scheduling.alerts import alerts_of
 
         alerts = alerts_of(ticket.flow, ticket.params, ticket.alerts, workspace, also_own=True)
         alerts.ended(ticket.info(workspace))
@@ -58,11 +58,11 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
     """Whether the run began."""
     from windrow.api.history import given_params, locate
     from windrow.api.jobs import setup
-    from windrow.engine.graph import build_graph
-    from windrow.engine.reruns import rerun
-    from windrow.engine.stages.base import Settings
-    from windrow.jobs.alerts import alerts_of
+    from windrow.engine.graph.build import build_graph
+    from windrow.engine.rerun.reruns import rerun
+    from windrow.engine.runtime.stages.base import Settings
     from windrow.jobs.runner import run_file
+    from windrow.scheduling.alerts import alerts_of
 
     around = setup(workspace, Settings(broker=read_config(workspace).broker or None, full=ticket.full))
     launch = Launch(ticket.id, ticket.by, (ticket.file(workspace, "stop"),))

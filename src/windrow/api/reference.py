@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from windrow.engine.entries import Wiring
+from windrow.engine.graph.entries import Wiring
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.document import FLOW_FORMAT
 from windrow.language import tr

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from windrow.api.history import Folder, Located, Named, given_params, locate, result_of
 from windrow.api.run import FlowLike, Params, open_flow, require_finished
-from windrow.engine import reruns
-from windrow.engine.graph import build_graph
-from windrow.engine.history import Launch, read_record
-from windrow.engine.result import Result
-from windrow.engine.runs import Report
-from windrow.engine.stages.base import Settings
-from windrow.engine.summary import FINISHED, STATES, Repair
+from windrow.engine.graph.build import build_graph
+from windrow.engine.history.folders import Launch, read_record
+from windrow.engine.history.lifecycle import Report
+from windrow.engine.history.result import Result
+from windrow.engine.history.summary import FINISHED, STATES, Repair
+from windrow.engine.rerun import reruns
+from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace, open_workspace
 from windrow.language import tr
-from windrow.tables.differences import Difference, compare
+from windrow.tables.operators.differences import Difference, compare
 
 
 @dataclass
@@ -53,7 +53,7 @@ def replay(
     `flow` is by default the run's file as it is now, and `params` change those of the run.
     """
     if Path(run).is_file() and zipfile.is_zipfile(run):
-        from windrow.jobs.bundles import unpack
+        from windrow.engine.rerun.exported_run import unpack
 
         with tempfile.TemporaryDirectory(prefix="windrow-") as folder:
             original = unpack(Path(run), Path(folder))
@@ -77,7 +77,7 @@ def load_replay(
 
 def export_run(run: Named, path: str | Path, *, workspace: Folder = None) -> Path:
     """Write a run's flow, log, failed rows and pages to a zip file for `replay`, without credentials."""
-    from windrow.jobs.bundles import pack
+    from windrow.engine.rerun.exported_run import pack
 
     found = _flow_run(run, workspace)
     pack(found.folder, found.info, found.workspace, Path(path))

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from windrow.engine import runs
-from windrow.engine.check import check_graph
-from windrow.engine.coordinator import Progress
-from windrow.engine.graph import build_graph
-from windrow.engine.history import History
-from windrow.engine.page_cache import clear_page_cache
-from windrow.engine.preview import LIMIT, cut_down
-from windrow.engine.result import Result, RunError
-from windrow.engine.stages.base import Settings
+from windrow.engine.graph.build import build_graph
+from windrow.engine.graph.check import check_graph
+from windrow.engine.graph.cut import LIMIT, cut_down
+from windrow.engine.history import lifecycle
+from windrow.engine.history.folders import History
+from windrow.engine.history.result import Result, RunError
+from windrow.engine.requests.page_cache import clear_page_cache
+from windrow.engine.runtime.coordinator import Progress
+from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace, open_workspace
@@ -67,7 +67,7 @@ def run(
     """
     flow, space = open_flow(flow, workspace, params)
     if broker:
-        from windrow.engine.cluster.roster import broker_at
+        from windrow.engine.workers.cluster.roster import broker_at
 
         broker_at(broker)
     settings = Settings(
@@ -85,8 +85,8 @@ def run(
     graph = build_graph(flow, params or {}, space)
     if plan:
         check_graph(graph)
-        return require_finished(runs.run_aside(graph, settings, progress))
-    return require_finished(runs.run_graph(graph, settings, resume=resume, progress=progress))
+        return require_finished(lifecycle.run_aside(graph, settings, progress))
+    return require_finished(lifecycle.run_graph(graph, settings, resume=resume, progress=progress))
 
 
 def preview(
@@ -110,19 +110,19 @@ def preview(
     check_graph(graph)
     if refresh:
         clear_page_cache(space)
-    result = runs.run_aside(graph, Settings(preview_rows=rows or Settings.batch_rows), None)
+    result = lifecycle.run_aside(graph, Settings(preview_rows=rows or Settings.batch_rows), None)
     del result.steps[LIMIT]
     return require_finished(result)
 
 
 def last_run(flow: FlowLike, *, workspace: Folder = None) -> Result | None:
     """The result of the flow's latest run, unless that was killed or is still going."""
-    return runs.last_result(History(*open_flow(flow, workspace)))
+    return lifecycle.last_result(History(*open_flow(flow, workspace)))
 
 
 def accept(flow: FlowLike, *, workspace: Folder = None) -> list[Delivery]:
     """Replace the old files and tables with the results that the last run left waiting beside them."""
-    return runs.accept_waiting(History(*open_flow(flow, workspace)))
+    return lifecycle.accept_waiting(History(*open_flow(flow, workspace)))
 
 
 def open_flow(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple[Flow, Workspace]:

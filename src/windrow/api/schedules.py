@@ -9,14 +9,14 @@ from typing import Any, Literal
 import tzlocal
 
 from windrow.api.history import Folder, Named, as_texts
-from windrow.engine.history import place_of
+from windrow.engine.history.folders import place_of
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.document import Flow
 from windrow.flow.workspace import open_workspace
-from windrow.jobs.schedules import Schedule
-from windrow.jobs.store import Store, transaction
-from windrow.jobs.times import seconds
 from windrow.language import tr
+from windrow.scheduling.durations import seconds
+from windrow.scheduling.schedules import Schedule
+from windrow.scheduling.store import Store, transaction
 
 
 def schedules(*, workspace: Folder = None) -> list[Schedule]:
@@ -64,10 +64,10 @@ def schedule(
     `cron` has five fields, or is a time of day such as "09:00". `zone` is by default this machine's.
     """
     from windrow.api.run import open_flow
-    from windrow.engine.entries import Place
-    from windrow.engine.graph import build_graph
+    from windrow.engine.graph.build import build_graph
+    from windrow.engine.graph.entries import Place
     from windrow.flow.params import Variables
-    from windrow.jobs.alerts import read_alerts
+    from windrow.scheduling.alerts import read_alerts
 
     if isinstance(flow, Flow):
         flow.require_saved()

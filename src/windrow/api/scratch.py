@@ -11,8 +11,8 @@ from windrow.web import urls
 from windrow.web.pages import Page
 
 if TYPE_CHECKING:
-    from windrow.engine.coordinator import Progress
-    from windrow.engine.result import Result
+    from windrow.engine.history.result import Result
+    from windrow.engine.runtime.coordinator import Progress
 
 Steps = list[dict[str, Any]]
 Report = Callable[["Progress"], None] | None

@@ -23,7 +23,7 @@ def _head_start(words: list[str]) -> AbstractContextManager[None]:
     """Ahead of the parser, whose imports take a tenth of a second."""
     if len(words) < 2 or words[0] != "run" or any(word.startswith("--broker") for word in words):
         return nullcontext()
-    from windrow.engine.pool import head_start
+    from windrow.engine.workers.pool import head_start
 
     return head_start(Path(words[1]))
 

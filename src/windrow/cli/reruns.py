@@ -13,8 +13,8 @@ from windrow.errors import FlowError
 from windrow.language import tr
 
 if TYPE_CHECKING:
-    from windrow.engine.result import Result
-    from windrow.tables.differences import Difference
+    from windrow.engine.history.result import Result
+    from windrow.tables.operators.differences import Difference
 
 _SHOWN = 10
 _JSON_ROWS = 1000

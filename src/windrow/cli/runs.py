@@ -16,7 +16,7 @@ from windrow.errors import FlowError, WindrowError
 from windrow.language import tr
 
 if TYPE_CHECKING:
-    from windrow.engine.summary import RunInfo
+    from windrow.engine.history.summary import RunInfo
 
 _NAMES = tr("A run's id, or a flow for its latest run.", "运行的标识；也可给出流程，表示它最近的一次运行。")
 Run = Annotated[str, typer.Argument(metavar="RUN", help=_NAMES)]
@@ -155,7 +155,7 @@ def _public(info: "RunInfo") -> dict[str, Any]:
 
 def _list(found: list["RunInfo"], as_json: bool) -> None:
     from windrow.cli.tables import print_table
-    from windrow.engine.summary import STATES
+    from windrow.engine.history.summary import STATES
 
     if as_json:
         for info in found:

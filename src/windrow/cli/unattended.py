@@ -18,7 +18,7 @@ from windrow.errors import FlowError
 from windrow.language import tr
 
 if TYPE_CHECKING:
-    from windrow.jobs.schedules import Schedule
+    from windrow.scheduling.schedules import Schedule
 
 
 def _text(metavar: str, en: str, zh: str) -> typer.models.OptionInfo:
@@ -67,7 +67,7 @@ def schedule(
     workspace: WorkspaceFolder = None,
 ) -> None:
     from windrow.api.history import workspace_of
-    from windrow.jobs.service import is_served
+    from windrow.scheduling.service import is_served
 
     space = workspace_of(which, workspace)
     known = windrow.schedules(workspace=space.folder)

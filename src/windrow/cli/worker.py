@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from windrow.engine.pool import MAX_CONNECTIONS
+from windrow.engine.workers.pool import MAX_CONNECTIONS
 from windrow.language import tr
 
 
@@ -48,7 +48,7 @@ def worker(
         ),
     ] = None,
 ) -> None:
-    from windrow.engine.cluster.agent import Agent
+    from windrow.engine.workers.cluster.agent import Agent
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     agent = Agent(broker, name=name, processes=processes, connections=connections, timeout=timeout, say=_say)

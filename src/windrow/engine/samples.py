@@ -18,14 +18,14 @@ from typing import Any
 import polars as pl
 from pydantic import SkipValidation
 
-from windrow.engine.accounts import Counts
-from windrow.engine.coordinator import Coordinator, explain
-from windrow.engine.graph import ERRORS, Graph, Link, Node
-from windrow.engine.ledger import Failure, Ledger
-from windrow.engine.plan import Plan
-from windrow.engine.pool import Pool
-from windrow.engine.stages.base import Run, Settings
-from windrow.engine.trust import named_sites
+from windrow.engine.graph.build import ERRORS, Graph, Link, Node
+from windrow.engine.graph.sites import named_sites
+from windrow.engine.runtime.accounts import Counts
+from windrow.engine.runtime.coordinator import Coordinator, explain
+from windrow.engine.runtime.ledger import Failure, Ledger
+from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.stages.base import Run, Settings
+from windrow.engine.workers.pool import Pool
 from windrow.errors import WindrowError
 from windrow.language import language
 from windrow.steps.base import Sink, Source, Stateful, Step

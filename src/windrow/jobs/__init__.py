@@ -1,1 +1,1 @@
-"""Unattended work: jobs that chain flows, the queue, schedules and alerts."""
+"""Job files: entries that run flows and small tasks, joined by paths for success and failure."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from windrow.engine.entries import option_names
+from windrow.engine.graph.entries import option_names
 from windrow.errors import FlowError, Problem, WindrowError, did_you_mean
-from windrow.jobs.alerts import Alerts, read_alerts
+from windrow.jobs.context import Setup, Surroundings
 from windrow.jobs.document import Item, Job, has_references
 from windrow.jobs.entry import entry_class
-from windrow.jobs.surroundings import Setup, Surroundings
 from windrow.language import tr
+from windrow.scheduling.alerts import Alerts, read_alerts
 
 
 def check_job(job: Job, given: Mapping[str, str], setup: Setup) -> Surroundings:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_origin
 
 from pydantic import BeforeValidator, Field
 
-from windrow.engine.entries import Place, expand, option_names, validate
+from windrow.engine.graph.entries import Place, expand, option_names, validate
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.document import Flow
 from windrow.flow.params import Variables

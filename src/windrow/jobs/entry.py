@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import WrapValidator
 
-from windrow.engine.result import Result, Status
+from windrow.engine.history.result import Result, Status
 from windrow.errors import Problem
 from windrow.language import Text
 from windrow.steps.options import Options
 
 if TYPE_CHECKING:
-    from windrow.jobs.surroundings import Surroundings
+    from windrow.jobs.context import Surroundings
 
 # Text that stays what it is, so that a secret in it is still known as one.
 Kept = Annotated[

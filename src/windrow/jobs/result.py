@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from windrow.engine.result import Result, Status
+from windrow.engine.history.result import Result, Status
 
 
 @dataclass

@@ -9,22 +9,22 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from windrow.engine import runs
-from windrow.engine.coordinator import Progress, Stopped
-from windrow.engine.graph import build_graph
-from windrow.engine.history import LEDGER_FILE, STOP_FILE, History, Launch, new_id
-from windrow.engine.ledger import Ledger
-from windrow.engine.result import Result, Status
-from windrow.engine.summary import FINISHED, STATES, SUMMARY_FILE, Journal, short_id, shown_params
+from windrow.engine.graph.build import build_graph
+from windrow.engine.history import lifecycle
+from windrow.engine.history.folders import LEDGER_FILE, STOP_FILE, History, Launch, new_id
+from windrow.engine.history.result import Result, Status
+from windrow.engine.history.summary import FINISHED, STATES, SUMMARY_FILE, Journal, short_id, shown_params
+from windrow.engine.runtime.coordinator import Progress, Stopped
+from windrow.engine.runtime.ledger import Ledger
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire, masked, to_wire
 from windrow.jobs.check import check_job
+from windrow.jobs.context import Setup, Surroundings
 from windrow.jobs.document import Item, Job
 from windrow.jobs.entries._running import as_variable
 from windrow.jobs.entry import Done, entry_class
 from windrow.jobs.result import EntryRun, JobResult
-from windrow.jobs.surroundings import Setup, Surroundings
 from windrow.jobs.watcher import watched
 from windrow.language import tr
 from windrow.steps.handover import Handover
@@ -41,13 +41,13 @@ def run_file(
     setup: Setup,
     *,
     resume: bool,
-    progress: runs.Report,
+    progress: lifecycle.Report,
     launch: Launch,
 ) -> Result:
     """Run a flow or a job."""
     if not source.is_job:
         graph = build_graph(source, params, setup.workspace)
-        return runs.run_graph(graph, setup.settings, resume=resume, progress=progress, launch=launch)
+        return lifecycle.run_graph(graph, setup.settings, resume=resume, progress=progress, launch=launch)
     given = {name: value if isinstance(value, str) else as_variable(value) for name, value in params.items()}
     job = check_job(Job(source), given, setup)
     history = History(source, setup.workspace)
@@ -107,7 +107,7 @@ class _Sitting:
         ledger: Ledger,
         journal: Journal,
         launch: Launch,
-        progress: runs.Report,
+        progress: lifecycle.Report,
     ) -> None:
         self.job, self.record, self.ledger, self.journal = job, record, ledger, journal
         self.launch, self.progress, self.folder = launch, progress, journal.folder

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from windrow.jobs.alerts import Alerts
+    from windrow.scheduling.alerts import Alerts
 
 _PATIENCE_SECONDS = 10.0
 
@@ -19,8 +19,8 @@ _PATIENCE_SECONDS = 10.0
 @contextmanager
 def watched(run: Path, alerts: "Alerts") -> Iterator[None]:
     """If the block does not come to its end, the run is reported as interrupted."""
-    from windrow.jobs.queue import DETACHED
     from windrow.language import language
+    from windrow.scheduling.queue import DETACHED
 
     recipients = [
         each.model_dump(include={"to", "secret"}) for each in alerts.recipients if "interrupted" in each.on
@@ -47,8 +47,8 @@ def watched(run: Path, alerts: "Alerts") -> Iterator[None]:
 def _watch() -> None:
     """The pipe ends when the job's process does. Until then nothing heavy is imported."""
     run, name, recipients = json.loads(sys.stdin.buffer.read())
-    from windrow.engine.summary import Journal, read_summary
-    from windrow.jobs.alerts import Alerts, Recipient
+    from windrow.engine.history.summary import Journal, read_summary
+    from windrow.scheduling.alerts import Alerts, Recipient
 
     # The system may free the run's lock a moment after it has closed the pipe.
     deadline = time.monotonic() + _PATIENCE_SECONDS

@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from windrow.steps.options import Name, Options, option
 from windrow.tables.databases.address import Url, with_login_encoded
-from windrow.tables.redis_server import Outage, RedisServer
+from windrow.tables.redis.server import Outage, RedisServer
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from windrow.flow.workspace import require_format, write_atomically
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 HANDOVER_FORMAT = 1
 

@@ -12,7 +12,7 @@ from windrow.steps.base import Source, Stateful
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site
 from windrow.tables import frames
-from windrow.tables.backlog import Backlog
+from windrow.tables.operators.backlog import Backlog
 
 _BATCH_ROWS = 20_000
 _BATCH_CHUNKS = 500

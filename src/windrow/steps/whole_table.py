@@ -10,9 +10,9 @@ import polars as pl
 from windrow.language import Text
 from windrow.steps.base import Stateful
 from windrow.steps.runtime import Context, Operator, Outcome
-from windrow.tables.backlog import skipping
 from windrow.tables.frames import CAUSE
-from windrow.tables.spool import Spool
+from windrow.tables.operators.backlog import skipping
+from windrow.tables.operators.spool import Spool
 
 
 class TableStep(Stateful):

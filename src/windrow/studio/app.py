@@ -22,7 +22,7 @@ from windrow.studio.guard import Guard
 from windrow.studio.models import Conflict, Missing, Unapproved
 from windrow.studio.routes import flows, history, pages, previews, runs, unattended, workspace
 from windrow.studio.state import Studio
-from windrow.web.selectors import BadSelector
+from windrow.web.parse.selectors import BadSelector
 
 STATIC = Path(__file__).with_name("static")
 DEFAULT_PORT = 8765

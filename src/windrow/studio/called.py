@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from windrow.engine.graph import MAX_STEPS
+from windrow.engine.graph.build import MAX_STEPS
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace

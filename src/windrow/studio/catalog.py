@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from windrow.engine.entries import Wiring
+from windrow.engine.graph.entries import Wiring
 from windrow.language import Language, tr
 from windrow.steps.base import Rows, Sink, Source, Step
 from windrow.steps.registry import GROUPS, step_class, step_groups

@@ -5,8 +5,8 @@ from typing import Literal
 
 import polars as pl
 
-from windrow.engine.accounts import Counts
-from windrow.engine.ledger import Failure
+from windrow.engine.runtime.accounts import Counts
+from windrow.engine.runtime.ledger import Failure
 from windrow.language import tr
 from windrow.studio.models import Cell, FailedRow, Model, StepCounts
 from windrow.tables import frames

@@ -14,7 +14,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
-from windrow.engine.entries import WIRING
+from windrow.engine.graph.entries import WIRING
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.language import tr

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from windrow.api.run import preview
-from windrow.engine.page_cache import clear_page_cache
+from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.escaping import literal

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from windrow.api.history import runs
 from windrow.api.schedules import schedules
-from windrow.engine.summary import STATES
+from windrow.engine.history.summary import STATES
 from windrow.flow.workspace import Workspace
 
 _COUNTS = {"rows": "rows", "failed": "failed_rows", "pages": "pages", "seconds": "duration_seconds"}

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from windrow.engine.entries import Place, split_entry
+from windrow.engine.graph.entries import Place, split_entry
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.values import typed

@@ -17,12 +17,13 @@ from windrow.language import tr
 from windrow.steps.web._http import Http
 from windrow.studio.called import reached
 from windrow.studio.outline import listed, outline, top_of
-from windrow.web import html, urls
+from windrow.web import urls
 from windrow.web.failure import FetchFailure
+from windrow.web.http.request import DEFAULT_HEADERS, Request
+from windrow.web.http.session import Memory, Session
 from windrow.web.messages import FetchSpec
 from windrow.web.pages import Page
-from windrow.web.request import DEFAULT_HEADERS, Request
-from windrow.web.session import Memory, Session
+from windrow.web.parse import html
 
 _SECONDS = 8
 _MOST_REQUESTS = 120

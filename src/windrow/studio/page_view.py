@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from windrow.studio.models import Model
 from windrow.studio.page_assets import embed_assets
-from windrow.web import html
 from windrow.web.detect.lists import is_json
 from windrow.web.pages import Page, PageStore
-from windrow.web.selectors import compile_selector, is_xpath
+from windrow.web.parse import html
+from windrow.web.parse.selectors import compile_selector, is_xpath
 
 NUMBER = "data-windrow"
 _ACTIVE = "script, noscript, iframe, frame, frameset, object, embed, applet, base, meta, audio, video"

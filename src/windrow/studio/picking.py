@@ -11,7 +11,6 @@ from windrow.language import tr
 from windrow.studio.edits import NewStep
 from windrow.studio.models import Model
 from windrow.studio.page_view import View
-from windrow.web import blocks, html
 from windrow.web.detect.examples import find_like
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.lists import find_lists, find_main, is_json
@@ -22,7 +21,8 @@ from windrow.web.detect.paths import field_selector
 from windrow.web.discovery.curl import read_curl
 from windrow.web.discovery.draft import Draft
 from windrow.web.discovery.paging import propose_paging
-from windrow.web.selectors import is_xpath
+from windrow.web.parse import blocks, html
+from windrow.web.parse.selectors import is_xpath
 
 _CHINESE_NAMES = {
     "title": "标题",

@@ -13,17 +13,17 @@ from typing import Any
 import polars as pl
 
 from windrow.api.run import run
-from windrow.engine.history import LEDGER_FILE
-from windrow.engine.keeper import KEEPER
-from windrow.engine.ledger import Ledger
-from windrow.engine.result import ROWS_FILE
+from windrow.engine.history.folders import LEDGER_FILE
+from windrow.engine.history.result import ROWS_FILE
+from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.result_rows import KEEPER
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.escaping import literal
 from windrow.studio import cells
 from windrow.studio.models import Cell, Model
 from windrow.tables import frames
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 _KEPT_TABLES = 6
 _GROUP_ROWS = 5000

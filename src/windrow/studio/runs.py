@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from windrow.api import history
-from windrow.engine.accounts import Counts
-from windrow.engine.history import LEDGER_FILE, STOP_FILE, History, read_record
-from windrow.engine.keeper import KEEPER
-from windrow.engine.ledger import Ledger
-from windrow.engine.result import Result
-from windrow.engine.summary import FINISHED, RunInfo
+from windrow.engine.history.folders import LEDGER_FILE, STOP_FILE, History, read_record
+from windrow.engine.history.result import Result
+from windrow.engine.history.summary import FINISHED, RunInfo
+from windrow.engine.runtime.accounts import Counts
+from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.result_rows import KEEPER
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.language import tr

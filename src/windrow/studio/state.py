@@ -10,7 +10,7 @@ from fastapi import Depends, Request
 from windrow.flow import plugins
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
-from windrow.jobs.service import adopt, serving
+from windrow.scheduling.service import adopt, serving
 from windrow.studio.library import Library
 from windrow.studio.preview.process import Previewer
 from windrow.studio.results import Results

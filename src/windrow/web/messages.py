@@ -61,7 +61,7 @@ class FetchSpec(Struct):
     streams: bool = False  # bodies go to files, and may take as long as they keep coming
     incremental: bool = False  # what an earlier run stored is skipped
     # The `Visitor` that does the tasks. It gets this spec and the worker's memory, then these arguments.
-    visitor: Recipe = ("windrow.web.visitor:Visitor", [])
+    visitor: Recipe = ("windrow.web.visitors.visitor:Visitor", [])
     at_home: bool = False  # the visitor needs the coordinator's files, so no other machine may run it
     # The rest is the engine's to fill in.
     first_hand: bool = False  # the addresses come from the user, not from a page

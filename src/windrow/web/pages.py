@@ -19,7 +19,7 @@ from windrow.web import urls
 from windrow.web.failure import PageFault
 
 if TYPE_CHECKING:  # every run has a page store, but only some need the parser
-    from windrow.web.html import Document
+    from windrow.web.parse.html import Document
 
 _HEADER = struct.Struct("<II")  # sizes of the description and of the compressed body
 _XML = re.compile(
@@ -47,7 +47,7 @@ class Page:
     @property
     def document(self) -> "Document":
         if self._document is None:
-            from windrow.web import html
+            from windrow.web.parse import html
 
             self._document = self._as_xml() or html.parse(
                 html.whole(self.body) if isinstance(self.body, str) else self.body, self.content_type
@@ -58,7 +58,7 @@ class Page:
         """HTML's rules would lose a feed's <link>, the case of names, and all CDATA."""
         start = self.body[:1000] if isinstance(self.body, str) else self.body[:1000].decode("latin-1")
         if _XML.match(start) and not _HTML_TAG.search(start):
-            from windrow.web import html
+            from windrow.web.parse import html
 
             declared = _XML_ENCODING.match(start)
             kind = f"{self.content_type}; charset={declared[1]}" if declared else self.content_type
@@ -70,7 +70,7 @@ class Page:
 
     @property
     def text(self) -> str:
-        from windrow.web import html
+        from windrow.web.parse import html
 
         return self.body if isinstance(self.body, str) else html.decode(self.body, self.content_type)
 

@@ -15,8 +15,8 @@ from support.sites import Reply
 from support.workers import Workers, wait_until
 
 import windrow
-from windrow.engine.cluster.roster import live_workers
-from windrow.engine.history import STOP_FILE
+from windrow.engine.history.folders import STOP_FILE
+from windrow.engine.workers.cluster.roster import live_workers
 
 
 def numbered(site, count, then="- extract: {fields: {n: p}}\n- select: n"):

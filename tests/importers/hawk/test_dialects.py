@@ -7,7 +7,7 @@ from windrow.importers.hawk.project import Untranslatable
 from windrow.importers.hawk.python2 import Script
 from windrow.importers.hawk.super_mode import records
 from windrow.web.pages import Page
-from windrow.web.tailored import TailoredExtractor
+from windrow.web.parse.tailored import TailoredExtractor
 
 
 @pytest.mark.parametrize(

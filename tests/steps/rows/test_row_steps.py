@@ -5,9 +5,9 @@ from functools import partial
 import polars as pl
 import pytest
 
-from windrow.engine.ledger import Ledger
+from windrow.engine.runtime.ledger import Ledger
 from windrow.errors import WindrowError
-from windrow.tables import seen
+from windrow.tables.operators import seen
 
 
 def test_dedupe_does_not_confuse_neighbouring_cells(flows):

@@ -8,7 +8,7 @@ import pytest
 from support.operators import shaken
 
 from windrow.steps.tables import union
-from windrow.tables import spill, spool
+from windrow.tables.operators import spill, spool
 
 KEYS = ["a", "A", "a ", "007", "7", "苏州", "", None, "x", "y", "z"]
 

@@ -5,9 +5,9 @@ from support.browser import needs_browser
 
 from windrow.web import urls
 from windrow.web.failure import FetchFailure
+from windrow.web.http.request import Request
+from windrow.web.http.session import Memory
 from windrow.web.messages import FetchSpec
-from windrow.web.request import Request
-from windrow.web.session import Memory
 
 
 @needs_browser

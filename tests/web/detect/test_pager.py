@@ -1,7 +1,7 @@
 import pytest
 
 from windrow.web.detect.pager import find_next
-from windrow.web.html import parse
+from windrow.web.parse.html import parse
 
 HERE = "http://site.test/news/b.html"
 

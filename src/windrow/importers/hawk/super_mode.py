@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from typing import Any
 
 from windrow.flow.json_paths import parse
-from windrow.web.html import Node, XPath, parse_xml, spaced_text
+from windrow.web.parse.html import Node, XPath, parse_xml, spaced_text
 
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
 _DECLARATION = re.compile(r"\s*var\s+([\w$]+)\s*=\s*([{\[].*[}\]])[\s;]*", re.DOTALL)

@@ -3,7 +3,7 @@
 import re
 
 from windrow.importers.hawk.project import Untranslatable
-from windrow.web.selectors import BadSelector, compile_selector
+from windrow.web.parse.selectors import BadSelector, compile_selector
 
 _TOKEN = re.compile(r""""[^"]*"|'[^']*'|.""", re.DOTALL)
 _NAME = re.compile(r"[\w*-]*")

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from windrow.errors import WindrowError
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entry import Entry
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import tr
 from windrow.steps.options import option
 

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from windrow.engine.result import Result
-from windrow.engine.summary import read_summary
+from windrow.engine.history.result import Result
+from windrow.engine.history.summary import read_summary
 from windrow.errors import Problem, WindrowError, did_you_mean
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entry import Done, Entry, Kept
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import tr
 from windrow.steps.options import OneOrMore, option
 from windrow.tables.frames import dump_json

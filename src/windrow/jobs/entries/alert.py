@@ -1,5 +1,5 @@
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entry import Done, Entry
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text
 from windrow.steps.options import OneOrMore, option
 

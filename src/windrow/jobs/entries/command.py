@@ -8,8 +8,8 @@ from typing import Self
 
 from pydantic import model_validator
 
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entry import Done, Entry
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text, tr
 from windrow.steps.options import option
 

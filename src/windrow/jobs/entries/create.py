@@ -1,7 +1,7 @@
 from typing import Literal
 
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entry import Done, Entry
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text, tr
 from windrow.steps.options import option
 from windrow.steps.sources._files import Encoding

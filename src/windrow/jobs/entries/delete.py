@@ -2,9 +2,9 @@ import shutil
 from pathlib import Path
 
 from windrow.errors import WindrowError
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entries._files import OnFiles
 from windrow.jobs.entry import Done
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text, tr
 from windrow.steps.options import option
 from windrow.tables.files.moving import delete

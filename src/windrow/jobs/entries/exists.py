@@ -1,8 +1,8 @@
 import time
 
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entries._files import OnFiles
 from windrow.jobs.entry import Done
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text
 from windrow.steps.options import option
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entries._running import ROW_NUMBER, as_variable
 from windrow.jobs.entry import Done, Entry
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text
 from windrow.steps.options import option
 from windrow.tables import frames

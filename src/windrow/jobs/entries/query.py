@@ -1,6 +1,6 @@
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entries._running import done_with
 from windrow.jobs.entry import Done, Entry
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text
 from windrow.steps.options import OneOrMore, database_option, option
 

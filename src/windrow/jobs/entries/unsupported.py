@@ -1,6 +1,6 @@
 from windrow.errors import Problem
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entry import Done, Entry
-from windrow.jobs.surroundings import Surroundings
 from windrow.language import Text, tr
 from windrow.steps.options import option
 

@@ -1,7 +1,7 @@
+from windrow.jobs.context import Surroundings
 from windrow.jobs.entry import Done, Entry
-from windrow.jobs.surroundings import Surroundings
-from windrow.jobs.times import Seconds
 from windrow.language import Text
+from windrow.scheduling.durations import Seconds
 from windrow.steps.options import option
 
 

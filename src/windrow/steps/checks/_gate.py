@@ -8,8 +8,8 @@ import polars as pl
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.steps.runtime import Context
-from windrow.tables.backlog import skipping
-from windrow.tables.spool import Spool
+from windrow.tables.operators.backlog import skipping
+from windrow.tables.operators.spool import Spool
 
 Action = Literal["warn", "fail", "hold"]
 

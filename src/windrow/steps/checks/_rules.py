@@ -10,9 +10,10 @@ from pydantic import model_validator
 from windrow.errors import OptionError
 from windrow.language import tr
 from windrow.steps.options import Options, option
-from windrow.tables import numbers, sequences
+from windrow.tables import numbers
 from windrow.tables.frames import Schema, col
 from windrow.tables.keys import text_of
+from windrow.tables.operators import sequences
 from windrow.tables.values.patterns import Pattern, compiled
 from windrow.tables.values.work import Work
 

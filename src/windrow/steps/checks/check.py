@@ -13,7 +13,7 @@ from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import CAUSE
 from windrow.tables.keys import joint_key, text_of
 from windrow.tables.numbers import is_filled
-from windrow.tables.seen import SeenKeys
+from windrow.tables.operators.seen import SeenKeys
 from windrow.tables.values.work import Work
 
 _EXAMPLES = 5  # how many offending rows a message shows

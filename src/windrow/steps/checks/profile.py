@@ -12,8 +12,8 @@ from windrow.steps.whole_table import TableStep
 from windrow.tables import frames
 from windrow.tables.keys import text_of
 from windrow.tables.numbers import is_filled
-from windrow.tables.spill import KEY, PLACE, placed, workbench
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spill import KEY, PLACE, placed, workbench
+from windrow.tables.operators.spool import Spool
 
 _FACTS = (
     "column",

@@ -17,7 +17,7 @@ from windrow.steps.code import _results
 from windrow.steps.handover import Handover
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables import frames
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 from windrow.tables.values.masking import Masking
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from windrow.steps.base import About, Example, Stateful
 from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables import frames
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 
 class RunFlow(Stateful):

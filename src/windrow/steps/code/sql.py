@@ -12,7 +12,7 @@ from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.steps.whole_table import TableStep
 from windrow.tables.frames import Schema
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 if TYPE_CHECKING:
     from windrow.tables.sql.running import Plan, Query

@@ -6,7 +6,7 @@ from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import visible
 from windrow.tables.keys import joint_key, row_key
-from windrow.tables.seen import SeenKeys
+from windrow.tables.operators.seen import SeenKeys
 
 
 class Dedupe(Stateful):

@@ -9,9 +9,9 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Stateful
 from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
-from windrow.tables.backlog import Backlog
 from windrow.tables.frames import CAUSE
-from windrow.tables.sequences import number
+from windrow.tables.operators.backlog import Backlog
+from windrow.tables.operators.sequences import number
 
 _NAP = 0.1  # seconds; between naps the run can be stopped
 

@@ -21,7 +21,7 @@ from windrow.tables import frames
 from windrow.tables.files import paths
 from windrow.tables.files.appending import size_of
 from windrow.tables.files.encoders import Encoder
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 _LISTED_FILES = 20
 _SYNC_BYTES = 32 << 20

@@ -17,7 +17,7 @@ from windrow.tables import frames
 from windrow.tables.files import paths
 from windrow.tables.files.encoders import Encoder
 from windrow.tables.frames import CAUSE, HIDDEN, as_text, col
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 FILE = f"{HIDDEN}target"  # the row's file, as the flow would spell it
 LONG_NAME = Text("its file name would be too long.", "该行对应的文件名过长。")

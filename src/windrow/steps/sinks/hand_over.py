@@ -6,7 +6,7 @@ from windrow.language import Text
 from windrow.steps.base import About, Example, Sink
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 from windrow.tables import frames
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 
 class HandOver(Sink):

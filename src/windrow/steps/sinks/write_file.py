@@ -11,7 +11,7 @@ from windrow.steps.sinks._file_replacers import Spooled, Streamed
 from windrow.steps.sinks._file_writers import FileWriter, Output
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import encoders, parquet, paths, write_excel
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 _BY_LINE = ("csv", "tsv", "jsonl", "text")
 

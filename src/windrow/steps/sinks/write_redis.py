@@ -11,8 +11,8 @@ from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 from windrow.steps.sinks._database import token
 from windrow.tables import frames
 from windrow.tables.files.encoders import JsonLines
-from windrow.tables.redis_lists import MOST_AT_ONCE, Adder, Side
-from windrow.tables.redis_server import RedisServer
+from windrow.tables.redis.lists import MOST_AT_ONCE, Adder, Side
+from windrow.tables.redis.server import RedisServer
 
 
 class WriteRedis(RedisListOptions, Sink):

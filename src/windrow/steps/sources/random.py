@@ -12,7 +12,7 @@ from windrow.steps.base import About, Example, Source
 from windrow.steps.options import Columns, Name, OneOrMore, Value, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables import frames
-from windrow.tables.sequences import number, places_in
+from windrow.tables.operators.sequences import number, places_in
 
 _BLOCK = 10_000  # each block has a generator of its own, so a resume draws nothing again
 

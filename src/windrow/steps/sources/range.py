@@ -11,7 +11,7 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Source
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Chunk, Context, Site
-from windrow.tables.sequences import Moments, Numbers, sequence
+from windrow.tables.operators.sequences import Moments, Numbers, sequence
 
 _FIRST_BATCH, _LARGEST_BATCH = 64, 65_536
 

@@ -15,7 +15,7 @@ from windrow.tables.databases import reading
 from windrow.tables.databases.address import Address, Url, locate
 from windrow.tables.databases.pasting import pasted
 from windrow.tables.databases.statements import Statement, split
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 
 class ReadTable(Source):

@@ -17,8 +17,8 @@ from windrow.steps.runtime import Chunk, Context, Site
 from windrow.steps.sinks._database import token
 from windrow.tables import frames
 from windrow.tables.databases.names import digest
-from windrow.tables.redis_lists import Side, Taker
-from windrow.tables.redis_server import Outage, RedisServer
+from windrow.tables.redis.lists import Side, Taker
+from windrow.tables.redis.server import Outage, RedisServer
 
 _POLL_SECONDS = 0.1
 

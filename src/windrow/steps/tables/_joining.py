@@ -11,12 +11,13 @@ from windrow.steps.base import Stateful
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Site
 from windrow.steps.tables._names import SideBySide, expect, side_by_side
-from windrow.tables import frames, spill
+from windrow.tables import frames
 from windrow.tables.frames import HIDDEN, col
 from windrow.tables.keys import joint_key
-from windrow.tables.matching import Index
-from windrow.tables.spill import KEY, PLACE, Workbench
-from windrow.tables.spool import Spool
+from windrow.tables.operators import spill
+from windrow.tables.operators.matching import Index
+from windrow.tables.operators.spill import KEY, PLACE, Workbench
+from windrow.tables.operators.spool import Spool
 
 SECOND_PLACE = f"{HIDDEN}second_place"
 UNMATCHED = Text("without a match", "未匹配")

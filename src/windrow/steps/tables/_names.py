@@ -9,7 +9,7 @@ from windrow.language import tr
 from windrow.steps.options import Columns
 from windrow.tables.frames import HIDDEN, col
 from windrow.tables.keys import free_name
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 
 class SideBySide:

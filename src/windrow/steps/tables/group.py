@@ -12,9 +12,9 @@ from windrow.steps.runtime import Context, Site
 from windrow.steps.tables._names import expect
 from windrow.steps.whole_table import TableStep
 from windrow.tables.frames import visible
-from windrow.tables.grouping import Function, Total, grouped
-from windrow.tables.spill import PLACE, workbench
-from windrow.tables.spool import Spool
+from windrow.tables.operators.grouping import Function, Total, grouped
+from windrow.tables.operators.spill import PLACE, workbench
+from windrow.tables.operators.spool import Spool
 
 _FUNCTIONS = get_args(Function)
 

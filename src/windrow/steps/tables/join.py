@@ -10,11 +10,12 @@ from windrow.steps.runtime import Context, Site
 from windrow.steps.tables._joining import SECOND_PLACE, UNMATCHED, TwoTables
 from windrow.steps.tables._names import SideBySide, expect
 from windrow.steps.whole_table import TableStep
-from windrow.tables import frames, spill
+from windrow.tables import frames
 from windrow.tables.frames import col
-from windrow.tables.matching import Index
-from windrow.tables.spill import KEY, PLACE
-from windrow.tables.spool import Spool
+from windrow.tables.operators import spill
+from windrow.tables.operators.matching import Index
+from windrow.tables.operators.spill import KEY, PLACE
+from windrow.tables.operators.spool import Spool
 
 
 class Join(TwoTables, TableStep):

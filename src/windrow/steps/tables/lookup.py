@@ -10,12 +10,12 @@ from windrow.steps.options import option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.steps.tables._joining import SECOND_PLACE, UNMATCHED, TwoTables
 from windrow.steps.tables._names import SideBySide
-from windrow.tables import spill
-from windrow.tables.backlog import skipping
 from windrow.tables.frames import CAUSE
-from windrow.tables.matching import Index
-from windrow.tables.spill import KEY, PLACE
-from windrow.tables.spool import Spool
+from windrow.tables.operators import spill
+from windrow.tables.operators.backlog import skipping
+from windrow.tables.operators.matching import Index
+from windrow.tables.operators.spill import KEY, PLACE
+from windrow.tables.operators.spool import Spool
 
 
 class Lookup(TwoTables):

@@ -10,7 +10,7 @@ from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.whole_table import TableStep
 from windrow.tables.keys import text_of
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 _MOST_VALUES = 500_000
 _MOST_LETTERS = 20_000_000
@@ -51,7 +51,7 @@ class MergeSimilar(TableStep):
         return inputs[0].plus(self.into or self.column)
 
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
-        from windrow.tables.fuzzy import merges
+        from windrow.tables.operators.fuzzy import merges
 
         (table,) = tables
         text = text_of(self.column, table.schema)

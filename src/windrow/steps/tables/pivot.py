@@ -9,12 +9,12 @@ from windrow.steps.options import Column, Columns, OneOrMore, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.tables._names import expect
 from windrow.steps.whole_table import TableStep
-from windrow.tables import spill
 from windrow.tables.frames import CAUSE, HIDDEN, JSON, col, visible
-from windrow.tables.grouping import Function, Total, grouped
 from windrow.tables.keys import free_name, joint_key, key_of
-from windrow.tables.spill import KEY, PLACE
-from windrow.tables.spool import Spool
+from windrow.tables.operators import spill
+from windrow.tables.operators.grouping import Function, Total, grouped
+from windrow.tables.operators.spill import KEY, PLACE
+from windrow.tables.operators.spool import Spool
 
 _MOST_COLUMNS = 16_384  # as many as Excel holds
 _NAME, _VALUE = f"{HIDDEN}name", f"{HIDDEN}value"

@@ -12,8 +12,8 @@ from windrow.steps.whole_table import TableStep
 from windrow.tables import numbers
 from windrow.tables.frames import HIDDEN, Schema, col
 from windrow.tables.keys import text_of
-from windrow.tables.spill import PLACE, placed, rereadable, workbench
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spill import PLACE, placed, rereadable, workbench
+from windrow.tables.operators.spool import Spool
 
 
 class SortKey(Options):

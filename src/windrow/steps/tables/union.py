@@ -9,8 +9,8 @@ from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.steps.tables._names import SideBySide, filled, side_by_side, stacked
 from windrow.tables import frames
-from windrow.tables.backlog import Backlog, skipping
-from windrow.tables.spool import Spool
+from windrow.tables.operators.backlog import Backlog, skipping
+from windrow.tables.operators.spool import Spool
 
 _BATCH_ROWS = 20_000
 

@@ -10,7 +10,7 @@ from windrow.flow.values import Substituted, parts_of
 from windrow.language import tr
 from windrow.steps.options import OneOrMore, Options, option
 from windrow.web import urls
-from windrow.web.hooks import read_hooks
+from windrow.web.http.hooks import read_hooks
 from windrow.web.messages import Parts
 
 DEFAULT_PER_HOST = 4

@@ -15,7 +15,7 @@ from windrow.tables.frames import CAUSE, PAGE
 from windrow.web.failure import PageFault
 from windrow.web.messages import Recipe, make
 from windrow.web.pages import Page, PageStore
-from windrow.web.readers import PageReader
+from windrow.web.parse.readers import PageReader
 
 NOTHING_FOUND = Text("pages with no match", "没有匹配内容的页面")
 

@@ -14,8 +14,8 @@ from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.web._http import Http, read_cookies, template_parts
 from windrow.steps.web._selector import SelectorText
+from windrow.web.http.request import fill_url
 from windrow.web.messages import FetchSpec, Login
-from windrow.web.request import fill_url
 from windrow.web.urls import normalise
 
 

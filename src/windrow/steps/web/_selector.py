@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from windrow.web.selectors import compile_selector
+from windrow.web.parse.selectors import compile_selector
 
 SelectorText = Annotated[
     str,

@@ -13,7 +13,7 @@ from windrow.steps.web._request_step import PagedRequest
 from windrow.steps.web._selector import SelectorText
 from windrow.web.browser.program import find_browser
 from windrow.web.messages import FetchSpec
-from windrow.web.selectors import compile_selector
+from windrow.web.parse.selectors import compile_selector
 
 _SECONDS = re.compile(r"\d{1,3}(?:\.\d+)?")
 

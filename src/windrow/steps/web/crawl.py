@@ -110,5 +110,5 @@ class Crawl(PageRequest, Sending):
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
-        spec.visitor = ("windrow.web.crawling:Crawler", [self.patterns(), self.links])
+        spec.visitor = ("windrow.web.visitors.crawling:Crawler", [self.patterns(), self.links])
         return spec

@@ -53,7 +53,7 @@ class Download(RequestStep):
         )
         name = template_parts(self.name) if self.name else None
         spec.visitor = (
-            "windrow.web.downloads:Downloader",
+            "windrow.web.visitors.downloads:Downloader",
             [str(context.path(self.folder)), self.folder, name, register],
         )
         return spec

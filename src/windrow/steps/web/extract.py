@@ -7,7 +7,7 @@ from windrow.steps.base import About, Example
 from windrow.steps.options import Name, OneOrMore, option
 from windrow.steps.web._page_step import PageStep
 from windrow.steps.web._selector import SelectorText
-from windrow.web.selectors import Extractor
+from windrow.web.parse.selectors import Extractor
 
 
 class Extract(PageStep):
@@ -69,7 +69,7 @@ class Extract(PageStep):
         return self
 
     def reader(self) -> tuple[str, list[Any]]:
-        return "windrow.web.readers:FieldReader", [
+        return "windrow.web.parse.readers:FieldReader", [
             self.each,
             self.fields,
             self.allow_empty,

@@ -10,7 +10,7 @@ from windrow.steps.web._request_step import PagedRequest
 from windrow.steps.web._selector import SelectorText
 from windrow.steps.web._sending import Sending
 from windrow.web import messages
-from windrow.web.paging import PAGE_VALUE
+from windrow.web.parse.paging import PAGE_VALUE
 
 
 class Paging(Options):

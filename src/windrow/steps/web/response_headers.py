@@ -36,5 +36,5 @@ class ResponseHeaders(Sending):
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
-        spec.visitor = ("windrow.web.headers:HeaderReader", [self.names])
+        spec.visitor = ("windrow.web.visitors.headers:HeaderReader", [self.names])
         return spec

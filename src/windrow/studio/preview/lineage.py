@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from windrow.engine.graph import Link, Node
+from windrow.engine.graph.build import Link, Node
 from windrow.engine.samples import PARENT, PER_INPUT
 from windrow.language import tr
 from windrow.steps.web._page_step import PageStep, page_column

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from windrow.engine import runs
-from windrow.engine.check import check_graph
-from windrow.engine.graph import Graph, Link, Node, build_graph
-from windrow.engine.preview import cut_down
+from windrow.engine.graph.build import Graph, Link, Node, build_graph
+from windrow.engine.graph.check import check_graph
+from windrow.engine.graph.cut import cut_down
+from windrow.engine.graph.sites import mask_urls, url_secrets
+from windrow.engine.history import lifecycle
+from windrow.engine.runtime.stages.base import Settings
 from windrow.engine.samples import PARENT, PER_INPUT, Budget, Sample, Sampler
-from windrow.engine.stages.base import Settings
-from windrow.engine.trust import mask_urls, url_secrets
 from windrow.errors import FlowError, Problem, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
@@ -92,7 +92,7 @@ class Sampled:
         request: PreviewRequest,
         workspace: Workspace,
         known: dict[str, pl.DataFrame],
-        report: runs.Report,
+        report: lifecycle.Report,
     ) -> None:
         """Put the rows of the engine's own preview in place of the shown step's. `report` may raise."""
         if (index := self.shown(request)) is None:
@@ -106,7 +106,7 @@ class Sampled:
             )
             cut_down(graph, f"{link.node}.{link.output}".rstrip("."), request.rows, {})
             check_graph(graph)
-            result = runs.run_aside(graph, Settings(preview_rows=request.rows), report)
+            result = lifecycle.run_aside(graph, Settings(preview_rows=request.rows), report)
             if result.status == "failed":
                 raise WindrowError("\n".join(result.problems))
             known.clear()

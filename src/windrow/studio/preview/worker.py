@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from windrow.engine.graph import Node
+from windrow.engine.graph.build import Node
 from windrow.engine.samples import Cancelled, Sampler
 from windrow.errors import WindrowError
 from windrow.flow.workspace import Workspace

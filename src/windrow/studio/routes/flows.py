@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from windrow.engine.history import History
+from windrow.engine.history.folders import History
 from windrow.language import language, tr
 from windrow.studio import parameter_sets
 from windrow.studio.approval import Power

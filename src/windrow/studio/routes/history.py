@@ -16,8 +16,8 @@ from starlette.background import BackgroundTask
 from windrow.api import history, reruns
 from windrow.api.export import export, failure_batches
 from windrow.api.run import accept, check
-from windrow.engine.history import ROWS_FILE
-from windrow.engine.summary import Doubt, Repair, RunInfo, State
+from windrow.engine.history.folders import ROWS_FILE
+from windrow.engine.history.summary import Doubt, Repair, RunInfo, State
 from windrow.errors import FlowError, WindrowError
 from windrow.jobs.result import EntryRun
 from windrow.language import tr

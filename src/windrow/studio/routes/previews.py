@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from windrow.engine.page_cache import clear_page_cache
+from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.language import language
 from windrow.studio.preview.models import CellHistory, Preview, PreviewRequest
 from windrow.studio.preview.process import Order

@@ -15,7 +15,7 @@ from windrow.errors import FlowError, WindrowError
 from windrow.flow.params import Variables
 from windrow.flow.plugins import is_allowed
 from windrow.flow.yaml_tree import read_tree
-from windrow.jobs.schedules import ShownSchedule
+from windrow.scheduling.schedules import ShownSchedule
 from windrow.studio.approval import Power, powers
 from windrow.studio.library import version_of
 from windrow.studio.metrics import metrics
@@ -170,7 +170,7 @@ def list_workers(studio: Current) -> Machines:
     ]
     if not config.broker:
         return Machines(settings=settings)
-    from windrow.engine.cluster.roster import live_workers
+    from windrow.engine.workers.cluster.roster import live_workers
 
     try:
         found = [

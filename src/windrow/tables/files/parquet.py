@@ -9,7 +9,7 @@ import polars as pl
 
 from windrow.tables.files.table import BATCH_ROWS, Batch, Table, numbered
 from windrow.tables.frames import as_json, col
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 
 class ParquetTable(Table):

@@ -15,7 +15,7 @@ from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables.files.encoders import NOT_XML, render, xml_text
 from windrow.tables.frames import JSON, as_text, col
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384

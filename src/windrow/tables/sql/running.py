@@ -12,8 +12,8 @@ from sqlglot import exp
 
 from windrow.language import tr
 from windrow.tables.frames import HIDDEN, ROW, Schema, hidden
-from windrow.tables.pulse import pulsing
-from windrow.tables.spool import Spool
+from windrow.tables.operators.spool import Spool
+from windrow.tables.progress import pulsing
 from windrow.tables.sql.casts import Casts
 from windrow.tables.sql.database import (
     Database,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from email.utils import formatdate
 from typing import Any
 
-from windrow.web.session import Memory
+from windrow.web.http.session import Memory
 from windrow.web.urls import Origin
 
 Cookie = dict[str, Any]  # as Playwright has it

@@ -7,15 +7,16 @@ from base64 import b64decode, b64encode
 from ipaddress import ip_address
 from typing import Any
 
-from windrow.web import guard, urls
+from windrow.web import urls
 from windrow.web.browser import cookies
-from windrow.web.client import Client, Cookies, Response
-from windrow.web.exchange import Exchange
 from windrow.web.failure import FetchFailure
+from windrow.web.http import guard
+from windrow.web.http.client import Client, Cookies, Response
+from windrow.web.http.exchange import Exchange
+from windrow.web.http.request import DEFAULT_HEADERS, Request
+from windrow.web.http.session import Memory, Session, secured, status_failure
 from windrow.web.messages import FetchSpec
 from windrow.web.pages import Page
-from windrow.web.request import DEFAULT_HEADERS, Request
-from windrow.web.session import Memory, Session, secured, status_failure
 from windrow.web.urls import Origin
 
 Command = tuple[str, dict[str, Any]]  # of the DevTools protocol

@@ -15,7 +15,7 @@ from windrow.web.browser.program import gist
 from windrow.web.browser.relay import Relay
 from windrow.web.failure import FetchFailure
 from windrow.web.pages import Page
-from windrow.web.selectors import is_xpath
+from windrow.web.parse.selectors import is_xpath
 
 QUIET_SECONDS = 0.4
 # A page with a clock or a ticker is never quiet.

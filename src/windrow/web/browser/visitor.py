@@ -10,18 +10,19 @@ import orjson
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from windrow.language import tr
-from windrow.web import blocks, html, urls
+from windrow.web import urls
 from windrow.web.browser.actions import Action, act, is_usable, perform
 from windrow.web.browser.program import gist, launch
 from windrow.web.browser.relay import BrowserSession, Relay
 from windrow.web.browser.tab import Tab
 from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.http.request import Request, build
+from windrow.web.http.session import Memory
 from windrow.web.messages import FetchSpec, Task
 from windrow.web.pages import Page
-from windrow.web.paging import Pager, digest
-from windrow.web.request import Request, build
-from windrow.web.session import Memory
-from windrow.web.visitor import Visitor
+from windrow.web.parse import blocks, html
+from windrow.web.parse.paging import Pager, digest
+from windrow.web.visitors.visitor import Visitor
 
 MAX_TABS = 4
 _MAX_IDLE_TABS = 8

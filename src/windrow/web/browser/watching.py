@@ -11,11 +11,11 @@ from windrow.web.browser.actions import Action, act
 from windrow.web.browser.program import gist, launch
 from windrow.web.browser.relay import BrowserSession, Relay
 from windrow.web.browser.tab import Tab
-from windrow.web.exchange import Exchange
 from windrow.web.failure import FetchFailure
+from windrow.web.http.exchange import Exchange
+from windrow.web.http.request import Request
+from windrow.web.http.session import Memory, status_failure
 from windrow.web.messages import FetchSpec
-from windrow.web.request import Request
-from windrow.web.session import Memory, status_failure
 
 _SCROLLS = 4
 _SECONDS_EACH = 1.5

@@ -7,10 +7,10 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from windrow.language import tr
-from windrow.web import blocks
 from windrow.web.failure import PageFault
-from windrow.web.html import Document, Element, Text, text_of
 from windrow.web.pages import Page
+from windrow.web.parse import blocks
+from windrow.web.parse.html import Document, Element, Text, text_of
 
 _DATE = r"((?:19|20)\d\d)\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)"
 _ANY_DATE = re.compile(rf"(?<![\d/]){_DATE}")

@@ -10,8 +10,8 @@ from windrow.flow import json_paths
 from windrow.web.detect.blocks import is_lasting
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.names import unique
-from windrow.web.html import Element
 from windrow.web.pages import Page
+from windrow.web.parse.html import Element
 
 _DEEPEST = 12
 _SAMPLE = 200

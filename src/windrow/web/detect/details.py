@@ -10,9 +10,9 @@ from windrow.web.detect.locate import selector_for, tag_of
 from windrow.web.detect.names import unique
 from windrow.web.detect.paths import after_label
 from windrow.web.detect.ranking import Judge
-from windrow.web.html import Element, Text
 from windrow.web.pages import Page
-from windrow.web.selectors import compile_selector
+from windrow.web.parse.html import Element, Text
+from windrow.web.parse.selectors import compile_selector
 
 # Chinese labels are padded to one width, as in "电　　话：".
 _LABEL = re.compile(r"\s*([^\W\d][\w\s/.&()（）-]{0,29}?)\s*(：|:(?!//|\d\d)|$)")

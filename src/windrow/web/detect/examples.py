@@ -11,9 +11,9 @@ from windrow.web.detect.groups import Group, find_groups
 from windrow.web.detect.locate import candidates, selector_for
 from windrow.web.detect.paths import field_selector
 from windrow.web.detect.ranking import Judge, rank
-from windrow.web.html import Element, Text, text_of
 from windrow.web.pages import Page
-from windrow.web.selectors import Extractor
+from windrow.web.parse.html import Element, Text, text_of
+from windrow.web.parse.selectors import Extractor
 
 
 @dataclass(frozen=True)

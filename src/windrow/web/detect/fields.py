@@ -12,9 +12,9 @@ from windrow.web.detect.names import class_name, guess_name, kind_of, unique
 from windrow.web.detect.paths import after_label, field_selector
 from windrow.web.detect.sections import section_selector
 from windrow.web.detect.tables import find_headers, spanned_cells
-from windrow.web.html import text_of
 from windrow.web.pages import Page
-from windrow.web.selectors import compile_selector, is_xpath
+from windrow.web.parse.html import text_of
+from windrow.web.parse.selectors import compile_selector, is_xpath
 
 _SAMPLE = 50
 _MOST_COLUMNS = 120

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from windrow.web.detect.names import unique
 from windrow.web.pages import Page
-from windrow.web.selectors import Extractor, compile_selector
+from windrow.web.parse.selectors import Extractor, compile_selector
 
 Row = dict[str, str | None]
 

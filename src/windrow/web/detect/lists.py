@@ -14,7 +14,7 @@ from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
-from windrow.web.selectors import compile_selector
+from windrow.web.parse.selectors import compile_selector
 
 # Menus and footers score below this; three dated headlines score above it.
 _CONVINCING = 12

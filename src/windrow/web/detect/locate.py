@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from windrow.web.detect.blocks import is_lasting, lasting_classes
-from windrow.web.html import Document, Element
+from windrow.web.parse.html import Document, Element
 
 # Classes that say how an element looks, which the next banner may share, rather than what it is.
 LOOKS = re.compile(

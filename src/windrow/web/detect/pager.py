@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from windrow.web import urls
 from windrow.web.detect.script_pagers import find_scripted_next
-from windrow.web.html import Document, Element, Text
+from windrow.web.parse.html import Document, Element, Text
 
 # The address that a link leads to, if any.
 _Follow = Callable[[Element], str | None]

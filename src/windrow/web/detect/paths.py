@@ -5,8 +5,8 @@ from itertools import chain
 
 from windrow.web.detect.blocks import CELLS
 from windrow.web.detect.locate import position, shared_classes, steps_for, tag_of
-from windrow.web.html import Element
-from windrow.web.selectors import compile_selector, is_xpath
+from windrow.web.parse.html import Element
+from windrow.web.parse.selectors import compile_selector, is_xpath
 
 
 def field_selector(

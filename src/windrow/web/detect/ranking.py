@@ -6,7 +6,7 @@ from statistics import fmean, geometric_mean
 
 from windrow.web.detect.blocks import DATE, FORMATTING, HEADINGS, PAGER_TEXT, PRICE, Block, likeness
 from windrow.web.detect.groups import Group
-from windrow.web.html import Element
+from windrow.web.parse.html import Element
 
 _SAMPLE = 12
 _MARGIN_TAGS = frozenset({"nav", "aside", "footer", "header", "menu", "dialog"})

@@ -2,7 +2,7 @@
 
 import re
 
-from windrow.web.html import Document, Element
+from windrow.web.parse.html import Document, Element
 
 _NAME = r"""\s*,\s*['"](?P<name>\w+)['"]\s*,\s*['"](?P<ending>\w+)['"]"""
 _COUNTS = r"""['"]?(?P<count>\d{1,6})['"]?\s*,\s*['"]?(?P<current>\d{1,6})['"]?"""

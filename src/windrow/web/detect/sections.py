@@ -5,7 +5,7 @@ from itertools import islice
 from windrow.web.detect.blocks import HEADINGS, Block
 from windrow.web.detect.groups import Group
 from windrow.web.pages import Page
-from windrow.web.selectors import compile_selector
+from windrow.web.parse.selectors import compile_selector
 
 _LONGEST = 80
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 from windrow.web.detect.blocks import Block, span_of, stacked_header
 from windrow.web.detect.groups import Group
-from windrow.web.html import text_of
+from windrow.web.parse.html import text_of
 
 _HEADER_ROWS = 3
 

@@ -6,11 +6,11 @@ from html import unescape
 from itertools import islice
 from typing import Any
 
-from windrow.web import html
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.lists import find_lists, find_main, is_json
-from windrow.web.exchange import Exchange
+from windrow.web.http.exchange import Exchange
 from windrow.web.pages import Page
+from windrow.web.parse import html
 
 _NOT_DATA = re.compile(r"^(?:image|font|audio|video)/|css|wasm|pdf|zip")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.web.exchange import Exchange
+from windrow.web.http.exchange import Exchange
 
 MAX_LETTERS = 2_000_000
 _BASH = re.compile(

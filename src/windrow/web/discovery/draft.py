@@ -14,8 +14,8 @@ from windrow.flow.values import Plain, typed
 from windrow.language import tr
 from windrow.web import urls
 from windrow.web.discovery.paging import is_cursor
-from windrow.web.exchange import Exchange
-from windrow.web.request import PUBLIC_HEADER
+from windrow.web.http.exchange import Exchange
+from windrow.web.http.request import PUBLIC_HEADER
 
 # The client sets these itself. A conditional request would get an empty answer.
 _DROPPED = re.compile(

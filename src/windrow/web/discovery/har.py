@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.web.exchange import Exchange
+from windrow.web.http.exchange import Exchange
 from windrow.web.pages import Page
 
 MAX_BYTES = 500_000_000

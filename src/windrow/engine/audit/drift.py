@@ -1,0 +1,149 @@
+"""A run that doubts itself: its counts beside those of the good runs before it."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from windrow.engine.graph.build import Graph, Node
+from windrow.engine.history.summary import Doubt, Measure, Repair, RunInfo
+from windrow.engine.runtime.plan import Plan
+from windrow.language import tr
+from windrow.steps.base import Sink
+from windrow.tables.frames import visible
+
+BASELINES = 10  # more than a week of daily runs
+FEWEST_ROWS = 20  # below which no run is a baseline
+FEWEST_MISSING = 10
+COLLAPSE = 0.5
+_CHANCE_SIGMAS = 4
+
+
+class Judge:
+    """Watches the rows that are read from pages, and those that go to sinks."""
+
+    def __init__(
+        self, plan: Plan, signature: dict[str, Any], earlier: Iterable[tuple[Path, RunInfo]]
+    ) -> None:
+        self.plan, self.graph, self.signature, self._earlier = plan, plan.run.graph, signature, earlier
+        graph = self.graph
+        sinks = [node for node in graph.nodes.values() if isinstance(node.step, Sink) and node.inputs]
+        self.replacing = {_feeder(graph, node) for node in sinks if node.step.needs_end()}
+        watched = {_feeder(graph, node) for node in sinks}
+        self.nodes = [
+            node for node in graph.nodes.values() if node.id in watched or node.name in ("extract", "article")
+        ]
+        self.baseline_runs: dict[str, Path] = {}  # by step, the latest
+        for node in self.nodes:
+            plan.accounts[node.id].watched = True
+
+    def measures(self) -> dict[str, Measure]:
+        """Of the steps that have ended."""
+        done = {account.node.id for stage in self.plan.stages if stage.done for account in stage.accounts}
+        return {node.id: self._measure(node) for node in self.nodes if node.id in done}
+
+    def doubts(self) -> list[Doubt]:
+        found: list[Doubt] = []
+        for id, now in self.measures().items():
+            node = self.graph.nodes[id]
+            # A collapse is told where it begins.
+            above = {each.id for each in self.graph.ancestors(node)}
+            told = {each.column for each in found if each.step in above}
+            found += [each for each in self._compare(node, now) if each.column not in told]
+        return found
+
+    def repairs(self, doubts: list[Doubt]) -> list[Repair]:
+        broken = [
+            id for id in dict.fromkeys(each.step for each in doubts) if self.graph.nodes[id].name == "extract"
+        ]
+        if not broken:
+            return []
+        from windrow.engine.audit.repairs import propose
+
+        folder = self.plan.run.folder
+        return [repair for id in broken for repair in propose(self.graph, id, self.baseline_runs[id], folder)]
+
+    @cached_property
+    def _good(self) -> list[tuple[Path, RunInfo]]:
+        return [(folder, info) for folder, info in self._earlier if info.good]
+
+    def _measure(self, node: Node) -> Measure:
+        line = [*self.graph.ancestors(node), node]
+        recipe = _digest([self.signature["steps"].get(each.id) for each in line])
+        filled = self.plan.accounts[node.id].filled
+        columns = {name: filled[name] for name in visible(filled) if name}
+        return Measure(recipe, _digest(self.signature["inputs"]), filled.get("", 0), columns)
+
+    def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:
+        alike = [
+            (folder, then)
+            for folder, info in self._good
+            if (then := info.measures.get(node.id)) and then.recipe == now.recipe
+        ][:BASELINES]
+        if not alike:
+            return
+        self.baseline_runs[node.id] = alike[0][0]
+        baselines = [then for _, then in alike]
+        # An earlier dip shows how low the count may go. The small beginnings of a growing one do not.
+        dips = [later.rows for later, before in pairwise(baselines) if later.rows < before.rows]
+        fewest = min([baselines[0].rows, *dips])
+        if (
+            fewest >= FEWEST_ROWS
+            and now.rows < COLLAPSE * fewest
+            and self._is_steady(node, now, baselines[0])
+        ):
+            message = tr(
+                f"{now.rows:,} rows, where a recent good run had {fewest:,}.",
+                f"只有 {now.rows:,} 行，而近期正常的运行有 {fewest:,} 行。",
+            )
+            yield Doubt(node.id, None, f"{node.id}: {message}")
+        # A small run shows that a column can be sparse, though not that it is always full.
+        sized = [each for each in baselines if each.rows >= FEWEST_MISSING]
+        for column in sized[0].filled if any(each.rows >= FEWEST_ROWS for each in sized) else ():
+            usual, filled = (
+                min(each.filled.get(column, 0) / each.rows for each in sized),
+                now.filled.get(column, 0),
+            )
+            expected = usual * now.rows
+            chance = _CHANCE_SIGMAS * math.sqrt(expected * (1 - usual))
+            if (
+                usual >= COLLAPSE
+                and filled < COLLAPSE * expected
+                and expected - filled >= max(FEWEST_MISSING, chance)
+            ):
+                message = tr(
+                    f'"{column}" is filled in {filled:,} of {now.rows:,} rows, '
+                    f"where recent good runs had {usual:.0%}.",
+                    f"{now.rows:,} 行中只有 {filled:,} 行的“{column}”有值，"
+                    f"而最近正常的运行中有 {usual:.0%}。",
+                )
+                yield Doubt(node.id, column, f"{node.id}: {message}")
+
+    def _is_steady(self, node: Node, now: Measure, then: Measure) -> bool:
+        """Whether there is reason to expect about as many rows as before."""
+        line = [*self.graph.ancestors(node), node]
+        stopping = any(each.step.stops_early() and each.name != "limit" for each in self.graph.nodes.values())
+        if stopping or any(each.step.incremental() or each.name == "redis_list" for each in line):
+            return False
+        # What is to replace a table is judged whatever it was made from: its input may have been cut short.
+        replaces = any(
+            node.id in (id, *(each.id for each in self.graph.ancestors(self.graph.nodes[id])))
+            for id in self.replacing
+        )
+        fixed = now.inputs == then.inputs and all(each.step.repeatable() for each in line if not each.inputs)
+        return replaces or (fixed and node.name in ("extract", "article"))
+
+
+def _feeder(graph: Graph, sink: Node) -> str:
+    """The step before a sink, passing over the engine's own."""
+    node = graph.nodes[sink.inputs[0].node]
+    return node.inputs[0].node if node.id.startswith("/") else node.id
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(orjson.dumps(value)).hexdigest()[:16]

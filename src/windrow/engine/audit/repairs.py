@@ -1,0 +1,85 @@
+"""New selectors for those that broke, from the values that they found on the same pages in a good run."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from windrow.engine.graph.build import Graph
+from windrow.engine.history.summary import Repair
+from windrow.engine.rerun.responses import KeptRun
+from windrow.errors import WindrowError
+from windrow.steps.web._request_step import PageRequest
+from windrow.steps.web.extract import Extract
+from windrow.web.detect.examples import find_like, find_text
+from windrow.web.failure import PageFault
+from windrow.web.pages import Page, PageStore
+from windrow.web.parse.selectors import BadSelector, Extractor
+
+_PAGES = 4
+_REQUESTS = 500
+_EXAMPLES = 2
+_TRIED_VALUES = 12
+
+
+def propose(graph: Graph, id: str, good: Path, now: Path) -> list[Repair]:
+    node = graph.nodes[id]
+    step, above = node.step, [each for each in graph.ancestors(node) if isinstance(each.step, PageRequest)]
+    if not isinstance(step, Extract):
+        return []
+    fetches = [each.id for each in above if step.column in (None, getattr(each.step, "into", None))]
+    with suppress(WindrowError, PageFault, BadSelector):
+        if pairs := _pairs(fetches[-1], step, good, now) if fetches else []:
+            return list(_repairs(id, step, [old for old, _ in pairs], [new for _, new in pairs]))
+    return []
+
+
+def _pairs(fetch: str, step: Extract, good: Path, now: Path) -> list[tuple[Page, Page]]:
+    """The same addresses then and now, where a field that had values has lost half of them."""
+    pairs = []
+    with closing(KeptRun(good)) as then, closing(KeptRun(now)) as later:
+        kept = dict(then.requests(fetch, _REQUESTS))
+        for request, reference in (each for each in later.requests(fetch, _REQUESTS) if each[0] in kept):
+            old, new = PageStore(then.pages).page(kept[request]), PageStore(later.pages).page(reference)
+            if new.status < 300 and any(
+                _lost(step.each, each, [old], [new]) for each in step.fields.values()
+            ):
+                pairs.append((old, new))
+            if len(pairs) == _PAGES:
+                break
+    return pairs
+
+
+def _values(each: str | None, selector: str, pages: list[Page]) -> list[str]:
+    extractor = Extractor(each, {"value": selector})
+    return [row[0] for page in pages for row in extractor.rows(page) if row[0]]
+
+
+def _lost(each: str | None, selector: str, old: list[Page], new: list[Page]) -> bool:
+    return 2 * len(_values(each, selector, new)) < len(_values(each, selector, old))
+
+
+def _repairs(id: str, step: Extract, old: list[Page], new: list[Page]) -> Iterator[Repair]:
+    each = step.each
+    records_broke = each is not None and _lost(each, ".", old, new)
+    for field, selector in step.fields.items():
+        wanted = _values(step.each, selector, old)
+        if 2 * len(_values(each, selector, new)) >= len(wanted):
+            continue
+        distinct = list(dict.fromkeys(wanted))[:_TRIED_VALUES]
+        examples = [value for value in distinct if any(find_text(page, value, most=1) for page in new)]
+        # Where a page is one record, two of its values would make it look like a list.
+        likes = find_like(new, examples[: _EXAMPLES if each else 1])
+        if likes is None:
+            continue
+
+        def fits(
+            records: str | None, candidate: str, examples: list[str] = examples, had: int = len(wanted)
+        ) -> bool:
+            found = _values(records, candidate, new)
+            return 2 * len(set(examples) & set(found)) > len(examples) and had <= 2 * len(found) <= 4 * had
+
+        if records_broke and likes.each and (fits(likes.each, selector) or fits(likes.each, likes.selector)):
+            yield Repair(id, None, each or "", likes.each, _values(likes.each, ".", new)[:3])
+            each, records_broke = likes.each, False
+        if not fits(each, selector) and fits(each, likes.selector):
+            yield Repair(id, field, selector, likes.selector, _values(each, likes.selector, new)[:3])

@@ -1,0 +1,1 @@
+"""A flow as a checked graph of steps, before anything runs."""

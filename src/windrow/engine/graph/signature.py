@@ -1,0 +1,62 @@
+"""What must be the same for a run to be resumed. Only digests are stored, so no password is."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from windrow.engine.graph.build import Graph, Node
+from windrow.flow.values import map_texts, masked
+from windrow.language import tr
+
+Signature = dict[str, dict[str, Any]]
+
+
+def sign(graph: Graph) -> Signature:
+    return {
+        "params": {name: _digest(value) for name, value in graph.params.items()},
+        "steps": {node.id: _sign_step(node) for node in graph.nodes.values()},
+        # What a step waits for may still be making its input.
+        "inputs": {
+            name: version
+            for node in graph.nodes.values()
+            if not node.after
+            for name, version in node.step.fingerprint(node.site).items()
+        },
+    }
+
+
+def _sign_step(node: Node) -> dict[str, str]:
+    options = {key: value for key, value in node.options.items() if key not in node.step.adjustable()}
+    wiring = {"from": list(map(str, node.inputs)), "after": node.after, node.name: None}
+    return {key: _digest(map_texts(value, masked)) for key, value in (wiring | options).items()}
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(orjson.dumps(value)).hexdigest()[:16]
+
+
+def changes(old: Signature, new: Signature) -> Iterator[str]:
+    """In words."""
+    steps = old["steps"] | new["steps"]
+    edited = False
+    for id in (id for id in steps if old["steps"].get(id) != new["steps"].get(id)):
+        edited = True
+        if id not in old["steps"]:
+            yield tr(f'the step "{id}" was added', f"新增了步骤“{id}”")
+        elif id not in new["steps"]:
+            yield tr(f'the step "{id}" was removed', f"删除了步骤“{id}”")
+        else:
+            keys = ", ".join(_differing(old["steps"][id], new["steps"][id]))
+            yield tr(f'the step "{id}" changed ({keys})', f"步骤“{id}”有改动（{keys}）")
+    if not edited and list(old["steps"]) != list(new["steps"]):
+        yield tr("the steps were reordered", "步骤的顺序变了")
+    for name in _differing(old["params"], new["params"]) if edited else ():
+        yield tr(f'the parameter "{name}" changed', f"参数“{name}”变了")
+    for name in _differing(old["inputs"], new["inputs"]):
+        yield tr(f"the input {name} changed", f"输入 {name} 变了")
+
+
+def _differing(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [key for key in old | new if old.get(key) != new.get(key)]

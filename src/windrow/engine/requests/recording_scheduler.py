@@ -1,0 +1,140 @@
+"""Requests that are noted for later, and that a retry or a replay answers from an earlier run."""
+
+import heapq
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import orjson
+from msgspec import msgpack
+
+from windrow.engine.graph.build import Node
+from windrow.engine.requests.hosts import Host, Hosts
+from windrow.engine.requests.scheduler import Requests
+from windrow.engine.requests.shared_pace import Share
+from windrow.engine.rerun.responses import REDACTED, Answer
+from windrow.engine.runtime.stages.base import Run
+from windrow.engine.workers.pool import Order
+from windrow.language import tr
+from windrow.web.messages import FetchSpec, Task, Unit, Visit
+from windrow.web.pages import PageStore
+from windrow.web.urls import Origin
+
+# Kept pages are queued as those of a host that has no pace to keep.
+_SHELF = Origin("kept", "", 0)
+_PAGES_AT_ONCE = 25
+_PART_KINDS = ("typed", "value", "secret", "cell")
+
+
+class KeptRequests(Requests):
+    def __init__(
+        self, run: Run, hosts: Hosts, spec: FetchSpec, node: Node, accept: Callable[[Visit], bool]
+    ) -> None:
+        super().__init__(run, hosts, spec, node, self._note)
+        self.spec, self.past, self._pass_on = spec, run.past, accept
+        self._pace, self._share = (self.per_host, self.delay), Share(run, node)
+        self._kind = f"{spec.visitor[0].rpartition(':')[2]} {spec.method}"
+        self._body = [each for each in (spec.form, spec.json, spec.body) if each is not None]
+        self._tasks: dict[int, Task] = {}  # by row, the one that is being done
+        self._answers: dict[int, Answer] = {}  # likewise
+        self._spent: set[tuple[int, int]] = set()  # tasks whose kept page has proved to be of no use
+        self._ready: list[Visit] = []
+        if self.past.pages:
+            shelf = hosts[_SHELF]
+            shelf.met, shelf.permits = True, 1e6
+
+    def add(self, task: Task) -> None:
+        self._tasks[task.row] = task
+        answer = self._look_up(task)
+        if answer is None:
+            self._answers.pop(task.row, None)
+            return super().add(task)
+        self._answers[task.row] = answer
+        self.queued += 1
+        if answer.visit is None:
+            heapq.heappush(self._by_host.setdefault(_SHELF, []), (task.row, next(self._order), task))
+        else:
+            visit = msgpack.decode(answer.visit, type=Visit)
+            visit.row, visit.number = task.row, task.number
+            self._ready.append(visit)
+
+    def dispatch(self, last_row: int) -> bool:
+        runs = self._share.runs(self._by_host)
+        self.per_host, self.delay = max(1, self._pace[0] // runs), self._pace[1] * runs
+        ready, self._ready = self._ready, []
+        self.queued -= len(ready)
+        for visit in ready:
+            self._note(visit)
+        return super().dispatch(last_row) or bool(ready)
+
+    def _look_up(self, task: Task) -> Answer | None:
+        past = self.past
+        if past.pages is None or (task.row, task.number) in self._spent:
+            return None
+        answer = past.pages.answer(self._key(task), self.node.id, task.row, task.number)
+        if not past.offline:
+            return answer if answer and answer.good and answer.page not in past.refused_pages else None
+        cause = tr("the run did not keep this page", "该次运行没有保留此页面")
+        return answer or Answer(False, None, msgpack.encode(Visit(0, 1, task.url, error=cause)))
+
+    def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
+        if tasks is not self._by_host.get(_SHELF):
+            return super()._send(host, tasks, now)
+        assert self.past.pages
+        # A unit ends after as many visits as it has tasks, or the worker would go on to fetch a next page.
+        most = 1 if self.spec.next or self.spec.paging else _PAGES_AT_ONCE
+        batch = [heapq.heappop(tasks)[2] for _ in range(min(most, len(tasks)))]
+        for task in batch:
+            task.kept = PageStore(self.past.pages.pages).record(self._answers[task.row].page or 0)
+        self.queued -= len(batch)
+        self._hold(host, 1)
+        payload = msgpack.encode(Unit(batch, 60, len(batch)))
+        accept, give_back = partial(self._receive, host, batch, now), partial(self._take_back, host, batch)
+        self.pool.submit(
+            Order(self.job, lambda worker: payload, accept, give_back, self._deaths.pop(batch[0].row, 0))
+        )
+
+    def _retry(self, host: Host, task: Task, visit: Visit, sent: float) -> bool:
+        if task.row not in self._answers:
+            return super()._retry(host, task, visit, sent)
+        if not self.past.offline:
+            self._spent.add((task.row, task.number))
+            task.kept = None
+            self.add(task)
+        return not self.past.offline
+
+    def _note(self, visit: Visit) -> bool:
+        task, reused = self._tasks.pop(visit.row), self._answers.pop(visit.row, None) is not None
+        if not self.run.preview:
+            whole = msgpack.encode(visit) if visit.page is None else None
+            good = not visit.error and (visit.void or not visit.fault)
+            self.run.ledger.db.execute(
+                "insert into kept values (?, ?, ?, ?, ?, ?, ?, ?)",
+                (self._key(task), self.node.id, task.row, task.number, good, visit.page, whole, reused),
+            )
+        goes_on = self._pass_on(visit)
+        if goes_on and visit.successor:
+            self._tasks[visit.row] = visit.successor
+        return goes_on
+
+    def _key(self, task: Task) -> str:
+        """Headers and cookies are no part of it, so that it outlasts a new login."""
+        url = task.url
+        for secret in self.spec.hidden:
+            url = url.replace(secret, REDACTED)
+        body = orjson.dumps(_filled(self._body, task.values or {})).decode() if self._body else ""
+        return f"{self._kind} {url} {body}"
+
+
+def _filled(node: Any, values: dict[str, Any]) -> Any:
+    """A body's templates as text."""
+    if isinstance(node, dict):
+        return {name: _filled(child, values) for name, child in node.items()}
+    if not isinstance(node, list):
+        return node
+    if not all(isinstance(part, tuple) and part[0] in _PART_KINDS for part in node):
+        return [_filled(child, values) for child in node]
+    return "".join(
+        REDACTED if kind == "secret" else str(values.get(text)) if kind == "cell" else text
+        for kind, text in node
+    )

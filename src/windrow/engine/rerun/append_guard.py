@@ -1,0 +1,234 @@
+"""Keeps a retry or a replay from appending again what its run has appended.
+
+Every run notes a 64-bit digest of each row that such a sink takes. The rerun leaves out the rows that have
+one. If a digest has no row, the rerun differs from what is stored, and is refused before it adds anything.
+"""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from windrow.engine.graph.build import Graph, Link, Node
+from windrow.engine.graph.sites import mask_urls, url_secrets
+from windrow.engine.history.folders import STORED_FOLDER
+from windrow.errors import WindrowError
+from windrow.language import Text, tr
+from windrow.steps.base import Sink, Stateful
+from windrow.steps.runtime import Context, Delivery, Operator, Outcome, Writer
+from windrow.tables import frames
+from windrow.tables.frames import HIDDEN, ROW
+from windrow.tables.operators.spool import Spool
+
+GATE = "/gate:"  # starts an id that no step of a flow can have
+WROTE_FILE = "wrote"
+EARLIER = Text("stored before", "此前已写入")
+_SKIP = f"{HIDDEN}stored"
+_DIGEST = "digest"
+
+
+def appends(node: Node) -> bool:
+    """Whether the same rows, given again, would be stored twice or would stop the sink."""
+    step: Any = node.step
+    if not isinstance(node.step, Sink) or step.needs_end():
+        return False
+    if node.name == "run_sql":
+        return bool(step.moment(node.given) == "each_row")
+    return bool(step.stops_early()) or not (node.name == "write_table" and step.by_key())
+
+
+def digests_file(folder: Path, graph: Graph, node: Node) -> Path:
+    """Named after the target, so that a step may be renamed, and another target starts empty."""
+
+    def targets(each: Node) -> list[str]:
+        assert isinstance(each.step, Sink)
+        found = each.step.targets(each.site)
+        return [each.name, *(target.replace(str(each.site.folder), "") for target in found)]
+
+    alike = [each.id for each in graph.nodes.values() if appends(each) and targets(each) == targets(node)]
+    name = hashlib.sha256(repr([targets(node), alike.index(node.id)]).encode()).hexdigest()[:16]
+    return folder / STORED_FOLDER / f"{name}.spool"
+
+
+def read_digests(file: Path) -> pl.Series:
+    spool = Spool(file, file.stat().st_size if file.exists() else 0)
+    return spool.collect()[_DIGEST] if spool.height else pl.Series(_DIGEST, [], pl.UInt64)
+
+
+def _digests(rows: pl.DataFrame, node: Node) -> pl.DataFrame:
+    """Of what the sink stores, whatever the order of the columns. A null is the same as no column."""
+    step: Any = node.step
+    chosen = node.name == "run_sql" or getattr(step, "columns", None) or getattr(step, "column", None)
+    names = (
+        step.key
+        if node.name == "write_table" and step.by_key()
+        else step.reads(0)
+        if chosen
+        else rows.columns
+    )
+    total = pl.repeat(0, rows.height, dtype=pl.UInt64)
+    for name in (name for name in frames.visible(names) if rows.schema.get(name, pl.Null()) != pl.Null):
+        value = frames.col(name).ext.storage() if rows.schema[name] == frames.JSON else frames.col(name)
+        seed = zlib.crc32(name.encode())
+        total = total + pl.when(value.is_not_null()).then(value.hash(seed).hash(seed)).otherwise(0).cast(
+            pl.UInt64
+        )
+    return rows.select(total.alias(_DIGEST))
+
+
+def add_gate(graph: Graph, node: Node, earlier: Path) -> None:
+    step = Gate(sink=node, earlier=earlier, secrets=url_secrets(graph))
+    gate = Node(GATE + node.id, GATE, step, node.place, node.site, node.inputs, given=node.given)
+    nodes = list(graph.nodes.values())
+    nodes.insert(list(graph.nodes).index(node.id), gate)
+    graph.nodes, node.inputs = {each.id: each for each in nodes}, [Link(gate.id)]
+
+
+class Gate(Stateful):
+    """Holds all rows back until it is sure of them, then marks those that are stored already."""
+
+    sink: Any
+    earlier: Path
+    secrets: dict[str, str]
+
+    def reads(self, input: int) -> list[str]:
+        return []
+
+    def needs_end(self) -> bool:
+        return True
+
+    def start(self, context: Context) -> Operator:
+        return _Gatekeeper(self, context)
+
+
+class _Gatekeeper(Operator):
+    def __init__(self, step: Gate, context: Context) -> None:
+        self.step = step
+        self.ended: bool
+        self.given: int
+        rows, digests, self.ended, self.given = context.saved or (0, 0, False, 0)
+        self.rows, self.digests = (
+            Spool(context.scratch / "rows", rows),
+            Spool(context.scratch / "digests", digests),
+        )
+        self._batches: Iterator[pl.DataFrame] | None = None
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        self.rows.append(rows)
+        self.digests.append(_digests(mask_urls(rows, self.step.secrets), self.step.sink))
+        return Outcome(absorbed=rows.height)
+
+    def end(self, input: int) -> None:
+        self.ended = True
+
+    def pull(self) -> Outcome | None:
+        if not self.ended:
+            return None
+        self._batches = self._batches or self._marked()
+        rows = next(self._batches, None)
+        if rows is None:
+            return None
+        self.given += rows.height
+        return Outcome(rows)
+
+    def save(self) -> Any:
+        return self.rows.save(), self.digests.save(), self.ended, self.given
+
+    def _marked(self) -> Iterator[pl.DataFrame]:
+        earlier = read_digests(self.step.earlier)
+        digests = self.digests.collect() if self.digests.height else earlier.clear().to_frame()
+        # Equal rows are told apart by their count.
+        counted = digests.join(earlier.value_counts(), _DIGEST, "left", maintain_order="left")
+        skip = counted.select(pl.int_range(pl.len()).over(_DIGEST) < pl.col("count").fill_null(0)).to_series()
+        if lacking := len(earlier) - int(skip.sum()):
+            raise WindrowError(
+                tr(
+                    f"{lacking:,} of the {len(earlier):,} rows that it appended before now come out "
+                    "differently, or not at all, so going on could store them twice. Nothing was added. "
+                    "Undo what changed, or use upsert or replace, or remove those rows and run anew.",
+                    f"此前追加的 {len(earlier):,} 行中，有 {lacking:,} 行这次的结果不同或没有出现，"
+                    "继续写入可能造成重复，因此未添加任何行。"
+                    "请撤销改动，或改用 upsert、replace，或删除那些行后重新运行。",
+                )
+            )
+        start = 0
+        for rows in self.rows:
+            if start + rows.height > self.given:
+                marked = rows.with_columns(skip.slice(start, rows.height).alias(_SKIP))
+                yield marked.slice(max(0, self.given - start))
+            start += rows.height
+
+
+class Noting(Writer):
+    """An appending sink's writer, with the digests of its rows noted."""
+
+    def __init__(self, inner: Writer, node: Node, file: Path, earlier: Path | None, context: Context) -> None:
+        self.inner, self.node, self.context = inner, node, context
+        self.spool = Spool(file, context.saved[1] if context.saved else 0)
+        # A sink that stops at a known key has no gate, which would keep it from stopping the crawl.
+        self.known = read_digests(earlier).implode() if earlier and node.step.stops_early() else None
+        self.wrote = file.with_name(WROTE_FILE)
+
+    def wants(self, ended: list[bool]) -> int | None:
+        return self.inner.wants(ended)
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        if self.known is not None:
+            rows = rows.with_columns(_digests(rows, self.node)[_DIGEST].is_in(self.known).alias(_SKIP))
+        skipped = None
+        if _SKIP in rows.columns:
+            skipped, rows = rows.filter(_SKIP).drop(_SKIP), rows.filter(~pl.col(_SKIP)).drop(_SKIP)
+        outcome = Outcome()
+        if rows.height:
+            self.wrote.parent.mkdir(exist_ok=True)
+            self.wrote.touch()
+            outcome = self.inner.push(rows, input)
+        if skipped is not None and skipped.height:
+            self.context.count(EARLIER, skipped.height)
+            outcome.rows = frames.concat([skipped, *([] if outcome.rows is None else [outcome.rows])]).sort(
+                ROW
+            )
+        return self._noted(outcome)
+
+    def pull(self) -> Outcome | None:
+        outcome = self.inner.pull()
+        return outcome and self._noted(outcome)
+
+    def end(self, input: int) -> None:
+        self.inner.end(input)
+
+    def save(self) -> Any:
+        return self.inner.save(), self.spool.save()
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        if self.spool.path.exists():
+            os.truncate(self.spool.path, self.spool.size)  # of what a kill left
+        return self.inner.publish(complete)
+
+    def accept(self) -> list[Delivery]:
+        return self.inner.accept()
+
+    def discard(self) -> None:
+        self.inner.discard()
+
+    def close(self) -> None:
+        self.inner.close()
+
+    def _noted(self, outcome: Outcome) -> Outcome:
+        if outcome.rows is not None and outcome.rows.height:
+            self.spool.append(_digests(outcome.rows, self.node))
+        return outcome
+
+
+class LeftOut(Writer):
+    """Stands in for a sink that has done its work in the earlier run."""
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        return Outcome(rows)
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        return []

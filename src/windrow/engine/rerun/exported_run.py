@@ -1,0 +1,132 @@
+"""A run as one zip file, for someone else to replay: its flow, log, failed rows and pages."""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from windrow.engine.graph.sites import noted_tokens
+from windrow.engine.history.folders import LEDGER_FILE, PAGES_FOLDER
+from windrow.engine.history.summary import LOG_FILE, RunInfo
+from windrow.engine.rerun import responses
+from windrow.engine.rerun.redaction import Scrubber
+from windrow.engine.runtime.ledger import Ledger
+from windrow.errors import FlowError, Problem
+from windrow.flow.document import Flow
+from windrow.flow.values import from_wire, to_wire
+from windrow.flow.workspace import Workspace, require_format
+from windrow.language import tr
+from windrow.web.messages import Visit
+from windrow.web.pages import PageStore
+
+BUNDLE_FORMAT = 1
+MAX_UNPACKED_BYTES = 20_000_000_000
+_MAX_LINE = 100_000_000
+
+
+def pack(folder: Path, info: RunInfo, workspace: Workspace, target: Path) -> None:
+    with (
+        closing(responses.KeptRun(folder)) as run,
+        closing(Ledger(folder / LEDGER_FILE)) as ledger,
+        tempfile.TemporaryDirectory(prefix="windrow-") as name,
+    ):
+        staged, record = Path(name), ledger.get("run")
+        cookies = [header for _, header in (ledger.get("hosts") or {}).get("cookies", ())]
+        flow = Flow(record["flow"], workspace.folder / info.flow)
+        scrubber = Scrubber(flow, from_wire(record["given"]), cookies, noted_tokens(ledger), workspace)
+        about = {
+            "state": info.state,
+            "problems": list(info.problems),
+            "steps": record.get("result", {}).get("steps"),
+        }
+        manifest = {"format": BUNDLE_FORMAT, "params": scrubber.params, **scrubber.tree(about)}
+        manifest |= {key: record[key] for key in ("started", "seed")}
+        texts = {
+            "run.json": json.dumps(manifest, ensure_ascii=False, indent=2),
+            "flow.yaml": scrubber.flow,
+            LOG_FILE: scrubber.text((folder / LOG_FILE).read_text("utf-8")),
+        }
+        for file, text in texts.items():
+            (staged / file).write_text(text, encoding="utf-8")
+        failures = ({**asdict(each), "page": None} for each in ledger.failures())
+        _write_lines(staged / "failures.jsonl", map(scrubber.tree, failures))
+        _write_lines(
+            staged / "recalled.jsonl",
+            (scrubber.tree(list(each)) for each in run.db.execute("select * from recalled")),
+        )
+        with closing(PageStore(staged / PAGES_FOLDER)) as pages:
+            requests = run.db.execute("select * from kept")
+            _write_lines(staged / "kept.jsonl", (_copied(each, run, pages, scrubber) for each in requests))
+        draft = target.with_name(f".{target.name}.draft")
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(staged.rglob("*.*")):
+                archive.write(path, path.relative_to(staged))
+        draft.replace(target)
+
+
+def _copied(row: Any, run: responses.KeptRun, pages: PageStore, scrubber: Scrubber) -> list[Any]:
+    request, step, position, number, good, reference, visit, _ = row
+    if reference is not None:
+        page = PageStore(run.pages).page(reference)
+        assert isinstance(page.body, bytes)
+        page.url, page.body = scrubber.text(page.url), scrubber.data(page.body)
+        reference = pages.append([page.pack()])
+    visit = visit and scrubber.tree(msgspec.msgpack.decode(visit))
+    return [scrubber.text(request), step, position, number, good, reference, visit]
+
+
+def _write_lines(path: Path, values: Any) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
+
+
+def unpack(source: Path, folder: Path) -> Flow:
+    """Make `folder` a run's folder, and return the run's flow, placed beside the file."""
+    try:
+        with (
+            zipfile.ZipFile(source) as archive,
+            closing(Ledger(folder / LEDGER_FILE, durable=False)) as ledger,
+        ):
+            sizes = {each.filename: each.file_size for each in archive.infolist()}
+            if (
+                sum(sizes.values()) > MAX_UNPACKED_BYTES
+                or max(sizes["run.json"], sizes["flow.yaml"]) > _MAX_LINE
+            ):
+                raise ValueError(tr("it unpacks to more than 20 GB", "解压后超过 20 GB"))
+            manifest = json.loads(archive.read("run.json"))
+            require_format(source, manifest["format"], BUNDLE_FORMAT)
+            flow = Flow(archive.read("flow.yaml").decode(), source.with_suffix(".yaml"))
+            record = {key: manifest[key] for key in ("started", "seed")}
+            ledger.put("run", record | {"flow": flow.text, "given": to_wire(manifest["params"])})
+            _read_tables(archive, ledger)
+            ledger.commit()
+            (folder / PAGES_FOLDER).mkdir()
+            for name in (name for name in sizes if name.endswith(".pages")):
+                with (
+                    archive.open(name) as packed,
+                    (folder / PAGES_FOLDER / f"{int(Path(name).stem):06}.pages").open("wb") as file,
+                ):
+                    shutil.copyfileobj(packed, file)
+            return flow
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError) as error:
+        message = tr(
+            f"This is no run that Windrow exported: {error}.", f"这不是 Windrow 导出的运行：{error}。"
+        )
+        raise FlowError(Problem(message, str(source))) from None
+
+
+def _read_tables(archive: zipfile.ZipFile, ledger: Ledger) -> None:
+    responses.prepare(ledger.db)
+    with archive.open("kept.jsonl") as file:
+        for *columns, visit in map(json.loads, iter(lambda: file.readline(_MAX_LINE), b"")):
+            whole = visit and msgspec.msgpack.encode(msgspec.convert(visit, Visit))
+            ledger.db.execute("insert into kept values (?, ?, ?, ?, ?, ?, ?, 0)", [*columns, whole])
+    with archive.open("recalled.jsonl") as file:
+        lines = iter(lambda: file.readline(_MAX_LINE), b"")
+        ledger.db.executemany("insert into recalled values (?, ?, ?)", map(json.loads, lines))

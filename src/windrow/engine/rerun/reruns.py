@@ -1,0 +1,194 @@
+"""Retry and replay: the flow is run again from its start, with an earlier run's pages in place of requests.
+
+So order, numbering, dedupe and whole-table steps come out as if nothing had failed.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from windrow.engine.graph.build import Graph, Node
+from windrow.engine.graph.check import check_graph
+from windrow.engine.graph.cut import LIMIT, cut_down
+from windrow.engine.graph.signature import sign
+from windrow.engine.history import lifecycle
+from windrow.engine.history.folders import LEDGER_FILE, STORED_FOLDER, History, Launch, read_record, trimmed
+from windrow.engine.history.result import Result
+from windrow.engine.history.summary import FINISHED, read_summary, short_id
+from windrow.engine.rerun import append_guard
+from windrow.engine.rerun.responses import KeptRun
+from windrow.engine.runtime.execution import new_record
+from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.stages.base import Settings
+from windrow.errors import FlowError
+from windrow.language import tr
+from windrow.steps.base import Sink
+from windrow.steps.queue_source import QueueSource
+
+
+def rerun(
+    graph: Graph, base: Path, action: str, settings: Settings, progress: lifecycle.Report, launch: Launch
+) -> Result:
+    """Retry or replay the run in `base`, and write to the sinks. An unfinished attempt is continued."""
+    history = History(graph.flow, graph.variables.workspace)
+    _require_replayable(graph)
+    check_graph(graph)
+    with history.exclusive():
+        latest = history.latest()
+        if latest and "redo" in latest[1] and latest[1]["status"] not in FINISHED:
+            if (latest[0] / STORED_FOLDER / append_guard.WROTE_FILE).exists():
+                if (latest[1]["redo"]["action"], latest[1]["redo"]["pages"]) != (action, base.name):
+                    raise _unfinished(short_id(latest[0].name))
+                lifecycle.require_unchanged(graph, latest[1])
+                return lifecycle.sit(history, graph, *latest, settings, progress, launch)
+        elif action == "retry" and history.runs()[-1] != base:
+            _require_latest(history, base)
+        earlier = read_record(base) or {}
+        KeptRun(base).close()
+        record = new_record(graph, settings) | {"signature": sign(graph)}
+        record |= {key: earlier[key] for key in ("started", "seed")}
+        record["redo"] = _redo(graph, record["signature"], action, history, base)
+        lifecycle.supersede(history)
+        folder = history.create(launch.id)
+        with closing(Ledger(base / LEDGER_FILE)) as old, closing(Ledger(folder / LEDGER_FILE)) as new:
+            new.put("hosts", old.get("hosts"))  # the session's cookies
+            new.commit()
+        return lifecycle.sit(history, graph, folder, record, settings, progress, launch)
+
+
+def rebuild(graph: Graph, base: Path, progress: lifecycle.Report) -> Result:
+    """The rows that a flow makes of the pages in `base`. Requests nothing and writes to no sink."""
+    _require_replayable(graph)
+    cut_down(graph, None, None, {})
+    check_graph(graph)
+    KeptRun(base).close()
+    earlier = read_record(base) or {}
+    redo = {"action": "replay", "pages": str(base.absolute())}
+    more = {"started": earlier["started"], "seed": earlier["seed"], "redo": redo}
+    result = lifecycle.run_aside(graph, Settings(dry=True, keep_rows=True), progress, more)
+    del result.steps[LIMIT]
+    return result
+
+
+def _require_replayable(graph: Graph) -> None:
+    for node in graph.nodes.values():
+        if isinstance(node.step, QueueSource):
+            message = tr(
+                "Its rows come off a queue and cannot be read again. Put the failed ones back instead.",
+                "它的行取自队列，无法再次读取。请改为把失败的行放回队列。",
+            )
+            raise FlowError(node.place.problem(message))
+    if graph.never_ends():
+        message = tr("A flow that never ends cannot be redone.", "永不结束的流程无法重做。")
+        raise FlowError(message)
+
+
+def _require_latest(history: History, base: Path) -> None:
+    origin = _origin(base)
+    for folder, info in history.summaries():
+        if folder == base:
+            return
+        if info.state in FINISHED or info.origin != origin:
+            raise FlowError(
+                tr(
+                    f"Only a flow's latest run can be retried, and run {info.id} came after this one.",
+                    f"只能重试流程最近的一次运行，而此后还有运行 {info.id}。",
+                )
+            )
+
+
+def _origin(folder: Path) -> str:
+    info = read_summary(folder)
+    return (info and info.origin) or short_id(folder.name)
+
+
+def _redo(graph: Graph, signature: Any, action: str, history: History, base: Path) -> dict[str, Any]:
+    origin = _origin(base)
+    last = _last_written(graph, history, origin)
+    appending = [node for node in graph.nodes.values() if append_guard.appends(node)]
+    gated = [node for node in appending if append_guard.digests_file(last, graph, node).exists()]
+    redone = set(_affected(graph, signature, last, all_data=action == "replay"))
+    for node in gated:
+        for other in (
+            other for other in _awaited(graph, node) if other.id in redone and not append_guard.appends(other)
+        ):
+            if isinstance(other.step, Sink) and (other.step.needs_end() or other.name == "run_sql"):
+                message = tr(
+                    f'"{other.id}" would run again, and might remove the rows that this step appended. '
+                    "Run the flow anew.",
+                    f"“{other.id}”会再次执行，可能删除此步骤已追加的行。请重新运行流程。",
+                )
+                raise FlowError(node.place.problem(message))
+    return {
+        "action": action,
+        "origin": origin,
+        "pages": base.name,
+        "stored": last.name,
+        "gated": [node.id for node in gated if not node.step.stops_early()],
+        "left_out": [
+            node.id
+            for node in graph.nodes.values()
+            if isinstance(node.step, Sink) and not append_guard.appends(node) and node.id not in redone
+        ],
+        "readers": [node.id for node in graph.nodes.values() if node.name in ("extract", "article")],
+    }
+
+
+def _last_written(graph: Graph, history: History, origin: str) -> Path:
+    """Of a run and its reruns, the one that knows all that they have appended."""
+    family = [(folder, info) for folder, info in history.summaries() if origin in (info.origin, info.id)]
+    for folder, info in family:
+        wrote = (folder / STORED_FOLDER / append_guard.WROTE_FILE).exists()
+        if trimmed(folder):
+            raise FlowError(
+                tr(
+                    f"What run {info.id} stored is no longer known. Run the flow anew.",
+                    f"已无法得知运行 {info.id} 写入了哪些行。请重新运行流程。",
+                )
+            )
+        if info.state in FINISHED:
+            return folder
+        if wrote or not info.origin:
+            break
+    raise _unfinished(info.id)
+
+
+def _unfinished(id: str) -> FlowError:
+    return FlowError(
+        tr(
+            f"Run {id} did not finish. Continue it first: windrow resume {id}",
+            f"运行 {id} 没有完成。请先继续它：windrow resume {id}",
+        )
+    )
+
+
+def _affected(graph: Graph, signature: Any, last: Path, *, all_data: bool) -> Iterator[str]:
+    """The steps whose work may now come out differently. SQL that opens a run is never among them."""
+    with closing(Ledger(last / LEDGER_FILE)) as ledger:
+        saved, old = ledger.get("checkpoint"), ledger.get("run")["signature"]
+    affected = set()
+    for node in graph.nodes.values():
+        step: Any = node.step
+        if node.name == "run_sql" and step.moment(node.given) == "start":
+            if any(link.node in affected for link in node.inputs):
+                affected.add(node.id)
+            continue
+        counts = saved["accounts"].get(node.id, {}).get("counts", {})
+        state = saved["stages"].get(node.id, {}).get("state")
+        deliveries = (state.get("deliveries") or ()) if isinstance(node.step, Sink) and state else ()
+        if (
+            counts.get("failed")
+            or any(each["waiting"] for each in deliveries)
+            or old["steps"].get(node.id) != signature["steps"][node.id]
+            or (node.name != "run_sql" and (all_data or old["inputs"] != signature["inputs"]))
+            or affected.intersection([*node.after, *(link.node for link in node.inputs)])
+        ):
+            affected.add(node.id)
+            yield node.id
+
+
+def _awaited(graph: Graph, node: Node) -> list[Node]:
+    """The steps that have finished by the time that a step starts."""
+    ids = {id for each in (node, *graph.ancestors(node)) for id in each.after}
+    return [each for id in ids for each in (graph.nodes[id], *graph.ancestors(graph.nodes[id]))]

@@ -1,0 +1,232 @@
+"""Advances a plan's stages in turn, and commits their state together."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from queue import Empty
+
+from windrow.engine.history.folders import STOP_FILE
+from windrow.engine.runtime.acknowledging import acknowledgers
+from windrow.engine.runtime.page_eviction import Forgetter
+from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.stages.base import Stage
+from windrow.engine.runtime.stages.operators import WriterStage
+from windrow.errors import WindrowError
+from windrow.flow.full_disk import full_disk, is_full_disk
+from windrow.language import tr
+
+# Checkpoints take a tenth of the time at most, within these bounds in seconds.
+_COMMIT_EVERY = (0.1, 2.0)
+# Batches from a file pass in one round, so a checkpoint waits a little rather than copy them.
+_PASSING_BYTES = 4 << 20
+_PROGRESS_SECONDS = 0.25
+_GRACE_SECONDS = 2.0
+# A stop waits this long for a step to reach a point at which its state can be saved.
+_PATIENCE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    seconds: float
+    pages: int
+    rows: int  # that have left the last step
+    rate: float  # pages a second lately; rows, in a flow that fetches nothing
+    failed: int
+    waiting_for: str | None
+
+
+class Stopped(Exception):
+    """The run was asked to stop, and has saved all that it did."""
+
+
+class Coordinator:
+    def __init__(self, plan: Plan, last: str, report: Callable[[Progress], None] | None) -> None:
+        self.plan, self.run, self.last, self.report = plan, plan.run, plan.accounts[last], report
+        self.current: Stage | None = None  # the stage at work, for naming the step in an error
+        self._readers = {queue: stage for stage in plan.stages for queue in stage.inputs}
+        self._awaited = {other for stage in plan.stages for other in stage.awaits}
+        self._started = self._committed = time.monotonic()
+        self._samples = deque([(self._started, self.run.pages.count or self.last.counts.emitted)], maxlen=20)
+        self._interval = _COMMIT_EVERY[0]
+        self._dirty = False
+        self._acknowledgers = acknowledgers(plan.stages)
+        self._forgetter = Forgetter(plan) if self.run.graph.never_ends() and not self.run.preview else None
+        self._looked, self._round_began = 0.0, self._started
+
+    def drive(self) -> None:
+        """Until every stage is done. Raises Stopped."""
+        deadline, stages = None, self.plan.stages
+        while not all(stage.done for stage in stages):
+            self._round_began = time.monotonic()
+            progressed = self._receive(0)
+            ready = self._ready_stages()
+            if any(isinstance(stage, WriterStage) and not stage.begun for stage in ready):
+                self.commit()
+            for stage in ready:
+                self.current = stage
+                progressed |= stage.advance()
+            self.current = None
+            progressed |= self._publish_awaited()
+            self._dirty |= progressed
+            now = time.monotonic()
+            self._look_for_stop(now)
+            if self.run.stopping:
+                deadline = deadline or now + _GRACE_SECONDS
+                if now > deadline or not any(stage.busy() for stage in stages):
+                    self.commit()
+                    raise Stopped
+            if self._commit_due(now, progressed):
+                self.commit()
+            elif not progressed and ready == self._ready_stages():
+                times = [stage.due() for stage in ready] + [now + _COMMIT_EVERY[0]]
+                self._dirty |= self._receive(min(filter(None, times)) - now)
+            self._report(ready)
+        self.commit()
+
+    def pulse(self) -> None:
+        """From within a step's long work. A stop drops what came since the last checkpoint."""
+        now = time.monotonic()
+        self._look_for_stop(now)
+        if now > self._round_began + _PATIENCE_SECONDS:
+            if self.run.stopping:
+                raise KeyboardInterrupt
+            self._report([], self.current.account.node.id if self.current else None)
+
+    def commit(self) -> None:
+        start = time.monotonic()
+        self.plan.save()
+        self.run.ledger.commit()
+        for acknowledger in self._acknowledgers:
+            acknowledger.after_commit()
+        if self._forgetter:
+            self._forgetter.after_commit()
+        self._committed, self._dirty, self.run.wants_commit = time.monotonic(), False, False
+        self._interval = min(max(_COMMIT_EVERY[0], 10 * (self._committed - start)), _COMMIT_EVERY[1])
+
+    def publish(self, stage: WriterStage) -> None:
+        if stage.deliveries is None:
+            self.current = stage
+            stage.deliver(stage.writer.publish(complete=not self.shortfalls()))
+            self.current = None
+            self.commit()
+
+    def leave_queues(self) -> None:
+        """Once all is published."""
+        for acknowledger in self._acknowledgers:
+            acknowledger.after_publishing()
+
+    def failed_rows(self) -> int:
+        return sum(each.counts.failed - each.counts.routed for each in self.plan.accounts.values())
+
+    def shortfalls(self) -> list[str]:
+        """Why the run is not complete."""
+        failed = self.failed_rows()
+        found = [tr(f"{failed:,} row(s) failed.", f"{failed:,} 行失败。")] if failed else []
+        for stage in (stage for stage in self.plan.stages if stage.done):
+            for account in stage.accounts:
+                counts = account.counts
+                if counts.filtered and not counts.emitted and (doubt := account.node.step.doubt()):
+                    found.append(f"{account.node.id}: {doubt}")
+        return found
+
+    def _look_for_stop(self, now: float) -> None:
+        if now > self._looked + _PROGRESS_SECONDS:
+            self._looked = now
+            if (self.run.folder / STOP_FILE).exists():
+                self.run.stopping = True
+
+    def _ready_stages(self) -> list[Stage]:
+        """Those that some sink is waiting on, and that no full queue holds back.
+
+        An input that is not being read holds nothing back: it spills to disk, so a diamond cannot deadlock.
+        """
+        ready = []
+        for stage in reversed(self.plan.stages):
+            self.current = stage
+            if stage.done:
+                continue
+            open_outputs = [queue for queue in stage.outputs if not queue.closed]
+            insists = stage.insists or stage in self._awaited or not stage.outputs
+            if not (open_outputs or insists) or self._lost_its_ground(stage):
+                stage.finish()
+                continue
+            wanted = [queue for queue in open_outputs if queue.wanted]
+            demanded = (insists or bool(wanted)) and all(map(self._settled, stage.awaits))
+            reading = stage.wants() if demanded else None
+            for queue in stage.inputs:
+                queue.wanted = queue is reading
+            if demanded and not any(self._readers[queue].congested(queue) for queue in wanted):
+                ready.append(stage)
+        self.current = None
+        return ready[::-1]
+
+    def _settled(self, stage: Stage) -> bool:
+        return stage.done and not (isinstance(stage, WriterStage) and stage.deliveries is None)
+
+    def _lost_its_ground(self, stage: Stage) -> bool:
+        """A step that waits for a sink must not go on to read the old table in place of the new."""
+        for other in stage.awaits:
+            if isinstance(other, WriterStage) and any(each.waiting for each in other.deliveries or ()):
+                name = other.account.node.id
+                message = tr(f"Left out, since {name} was held back.", f"因 {name} 暂未写入，此步骤未运行。")
+                self.run.warn(stage.account.node.id, message)
+                return True
+        return False
+
+    def _publish_awaited(self) -> bool:
+        due = [
+            each
+            for each in self.plan.writers()
+            if each in self._awaited and each.done and not self._settled(each)
+        ]
+        for stage in due:
+            self.commit()
+            self.publish(stage)
+        return bool(due)
+
+    def _commit_due(self, now: float, progressed: bool) -> bool:
+        waiting = [stage for stage in self.plan.writers() if stage.needs_commit() and stage.inputs[0].wanted]
+        if self.run.wants_commit or any(stage.inputs[0].full or stage.inputs[0].ended for stage in waiting):
+            return True
+        if not self._dirty or now < self._committed + self._interval:
+            return False
+        passing = sum(queue.unsaved_bytes for queue in self._readers) > _PASSING_BYTES
+        return not (passing and progressed) or now > self._committed + 2 * _COMMIT_EVERY[1]
+
+    def _receive(self, seconds: float) -> bool:
+        """Act on what other threads have sent, waiting that long for the first."""
+        received = False
+        try:
+            while True:
+                action = self.run.inbox.get(block=seconds > 0 and not received, timeout=max(seconds, 0))
+                received = True
+                if action:
+                    action()
+        except Empty:
+            return received
+
+    def _report(self, ready: list[Stage], working: str | None = None) -> None:
+        now = time.monotonic()
+        if not self.report or now < self._samples[-1][0] + _PROGRESS_SECONDS:
+            return
+        pages, rows = self.run.pages.count, self.last.counts.emitted
+        then, before = self._samples[0]
+        self._samples.append((now, pages or rows))
+        rate = ((pages or rows) - before) / (now - then)
+        waiting = next(
+            filter(None, (stage.waiting_for() for stage in reversed(ready) if not stage.done)), None
+        )
+        if working:
+            waiting = tr(f"step {working}", f"步骤 {working}")
+        self.report(Progress(now - self._started, pages, rows, rate, self.failed_rows(), waiting))
+
+
+def explain(error: BaseException, stage: Stage | None) -> str:
+    """A run's error for its user. Faults of the machine get plain words."""
+    text = str(error)
+    if is_full_disk(error) and "the disk is full" not in text:
+        text = full_disk(error)
+    elif not isinstance(error, WindrowError):
+        text = f"{type(error).__name__}: {text}"
+    return str(stage.account.node.place.problem(text)) if stage else text

@@ -1,0 +1,177 @@
+"""Turns a checked graph into stages, fusing the neighbours that can run as one."""
+
+import hashlib
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from windrow.engine.graph.build import Graph, Link, Node
+from windrow.engine.graph.sites import named_sites
+from windrow.engine.runtime.accounts import Account, stamp_column
+from windrow.engine.runtime.queues import Queue
+from windrow.engine.runtime.stages.base import Run, Stage
+from windrow.engine.runtime.stages.groups import GroupStage, group_feeders, sparable
+from windrow.engine.runtime.stages.operators import OperatorStage, WriterStage
+from windrow.engine.runtime.stages.source import SourceStage
+from windrow.engine.runtime.stages.transforms import TransformStage, fusable
+from windrow.steps.base import Sink, Source, Stateful, Transform
+from windrow.steps.registry import step_groups
+
+if TYPE_CHECKING:
+    from windrow.engine.requests.hosts import Hosts
+
+QUEUE_ROWS = 50_000
+_MOST_FUSED = 50  # planning a query takes time by the square of its length
+
+
+class Plan:
+    """The stages in graph order, in the state of the last checkpoint."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.stages: list[Stage] = []
+        self.hosts: Hosts | None = None
+        graph = run.graph
+        saved = run.ledger.get("checkpoint") or {"accounts": {}, "queues": {}, "stages": {}}
+        self.accounts = {
+            id: Account(node, run.ledger, saved["accounts"].get(id), graph.variables.redact)
+            for id, node in graph.nodes.items()
+        }
+        for nodes in _stretches(graph):
+            inputs = [
+                self._connect(nodes[0], index, saved["queues"]) for index in range(len(nodes[0].inputs))
+            ]
+            accounts = [self.accounts[node.id] for node in nodes]
+            self.stages.append(self._stage(accounts, inputs, saved["stages"].get(nodes[0].id)))
+        stage_of = {account.node.id: stage for stage in self.stages for account in stage.accounts}
+        for stage in self.stages:
+            node = stage.accounts[0].node
+            stage.outputs = [queue for account in stage.accounts for queue in account.queues()]
+            stage.awaits = [stage_of[each.id] for id in node.after for each in _finishing_with(graph, id)]
+            if isinstance(stage, WriterStage):
+                stage.cautious = _may_differ(graph, node)
+            elif isinstance(stage, OperatorStage) and node.step.stops_early():
+                stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
+            elif isinstance(stage, GroupStage):
+                stage.feeders = [
+                    self.accounts[each.id] for each in group_feeders(graph, node, _feeders(graph, node))
+                ]
+                feeding = (stage_of[each.node.id] for each in sparable(node, stage.feeders))
+                stage.abandons = tuple(each.abandon for each in feeding if hasattr(each, "abandon"))
+            for feeder in stage.feeders if isinstance(stage, OperatorStage) else ():
+                feeder.stamp = stamp_column(feeder.node.id)
+
+    def save(self) -> None:
+        run = self.run
+        if self.hosts:
+            self.hosts.save()
+        stages = {each.accounts[0].node.id: {"done": each.done, "state": each.save()} for each in self.stages}
+        run.ledger.put(
+            "checkpoint",
+            {
+                "stages": stages,
+                "queues": {queue.name: queue.save() for stage in self.stages for queue in stage.inputs},
+                "accounts": {id: account.save() for id, account in self.accounts.items()},
+                "pages": [run.pages.save(), run.pages.count],
+                "warnings": run.warnings,
+            },
+        )
+
+    def writers(self) -> list[WriterStage]:
+        return [stage for stage in self.stages if isinstance(stage, WriterStage)]
+
+    def close(self) -> None:
+        for stage in self.stages:
+            stage.close()
+
+    def _connect(self, node: Node, index: int, saved: dict[str, Any]) -> Queue:
+        name, link = f"{node.id}#{index}", node.inputs[index]
+        queue = Queue(name, self.run.ledger, saved.get(name), 1 if self.run.preview else QUEUE_ROWS)
+        self.accounts[link.node].outputs[link.output].append(queue)
+        return queue
+
+    def _stage(self, accounts: list[Account], inputs: list[Queue], saved: Any) -> Stage:
+        step = accounts[0].node.step
+        arguments = (self.run, accounts, inputs, saved)
+        if isinstance(step, Source):
+            return SourceStage(*arguments)
+        if step.closes_groups():
+            return GroupStage(*arguments)
+        if isinstance(step, Stateful):
+            return WriterStage(*arguments) if isinstance(step, Sink) else OperatorStage(*arguments)
+        if isinstance(step, Transform) and not step.in_worker:
+            return TransformStage(*arguments)
+        # The rest start processes, and import what flows without them can spare.
+        if isinstance(step, Transform):
+            from windrow.engine.runtime.stages.batches import BatchStage
+
+            return BatchStage(*arguments)
+        from windrow.engine.requests.hosts import Hosts
+        from windrow.engine.runtime.stages.crawl import CrawlStage
+        from windrow.engine.runtime.stages.fetch import FetchStage
+
+        self.hosts = self.hosts or Hosts(self.run.ledger, named_sites(self.run.graph), _login(self.run.graph))
+        return (CrawlStage if accounts[0].node.name == "crawl" else FetchStage)(*arguments, self.hosts)
+
+
+def _stretches(graph: Graph) -> list[list[Node]]:
+    awaited = {id for node in graph.nodes.values() for id in node.after}
+    readers = Counter(link.node for node in graph.nodes.values() for link in node.inputs)
+    stretches: list[list[Node]] = []
+    ending_in: dict[Link, list[Node]] = {}
+    for node in graph.nodes.values():
+        stretch = ending_in.get(node.inputs[0]) if len(node.inputs) == 1 and not node.after else None
+        if stretch and stretch[-1].id not in awaited and _joins(stretch, node, readers):
+            del ending_in[node.inputs[0]]
+            stretch.append(node)
+        else:
+            stretches.append(stretch := [node])
+        ending_in[Link(node.id)] = stretch
+    return stretches
+
+
+def _joins(stretch: list[Node], node: Node, readers: Counter[str]) -> bool:
+    before = stretch[-1]
+    if step_groups().get(before.name) == step_groups().get(node.name) == "web":
+        from windrow.steps.web._page_step import PageStep
+        from windrow.steps.web._request_step import PageRequest
+
+        if isinstance(before.step, PageRequest) and isinstance(node.step, PageStep):
+            return node.step.column in (None, before.step.into)
+    return (
+        fusable(before.step) and fusable(node.step) and readers[before.id] == 1 and len(stretch) < _MOST_FUSED
+    )
+
+
+def _finishing_with(graph: Graph, id: str) -> list[Node]:
+    """A step has finished only once the sinks before it have delivered too."""
+    node = graph.nodes[id]
+    return [*(each for each in graph.ancestors(node) if isinstance(each.step, Sink)), node]
+
+
+def _may_differ(graph: Graph, node: Node) -> bool:
+    """Whether a resumed run might give the node other rows. After a sink it cannot."""
+    differing = set()
+    for each in graph.ancestors(node):
+        inherited = any(link.node in differing for link in each.inputs) and not isinstance(each.step, Sink)
+        if inherited or not each.step.repeatable():
+            differing.add(each.id)
+    return any(link.node in differing for link in node.inputs)
+
+
+def _feeders(graph: Graph, node: Node) -> list[Node]:
+    """The steps before a node that work for it alone and keep their rows' order."""
+    feeders = []
+    while len(node.inputs) == 1:
+        above = graph.nodes[node.inputs[0].node]
+        if graph.readers(above) != [node] or isinstance(above.step, Sink | Source) or above.step.needs_end():
+            break
+        feeders.append(node := above)
+    return feeders
+
+
+def _login(graph: Graph) -> str:
+    steps = [node.step for node in graph.nodes.values()]
+    headers = [getattr(step, "headers", {}).get("cookie") for step in steps]
+    return hashlib.sha256(
+        repr([headers, [getattr(step, "cookies", None) for step in steps]]).encode()
+    ).hexdigest()

@@ -1,0 +1,181 @@
+"""What every stage has, and what the stages of one run share."""
+
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from windrow.engine.graph.build import Graph, Node
+from windrow.engine.history.incremental import Known
+from windrow.engine.rerun.context import Past
+from windrow.engine.runtime.accounts import Account
+from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.queues import Queue
+from windrow.engine.workers.pool import LocalPool, Pool
+from windrow.steps.handover import Handover
+from windrow.steps.runtime import Context
+from windrow.web.pages import PageStore
+
+MAX_WARNINGS = 200
+
+
+@dataclass(frozen=True)
+class Settings:
+    serial: bool = False
+    batch_rows: int = 10**9
+    preview_rows: int | None = None  # set in a preview: about how many rows are wanted
+    dry: bool = False
+    handover: Handover | None = None  # within a job
+    full: bool = False  # incremental steps skip nothing
+    keep_rows: bool | None = None  # None keeps the last step's rows as long as they are few
+    broker: str | None = field(default=None, repr=False)  # Redis, through which other machines make requests
+
+
+@dataclass
+class Run:
+    id: str
+    folder: Path
+    graph: Graph
+    ledger: Ledger
+    settings: Settings
+    started: datetime
+    seed: int
+    pages: PageStore
+    warnings: list[str]
+    # Other threads hand the coordinator things to do, or None to wake it.
+    inbox: SimpleQueue[Callable[[], None] | None] = field(default_factory=SimpleQueue)
+    pools: dict[str, Pool] = field(default_factory=dict)
+    stopping: bool = False  # no new work is begun
+    wants_commit: bool = False  # before long work, which a stop would cut short
+    redo: dict[str, Any] | None = None  # for a retry or a replay
+
+    def __post_init__(self) -> None:
+        notes = not (self.preview or self.settings.dry or self.graph.never_ends())
+        self.past = Past(self.graph, self.folder, self.ledger, self.redo, notes=notes)
+
+    @property
+    def preview(self) -> bool:
+        return self.settings.preview_rows is not None
+
+    def pool(self, kind: str) -> Pool:
+        if kind not in self.pools:
+            size = 1 if self.settings.serial or self.preview else None
+            self.pools[kind] = LocalPool(kind, self.inbox, size)
+        return self.pools[kind]
+
+    def fetch_pool(self, *, at_home: bool) -> Pool:
+        if at_home or not self.settings.broker:
+            return self.pool("fetch")
+        if "remote" not in self.pools:
+            from windrow.engine.workers.cluster.pool import RemotePool
+
+            self.pools["remote"] = RemotePool(self.settings.broker, self.inbox, partial(self.warn, "broker"))
+        return self.pools["remote"]
+
+    def warn(self, step: str, message: str) -> None:
+        warning = f"{step}: {self.graph.variables.redact(message)}"
+        if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(warning)
+
+    def recall(self, node: Node, keys: Sequence[str]) -> list[str | None]:
+        return (
+            [None] * len(keys) if self.settings.full or self.preview else Known(self.graph, node).recall(keys)
+        )
+
+    def context(self, account: Account, saved: Any = None) -> Context:
+        node = account.node
+        return Context(
+            folder=node.site.folder,
+            workspace=node.site.workspace,
+            flow=str(self.graph.flow.path.resolve()),
+            handover=self.settings.handover or Handover.within(self.folder),
+            run_id=self.id,
+            step_id=node.id,
+            started=self.started,
+            seed=zlib.crc32(node.id.encode(), self.seed),
+            scratch=self.folder / "steps" / str(list(self.graph.nodes).index(node.id)),
+            pages=self.pages.folder,
+            inputs=node.given,
+            preview=self.preview,
+            dry=self.settings.dry,
+            saved=saved,
+            warn=partial(self.warn, node.id),
+            count=account.count,
+            first_seen=partial(self.ledger.first_seen, node.id),
+            recall=partial(self.past.recall, node.id, partial(self.recall, node)),
+        )
+
+
+class Stage:
+    """One step, or neighbours that run as one. Between calls its state is fit to be saved."""
+
+    # A sink goes on though nothing reads its rows.
+    insists = False
+
+    def __init__(self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any) -> None:
+        self.run, self.accounts, self.inputs = run, accounts, inputs
+        self.account = accounts[0]  # the step that is at work, and is named in an error
+        self.done: bool = bool(saved and saved["done"])
+        self.state: Any = saved and saved["state"]
+        self.awaits: list[Stage] = []
+        self.outputs: list[Queue] = []
+
+    def wants(self) -> Queue | None:
+        """The input that it reads now."""
+        return self.inputs[0] if self.inputs else None
+
+    def congested(self, queue: Queue) -> bool:
+        """Whether the step that feeds this input should wait."""
+        return queue.full
+
+    def advance(self) -> bool:
+        """Do a bounded amount of work, and tell whether there was any."""
+        raise NotImplementedError
+
+    def busy(self) -> bool:
+        """Whether workers have something of ours."""
+        return False
+
+    def due(self) -> float | None:
+        """The time.monotonic() at which there is work even if nothing else happens."""
+        return None
+
+    def waiting_for(self) -> str | None:
+        return None
+
+    def finish(self) -> None:
+        """End, whether the input is used up or no longer wanted."""
+        self.done = True
+        for queue in self.inputs:
+            queue.close()
+        for queue in self.outputs:
+            queue.ended = True
+
+    def complete(self) -> None:
+        """End, with the input used up."""
+        for account in self.accounts:
+            self.account = account
+            account.require_columns()
+        self.finish()
+
+    def save(self) -> Any:
+        return self.state
+
+    def close(self) -> None:
+        pass
+
+
+class Stopwatch:
+    def __init__(self, account: Account) -> None:
+        self.counts = account.counts
+
+    def __enter__(self) -> None:
+        self.start = time.perf_counter()
+
+    def __exit__(self, *error: object) -> None:
+        self.counts.seconds += time.perf_counter() - self.start

@@ -1,0 +1,150 @@
+"""Steps with state, and sinks. They run in the coordinator, one batch after another."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from windrow.engine.graph.sites import mask_urls, url_secrets
+from windrow.engine.runtime.accounts import Account
+from windrow.engine.runtime.queues import Queue
+from windrow.engine.runtime.stages.base import Run, Stage, Stopwatch
+from windrow.steps.runtime import Delivery, Operator, Outcome, Writer
+from windrow.tables.frames import ROW
+
+
+class OperatorStage(Stage):
+    def __init__(self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any) -> None:
+        super().__init__(run, accounts, inputs, saved)
+        self.state = self.state or {"operator": None, "ended": [False] * len(inputs), "stop": None}
+        self.ended: list[bool] = self.state["ended"]
+        # The steps whose rows reach no other: their failures after our last row do not count.
+        self.feeders: list[Account] = []
+        self.passed_on = [0] * len(inputs)  # where each input stood when the operator last held nothing back
+
+    @cached_property
+    def operator(self) -> Operator:
+        return self.run.past.start(self.account.node, self.run.context(self.account, self.state["operator"]))
+
+    def wants(self) -> Queue | None:
+        index = self.operator.wants(list(self.ended))
+        return None if index is None else self.inputs[index]
+
+    def advance(self) -> bool:
+        with Stopwatch(self.account):
+            if self._pull():
+                return True
+            index = self.operator.wants(list(self.ended))
+            if index is None:
+                self._stop()
+            elif self.inputs[index].drained:
+                self.ended[index] = True
+                if all(self.ended):
+                    self.account.require_columns()
+                    self.run.wants_commit |= self.account.node.step.needs_end()
+                self.operator.end(index)
+            elif self._available(self.inputs[index]):
+                self._push(index)
+                self._pull()
+            else:
+                return False
+        return True
+
+    def save(self) -> Any:
+        if "operator" in vars(self):
+            self.state["operator"] = self.operator.save()
+        return self.state
+
+    def close(self) -> None:
+        if "operator" in vars(self):
+            self.operator.close()
+
+    def _available(self, queue: Queue) -> int:
+        return len(queue)
+
+    def _pull(self) -> bool:
+        outcome = self.operator.pull()
+        if outcome is not None:
+            self.account.settle(0, outcome)
+        else:
+            self.passed_on = [queue.head for queue in self.inputs]
+        return outcome is not None
+
+    def _push(self, index: int) -> None:
+        queue = self.inputs[index]
+        most = min(self._available(queue), self.run.settings.batch_rows)
+        rows = self.account.admit(queue.peek(queue.head, queue.head + most), queue.head, index)
+        outcome = self._process(rows, index)
+        queue.release(queue.head + rows.height)
+        self.account.settle(rows.height, outcome)
+        if self.account.node.step.stops_early() and self.operator.wants(list(self.ended)) is None:
+            self._note_stop(rows, outcome)
+
+    def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
+        return self.operator.push(rows, index)
+
+    def _note_stop(self, rows: pl.DataFrame, outcome: Outcome) -> None:
+        passed = outcome.rows is not None and outcome.rows.height and outcome.rows[ROW][-1]
+        last = rows.row((outcome.stopped_at or passed or rows[ROW][0]) - rows[ROW][0], named=True)
+        self.state["stop"] = {each.node.id: last.get(each.stamp or "") for each in self.feeders}
+        self.state["stop"][self.account.node.id] = last[ROW]
+        # A page whose rows were cut off here must not count as stored.
+        self.run.ledger.put_marks(rows.filter(pl.col(ROW) > passed), stored=False)
+
+    def _stop(self) -> None:
+        for feeder in self.feeders:
+            if first_unwanted := (self.state["stop"] or {}).get(feeder.node.id):
+                feeder.forgive(first_unwanted)
+        self.finish()
+
+
+class WriterStage(OperatorStage):
+    insists = True
+
+    # Whether a resumed run may get other rows, which makes us write only rows that are in the ledger.
+    cautious = False
+
+    @property
+    def writer(self) -> Writer:
+        assert isinstance(self.operator, Writer)
+        return self.operator
+
+    @property
+    def deliveries(self) -> list[Delivery] | None:
+        found = self.state.get("deliveries")
+        return None if found is None else [Delivery(**each) for each in found]
+
+    @property
+    def begun(self) -> bool:
+        """Whether a checkpoint holds the writer's first state."""
+        return bool(self.state.get("begun"))
+
+    def needs_commit(self) -> bool:
+        """Whether it can go on only after a checkpoint."""
+        return not self.done and len(self.inputs[0]) > 0 and not self._available(self.inputs[0])
+
+    def deliver(self, deliveries: list[Delivery]) -> None:
+        self.state["deliveries"] = [asdict(each) for each in deliveries]
+
+    def save(self) -> Any:
+        self.state["begun"] = self.begun or "operator" in vars(self)
+        return super().save()
+
+    def _available(self, queue: Queue) -> int:
+        if not self.begun:
+            return 0
+        return queue.committed - queue.head if self.cautious else len(queue)
+
+    def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
+        masked = mask_urls(rows, self._hidden)
+        outcome = self.writer.push(masked, index)
+        if outcome.rows is not None:
+            self.run.ledger.put_marks(outcome.rows, stored=True)
+        if masked is not rows and outcome.rows is not None:
+            outcome.rows = rows.filter(pl.col(ROW).is_in(outcome.rows[ROW].implode()))
+        return outcome
+
+    @cached_property
+    def _hidden(self) -> dict[str, str]:
+        return url_secrets(self.run.graph)

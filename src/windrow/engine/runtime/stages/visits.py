@@ -1,0 +1,140 @@
+"""What the stages that make requests share: rows become tasks, and visits become rows again."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from windrow.engine.graph.sites import note_tokens, url_secrets
+from windrow.engine.requests.hosts import Hosts
+from windrow.engine.requests.recording_scheduler import KeptRequests
+from windrow.engine.runtime.accounts import Account
+from windrow.engine.runtime.queues import Queue
+from windrow.engine.runtime.stages.base import Run, Stage
+from windrow.errors import WindrowError
+from windrow.steps.web._page_step import PageStep, page_column
+from windrow.steps.web._request_step import PageRequest, RequestStep
+from windrow.tables import frames
+from windrow.tables.frames import CAUSE, FETCHED, PAGE
+from windrow.web import urls
+from windrow.web.http.request import fill_url
+from windrow.web.messages import Visit
+
+# Rows are passed on in batches, since each batch costs the later steps some milliseconds.
+_RELEASE_SECONDS = 0.1
+
+
+class VisitStage(Stage):
+    """A step that makes requests, and perhaps the step that reads its pages right away."""
+
+    def __init__(
+        self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any, hosts: Hosts
+    ) -> None:
+        super().__init__(run, accounts, inputs, saved)
+        node = self.account.node
+        assert isinstance(node.step, RequestStep)
+        self.step, self.hosts, (self.queue,) = node.step, hosts, inputs
+        self.context = run.context(self.account)
+        self.spec = self.step.spec(self.context)
+        self.spec.first_hand = not any(
+            isinstance(each.step, RequestStep) for each in run.graph.ancestors(node)
+        )
+        self.spec.hidden = url_secrets(run.graph, passwords=False)  # a page's links need its password
+        self.reader = accounts[1].node.step if len(accounts) > 1 else None
+        if isinstance(self.reader, PageStep):
+            self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
+        self.requests = KeptRequests(run, hosts, self.spec, node, self.accept)
+        self._token_columns = self.step.token_columns()
+        self.releasable = False
+        self._released_at = 0.0
+        if not self.done:
+            self.requests.pool.warm(self.step.pace()[0] // 8 + 1)
+
+    def accept(self, visit: Visit) -> bool:
+        """Take a task's final visit, and tell whether to go on to its successor."""
+        raise NotImplementedError
+
+    def busy(self) -> bool:
+        return not self.done and self.requests.active > 0
+
+    def due(self) -> float | None:
+        times = [self.requests.next_start, self.releasable and self._released_at + _RELEASE_SECONDS]
+        return min(filter(None, times), default=None)
+
+    def waiting_for(self) -> str | None:
+        return self.requests.waiting_for()
+
+    def finish(self) -> None:
+        self.requests.cancelled = True
+        super().finish()
+
+    def time_to_release(self) -> bool:
+        now = time.monotonic()
+        hurry = not self.requests.active or self.run.preview
+        if not self.releasable or (now < self._released_at + _RELEASE_SECONDS and not hurry):
+            return False
+        self._released_at = now
+        return True
+
+    def cells(self, rows: pl.DataFrame) -> list[dict[str, Any]]:
+        """What the templates read of each row."""
+        wanted = (_cell(name, rows.schema[name]) for name in self.step.reads(0))
+        cells = rows.select(wanted)
+        if self._token_columns:
+            note_tokens(self.run.ledger, cells.select(map(frames.col, self._token_columns)))
+        return cells.to_dicts() or [{}] * rows.height
+
+    def address(self, values: dict[str, Any]) -> str:
+        """Raises BadUrl."""
+        url = fill_url(self.spec.url, values, self.spec.encoding)
+        if self.spec.first_hand:
+            self.hosts.name(urls.origin(url))
+        return url
+
+    def judge(self, visit: Visit, row: int) -> None:
+        """Stopping before a failure is in the ledger lets a resumed run try the page again."""
+        if visit.error and visit.url not in visit.error:
+            visit.error = f"{visit.url}: {visit.error}"
+        for account, cause in zip(self.accounts, (visit.error, not visit.void and visit.fault), strict=False):
+            if cause and account.node.on_error == "stop":
+                raise WindrowError(str(account.node.place.problem(str(account.stop_at(row + 1, cause)))))
+
+    def pass_on(self, rows: pl.DataFrame, visits: Sequence[Visit]) -> None:
+        """Each visit with the input row that it belongs to."""
+        account = self.accounts[0]
+        rows = (
+            rows.with_columns(pl.Series(PAGE, [visit.page for visit in visits], dtype=pl.Int64))
+            if isinstance(self.step, PageRequest)
+            else rows
+        )
+        if any(visit.error for visit in visits):
+            causes = pl.Series(CAUSE, [visit.error for visit in visits], dtype=pl.String)
+            account.fail(rows.with_columns(causes).filter(causes.is_not_null()))
+        wanted = [not (visit.error or visit.void or visit.unchanged) for visit in visits]
+        good = [visit for visit, yields in zip(visits, wanted, strict=True) if yields]
+        if not good:
+            return
+        rows = rows.filter(pl.Series(wanted)).with_columns(*self._made(good))
+        account.emit(rows)
+        if isinstance(self.reader, PageStep):
+            reading = self.accounts[1]
+            rows = reading.admit(rows, reading.counts.rows_in)
+            found, faults = [visit.rows for visit in good], [visit.fault for visit in good]
+            reading.settle(rows.height, self.reader.assemble(rows, found, faults, self.reader_context))
+
+    def _made(self, visits: list[Visit]) -> Iterator[pl.Series | pl.Expr]:
+        if isinstance(self.step, PageRequest):
+            yield pl.Series("page_url", [visit.url for visit in visits])
+            yield pl.Series(FETCHED, [int(visit.fetched * 1e6) for visit in visits]).cast(
+                pl.Datetime("us", "UTC")
+            )
+            if self.step.into:
+                yield pl.col(PAGE).alias(page_column(self.step.into))
+        if column := self.step.text_column():
+            yield pl.Series(column, [visit.text for visit in visits], dtype=pl.String)
+
+
+def _cell(name: str, dtype: pl.DataType) -> pl.Expr:
+    value = frames.col(name)
+    return value if dtype.is_integer() or dtype == pl.Boolean else frames.as_text(value, dtype).alias(name)

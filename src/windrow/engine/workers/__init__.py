@@ -1,0 +1,1 @@
+"""The processes that fetch pages and run scripts, on this machine or on others."""

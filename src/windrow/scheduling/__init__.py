@@ -1,0 +1,1 @@
+"""Unattended work: the queue of runs, schedules and alerts."""

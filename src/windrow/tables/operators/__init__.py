@@ -1,0 +1,1 @@
+"""Work on whole tables in bounded memory: sorting, grouping, matching and comparing."""

@@ -1,0 +1,88 @@
+"""Groups spellings that are nearly equal."""
+
+import math
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, chain, pairwise
+
+from rapidfuzz import process
+from rapidfuzz.distance import Indel
+
+from windrow.tables.progress import pulse
+
+# Punctuation and spaces, but not the signs that change a meaning, as in C++, C# or 1.5.
+_NOISE = re.compile(r"(?<![0-9])[^\w+#]|[^\w+#](?![0-9])|_")
+_NUMERALS = re.compile(r"-?[0-9]+|[〇零一二三四五六七八九十]+")
+_SAMPLE = 20_000  # texts from which to learn which letter tends to follow which
+_PIECE = 6  # the most letters of a piece that are indexed
+
+
+def merges(counts: Mapping[str, int], similarity: float) -> dict[str, str]:
+    """Each spelling that should change, with the commonest spelling near it. Ties go to the earliest."""
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for text in counts:
+        spellings[_plain(text)].append(text)
+    leaders = _Leaders(list(spellings), similarity)
+    changes: dict[str, str] = {}
+    for plain in sorted(spellings, key=lambda plain: -sum(counts[text] for text in spellings[plain])):
+        pulse()
+        # Values are compared with leaders only, so a chain of small steps cannot link two distant ones.
+        best = max(spellings[leaders.nearest(plain)], key=counts.__getitem__)
+        changes |= {text: best for text in spellings[plain] if text != best}
+    return changes
+
+
+class _Leaders:
+    """Texts that others merge into, indexed so that few are ever compared.
+
+    A text that may take k edits is cut into k + 1 pieces: whatever is near it holds one of them whole.
+    """
+
+    def __init__(self, texts: list[str], similarity: float) -> None:
+        sample = [f" {text}" for text in texts[:: len(texts) // _SAMPLE + 1]]
+        self.letters = Counter(chain.from_iterable(sample))
+        self.pairs = Counter(chain.from_iterable(map(pairwise, sample)))
+        self.similarity = similarity - 1e-6  # RapidFuzz rounds its cut-off
+        self.texts: list[str] = []
+        self.index: dict[str, list[int]] = {}
+
+    def nearest(self, text: str) -> str:
+        """The leader that the text is most like. If none is near enough, it becomes one."""
+        numerals = " ".join(_NUMERALS.findall(text)) + ":"
+        pieces = (text[i : i + size] for size in range(1, _PIECE + 1) for i in range(len(text) - size + 1))
+        places = set().union(*(self.index.get(numerals + piece, ()) for piece in pieces))
+        near = [self.texts[place] for place in sorted(places)]
+        found = process.extractOne(
+            text, near, scorer=Indel.normalized_similarity, score_cutoff=self.similarity
+        )
+        if found is not None:
+            return found[0]
+        for piece in self._pieces(text):
+            self.index.setdefault(numerals + piece, []).append(len(self.texts))
+        self.texts.append(text)
+        return text
+
+    def _pieces(self, text: str) -> Iterator[str]:
+        """Cut to share out the unexpected letters evenly, so that 有限公司 is never a piece by itself."""
+        count = min(len(text), int(2 * len(text) * (1 - self.similarity) / self.similarity) + 1)
+        odds = ((self.letters[pair[0]] + 100) / (self.pairs[pair] + 1) for pair in pairwise(f" {text}"))
+        weight = [0, *accumulate(map(math.log, odds))]
+        start = 0
+        for piece in range(1, count + 1):
+            share = weight[-1] * piece / count
+            even = bisect_left(weight, share)
+            even -= even > 0 and share - weight[even - 1] < weight[min(even, len(text))] - share
+            stop = min(max(even, start + 1), len(text) - (count - piece))
+            size = min(_PIECE, stop - start)
+            first = max(range(start, stop - size + 1), key=lambda i: weight[i + size] - weight[i])
+            yield text[first : first + size]
+            start = stop
+
+
+def _plain(text: str) -> str:
+    folded = unicodedata.normalize("NFKC", text).casefold().strip()
+    sign = "-" if re.match("-[0-9]", folded) else ""
+    return sign + _NOISE.sub("", folded) or text

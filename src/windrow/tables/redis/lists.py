@@ -1,0 +1,141 @@
+"""Taking from and adding to Redis lists, in ways that survive a kill. Each script is one atomic change."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from windrow.errors import WindrowError
+from windrow.language import tr
+from windrow.tables.redis.server import RedisServer
+
+Side = Literal["left", "right"]
+
+# KEYS: the list, the items held, and their owner: a hash of the run, and of the position of the first.
+_TAKE = """
+local run, position, count, pop = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
+local owner = redis.call('hget', KEYS[3], 'run')
+if owner ~= run then
+  if owner and ARGV[5] == 'known' then return false end
+  redis.call('llen', KEYS[1]) -- fails, leaving nothing behind, if the key is no list
+  redis.call('hmset', KEYS[3], 'run', run, 'first', position)
+end
+local held = redis.call('llen', KEYS[2])
+local start = position - redis.call('hget', KEYS[3], 'first')
+if start > held then -- Redis has gone back to an older snapshot
+  start = held
+  redis.call('hset', KEYS[3], 'first', position - held)
+end
+for _ = held + 1, start + count do
+  local item = redis.call(pop, KEYS[1])
+  if not item then break end
+  redis.call('rpush', KEYS[2], item)
+end
+return redis.call('lrange', KEYS[2], start, start + count - 1)
+"""
+_RELEASE = """
+local run, position, push = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+if redis.call('hget', KEYS[3], 'run') ~= run then return end
+local done = position - redis.call('hget', KEYS[3], 'first')
+if done > 0 then
+  redis.call('ltrim', KEYS[2], done, -1)
+  redis.call('hset', KEYS[3], 'first', position)
+end
+if push == '' then return end
+for _ = 1, redis.call('llen', KEYS[2]) do
+  redis.call(push, KEYS[1], redis.call('rpop', KEYS[2]))
+end
+redis.call('del', KEYS[3])
+"""
+# KEYS: the list, and the count of the items that the run has added to it.
+_ADD = """
+local position, push = tonumber(ARGV[1]), ARGV[2]
+local added = tonumber(redis.call('get', KEYS[2]) or 0)
+local first = 3 + math.max(added - position, 0)
+if first <= #ARGV then
+  redis.call(push, KEYS[1], unpack(ARGV, first))
+  redis.call('set', KEYS[2], position + #ARGV - 2)
+end
+return added
+"""
+MOST_AT_ONCE = 1000  # Lua's `unpack` takes a few thousand
+
+
+@dataclass
+class Taker:
+    """Moves items to a list of its own, where they stay until released. Positions count a run's items.
+
+    That list belongs to `reader`, not to the run, so a run that starts over begins with what is left there.
+    """
+
+    server: RedisServer
+    key: str
+    side: Side
+    reader: str
+    run: str
+    begun: bool = False
+
+    def peek(self) -> Iterator[list[bytes]]:
+        """The items that a new run would take, left where they are."""
+        with self.server.talking() as client:
+            for key, step in ((self._keys[1], 1), (self.key, 1 if self.side == "left" else -1)):
+                for start in range(0, client.llen(key), MOST_AT_ONCE):
+                    last = start + MOST_AT_ONCE - 1
+                    yield client.lrange(key, *((start, last) if step == 1 else (~last, ~start)))[::step]
+
+    def take(self, position: int) -> list[bytes]:
+        known = "known" if self.begun or position else "new"
+        items = self._script(_TAKE, position, MOST_AT_ONCE, f"{self.side[0]}pop", known)
+        if items is None:
+            raise WindrowError(
+                tr(
+                    f'Another run of this flow has taken over reading "{self.key}".',
+                    f"此流程的另一次运行已接手读取“{self.key}”。",
+                )
+            )
+        self.begun = True
+        return list(items)
+
+    def held_before(self, position: int) -> list[bytes]:
+        """The last few of the items before a position that are not released."""
+        _, held, owner = self._keys
+        with self.server.talking() as client:
+            count = position - int(client.hget(owner, "first") or position)
+            return list(client.lrange(held, max(count - MOST_AT_ONCE, 0), count - 1)) if count > 0 else []
+
+    def release(self, position: int, *, put_back_rest: bool = False) -> None:
+        self._script(_RELEASE, position, f"{self.side[0]}push" if put_back_rest else "")
+
+    @property
+    def _keys(self) -> tuple[str, str, str]:
+        return self.key, f"{self.key}:windrow:{self.reader}:held", f"{self.key}:windrow:{self.reader}"
+
+    def _script(self, script: str, *arguments: object) -> Any:
+        with self.server.talking() as client:
+            return client.eval(script, 3, *self._keys, self.run, *arguments)
+
+
+@dataclass
+class Adder:
+    """Adds each of a run's items once, however often it is given."""
+
+    server: RedisServer
+    key: str
+    side: Side
+    run: str
+
+    def add(self, position: int, items: list[bytes]) -> int:
+        """Returns how many items Redis had had from the run before."""
+        with self.server.talking() as client:
+            return int(client.eval(_ADD, 2, self.key, self._mark, position, f"{self.side[0]}push", *items))
+
+    def forget(self) -> None:
+        with self.server.talking() as client:
+            client.delete(self._mark)
+
+    def check(self) -> None:
+        with self.server.talking() as client:
+            client.llen(self.key)
+
+    @property
+    def _mark(self) -> str:
+        return f"{self.key}:windrow:{self.run}:added"

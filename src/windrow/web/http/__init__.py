@@ -1,0 +1,1 @@
+"""Making requests: the client, sessions, logins, proxies and the guard of private addresses."""

@@ -1,0 +1,215 @@
+"""Requests as a careful visitor makes them: redirects, cookies, robots.txt and whom to trust."""
+
+import asyncio
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from urllib.parse import quote
+
+from windrow.language import tr
+from windrow.web import urls
+from windrow.web.failure import EndlessRedirects, FetchFailure, Forbidden, ProxyFailure
+from windrow.web.http import robots
+from windrow.web.http.client import Client, Cookies, Response
+from windrow.web.http.proxies import Proxies
+from windrow.web.http.request import DEFAULT_HEADERS, Request, carries_secret
+from windrow.web.messages import FetchSpec, Knowledge
+from windrow.web.pages import Page
+from windrow.web.urls import Origin
+
+MAX_REDIRECTS = 20
+MAX_RETRY_AFTER = 3600
+_ROBOTS_BYTES = 512_000
+_REDIRECTS = (301, 302, 303, 307, 308)
+_TRANSIENT = (408, 425, 500, 502, 503, 504, 520, 521, 522, 523, 524)
+
+
+class Memory:
+    """What one worker knows during one run. It can be rebuilt from the coordinator's `Knowledge`."""
+
+    def __init__(self) -> None:
+        self.cookies = Cookies()
+        self.robots: dict[Origin, robots.Rules] = {}
+        self.named: set[Origin] = set()
+        self.named_hosts: set[str] = set()
+        self.logins: dict[str, float] = {}
+        self.login_lock = asyncio.Lock()
+        self.learned = Knowledge()
+        self.warnings: list[str] = []
+
+    def absorb(self, news: Knowledge) -> None:
+        for origin in news.named:
+            self.name(origin)
+        self.robots |= {origin: robots.Rules(text) for origin, text in news.robots}
+        self.logins |= news.logins
+        for url, header in news.cookies:
+            self.cookies.add(url, urls.origin(url), header)
+
+    def name(self, origin: Origin) -> None:
+        self.named |= {origin, secured(origin)}
+        self.named_hosts.add(origin.host)
+
+    def take_news(self) -> Knowledge:
+        news, self.learned = self.learned, Knowledge()
+        return news
+
+
+def secured(origin: Origin) -> Origin:
+    return Origin("https", origin.host, 443) if origin.port == 80 else origin
+
+
+class Session:
+    def __init__(self, spec: FetchSpec, memory: Memory) -> None:
+        self.spec = spec
+        self.memory = memory
+        self.client = Client(
+            memory.cookies,
+            timeout=spec.timeout,
+            max_bytes=spec.max_bytes,
+            verify=spec.verify,
+            streams=spec.streams,
+        )
+        self.proxies = Proxies(spec.proxies, memory.warnings.append)
+        self._carries_secret = carries_secret(spec)
+        self._given_cookies: set[Origin] = set()
+        self._robots_locks: dict[Origin, asyncio.Lock] = {}
+
+    async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:
+        """The page at the end of any redirects, whatever its status. Raises FetchFailure."""
+        origin = urls.origin(url)
+        if first_hand and origin not in self.memory.named:
+            self.memory.name(origin)
+        if self._carries_secret and origin not in self.memory.named:
+            raise FetchFailure(
+                tr(
+                    f"the request holds a secret, and the flow does not name {origin.host}. "
+                    'To send it there, list the site under "trust" in "http"',
+                    f"请求中含有密钥，而流程未指定 {origin.host}。如需发送，请把该网站列入“http”的“trust”",
+                )
+            )
+        return await self.exchange(url, request, obey_robots=self.spec.robots)
+
+    async def exchange(self, url: str, request: Request, *, obey_robots: bool) -> Page:
+        """Through the first proxy that works, if there are any."""
+        while True:
+            proxy = self.proxies.choose()
+            try:
+                final, response = await self._follow(url, request, proxy, obey_robots)
+            except FetchFailure as failure:
+                if failure.transient:
+                    self.proxies.rest(proxy, str(failure))
+                if isinstance(failure, ProxyFailure) and self.proxies.any_fit():
+                    continue
+                raise
+            if response.status in (403, 429):
+                self.proxies.rest(proxy, f"HTTP {response.status}")
+            else:
+                self.proxies.worked(proxy)
+            kind = response.header("content-type").decode("latin-1")
+            return Page(
+                final,
+                response.body,
+                kind,
+                response.status,
+                time.time(),
+                header=response.header,
+                header_names=response.header_names,
+            )
+
+    async def _follow(
+        self, url: str, request: Request, proxy: str | None, obey_robots: bool
+    ) -> tuple[str, Response]:
+        method, body = request.method, request.body
+        first = origin = urls.origin(url)
+        for _ in range(MAX_REDIRECTS + 1):
+            if obey_robots:
+                await self._ask_robots(url, origin, request)
+            headers = request.headers
+            at_home = origin == first or origin == secured(first)
+            if at_home and origin in self.memory.named:
+                headers = headers | request.credentials
+                self._give_cookies(url, origin)
+            private = origin.host in self.memory.named_hosts
+            response = await self.client.send(
+                method, url, origin, headers, body, proxy=proxy, allow_private=private, into=request.into
+            )
+            if proxy and response.status == 407:
+                raise ProxyFailure(
+                    tr("the proxy refused our password", "代理拒绝了用户名或密码"), transient=True
+                )
+            self.memory.learned.cookies += [(url, header) for header in response.cookies()]
+            location = response.status in _REDIRECTS and response.header("location")
+            if not (location and request.redirects):
+                return url, response
+            try:
+                # Bytes are escaped as they are, so a GBK address reaches the server as GBK.
+                url = urls.normalise(urls.absolute(url, quote(location, safe=bytes(range(33, 127)))))
+            except urls.BadUrl as error:
+                raise FetchFailure(tr(f"it redirects, but {error}", f"发生了重定向，但{error}")) from None
+            origin = urls.origin(url)
+            if response.status < 307 and method != "HEAD":
+                method, body = "GET", None
+            elif body is not None and origin not in (first, secured(first)):
+                raise FetchFailure(
+                    tr(
+                        f"it asks to send the body on to {origin.host}",
+                        f"重定向要求把请求体转发给 {origin.host}",
+                    )
+                )
+        raise EndlessRedirects(tr(f"more than {MAX_REDIRECTS} redirects", f"重定向超过 {MAX_REDIRECTS} 次"))
+
+    def _give_cookies(self, url: str, origin: Origin) -> None:
+        if origin not in self._given_cookies:
+            self._given_cookies.add(origin)
+            for name, value in self.spec.cookies.items():
+                self.memory.cookies.add_default(url, origin, name, value)
+
+    async def _ask_robots(self, url: str, origin: Origin, request: Request) -> None:
+        if origin not in self.memory.robots:
+            async with self._robots_locks.setdefault(origin, asyncio.Lock()):
+                if origin not in self.memory.robots:
+                    text = await self._read_robots(url, request)
+                    self.memory.robots[origin] = robots.Rules(text)
+                    self.memory.learned.robots.append((origin, text))
+        if not self.memory.robots[origin].allow(url):
+            raise Forbidden(
+                tr(
+                    'robots.txt forbids it. If you may ignore that, set "robots: false" in "http"',
+                    "网站的 robots.txt 禁止抓取。如确有权限，可在“http”中设置“robots: false”",
+                )
+            )
+
+    async def _read_robots(self, url: str, request: Request) -> str:
+        """As RFC 9309 has it: a missing file allows everything, and one that cannot be had, nothing."""
+        headers = {**DEFAULT_HEADERS, "user-agent": request.headers.get("user-agent", robots.AGENT)}
+        address = urls.absolute(url, "/robots.txt")
+        try:
+            page = await self.exchange(address, Request("GET", headers, {}, None), obey_robots=False)
+        except EndlessRedirects:
+            return ""  # it counts as missing
+        if page.status >= 500 or page.status == 429:
+            failure = status_failure(page)
+            raise FetchFailure(f"robots.txt: {failure}", transient=True, pause=failure.pause)
+        return page.text[:_ROBOTS_BYTES] if page.status < 300 else ""
+
+
+def status_failure(page: Page) -> FetchFailure:
+    status, retry_after = page.status, _retry_after(page)
+    if retry_after is not None and retry_after > MAX_RETRY_AFTER:
+        wait = f"{retry_after / 3600:.1f}"
+        return FetchFailure(
+            tr(f"HTTP {status}, and asked to wait {wait} h", f"HTTP {status}，要求等待 {wait} 小时")
+        )
+    if status == 429 or (status == 503 and retry_after is not None):
+        return FetchFailure(f"HTTP {status}", pause=retry_after or 0.0)
+    return FetchFailure(f"HTTP {status}", transient=status in _TRANSIENT)
+
+
+def _retry_after(page: Page) -> float | None:
+    value = page.header("retry-after").decode("latin-1").strip()
+    with suppress(ValueError, OverflowError):
+        seconds = (
+            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        )
+        return max(0.0, seconds)
+    return None

@@ -1,0 +1,1 @@
+"""Reading pages: HTML, selectors, pagers and block pages."""

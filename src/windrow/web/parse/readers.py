@@ -1,0 +1,46 @@
+"""Readers turn a page into rows. They run in the worker that fetched it, so it is parsed once."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from windrow.language import tr
+from windrow.web.failure import PageFault
+from windrow.web.pages import Page
+from windrow.web.parse import blocks
+from windrow.web.parse.selectors import Extractor
+from windrow.web.parse.tailored import TailoredExtractor
+
+
+class PageReader(Protocol):
+    def rows(self, page: Page) -> list[list[Any]]:
+        """Each row has a text, or None, per field. Raises PageFault."""
+
+
+class FieldReader:
+    """`extract`: selectors, and the rules for when finding nothing is a failure."""
+
+    def __init__(
+        self, each: str | None, fields: Mapping[str, str], allow_empty: bool, *tailoring: Any
+    ) -> None:
+        self.extractor = (
+            TailoredExtractor(each, fields, *tailoring) if any(tailoring) else Extractor(each, fields)
+        )
+        self.each = each
+        self.allow_empty = allow_empty
+
+    def rows(self, page: Page) -> list[list[Any]]:
+        rows = self.extractor.rows(page)
+        if self.allow_empty or not page.fetched:
+            return rows
+        if any(map(any, rows)):
+            if self.each is None and blocks.passes_for_data(page, rows[0]):
+                raise PageFault(blocks.describe(page, tr("only a notice was found", "只提取到一条提示")))
+            return rows
+        if rows:
+            raise PageFault(blocks.describe(page, tr("every field is empty", "所有字段均为空")))
+        # A search with no results is no failure, but a hole in a pager is.
+        notices = (blocks.blocked, blocks.asks_for_login, blocks.api_error)
+        if page.number > 1 or page.has_next or any(notice(page) for notice in notices):
+            finding = tr(f'"{self.each}" matches nothing', f"“{self.each}”没有匹配到任何内容")
+            raise PageFault(blocks.describe(page, finding))
+        return rows

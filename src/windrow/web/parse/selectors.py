@@ -1,0 +1,229 @@
+"""The selector language: CSS, XPath and JSON paths."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from windrow.language import tr
+from windrow.web.failure import PageFault
+from windrow.web.pages import Page
+from windrow.web.parse import html
+
+_PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
+_XPATH_MARKUP = re.compile(r"(?<!self)(?<!ancestor)(?<!parent)(?<!child)(?<!descendant)::(html|outer_html)$")
+_XPATH_LINK = re.compile(
+    r"(?:@(?:href|src)|img/@data-(?:src|original|lazy[\w-]*))\s*\)?\s*(?:\[[^\]]*\]\s*)?$"
+)
+_LINK_ATTRIBUTES = frozenset({"href", "src"})
+_LAZY_SOURCE = re.compile(
+    r"data-(?:src|original|lazy[\w-]*)"
+)  # where an image that loads late keeps its address
+# Quoted text is matched first, so that it is left alone.
+_CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(?=tr(?![\w-]))""")
+_XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
+_JSON = msgspec.json.Encoder(enc_hook=lambda number: msgspec.Raw(str(number)))
+_EMPTY = html.parse("<p>")
+
+
+class BadSelector(ValueError):
+    pass
+
+
+class Selector:
+    """Finds nodes, or values, under a node of a page."""
+
+    names_value = False  # as "::attr(x)" does, where otherwise an element is meant
+    attribute: str | None = None
+    markup: str | None = None  # "html" or "outer_html"
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def nodes(self, scope: Any) -> list[Any]:
+        raise NotImplementedError
+
+    def value(self, node: Any, page: Page) -> Any:
+        raise NotImplementedError
+
+    def root(self, page: Page) -> Any:
+        return page.document
+
+    def values(self, scope: Any, page: Page) -> list[Any]:
+        return [value for node in self.nodes(scope) if (value := self.value(node, page)) is not None]
+
+    def first(self, scope: Any, page: Page) -> Any:
+        """The first match's value, or None."""
+        values = (self.value(node, page) for node in self.nodes(scope))
+        return next((value for value in values if value is not None), None)
+
+
+class _Css(Selector):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        pseudo = _PSEUDO.search(text)
+        self.attribute = pseudo[3] if pseudo else None
+        self.names_value = bool(pseudo)
+        self.markup = pseudo[2] if pseudo and pseudo[2].endswith("html") else None
+        css = text[: pseudo.start()] if pseudo else text
+        # A browser puts a tbody between a table and its rows, where the page's source has none.
+        css = _CSS_ROWS.sub(lambda match: match[1] or f"{match[2]} > * > ", css)
+        self.css = f":scope {css}" if css.startswith(">") else css
+        if self.css:
+            _EMPTY.select(self.css)
+
+    def nodes(self, scope: html.Node) -> list[Any]:
+        if not self.css:
+            return [scope]
+        # As in Scrapy, a field may name the very element that `each` matched.
+        return scope.select(self.css) or ([scope] if scope.matches(self.css) else [])
+
+    def value(self, node: html.Node, page: Page) -> str | None:
+        if self.attribute is None:
+            return _content(node, self.markup)
+        if not isinstance(node, html.Element):
+            return None
+        found = node.attr(self.attribute)
+        if found and (
+            self.attribute in _LINK_ATTRIBUTES
+            or (node.tag == "img" and _LAZY_SOURCE.fullmatch(self.attribute))
+        ):
+            return page.link(found.strip())
+        return found and found.strip()
+
+    def first(self, scope: html.Node, page: Page) -> Any:
+        node = scope.select_one(self.css) if self.css else None
+        value = None if node is None else self.value(node, page)
+        return super().first(scope, page) if value is None else value
+
+
+class _XPath(Selector):
+    def __init__(self, text: str, within_record: bool) -> None:
+        super().__init__(text)
+        if pseudo := _XPATH_MARKUP.search(text):
+            text, self.markup = text[: pseudo.start()], pseudo[1]
+        path = _XPATH_ROWS.sub(lambda match: match[1] or f"{match[2]}/*/", text)
+        # In a record, "//p" would give every row the first <p> of the whole page.
+        self.path = html.XPath(f".{path}" if within_record and path.startswith("//") else path)
+        self.is_link = bool(_XPATH_LINK.search(text))
+        self.path(_EMPTY)
+
+    def nodes(self, scope: html.Node) -> list[Any]:
+        try:
+            found = self.path(scope)
+        except (ValueError, TypeError) as error:  # a predicate is checked only once a node reaches it
+            raise PageFault(f'"{self.text}": {error}') from None
+        return found if isinstance(found, list) else [found]
+
+    def value(self, node: Any, page: Page) -> str | None:
+        if isinstance(node, html.Node):
+            return _content(node, self.markup)
+        if isinstance(node, bool):
+            return str(node).lower()
+        if isinstance(node, float):
+            return f"{node:.15g}"
+        text: str = node.strip()
+        # The white space between tags is a text node too, but never the one that is meant.
+        return (page.link(text) if self.is_link else text) if text else None
+
+
+class _JsonPath(Selector):
+    def __init__(self, text: str) -> None:
+        from windrow.flow.json_paths import JsonPath
+
+        super().__init__(text)
+        self.path = JsonPath(text)
+
+    def root(self, page: Page) -> Any:
+        return page.data
+
+    def nodes(self, scope: Any) -> list[Any]:
+        return self.path.items(scope)
+
+    def value(self, node: Any, page: Page) -> str | None:
+        if node is None or isinstance(node, str):
+            return node
+        return _JSON.encode(node).decode()
+
+    def first(self, scope: Any, page: Page) -> str | None:
+        return self.value(self.path.get(scope) if self.path.single else self.path.find(scope) or None, page)
+
+
+def _content(node: html.Node, markup: str | None) -> str:
+    if markup is None:
+        return html.text_of(node)
+    return node.inner_html.strip() if markup == "html" else node.html
+
+
+def is_xpath(text: str) -> bool:
+    return text.startswith(("/", "./", "../", "(", "@")) or text in (".", "..")
+
+
+def compile_selector(text: str, *, within_record: bool = False) -> Selector:
+    text = text.strip()
+    try:
+        if not text:
+            raise ValueError(tr("it is empty", "内容为空"))
+        if text.startswith("$"):
+            return _JsonPath(text)
+        return _XPath(text, within_record) if is_xpath(text) else _Css(text)
+    except (ValueError, TypeError) as error:
+        if text.startswith("$"):
+            raise BadSelector(str(error)) from None
+        kind = "XPath" if is_xpath(text) else "CSS"
+        hint = ""
+        if kind == "CSS" and ":contains" in text:
+            example = '//li[contains(., "…")]'
+            hint = tr(f" CSS cannot match text. Write {example}.", f" CSS 不能按文字匹配，请写 {example}。")
+        elif kind == "CSS" and re.search(r"/|\[@|\(\)", text):
+            hint = tr(" XPath must start with /, ./, ( or @.", " XPath 须以 /、./、( 或 @ 开头。")
+        raise BadSelector(
+            tr(f'"{text}" is not valid {kind}: {error}.{hint}', f"“{text}”不是有效的 {kind}：{error}。{hint}")
+        ) from None
+
+
+class Extractor:
+    """Rows from a page: one per match of `each`, or one for the whole page."""
+
+    def __init__(self, each: str | None, fields: Mapping[str, str]) -> None:
+        self.each = compile_selector(each) if each else None
+        self.fields = [compile_selector(text, within_record=bool(each)) for text in fields.values()]
+        if self.each and any(
+            isinstance(one, _JsonPath) != isinstance(self.each, _JsonPath) for one in self.fields
+        ):
+            raise BadSelector(
+                tr(
+                    '"each" and its fields must all be JSON paths, which start with $, or none of them.',
+                    "“each”与各字段须全部是 JSON 路径（以 $ 开头），或全部不是。",
+                )
+            )
+
+    def rows(self, page: Page) -> list[list[Any]]:
+        """Each row has a value, or None, for every field."""
+        if self.each is None:
+            return [[self.cell(field, field.root(page), page) for field in self.fields]]
+        records = self.each.nodes(self.each.root(page))
+        if not isinstance(self.each, _JsonPath) and not all(isinstance(one, html.Node) for one in records):
+            raise PageFault(tr('"each" must select elements, not text', "“each”须选中元素，而不是文字"))
+        return [[self.cell(field, record, page) for field in self.fields] for record in records]
+
+    def cell(self, field: Selector, scope: Any, page: Page) -> Any:
+        return field.first(scope, page)
+
+
+class Expectation:
+    """What a good page has: a selector that matches, or else a text that it shows."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.selector: Selector | None = None
+        with suppress(BadSelector):
+            self.selector = compile_selector(text)
+
+    def met_by(self, page: Page) -> bool:
+        with suppress(PageFault):
+            if self.selector and self.selector.nodes(self.selector.root(page)):
+                return True
+        return self.text in html.text_of(page.document)

@@ -1,0 +1,146 @@
+"""Saving responses as files, under names that are safe and never collide."""
+
+import filecmp
+import hashlib
+import mimetypes
+import os
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from email.message import Message
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from pathvalidate import sanitize_filename
+
+from windrow.flow.workspace import put_in_place
+from windrow.language import tr
+from windrow.web.failure import FetchFailure
+from windrow.web.http.request import build, fill
+from windrow.web.http.session import Memory, status_failure
+from windrow.web.messages import FetchSpec, Parts, Task, Visit
+from windrow.web.pages import Page
+from windrow.web.parse import blocks, html
+from windrow.web.visitors.visitor import Visitor
+
+_LONGEST_STEM = 150  # bytes
+_LARGEST_NOTICE = 200_000
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
+# Not .xls or .doc, under which many sites export HTML.
+_NEVER_MARKUP = re.compile(r"\.(?:pdf|zip|rar|7z|xlsx|docx|pptx|jpe?g|png|gif|webp|mp[34])$", re.IGNORECASE)
+
+
+class Downloader(Visitor):
+    """A register in the workspace says which address each file came from, for this run and later ones."""
+
+    def __init__(
+        self,
+        spec: FetchSpec,
+        memory: Memory,
+        folder: str,
+        shown: str,
+        name: Parts | None,
+        register: str | None,
+    ) -> None:
+        """Without a `register` nothing is downloaded, as in a preview."""
+        super().__init__(spec, memory)
+        self.folder, self.shown, self.name, self.register = Path(folder), shown, name, register
+
+    async def visit(self, task: Task) -> Visit:
+        visit = Visit(task.row, task.number, task.url)
+        if self.register is None:
+            return visit
+        wanted = fill(self.name, task.values or {}, _within_folder) if self.name else ""
+        key = hashlib.sha256(f"{task.url}\n{wanted}".encode()).hexdigest()
+        name = self._query("select name from files where folder = ? and key = ?", key)
+        try:
+            if name is None or not (self.folder / name).exists():
+                name = await self._download(task, key, wanted)
+            visit.text = Path(self.shown, name).as_posix()
+        except FetchFailure as failure:
+            self.fail(task, visit, failure)
+        return visit
+
+    async def _download(self, task: Task, key: str, wanted: str) -> str:
+        # Named after the row, so that a resumed run writes over what a kill left.
+        draft = self.folder / f".{key[:16]}-{task.row}.partial"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        request = build(self.spec, task.values or {})
+        request = replace(
+            request, headers=request.headers | {"accept": "*/*", "accept-encoding": "identity"}, into=draft
+        )
+        try:
+            page = await self.send(task.url, request, first_hand=self.spec.first_hand)
+            if page.status >= 300:
+                raise status_failure(page)
+            offered = _offered_name(page)
+            _refuse_notice(page, draft, [offered, task.url.partition("?")[0]])
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            *folders, wanted = wanted.split("/")
+            inside = "".join(f"{_safe(folder, '')}/" for folder in folders)
+            (self.folder / inside).mkdir(parents=True, exist_ok=True)
+            plain = inside + _safe(wanted, Path(offered).suffix) if wanted else None
+            unique = inside + _safe(wanted or offered, Path(offered).suffix, f"-{key[:8]}")
+            name = plain if plain and self._claim(key, plain, draft) else unique
+            self._query("replace into files values (?, ?, ?)", key, name)
+            put_in_place(draft, self.folder / name)
+            return name
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _claim(self, key: str, name: str, draft: Path) -> bool:
+        there = self.folder / name
+        if there.exists() and not filecmp.cmp(there, draft, shallow=False):
+            return False
+        self._query("insert or ignore into files values (?, ?, ?)", key, name)
+        return self._query("select key from files where folder = ? and name = ?", name) == key
+
+    def _query(self, statement: str, *values: str) -> str | None:
+        assert self.register
+        with closing(sqlite3.connect(self.register, timeout=60, isolation_level=None)) as db:
+            db.execute("pragma synchronous = off")
+            db.execute(
+                "create table if not exists files (folder, key, name collate nocase,"
+                " primary key (folder, key), unique (folder, name))"
+            )
+            found: tuple[str] | None = db.execute(statement, [str(self.folder), *values]).fetchone()
+            return found[0] if found else None
+
+
+def _within_folder(value: str, before: str) -> str:
+    """Only a slash that is typed in the name makes a subfolder."""
+    return value.replace("/", "_")
+
+
+def _refuse_notice(page: Page, draft: Path, names: list[str]) -> None:
+    if "html" in page.content_type and draft.stat().st_size < _LARGEST_NOTICE:
+        body = draft.read_bytes()
+        notice = Page(page.url, body, page.content_type, page.status)
+        misnamed = _MARKUP.match(body) and any(map(_NEVER_MARKUP.search, names))
+        if misnamed or blocks.blocked(notice) or blocks.asks_for_login(notice):
+            cause = blocks.describe(notice, tr("a page came in place of the file", "收到的是网页而不是文件"))
+            raise FetchFailure(cause, pause=0.0 if blocks.blocked(notice) else None)
+
+
+def _offered_name(page: Page) -> str:
+    """From Content-Disposition, or else the address. Older Chinese servers put GBK in either."""
+    header = Message()
+    header["content-disposition"] = html.decode(page.header("content-disposition"))
+    name = header.get_filename() or page.url.partition("?")[0].rpartition("/")[2]
+    name = html.decode(unquote_to_bytes(name)) if name.isascii() else name
+    if Path(name).suffix.lower() in ("", ".php", ".jsp", ".asp", ".aspx", ".ashx", ".do", ".action"):
+        name = Path(name).stem + (
+            mimetypes.guess_extension(page.content_type.partition(";")[0].strip()) or ""
+        )
+    return name
+
+
+def _safe(name: str, suffix: str, mark: str = "") -> str:
+    """A name that is safe on any system, with the suffix that the file came with unless it has one."""
+    if mimetypes.guess_type(name)[0] or Path(name).suffix.lower() == suffix.lower():
+        suffix = Path(name).suffix
+    stem = name.removesuffix(suffix)
+    stem = sanitize_filename(stem, "_", platform="universal", max_len=_LONGEST_STEM).strip(". ") or "file"
+    return stem + mark + sanitize_filename(suffix, "_", platform="universal", max_len=20)

@@ -1,0 +1,28 @@
+"""A visitor that keeps a response's headers, and not its page."""
+
+import orjson
+
+from windrow.web.failure import FetchFailure
+from windrow.web.http.session import Memory, status_failure
+from windrow.web.messages import FetchSpec, Task, Visit
+from windrow.web.parse import html
+from windrow.web.visitors.visitor import Visitor
+
+
+class HeaderReader(Visitor):
+    def __init__(self, spec: FetchSpec, memory: Memory, names: list[str] | None) -> None:
+        super().__init__(spec, memory)
+        self.names = names
+
+    async def visit(self, task: Task) -> Visit:
+        visit = Visit(task.row, task.number, task.url)
+        try:
+            page = await self.fetch(task)
+            if page.status >= 400:
+                raise status_failure(page)
+        except FetchFailure as failure:
+            visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
+            return visit
+        found = {name: page.header(name) for name in self.names or map(str.title, page.header_names())}
+        visit.text = orjson.dumps({name: html.decode(raw) for name, raw in found.items() if raw}).decode()
+        return visit

@@ -1,0 +1,158 @@
+"""A worker's part of a fetching step: fetch each page of a unit, judge it, read it and pack it."""
+
+import asyncio
+import time
+from dataclasses import replace
+from functools import partial
+
+from windrow.errors import WindrowError
+from windrow.language import tr
+from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.http import versions
+from windrow.web.http.hooks import hooked
+from windrow.web.http.login import Doorkeeper
+from windrow.web.http.request import Request, build
+from windrow.web.http.session import Memory, Session, status_failure
+from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
+from windrow.web.pages import Page
+from windrow.web.parse import blocks
+from windrow.web.parse.paging import MOST_HOLES, Pager, ValuePager
+from windrow.web.parse.readers import PageReader
+from windrow.web.parse.selectors import Expectation
+
+
+class Visitor:
+    def __init__(self, spec: FetchSpec, memory: Memory) -> None:
+        self.spec = spec
+        self.memory = memory
+        self.session = Session(spec, memory)
+        self.doorkeeper = Doorkeeper(spec.login, self.session) if spec.login else None
+        self.reader: PageReader | None = make(spec.reader) if spec.reader else None
+        self.pager = ValuePager(spec) if spec.paging else Pager(spec) if spec.next else None
+        self.expected = Expectation(spec.expect) if spec.expect else None
+        self._same_request: Request | None = None
+
+    async def work(self, unit: Unit) -> Report:
+        """Tasks that get no visit in the report are handed back, as are successors."""
+        if unit.news:
+            self.memory.absorb(unit.news)
+        started = time.monotonic()
+        visits: list[Visit] = []
+        pending = unit.tasks[::-1]
+        while pending:
+            task = pending.pop()
+            try:
+                visit = await self.visit(task)
+            except (WindrowError, OSError) as error:
+                return Report([], 0, self.memory.take_news(), fatal=str(error))
+            visits.append(visit)
+            if (
+                visit.pause is not None
+                or len(visits) >= unit.pages
+                or time.monotonic() - started > unit.seconds
+            ):
+                break
+            if visit.successor and visit.successor.url.startswith(task.url[: task.url.index("/", 8) + 1]):
+                pending.append(visit.successor)
+        warnings, self.memory.warnings[:] = list(self.memory.warnings), []
+        return Report(visits, time.monotonic() - started, self.memory.take_news(), warnings)
+
+    async def visit(self, task: Task) -> Visit:
+        visit = Visit(task.row, task.number, task.url)
+        page = None
+        try:
+            page = Page.unpack(task.kept) if task.kept else await self.fetch(task)
+            page.number = task.number
+            # Pages that came together are then parsed together, which keeps the parser in the CPU's cache.
+            await asyncio.sleep(0)
+            self.read(task, page, visit)
+        except FetchFailure as failure:
+            self.fail(task, visit, failure)
+        except PageFault as fault:  # a selector of the fetch itself cannot read the page
+            visit.error, visit.successor = str(fault), None
+        if page:
+            for secret, reference in self.spec.hidden.items():
+                page.url = page.url.replace(secret, reference)
+            visit.url, visit.fetched, visit.record = page.url, page.fetched, page.pack()
+        return visit
+
+    def fail(self, task: Task, visit: Visit, failure: FetchFailure) -> None:
+        visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
+        visit.successor = None
+
+    async def fetch(self, task: Task) -> Page:
+        """Raises FetchFailure."""
+        request = self._same_request or build(self.spec, task.values or {})
+        if task.values is None:
+            self._same_request = request
+        if task.version:
+            request = replace(request, headers=request.headers | versions.conditions(task.version))
+        if task.number > 1 and self.spec.next and self.spec.form is not None and self.spec.next[0] != "$":
+            request = request.for_link()  # sending the form again would start the search over
+        followed = task.number > 1 and bool(self.spec.next or (self.spec.paging and self.spec.paging.cursor))
+        return await self.send(task.url, request, first_hand=self.spec.first_hand and not followed)
+
+    async def send(self, url: str, request: Request, *, first_hand: bool) -> Page:
+        """Logged in, if the flow has a login."""
+        if self.spec.hooks:
+            fetch = partial((self.doorkeeper or self.session).fetch, first_hand=first_hand)
+            return await hooked(self.spec.hooks, url, request, fetch)
+        return await (self.doorkeeper or self.session).fetch(url, request, first_hand=first_hand)
+
+    def read(self, task: Task, page: Page, visit: Visit) -> None:
+        """Fill in the visit. Raises FetchFailure."""
+        if task.version is not None:
+            visit.version = versions.version_of(page)
+            if versions.same(task.version, visit.version, page):
+                visit.unchanged = True
+                return
+        pager = self.pager
+        if pager and task.number > 1 and pager.is_past_end(page, None):
+            visit.void, visit.stop = True, "last"
+            return
+        self.require_status(page)
+        self._require_expected(page)
+        successor = pager.successor(task, page) if pager else None
+        if self.spec.paging:
+            page.number = 1  # nothing promised this page, so it may well be empty
+        else:
+            page.has_next = isinstance(successor, Task)
+        try:
+            visit.rows = self.reader.rows(page) if self.reader else None
+        except PageFault as fault:
+            if blocks.blocked(page):
+                raise FetchFailure(str(fault), pause=0.0) from None
+            visit.fault = str(fault)
+        if self.spec.with_text:
+            visit.text = page.text
+        if pager is None or successor is None:
+            return
+        visit.identity = pager.identity(page, visit.rows)
+        marks = [visit.identity, *filter(None, [pager.content(page, visit.rows)])]
+        if any(mark in task.recent for mark in marks):
+            visit.void, visit.stop = True, "loop"
+        elif pager.is_past_end(page, visit.rows):
+            visit.void, visit.stop = task.number > 1, "last"
+        elif isinstance(successor, str):
+            visit.stop = "failed" if visit.fault else successor
+        elif task.number == self.spec.max_pages:
+            visit.stop = "limit"
+        elif visit.fault and (self.spec.paging or task.holes + 1 >= MOST_HOLES):
+            visit.stop = "failed"  # going on past bad pages might never end
+        else:
+            pager.remember(task, successor, marks)
+            successor.holes = task.holes + 1 if visit.fault else 0
+            visit.successor = successor
+
+    def require_status(self, page: Page) -> None:
+        if page.status >= 300:
+            raise status_failure(page)
+        if (not page.body or page.body.isspace()) and page.status != 204 and self.spec.method != "HEAD":
+            raise FetchFailure(tr("the page is blank", "页面为空白"), transient=True)
+
+    def _require_expected(self, page: Page) -> None:
+        if self.expected and not self.expected.met_by(page):
+            finding = tr(f'"{self.spec.expect}" is not on the page', f"页面上没有“{self.spec.expect}”")
+            raise FetchFailure(
+                blocks.describe(page, finding), transient=True, pause=0.0 if blocks.blocked(page) else None
+            )
