@@ -47,6 +47,7 @@ class About:
     help: Text
     example: Example
     main: str | None = None  # the option that may stand alone, as in `write_file: x.csv`
+    for_imports: bool = False  # it exists for Hawk and Kettle imports, so is left out of lists of steps
 
 
 class Step(Options):

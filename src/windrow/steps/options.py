@@ -9,6 +9,8 @@ from pydantic_core import core_schema
 from windrow.flow.values import typed
 
 T = TypeVar("T")
+# The key that marks, in an option's JSON Schema, that it exists for imports.
+FOR_IMPORTS = "x-for-imports"
 
 
 class Options(BaseModel):
@@ -17,9 +19,16 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
 
-def option(en: str, zh_label: str, zh: str, /, **field: Any) -> Any:
-    """Declare an option: English help, Chinese label and Chinese help. `field` goes to pydantic's Field."""
-    return Field(description=en, json_schema_extra={"x-zh": {"title": zh_label, "description": zh}}, **field)
+def option(en: str, zh_label: str, zh: str, /, *, for_imports: bool = False, **field: Any) -> Any:
+    """Declare an option: English help, Chinese label and Chinese help. `field` goes to pydantic's Field.
+
+    `for_imports` marks one that exists for Hawk and Kettle imports. It works as any other, but a form shows
+    it only where it is set, and the reference has it on a page apart.
+    """
+    extra: dict[str, Any] = {"x-zh": {"title": zh_label, "description": zh}}
+    if for_imports:
+        extra[FOR_IMPORTS] = True
+    return Field(description=en, json_schema_extra=extra, **field)
 
 
 class Column(str):
