@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from windrow.api.workspace import set_connection, set_secret
     from windrow.engine.history.result import Result, RunError
     from windrow.engine.history.summary import RunInfo
-    from windrow.engine.runtime.coordinator import Progress
     from windrow.engine.runtime.ledger import Failure
+    from windrow.engine.runtime.progress import Progress
     from windrow.errors import FlowError, Problem, WindrowError
     from windrow.flow.document import Flow
     from windrow.jobs.result import JobResult
@@ -114,7 +114,7 @@ _HOMES = {
     "FlowError": "errors",
     "Grabbed": "api.grab",
     "Problem": "errors",
-    "Progress": "engine.runtime.coordinator",
+    "Progress": "engine.runtime.progress",
     "Result": "engine.history.result",
     "RunError": "engine.history.result",
     "WindrowError": "errors",

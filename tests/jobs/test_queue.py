@@ -8,9 +8,9 @@ from support.flows import WINDROW
 from support.jobs import stored, until, write_job
 
 import windrow
+from windrow.api.queued import dispatch
 from windrow.engine.config import write_config
 from windrow.flow.workspace import Workspace
-from windrow.scheduling.queue import dispatch
 
 
 @pytest.fixture

@@ -8,35 +8,32 @@ import re
 import shutil
 import signal
 import time
-from collections.abc import Mapping
-from contextlib import closing, nullcontext, suppress
-from datetime import datetime
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from windrow.engine.history.folders import LEDGER_FILE, STORED_FOLDER, History, place_of, read_record, trim
-from windrow.engine.history.summary import (
-    CANCEL,
-    FINISHED,
-    LOG_FILE,
-    STATES,
-    STOP_FILE,
-    RunInfo,
-    read_summary,
-    short_id,
-)
+from windrow.api.queued import dispatch
+from windrow.engine.history import listing
+from windrow.engine.history.folders import History, place_of
+from windrow.engine.history.record import Record
+from windrow.engine.history.states import ACTIVE, FINISHED, RESUMABLE, STATES, Action
+from windrow.engine.history.stopping import Stop, request_stop
+from windrow.engine.history.stored_run import StoredRun, short_id
+from windrow.engine.history.summary import RunInfo
+from windrow.engine.runtime.ledger import Failure
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
-from windrow.flow.values import from_wire
-from windrow.flow.workspace import Workspace, open_workspace, write_atomically
+from windrow.flow.workspace import Workspace, open_workspace
+from windrow.jobs.record import JobRecord
 from windrow.language import tr
-from windrow.scheduling.queue import Action, Ticket, dispatch, retire, turns
+from windrow.scheduling.queue import Ticket, retire, turns
 from windrow.scheduling.schedules import Schedule
 from windrow.scheduling.store import transaction
 
 if TYPE_CHECKING:
     from windrow.engine.history.result import Result
-    from windrow.engine.runtime.ledger import Failure
 
 Folder = str | Path | None
 Named = str | Path | Flow
@@ -50,57 +47,81 @@ class NoSuchRun(FlowError):
 
 class Located(NamedTuple):
     workspace: Workspace
-    folder: Path
+    run: StoredRun
     info: RunInfo
 
     @property
     def flow(self) -> Path:
         return self.workspace.folder / self.info.flow
 
+    def record(self) -> Record | None:
+        return self.run.record_as(JobRecord if self.info.kind == "job" else Record)
 
-def runs(flow: Named | None = None, *, workspace: Folder = None) -> list[RunInfo]:
-    """The runs of a flow or job, or of the whole workspace, queued ones included. Newest first."""
+    def params(self) -> dict[str, str]:
+        """As the run was given them, credentials included."""
+        return record.params if (record := self.record()) else {}
+
+
+def runs(flow: Named | None = None, *, limit: int | None = None, workspace: Folder = None) -> list[RunInfo]:
+    """The runs of a flow or job, or of the whole workspace, queued ones included. Newest first.
+
+    With `limit`, only that many are read, however long the history is.
+    """
     space = workspace_of(flow, workspace)
-    place = flow and place_of(Path(flow), space)
     # Tickets first: one that becomes a run meanwhile is then found among the runs.
-    with transaction(space) as store:
-        queued = [
-            each.info(space, waits) for each, waits in turns(store, space) if place in (None, each.flow)
-        ]
-    folders = History(Flow("", Path(flow)), space).runs() if flow else space.state.glob("runs/*/[0-9]*")
-    found = {info.id: info for info in (*map(read_summary, folders), *queued) if info}
-    return sorted(found.values(), key=lambda info: datetime.fromisoformat(info.started), reverse=True)
+    queued = _ticket_lines(space, flow)
+    ids = {info.id for info in queued}
+    stored = (info for info in listing.newest_first(_histories(space, flow)) if info.id not in ids)
+    queued.sort(key=listing.start_time, reverse=True)
+    return list(islice(listing.newest_first([queued, stored]), limit))
+
+
+def latest_runs(flow: Named | None = None, *, workspace: Folder = None) -> list[RunInfo]:
+    """For each flow and job, or for that one, the run that is under way, or else the latest. Newest first."""
+    space = workspace_of(flow, workspace)
+    queued = _ticket_lines(space, flow)
+    stored = [info for history in _histories(space, flow) for info in islice(history, 1)]
+    lines = {info.id: info for info in (*stored, *queued)}.values()
+    ranked = sorted(lines, key=lambda info: (info.state == "running", listing.start_time(info)))
+    return sorted({info.flow: info for info in ranked}.values(), key=listing.start_time, reverse=True)
 
 
 def run_info(run: Named, *, workspace: Folder = None) -> RunInfo:
-    """For a flow, the run that is under way, or else the latest."""
-    space = workspace_of(run, workspace)
-    name = run if is_id(run) else place_of(Path(run), space)
+    """A run by its id. For a flow, the run that is under way, or else the latest."""
+    found = (
+        _ticket_lines(workspace_of(run, workspace), run)
+        if is_id(run)
+        else latest_runs(run, workspace=workspace)
+    )
+    return found[0] if found else locate(run, workspace).info
+
+
+def _ticket_lines(space: Workspace, run: Named | None) -> list[RunInfo]:
+    """What the queue holds of that run or flow, or of all."""
+    name = run and (short_id(str(run)) if is_id(run) else place_of(Path(run), space))
     with transaction(space) as store:
-        found = [
-            each.info(space, waits) for each, waits in turns(store, space) if name in (each.id, each.flow)
+        return [
+            each.info(space, waits)
+            for each, waits in turns(store, space)
+            if name in (None, each.id, each.flow)
         ]
-    try:
-        found.append(locate(run, workspace).info)
-    except NoSuchRun:
-        if not found:
-            raise
-    if found[0].id == found[-1].id:
-        return found[0]
-    return max(found, key=lambda info: (info.state == "running", datetime.fromisoformat(info.started)))
+
+
+def _histories(space: Workspace, flow: Named | None) -> list[Iterator[RunInfo]]:
+    if flow:
+        return [(info for _, info in History.at(Path(flow), space).summaries())]
+    return [listing.summaries_in(folder) for folder in listing.flow_folders(space)]
 
 
 def locate(run: Named, workspace: Folder = None, *, finished: bool = False) -> Located:
-    """A run that has begun. With `finished`, a flow's unfinished reruns are passed over."""
+    """Find a run that has begun. With `finished`, a flow's unfinished reruns are passed over."""
     space = workspace_of(run, workspace)
-    if is_id(run):
-        folders = list(space.state.glob(f"runs/*/*-{short_id(str(run))}"))
-    else:
-        folders = History(Flow("", Path(run)), space).runs()[::-1]
-    for folder in folders:
-        info = read_summary(folder)
-        if info and not (finished and info.origin and info.state not in FINISHED and not is_id(run)):
-            return Located(space, folder, info)
+    if not is_id(run):
+        for stored, info in History.at(Path(run), space).summaries():
+            if not (finished and info.origin and info.state not in FINISHED):
+                return Located(space, stored, info)
+    elif (found := listing.find_run(listing.flow_folders(space), str(run))) and (line := found.info()):
+        return Located(space, found, line)
     name = os.fspath(run)
     raise NoSuchRun(
         tr(f'{space.folder} has no run of "{name}".', f"{space.folder} 中没有“{name}”的运行记录。")
@@ -112,35 +133,29 @@ def result_of(run: Named, *, workspace: Folder = None) -> "Result":
     from windrow.engine.history.result import Result
     from windrow.jobs.result import JobResult
 
-    _, folder, info = locate(run, workspace)
-    record = read_record(folder) or {}
-    if "result" not in record or record["status"] == "running":
+    found = locate(run, workspace)
+    record, info = found.record(), found.info
+    if not (record and record.result):
         state = STATES[info.state]
         raise WindrowError(
             tr(f"Run {info.id} has no result: it is {state}.", f"运行 {info.id} 没有结果：{state}。")
         )
-    return (JobResult if info.kind == "job" else Result).from_json(record["result"], folder)
+    return (JobResult if info.kind == "job" else Result).of(record.result, found.run.folder)
 
 
-def failures_of(run: Named, *, limit: int = -1, workspace: Folder = None) -> "list[Failure]":
+def failures_of(run: Named, *, limit: int = -1, workspace: Folder = None) -> list[Failure]:
     """A run's failed rows so far, whether or not it has ended."""
-    from windrow.engine.runtime.ledger import Ledger
-
-    with closing(Ledger(locate(run, workspace).folder / LEDGER_FILE)) as ledger:
-        return list(ledger.failures(limit))
+    return locate(run, workspace).run.failures(limit)
 
 
 def run_log(run: Named, *, workspace: Folder = None) -> str:
-    return (locate(run, workspace).folder / LOG_FILE).read_text("utf-8", errors="replace")
+    return locate(run, workspace).run.log()
 
 
 def run_source(run: Named, *, workspace: Folder = None) -> str:
     """The text of the flow or job as the run had it."""
-    return str((read_record(locate(run, workspace).folder) or {}).get("flow", ""))
-
-
-def given_params(folder: Path) -> dict[str, str]:
-    return dict(from_wire((read_record(folder) or {}).get("given", {})))
+    record = locate(run, workspace).record()
+    return record.source if record else ""
 
 
 def submit(
@@ -166,13 +181,11 @@ def submit_again(run: Named, action: Action, *, by: str = "", workspace: Folder 
                 info, tr("Only a finished run of a flow can be done again.", "只有已结束的流程运行才能重做。")
             )
         return _queue(Ticket(info.flow, action=action, base=info.id, by=by), space)
-    if info.state in (*FINISHED, "running", "queued") and not (
-        info.kind == "job" and info.state == "incomplete"
-    ):
+    if info.state not in RESUMABLE and not (info.kind == "job" and info.state == "incomplete"):
         raise _refusal(info, tr("There is nothing to resume.", "没有可继续的内容。"))
     with transaction(space) as store:
         ticket, timed = store.get(Ticket, info.id), store.get(Schedule, info.by.removeprefix("schedule "))
-    if ticket is None or ticket.run_folder(space):
+    if ticket is None or ticket.run(space):
         if (latest := locate(space.folder / info.flow, space.folder).info.id) != info.id:
             raise _refusal(info, tr(f"Run {latest} has taken its place.", f"它已被运行 {latest} 取代。"))
         ticket = Ticket(
@@ -189,12 +202,12 @@ def resume(run: Named, *, workspace: Folder = None) -> RunInfo:
 
 def pause(run: Named, *, workspace: Folder = None) -> None:
     """Stop a queued or running run, which takes a few seconds. Schedules of its flow wait for it."""
-    _stop(run, workspace, "")
+    _stop(run, workspace, "paused")
 
 
 def cancel(run: Named, *, force: bool = False, workspace: Folder = None) -> None:
     """Stop a run and let the next take its place. What it did is kept. `force` kills its process."""
-    info = _stop(run, workspace, CANCEL)
+    info = _stop(run, workspace, "cancelled")
     if force and info.state == "running" and info.process and not info.by.startswith("job "):
         with suppress(OSError):  # it may just have ended
             os.kill(info.process, getattr(signal, "SIGKILL", signal.SIGTERM))
@@ -202,10 +215,10 @@ def cancel(run: Named, *, force: bool = False, workspace: Folder = None) -> None
 
 
 def wait(run: Named, *, seconds: float | None = None, workspace: Folder = None) -> RunInfo:
-    """Until the run is neither queued nor running, or for that long at most."""
+    """Wait until the run is neither queued nor running, or for that long at most."""
     space, begun = workspace_of(run, workspace), time.monotonic()
     info = run_info(run, workspace=workspace)
-    while info.state in ("queued", "running") and (seconds is None or time.monotonic() < begun + seconds):
+    while info.state in ACTIVE and (seconds is None or time.monotonic() < begun + seconds):
         time.sleep(_POLL_SECONDS)
         if info.state == "queued":
             dispatch(space)
@@ -216,7 +229,6 @@ def wait(run: Named, *, seconds: float | None = None, workspace: Folder = None) 
 def remove_run(run: Named, *, workspace: Folder = None) -> None:
     """Take a run out of the history, with its pages and all that it staged."""
     from windrow.engine.history.lifecycle import supersede
-    from windrow.engine.rerun.append_guard import WROTE_FILE
 
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if info.state == "running":
@@ -224,17 +236,19 @@ def remove_run(run: Named, *, workspace: Folder = None) -> None:
     with transaction(space) as store:
         if ticket := store.get(Ticket, info.id):
             retire(store, ticket, space)
-    history = History(Flow("", space.folder / info.flow), space)
-    for folder in history.folder.glob(f"*-{info.id}"):
-        with history.exclusive() if folder == history.runs()[-1] else nullcontext():
-            if info.kind == "flow" and folder == history.runs()[-1]:
-                supersede(history)
-            # Without the note of what a rerun appended, another would append it again.
-            if info.origin and (folder / STORED_FOLDER / WROTE_FILE).exists():
-                for path, other in history.summaries():
-                    if info.origin in (other.id, other.origin) and path < folder:
-                        trim(path)
-            shutil.rmtree(folder)
+    history = History.at(space.folder / info.flow, space)
+    if (stored := history.find(info.id)) is None:
+        return
+    is_newest = stored == history.newest()
+    with history.exclusive() if is_newest else nullcontext():
+        if info.kind == "flow" and is_newest:
+            supersede(history)
+        # Without the note of what a rerun appended, another would append it again.
+        if info.origin and stored.has_appended:
+            for earlier, other in history.summaries():
+                if info.origin in (other.id, other.origin) and earlier < stored:
+                    earlier.trim()
+        shutil.rmtree(stored.folder)
 
 
 def as_texts(params: Mapping[str, Any] | None) -> dict[str, str]:
@@ -253,21 +267,21 @@ def _queue(ticket: Ticket, space: Workspace) -> RunInfo:
     return run_info(ticket.id, workspace=space.folder)
 
 
-def _stop(run: Named, workspace: Folder, text: str) -> RunInfo:
+def _stop(run: Named, workspace: Folder, stop: Stop) -> RunInfo:
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if info.state in (*FINISHED, "failed"):
         raise _refusal(info, tr("There is nothing to stop.", "无需停止。"))
     with transaction(space) as store:
         ticket = store.get(Ticket, info.id)
-        if ticket and ticket.state == "taken":
-            write_atomically(ticket.file(space, "stop"), text)
-        elif ticket and ticket.run_folder(space):
+        if ticket and ticket.taken:
+            request_stop(ticket.file(space, "stop"), stop)
+        elif ticket and ticket.run(space):
             store.drop(Ticket, ticket.id)
         elif ticket:
-            ticket.state = "cancelled" if text else "paused"
+            ticket.state = stop
             store.put(ticket.id, ticket)
-    for folder in space.state.glob(f"runs/*/*-{info.id}"):
-        write_atomically(folder / STOP_FILE, text)
+    if stored := listing.find_run(listing.flow_folders(space), info.id):
+        request_stop(stored.stop_file, stop)
     return info
 
 

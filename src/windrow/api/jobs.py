@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from windrow.engine.history.folders import Launch
-from windrow.engine.history.lifecycle import Report
 from windrow.engine.history.result import Result
+from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow

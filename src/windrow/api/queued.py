@@ -1,6 +1,7 @@
-"""The process that takes one ticket from the queue and does what it says."""
+"""Moving the queue. Each ticket gets a process that runs this module, and does what the ticket says."""
 
 import os
+import subprocess
 import sys
 import traceback
 from pathlib import Path
@@ -9,23 +10,63 @@ from filelock import FileLock
 
 from windrow.engine.config import read_config
 from windrow.engine.history.folders import Busy, Launch
-from windrow.engine.history.summary import CANCEL, Journal, read_summary
+from windrow.engine.history.listing import find_run, flow_folders
+from windrow.engine.history.states import ACTIVE
+from windrow.engine.history.stopping import requested_stop
+from windrow.engine.history.summary import Journal, RunInfo, read_summary
 from windrow.errors import WindrowError
 from windrow.flow.workspace import Workspace
-from windrow.scheduling.queue import Ticket, dispatch, retire
+from windrow.language import tr
+from windrow.scheduling.queue import DETACHED, Ticket, claim_due, retire, sweep
 from windrow.scheduling.store import transaction
 
 _LOGGED_OUTPUT = 20_000
+_children: list[subprocess.Popen[bytes]] = []
+
+
+def dispatch(workspace: Workspace) -> None:
+    """Start what may start. Whoever adds or ends a run calls this, so the queue moves with no server."""
+    _children[:] = [child for child in _children if child.poll() is None]
+    with transaction(workspace) as store:
+        dead = list(sweep(store, workspace))
+        due = claim_due(store, workspace)
+    for ticket in due:
+        _launch(ticket, workspace)
+    for ticket, info in dead:
+        _alert_in_its_place(ticket, info, workspace)
+
+
+def _launch(ticket: Ticket, workspace: Workspace) -> None:
+    output = ticket.file(workspace, "out")
+    output.parent.mkdir(exist_ok=True)
+    with output.open("wb") as file:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __spec__.name, str(workspace.folder), ticket.id],
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            cwd=workspace.folder,
+            env={**os.environ, "WINDROW_LANG": ticket.language, "PYTHONIOENCODING": "utf-8"},
+            **DETACHED,
+        )
+    _children.append(child)
+
+
+def _alert_in_its_place(ticket: Ticket, info: RunInfo, workspace: Workspace) -> None:
+    """Send the alerts of a run that died or could not start, those in a job's own file included."""
+    from windrow.scheduling.alerts import alerts_of
+
+    alerts_of(ticket.flow, ticket.params, ticket.alerts, workspace, also_own=True).ended(info)
 
 
 def main(workspace: Workspace, id: str) -> None:
     with transaction(workspace) as store:
         ticket = store.get(Ticket, id)
-        if ticket is None or ticket.state not in ("launched", "queued"):
+        if ticket is None or ticket.taken or ticket.state not in ACTIVE:
             return
         lock = FileLock(ticket.file(workspace, "lock"))
         lock.acquire()
-        ticket.state, ticket.process = "taken", os.getpid()
+        ticket.state, ticket.process = "running", os.getpid()
         store.put(id, ticket)
     problem, put_back = "", False
     try:
@@ -37,10 +78,7 @@ def main(workspace: Workspace, id: str) -> None:
     _log_output(ticket, workspace)
     with transaction(workspace) as store:
         lock.release()
-        stop = ticket.file(workspace, "stop")
-        ticket.state = (
-            "queued" if not stop.exists() else "cancelled" if stop.read_text("utf-8") == CANCEL else "paused"
-        )
+        ticket.state = requested_stop(ticket.file(workspace, "stop")) or "queued"
         current = store.get(Ticket, id)
         if current and current.process == os.getpid():  # else it was queued anew meanwhile
             retire(store, ticket, workspace, problem)
@@ -48,15 +86,11 @@ def main(workspace: Workspace, id: str) -> None:
                 store.put(id, ticket)
     dispatch(workspace)
     if problem:
-        from windrow.scheduling.alerts import alerts_of
-
-        alerts = alerts_of(ticket.flow, ticket.params, ticket.alerts, workspace, also_own=True)
-        alerts.ended(ticket.info(workspace))
+        _alert_in_its_place(ticket, ticket.info(workspace), workspace)
 
 
 def _work(ticket: Ticket, workspace: Workspace) -> bool:
-    """Whether the run began."""
-    from windrow.api.history import given_params, locate
+    """Do what the ticket says. False if the run did not begin, as it was stopped or its flow is busy."""
     from windrow.api.jobs import setup
     from windrow.engine.graph.build import build_graph
     from windrow.engine.rerun.reruns import rerun
@@ -68,8 +102,10 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
     launch = Launch(ticket.id, ticket.by, (ticket.file(workspace, "stop"),))
     params, base = ticket.params, None
     if ticket.action != "run":
-        base = locate(ticket.base or ticket.id, workspace.folder).folder
-        params = given_params(base)
+        id = ticket.base or ticket.id
+        if (base := find_run(flow_folders(workspace), id)) is None:
+            raise WindrowError(tr(f"Run {id} is no longer kept.", f"运行 {id} 的记录已不再保留。"))
+        params = record.params if (record := base.record()) else {}
     source = around.load(workspace.folder / ticket.flow, params)
     if launch.stop_files[0].exists():
         return False
@@ -89,14 +125,14 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
 
 
 def _log_output(ticket: Ticket, workspace: Workspace) -> None:
-    """What scripts printed."""
+    """Copy the end of what the run's scripts printed into its log."""
     sys.stdout.flush()
-    folder, output = ticket.run_folder(workspace), ticket.file(workspace, "out")
-    if folder and output.exists() and (info := read_summary(folder)):
+    run, output = ticket.run(workspace), ticket.file(workspace, "out")
+    if run and output.exists() and (info := run.info()):
         with output.open("rb") as file:
             file.seek(max(0, output.stat().st_size - _LOGGED_OUTPUT))
             if text := file.read().decode("utf-8", "replace").strip():
-                Journal(folder, info).log(text)
+                Journal(run.folder, info).log(text)
 
 
 if __name__ == "__main__":

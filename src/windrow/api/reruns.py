@@ -5,14 +5,16 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from windrow.api.history import Folder, Located, Named, given_params, locate, result_of
+from windrow.api.history import Folder, Located, Named, locate, result_of
 from windrow.api.run import FlowLike, Params, open_flow, require_finished
 from windrow.engine.graph.build import build_graph
-from windrow.engine.history.folders import Launch, read_record
-from windrow.engine.history.lifecycle import Report
+from windrow.engine.history.folders import Launch
+from windrow.engine.history.record import Repair
 from windrow.engine.history.result import Result
-from windrow.engine.history.summary import FINISHED, STATES, Repair
+from windrow.engine.history.states import FINISHED, STATES, Action
+from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.rerun import reruns
+from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
@@ -59,13 +61,13 @@ def replay(
             original = unpack(Path(run), Path(folder))
             space = open_workspace(workspace, Path(run).parent)
             edited = open_flow(flow, space.folder)[0] if flow else original
-            return _replay(Path(folder), edited, params, space, None, progress)
+            return _replay(StoredRun(Path(folder)), edited, params, space, None, progress)
     found = _flow_run(run, workspace)
     edited = open_flow(
-        flow or _source(found, run), found.workspace.folder, {**given_params(found.folder), **(params or {})}
+        flow or _source(found, run), found.workspace.folder, {**found.params(), **(params or {})}
     )[0]
     own = result_of(found.info.id, workspace=found.workspace.folder) if found.info.state in FINISHED else None
-    return _replay(found.folder, edited, params, found.workspace, own, progress)
+    return _replay(found.run, edited, params, found.workspace, own, progress)
 
 
 def load_replay(
@@ -80,7 +82,7 @@ def export_run(run: Named, path: str | Path, *, workspace: Folder = None) -> Pat
     from windrow.engine.rerun.exported_run import pack
 
     found = _flow_run(run, workspace)
-    pack(found.folder, found.info, found.workspace, Path(path))
+    pack(found.run, found.info, found.workspace, Path(path))
     return Path(path)
 
 
@@ -91,7 +93,7 @@ def repair(run: Named, *, workspace: Folder = None) -> list[Repair]:
         raise WindrowError(
             tr(f"Run {found.info.id} proposed no repair.", f"运行 {found.info.id} 没有提出修复建议。")
         )
-    graph = build_graph(Flow.load(found.flow), given_params(found.folder), found.workspace)
+    graph = build_graph(Flow.load(found.flow), found.params(), found.workspace)
     flows: dict[str, Flow] = {}
     for each in found.info.repairs:
         node = graph.nodes.get(each.step)
@@ -141,27 +143,28 @@ def _flow_run(run: Named, workspace: Folder) -> Located:
 
 
 def _source(found: Located, run: Named) -> FlowLike:
-    """A flow that was built in Python may have no file, or differ from it."""
+    """The flow to rerun: its file, unless it was built in Python, when it may have none or differ from it."""
     return run if isinstance(run, Flow) else found.flow
 
 
 def _rerun(
-    found: Located, run: Named, params: Params, action: str, settings: Settings, progress: Report
+    found: Located, run: Named, params: Params, action: Action, settings: Settings, progress: Report
 ) -> Result:
-    params = {**given_params(found.folder), **(params or {})}
+    params = {**found.params(), **(params or {})}
     graph = build_graph(
         open_flow(_source(found, run), found.workspace.folder, params)[0], params, found.workspace
     )
-    return require_finished(reruns.rerun(graph, found.folder, action, settings, progress, Launch()))
+    return require_finished(reruns.rerun(graph, found.run, action, settings, progress, Launch()))
 
 
 def _replay(
-    folder: Path, flow: Flow, params: Params, space: Workspace, own: Result | None, progress: Report
+    base: StoredRun, flow: Flow, params: Params, space: Workspace, own: Result | None, progress: Report
 ) -> Replay:
-    given, original = given_params(folder), Flow((read_record(folder) or {})["flow"], flow.path)
+    record = base.require_record()
+    given, original = record.params, Flow(record.source, flow.path)
 
     def rebuilt(source: Flow, values: Params) -> Result:
-        return require_finished(reruns.rebuild(build_graph(source, values or {}, space), folder, progress))
+        return require_finished(reruns.rebuild(build_graph(source, values or {}, space), base, progress))
 
     result = rebuilt(flow, {**given, **(params or {})})
     if own is None or own.kept_bytes is None:

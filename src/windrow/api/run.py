@@ -12,7 +12,7 @@ from windrow.engine.history import lifecycle
 from windrow.engine.history.folders import History
 from windrow.engine.history.result import Result, RunError
 from windrow.engine.requests.page_cache import clear_page_cache
-from windrow.engine.runtime.coordinator import Progress
+from windrow.engine.runtime.progress import Progress
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow

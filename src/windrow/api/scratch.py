@@ -12,7 +12,7 @@ from windrow.web.pages import Page
 
 if TYPE_CHECKING:
     from windrow.engine.history.result import Result
-    from windrow.engine.runtime.coordinator import Progress
+    from windrow.engine.runtime.progress import Progress
 
 Steps = list[dict[str, Any]]
 Report = Callable[["Progress"], None] | None

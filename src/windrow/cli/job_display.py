@@ -5,7 +5,7 @@ from pathlib import Path
 
 from windrow.cli import display
 from windrow.cli.tables import print_table
-from windrow.engine.history.summary import STATES
+from windrow.engine.history.states import STATES
 from windrow.jobs.result import JobResult
 from windrow.language import tr
 

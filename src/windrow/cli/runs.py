@@ -12,6 +12,7 @@ import typer
 
 import windrow
 from windrow.cli.options import FlowFile, Json, Params, WorkspaceFolder, pairs
+from windrow.engine.history.states import ACTIVE, STATES, exit_code
 from windrow.errors import FlowError, WindrowError
 from windrow.language import tr
 
@@ -56,7 +57,7 @@ def runs(
     from windrow.cli.tables import plain
 
     if not (log or source or failed or remove or history.is_id(which)):
-        return _list(history.runs(which, workspace=workspace)[:limit], as_json)
+        return _list(history.runs(which, limit=limit, workspace=workspace), as_json)
     if which is None:
         raise FlowError(tr("Name a run.", "请指定一次运行。"))
     if remove:
@@ -86,7 +87,7 @@ def queue(
         info = windrow.wait(info.id, workspace=open_workspace(workspace, flow.resolve().parent).folder)
     _list([info], as_json)
     if wait:
-        raise typer.Exit({"complete": 0, "incomplete": 3}.get(info.state, 1))
+        raise typer.Exit(exit_code(info.state))
 
 
 def pause(run: Runs = None, every: All = False, workspace: WorkspaceFolder = None) -> None:
@@ -127,11 +128,7 @@ def _each(
 
     if not (named or every):
         raise FlowError(tr("Name a run. To see them: windrow runs", "请指定运行。查看所有运行：windrow runs"))
-    active = (
-        [each for each in history.runs(workspace=workspace) if each.state in ("queued", "running")]
-        if every
-        else []
-    )
+    active = [each for each in history.runs(workspace=workspace) if each.state in ACTIVE] if every else []
     # Queued ones first, or one would start in the place of a run that has just stopped.
     names = [each.id for each in sorted(active, key=lambda each: each.state != "queued")] + (named or [])
     done, refused = [], False
@@ -155,7 +152,6 @@ def _public(info: "RunInfo") -> dict[str, Any]:
 
 def _list(found: list["RunInfo"], as_json: bool) -> None:
     from windrow.cli.tables import print_table
-    from windrow.engine.history.summary import STATES
 
     if as_json:
         for info in found:
@@ -194,7 +190,7 @@ def _show(info: "RunInfo", as_json: bool, workspace: Path | None) -> None:
     from windrow.cli import display
 
     try:
-        result = result_of(info.id, workspace=workspace) if info.state not in ("queued", "running") else None
+        result = result_of(info.id, workspace=workspace) if info.state not in ACTIVE else None
     except WindrowError:
         result = None
     if as_json:

@@ -20,7 +20,7 @@ from pydantic import SkipValidation
 
 from windrow.engine.graph.build import ERRORS, Graph, Link, Node
 from windrow.engine.graph.sites import named_sites
-from windrow.engine.runtime.accounts import Counts
+from windrow.engine.runtime.checkpoint import Counts
 from windrow.engine.runtime.coordinator import Coordinator, explain
 from windrow.engine.runtime.ledger import Failure, Ledger
 from windrow.engine.runtime.plan import Plan

@@ -13,9 +13,14 @@ from windrow.language import tr
 _WORDS = ("No space left", "disk is full", "not enough space", "os error 112")
 
 
+class DiskFull(WindrowError):
+    """Its message already says, in plain words, that the disk is full."""
+
+
 def is_full_disk(error: BaseException) -> bool:
     return (
-        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        isinstance(error, DiskFull)
+        or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         # In a ledger's first moments SQLite reports it as a failure to size its shared memory.
         or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_IOERR_SHMSIZE
         or any(words in str(error) for words in _WORDS)
@@ -32,5 +37,5 @@ def naming_full_disk(folder: Path) -> Iterator[None]:
         yield
     except (OSError, sqlite3.Error) as error:
         if is_full_disk(error):
-            raise WindrowError(full_disk(folder)) from error
+            raise DiskFull(full_disk(folder)) from error
         raise

@@ -11,7 +11,8 @@ from windrow.engine.graph.check import check_graph
 from windrow.engine.history import lifecycle
 from windrow.engine.history.folders import Busy, Launch
 from windrow.engine.history.result import Result
-from windrow.engine.runtime.coordinator import Progress, Stopped
+from windrow.engine.runtime.coordinator import Stopped
+from windrow.engine.runtime.progress import Progress
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem, WindrowError
 from windrow.flow.document import Flow

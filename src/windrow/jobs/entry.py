@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import WrapValidator
 
-from windrow.engine.history.result import Result, Status
+from windrow.engine.history.result import Result
+from windrow.engine.history.states import Status
 from windrow.errors import Problem
 from windrow.language import Text
 from windrow.steps.options import Options

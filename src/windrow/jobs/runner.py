@@ -4,18 +4,20 @@ import hashlib
 import json
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, nullcontext
-from dataclasses import asdict
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from windrow.engine.graph.build import build_graph
 from windrow.engine.history import lifecycle
-from windrow.engine.history.folders import LEDGER_FILE, STOP_FILE, History, Launch, new_id
-from windrow.engine.history.result import Result, Status
-from windrow.engine.history.summary import FINISHED, STATES, SUMMARY_FILE, Journal, short_id, shown_params
-from windrow.engine.runtime.coordinator import Progress, Stopped
+from windrow.engine.history.folders import History, Launch, new_id
+from windrow.engine.history.result import Result
+from windrow.engine.history.states import FINISHED, STATES, Status
+from windrow.engine.history.stored_run import SCRATCH_FOLDER, StoredRun
+from windrow.engine.history.summary import Journal
+from windrow.engine.runtime.coordinator import Stopped
 from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.progress import Progress, Report
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire, masked, to_wire
@@ -24,11 +26,11 @@ from windrow.jobs.context import Setup, Surroundings
 from windrow.jobs.document import Item, Job
 from windrow.jobs.entries._running import as_variable
 from windrow.jobs.entry import Done, entry_class
-from windrow.jobs.result import EntryRun, JobResult
+from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult, Totals
+from windrow.jobs.result import JobResult
 from windrow.jobs.watcher import watched
 from windrow.language import tr
 from windrow.steps.handover import Handover
-from windrow.steps.runtime import Delivery
 from windrow.tables.frames import dump_json
 
 # The log has all of them.
@@ -41,7 +43,7 @@ def run_file(
     setup: Setup,
     *,
     resume: bool,
-    progress: lifecycle.Report,
+    progress: Report,
     launch: Launch,
 ) -> Result:
     """Run a flow or a job."""
@@ -53,44 +55,37 @@ def run_file(
     history = History(source, setup.workspace)
     with history.exclusive():
         latest = history.latest(launch.id) if resume else None
-        if latest and not latest[1]["pending"] and "result" in latest[1]:
-            return JobResult.from_json(latest[1]["result"], latest[0])
-        folder, record = latest or (history.create(launch.id), _new_record(job, given))
+        record = latest.run.record_as(JobRecord) if latest else None
+        if latest and record and record.result and not record.pending:
+            return JobResult.of(record.result, latest.run.folder)
+        run, record = latest.run if latest else history.create(launch.id), record or _new_record(job, given)
         _require_resumable(job, record, given)
-        (folder / STOP_FILE).unlink(missing_ok=True)
-        journal = history.journal(folder, given, launch, kind="job")
+        run.stop_file.unlink(missing_ok=True)
+        journal = history.journal(run, record, launch)
         # The queue reports its own dead, also after a power cut.
         queued = bool(launch.id) and not setup.callers
         with (
-            nullcontext() if queued else watched(folder, job.alerts),
-            closing(Ledger(folder / LEDGER_FILE)) as ledger,
+            nullcontext() if queued else watched(run.folder, job.alerts),
+            run.ledger() as ledger,
             journal.alive(resumed=bool(latest)),
         ):
-            result = _Sitting(job, record, ledger, journal, launch, progress).run()
+            result = _JobRun(job, record, ledger, journal, launch, progress).run()
         history.prune()
         return result
 
 
-def _new_record(job: Surroundings, given: dict[str, str]) -> dict[str, Any]:
-    return {
-        "status": "running",
-        "flow": job.job.source.text,
-        "params": shown_params(given),
-        "given": to_wire(given),
-        "variables": to_wire(job.variables),
-        "pending": [next(iter(job.job.items))],  # the entry at work is the last
-        "round": 0,  # of a for_each, the rows that are done
-        "child": new_id(),  # the id for the run of the entry at work
-        "counted": (None, {}),  # the last such run, and what it added to the totals
-        "faults": {},
-        "entries": [],
-        "deliveries": [],
-        "totals": dict.fromkeys(("seconds", "pages", "rows", "failed"), 0),
-    }
+def _new_record(job: Surroundings, given: dict[str, str]) -> JobRecord:
+    return JobRecord(
+        source=job.job.source.text,
+        wired_params=to_wire(given),
+        wired_variables=to_wire(job.variables),
+        pending=[next(iter(job.job.items))],
+        child=new_id(),
+    )
 
 
-def _require_resumable(job: Surroundings, record: dict[str, Any], given: dict[str, str]) -> None:
-    if from_wire(record["given"]) != given or not set(record["pending"]) <= set(job.job.items):
+def _require_resumable(job: Surroundings, record: JobRecord, given: dict[str, str]) -> None:
+    if record.params != given or not set(record.pending) <= set(job.job.items):
         raise FlowError(
             tr(
                 "The last run cannot be resumed: it had other parameters, or its next entry is gone.",
@@ -99,48 +94,47 @@ def _require_resumable(job: Surroundings, record: dict[str, Any], given: dict[st
         )
 
 
-class _Sitting:
+class _JobRun:
     def __init__(
         self,
         job: Surroundings,
-        record: dict[str, Any],
+        record: JobRecord,
         ledger: Ledger,
         journal: Journal,
         launch: Launch,
-        progress: lifecycle.Report,
+        progress: Report,
     ) -> None:
         self.job, self.record, self.ledger, self.journal = job, record, ledger, journal
         self.launch, self.progress, self.folder = launch, progress, journal.folder
-        self.totals, self.earlier, self.begun = (
-            record["totals"],
-            record["totals"]["seconds"],
+        self.stored, self.earlier, self.begun = (
+            StoredRun(self.folder),
+            record.totals.seconds,
             time.monotonic(),
         )
-        job.variables.update(from_wire(record["variables"]))
+        job.variables.update(from_wire(record.wired_variables))
         job.report, job.log = self._report, lambda message: journal.log(job.scope.redact(message))
         job.alerts.log = job.log
         job.handover = job.setup.settings.handover or Handover.within(self.folder)
         job.taken = Handover.within(self.folder / "taken")
 
     def run(self) -> JobResult:
-        pending, faults = self.record["pending"], self.record["faults"]
-        self.record.pop("result", None)
-        self.record["status"] = "running"
+        pending, faults = self.record.pending, self.record.faults
+        self.record.status, self.record.result = "running", None
         stopped = False
         try:
             while pending and self._visit(self.job.job.items[pending[-1]]):
                 pass
         except (Stopped, KeyboardInterrupt):
             stopped = True
-            self.launch.pass_stop(self.folder)
+            self.launch.pass_stop(self.stored)
         states = {status for status, _ in faults.values()}
         status: Status = "failed" if "failed" in states else "incomplete" if states else "complete"
         problems = [f"{id}: {message}" for id, (_, message) in faults.items()]
         if stopped:
             status, problems = "interrupted", [tr("The run was stopped.", "运行已停止。")]
-        result = self._result(status, problems)
-        self.record |= {"status": status, "result": result.to_json()}
+        self.record.result, self.record.status = self._result(status, problems), status
         self._save()
+        result = JobResult.of(self.record.result, self.folder)
         self.journal.end(result)
         result.warnings += self.job.alerts.ended(self.folder)
         return result
@@ -151,15 +145,15 @@ class _Sitting:
         done, answered = self._attempt(item) if item.paths.enabled else (Done(), True)
         success = done.status == "complete"
         has_path = item.paths.on_failure is not None and kind.effect != "end"
-        record["faults"].pop(item.id, None)
+        record.faults.pop(item.id, None)
         if not success and not (kind.is_condition and answered and has_path):
-            record["faults"][item.id] = done.status, done.message
+            record.faults[item.id] = done.status, done.message
         if not (success or has_path):
             return False
         if kind.effect == "forgive" and item.paths.enabled:
-            record["faults"].clear()
-        record["pending"][-1:] = reversed(item.next(success=success))
-        record |= {"round": 0, "child": new_id()}
+            record.faults.clear()
+        record.pending[-1:] = reversed(item.next(success=success))
+        record.round, record.child = 0, new_id()
         return True
 
     def _attempt(self, item: Item) -> tuple[Done, bool]:
@@ -194,16 +188,16 @@ class _Sitting:
             raise WindrowError(tr(f'"{id}" has given no rows yet.', f"“{id}”还没有给出任何行。"))
         with path.open(encoding="utf-8") as file:
             for number, line in enumerate(file):
-                if number >= self.record["round"]:
+                if number >= self.record.round:
                     row = json.loads(line, parse_float=str)
                     self.job.variables.update({name: as_variable(value) for name, value in row.items()})
                     yield
-                    self.record |= {"round": number + 1, "child": new_id()}
+                    self.record.round, self.record.child = number + 1, new_id()
 
     def _once(self, item: Item) -> Done:
         job, begun = self.job, time.monotonic()
-        stop_files = (*self.launch.stop_files, self.folder / STOP_FILE)
-        job.launch = Launch(self.record["child"], f"job {self.journal.info.id}", stop_files)
+        stop_files = (*self.launch.stop_files, self.stored.stop_file)
+        job.launch = Launch(self.record.child, f"job {self.journal.info.id}", stop_files)
         job.written = item.written
         self._save()
         job.sleep(0)
@@ -220,33 +214,35 @@ class _Sitting:
     def _note(self, item: Item, done: Done, seconds: float) -> None:
         result = done.result
         entry = EntryRun(item.id, done.status, seconds, done.message)
-        if result and (result.folder / SUMMARY_FILE).exists():
-            entry.run, entry.rows, child = short_id(result.run_id), result.rows, self.record["child"]
+        record, totals = self.record, self.record.totals
+        if result and (info := StoredRun(result.folder).info()):
+            entry.run, entry.rows = info.id, result.rows
             # A run that is taken up again reports its whole count again.
-            id, counted = self.record["counted"]
-            counts = {name: getattr(result, name) for name in ("pages", "rows", "failed")}
-            for name, amount in counts.items():
-                self.totals[name] += amount - (counted[name] if id == child else 0)
-            self.record["counted"] = child, counts
-            if result.status in FINISHED and (id, counted) != (child, counts):
-                placed = [asdict(each) for each in result.deliveries if not each.waiting]
-                self.record["deliveries"] = [*self.record["deliveries"], *placed][-_LISTED_ENTRIES:]
-        self.record["entries"] = [*self.record["entries"], asdict(entry)][-_LISTED_ENTRIES:]
+            before = record.counted
+            counted = before[1] if before[0] == record.child else Totals()
+            totals.pages += result.pages - counted.pages
+            totals.rows += result.rows - counted.rows
+            totals.failed += result.failed - counted.failed
+            record.counted = record.child, Totals(pages=result.pages, rows=result.rows, failed=result.failed)
+            if result.status in FINISHED and record.counted != before:
+                placed = [each for each in result.deliveries if not each.waiting]
+                record.deliveries = [*record.deliveries, *placed][-_LISTED_ENTRIES:]
+        record.entries = [*record.entries, entry][-_LISTED_ENTRIES:]
         own = f" ({entry.run})" if entry.run else ""
         self.job.log(f"{item.id}{own}: {STATES[done.status]}" + (done.message and f": {done.message}"))
 
     def _rows_file(self, id: str) -> Path:
-        (self.folder / "steps").mkdir(exist_ok=True)
-        return self.folder / "steps" / f"{hashlib.sha256(id.encode()).hexdigest()[:16]}.jsonl"
+        (self.folder / SCRATCH_FOLDER).mkdir(exist_ok=True)
+        return self.folder / SCRATCH_FOLDER / f"{hashlib.sha256(id.encode()).hexdigest()[:16]}.jsonl"
 
     def _report(self, inner: Progress) -> None:
-        totals, at = self.totals, self.record["pending"][-1]
+        totals, at = self.record.totals, self.record.pending[-1]
         progress = Progress(
             time.monotonic() - self.begun,
-            totals["pages"] + inner.pages,
-            totals["rows"] + inner.rows,
+            totals.pages + inner.pages,
+            totals.rows + inner.rows,
             inner.rate,
-            totals["failed"] + inner.failed,
+            totals.failed + inner.failed,
             f"{inner.waiting_for} ({at})" if inner.waiting_for else at,
         )
         self.journal.advance(progress)
@@ -255,24 +251,24 @@ class _Sitting:
             self.progress(progress)
 
     def _save(self) -> None:
-        self.totals["seconds"] = self.earlier + time.monotonic() - self.begun
-        self.ledger.put("run", self.record | {"variables": to_wire(self.job.variables)})
+        self.record.totals.seconds = self.earlier + time.monotonic() - self.begun
+        self.record.wired_variables = to_wire(self.job.variables)
+        self.ledger.put_record(self.record)
         self.ledger.commit()
 
-    def _result(self, status: Status, problems: list[str]) -> JobResult:
+    def _result(self, status: Status, problems: list[str]) -> StoredJobResult:
         self._save()
-        return JobResult(
+        return StoredJobResult(
             run_id=self.folder.name,
             status=status,
-            **self.totals,
+            **vars(self.record.totals),
             steps={},
-            deliveries=[Delivery(**each) for each in self.record["deliveries"]],
+            deliveries=self.record.deliveries,
             warnings=[],
             problems=problems,
             columns=[],
             kept_bytes=0,
-            folder=self.folder,
-            entries=[EntryRun(**each) for each in self.record["entries"]],
-            resumable=bool(self.record["pending"]),
+            entries=self.record.entries,
+            resumable=bool(self.record.pending),
             variables={name: masked(value) for name, value in self.job.variables.items()},
         )

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from windrow.engine.graph.entries import Place, expand, validate
-from windrow.engine.history.summary import STATES, RunInfo, read_summary, totals
+from windrow.engine.history.states import STATES
+from windrow.engine.history.summary import RunInfo, read_summary, totals
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.params import Variables

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count, islice
-from typing import Literal
+from typing import ClassVar, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -38,6 +38,8 @@ class ShownSchedule:
 
 @dataclass
 class Schedule:
+    tag: ClassVar[str] = "Schedule"
+
     name: str
     flow: str
     cron: str | None

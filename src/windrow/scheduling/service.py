@@ -3,12 +3,12 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from windrow.flow.workspace import Workspace
-from windrow.scheduling.queue import Ticket, dispatch
+from windrow.scheduling.queue import Ticket
 from windrow.scheduling.schedules import Schedule, tick
 from windrow.scheduling.store import transaction
 
@@ -18,8 +18,8 @@ _BEAT_FILE = "serving"
 
 
 @contextmanager
-def serving(workspace: Workspace) -> Iterator[None]:
-    """Runs that were started go on after the block."""
+def serving(workspace: Workspace, dispatch: Callable[[Workspace], None]) -> Iterator[None]:
+    """Fire the schedules and `dispatch` the queue while the block lasts. Started runs go on after it."""
     stop, beat = threading.Event(), workspace.state / _BEAT_FILE
 
     def work() -> None:

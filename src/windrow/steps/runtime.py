@@ -10,6 +10,7 @@ import polars as pl
 
 from windrow.flow.workspace import Workspace
 from windrow.language import Text
+from windrow.steps.delivery import Delivery as Delivery
 from windrow.steps.handover import Handover
 from windrow.steps.options import Columns
 from windrow.tables.frames import CAUSE, ROW
@@ -57,15 +58,6 @@ class Chunk:
     rows: pl.DataFrame
     cursor: Any
     failed: pl.DataFrame | None = None  # what could not be read as a row, with CAUSE
-
-
-@dataclass(frozen=True)
-class Delivery:
-    """Where a sink's rows went."""
-
-    target: str  # never with a password in it
-    rows: int
-    waiting: str | None = None  # where they wait instead, if the old target was left as it was
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from windrow.engine.runtime.accounts import Counts
+from windrow.engine.runtime.checkpoint import Counts
 from windrow.engine.runtime.ledger import Failure
 from windrow.language import tr
 from windrow.studio.models import Cell, FailedRow, Model, StepCounts

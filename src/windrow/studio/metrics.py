@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from windrow.api.history import runs
 from windrow.api.schedules import schedules
-from windrow.engine.history.summary import STATES
+from windrow.engine.history.states import ACTIVE, STATES
 from windrow.flow.workspace import Workspace
 
 _COUNTS = {"rows": "rows", "failed": "failed_rows", "pages": "pages", "seconds": "duration_seconds"}
@@ -31,9 +31,9 @@ def metrics(workspace: Workspace) -> bytes:
         field: gauge(f"last_run_{name}", "Of the flow's latest ended run.", "flow")
         for field, name in _COUNTS.items()
     }
-    ended = {each.flow: each for each in reversed(found) if each.state not in ("queued", "running")}
+    ended = {each.flow: each for each in reversed(found) if each.state not in ACTIVE}
     for flow, info in ended.items():
-        for state in (state for state in STATES if state not in ("queued", "running")):
+        for state in (state for state in STATES if state not in ACTIVE):
             states.labels(flow, state).set(info.state == state)
         for field, each in counts.items():
             each.labels(flow).set(getattr(info, field))

@@ -6,17 +6,13 @@ import threading
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from windrow.api.run import run
-from windrow.engine.history.folders import LEDGER_FILE
-from windrow.engine.history.result import ROWS_FILE
-from windrow.engine.runtime.ledger import Ledger
-from windrow.engine.runtime.result_rows import KEEPER
+from windrow.engine.history.stored_run import ROWS_FILE, StoredRun
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.escaping import literal
@@ -98,9 +94,7 @@ class Results:
 
 def first_rows(run: Path) -> Window:
     """Of a run that is still going, as of its last checkpoint."""
-    with closing(Ledger(run / LEDGER_FILE)) as ledger:
-        keeper = (ledger.get("checkpoint") or {"stages": {}})["stages"].get(KEEPER)
-    _, size = (keeper and keeper["state"]["operator"]) or (True, 0)
+    size = StoredRun(run).checkpoint().result_rows().size
     rows = Spool(run / ROWS_FILE, min(size, _FIRST_BYTES)).collect().head(_PROFILED_ROWS)
     return Window(columns=_columns(rows), height=rows.height, values=cells.shortened(cells.as_texts(rows)))
 

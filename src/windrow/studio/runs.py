@@ -2,17 +2,18 @@
 
 import os
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from windrow.api import history
-from windrow.engine.history.folders import LEDGER_FILE, STOP_FILE, History, read_record
+from windrow.engine.history.folders import History
+from windrow.engine.history.record import Record
 from windrow.engine.history.result import Result
-from windrow.engine.history.summary import FINISHED, RunInfo
-from windrow.engine.runtime.accounts import Counts
-from windrow.engine.runtime.ledger import Ledger
-from windrow.engine.runtime.result_rows import KEEPER
+from windrow.engine.history.states import FINISHED
+from windrow.engine.history.stored_run import StoredRun
+from windrow.engine.history.summary import RunInfo
+from windrow.engine.runtime.checkpoint import RESULT_STEP
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
@@ -84,7 +85,7 @@ class Runner:
         if info.state == "queued":
             waits = tr(f"Waiting for {info.waiting_for}", f"正在等待{info.waiting_for}")
             return RunStatus(flow=name, state="starting", warnings=[waits] if info.waiting_for else [])
-        if info.state == "running" and not (latest and latest[1]["status"] in ("running", *FINISHED)):
+        if info.state == "running" and not (latest and latest.record.status in ("running", *FINISHED)):
             return RunStatus(flow=name, state="starting")
         state: State = info.state
         if latest is None:
@@ -94,17 +95,16 @@ class Runner:
         return status
 
     def folder(self, flow: Flow, id: str) -> Path:
-        for folder in History(flow, self.workspace).runs():
-            if folder.name == id:
-                return folder
+        if run := History(flow, self.workspace).find(id):
+            return run.folder
         raise Missing(tr("This run is no longer kept.", "该次运行的记录已不再保留。"))
 
     def result(self, flow: Flow, id: str) -> Result:
         folder = self.folder(flow, id)
-        record = read_record(folder) or {}
-        if "result" not in record:
+        record = StoredRun(folder).require_record()
+        if not record.result:
             raise Conflict(tr("The run has not ended.", "运行尚未结束。"))
-        return Result.from_json(record["result"], folder)
+        return Result.of(record.result, folder)
 
     def _info(self, flow: Flow) -> RunInfo | None:
         with suppress(history.NoSuchRun):
@@ -121,26 +121,25 @@ def delivered_file(flow: Flow, target: str) -> Path | None:
     return path if os.path.isfile(path) else None  # noqa: PTH113 (a database's name may be no valid path)
 
 
-def _status(flow: Flow, name: str, folder: Path, record: dict[str, Any], state: State) -> RunStatus:
-    if state == "running" and (folder / STOP_FILE).exists():
+def _status(flow: Flow, name: str, run: StoredRun, record: Record, state: State) -> RunStatus:
+    if state == "running" and run.stop_file.exists():
         state = "stopping"
-    with closing(Ledger(folder / LEDGER_FILE)) as ledger:
-        saved = ledger.get("checkpoint") or {"accounts": {}, "pages": [0, 0], "warnings": []}
-    counts = {id: Counts(**account["counts"]) for id, account in saved["accounts"].items()}
+    folder, saved = run.folder, run.checkpoint()
+    counts = saved.flow_counts()
     status = RunStatus(
         flow=name,
         id=folder.name,
         state=state,
-        started=record["started"],
-        seconds=record["seconds"],
-        pages=saved["pages"][1],
-        rows=counts.pop(KEEPER, Counts()).rows_in,
+        started=record.started,
+        seconds=record.seconds,
+        pages=saved.pages.stored,
+        rows=saved.counts(RESULT_STEP).rows_in,
         failed=sum(each.failed - each.routed for each in counts.values()),
         steps={id: step_counts(each) for id, each in counts.items() if not id.startswith("/")},
-        warnings=saved["warnings"],
+        warnings=saved.warnings,
     )
-    if "result" in record and record["status"] != "running":
-        result = Result.from_json(record["result"], folder)
+    if record.result:
+        result = Result.of(record.result, folder)
         status.warnings, status.has_rows = result.warnings, bool(result.kept_bytes)
         status.deliveries = [
             Delivered(

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from windrow.api.queued import dispatch
 from windrow.flow import plugins
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
@@ -38,7 +39,7 @@ class Studio(ExitStack):
         plugins.use(self.workspace)
         if self.served:
             adopt(self.workspace)
-        self.enter_context(serving(self.workspace))
+        self.enter_context(serving(self.workspace, dispatch))
         if self._port_file.exists():
             self.practice_site()
 

@@ -15,7 +15,7 @@ from support.sites import Reply
 from support.workers import Workers, wait_until
 
 import windrow
-from windrow.engine.history.folders import STOP_FILE
+from windrow.engine.history.stopping import STOP_FILE
 from windrow.engine.workers.cluster.roster import live_workers
 
 

@@ -1,6 +1,5 @@
 import random
 import time
-from functools import partial
 
 import polars as pl
 import pytest
@@ -60,7 +59,11 @@ def test_seen_keys_outlast_a_resume_and_their_room_in_memory(tmp_path, monkeypat
     ledger, dice = Ledger(tmp_path / "ledger.db"), random.Random(1)
     keys, marks, saved = [str(dice.randrange(60)) for _ in range(200)], [], None
     for start in range(0, len(keys), 10):
-        met = seen.SeenKeys(tmp_path / "keys", saved, partial(ledger.first_seen, "step"))
+        met = seen.SeenKeys(
+            tmp_path / "keys",
+            saved,
+            lambda keys: pl.Series(ledger.first_seen("step", keys), dtype=pl.Boolean),
+        )
         marks += met.add(pl.Series(keys[start : start + 10])).to_list()
         saved = met.save()
     ledger.close()

@@ -3,15 +3,17 @@
 import hashlib
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise, tee
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.history.summary import Doubt, Measure, Repair, RunInfo
+from windrow.engine.history.record import Doubt, Repair, Signature
+from windrow.engine.history.stored_run import StoredRun
+from windrow.engine.history.summary import Measure, RunInfo
+from windrow.engine.runtime.checkpoint import ENGINE_STEP
 from windrow.engine.runtime.plan import Plan
 from windrow.language import tr
 from windrow.steps.base import Sink
@@ -24,13 +26,17 @@ COLLAPSE = 0.5
 _CHANCE_SIGMAS = 4
 
 
-class Judge:
-    """Watches the rows that are read from pages, and those that go to sinks."""
+class DriftCheck:
+    """Compares the rows that a run reads from pages, and those that go to its sinks, with earlier runs."""
 
     def __init__(
-        self, plan: Plan, signature: dict[str, Any], earlier: Iterable[tuple[Path, RunInfo]]
+        self, plan: Plan, signature: Signature, earlier: Iterable[tuple[StoredRun, RunInfo]]
     ) -> None:
-        self.plan, self.graph, self.signature, self._earlier = plan, plan.run.graph, signature, earlier
+        """`earlier` is newest first, and is read only as far back as baselines are needed."""
+        self.plan, self.graph, self.signature = plan, plan.run.graph, signature
+        self._good_runs: Iterator[tuple[StoredRun, RunInfo]] = (
+            (run, info) for run, info in earlier if info.good
+        )
         graph = self.graph
         sinks = [node for node in graph.nodes.values() if isinstance(node.step, Sink) and node.inputs]
         self.replacing = {_feeder(graph, node) for node in sinks if node.step.needs_end()}
@@ -38,12 +44,14 @@ class Judge:
         self.nodes = [
             node for node in graph.nodes.values() if node.id in watched or node.name in ("extract", "article")
         ]
-        self.baseline_runs: dict[str, Path] = {}  # by step, the latest
+        self.baseline_runs: dict[
+            str, Path
+        ] = {}  # by step, the folder of the latest run that it was compared with
         for node in self.nodes:
             plan.accounts[node.id].watched = True
 
     def measures(self) -> dict[str, Measure]:
-        """Of the steps that have ended."""
+        """The rows and filled cells of each watched step that has ended."""
         done = {account.node.id for stage in self.plan.stages if stage.done for account in stage.accounts}
         return {node.id: self._measure(node) for node in self.nodes if node.id in done}
 
@@ -68,23 +76,22 @@ class Judge:
         folder = self.plan.run.folder
         return [repair for id in broken for repair in propose(self.graph, id, self.baseline_runs[id], folder)]
 
-    @cached_property
-    def _good(self) -> list[tuple[Path, RunInfo]]:
-        return [(folder, info) for folder, info in self._earlier if info.good]
-
     def _measure(self, node: Node) -> Measure:
         line = [*self.graph.ancestors(node), node]
-        recipe = _digest([self.signature["steps"].get(each.id) for each in line])
+        recipe = _digest([self.signature.steps.get(each.id) for each in line])
         filled = self.plan.accounts[node.id].filled
         columns = {name: filled[name] for name in visible(filled) if name}
-        return Measure(recipe, _digest(self.signature["inputs"]), filled.get("", 0), columns)
+        return Measure(recipe, _digest(self.signature.inputs), filled.get("", 0), columns)
 
     def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:
-        alike = [
-            (folder, then)
-            for folder, info in self._good
+        """The ways in which a step's rows fall short of what the same recipe gave in recent good runs."""
+        self._good_runs, good_runs = tee(self._good_runs)
+        comparable = (
+            (run.folder, then)
+            for run, info in good_runs
             if (then := info.measures.get(node.id)) and then.recipe == now.recipe
-        ][:BASELINES]
+        )
+        alike = list(islice(comparable, BASELINES))
         if not alike:
             return
         self.baseline_runs[node.id] = alike[0][0]
@@ -142,7 +149,7 @@ class Judge:
 def _feeder(graph: Graph, sink: Node) -> str:
     """The step before a sink, passing over the engine's own."""
     node = graph.nodes[sink.inputs[0].node]
-    return node.inputs[0].node if node.id.startswith("/") else node.id
+    return node.inputs[0].node if node.id.startswith(ENGINE_STEP) else node.id
 
 
 def _digest(value: Any) -> str:

@@ -5,14 +5,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from windrow.engine.graph.build import Graph
-from windrow.engine.history.summary import Repair
-from windrow.engine.rerun.responses import KeptRun
+from windrow.engine.history.record import Repair
+from windrow.engine.rerun.responses import RecordedResponses
 from windrow.errors import WindrowError
 from windrow.steps.web._request_step import PageRequest
 from windrow.steps.web.extract import Extract
 from windrow.web.detect.examples import find_like, find_text
 from windrow.web.failure import PageFault
-from windrow.web.pages import Page, PageStore
+from windrow.web.pages import Page
 from windrow.web.parse.selectors import BadSelector, Extractor
 
 _PAGES = 4
@@ -22,6 +22,7 @@ _TRIED_VALUES = 12
 
 
 def propose(graph: Graph, id: str, good: Path, now: Path) -> list[Repair]:
+    """Repairs for an `extract` step, from the folders of a good run and of the run that has doubts."""
     node = graph.nodes[id]
     step, above = node.step, [each for each in graph.ancestors(node) if isinstance(each.step, PageRequest)]
     if not isinstance(step, Extract):
@@ -34,14 +35,16 @@ def propose(graph: Graph, id: str, good: Path, now: Path) -> list[Repair]:
 
 
 def _pairs(fetch: str, step: Extract, good: Path, now: Path) -> list[tuple[Page, Page]]:
-    """The same addresses then and now, where a field that had values has lost half of them."""
+    """Old and new pages of the same requests, on which some field has lost half of its values."""
     pairs = []
-    with closing(KeptRun(good)) as then, closing(KeptRun(now)) as later:
-        kept = dict(then.requests(fetch, _REQUESTS))
-        for request, reference in (each for each in later.requests(fetch, _REQUESTS) if each[0] in kept):
-            old, new = PageStore(then.pages).page(kept[request]), PageStore(later.pages).page(reference)
+    with closing(RecordedResponses(good)) as then, closing(RecordedResponses(now)) as later:
+        kept = dict(then.ledger.requested_pages(fetch, _REQUESTS))
+        for request, reference in (
+            each for each in later.ledger.requested_pages(fetch, _REQUESTS) if each[0] in kept
+        ):
+            old, new = then.pages.page(kept[request]), later.pages.page(reference)
             if new.status < 300 and any(
-                _lost(step.each, each, [old], [new]) for each in step.fields.values()
+                _finds_under_half(step.each, each, [old], [new]) for each in step.fields.values()
             ):
                 pairs.append((old, new))
             if len(pairs) == _PAGES:
@@ -54,13 +57,13 @@ def _values(each: str | None, selector: str, pages: list[Page]) -> list[str]:
     return [row[0] for page in pages for row in extractor.rows(page) if row[0]]
 
 
-def _lost(each: str | None, selector: str, old: list[Page], new: list[Page]) -> bool:
+def _finds_under_half(each: str | None, selector: str, old: list[Page], new: list[Page]) -> bool:
     return 2 * len(_values(each, selector, new)) < len(_values(each, selector, old))
 
 
 def _repairs(id: str, step: Extract, old: list[Page], new: list[Page]) -> Iterator[Repair]:
     each = step.each
-    records_broke = each is not None and _lost(each, ".", old, new)
+    records_broke = each is not None and _finds_under_half(each, ".", old, new)
     for field, selector in step.fields.items():
         wanted = _values(step.each, selector, old)
         if 2 * len(_values(each, selector, new)) >= len(wanted):

@@ -7,24 +7,23 @@ from typing import Any
 import orjson
 
 from windrow.engine.graph.build import Graph, Node
+from windrow.engine.history.record import Signature
 from windrow.flow.values import map_texts, masked
 from windrow.language import tr
 
-Signature = dict[str, dict[str, Any]]
-
 
 def sign(graph: Graph) -> Signature:
-    return {
-        "params": {name: _digest(value) for name, value in graph.params.items()},
-        "steps": {node.id: _sign_step(node) for node in graph.nodes.values()},
+    return Signature(
+        params={name: _digest(value) for name, value in graph.params.items()},
+        steps={node.id: _sign_step(node) for node in graph.nodes.values()},
         # What a step waits for may still be making its input.
-        "inputs": {
+        inputs={
             name: version
             for node in graph.nodes.values()
             if not node.after
             for name, version in node.step.fingerprint(node.site).items()
         },
-    }
+    )
 
 
 def _sign_step(node: Node) -> dict[str, str]:
@@ -39,22 +38,22 @@ def _digest(value: Any) -> str:
 
 def changes(old: Signature, new: Signature) -> Iterator[str]:
     """In words."""
-    steps = old["steps"] | new["steps"]
+    steps = old.steps | new.steps
     edited = False
-    for id in (id for id in steps if old["steps"].get(id) != new["steps"].get(id)):
+    for id in (id for id in steps if old.steps.get(id) != new.steps.get(id)):
         edited = True
-        if id not in old["steps"]:
+        if id not in old.steps:
             yield tr(f'the step "{id}" was added', f"新增了步骤“{id}”")
-        elif id not in new["steps"]:
+        elif id not in new.steps:
             yield tr(f'the step "{id}" was removed', f"删除了步骤“{id}”")
         else:
-            keys = ", ".join(_differing(old["steps"][id], new["steps"][id]))
+            keys = ", ".join(_differing(old.steps[id], new.steps[id]))
             yield tr(f'the step "{id}" changed ({keys})', f"步骤“{id}”有改动（{keys}）")
-    if not edited and list(old["steps"]) != list(new["steps"]):
+    if not edited and list(old.steps) != list(new.steps):
         yield tr("the steps were reordered", "步骤的顺序变了")
-    for name in _differing(old["params"], new["params"]) if edited else ():
+    for name in _differing(old.params, new.params) if edited else ():
         yield tr(f'the parameter "{name}" changed', f"参数“{name}”变了")
-    for name in _differing(old["inputs"], new["inputs"]):
+    for name in _differing(old.inputs, new.inputs):
         yield tr(f"the input {name} changed", f"输入 {name} 变了")
 
 

@@ -4,30 +4,25 @@ import hashlib
 import os
 import secrets
 import shutil
-import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, Self
 
 from filelock import FileLock, Timeout
 
 from windrow.engine.config import read_config
-from windrow.engine.history.summary import STOP_FILE as STOP_FILE
-from windrow.engine.history.summary import Journal, RunInfo, read_summary, short_id, shown_params
+from windrow.engine.history.listing import RUNS_FOLDER, find_run, run_names
+from windrow.engine.history.record import Record
+from windrow.engine.history.stored_run import PAGES_FOLDER, StoredRun
+from windrow.engine.history.summary import Journal, RunInfo, shown_params, summary_as_written, write_summary
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.full_disk import naming_full_disk
 from windrow.flow.workspace import Workspace, put_in_place
 from windrow.language import tr
-
-LEDGER_FILE = "ledger.db"
-PAGES_FOLDER = "pages"
-ROWS_FILE = "rows.spool"
-STORED_FOLDER = "stored"
-_TRIMMED_FILE = "trimmed"
 
 
 class Busy(WindrowError):
@@ -42,10 +37,11 @@ class Launch:
     by: str = ""
     stop_files: tuple[Path, ...] = ()  # those of the jobs that it is a part of
 
-    def pass_stop(self, folder: Path) -> None:
+    def pass_stop(self, run: StoredRun) -> None:
+        """If the queue or a job around the run was asked to stop, ask the same of the run."""
         for file in self.stop_files:
             with suppress(FileNotFoundError):
-                shutil.copyfile(file, folder / STOP_FILE)
+                shutil.copyfile(file, run.stop_file)
 
 
 def new_id() -> str:
@@ -53,21 +49,33 @@ def new_id() -> str:
 
 
 def place_of(path: Path, workspace: Workspace) -> str:
-    """Relative where it can be, so that a workspace can move."""
+    """A flow's path as the history stores it: relative where it can be, so that a workspace can move."""
     path = path.resolve()
     return (path.relative_to(workspace.folder) if path.is_relative_to(workspace.folder) else path).as_posix()
 
 
+class RecordedRun(NamedTuple):
+    run: StoredRun
+    record: Record
+
+
 class History:
+    """The runs of one flow or job."""
+
     def __init__(self, flow: Flow, workspace: Workspace) -> None:
         self.flow, self.workspace = flow, workspace
         self.place = place_of(flow.path, workspace)
         digest = hashlib.sha256(os.fsencode(self.place)).hexdigest()[:8]
-        self.folder = workspace.state / "runs" / f"{Path(self.place).stem[:40]}-{digest}"
+        self.folder = workspace.state / RUNS_FOLDER / f"{Path(self.place).stem[:40]}-{digest}"
+
+    @classmethod
+    def at(cls, path: Path, workspace: Workspace) -> Self:
+        """The history of a file, which is not read and need not exist."""
+        return cls(Flow("", path), workspace)
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """The system frees the lock when the process ends, however it ends."""
+        """Keep other runs of the flow out, by a lock that the system frees however the process ends."""
         with naming_full_disk(self.workspace.folder):
             self.workspace.prepare()
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -86,98 +94,87 @@ class History:
             finally:
                 lock.release()
 
-    def runs(self) -> list[Path]:
-        """Oldest first."""
-        return sorted(path for path in self.folder.glob("[0-9]*") if path.is_dir())
+    def runs(self) -> Iterator[StoredRun]:
+        """The flow's runs, newest first."""
+        return (StoredRun(self.folder / name) for name in run_names(self.folder))
 
-    def summaries(self) -> Iterator[tuple[Path, RunInfo]]:
-        """Newest first."""
-        return ((folder, info) for folder in reversed(self.runs()) if (info := read_summary(folder)))
+    def newest(self) -> StoredRun | None:
+        return next(self.runs(), None)
 
-    def latest(self, id: str | None = None) -> tuple[Path, dict[str, Any]] | None:
-        """The last run and its record, once committed. With `id`, only if it is or redoes that run."""
-        runs = self.runs()
-        record = read_record(runs[-1]) if runs else None
-        if record and id in (None, short_id(runs[-1].name), record.get("redo", {}).get("origin")):
-            return runs[-1], record
+    def find(self, id: str) -> StoredRun | None:
+        return find_run([self.folder], id)
+
+    def summaries(self) -> Iterator[tuple[StoredRun, RunInfo]]:
+        """The runs that have begun, newest first. Each is read when it is asked for."""
+        for run in self.runs():
+            if info := run.info():
+                # The folder was moved here when the flow was renamed.
+                if info.flow != self.place and (written := summary_as_written(run.folder)):
+                    info.flow = written.flow = self.place
+                    write_summary(run.folder, written)
+                yield run, info
+
+    def latest(self, id: str | None = None) -> RecordedRun | None:
+        """The newest run, once it has committed. With `id`, only if it is that run or a rerun of it."""
+        run = self.newest()
+        record = run and run.record()
+        if run and record and id in (None, run.id, record.rerun and record.rerun.origin):
+            return RecordedRun(run, record)
         return None
 
-    def create(self, id: str | None = None) -> Path:
-        from windrow.engine.runtime.ledger import Ledger
-
-        runs = self.runs()
+    def create(self, id: str | None = None) -> StoredRun:
+        """Make the folder of a new run. The caller has the flow's lock."""
         # Numbered, since a clock can be set back.
-        number = max((int(path.name.partition("-")[0]) for path in runs), default=0) + 1
-        for stillborn in (path for path in runs if short_id(path.name) == id):
-            shutil.rmtree(stillborn, ignore_errors=True)
+        number = max((int(name.partition("-")[0]) for name in run_names(self.folder)), default=0) + 1
+        if id and (never_begun := self.find(id)):
+            shutil.rmtree(never_begun.folder, ignore_errors=True)
         folder = self.folder / f"{number:06}-{datetime.now(UTC):%Y%m%d}-{id or new_id()}"
         # It appears with its ledger made, or a reader might make one at the same moment.
         draft = self.folder / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
-        Ledger(draft / LEDGER_FILE).close()
-        put_in_place(draft, folder)
-        return folder
+        with StoredRun(draft).ledger():
+            pass
+        return StoredRun(put_in_place(draft, folder))
 
-    def journal(self, folder: Path, params: Mapping[str, str], launch: Launch, **more: Any) -> Journal:
-        info = read_summary(folder) or RunInfo(
-            id=short_id(folder.name),
+    def journal(self, run: StoredRun, record: Record, launch: Launch) -> Journal:
+        """The keeper of a run's summary and log, which goes on from what a resumed run has in them."""
+        info = run.info() or RunInfo(
+            id=run.id,
             flow=self.place,
             state="running",
             started=datetime.now().astimezone().isoformat(),
+            kind="job" if self.flow.is_job else "flow",
+            action=record.rerun.action if record.rerun else "run",
+            origin=record.rerun.origin if record.rerun else "",
             by=launch.by,
             version=hashlib.sha256(self.flow.text.encode()).hexdigest()[:8],
-            params=shown_params(params),
-            **more,
+            params=shown_params(record.params),
         )
-        return Journal(folder, info)
+        return Journal(run.folder, info)
+
+    def move_to(self, other: "History") -> None:
+        """Hand all runs to the flow under its new name, unless that name has a history already."""
+        if self.folder.exists() and not other.folder.exists():
+            self.folder.rename(other.folder)
+            list(other.summaries())  # which gives each the new name
 
     def prune(self) -> None:
-        """The last good run keeps its pages. Runs with failed rows are exempt from the size limit."""
-        config, runs = read_config(self.workspace), self.runs()[::-1]
-        good = next((path for path, info in self.summaries() if info.good), None)
+        """Apply the workspace's limits on what is kept.
+
+        The newest run and the last good one stay whole. Runs with failed rows are exempt from the size limit.
+        """
+        config = read_config(self.workspace)
+        good = next((run for run, info in self.summaries() if info.good), None)
         size = 0
-        for age, path in enumerate(runs):
-            size += sum(file.stat().st_size for file in (path / PAGES_FOLDER).glob("*"))
-            if not age or path == good:
+        for age, run in enumerate(self.runs()):
+            if age < config.keep_data:
+                size += sum(file.stat().st_size for file in (run.folder / PAGES_FOLDER).glob("*"))
+            if not age or run == good:
                 continue
             if age >= config.keep_runs:
-                shutil.rmtree(path, ignore_errors=True)
+                shutil.rmtree(run.folder, ignore_errors=True)
             elif age >= config.keep_data:
-                trim(path)
-            elif size > config.keep_pages_mb * 1e6 and not getattr(read_summary(path), "failed", 0):
-                shutil.rmtree(path / PAGES_FOLDER, ignore_errors=True)
-
-
-def trimmed(folder: Path) -> bool:
-    return (folder / _TRIMMED_FILE).exists()
-
-
-def trim(folder: Path) -> None:
-    """Leave a run its counts, its log and its failed rows."""
-    if trimmed(folder):
-        return
-    for name in (PAGES_FOLDER, STORED_FOLDER, "steps"):
-        shutil.rmtree(folder / name, ignore_errors=True)
-    with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(folder / LEDGER_FILE)) as db:
-        (folder / ROWS_FILE).unlink(missing_ok=True)
-        db.executescript("drop table if exists kept; drop table if exists recalled; vacuum")
-        (folder / _TRIMMED_FILE).touch()
-
-
-def read_record(folder: Path) -> dict[str, Any] | None:
-    from windrow.engine.runtime.ledger import Ledger  # it brings Polars, which listing runs does without
-
-    try:
-        with closing(Ledger(folder / LEDGER_FILE)) as ledger:
-            record: dict[str, Any] | None = ledger.get("run")
-            return record
-    except sqlite3.OperationalError:
-        raise
-    except sqlite3.DatabaseError as error:
-        raise WindrowError(
-            tr(
-                f"The record of a run is damaged ({error}). Delete {folder} and run again.",
-                f"运行记录已损坏（{error}）。请删除 {folder} 后重新运行。",
-            )
-        ) from None
+                run.trim()
+            elif size > config.keep_pages_mb * 1e6 and not ((info := run.info()) and info.failed):
+                shutil.rmtree(run.folder / PAGES_FOLDER, ignore_errors=True)

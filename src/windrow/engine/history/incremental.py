@@ -17,7 +17,7 @@ KNOWN_FORMAT = 1
 _KEYS_AT_ONCE = 900  # old SQLite takes 999 parameters
 
 
-class Known:
+class KnownKeys:
     """One step's keys. They belong to the targets that it feeds: another database knows none of them."""
 
     def __init__(self, graph: Graph, node: Node) -> None:
@@ -32,6 +32,7 @@ class Known:
         self.scope = hashlib.sha256(orjson.dumps([node.id, sorted(targets)])).hexdigest()[:16]
 
     def recall(self, keys: Sequence[str]) -> list[str | None]:
+        """The version under which each key was stored, or None if it is new."""
         if not self.path.exists():
             return [None] * len(keys)
         with self._open() as db:
@@ -61,7 +62,7 @@ class Known:
             yield db
 
 
-def remember_stored(graph: Graph, ledger: Ledger) -> None:
-    """Once a run's sinks have delivered. Safe to repeat."""
+def remember_delivered_keys(graph: Graph, ledger: Ledger) -> None:
+    """Make the keys of a run's stored rows known to later runs, once it has published. Safe to repeat."""
     for node in (node for node in graph.nodes.values() if node.step.incremental()):
-        Known(graph, node).remember(ledger.stored_marks(node.id))
+        KnownKeys(graph, node).remember(ledger.stored_marks(node.id))

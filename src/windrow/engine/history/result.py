@@ -3,53 +3,36 @@
 import shutil
 import weakref
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import polars as pl
 
-from windrow.engine.history.folders import LEDGER_FILE, PAGES_FOLDER
-from windrow.engine.history.folders import ROWS_FILE as ROWS_FILE
-from windrow.engine.history.summary import Doubt, Repair
-from windrow.engine.runtime.accounts import Counts
-from windrow.engine.runtime.ledger import Failure, Ledger
+from windrow.engine.history.record import StoredResult
+from windrow.engine.history.states import exit_code
+from windrow.engine.history.stored_run import LEDGER_FILE, PAGES_FOLDER, ROWS_FILE, StoredRun
+from windrow.engine.runtime.ledger import Failure
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.steps.runtime import Delivery
 from windrow.tables import frames
 from windrow.tables.operators.spool import Spool
 from windrow.web.pages import Page, PageStore
 
-Status = Literal["complete", "incomplete", "failed", "interrupted"]
-_EXIT_CODES = {"complete": 0, "failed": 1, "incomplete": 3, "interrupted": 1}
 
-
-@dataclass
-class Result:
+@dataclass(kw_only=True)
+class Result(StoredResult):
     """A run's outcome. "incomplete" means that it ended, but rows failed or a result was held back."""
 
-    run_id: str
-    status: Status
-    seconds: float
-    pages: int
-    rows: int  # that left the last step
-    failed: int
-    steps: dict[str, Counts]
-    deliveries: list[Delivery]
-    warnings: list[str]
-    problems: list[str]  # why it is not complete
-    columns: list[str]  # of the last step, as far as they are known without rows
-    kept_bytes: int | None  # the size of the kept rows; None if they were not kept
     folder: Path = field(repr=False)
-    doubts: list[Doubt] = field(default_factory=list)  # they are among the problems too
-    repairs: list[Repair] = field(default_factory=list)  # proposed for them
-    reused: int = 0  # of the pages, those that a retry or a replay did not request
+
+    @classmethod
+    def of(cls, stored: StoredResult, folder: Path) -> Self:
+        return cls(**vars(stored), folder=folder)
 
     @property
     def exit_code(self) -> int:
-        return _EXIT_CODES[self.status]
+        return exit_code(self.status)
 
     def __repr__(self) -> str:
         """What a notebook shows."""
@@ -85,8 +68,7 @@ class Result:
             yield from frames.to_dicts(rows)
 
     def failures(self, limit: int = -1) -> list[Failure]:
-        with closing(Ledger(self._existing(LEDGER_FILE))) as ledger:
-            return list(ledger.failures(limit))
+        return StoredRun(self._existing(LEDGER_FILE).parent).failures(limit)
 
     def page(self, row: Failure | int = 0) -> Page | None:
         """The latest page of a failed row, or of the result's row at that index, as it was received."""
@@ -95,20 +77,6 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "folder"}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any], folder: Path) -> Self:
-        steps = {id: Counts(**counts) for id, counts in stored["steps"].items()}
-        deliveries = [Delivery(**each) for each in stored["deliveries"]]
-        doubts = [Doubt(**each) for each in stored.get("doubts", ())]
-        restored: dict[str, Any] = {
-            "steps": steps,
-            "deliveries": deliveries,
-            "doubts": doubts,
-            "folder": folder,
-        }
-        restored["repairs"] = [Repair(**each) for each in stored.get("repairs", ())]
-        return cls(**stored | restored)
 
     def own_folder(self) -> None:
         """Remove the folder with this object: a preview is in no history."""

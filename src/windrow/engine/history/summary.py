@@ -7,40 +7,26 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 from filelock import FileLock, Timeout
 
+from windrow.engine.history.record import Doubt, Repair, StoredResult
+from windrow.engine.history.states import STATES, Action, State
+from windrow.engine.history.stopping import STOP_FILE, requested_stop
+from windrow.engine.runtime.progress import Progress
 from windrow.flow.credentials import CREDENTIAL, hide_passwords
 from windrow.flow.values import masked
 from windrow.flow.workspace import require_format, write_atomically
-from windrow.language import Text, counted, tr
-
-if TYPE_CHECKING:
-    from windrow.engine.history.result import Result
-    from windrow.engine.runtime.coordinator import Progress
+from windrow.language import counted, tr
 
 SUMMARY_FORMAT = 1
 SUMMARY_FILE = "summary.json"
 LOG_FILE = "log.txt"
-STOP_FILE = "stop"  # in a run's folder, it asks the run to stop as Ctrl-C does
-CANCEL = "cancel"  # as the stop file's text, it makes the stop a cancellation rather than a pause
+_ALIVE_FILE = "alive"  # locked by the process that works on the run
 _SAVE_SECONDS = 1.0
 _LOG_SECONDS = 60.0
-
-State = Literal["queued", "running", "paused", "cancelled", "interrupted", "failed", "incomplete", "complete"]
-FINISHED = ("complete", "incomplete")
-STATES: dict[State, Text] = {
-    "queued": Text("queued", "排队中"),
-    "running": Text("running", "运行中"),
-    "paused": Text("paused", "已暂停"),
-    "cancelled": Text("cancelled", "已取消"),
-    "interrupted": Text("interrupted", "已中断"),
-    "failed": Text("failed", "失败"),
-    "incomplete": Text("incomplete", "不完整"),
-    "complete": Text("complete", "完成"),
-}
 
 
 @dataclass
@@ -54,33 +40,6 @@ class Measure:
 
 
 @dataclass
-class Repair:
-    """A selector that finds on the new pages what the old one found on the old."""
-
-    step: str
-    field: str | None  # None for `each`
-    old: str
-    new: str
-    samples: list[str]
-
-    def __str__(self) -> str:
-        name = f"{self.step}: {self.field or 'each'}"
-        return tr(
-            f'{name}: "{self.new}" finds what "{self.old}" used to.',
-            f"{name}：“{self.new}”能找到“{self.old}”以前找到的内容。",
-        )
-
-
-@dataclass
-class Doubt:
-    """A way in which a run's rows fall far short of those of the good runs before it."""
-
-    step: str
-    column: str | None  # None if it is the number of rows
-    message: str
-
-
-@dataclass
 class RunInfo:
     """A line of the history. The counts of a run that is under way are at most a few seconds old."""
 
@@ -89,7 +48,7 @@ class RunInfo:
     state: State
     started: str  # in ISO form, with the offset
     kind: Literal["flow", "job"] = "flow"
-    action: str = "run"  # or "retry" or "replay"
+    action: Action = "run"  # never "resume": a resumed run keeps its own
     by: str = ""  # what started it: "schedule NAME", "job ID", "api", or nothing for a person
     version: str = ""  # a digest of the file's text
     params: dict[str, str] = field(default_factory=dict)  # with credentials hidden
@@ -116,41 +75,41 @@ class RunInfo:
         return self.state == "complete" or self.accepted or nearly
 
 
-def short_id(run: str) -> str:
-    """The part of a run's folder name that users type."""
-    return run.rpartition("-")[2]
+_DECODER = msgspec.json.Decoder(RunInfo)
 
 
 def shown_params(params: Mapping[str, str]) -> dict[str, str]:
+    """Parameters with their credentials hidden."""
     return {
         name: "***" if CREDENTIAL.search(name) else hide_passwords(masked(value))
         for name, value in params.items()
     }
 
 
-def read_summary(folder: Path) -> RunInfo | None:
-    """With the state as it is now: a run whose process is gone is not running, whatever it last wrote."""
-    info = _read(folder)
-    if info and info.state == "running" and not is_held(folder / "alive"):
-        info = _read(folder)  # it may just have ended
+def read_summary(folder: Path | str) -> RunInfo | None:
+    """A run's summary with its state as it is now: if its process is gone, it is not running."""
+    info = summary_as_written(folder)
+    if info and info.state == "running" and not is_held(Path(folder, _ALIVE_FILE)):
+        info = summary_as_written(folder)  # it may just have ended
         if info and info.state == "running":
             info.state, info.rate, info.waiting_for = "interrupted", 0.0, None
             info.problems = [
                 tr("The run's process ended without finishing it.", "运行的进程在完成之前已退出。")
             ]
-    if info and info.state == "interrupted":
-        with suppress(FileNotFoundError):
-            info.state = "cancelled" if (folder / STOP_FILE).read_text("utf-8") == CANCEL else "paused"
-            info.problems = []
+    if info and info.state == "interrupted" and (stop := requested_stop(Path(folder, STOP_FILE))):
+        info.state, info.problems = stop, []
     return info
 
 
-def _read(folder: Path) -> RunInfo | None:
+def summary_as_written(folder: Path | str) -> RunInfo | None:
     try:
-        info = msgspec.json.decode((folder / SUMMARY_FILE).read_bytes(), type=RunInfo)
+        # In a long listing, making a Path for each would take longer than reading it.
+        with open(f"{folder}{os.sep}{SUMMARY_FILE}", "rb", buffering=0) as file:  # noqa: PTH123
+            info = _DECODER.decode(file.read())
     except (OSError, msgspec.DecodeError):
         return None
-    require_format(folder / SUMMARY_FILE, info.format, SUMMARY_FORMAT)
+    if info.format != SUMMARY_FORMAT:
+        require_format(Path(folder, SUMMARY_FILE), info.format, SUMMARY_FORMAT)
     return info
 
 
@@ -180,8 +139,8 @@ class Journal:
 
     @contextmanager
     def alive(self, *, resumed: bool) -> Iterator[None]:
-        """The system frees the lock when the process ends, however it ends."""
-        with FileLock(self.folder / "alive"):
+        """Mark the run as running, by a lock that the system frees however the process ends."""
+        with FileLock(self.folder / _ALIVE_FILE):
             self.info.state, self.info.process, self.info.problems = "running", os.getpid(), []
             write_summary(self.folder, self.info)
             self.log(tr("Resumed.", "继续运行。") if resumed else tr("Started.", "开始运行。"))
@@ -191,7 +150,7 @@ class Journal:
         with suppress(OSError), (self.folder / LOG_FILE).open("a", encoding="utf-8") as file:
             file.write(f"{datetime.now():%Y-%m-%d %H:%M:%S} " + "\n    ".join(message.splitlines()) + "\n")
 
-    def advance(self, progress: "Progress") -> None:
+    def advance(self, progress: Progress) -> None:
         info, now = self.info, time.monotonic()
         info.pages, info.rows, info.failed = progress.pages, progress.rows, progress.failed
         info.seconds, info.rate = self._earlier + progress.seconds, progress.rate
@@ -203,7 +162,7 @@ class Journal:
             self._logged = now
             self.log(totals(info))
 
-    def end(self, result: "Result") -> None:
+    def end(self, result: StoredResult) -> None:
         info = self.info
         info.state, info.seconds, info.rate, info.waiting_for = result.status, result.seconds, 0.0, None
         info.pages, info.rows, info.failed = result.pages, result.rows, result.failed

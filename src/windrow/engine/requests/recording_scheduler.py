@@ -12,12 +12,12 @@ from windrow.engine.graph.build import Node
 from windrow.engine.requests.hosts import Host, Hosts
 from windrow.engine.requests.scheduler import Requests
 from windrow.engine.requests.shared_pace import Share
-from windrow.engine.rerun.responses import REDACTED, Answer
+from windrow.engine.rerun.responses import REDACTED
+from windrow.engine.runtime.ledger import LoggedRequest
 from windrow.engine.runtime.stages.base import Run
 from windrow.engine.workers.pool import Order
 from windrow.language import tr
 from windrow.web.messages import FetchSpec, Task, Unit, Visit
-from windrow.web.pages import PageStore
 from windrow.web.urls import Origin
 
 # Kept pages are queued as those of a host that has no pace to keep.
@@ -31,15 +31,15 @@ class KeptRequests(Requests):
         self, run: Run, hosts: Hosts, spec: FetchSpec, node: Node, accept: Callable[[Visit], bool]
     ) -> None:
         super().__init__(run, hosts, spec, node, self._note)
-        self.spec, self.past, self._pass_on = spec, run.past, accept
+        self.spec, self.rerun, self._pass_on = spec, run.rerun_context, accept
         self._pace, self._share = (self.per_host, self.delay), Share(run, node)
         self._kind = f"{spec.visitor[0].rpartition(':')[2]} {spec.method}"
         self._body = [each for each in (spec.form, spec.json, spec.body) if each is not None]
         self._tasks: dict[int, Task] = {}  # by row, the one that is being done
-        self._answers: dict[int, Answer] = {}  # likewise
+        self._answers: dict[int, LoggedRequest] = {}  # likewise
         self._spent: set[tuple[int, int]] = set()  # tasks whose kept page has proved to be of no use
         self._ready: list[Visit] = []
-        if self.past.pages:
+        if self.rerun.responses:
             shelf = hosts[_SHELF]
             shelf.met, shelf.permits = True, 1e6
 
@@ -67,25 +67,26 @@ class KeptRequests(Requests):
             self._note(visit)
         return super().dispatch(last_row) or bool(ready)
 
-    def _look_up(self, task: Task) -> Answer | None:
-        past = self.past
-        if past.pages is None or (task.row, task.number) in self._spent:
+    def _look_up(self, task: Task) -> LoggedRequest | None:
+        rerun = self.rerun
+        if rerun.responses is None or (task.row, task.number) in self._spent:
             return None
-        answer = past.pages.answer(self._key(task), self.node.id, task.row, task.number)
-        if not past.offline:
-            return answer if answer and answer.good and answer.page not in past.refused_pages else None
+        answer = rerun.responses.ledger.find_request(self._key(task), self.node.id, task.row, task.number)
+        if not rerun.offline:
+            return answer if answer and answer.good and answer.page not in rerun.refused_pages else None
         cause = tr("the run did not keep this page", "该次运行没有保留此页面")
-        return answer or Answer(False, None, msgpack.encode(Visit(0, 1, task.url, error=cause)))
+        visit = msgpack.encode(Visit(0, 1, task.url, error=cause))
+        return answer or LoggedRequest("", self.node.id, task.row, task.number, False, None, visit)
 
     def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
         if tasks is not self._by_host.get(_SHELF):
             return super()._send(host, tasks, now)
-        assert self.past.pages
+        assert self.rerun.responses
         # A unit ends after as many visits as it has tasks, or the worker would go on to fetch a next page.
         most = 1 if self.spec.next or self.spec.paging else _PAGES_AT_ONCE
         batch = [heapq.heappop(tasks)[2] for _ in range(min(most, len(tasks)))]
         for task in batch:
-            task.kept = PageStore(self.past.pages.pages).record(self._answers[task.row].page or 0)
+            task.kept = self.rerun.responses.pages.record(self._answers[task.row].page or 0)
         self.queued -= len(batch)
         self._hold(host, 1)
         payload = msgpack.encode(Unit(batch, 60, len(batch)))
@@ -97,20 +98,21 @@ class KeptRequests(Requests):
     def _retry(self, host: Host, task: Task, visit: Visit, sent: float) -> bool:
         if task.row not in self._answers:
             return super()._retry(host, task, visit, sent)
-        if not self.past.offline:
+        if not self.rerun.offline:
             self._spent.add((task.row, task.number))
             task.kept = None
             self.add(task)
-        return not self.past.offline
+        return not self.rerun.offline
 
     def _note(self, visit: Visit) -> bool:
         task, reused = self._tasks.pop(visit.row), self._answers.pop(visit.row, None) is not None
         if not self.run.preview:
             whole = msgpack.encode(visit) if visit.page is None else None
             good = not visit.error and (visit.void or not visit.fault)
-            self.run.ledger.db.execute(
-                "insert into kept values (?, ?, ?, ?, ?, ?, ?, ?)",
-                (self._key(task), self.node.id, task.row, task.number, good, visit.page, whole, reused),
+            self.run.ledger.log_request(
+                LoggedRequest(
+                    self._key(task), self.node.id, task.row, task.number, good, visit.page, whole, reused
+                )
             )
         goes_on = self._pass_on(visit)
         if goes_on and visit.successor:

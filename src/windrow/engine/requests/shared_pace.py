@@ -31,7 +31,7 @@ class Share:
     def __init__(self, run: Run, node: Node) -> None:
         self.folder, self.id = run.graph.variables.workspace.state / _FOLDER, run.id
         self.file = self.folder / f"{run.id}.{list(run.graph.nodes).index(node.id)}"
-        self.enabled = not (run.preview or run.past.offline)
+        self.enabled = not (run.preview or run.rerun_context.offline)
         self._runs, self._looked = 1, float("-inf")
 
     def runs(self, origins: Iterable["Origin"]) -> int:

@@ -15,7 +15,7 @@ import polars as pl
 
 from windrow.engine.graph.build import Graph, Link, Node
 from windrow.engine.graph.sites import mask_urls, url_secrets
-from windrow.engine.history.folders import STORED_FOLDER
+from windrow.engine.history.stored_run import APPENDED_FOLDER, WROTE_FILE
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
 from windrow.steps.base import Sink, Stateful
@@ -25,7 +25,6 @@ from windrow.tables.frames import HIDDEN, ROW
 from windrow.tables.operators.spool import Spool
 
 GATE = "/gate:"  # starts an id that no step of a flow can have
-WROTE_FILE = "wrote"
 EARLIER = Text("stored before", "此前已写入")
 _SKIP = f"{HIDDEN}stored"
 _DIGEST = "digest"
@@ -51,7 +50,7 @@ def digests_file(folder: Path, graph: Graph, node: Node) -> Path:
 
     alike = [each.id for each in graph.nodes.values() if appends(each) and targets(each) == targets(node)]
     name = hashlib.sha256(repr([targets(node), alike.index(node.id)]).encode()).hexdigest()[:16]
-    return folder / STORED_FOLDER / f"{name}.spool"
+    return folder / APPENDED_FOLDER / f"{name}.spool"
 
 
 def read_digests(file: Path) -> pl.Series:

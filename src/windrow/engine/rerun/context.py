@@ -3,41 +3,45 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.rerun import append_guard, responses
+from windrow.engine.history.record import Rerun
+from windrow.engine.rerun import append_guard
+from windrow.engine.rerun.responses import RecordedResponses
 from windrow.engine.runtime.ledger import Ledger
 from windrow.steps.base import Stateful
 from windrow.steps.runtime import Context, Operator, Writer
 
 
-class Past:
+class RerunContext:
     def __init__(
-        self, graph: Graph, folder: Path, ledger: Ledger, redo: dict[str, Any] | None, *, notes: bool
+        self, graph: Graph, folder: Path, ledger: Ledger, rerun: Rerun | None, *, notes_appends: bool
     ) -> None:
-        """`redo` is that part of the run's record; its folders are siblings of this one, or absolute."""
-        self.graph, self.folder, self.ledger, self.notes = graph, folder, ledger, notes
-        self.redo = redo or {}
-        self.offline = self.redo.get("action") == "replay"
-        self.pages: responses.KeptRun | None = None
+        """With `notes_appends`, the run keeps a digest of each row that it appends."""
+        self.graph, self.folder, self.ledger = graph, folder, ledger
+        self.rerun, self.notes_appends = rerun, notes_appends
+        self.offline = rerun is not None and rerun.action == "replay"
+        self.responses: RecordedResponses | None = None
         self.refused_pages: set[int] = set()  # fetched well, but of no use to the step that read them
-        responses.prepare(ledger.db)
-        for id in self.redo.get("gated", ()):
-            append_guard.add_gate(graph, graph.nodes[id], self._earlier_digests(graph.nodes[id]))
-        if "pages" in self.redo:
-            self.pages = responses.KeptRun(self.folder.parent / self.redo["pages"])
-            self.refused_pages = self.pages.failed_pages(self.redo.get("readers", ()))
+        ledger.create_request_log()
+        if rerun is None:
+            return
+        for node in [graph.nodes[id] for id in rerun.gated]:
+            append_guard.add_gate(graph, node, self._earlier_digests(rerun, node))
+        if rerun.pages_from:
+            self.responses = RecordedResponses(folder.parent / rerun.pages_from)
+            self.refused_pages = self.responses.ledger.failed_pages(rerun.readers)
 
     def start(self, node: Node, context: Context) -> Operator:
+        """Start a stateful step. A sink is wrapped or left out, so that no rerun stores a row twice."""
         assert isinstance(node.step, Stateful)
-        if node.id in self.redo.get("left_out", ()):
+        if self.rerun and node.id in self.rerun.left_out:
             return append_guard.LeftOut()
-        if not (self.notes and append_guard.appends(node)):
+        if not (self.notes_appends and append_guard.appends(node)):
             return node.step.start(context)
         writer = node.step.start(replace(context, saved=context.saved and context.saved[0]))
         assert isinstance(writer, Writer)
-        earlier = self._earlier_digests(node) if self.redo else None
+        earlier = self._earlier_digests(self.rerun, node) if self.rerun else None
         return append_guard.Noting(
             writer, node, append_guard.digests_file(self.folder, self.graph, node), earlier, context
         )
@@ -45,17 +49,19 @@ class Past:
     def recall(
         self, step: str, ask: Callable[[Sequence[str]], list[str | None]], keys: Sequence[str]
     ) -> list[str | None]:
-        """An incremental step must skip the same rows again, though more are known by now."""
-        versions = self.pages.recalled(step, keys) if self.pages else ask(keys)
-        known = (
+        """The versions under which an incremental step knows these keys, which `ask` tells a plain run.
+
+        A rerun gets the earlier run's answers: it must skip the same rows, though more are known by now.
+        """
+        versions = self.responses.ledger.known_versions(step, keys) if self.responses else ask(keys)
+        self.ledger.log_known_keys(
             (step, key, version) for key, version in zip(keys, versions, strict=True) if version is not None
         )
-        self.ledger.db.executemany("insert into recalled values (?, ?, ?)", known)
         return versions
 
     def close(self) -> None:
-        if self.pages:
-            self.pages.close()
+        if self.responses:
+            self.responses.close()
 
-    def _earlier_digests(self, node: Node) -> Path:
-        return append_guard.digests_file(self.folder.parent / self.redo["stored"], self.graph, node)
+    def _earlier_digests(self, rerun: Rerun, node: Node) -> Path:
+        return append_guard.digests_file(self.folder.parent / rerun.appended_from, self.graph, node)

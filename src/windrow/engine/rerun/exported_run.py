@@ -6,20 +6,22 @@ import tempfile
 import zipfile
 from contextlib import closing
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from windrow.engine.graph.sites import noted_tokens
-from windrow.engine.history.folders import LEDGER_FILE, PAGES_FOLDER
+from windrow.engine.history.record import Record
+from windrow.engine.history.stored_run import PAGES_FOLDER, StoredRun
 from windrow.engine.history.summary import LOG_FILE, RunInfo
-from windrow.engine.rerun import responses
 from windrow.engine.rerun.redaction import Scrubber
-from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.rerun.responses import RecordedResponses
+from windrow.engine.runtime.ledger import Ledger, LoggedRequest
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
-from windrow.flow.values import from_wire, to_wire
+from windrow.flow.values import to_wire
 from windrow.flow.workspace import Workspace, require_format
 from windrow.language import tr
 from windrow.web.messages import Visit
@@ -30,27 +32,27 @@ MAX_UNPACKED_BYTES = 20_000_000_000
 _MAX_LINE = 100_000_000
 
 
-def pack(folder: Path, info: RunInfo, workspace: Workspace, target: Path) -> None:
+def pack(run: StoredRun, info: RunInfo, workspace: Workspace, target: Path) -> None:
+    """Write a run to the zip file `target`, with its credentials replaced."""
     with (
-        closing(responses.KeptRun(folder)) as run,
-        closing(Ledger(folder / LEDGER_FILE)) as ledger,
+        closing(RecordedResponses(run.folder)) as responses,
         tempfile.TemporaryDirectory(prefix="windrow-") as name,
     ):
-        staged, record = Path(name), ledger.get("run")
+        staged, record, ledger = Path(name), run.require_record(), responses.ledger
         cookies = [header for _, header in (ledger.get("hosts") or {}).get("cookies", ())]
-        flow = Flow(record["flow"], workspace.folder / info.flow)
-        scrubber = Scrubber(flow, from_wire(record["given"]), cookies, noted_tokens(ledger), workspace)
+        flow = Flow(record.source, workspace.folder / info.flow)
+        scrubber = Scrubber(flow, record.params, cookies, noted_tokens(ledger), workspace)
         about = {
             "state": info.state,
             "problems": list(info.problems),
-            "steps": record.get("result", {}).get("steps"),
+            "steps": record.result and asdict(record.result)["steps"],
         }
         manifest = {"format": BUNDLE_FORMAT, "params": scrubber.params, **scrubber.tree(about)}
-        manifest |= {key: record[key] for key in ("started", "seed")}
+        manifest |= {"started": record.started, "seed": record.seed}
         texts = {
             "run.json": json.dumps(manifest, ensure_ascii=False, indent=2),
             "flow.yaml": scrubber.flow,
-            LOG_FILE: scrubber.text((folder / LOG_FILE).read_text("utf-8")),
+            LOG_FILE: scrubber.text(run.log()),
         }
         for file, text in texts.items():
             (staged / file).write_text(text, encoding="utf-8")
@@ -58,11 +60,11 @@ def pack(folder: Path, info: RunInfo, workspace: Workspace, target: Path) -> Non
         _write_lines(staged / "failures.jsonl", map(scrubber.tree, failures))
         _write_lines(
             staged / "recalled.jsonl",
-            (scrubber.tree(list(each)) for each in run.db.execute("select * from recalled")),
+            (scrubber.tree(list(each)) for each in ledger.logged_known_keys()),
         )
         with closing(PageStore(staged / PAGES_FOLDER)) as pages:
-            requests = run.db.execute("select * from kept")
-            _write_lines(staged / "kept.jsonl", (_copied(each, run, pages, scrubber) for each in requests))
+            requests = (_copied(each, responses.pages, pages, scrubber) for each in ledger.logged_requests())
+            _write_lines(staged / "kept.jsonl", requests)
         draft = target.with_name(f".{target.name}.draft")
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(staged.rglob("*.*")):
@@ -70,15 +72,16 @@ def pack(folder: Path, info: RunInfo, workspace: Workspace, target: Path) -> Non
         draft.replace(target)
 
 
-def _copied(row: Any, run: responses.KeptRun, pages: PageStore, scrubber: Scrubber) -> list[Any]:
-    request, step, position, number, good, reference, visit, _ = row
+def _copied(logged: LoggedRequest, source: PageStore, pages: PageStore, scrubber: Scrubber) -> list[Any]:
+    """A request as a line of the zip file. Its page is copied from `source` to `pages`."""
+    request, step, position, number, good, reference, visit, _ = logged
     if reference is not None:
-        page = PageStore(run.pages).page(reference)
+        page = source.page(reference)
         assert isinstance(page.body, bytes)
         page.url, page.body = scrubber.text(page.url), scrubber.data(page.body)
         reference = pages.append([page.pack()])
-    visit = visit and scrubber.tree(msgspec.msgpack.decode(visit))
-    return [scrubber.text(request), step, position, number, good, reference, visit]
+    answer = visit and scrubber.tree(msgspec.msgpack.decode(visit))
+    return [scrubber.text(request), step, position, number, good, reference, answer]
 
 
 def _write_lines(path: Path, values: Any) -> None:
@@ -91,7 +94,7 @@ def unpack(source: Path, folder: Path) -> Flow:
     try:
         with (
             zipfile.ZipFile(source) as archive,
-            closing(Ledger(folder / LEDGER_FILE, durable=False)) as ledger,
+            StoredRun(folder).ledger(durable=False) as ledger,
         ):
             sizes = {each.filename: each.file_size for each in archive.infolist()}
             if (
@@ -102,8 +105,13 @@ def unpack(source: Path, folder: Path) -> Flow:
             manifest = json.loads(archive.read("run.json"))
             require_format(source, manifest["format"], BUNDLE_FORMAT)
             flow = Flow(archive.read("flow.yaml").decode(), source.with_suffix(".yaml"))
-            record = {key: manifest[key] for key in ("started", "seed")}
-            ledger.put("run", record | {"flow": flow.text, "given": to_wire(manifest["params"])})
+            record = Record(
+                source=flow.text,
+                wired_params=to_wire(dict(manifest["params"])),
+                started=datetime.fromisoformat(manifest["started"]).isoformat(),
+                seed=int(manifest["seed"]),
+            )
+            ledger.put_record(record)
             _read_tables(archive, ledger)
             ledger.commit()
             (folder / PAGES_FOLDER).mkdir()
@@ -122,11 +130,11 @@ def unpack(source: Path, folder: Path) -> Flow:
 
 
 def _read_tables(archive: zipfile.ZipFile, ledger: Ledger) -> None:
-    responses.prepare(ledger.db)
+    ledger.create_request_log()
     with archive.open("kept.jsonl") as file:
         for *columns, visit in map(json.loads, iter(lambda: file.readline(_MAX_LINE), b"")):
             whole = visit and msgspec.msgpack.encode(msgspec.convert(visit, Visit))
-            ledger.db.execute("insert into kept values (?, ?, ?, ?, ?, ?, ?, 0)", [*columns, whole])
+            ledger.log_request(LoggedRequest._make([*columns, whole, False]))
     with archive.open("recalled.jsonl") as file:
         lines = iter(lambda: file.readline(_MAX_LINE), b"")
-        ledger.db.executemany("insert into recalled values (?, ?, ?)", map(json.loads, lines))
+        ledger.log_known_keys(map(json.loads, lines))

@@ -4,8 +4,6 @@ So order, numbering, dedupe and whole-table steps come out as if nothing had fai
 """
 
 from collections.abc import Iterator
-from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 from windrow.engine.graph.build import Graph, Node
@@ -13,13 +11,15 @@ from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import LIMIT, cut_down
 from windrow.engine.graph.signature import sign
 from windrow.engine.history import lifecycle
-from windrow.engine.history.folders import LEDGER_FILE, STORED_FOLDER, History, Launch, read_record, trimmed
+from windrow.engine.history.folders import History, Launch
+from windrow.engine.history.record import Record, Rerun, Signature
 from windrow.engine.history.result import Result
-from windrow.engine.history.summary import FINISHED, read_summary, short_id
+from windrow.engine.history.states import FINISHED, Action
+from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.rerun import append_guard
-from windrow.engine.rerun.responses import KeptRun
+from windrow.engine.rerun.responses import RecordedResponses
 from windrow.engine.runtime.execution import new_record
-from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError
 from windrow.language import tr
@@ -28,7 +28,7 @@ from windrow.steps.queue_source import QueueSource
 
 
 def rerun(
-    graph: Graph, base: Path, action: str, settings: Settings, progress: lifecycle.Report, launch: Launch
+    graph: Graph, base: StoredRun, action: Action, settings: Settings, progress: Report, launch: Launch
 ) -> Result:
     """Retry or replay the run in `base`, and write to the sinks. An unfinished attempt is continued."""
     history = History(graph.flow, graph.variables.workspace)
@@ -36,39 +36,44 @@ def rerun(
     check_graph(graph)
     with history.exclusive():
         latest = history.latest()
-        if latest and "redo" in latest[1] and latest[1]["status"] not in FINISHED:
-            if (latest[0] / STORED_FOLDER / append_guard.WROTE_FILE).exists():
-                if (latest[1]["redo"]["action"], latest[1]["redo"]["pages"]) != (action, base.name):
-                    raise _unfinished(short_id(latest[0].name))
-                lifecycle.require_unchanged(graph, latest[1])
-                return lifecycle.sit(history, graph, *latest, settings, progress, launch)
-        elif action == "retry" and history.runs()[-1] != base:
+        if latest and (unfinished := latest.record.rerun) and not latest.record.finished:
+            if latest.run.has_appended:
+                if (unfinished.action, unfinished.pages_from) != (action, base.folder.name):
+                    raise _unfinished(latest.run.id)
+                lifecycle.require_unchanged(graph, latest.record)
+                return lifecycle.work_on(history, graph, *latest, settings, progress, launch)
+        elif action == "retry" and history.newest() != base:
             _require_latest(history, base)
-        earlier = read_record(base) or {}
-        KeptRun(base).close()
-        record = new_record(graph, settings) | {"signature": sign(graph)}
-        record |= {key: earlier[key] for key in ("started", "seed")}
-        record["redo"] = _redo(graph, record["signature"], action, history, base)
+        record = _record_after(base, graph, settings)
+        record.signature = sign(graph)
+        record.rerun = _redo(graph, record.signature, action, history, base)
         lifecycle.supersede(history)
-        folder = history.create(launch.id)
-        with closing(Ledger(base / LEDGER_FILE)) as old, closing(Ledger(folder / LEDGER_FILE)) as new:
+        run = history.create(launch.id)
+        with base.ledger() as old, run.ledger() as new:
             new.put("hosts", old.get("hosts"))  # the session's cookies
             new.commit()
-        return lifecycle.sit(history, graph, folder, record, settings, progress, launch)
+        return lifecycle.work_on(history, graph, run, record, settings, progress, launch)
 
 
-def rebuild(graph: Graph, base: Path, progress: lifecycle.Report) -> Result:
+def rebuild(graph: Graph, base: StoredRun, progress: Report) -> Result:
     """The rows that a flow makes of the pages in `base`. Requests nothing and writes to no sink."""
     _require_replayable(graph)
     cut_down(graph, None, None, {})
     check_graph(graph)
-    KeptRun(base).close()
-    earlier = read_record(base) or {}
-    redo = {"action": "replay", "pages": str(base.absolute())}
-    more = {"started": earlier["started"], "seed": earlier["seed"], "redo": redo}
-    result = lifecycle.run_aside(graph, Settings(dry=True, keep_rows=True), progress, more)
+    settings = Settings(dry=True, keep_rows=True)
+    record = _record_after(base, graph, settings)
+    record.rerun = Rerun(action="replay", pages_from=str(base.folder.absolute()))
+    result = lifecycle.run_aside(graph, settings, progress, record)
     del result.steps[LIMIT]
     return result
+
+
+def _record_after(base: StoredRun, graph: Graph, settings: Settings) -> Record:
+    """A new record with the clock and the seed of `base`. Raises if that run's pages are gone."""
+    RecordedResponses(base.folder).close()
+    earlier, record = base.require_record(), new_record(graph, settings)
+    record.started, record.seed = earlier.started, earlier.seed
+    return record
 
 
 def _require_replayable(graph: Graph) -> None:
@@ -84,10 +89,10 @@ def _require_replayable(graph: Graph) -> None:
         raise FlowError(message)
 
 
-def _require_latest(history: History, base: Path) -> None:
+def _require_latest(history: History, base: StoredRun) -> None:
     origin = _origin(base)
-    for folder, info in history.summaries():
-        if folder == base:
+    for run, info in history.summaries():
+        if run == base:
             return
         if info.state in FINISHED or info.origin != origin:
             raise FlowError(
@@ -98,16 +103,16 @@ def _require_latest(history: History, base: Path) -> None:
             )
 
 
-def _origin(folder: Path) -> str:
-    info = read_summary(folder)
-    return (info and info.origin) or short_id(folder.name)
+def _origin(run: StoredRun) -> str:
+    info = run.info()
+    return (info and info.origin) or run.id
 
 
-def _redo(graph: Graph, signature: Any, action: str, history: History, base: Path) -> dict[str, Any]:
+def _redo(graph: Graph, signature: Signature, action: Action, history: History, base: StoredRun) -> Rerun:
     origin = _origin(base)
     last = _last_written(graph, history, origin)
     appending = [node for node in graph.nodes.values() if append_guard.appends(node)]
-    gated = [node for node in appending if append_guard.digests_file(last, graph, node).exists()]
+    gated = [node for node in appending if append_guard.digests_file(last.folder, graph, node).exists()]
     redone = set(_affected(graph, signature, last, all_data=action == "replay"))
     for node in gated:
         for other in (
@@ -120,27 +125,26 @@ def _redo(graph: Graph, signature: Any, action: str, history: History, base: Pat
                     f"“{other.id}”会再次执行，可能删除此步骤已追加的行。请重新运行流程。",
                 )
                 raise FlowError(node.place.problem(message))
-    return {
-        "action": action,
-        "origin": origin,
-        "pages": base.name,
-        "stored": last.name,
-        "gated": [node.id for node in gated if not node.step.stops_early()],
-        "left_out": [
+    return Rerun(
+        action=action,
+        origin=origin,
+        pages_from=base.folder.name,
+        appended_from=last.folder.name,
+        gated=[node.id for node in gated if not node.step.stops_early()],
+        left_out=[
             node.id
             for node in graph.nodes.values()
             if isinstance(node.step, Sink) and not append_guard.appends(node) and node.id not in redone
         ],
-        "readers": [node.id for node in graph.nodes.values() if node.name in ("extract", "article")],
-    }
+        readers=[node.id for node in graph.nodes.values() if node.name in ("extract", "article")],
+    )
 
 
-def _last_written(graph: Graph, history: History, origin: str) -> Path:
+def _last_written(graph: Graph, history: History, origin: str) -> StoredRun:
     """Of a run and its reruns, the one that knows all that they have appended."""
-    family = [(folder, info) for folder, info in history.summaries() if origin in (info.origin, info.id)]
-    for folder, info in family:
-        wrote = (folder / STORED_FOLDER / append_guard.WROTE_FILE).exists()
-        if trimmed(folder):
+    family = [(run, info) for run, info in history.summaries() if origin in (info.origin, info.id)]
+    for run, info in family:
+        if run.trimmed:
             raise FlowError(
                 tr(
                     f"What run {info.id} stored is no longer known. Run the flow anew.",
@@ -148,8 +152,8 @@ def _last_written(graph: Graph, history: History, origin: str) -> Path:
                 )
             )
         if info.state in FINISHED:
-            return folder
-        if wrote or not info.origin:
+            return run
+        if run.has_appended or not info.origin:
             break
     raise _unfinished(info.id)
 
@@ -163,10 +167,9 @@ def _unfinished(id: str) -> FlowError:
     )
 
 
-def _affected(graph: Graph, signature: Any, last: Path, *, all_data: bool) -> Iterator[str]:
+def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: bool) -> Iterator[str]:
     """The steps whose work may now come out differently. SQL that opens a run is never among them."""
-    with closing(Ledger(last / LEDGER_FILE)) as ledger:
-        saved, old = ledger.get("checkpoint"), ledger.get("run")["signature"]
+    checkpoint, old = last.checkpoint(), last.require_record().signature
     affected = set()
     for node in graph.nodes.values():
         step: Any = node.step
@@ -174,14 +177,12 @@ def _affected(graph: Graph, signature: Any, last: Path, *, all_data: bool) -> It
             if any(link.node in affected for link in node.inputs):
                 affected.add(node.id)
             continue
-        counts = saved["accounts"].get(node.id, {}).get("counts", {})
-        state = saved["stages"].get(node.id, {}).get("state")
-        deliveries = (state.get("deliveries") or ()) if isinstance(node.step, Sink) and state else ()
+        deliveries = checkpoint.deliveries(node.id) if isinstance(node.step, Sink) else []
         if (
-            counts.get("failed")
-            or any(each["waiting"] for each in deliveries)
-            or old["steps"].get(node.id) != signature["steps"][node.id]
-            or (node.name != "run_sql" and (all_data or old["inputs"] != signature["inputs"]))
+            checkpoint.counts(node.id).failed
+            or any(each.waiting for each in deliveries)
+            or old.steps.get(node.id) != signature.steps[node.id]
+            or (node.name != "run_sql" and (all_data or old.inputs != signature.inputs))
             or affected.intersection([*node.after, *(link.node for link in node.inputs)])
         ):
             affected.add(node.id)

@@ -2,50 +2,39 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from typing import Any
 
 import polars as pl
 
 from windrow.engine.graph.build import ERRORS, Node
 from windrow.engine.graph.check import ERROR_COLUMN, missing_column
+from windrow.engine.runtime.checkpoint import AccountState
 from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.queues import Queue
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
 from windrow.steps.runtime import Outcome
 from windrow.tables import frames
-from windrow.tables.frames import CAUSE, HIDDEN, PAGE, ROW
-
-
-@dataclass
-class Counts:
-    """`rows_in` is always `passed + filtered + failed`. A source's `rows_in` is what it read."""
-
-    rows_in: int = 0
-    passed: int = 0
-    filtered: int = 0
-    failed: int = 0
-    emitted: int = 0
-    routed: int = 0  # failed rows that the flow itself took care of
-    seconds: float = 0.0
-    counters: dict[str, int] = field(default_factory=dict)  # the step's own, by their English labels
-    labels: dict[str, str] = field(default_factory=dict)  # their Chinese labels
+from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW
 
 
 class Account:
-    def __init__(self, node: Node, ledger: Ledger, saved: Any, redact: Callable[[str], str]) -> None:
+    """Counts what becomes of one step's rows, and sends them on to its queues or to the failed rows."""
+
+    def __init__(
+        self, node: Node, ledger: Ledger, saved: AccountState | None, redact: Callable[[str], str]
+    ) -> None:
+        saved = saved or AccountState()
         self.node, self.ledger, self.redact = node, ledger, redact
-        self.counts = Counts(**saved["counts"]) if saved else Counts()
+        self.counts = saved.counts
         self.outputs: dict[str, list[Queue]] = defaultdict(list)
         # Set when a later step may stop early: the column that tells it which of our rows it stopped at.
         self.stamp: str | None = None
         # If watched: by column, the cells of the main output that are not null; under "", its rows.
         self.watched = False
-        self.filled: Counter[str] = Counter(saved["filled"] if saved else {})
+        self.filled: Counter[str] = Counter(saved.filled)
         self._reads = [node.step.reads(index) for index in range(len(node.inputs))]
         # Columns that the step reads and no batch has had yet, with those that there were instead.
-        self._absent: dict[str, list[str] | None] = saved["absent"] if saved else {}
+        self._absent: dict[str, list[str] | None] = saved.absent
 
     def admit(self, rows: pl.DataFrame, first: int, input: int = 0) -> pl.DataFrame:
         """A batch as the step gets it, numbered from `first + 1`."""
@@ -113,15 +102,24 @@ class Account:
             return
         inputs = [self.redact(frames.dump_json(row)) for row in frames.to_dicts(rows) or [{}] * rows.height]
         pages = rows[PAGE].to_list() if PAGE in rows.columns else nothing
-        self.ledger.put_marks(rows, stored=False)
+        self.mark_keys(rows, stored=False)
         steps = [self.node.id] * rows.height
         self.ledger.put_failures(zip(steps, numbers, causes, inputs, pages, strict=True))
+
+    def mark_keys(self, rows: pl.DataFrame, *, stored: bool) -> None:
+        """Note, for the incremental steps that these rows came through, whether they were stored."""
+        for name in (name for name in rows.columns if name.startswith(KNOWN)):
+            marks = rows[name].drop_nulls().unique().to_list()
+            self.ledger.put_marks(name.removeprefix(KNOWN), marks, stored=stored)
 
     def stop_at(self, row: int | None, cause: str) -> WindrowError:
         return WindrowError(tr(f"row {row}: {cause}", f"第 {row} 行：{cause}") if row else cause)
 
-    def forgive(self, first_row: int, group: tuple[str, int] | None = None) -> None:
-        """Rows from here on, of a `group` (column, value) if given, were never wanted: none has failed."""
+    def discount_failures(self, first_row: int, group: tuple[str, int] | None = None) -> None:
+        """Count the failed rows from `first_row` on as filtered, since a later step never wanted them.
+
+        With `group`, a column and a value, this applies to the rows of that group alone.
+        """
         if group:
             dropped = self.ledger.drop_group_failures(self.node.id, first_row, *group)
         else:
@@ -137,13 +135,13 @@ class Account:
         return [queue for queues in self.outputs.values() for queue in queues]
 
     def require_columns(self) -> None:
-        """Once the input has ended."""
+        """Raise if a column that the step reads was in none of its batches. Call it at the input's end."""
         for name, instead in self._absent.items():
             if instead is not None:
                 raise WindrowError(missing_column(name, instead))
 
-    def save(self) -> Any:
-        return {"counts": asdict(self.counts), "absent": self._absent, "filled": self.filled}
+    def save(self) -> AccountState:
+        return AccountState(self.counts, self._absent, self.filled)
 
 
 def stamp_column(id: str) -> str:

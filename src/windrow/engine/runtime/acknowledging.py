@@ -34,7 +34,7 @@ class Acknowledger:
             return
         while self._acknowledged != self.source.state:
             self._marker = self._marker or Marker(self.source.state, list(self.below))
-            if not self._marker.gets_through():
+            if not self._marker.has_passed_all():
                 return
             self.step.acknowledge(self.context, self._marker.cursor)
             self._acknowledged, self._marker = self._marker.cursor, None
@@ -45,7 +45,7 @@ class Acknowledger:
         self.step.leave(self.context, self.source.state, read - used)
 
     def _is_used(self, stage: Stage) -> bool:
-        """Whether its rows have a way to a sink, or to the end, on which no step has stopped reading."""
+        """Whether a stage's rows can reach a sink, or the end, past no step that has stopped reading."""
         readers = (each for each in self.below if set(each.inputs) & set(stage.outputs))
         return any(
             not _stopped_early(each)
@@ -56,10 +56,10 @@ class Acknowledger:
     def _rows_until_stop(self) -> int:
         """How many rows were needed before a step stopped early. In doubt none: better twice than never."""
         for stage in self.below:
-            if isinstance(stage, OperatorStage) and stage.state["stop"]:
+            if isinstance(stage, OperatorStage) and stage.state.stop:
                 first = [stage.account, *stage.feeders][-1].node
                 if [link.node for link in first.inputs] == [self.source.account.node.id]:
-                    return stage.state["stop"].get(first.id) or 0
+                    return stage.state.stop.get(first.id) or 0
         return 0
 
 

@@ -2,18 +2,17 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
 from queue import Empty
 
-from windrow.engine.history.folders import STOP_FILE
+from windrow.engine.history.stopping import STOP_FILE
 from windrow.engine.runtime.acknowledging import acknowledgers
-from windrow.engine.runtime.page_eviction import Forgetter
+from windrow.engine.runtime.page_eviction import PageEvictor
 from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.stages.base import Stage
 from windrow.engine.runtime.stages.operators import WriterStage
 from windrow.errors import WindrowError
-from windrow.flow.full_disk import full_disk, is_full_disk
+from windrow.flow.full_disk import DiskFull, full_disk, is_full_disk
 from windrow.language import tr
 
 # Checkpoints take a tenth of the time at most, within these bounds in seconds.
@@ -26,22 +25,12 @@ _GRACE_SECONDS = 2.0
 _PATIENCE_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
-class Progress:
-    seconds: float
-    pages: int
-    rows: int  # that have left the last step
-    rate: float  # pages a second lately; rows, in a flow that fetches nothing
-    failed: int
-    waiting_for: str | None
-
-
 class Stopped(Exception):
     """The run was asked to stop, and has saved all that it did."""
 
 
 class Coordinator:
-    def __init__(self, plan: Plan, last: str, report: Callable[[Progress], None] | None) -> None:
+    def __init__(self, plan: Plan, last: str, report: Report) -> None:
         self.plan, self.run, self.last, self.report = plan, plan.run, plan.accounts[last], report
         self.current: Stage | None = None  # the stage at work, for naming the step in an error
         self._readers = {queue: stage for stage in plan.stages for queue in stage.inputs}
@@ -51,11 +40,11 @@ class Coordinator:
         self._interval = _COMMIT_EVERY[0]
         self._dirty = False
         self._acknowledgers = acknowledgers(plan.stages)
-        self._forgetter = Forgetter(plan) if self.run.graph.never_ends() and not self.run.preview else None
+        self._evictor = PageEvictor(plan) if self.run.graph.never_ends() and not self.run.preview else None
         self._looked, self._round_began = 0.0, self._started
 
     def drive(self) -> None:
-        """Until every stage is done. Raises Stopped."""
+        """Advance the stages until all are done. Raises Stopped if the run is asked to stop."""
         deadline, stages = None, self.plan.stages
         while not all(stage.done for stage in stages):
             self._round_began = time.monotonic()
@@ -85,7 +74,10 @@ class Coordinator:
         self.commit()
 
     def pulse(self) -> None:
-        """From within a step's long work. A stop drops what came since the last checkpoint."""
+        """Report progress and heed a stop while a step is at long work, which calls this now and then.
+
+        No checkpoint can be taken there, so a stop drops what came since the last one.
+        """
         now = time.monotonic()
         self._look_for_stop(now)
         if now > self._round_began + _PATIENCE_SECONDS:
@@ -99,8 +91,8 @@ class Coordinator:
         self.run.ledger.commit()
         for acknowledger in self._acknowledgers:
             acknowledger.after_commit()
-        if self._forgetter:
-            self._forgetter.after_commit()
+        if self._evictor:
+            self._evictor.after_commit()
         self._committed, self._dirty, self.run.wants_commit = time.monotonic(), False, False
         self._interval = min(max(_COMMIT_EVERY[0], 10 * (self._committed - start)), _COMMIT_EVERY[1])
 
@@ -112,12 +104,12 @@ class Coordinator:
             self.commit()
 
     def leave_queues(self) -> None:
-        """Once all is published."""
+        """Tell the queue sources that the run is over. Call it once every sink has published."""
         for acknowledger in self._acknowledgers:
             acknowledger.after_publishing()
 
     def failed_rows(self) -> int:
-        return sum(each.counts.failed - each.counts.routed for each in self.plan.accounts.values())
+        return sum(each.counts.unhandled for each in self.plan.accounts.values())
 
     def shortfalls(self) -> list[str]:
         """Why the run is not complete."""
@@ -137,7 +129,7 @@ class Coordinator:
                 self.run.stopping = True
 
     def _ready_stages(self) -> list[Stage]:
-        """Those that some sink is waiting on, and that no full queue holds back.
+        """The stages that some sink is waiting on, and that no full queue holds back.
 
         An input that is not being read holds nothing back: it spills to disk, so a diamond cannot deadlock.
         """
@@ -147,12 +139,12 @@ class Coordinator:
             if stage.done:
                 continue
             open_outputs = [queue for queue in stage.outputs if not queue.closed]
-            insists = stage.insists or stage in self._awaited or not stage.outputs
-            if not (open_outputs or insists) or self._lost_its_ground(stage):
+            runs_unread = stage.runs_unread or stage in self._awaited or not stage.outputs
+            if not (open_outputs or runs_unread) or self._awaits_held_back_sink(stage):
                 stage.finish()
                 continue
             wanted = [queue for queue in open_outputs if queue.wanted]
-            demanded = (insists or bool(wanted)) and all(map(self._settled, stage.awaits))
+            demanded = (runs_unread or bool(wanted)) and all(map(self._settled, stage.awaits))
             reading = stage.wants() if demanded else None
             for queue in stage.inputs:
                 queue.wanted = queue is reading
@@ -162,10 +154,11 @@ class Coordinator:
         return ready[::-1]
 
     def _settled(self, stage: Stage) -> bool:
+        """Whether the stage has ended and, if it is a sink, has published."""
         return stage.done and not (isinstance(stage, WriterStage) and stage.deliveries is None)
 
-    def _lost_its_ground(self, stage: Stage) -> bool:
-        """A step that waits for a sink must not go on to read the old table in place of the new."""
+    def _awaits_held_back_sink(self, stage: Stage) -> bool:
+        """Whether the stage would read an old table, as a sink that it waits for was held back. Warns."""
         for other in stage.awaits:
             if isinstance(other, WriterStage) and any(each.waiting for each in other.deliveries or ()):
                 name = other.account.node.id
@@ -175,6 +168,7 @@ class Coordinator:
         return False
 
     def _publish_awaited(self) -> bool:
+        """Publish the ended sinks that other steps wait for, and tell whether there were any."""
         due = [
             each
             for each in self.plan.writers()
@@ -225,7 +219,7 @@ class Coordinator:
 def explain(error: BaseException, stage: Stage | None) -> str:
     """A run's error for its user. Faults of the machine get plain words."""
     text = str(error)
-    if is_full_disk(error) and "the disk is full" not in text:
+    if is_full_disk(error) and not isinstance(error, DiskFull):
         text = full_disk(error)
     elif not isinstance(error, WindrowError):
         text = f"{type(error).__name__}: {text}"

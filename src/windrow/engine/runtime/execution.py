@@ -1,4 +1,4 @@
-"""One sitting of a run: from its ledger to its result."""
+"""Working on a run until it ends or is stopped: from its ledger to its result."""
 
 import math
 import secrets
@@ -8,29 +8,29 @@ import sqlite3
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from polars.exceptions import PanicException
 
-from windrow.engine.audit.drift import Judge
+from windrow.engine.audit.drift import DriftCheck
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.sites import url_secrets
-from windrow.engine.history.folders import LEDGER_FILE, PAGES_FOLDER
-from windrow.engine.history.incremental import remember_stored
-from windrow.engine.history.result import ROWS_FILE, Result, Status
-from windrow.engine.history.summary import Doubt, RunInfo, shown_params
+from windrow.engine.history.incremental import remember_delivered_keys
+from windrow.engine.history.record import Doubt, Record, StoredResult
+from windrow.engine.history.result import Result
+from windrow.engine.history.states import Status
+from windrow.engine.history.stored_run import PAGES_FOLDER, ROWS_FILE, SCRATCH_FOLDER, StoredRun
+from windrow.engine.history.summary import RunInfo
 from windrow.engine.requests.shared_pace import leave
 from windrow.engine.rerun.append_guard import GATE
-from windrow.engine.rerun.responses import reused_pages
-from windrow.engine.runtime.accounts import Counts
-from windrow.engine.runtime.coordinator import Coordinator, Progress, Stopped, explain
-from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.checkpoint import RESULT_STEP
+from windrow.engine.runtime.coordinator import Coordinator, Stopped, explain
 from windrow.engine.runtime.plan import Plan
-from windrow.engine.runtime.result_rows import KEEPER, Keep
+from windrow.engine.runtime.progress import Report
+from windrow.engine.runtime.result_rows import KeepResultRows
 from windrow.engine.runtime.stages.base import Run, Settings
 from windrow.errors import WindrowError
 from windrow.flow.full_disk import is_full_disk
@@ -45,47 +45,43 @@ from windrow.web.pages import PageStore
 KEPT_ROW_BYTES = 32_000_000
 
 
-def new_record(graph: Graph, settings: Settings) -> dict[str, Any]:
-    return {
-        "status": "running",
-        "started": datetime.now().astimezone().isoformat(),
-        "seed": secrets.randbits(32),
-        "flow": graph.flow.text,
-        "params": shown_params(graph.params),
-        "given": to_wire(graph.params),
-        "keep_rows": settings.keep_rows,
-        "seconds": 0.0,
-    }
+def new_record(graph: Graph, settings: Settings) -> Record:
+    return Record(
+        source=graph.flow.text,
+        wired_params=to_wire(graph.params),
+        started=datetime.now().astimezone().isoformat(),
+        seed=secrets.randbits(32),
+        keep_rows=settings.keep_rows,
+    )
 
 
 @contextmanager
-def open_plan(graph: Graph, folder: Path, record: dict[str, Any], settings: Settings) -> Iterator[Plan]:
-    """The run in `folder` as of its last checkpoint. What is not committed inside the block is dropped."""
-    _add_keeper(graph, record["keep_rows"])
+def open_plan(graph: Graph, stored: StoredRun, record: Record, settings: Settings) -> Iterator[Plan]:
+    """A run's stages as of its last checkpoint. What is not committed inside the block is dropped."""
+    _add_result_step(graph, record.keep_rows)
     with ExitStack() as stack:
-        durable = settings.preview_rows is None and not settings.dry
-        ledger = stack.enter_context(closing(Ledger(folder / LEDGER_FILE, durable=durable)))
-        saved = ledger.get("checkpoint") or {"pages": [], "warnings": []}
-        pages = PageStore(folder / PAGES_FOLDER, *saved["pages"])
-        started = datetime.fromisoformat(record["started"])
+        ledger = stack.enter_context(
+            stored.ledger(durable=settings.preview_rows is None and not settings.dry)
+        )
+        checkpoint = ledger.checkpoint()
         run = Run(
-            folder.name,
-            folder,
+            stored.folder.name,
+            stored.folder,
             graph,
             ledger,
             settings,
-            started,
-            record["seed"],
-            pages,
-            saved["warnings"],
-            redo=record.get("redo"),
+            datetime.fromisoformat(record.started),
+            record.seed,
+            PageStore(stored.folder / PAGES_FOLDER, *checkpoint.pages),
+            checkpoint.warnings,
+            rerun=record.rerun,
         )
         stack.callback(_release, run)
         yield stack.enter_context(closing(Plan(run)))
 
 
 def _release(run: Run) -> None:
-    run.past.close()
+    run.rerun_context.close()
     leave(run)
     for pool in run.pools.values():
         pool.close()
@@ -93,46 +89,50 @@ def _release(run: Run) -> None:
         run.pages.close()
 
 
-def _add_keeper(graph: Graph, keep_rows: bool | None) -> None:
+def _add_result_step(graph: Graph, keep_rows: bool | None) -> None:
     assert graph.result
     last = graph.nodes[graph.result.node]
     has_sink = any(isinstance(node.step, Sink) for node in graph.nodes.values())
     most = math.inf if keep_rows or not has_sink else KEPT_ROW_BYTES if keep_rows is None else -1
-    step = Keep(most_bytes=most, secrets=url_secrets(graph))
-    graph.nodes[KEEPER] = Node(
-        KEEPER, KEEPER, step, last.place, last.site, [graph.result], given=[last.columns]
+    step = KeepResultRows(most_bytes=most, secrets=url_secrets(graph))
+    graph.nodes[RESULT_STEP] = Node(
+        RESULT_STEP, RESULT_STEP, step, last.place, last.site, [graph.result], given=[last.columns]
     )
 
 
-class _Doubting(Coordinator):
-    """A doubt holds a result back as a failed row does."""
+class _AuditingCoordinator(Coordinator):
+    """Counts the audit's doubts among the shortfalls, so that they hold a result back as failed rows do."""
 
-    judge: Judge | None = None
+    drift: DriftCheck | None = None
 
     def shortfalls(self) -> list[str]:
-        return super().shortfalls() + [each.message for each in (self.judge.doubts() if self.judge else ())]
+        return super().shortfalls() + [each.message for each in (self.drift.doubts() if self.drift else ())]
 
 
 def execute(
     graph: Graph,
-    folder: Path,
-    record: dict[str, Any],
+    stored: StoredRun,
+    record: Record,
     settings: Settings,
-    progress: Callable[[Progress], None] | None = None,
-    earlier: Iterable[tuple[Path, RunInfo]] | None = None,
+    progress: Report = None,
+    earlier: Iterable[tuple[StoredRun, RunInfo]] | None = None,
     info: RunInfo | None = None,
 ) -> Result:
-    """The run is compared with the `earlier` ones, and its own measures go into `info`."""
+    """Drive a run from its last checkpoint, publish its rows, and record how it ended.
+
+    It is compared with the `earlier` runs, newest first, and its own measures go into `info`.
+    """
     assert graph.result
     begun = time.monotonic()
-    with open_plan(graph, folder, record, settings) as plan:
+    with open_plan(graph, stored, record, settings) as plan:
         ledger = plan.run.ledger
-        coordinator = _Doubting(plan, graph.result.node, progress)
-        judge = coordinator.judge = None if earlier is None else Judge(plan, record["signature"], earlier)
+        coordinator = _AuditingCoordinator(plan, graph.result.node, progress)
+        drift = coordinator.drift = None if earlier is None else DriftCheck(plan, record.signature, earlier)
         doubts: list[Doubt] = []
         status: Status
         try:
-            ledger.put("run", record | {"status": "running"})
+            record.status, record.result = "running", None
+            ledger.put_record(record)
             ledger.commit()
             with _stop_on_interrupt(plan.run), listening(coordinator.pulse):
                 coordinator.drive()
@@ -140,10 +140,10 @@ def execute(
                     coordinator.publish(stage)
                 coordinator.leave_queues()
                 if not (settings.dry or plan.run.preview):
-                    remember_stored(graph, ledger)
+                    remember_delivered_keys(graph, ledger)
             problems = coordinator.shortfalls() + _held_back(plan)
-            if judge and info:
-                doubts, info.measures = judge.doubts(), judge.measures()
+            if drift and info:
+                doubts, info.measures = drift.doubts(), drift.measures()
             status = "incomplete" if problems else "complete"
         except (Stopped, KeyboardInterrupt):
             status, problems = "interrupted", [tr("The run was stopped.", "运行已停止。")]
@@ -152,19 +152,20 @@ def execute(
             if not (
                 isinstance(error, WindrowError | OSError | sqlite3.OperationalError) or is_full_disk(error)
             ):
-                _log_fault(folder, graph.variables.redact(traceback.format_exc()), problems)
-        record["seconds"] += time.monotonic() - begun
+                _log_fault(stored.folder, graph.variables.redact(traceback.format_exc()), problems)
+        record.seconds += time.monotonic() - begun
         ledger.rollback()
-        result = _result(plan, status, problems, record["seconds"])
-        if judge and doubts:
-            result.doubts, result.repairs = doubts, judge.repairs(doubts)
+        result = _result(plan, status, problems, record.seconds)
+        if drift and doubts:
+            result.doubts, result.repairs = doubts, drift.repairs(doubts)
             problems += map(str, result.repairs)
+        record.status, record.result = status, result
         with suppress(sqlite3.OperationalError):  # the disk may be full; the run then counts as interrupted
-            ledger.put("run", record | {"status": status, "result": result.to_json()})
+            ledger.put_record(record)
             ledger.commit()
-            if status in ("complete", "incomplete"):
+            if record.finished:
                 _tidy(plan, result)
-        return result
+        return Result.of(result, stored.folder)
 
 
 def _held_back(plan: Plan) -> list[str]:
@@ -182,41 +183,39 @@ def _deliveries(plan: Plan) -> list[Delivery]:
     return [each for stage in plan.writers() for each in stage.deliveries or ()]
 
 
-def _result(plan: Plan, status: Status, problems: list[str], seconds: float) -> Result:
-    """As the ledger has it: what came after the last checkpoint of a failed run did not happen."""
+def _result(plan: Plan, status: Status, problems: list[str], seconds: float) -> StoredResult:
+    """The counts come from the ledger: what followed the last checkpoint of a failed run did not happen."""
     run = plan.run
     assert run.graph.result
-    saved = run.ledger.get("checkpoint") or {"accounts": {}, "stages": {}, "pages": [0, 0]}
+    checkpoint = run.ledger.checkpoint()
     steps = {
-        id: Counts(**saved["accounts"][id]["counts"]) if id in saved["accounts"] else Counts()
-        for id in run.graph.nodes
-        if id != KEEPER and not id.startswith(GATE)
+        id: checkpoint.counts(id) for id in run.graph.nodes if id != RESULT_STEP and not id.startswith(GATE)
     }
-    kept, size = (KEEPER in saved["stages"] and saved["stages"][KEEPER]["state"]["operator"]) or (True, 0)
-    return Result(
+    rows = checkpoint.result_rows()
+    return StoredResult(
         run_id=run.id,
         status=status,
         seconds=seconds,
-        pages=saved["pages"][1],
+        pages=checkpoint.pages.stored,
         rows=steps[run.graph.result.node].emitted,
-        failed=sum(counts.failed - counts.routed for counts in steps.values()),
+        failed=sum(counts.unhandled for counts in steps.values()),
         steps=steps,
         deliveries=_deliveries(plan),
         warnings=run.warnings,
         problems=problems,
         columns=list(run.graph.nodes[run.graph.result.node].columns.names),
-        kept_bytes=size if kept else None,
-        folder=run.folder,
-        reused=reused_pages(run.ledger.db) if run.redo else 0,
+        kept_bytes=rows.size if rows.whole else None,
+        reused=run.ledger.count_reused_pages() if run.rerun else 0,
     )
 
 
-def _tidy(plan: Plan, result: Result) -> None:
+def _tidy(plan: Plan, result: StoredResult) -> None:
+    """Delete what a finished run no longer needs."""
     plan.run.ledger.forget_work()
     if result.kept_bytes is None:
         (plan.run.folder / ROWS_FILE).unlink(missing_ok=True)
     if not any(each.waiting for each in result.deliveries):
-        shutil.rmtree(plan.run.folder / "steps", ignore_errors=True)
+        shutil.rmtree(plan.run.folder / SCRATCH_FOLDER, ignore_errors=True)
 
 
 def _log_fault(folder: Path, details: str, problems: list[str]) -> None:

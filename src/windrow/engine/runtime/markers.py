@@ -14,12 +14,15 @@ def tails(stage: Stage) -> list[int]:
 
 @dataclass
 class Marker:
+    """Stands behind the rows that were under way when it was made, and follows them stage by stage."""
+
     cursor: Any  # what its owner had reached when it set out
     ahead: list[Stage]  # still to pass, in graph order
     enter: Callable[[Stage], list[int]] = tails  # the places that it takes in a stage's inputs
-    places: list[int] | None = None  # in those of the first stage ahead
+    places: list[int] | None = None  # its places in the inputs of the next stage
 
-    def gets_through(self) -> bool:
+    def has_passed_all(self) -> bool:
+        """Move on as far as the stages have, and tell whether the last of them is passed."""
         while self.ahead:
             stage = self.ahead[0]
             self.places = self.places or self.enter(stage)

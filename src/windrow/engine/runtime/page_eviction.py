@@ -12,8 +12,8 @@ from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Stage
 from windrow.web.pages import PageStore
 
-# Notes of requests that left no page, such as downloads, go by their number.
-_MOST_NOTES = 200_000
+# Requests that left no page, such as downloads, go with no file, so the log is also capped by its length.
+_MOST_LOGGED_REQUESTS = 200_000
 # Python collects garbage by the count of objects, and one closed connection holds 64 KB in just a few.
 _COLLECT_SECONDS = 30
 _FILE = 1 << 32  # a page's reference is its file's number times this, plus an offset
@@ -21,7 +21,7 @@ _FILE = 1 << 32  # a page's reference is its file's number times this, plus an o
 _RESCUED = 900_000 * _FILE
 
 
-class Forgetter:
+class PageEvictor:
     """Drops the oldest files of pages, once no row that is under way can refer to them."""
 
     def __init__(self, plan: Plan) -> None:
@@ -38,6 +38,7 @@ class Forgetter:
                 paged.update(stage.outputs)
             if _holds_pages(stage) and stage.account.node.id not in endless:
                 self.finite.append(stage)
+        # Where the pages of the finite steps end, once those are done. Nothing before it is dropped.
         self.floor: int | None = self.run.ledger.get("pages of finite steps")
         self._marker: Marker | None = None
         self._collected = time.monotonic()
@@ -47,14 +48,13 @@ class Forgetter:
             gc.collect()
             self._collected = time.monotonic()
         ledger = self.run.ledger
-        ledger.db.execute("delete from kept where rowid <= (select max(rowid) from kept) - ?", [_MOST_NOTES])
-        ledger.db.execute("delete from recalled where rowid > 0")
+        ledger.shorten_request_log(_MOST_LOGGED_REQUESTS)
         if self.floor is None and all(stage.done for stage in self.finite):
             self.floor = self.run.pages.end if self.finite else 0
             ledger.put("pages of finite steps", self.floor)
         self._marker = self._marker or Marker(self.run.pages.end, list(self.stages), self._enter)
         surplus = []
-        if self.floor is not None and self._marker.gets_through():
+        if self.floor is not None and self._marker.has_passed_all():
             surplus, self._marker = self._surplus(self.floor, self._marker.cursor), None
         for file in surplus:
             self._rescue(_start(file))
@@ -64,7 +64,10 @@ class Forgetter:
                 file.unlink()
 
     def _enter(self, stage: Stage) -> list[int]:
-        """Rows that have no page yet are not waited for: there may be hours of them."""
+        """For each of the stage's inputs, the position before which rows may refer to a page.
+
+        Rows that have no page yet are not waited for: there may be hours of them.
+        """
         if stage in self.after_pages:
             return tails(stage)
         taken = getattr(stage, "taken", None)
@@ -73,7 +76,7 @@ class Forgetter:
         return tails(stage) if _holds_pages(stage) else [0] * len(stage.inputs)
 
     def _surplus(self, first: int, stop: int) -> list[Path]:
-        """Of the files that lie wholly between two references."""
+        """The page files beyond the size limit that lie wholly between two page references."""
         found, size = [], 0
         for file in sorted(self.run.pages.folder.glob("*.pages"), key=_start, reverse=True):
             size += file.stat().st_size if _start(file) < _RESCUED else 0
@@ -82,15 +85,12 @@ class Forgetter:
         return found
 
     def _rescue(self, start: int) -> None:
-        ledger, pages, span = self.run.ledger, self.run.pages, [start, start + _FILE - 1]
-        failed = ledger.db.execute("select rowid, page from failures where page between ? and ?", span)
+        """Before the file that begins at `start` is deleted, copy out the pages of its failed rows."""
+        ledger, pages, last = self.run.ledger, self.run.pages, start + _FILE - 1
         with closing(PageStore(pages.folder, ledger.get("rescued pages") or _RESCUED)) as rescued:
-            moved: dict[int, int] = {}
-            for row, page in failed.fetchall():
-                moved[page] = moved.get(page) or rescued.append([pages.record(page)])
-                ledger.db.execute("update failures set page = ? where rowid = ?", [moved[page], row])
+            ledger.move_failed_pages(start, last, lambda page: rescued.append([pages.record(page)]))
             ledger.put("rescued pages", rescued.save())
-        ledger.db.execute("delete from kept where page between ? and ?", span)
+        ledger.drop_requests_of_pages(start, last)
 
 
 def _holds_pages(stage: Stage) -> bool:

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from windrow.engine.graph.build import Graph, Link, Node
 from windrow.engine.graph.sites import named_sites
 from windrow.engine.runtime.accounts import Account, stamp_column
+from windrow.engine.runtime.checkpoint import Checkpoint, PagesState, QueueState, StageState
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
 from windrow.engine.runtime.stages.groups import GroupStage, group_feeders, sparable
@@ -31,17 +32,15 @@ class Plan:
         self.stages: list[Stage] = []
         self.hosts: Hosts | None = None
         graph = run.graph
-        saved = run.ledger.get("checkpoint") or {"accounts": {}, "queues": {}, "stages": {}}
+        saved = run.ledger.checkpoint()
         self.accounts = {
-            id: Account(node, run.ledger, saved["accounts"].get(id), graph.variables.redact)
+            id: Account(node, run.ledger, saved.accounts.get(id), graph.variables.redact)
             for id, node in graph.nodes.items()
         }
         for nodes in _stretches(graph):
-            inputs = [
-                self._connect(nodes[0], index, saved["queues"]) for index in range(len(nodes[0].inputs))
-            ]
+            inputs = [self._connect(nodes[0], index, saved.queues) for index in range(len(nodes[0].inputs))]
             accounts = [self.accounts[node.id] for node in nodes]
-            self.stages.append(self._stage(accounts, inputs, saved["stages"].get(nodes[0].id)))
+            self.stages.append(self._stage(accounts, inputs, saved.stages.get(nodes[0].id)))
         stage_of = {account.node.id: stage for stage in self.stages for account in stage.accounts}
         for stage in self.stages:
             node = stage.accounts[0].node
@@ -64,17 +63,14 @@ class Plan:
         run = self.run
         if self.hosts:
             self.hosts.save()
-        stages = {each.accounts[0].node.id: {"done": each.done, "state": each.save()} for each in self.stages}
-        run.ledger.put(
-            "checkpoint",
-            {
-                "stages": stages,
-                "queues": {queue.name: queue.save() for stage in self.stages for queue in stage.inputs},
-                "accounts": {id: account.save() for id, account in self.accounts.items()},
-                "pages": [run.pages.save(), run.pages.count],
-                "warnings": run.warnings,
-            },
+        checkpoint = Checkpoint(
+            stages={each.accounts[0].node.id: StageState(each.done, each.save()) for each in self.stages},
+            queues={queue.name: queue.save() for stage in self.stages for queue in stage.inputs},
+            accounts={id: account.save() for id, account in self.accounts.items()},
+            pages=PagesState(run.pages.save(), run.pages.count),
+            warnings=run.warnings,
         )
+        run.ledger.put_checkpoint(checkpoint)
 
     def writers(self) -> list[WriterStage]:
         return [stage for stage in self.stages if isinstance(stage, WriterStage)]
@@ -83,13 +79,13 @@ class Plan:
         for stage in self.stages:
             stage.close()
 
-    def _connect(self, node: Node, index: int, saved: dict[str, Any]) -> Queue:
+    def _connect(self, node: Node, index: int, saved: dict[str, QueueState]) -> Queue:
         name, link = f"{node.id}#{index}", node.inputs[index]
         queue = Queue(name, self.run.ledger, saved.get(name), 1 if self.run.preview else QUEUE_ROWS)
         self.accounts[link.node].outputs[link.output].append(queue)
         return queue
 
-    def _stage(self, accounts: list[Account], inputs: list[Queue], saved: Any) -> Stage:
+    def _stage(self, accounts: list[Account], inputs: list[Queue], saved: StageState | None) -> Stage:
         step = accounts[0].node.step
         arguments = (self.run, accounts, inputs, saved)
         if isinstance(step, Source):

@@ -2,10 +2,10 @@
 
 from collections import deque
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
+from windrow.engine.runtime.checkpoint import QueueState
 from windrow.engine.runtime.ledger import Ledger
 from windrow.tables import frames
 
@@ -26,13 +26,13 @@ class _Batch:
 class Queue:
     """Rows are numbered from 0. Those from `head` to `tail` wait; the reader frees them with `release`."""
 
-    def __init__(self, name: str, ledger: Ledger, saved: Any, capacity: int) -> None:
+    def __init__(self, name: str, ledger: Ledger, saved: QueueState | None, capacity: int) -> None:
         self.name, self.ledger, self.capacity = name, ledger, capacity
         self.head: int
         self.tail: int
         self.ended: bool  # the writer has no more
         self.closed: bool  # the reader wants no more
-        self.head, self.tail, self.ended, self.closed = saved or (0, 0, False, False)
+        self.head, self.tail, self.ended, self.closed = saved or QueueState()
         self.committed = self.tail  # a resumed run will get the very same rows up to here
         self.wanted = False  # the reader is reading this queue now
         self._batches = deque(
@@ -84,7 +84,7 @@ class Queue:
         return pieces[0] if len(pieces) == 1 else pl.concat(pieces, rechunk=True)
 
     def between(self, start: int, stop: int) -> pl.DataFrame:
-        """Just those rows, whatever their schemas."""
+        """All rows from `start` up to `stop` as one frame, even if their schemas differ."""
         pieces = []
         while start < stop:
             pieces.append(self.peek(start, stop))
@@ -105,12 +105,13 @@ class Queue:
         self.closed = True
         self.release(self.tail)
 
-    def save(self) -> Any:
+    def save(self) -> QueueState:
+        """Put the waiting batches into the ledger, and return the rest of the state."""
         for batch in self._batches:
             if not batch.stored:
                 self._store(batch)
         self.committed = self.tail
-        return self.head, self.tail, self.ended, self.closed
+        return QueueState(self.head, self.tail, self.ended, self.closed)
 
     def _store(self, batch: _Batch) -> None:
         assert batch.rows is not None

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from windrow.errors import WindrowError
-from windrow.flow.full_disk import is_full_disk
+from windrow.flow.full_disk import DiskFull, is_full_disk
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
@@ -50,7 +50,7 @@ def explained(target: object) -> Iterator[None]:
             )
         else:
             cause = tr(f"{error.strerror or error}. Put that right", f"{error.strerror or error}。请排除问题")
-        raise WindrowError(
+        raise (DiskFull if is_full_disk(error) else WindrowError)(
             tr(
                 f"Cannot write {target}: {cause}, then run again with --resume. Nothing is lost.",
                 f"无法写入 {target}：{cause}，然后加 --resume 继续运行。数据没有丢失。",

@@ -11,6 +11,7 @@ from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import cut_down
 from windrow.engine.graph.sites import mask_urls, url_secrets
 from windrow.engine.history import lifecycle
+from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.stages.base import Settings
 from windrow.engine.samples import PARENT, PER_INPUT, Budget, Sample, Sampler
 from windrow.errors import FlowError, Problem, WindrowError
@@ -92,7 +93,7 @@ class Sampled:
         request: PreviewRequest,
         workspace: Workspace,
         known: dict[str, pl.DataFrame],
-        report: lifecycle.Report,
+        report: Report,
     ) -> None:
         """Put the rows of the engine's own preview in place of the shown step's. `report` may raise."""
         if (index := self.shown(request)) is None:

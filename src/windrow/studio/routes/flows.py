@@ -84,9 +84,7 @@ def rename_flow(studio: Current, flow: str, title: Title) -> Document:
     _require_idle(studio, flow)
     old, new = studio.library.load(flow), studio.library.duplicate(flow, title.title)
     document = studio.library.document(new)
-    before, after = (History(each, studio.workspace).folder for each in (old, new))
-    if before.exists() and not after.exists():
-        before.rename(after)
+    History(old, studio.workspace).move_to(History(new, studio.workspace))
     if sets := parameter_sets.read_sets(studio.workspace, flow):
         parameter_sets.write_sets(studio.workspace, document.path, sets)
         parameter_sets.write_sets(studio.workspace, flow, {})

@@ -16,10 +16,12 @@ from starlette.background import BackgroundTask
 from windrow.api import history, reruns
 from windrow.api.export import export, failure_batches
 from windrow.api.run import accept, check
-from windrow.engine.history.folders import ROWS_FILE
-from windrow.engine.history.summary import Doubt, Repair, RunInfo, State
+from windrow.engine.history.record import Doubt, Repair
+from windrow.engine.history.states import State
+from windrow.engine.history.stored_run import ROWS_FILE
+from windrow.engine.history.summary import RunInfo
 from windrow.errors import FlowError, WindrowError
-from windrow.jobs.result import EntryRun
+from windrow.jobs.record import EntryRun
 from windrow.language import tr
 from windrow.steps.runtime import Delivery
 from windrow.studio.cells import step_counts
@@ -119,7 +121,7 @@ def read_run(studio: Current, run: Run, wait: Annotated[float, Query(ge=0, le=30
     folder = studio.workspace.folder
     detail = RunDetail.model_validate(asdict(history.wait(run.id, seconds=wait, workspace=folder)))
     with suppress(WindrowError, FileNotFoundError):
-        detail.folder = history.locate(run.id, folder).folder.name
+        detail.folder = history.locate(run.id, folder).run.folder.name
         detail.log = history.run_log(run.id, workspace=folder)[-_LOG_CHARACTERS:]
         detail.source = history.run_source(run.id, workspace=folder)
         result = history.result_of(run.id, workspace=folder)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 
-from windrow.engine.history.folders import PAGES_FOLDER
+from windrow.engine.history.stored_run import PAGES_FOLDER
 from windrow.errors import WindrowError
 from windrow.flow.params import Variables
 from windrow.language import tr

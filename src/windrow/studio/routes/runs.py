@@ -13,7 +13,7 @@ from starlette.background import BackgroundTask
 
 from windrow.api.export import export, failure_batches
 from windrow.api.run import accept, check
-from windrow.engine.history.folders import LEDGER_FILE
+from windrow.engine.history.stored_run import LEDGER_FILE
 from windrow.engine.runtime.ledger import Ledger
 from windrow.errors import FlowError
 from windrow.language import tr

@@ -10,10 +10,15 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+import polars as pl
+
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.history.incremental import Known
-from windrow.engine.rerun.context import Past
+from windrow.engine.history.incremental import KnownKeys
+from windrow.engine.history.record import Rerun
+from windrow.engine.history.stored_run import SCRATCH_FOLDER
+from windrow.engine.rerun.context import RerunContext
 from windrow.engine.runtime.accounts import Account
+from windrow.engine.runtime.checkpoint import StageState
 from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.workers.pool import LocalPool, Pool
@@ -38,6 +43,8 @@ class Settings:
 
 @dataclass
 class Run:
+    """What the stages share while a process works on a run."""
+
     id: str
     folder: Path
     graph: Graph
@@ -52,11 +59,13 @@ class Run:
     pools: dict[str, Pool] = field(default_factory=dict)
     stopping: bool = False  # no new work is begun
     wants_commit: bool = False  # before long work, which a stop would cut short
-    redo: dict[str, Any] | None = None  # for a retry or a replay
+    rerun: Rerun | None = None  # for a retry or a replay
 
     def __post_init__(self) -> None:
-        notes = not (self.preview or self.settings.dry or self.graph.never_ends())
-        self.past = Past(self.graph, self.folder, self.ledger, self.redo, notes=notes)
+        can_be_rerun = not (self.preview or self.settings.dry or self.graph.never_ends())
+        self.rerun_context = RerunContext(
+            self.graph, self.folder, self.ledger, self.rerun, notes_appends=can_be_rerun
+        )
 
     @property
     def preview(self) -> bool:
@@ -83,8 +92,11 @@ class Run:
             self.warnings.append(warning)
 
     def recall(self, node: Node, keys: Sequence[str]) -> list[str | None]:
+        """The version under which earlier runs stored each key, or None if the step is to take it as new."""
         return (
-            [None] * len(keys) if self.settings.full or self.preview else Known(self.graph, node).recall(keys)
+            [None] * len(keys)
+            if self.settings.full or self.preview
+            else KnownKeys(self.graph, node).recall(keys)
         )
 
     def context(self, account: Account, saved: Any = None) -> Context:
@@ -98,7 +110,7 @@ class Run:
             step_id=node.id,
             started=self.started,
             seed=zlib.crc32(node.id.encode(), self.seed),
-            scratch=self.folder / "steps" / str(list(self.graph.nodes).index(node.id)),
+            scratch=self.folder / SCRATCH_FOLDER / str(list(self.graph.nodes).index(node.id)),
             pages=self.pages.folder,
             inputs=node.given,
             preview=self.preview,
@@ -106,22 +118,25 @@ class Run:
             saved=saved,
             warn=partial(self.warn, node.id),
             count=account.count,
-            first_seen=partial(self.ledger.first_seen, node.id),
-            recall=partial(self.past.recall, node.id, partial(self.recall, node)),
+            first_seen=lambda keys: pl.Series(self.ledger.first_seen(node.id, keys), dtype=pl.Boolean),
+            recall=partial(self.rerun_context.recall, node.id, partial(self.recall, node)),
         )
 
 
 class Stage:
     """One step, or neighbours that run as one. Between calls its state is fit to be saved."""
 
-    # A sink goes on though nothing reads its rows.
-    insists = False
+    # Whether it runs though no step reads its rows, as a sink does.
+    runs_unread = False
 
-    def __init__(self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any) -> None:
+    def __init__(
+        self, run: Run, accounts: list[Account], inputs: list[Queue], saved: StageState | None
+    ) -> None:
+        saved = saved or StageState()
         self.run, self.accounts, self.inputs = run, accounts, inputs
         self.account = accounts[0]  # the step that is at work, and is named in an error
-        self.done: bool = bool(saved and saved["done"])
-        self.state: Any = saved and saved["state"]
+        self.done = saved.done
+        self.state: Any = saved.state
         self.awaits: list[Stage] = []
         self.outputs: list[Queue] = []
 

@@ -31,28 +31,28 @@ class GroupStage(OperatorStage):
         if not self.feeders:
             return outcome
         # For each group that has ended: its number, and the row of each feeder at which it did.
-        closed = self.state.setdefault("closed", [])
+        closed = self.state.closed_groups
         for row in rows.filter(pl.col(ROW).is_in(list(outcome.closed))).iter_rows(named=True):
             closed.append(
-                [row[self._column], {each.node.id: row.get(each.stamp or "") for each in self.feeders}]
+                (row[self._column], {each.node.id: row.get(each.stamp or "") for each in self.feeders})
             )
         current = rows[self._column][-1]
-        self._forgive(but=current)
+        self._discount_failures(but=current)
         for abandon in self.abandons if closed else ():
             abandon(self._column, current)
         return outcome
 
     def _stop(self) -> None:
-        self._forgive(but=None)
+        self._discount_failures(but=None)
         super()._stop()
 
-    def _forgive(self, but: int | None) -> None:
+    def _discount_failures(self, but: int | None) -> None:
         """Once a later group has come, the feeders are done with the earlier ones."""
-        closed = self.state.get("closed", [])
+        closed = self.state.closed_groups
         for group, stops in (each for each in closed if each[0] != but):
             for feeder in self.feeders:
                 if first_unwanted := stops[feeder.node.id]:
-                    feeder.forgive(first_unwanted, (self._column, group))
+                    feeder.discount_failures(first_unwanted, (self._column, group))
         closed[:] = [each for each in closed if each[0] == but]
 
 

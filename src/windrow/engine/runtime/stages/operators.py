@@ -1,13 +1,14 @@
 """Steps with state, and sinks. They run in the coordinator, one batch after another."""
 
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import polars as pl
+from msgspec import convert
 
 from windrow.engine.graph.sites import mask_urls, url_secrets
 from windrow.engine.runtime.accounts import Account
+from windrow.engine.runtime.checkpoint import OperatorState
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage, Stopwatch
 from windrow.steps.runtime import Delivery, Operator, Outcome, Writer
@@ -15,17 +16,23 @@ from windrow.tables.frames import ROW
 
 
 class OperatorStage(Stage):
+    state: OperatorState
+
     def __init__(self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any) -> None:
         super().__init__(run, accounts, inputs, saved)
-        self.state = self.state or {"operator": None, "ended": [False] * len(inputs), "stop": None}
-        self.ended: list[bool] = self.state["ended"]
+        self.state = (
+            convert(self.state, OperatorState) if self.state else OperatorState(ended=[False] * len(inputs))
+        )
+        self.ended = self.state.ended
         # The steps whose rows reach no other: their failures after our last row do not count.
         self.feeders: list[Account] = []
         self.passed_on = [0] * len(inputs)  # where each input stood when the operator last held nothing back
 
     @cached_property
     def operator(self) -> Operator:
-        return self.run.past.start(self.account.node, self.run.context(self.account, self.state["operator"]))
+        return self.run.rerun_context.start(
+            self.account.node, self.run.context(self.account, self.state.operator)
+        )
 
     def wants(self) -> Queue | None:
         index = self.operator.wants(list(self.ended))
@@ -53,7 +60,7 @@ class OperatorStage(Stage):
 
     def save(self) -> Any:
         if "operator" in vars(self):
-            self.state["operator"] = self.operator.save()
+            self.state.operator = self.operator.save()
         return self.state
 
     def close(self) -> None:
@@ -87,20 +94,20 @@ class OperatorStage(Stage):
     def _note_stop(self, rows: pl.DataFrame, outcome: Outcome) -> None:
         passed = outcome.rows is not None and outcome.rows.height and outcome.rows[ROW][-1]
         last = rows.row((outcome.stopped_at or passed or rows[ROW][0]) - rows[ROW][0], named=True)
-        self.state["stop"] = {each.node.id: last.get(each.stamp or "") for each in self.feeders}
-        self.state["stop"][self.account.node.id] = last[ROW]
+        self.state.stop = {each.node.id: last.get(each.stamp or "") for each in self.feeders}
+        self.state.stop[self.account.node.id] = last[ROW]
         # A page whose rows were cut off here must not count as stored.
-        self.run.ledger.put_marks(rows.filter(pl.col(ROW) > passed), stored=False)
+        self.account.mark_keys(rows.filter(pl.col(ROW) > passed), stored=False)
 
     def _stop(self) -> None:
         for feeder in self.feeders:
-            if first_unwanted := (self.state["stop"] or {}).get(feeder.node.id):
-                feeder.forgive(first_unwanted)
+            if first_unwanted := (self.state.stop or {}).get(feeder.node.id):
+                feeder.discount_failures(first_unwanted)
         self.finish()
 
 
 class WriterStage(OperatorStage):
-    insists = True
+    runs_unread = True
 
     # Whether a resumed run may get other rows, which makes us write only rows that are in the ledger.
     cautious = False
@@ -112,23 +119,22 @@ class WriterStage(OperatorStage):
 
     @property
     def deliveries(self) -> list[Delivery] | None:
-        found = self.state.get("deliveries")
-        return None if found is None else [Delivery(**each) for each in found]
+        return self.state.deliveries
 
     @property
     def begun(self) -> bool:
         """Whether a checkpoint holds the writer's first state."""
-        return bool(self.state.get("begun"))
+        return self.state.begun
 
     def needs_commit(self) -> bool:
         """Whether it can go on only after a checkpoint."""
         return not self.done and len(self.inputs[0]) > 0 and not self._available(self.inputs[0])
 
     def deliver(self, deliveries: list[Delivery]) -> None:
-        self.state["deliveries"] = [asdict(each) for each in deliveries]
+        self.state.deliveries = deliveries
 
     def save(self) -> Any:
-        self.state["begun"] = self.begun or "operator" in vars(self)
+        self.state.begun = self.begun or "operator" in vars(self)
         return super().save()
 
     def _available(self, queue: Queue) -> int:
@@ -140,7 +146,7 @@ class WriterStage(OperatorStage):
         masked = mask_urls(rows, self._hidden)
         outcome = self.writer.push(masked, index)
         if outcome.rows is not None:
-            self.run.ledger.put_marks(outcome.rows, stored=True)
+            self.account.mark_keys(outcome.rows, stored=True)
         if masked is not rows and outcome.rows is not None:
             outcome.rows = rows.filter(pl.col(ROW).is_in(outcome.rows[ROW].implode()))
         return outcome

@@ -1,0 +1,118 @@
+"""What a run's ledger says of the run as a whole: what it was given, and how it ended.
+
+The ledger stores it as JSON, so a new field needs a default, and a renamed one its stored `name`.
+"""
+
+from dataclasses import dataclass
+from dataclasses import field as data_field
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct, field
+
+from windrow.engine.history.states import FINISHED, Action, Status
+from windrow.engine.runtime.checkpoint import Counts
+from windrow.flow.values import from_wire
+from windrow.language import tr
+from windrow.steps.delivery import Delivery
+
+
+@dataclass
+class Repair:
+    """A selector that finds on the new pages what the old one found on the old."""
+
+    step: str
+    field: str | None  # None for `each`
+    old: str
+    new: str
+    samples: list[str]
+
+    def __str__(self) -> str:
+        name = f"{self.step}: {self.field or 'each'}"
+        return tr(
+            f'{name}: "{self.new}" finds what "{self.old}" used to.',
+            f"{name}：“{self.new}”能找到“{self.old}”以前找到的内容。",
+        )
+
+
+@dataclass
+class Doubt:
+    """A way in which a run's rows fall far short of those of the good runs before it."""
+
+    step: str
+    column: str | None  # None if it is the number of rows
+    message: str
+
+
+@dataclass(kw_only=True)
+class StoredResult:
+    """How a run ended. `Result` adds the means to read its rows."""
+
+    run_id: str
+    status: Status
+    seconds: float
+    pages: int
+    rows: int  # that left the last step
+    failed: int
+    steps: dict[str, Counts]
+    deliveries: list[Delivery]
+    warnings: list[str]
+    problems: list[str]  # why it is not complete
+    columns: list[str]  # of the last step, as far as they are known without rows
+    kept_bytes: int | None  # the size of the kept rows; None if they were not kept
+    doubts: list[Doubt] = data_field(default_factory=list)  # they are among the problems too
+    repairs: list[Repair] = data_field(default_factory=list)  # proposed for them
+    reused: int = 0  # of the pages, those that a retry or a replay did not request
+
+
+class Signature(Struct):
+    """Digests of what must be the same for a run to be resumed."""
+
+    params: dict[str, str] = {}
+    steps: dict[str, dict[str, str]] = {}  # by step id, one for each option
+    inputs: dict[str, Any] = {}  # the version of each file or table that is read
+
+
+class Rerun(Struct, kw_only=True):
+    """What a retry or a replay takes over from earlier runs.
+
+    Those are named by their folders, which are beside this run's unless the path is absolute.
+    """
+
+    action: Action
+    origin: str = ""  # the id of the first run in the chain of reruns
+    pages_from: str | None = field(default=None, name="pages")  # whose responses stand in for requests
+    appended_from: str = field(default="", name="stored")  # which knows all the rows appended so far
+    gated: list[str] = []  # appending sinks, which are to get only the rows that they lack
+    left_out: list[str] = []  # sinks whose work is done and would not change
+    readers: list[str] = []  # steps that read pages: one on which they failed is requested again
+
+
+class Record(Struct, kw_only=True):
+    """A job's record adds to it. The fields from `started` to `rerun` are set for flows only."""
+
+    status: Literal["running", Status] = "running"  # "running" also after a kill
+    source: str = field(name="flow")  # the text of the flow or job
+    wired_params: dict[str, Any] = field(name="given")  # in the form of `to_wire`
+    started: str = ""  # the flow's clock, in ISO form. A rerun has that of its origin
+    seed: int = 0
+    keep_rows: bool | None = None
+    seconds: float = 0.0  # summed over its resumptions
+    signature: Signature = field(default_factory=Signature)
+    rerun: Rerun | None = field(default=None, name="redo")
+    result: StoredResult | None = None
+
+    def __post_init__(self) -> None:
+        if self.status == "running":
+            self.result = None  # format 1 leaves a resumed run the result of its earlier stop
+
+    @property
+    def params(self) -> dict[str, str]:
+        """As they were given, credentials included."""
+        return dict(from_wire(self.wired_params))
+
+    @property
+    def finished(self) -> bool:
+        return self.status in FINISHED
+
+
+RecordKind = TypeVar("RecordKind", bound=Record)

@@ -1,0 +1,51 @@
+"""What a job's ledger says of its run: where it stands among its entries, and what they have done."""
+
+from dataclasses import dataclass
+from dataclasses import field as data_field
+from typing import Any
+
+from msgspec import field
+
+from windrow.engine.history.record import Record, StoredResult
+from windrow.engine.history.states import Status
+from windrow.steps.delivery import Delivery
+
+
+@dataclass
+class EntryRun:
+    id: str
+    status: Status
+    seconds: float
+    message: str = ""
+    run: str | None = None  # the id of the flow's or job's own run
+    rows: int | None = None
+
+
+@dataclass(kw_only=True)
+class StoredJobResult(StoredResult):
+    entries: list[EntryRun] = data_field(default_factory=list)
+    variables: dict[str, str] = data_field(default_factory=dict)
+    resumable: bool = False  # it ended at an entry, from which it can go on
+
+
+@dataclass
+class Totals:
+    """The job's own time, and the sums over the flows that it ran."""
+
+    seconds: float = 0.0
+    pages: int = 0
+    rows: int = 0
+    failed: int = 0
+
+
+class JobRecord(Record, kw_only=True):
+    wired_variables: dict[str, Any] = field(default_factory=dict, name="variables")  # as `to_wire` gives them
+    pending: list[str] = field(default_factory=list)  # entries still to visit; the one at work is the last
+    round: int = 0  # of a for_each, the rows that are done
+    child: str = ""  # the id for the run of the entry at work
+    counted: tuple[str | None, Totals] = field(default_factory=lambda: (None, Totals()))  # the last such run
+    faults: dict[str, tuple[Status, str]] = field(default_factory=dict)  # by entry, with the message
+    entries: list[EntryRun] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
+    totals: Totals = field(default_factory=Totals)
+    result: StoredJobResult | None = None
