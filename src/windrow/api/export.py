@@ -15,13 +15,13 @@ from windrow.engine.history.result import Result, RunError
 from windrow.engine.runtime.stages.base import Settings
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
-from windrow.steps.base import Source
+from windrow.steps.base import Predictable, Source
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Chunk, Context, Delivery, Site
 from windrow.tables import frames
 
 
-class _Given(Source):
+class _Given(Source, Predictable):
     batches: SkipValidation[Any]
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from windrow.api.history import Folder, Located, Named, locate, result_of
 from windrow.api.run import FlowLike, Params, open_flow, require_finished
-from windrow.engine.graph.build import build_graph
+from windrow.engine.graph.build import Node, build_graph
 from windrow.engine.history.folders import Launch
 from windrow.engine.history.record import Repair
 from windrow.engine.history.result import Result
@@ -99,7 +99,7 @@ def repair(run: Named, *, workspace: Folder = None) -> list[Repair]:
         node = graph.nodes.get(each.step)
         if node and node.place.file not in flows:
             flows[node.place.file] = Flow.load(node.place.file)
-        if not (node and _put(each, flows[node.place.file], node.place.line)):
+        if not (node and _put(each, flows[node.place.file], node)):
             raise WindrowError(
                 tr(
                     f'The flow no longer has "{each.old}" in step {each.step}. Nothing was changed.',
@@ -111,11 +111,14 @@ def repair(run: Named, *, workspace: Folder = None) -> list[Repair]:
     return found.info.repairs
 
 
-def _put(repair: Repair, flow: Flow, line: int) -> bool:
+def _put(repair: Repair, flow: Flow, node: Node) -> bool:
     lines = Flow.load(flow.path).tree()["steps"].lines
     with flow.edit() as document:
         options = (
-            document["steps"][next(index for index, at in lines.items() if at == line)].get("extract") or {}
+            document["steps"][next(index for index, at in lines.items() if at == node.place.line)].get(
+                node.name
+            )
+            or {}
         )
         fields = options["fields"] if isinstance(options.get("fields"), dict) else options
         holder, key = (options, "each") if repair.field is None else (fields, repair.field)

@@ -31,14 +31,12 @@ from windrow.language import language
 from windrow.steps.base import Sink, Source, Stateful, Step
 from windrow.steps.runtime import Chunk, Context, Operator, Outcome
 from windrow.steps.web._request_step import RequestStep
-from windrow.steps.web.crawl import Crawl
 from windrow.tables import frames
 from windrow.web.pages import PageStore
 
 # The row that a row was made from: its input's number times PER_INPUT, plus its index there.
 PARENT = f"{frames.HIDDEN}parent"
 PER_INPUT = 1 << 32
-_PAGER_PAGES = 3
 _KEPT_SAMPLES = 200
 _KEPT_FAILURES = 100
 
@@ -90,7 +88,7 @@ class Sampler:
         self.inbox = SimpleQueue()
 
     def sample(self, graph: Graph, node: Node, inputs: list[Sample], budget: Budget) -> Sample:
-        """`node` is of a checked graph, and `inputs` are the samples of the nodes that it reads."""
+        """What a node of a checked graph makes of `inputs`, the samples of the nodes that it reads."""
         key = _key(node, inputs, budget)
         if key in self._kept:
             self._kept.move_to_end(key)
@@ -115,15 +113,16 @@ class Sampler:
         return made
 
     def _run(self, whole: Graph, node: Node, given: list[pl.DataFrame], budget: Budget, made: Sample) -> None:
-        most, step = budget.rows, _previewed(whole, node, budget)
+        most, node = budget.rows, _as_sampled(whole, node, budget)
+        step = node.step
         if isinstance(step, RequestStep):
             most = budget.requests
-            each = _pages_each(step, budget)
+            each = step.pages_per_row(budget.requests)
             starts = -(-most // each)
             made.partial |= each > 1 or any(rows.height > starts for rows in given)
             given = [rows.head(starts) for rows in given]
-        graph, catches = _part(whole, replace(node, step=step), given, most)
-        self._adopt(whole.flow.path)
+        graph, catches = _part(whole, node, given, most)
+        self._dedicate_workers(whole.flow.path)
         folder = self.folder / str(next(self._numbers))
         with closing(Ledger(Path(":memory:"), durable=False)) as ledger:
             ledger.put("hosts", made.hosts)
@@ -153,8 +152,8 @@ class Sampler:
         made.counts.emitted = sum(rows.height for name, rows in made.outputs.items() if name != ERRORS)
         made.partial |= any(rows.height >= most for rows in made.outputs.values())
 
-    def _adopt(self, flow: Path) -> None:
-        """A worker remembers cookies and speaks one language, so it serves one flow and one reader."""
+    def _dedicate_workers(self, flow: Path) -> None:
+        """Replace workers that served another flow or language, since they keep cookies and messages."""
         if self._owner != (flow, language.get()):
             self._owner = flow, language.get()
             self.stop_workers()
@@ -185,25 +184,12 @@ def _numbered(rows: pl.DataFrame, input: int) -> pl.DataFrame:
     )
 
 
-def _pages_each(step: Step, budget: Budget) -> int:
-    """The most pages that one input row may lead to."""
-    if getattr(step, "next", None) or getattr(step, "paging", None):
-        return _PAGER_PAGES
-    return budget.requests if isinstance(step, Crawl) else 1
-
-
-def _previewed(graph: Graph, node: Node, budget: Budget) -> Step:
-    step, changes = node.step, dict[str, Any]()
-    if isinstance(step, RequestStep):
-        changes["retries"] = min(step.retries, 1)
-        if hasattr(step, "max_pages"):
-            most = _pages_each(step, budget)
-            changes["max_pages"] = min(step.max_pages or most, most)
-    elif hasattr(step, "allow_empty") and any(
-        getattr(graph.nodes[link.node].step, "paging", None) for link in node.inputs
-    ):
-        changes["allow_empty"] = True  # in a run, it is this step's finding nothing that ends the paging
-    return step.model_copy(update=changes) if changes else step
+def _as_sampled(graph: Graph, node: Node, budget: Budget) -> Node:
+    """The node with its `sample_options`, also among those written, from which a worker builds the step."""
+    changes = node.step.sample_options(budget.requests, [graph.nodes[link.node].step for link in node.inputs])
+    if not changes:
+        return node
+    return replace(node, step=node.step.model_copy(update=changes), options=node.options | changes)
 
 
 @dataclass
@@ -242,6 +228,9 @@ def _part(
 class _Given(Source):
     rows: SkipValidation[Any]
     trust: list[str]
+
+    def trusted_sites(self) -> list[str]:
+        return self.trust
 
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         yield Chunk(self.rows, None)

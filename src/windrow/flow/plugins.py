@@ -18,6 +18,7 @@ from windrow.language import tr
 ENTRY_POINTS = "windrow.plugins"
 FOLDER = "plugins"
 _ALLOWED = "plugins"
+_FILE_MODULE = "windrow_plugin_"  # starts the name of a module that was run from a workspace's file
 _current: ContextVar[Workspace] = ContextVar("workspace")
 _latest: list[Workspace] = []  # for threads that named none
 
@@ -30,13 +31,14 @@ class Plugin:
     source: str | None = None  # of a file, so that a worker needs no copy of it
 
     def load(self) -> ModuleType:
-        """A file is read anew once its text has changed. Raises FlowError."""
+        """Its module. A file is run anew once its text has changed. Raises FlowError."""
         try:
             return import_module(self.origin) if self.source is None else _run(self.source, self.origin)
         except (Exception, SystemExit) as error:
             raise self.fault(error) from None
 
     def fault(self, error: BaseException) -> FlowError:
+        """An exception from its code, as an error that names the plugin and the line."""
         lines = [
             each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == self.origin
         ]
@@ -47,7 +49,7 @@ class Plugin:
 
 
 def use(workspace: Workspace) -> None:
-    """Whose folder counts from now on."""
+    """From now on, look for plugins in this workspace's folder."""
     _current.set(workspace)
     _latest[:] = [workspace]
 
@@ -62,12 +64,12 @@ def is_allowed(workspace: Workspace) -> bool:
 
 
 def names() -> list[str]:
-    """Runs nothing."""
+    """The names of all plugins, in the workspace and installed. Runs none of their code."""
     return list(_files() | _installed())
 
 
 def find(name: str) -> Plugin:
-    """The workspace's own comes first. Runs nothing. Raises FlowError."""
+    """The plugin of that name, the workspace's before an installed one, not yet run. Raises FlowError."""
     path = _files().get(name)
     if path is None:
         if name not in _installed():
@@ -90,8 +92,13 @@ def find(name: str) -> Plugin:
     return Plugin(name, str(path), hashlib.sha256(source.encode()).hexdigest()[:8], source)
 
 
+def is_importable(name: str) -> bool:
+    """Whether another process can import a module, or something in it, by this name."""
+    return not name.startswith(_FILE_MODULE)
+
+
 def versions() -> dict[str, str]:
-    """Of the installed plugins, which every machine of a cluster must have alike."""
+    """The version of each installed plugin, which every machine of a cluster must have alike."""
     return {name: plugin.version for name, plugin in _installed().items()}
 
 
@@ -121,7 +128,7 @@ def _scan(state: object) -> dict[str, Plugin]:
 
 @lru_cache(maxsize=256)
 def _run(source: str, file: str) -> ModuleType:
-    name = "windrow_plugin_" + hashlib.sha256(f"{file}\n{source}".encode()).hexdigest()[:16]
+    name = _FILE_MODULE + hashlib.sha256(f"{file}\n{source}".encode()).hexdigest()[:16]
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = file
     exec(compile(source, file, "exec"), vars(module))

@@ -12,11 +12,14 @@ extends says how it runs. Validation, the JSON Schema, help, the reference and a
 | `TableStep` (in `whole_table`) | needs all rows first | `compute` |
 | `Stateful` | remembers earlier rows, or has several inputs | `start` |
 | `Sink` | stores rows | `start` |
+
+The engine never asks a step's name. It asks the methods of `Step`, whose defaults are the safe answers.
 """
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import polars as pl
 from pydantic import BaseModel, model_validator
@@ -24,10 +27,19 @@ from pydantic import BaseModel, model_validator
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.options import Column, Columns, Name, OneOrMore, Options, option
+from windrow.steps.powers import Powers, powers_by_option_name
 from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site, Writer
 from windrow.tables.frames import CAUSE, Schema, as_text, col
 
 Rows = Sequence[Mapping[str, Any]]
+# What a sink does to its target, from which follows what a retry or a replay may give it.
+Effect = Literal[
+    "append",  # it would store a row twice, so it gets only those that it has not had
+    "merge",  # it stores by key, so it may get every row again
+    "replace",  # its rows take the target's place, so it must get every row again
+    "prepare",  # it acts once, before any row, and never again
+    "conclude",  # it acts once, after all rows, and again if the steps before it were redone
+]
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,18 @@ class About:
 
 class Step(Options):
     about: ClassVar[About]
+    # The options that hold web addresses. Their sites count as named, and their secrets stay out of rows.
+    address_options: ClassVar[tuple[str, ...]] = ()
+    # The option that names another flow's file, which the studio then looks into before it asks for approval.
+    flow_option: ClassVar[str | None] = None
+    # True for a `RequestStep` and a `PageStep`. Flows without them need not import those classes to ask.
+    makes_requests: ClassVar[bool] = False
+    reads_pages: ClassVar[bool] = False
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        """What the user must approve in a flow from elsewhere. `options` are as written, and may be wrong."""
+        return powers_by_option_name(options)
 
     def arity(self) -> tuple[int, int | None]:
         """The fewest and the most inputs; None is any number."""
@@ -77,13 +101,36 @@ class Step(Options):
         """Whether the step may close its input, which makes an endless source finite."""
         return False
 
+    def stops_at_count(self) -> bool:
+        """Whether it stops early after a set number of rows, so that one run's count is like the last's."""
+        return False
+
     def closes_groups(self) -> str | None:
         """The column by whose groups the step may stop early. See `Outcome.closed`."""
         return None
 
-    def repeatable(self) -> bool:
-        """Whether the same input is sure to give the same output after a resume."""
+    def rising_columns(self) -> Collection[str]:
+        """The columns that it fills with whole numbers that never fall, so that they can mark groups."""
+        return ()
+
+    def may_change_column(self, name: str) -> bool:
+        """Whether rows may leave with other values in this column than they came with, or out of turn."""
         return True
+
+    def follows_first_input(self) -> bool:
+        """For a step with several inputs: whether its rows come in the order of the first one's."""
+        return False
+
+    def remembers_across(self, column: str) -> bool:
+        """Whether what it makes of a row may depend on earlier rows with another value in this column."""
+        return True
+
+    def repeatable(self) -> bool:
+        """Whether the same input is sure to give the same output after a resume.
+
+        If not, its rows reach a sink only once a checkpoint holds them.
+        """
+        return False
 
     def incremental(self) -> bool:
         """Whether the step leaves out rows that an earlier run stored. See `Context.recall`."""
@@ -101,18 +148,63 @@ class Step(Options):
         """Input outside the flow file, as name and version. A run cannot be resumed once one differs."""
         return {}
 
+    def trusted_sites(self) -> list[str]:
+        """Addresses, besides those in `address_options`, whose sites count as named by the flow."""
+        return []
 
-def _named_columns(value: Any) -> Iterator[str]:
-    if isinstance(value, Column):
-        yield str(value)
-    elif isinstance(value, Template):
-        yield from value.columns
-    elif isinstance(value, BaseModel | dict):
-        for key, item in dict(value).items():
-            yield from _named_columns([key, item])
-    elif isinstance(value, list):
+    def sample_options(self, requests: int, before: Sequence["Step"]) -> dict[str, Any]:
+        """Options to change when the studio runs it on a sample of what the steps `before` it give.
+
+        `requests` is the most that it should make.
+        """
+        return {}
+
+    def column_origin(self, name: str, given: Sequence[str]) -> str | None:
+        """Which of the `given` input columns an output column's value comes from, if that can be told."""
+        read = [each for each in self.reads(0) if each in given]
+        return name if name in given else read[0] if len(read) == 1 else None
+
+
+class Predictable(Step):
+    """Extend this as well, for a step that does no more than its options say.
+
+    The same input gives the same output, it changes no column that its options do not name, and it puts
+    no secret into an address on its own.
+    """
+
+    def repeatable(self) -> bool:
+        return True
+
+    def may_change_column(self, name: str) -> bool:
+        return mentions(self, name)
+
+
+def mentions(step: Step, column: str) -> bool:
+    """Whether a column's name stands as a word in a step's options, but for those that can only read it."""
+    word = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)")
+    values = _leaves([value for name, value in step if name != "keep"])
+    return any(word.search(str(value)) for value in values if not isinstance(value, Template))
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """The plain values in options of any depth, with the keys of maps."""
+    if isinstance(value, BaseModel):
+        value = [item for _, item in value]
+    elif isinstance(value, dict):
+        value = [each for pair in value.items() for each in pair]
+    if isinstance(value, list):
         for item in value:
-            yield from _named_columns(item)
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def _named_columns(step: Step) -> Iterator[str]:
+    for value in _leaves(step):
+        if isinstance(value, Column):
+            yield str(value)
+        elif isinstance(value, Template):
+            yield from value.columns
 
 
 class Source(Step):
@@ -134,6 +226,9 @@ class Transform(Step):
     def carries_state(self) -> bool:
         """Whether the workers' batches must run one at a time, each handing `Outcome.state` to the next."""
         return False
+
+    def remembers_across(self, column: str) -> bool:
+        return self.carries_state()
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         raise NotImplementedError
@@ -189,6 +284,13 @@ class CellStep(ColumnStep):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(*(self.into or ()))
 
+    def may_change_column(self, name: str) -> bool:
+        return name in (self.into or self.column)
+
+    def column_origin(self, name: str, given: Sequence[str]) -> str | None:
+        origin = dict(zip(self.into or self.column, self.column, strict=True)).get(name, name)
+        return str(origin) if origin in given else None
+
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         schema = rows.collect_schema()
         results, causes = [], []
@@ -220,6 +322,17 @@ class Sink(Stateful):
     def targets(self, site: Site) -> list[str]:
         """What it writes to, so that `check` can refuse two steps writing to one place."""
         return []
+
+    def target_effect(self, inputs: list[Columns]) -> Effect:
+        """What it does to its target. By default, one that `needs_end` replaces it and others append."""
+        return "replace" if self.needs_end() else "append"
+
+    def identifying_columns(self) -> list[str] | None:
+        """The columns by which a retry knows a row that was appended before. None is all of them."""
+        return None
+
+    def may_change_column(self, name: str) -> bool:
+        return False
 
     def start(self, context: Context) -> Writer:
         raise NotImplementedError

@@ -28,6 +28,15 @@ class PerRow(Stateful):
     def repeatable(self) -> bool:
         return False  # what a row names has no fingerprint
 
+    def may_change_column(self, name: str) -> bool:
+        return self.source.may_change_column(name)
+
+    def remembers_across(self, column: str) -> bool:
+        return False
+
+    def trusted_sites(self) -> list[str]:
+        return self.source.trusted_sites()
+
     def start(self, context: Context) -> Operator:
         return _Reader(self.source, context)
 

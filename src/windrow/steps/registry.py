@@ -30,13 +30,13 @@ GROUPS = {
 
 @cache
 def built_in() -> dict[str, str]:
-    """Files that start with an underscore are helpers."""
+    """The group of each built-in step, by its name. Files that start with an underscore are helpers."""
     folder = Path(__file__).parent
     return {path.stem: group for group in GROUPS for path in sorted((folder / group).glob("[!_]*.py"))}
 
 
 class _Groups(Mapping[str, str]):
-    """Plugins are looked for only if a name is not built in. Broken ones can be named but are not listed."""
+    """Each step's group. Plugins are looked for only if a name is not built in; broken ones are unlisted."""
 
     def __getitem__(self, name: str) -> str:
         if name not in built_in() and not name.startswith("/") and name in plugins.names():
@@ -60,7 +60,7 @@ def step_groups() -> Mapping[str, str]:
 
 
 def step_class(name: str) -> type[Step]:
-    """Raises FlowError for a plugin that cannot be used."""
+    """The step that flows call by this name. Raises FlowError for a plugin that cannot be used."""
     if name in built_in():
         (declared,) = _declared(importlib.import_module(f"windrow.steps.{built_in()[name]}.{name}"))
         return declared
@@ -72,7 +72,7 @@ def step_class(name: str) -> type[Step]:
 
 
 def plugin_step(name: str) -> type[Step] | None:
-    """Raises FlowError."""
+    """The step that a plugin declares, if any. Raises FlowError if the plugin is faulty."""
     plugin = plugins.find(name)
     found = _declared(plugin.load())
     try:
@@ -89,7 +89,7 @@ def plugin_step(name: str) -> type[Step] | None:
 
 @cache
 def _require_sound(step: type[Step]) -> None:
-    """What the help and the editor's form will ask of it must not break them."""
+    """Raise now for a declaration that would later break the help or the studio's form."""
     about = step.about
     if not (isinstance(about, About) and isinstance(about.label, Text) and isinstance(about.help, Text)):
         raise TypeError("about = About(label=Text(en, zh), help=Text(en, zh), example=Example(...))")

@@ -3,9 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
 
 import typer
 
@@ -14,22 +12,15 @@ from windrow.flow.credentials import hide_passwords
 from windrow.flow.document import Flow
 from windrow.flow.values import texts_in
 from windrow.flow.workspace import require_format, write_atomically
-from windrow.steps.registry import step_class, step_groups
-from windrow.steps.web._request_step import RequestStep
+from windrow.steps.powers import Kind, Powers, powers_by_option_name
+from windrow.steps.registry import step_class
 from windrow.studio.called import REFERENCE, Called, reached
 from windrow.studio.models import Model
-from windrow.studio.outline import StepOutline, listed, outline, top_of
+from windrow.studio.outline import outline, top_of
 
 FORMAT = 1
-Kind = Literal["script", "unseen", "host", "path", "database", "secret"]
 
 _SITE = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
-_OPTIONS: dict[str, Kind] = {
-    **dict.fromkeys(["script", "sql", "query", "actions"], "script"),
-    **dict.fromkeys(["urls", "url", "proxy", "trust", "domains"], "host"),
-    **dict.fromkeys(["path", "folder", "flow"], "path"),
-    **dict.fromkeys(["db", "table"], "database"),
-}
 
 
 class Power(Model):
@@ -38,14 +29,14 @@ class Power(Model):
 
 
 def powers(flow: Flow, *, nested: bool = True) -> list[Power]:
-    """Of a flow and, if `nested`, its sub-flows, read from their text."""
+    """What a flow and, if `nested`, its sub-flows would do, as read from their text."""
     files = reached(flow) if nested else [Called(flow, {})]
     found = dict.fromkeys(power for called in files for power in _powers(called))
     # In a script, what looks like a password may be code.
     return [Power(kind=kind, text=text if kind == "script" else hide_passwords(text)) for kind, text in found]
 
 
-def _powers(called: Called) -> Iterator[tuple[Kind, str]]:
+def _powers(called: Called) -> Powers:
     flow, filled = called.flow, called.filled
     yield from (("unseen", name) for name, _ in called.calls() if "{" in name)
     if flow.is_job:
@@ -58,32 +49,18 @@ def _powers(called: Called) -> Iterator[tuple[Kind, str]]:
     for text in texts_in(top):
         names = REFERENCE.findall(text)
         yield from (("secret", name) for name in names if name.startswith(("secret.", "env.")))
-    yield from ((kind, filled(text)) for kind, text in _of_options(top.get("http")))
+    yield from ((kind, filled(text)) for kind, text in powers_by_option_name(top.get("http")))
     for step in (step for step in steps if step.name):
-        for kind, text in _of_step(step):
+        for kind, text in step_class(step.name).needed_powers(step.options):
             site = _SITE.match(filled(text)) if kind == "host" else None
             yield kind, site[0] if site else filled(text)
 
 
-def _of_step(step: StepOutline) -> Iterator[tuple[Kind, str]]:
-    if issubclass(step_class(step.name), RequestStep) and "url" not in step.options:
-        yield "host", "{url}"
-    if step.name == "move_files" or step.options.get("is_file"):
-        yield "path", str(step.options.get("to") or f"{{{step.options.get('column', 'path')}}}")
-    inert = step.name == "sql" or step_groups()[step.name] == "values"  # a query of the rows; a JSON path
-    yield from () if inert else _of_options(step.options)
-
-
-def _of_options(options: Any) -> Iterator[tuple[Kind, str]]:
-    """By the options' names, so that a new step is covered from the start."""
-    if isinstance(options, dict):
-        for key, kind in _OPTIONS.items():
-            yield from ((kind, text) for text in listed(options.get(key)))
-        yield from _of_options(options.get("login"))
-
-
 class Approvals:
-    """They are kept with the user's settings: a workspace may itself have come from elsewhere."""
+    """The powers that the user has agreed to, by flow.
+
+    They are kept with the user's settings, since a workspace may itself have come from elsewhere.
+    """
 
     def __init__(self) -> None:
         self.path = Path(typer.get_app_dir("windrow")) / "approved.json"

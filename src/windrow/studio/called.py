@@ -13,6 +13,7 @@ from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import read_tree
 from windrow.jobs.document import Job
+from windrow.steps.registry import step_class
 from windrow.studio.outline import outline, top_of
 
 KETTLE_SUFFIXES = (".kjb", ".hwf", ".ktr", ".hpl")
@@ -47,12 +48,16 @@ class Called:
                 named = [(each.written, "file") for each in items if each.name in ("flow", "job")]
             else:
                 steps = outline(self.flow.text)
-                named = [(each.options, "flow") for each in steps if each.name in ("call", "run_flow")]
-            for options, key in named:
+                named = [
+                    (each.options, key)
+                    for each in steps
+                    if each.name and (key := step_class(each.name).flow_option)
+                ]
+            for options, option in named:
                 own = options.get("params")
                 passed = (self.params if self.flow.is_job else {}) | (own if isinstance(own, dict) else {})
                 values = {name: self.filled(str(value)) for name, value in passed.items() if value}
-                yield self.filled(str(options.get(key))), values
+                yield self.filled(str(options.get(option))), values
 
 
 def reached(flow: Flow) -> Iterator[Called]:

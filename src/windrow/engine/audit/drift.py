@@ -17,6 +17,7 @@ from windrow.engine.runtime.checkpoint import ENGINE_STEP
 from windrow.engine.runtime.plan import Plan
 from windrow.language import tr
 from windrow.steps.base import Sink
+from windrow.steps.queue_source import QueueSource
 from windrow.tables.frames import visible
 
 BASELINES = 10  # more than a week of daily runs
@@ -41,12 +42,9 @@ class DriftCheck:
         sinks = [node for node in graph.nodes.values() if isinstance(node.step, Sink) and node.inputs]
         self.replacing = {_feeder(graph, node) for node in sinks if node.step.needs_end()}
         watched = {_feeder(graph, node) for node in sinks}
-        self.nodes = [
-            node for node in graph.nodes.values() if node.id in watched or node.name in ("extract", "article")
-        ]
-        self.baseline_runs: dict[
-            str, Path
-        ] = {}  # by step, the folder of the latest run that it was compared with
+        self.nodes = [node for node in graph.nodes.values() if node.id in watched or node.step.reads_pages]
+        # By step, the folder of the latest run that it was compared with.
+        self.baseline_runs: dict[str, Path] = {}
         for node in self.nodes:
             plan.accounts[node.id].watched = True
 
@@ -67,7 +65,7 @@ class DriftCheck:
 
     def repairs(self, doubts: list[Doubt]) -> list[Repair]:
         broken = [
-            id for id in dict.fromkeys(each.step for each in doubts) if self.graph.nodes[id].name == "extract"
+            id for id in dict.fromkeys(each.step for each in doubts) if self.graph.nodes[id].step.reads_pages
         ]
         if not broken:
             return []
@@ -134,8 +132,10 @@ class DriftCheck:
     def _is_steady(self, node: Node, now: Measure, then: Measure) -> bool:
         """Whether there is reason to expect about as many rows as before."""
         line = [*self.graph.ancestors(node), node]
-        stopping = any(each.step.stops_early() and each.name != "limit" for each in self.graph.nodes.values())
-        if stopping or any(each.step.incremental() or each.name == "redis_list" for each in line):
+        stopping = any(
+            each.step.stops_early() and not each.step.stops_at_count() for each in self.graph.nodes.values()
+        )
+        if stopping or any(each.step.incremental() or isinstance(each.step, QueueSource) for each in line):
             return False
         # What is to replace a table is judged whatever it was made from: its input may have been cut short.
         replaces = any(
@@ -143,7 +143,7 @@ class DriftCheck:
             for id in self.replacing
         )
         fixed = now.inputs == then.inputs and all(each.step.repeatable() for each in line if not each.inputs)
-        return replaces or (fixed and node.name in ("extract", "article"))
+        return replaces or (fixed and node.step.reads_pages)
 
 
 def _feeder(graph: Graph, sink: Node) -> str:

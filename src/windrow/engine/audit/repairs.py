@@ -8,8 +8,8 @@ from windrow.engine.graph.build import Graph
 from windrow.engine.history.record import Repair
 from windrow.engine.rerun.responses import RecordedResponses
 from windrow.errors import WindrowError
+from windrow.steps.web._page_step import PageStep
 from windrow.steps.web._request_step import PageRequest
-from windrow.steps.web.extract import Extract
 from windrow.web.detect.examples import find_like, find_text
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
@@ -22,21 +22,24 @@ _TRIED_VALUES = 12
 
 
 def propose(graph: Graph, id: str, good: Path, now: Path) -> list[Repair]:
-    """Repairs for an `extract` step, from the folders of a good run and of the run that has doubts."""
-    node = graph.nodes[id]
-    step, above = node.step, [each for each in graph.ancestors(node) if isinstance(each.step, PageRequest)]
-    if not isinstance(step, Extract):
+    """Repairs for a step with selectors, from the folders of a good run and of the run that has doubts."""
+    step = graph.nodes[id].step
+    if not isinstance(step, PageStep) or not step.selectors()[1]:
         return []
-    fetches = [each.id for each in above if step.column in (None, getattr(each.step, "into", None))]
+    fetches = [
+        each.id
+        for each in graph.ancestors(graph.nodes[id])
+        if isinstance(each.step, PageRequest) and step.column in (None, each.step.into)
+    ]
     with suppress(WindrowError, PageFault, BadSelector):
         if pairs := _pairs(fetches[-1], step, good, now) if fetches else []:
             return list(_repairs(id, step, [old for old, _ in pairs], [new for _, new in pairs]))
     return []
 
 
-def _pairs(fetch: str, step: Extract, good: Path, now: Path) -> list[tuple[Page, Page]]:
+def _pairs(fetch: str, step: PageStep, good: Path, now: Path) -> list[tuple[Page, Page]]:
     """Old and new pages of the same requests, on which some field has lost half of its values."""
-    pairs = []
+    pairs, (records, fields) = [], step.selectors()
     with closing(RecordedResponses(good)) as then, closing(RecordedResponses(now)) as later:
         kept = dict(then.ledger.requested_pages(fetch, _REQUESTS))
         for request, reference in (
@@ -44,7 +47,7 @@ def _pairs(fetch: str, step: Extract, good: Path, now: Path) -> list[tuple[Page,
         ):
             old, new = then.pages.page(kept[request]), later.pages.page(reference)
             if new.status < 300 and any(
-                _finds_under_half(step.each, each, [old], [new]) for each in step.fields.values()
+                _finds_under_half(records, each, [old], [new]) for each in fields.values()
             ):
                 pairs.append((old, new))
             if len(pairs) == _PAGES:
@@ -61,11 +64,12 @@ def _finds_under_half(each: str | None, selector: str, old: list[Page], new: lis
     return 2 * len(_values(each, selector, new)) < len(_values(each, selector, old))
 
 
-def _repairs(id: str, step: Extract, old: list[Page], new: list[Page]) -> Iterator[Repair]:
-    each = step.each
+def _repairs(id: str, step: PageStep, old: list[Page], new: list[Page]) -> Iterator[Repair]:
+    written, fields = step.selectors()
+    each = written
     records_broke = each is not None and _finds_under_half(each, ".", old, new)
-    for field, selector in step.fields.items():
-        wanted = _values(step.each, selector, old)
+    for field, selector in fields.items():
+        wanted = _values(written, selector, old)
         if 2 * len(_values(each, selector, new)) >= len(wanted):
             continue
         distinct = list(dict.fromkeys(wanted))[:_TRIED_VALUES]

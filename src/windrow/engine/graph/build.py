@@ -16,11 +16,11 @@ from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Map
 from windrow.language import tr
 from windrow.steps.base import Sink, Source, Step
-from windrow.steps.code.call import Call
 from windrow.steps.options import Columns
 from windrow.steps.per_row import PerRow
-from windrow.steps.registry import step_class, step_groups
+from windrow.steps.registry import step_class
 from windrow.steps.runtime import Site
+from windrow.steps.sub_flow import SubFlow
 
 ERRORS = "errors"
 MAX_STEPS = 5000
@@ -49,6 +49,11 @@ class Node:
     given: list[Columns] = field(default_factory=list)
     columns: Columns = field(default_factory=Columns)
 
+    @property
+    def declared(self) -> Step:
+        """The step that the flow names, also where the engine runs it once for each row."""
+        return self.step.source if isinstance(self.step, PerRow) else self.step
+
 
 @dataclass
 class Graph:
@@ -72,7 +77,7 @@ class Graph:
         """The steps that never end, each with the source that is the reason."""
         found: dict[str, str] = {}
         for node in self.nodes.values():
-            step = node.step.source if isinstance(node.step, PerRow) else node.step
+            step = node.declared
             sources = [found[link.node] for link in node.inputs if link.node in found]
             if isinstance(step, Source) and step.endless():
                 found[node.id] = node.id
@@ -87,7 +92,7 @@ class Graph:
 
 
 def build_graph(flow: Flow, params: Mapping[str, Any], workspace: Workspace) -> Graph:
-    """Raises FlowError with every problem that can be told apart."""
+    """The flow's steps, validated and linked. Raises FlowError with every problem that can be told apart."""
     given = {
         name: value
         if isinstance(value, str)
@@ -133,8 +138,8 @@ class _Builder:
         self.outputs: dict[str, Link | None] = {}  # by step id; a disabled step stands for its input
         self.previous: Link | None = None
 
-    def build(self, call: Call | None = None, feed: Link | None = None) -> Link | None:
-        """The last step's output. For a sub-flow, `feed` is what its first step reads."""
+    def build(self, call: SubFlow | None = None, feed: Link | None = None) -> Link | None:
+        """Add the steps, and return the last one's output. `feed` is what a sub-flow's first step reads."""
         entries = list(self._entries())
         self.previous = feed
         if call and not self.problems:
@@ -153,7 +158,7 @@ class _Builder:
         return self.previous
 
     def _is_sample_input(self, entry: _Entry) -> bool:
-        """A sub-flow that is given rows leaves out the source that lets it run on its own."""
+        """Whether a sub-flow's first step is a source that is only there to let it run alone."""
         declared = step_class(entry.name)
         if not issubclass(declared, Source) or entry.wiring.combine:
             return False
@@ -229,7 +234,7 @@ class _Builder:
             wiring.on_error,
             options,
         )
-        if step_groups()[entry.name] == "web":
+        if step.makes_requests:
             self._apply_http(node)
         if isinstance(step, Source):
             return self._add_source(node, step, wiring)
@@ -239,11 +244,12 @@ class _Builder:
                     tr('Only a source takes "combine".', "只有数据来源才能使用“combine”。"), "combine"
                 )
             )
-        if not inputs and options.get("url") and not step.reads(0) and step_groups()[entry.name] == "web":
+        if not inputs and step.makes_requests and options.get("url") and not step.reads(0):
             node.inputs = [self._add_start(node)]
-        return self._add_call(node, step) if isinstance(step, Call) else self._put(node)
+        return self._add_call(node, step) if isinstance(step, SubFlow) else self._put(node)
 
     def _apply_http(self, node: Node) -> None:
+        """Give a request step the flow's `http` settings, for all that it does not set itself."""
         from windrow.steps.web._http import Http
 
         if isinstance(node.step, Http):
@@ -272,12 +278,12 @@ class _Builder:
         return self._put(Node(id, "union", union, node.place, self.site, inputs, options=options))
 
     def _add_start(self, node: Node) -> Link:
-        """A flow may open with a request to a fixed address."""
+        """Put a source of one row before a request to a fixed address, with which a flow opens."""
         options = {"urls": node.options["url"]}
         start = validate(step_class("urls"), options, node.place)
         return self._put(Node(f"{node.id}/start", "urls", start, node.place, self.site, options=options))
 
-    def _add_call(self, node: Node, call: Call) -> Link:
+    def _add_call(self, node: Node, call: SubFlow) -> Link:
         path = self.site.path(call.flow).resolve()
         if path in self.callers:
             cycle = " → ".join(each.name for each in (*self.callers, path))
@@ -319,7 +325,7 @@ class _Builder:
                 "No rows come here. Start with a source, such as urls, read_file or rows.",
                 "此步骤没有输入。请先添加数据来源，如 urls、read_file 或 rows。",
             )
-            if step_groups().get(node.name) == "web":
+            if node.step.makes_requests or node.step.reads_pages:
                 example = "- urls: [https://example.com/]"
                 message += tr(f" For one address: {example}", f"只有一个网址时可写：{example}")
         elif count < fewest or (most is not None and count > most):

@@ -16,7 +16,7 @@ ERROR_COLUMN = "error"
 
 def check_graph(graph: Graph) -> None:
     """Work out each node's columns. Raises FlowError."""
-    checks = (_columns, _endings, _targets, _own_output, _increments, _loose_ends)
+    checks = (_columns, _endless_waits, _shared_targets, _own_output, _replacing_with_new_rows, _loose_ends)
     if problems := [problem for check in checks for problem in check(graph)]:
         raise FlowError(*(replace(each, message=graph.variables.redact(each.message)) for each in problems))
 
@@ -60,7 +60,7 @@ def _option_naming(node: Node, column: str) -> list[str]:
     return [key for key, value in node.options.items() if any(column in text for text in texts_in(value))][:1]
 
 
-def _endings(graph: Graph) -> Iterator[Problem]:
+def _endless_waits(graph: Graph) -> Iterator[Problem]:
     endless = graph.endless()
     for node in graph.nodes.values():
         sources = [endless[link.node] for link in node.inputs if link.node in endless]
@@ -82,7 +82,7 @@ def _targets_of(node: Node) -> list[str]:
         return []  # reported with the columns
 
 
-def _targets(graph: Graph) -> Iterator[Problem]:
+def _shared_targets(graph: Graph) -> Iterator[Problem]:
     writers: dict[str, Node] = {}
     for node in graph.nodes.values():
         for target in _targets_of(node):
@@ -99,7 +99,10 @@ def _targets(graph: Graph) -> Iterator[Problem]:
 
 
 def _own_output(graph: Graph) -> Iterator[Problem]:
-    """Reading it would double the rows; leaving it out could lose those that only it still holds."""
+    """Find sources whose pattern takes in a file that the flow writes.
+
+    Reading that file would double the rows; leaving it out could lose those that only it still holds.
+    """
     for node in graph.nodes.values():
         if not isinstance(node.step, Source) or node.after:
             continue
@@ -120,7 +123,7 @@ def _own_output(graph: Graph) -> Iterator[Problem]:
                     )
 
 
-def _increments(graph: Graph) -> Iterator[Problem]:
+def _replacing_with_new_rows(graph: Graph) -> Iterator[Problem]:
     for node in graph.nodes.values():
         if isinstance(node.step, Sink) and node.step.needs_end():
             for other in [each for each in graph.ancestors(node) if each.step.incremental()][:1]:

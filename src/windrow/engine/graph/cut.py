@@ -17,6 +17,7 @@ LIMIT = "/limit"
 
 
 def cut_down(graph: Graph, step: str | None, rows: int | None, inputs: Mapping[str, str | Path]) -> None:
+    """End the graph with `rows` rows of `step`. `inputs` names files to read in place of steps, by id."""
     for id, path in inputs.items():
         node = _find(graph, id if id in graph.nodes else re.sub(r"[./\\$]", "_", id).strip())
         graph.nodes[node.id] = _stand_in(

@@ -13,6 +13,7 @@ from windrow.language import tr
 
 
 def sign(graph: Graph) -> Signature:
+    """Digests of a flow's parameters and steps, and the versions of its input files."""
     return Signature(
         params={name: _digest(value) for name, value in graph.params.items()},
         steps={node.id: _sign_step(node) for node in graph.nodes.values()},
@@ -37,7 +38,7 @@ def _digest(value: Any) -> str:
 
 
 def changes(old: Signature, new: Signature) -> Iterator[str]:
-    """In words."""
+    """A phrase for each difference between two signatures, such as 'the step "x" was added'."""
     steps = old.steps | new.steps
     edited = False
     for id in (id for id in steps if old.steps.get(id) != new.steps.get(id)):

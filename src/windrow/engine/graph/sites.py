@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import polars as pl
 
-from windrow.engine.graph.build import Graph
+from windrow.engine.graph.build import Graph, Node
 from windrow.engine.runtime.ledger import Ledger
 from windrow.flow.params import spellings
 from windrow.flow.values import Substituted, parts_of, texts_in
-from windrow.steps.registry import step_groups
+from windrow.steps.base import Predictable
 from windrow.tables.frames import col
 
 _SITE = re.compile(r"https?://[^/?#\s{}]+", re.IGNORECASE)
@@ -20,29 +20,22 @@ _PASSWORD = re.compile(r"https?://[^/?#:@]*(:[^/?#]+@)", re.IGNORECASE)
 
 
 def named_sites(graph: Graph) -> list[str]:
-    """The sites in the addresses of web steps, as URLs, and those listed under `trust`."""
+    """The sites that the flow names or trusts. Only these may be private, or get its credentials."""
     from windrow.web import urls
 
     sites: list[str] = []
     for node in graph.nodes.values():
-        sites += getattr(node.step, "trust", None) or ()
-        if login := getattr(node.step, "login", None):
-            sites.append(urls.normalise(login.url))
-        written = (
-            [node.options.get("urls"), node.options.get("url")]
-            if step_groups().get(node.name) == "web"
-            else []
-        )
-        for found in filter(None, map(_SITE.match, texts_in(written))):
+        sites += node.step.trusted_sites()
+        for found in filter(None, map(_SITE.match, _addresses(node))):
             with suppress(urls.BadUrl):
                 sites.append(urls.normalise(found[0]))
     return list(dict.fromkeys(sites))
 
 
 def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
-    """How secrets in the options of web steps are spelt, each with what to show instead."""
-    options = [node.options for node in graph.nodes.values() if step_groups().get(node.name) == "web"]
-    addresses = list(texts_in([each.get(name) for each in options for name in ("url", "urls")]))
+    """Each spelling of the secrets that may turn up in an address, with what to show instead."""
+    options = [node.options for node in graph.nodes.values() if node.declared.address_options]
+    addresses = [text for node in graph.nodes.values() for text in _addresses(node) or _undeclared(node)]
     typed = {found[1]: ":***@" for found in map(_PASSWORD.match, addresses) if found and passwords}
     # A site may put what it was sent into its links, where a short secret may also be just a word.
     echoed = {
@@ -53,13 +46,22 @@ def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
     return typed | echoed | _spellings(addresses)
 
 
+def _addresses(node: Node) -> list[str]:
+    return list(texts_in([node.options.get(name) for name in node.declared.address_options]))
+
+
+def _undeclared(node: Node) -> list[str]:
+    """Options that look like addresses, in a step that does not say what it does with them."""
+    return [] if isinstance(node.declared, Predictable) else list(filter(_SITE.match, texts_in(node.options)))
+
+
 def _spellings(texts: Iterable[str]) -> dict[str, str]:
     parts = (part for text in texts for part in parts_of(text) if isinstance(part, Substituted))
     return {form: shown for part in parts for form, shown in spellings(part).items()}
 
 
 def note_tokens(ledger: Ledger, cells: pl.DataFrame) -> None:
-    """Credentials that the run itself fetched or read, so that an export can leave them out."""
+    """Note cells that the run sends as credentials, so that an export can leave them out."""
     noted = noted_tokens(ledger)
     if len(noted) < _MOST_TOKENS:
         found = {str(value) for column in cells for value in column.drop_nulls().unique()}
@@ -72,7 +74,7 @@ def noted_tokens(ledger: Ledger) -> list[str]:
 
 
 def mask_urls(rows: pl.DataFrame, secrets: dict[str, str]) -> pl.DataFrame:
-    """Rows fit to leave Windrow: with no secret in an address."""
+    """The rows with `url_secrets` hidden in every cell that is an address."""
     if not secrets:
         return rows
     texts = [col(name) for name, dtype in rows.schema.items() if dtype == pl.String]

@@ -33,7 +33,7 @@ class KeptRequests(Requests):
         super().__init__(run, hosts, spec, node, self._note)
         self.spec, self.rerun, self._pass_on = spec, run.rerun_context, accept
         self._pace, self._share = (self.per_host, self.delay), Share(run, node)
-        self._kind = f"{spec.visitor[0].rpartition(':')[2]} {spec.method}"
+        self._kind = f"{self.http.request_tag} {spec.method}"
         self._body = [each for each in (spec.form, spec.json, spec.body) if each is not None]
         self._tasks: dict[int, Task] = {}  # by row, the one that is being done
         self._answers: dict[int, LoggedRequest] = {}  # likewise

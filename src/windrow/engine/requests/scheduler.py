@@ -16,7 +16,7 @@ from windrow.engine.runtime.stages.base import Run
 from windrow.engine.workers.pool import Order, Worker
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.steps.web._http import Http
+from windrow.steps.web._request_step import RequestStep
 from windrow.web import urls
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit
 from windrow.web.urls import Origin
@@ -37,7 +37,7 @@ class Requests:
         self, run: Run, hosts: Hosts, spec: FetchSpec, node: Node, accept: Callable[[Visit], bool]
     ) -> None:
         """`accept` gets each task's final visit, and tells whether to go on to its successor."""
-        assert isinstance(node.step, Http)
+        assert isinstance(node.step, RequestStep)
         self.run, self.hosts, self.node, self.http, self.accept = run, hosts, node, node.step, accept
         self.per_host, self.delay = self.http.pace()
         self.job = msgpack.encode(spec)

@@ -18,7 +18,7 @@ from windrow.engine.graph.sites import mask_urls, url_secrets
 from windrow.engine.history.stored_run import APPENDED_FOLDER, WROTE_FILE
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import Sink, Stateful
+from windrow.steps.base import Effect, Predictable, Sink, Stateful
 from windrow.steps.runtime import Context, Delivery, Operator, Outcome, Writer
 from windrow.tables import frames
 from windrow.tables.frames import HIDDEN, ROW
@@ -30,14 +30,14 @@ _SKIP = f"{HIDDEN}stored"
 _DIGEST = "digest"
 
 
+def effect_of(node: Node) -> Effect | None:
+    """What a step does to its target; None if it is no sink."""
+    return node.step.target_effect(node.given) if isinstance(node.step, Sink) else None
+
+
 def appends(node: Node) -> bool:
     """Whether the same rows, given again, would be stored twice or would stop the sink."""
-    step: Any = node.step
-    if not isinstance(node.step, Sink) or step.needs_end():
-        return False
-    if node.name == "run_sql":
-        return bool(step.moment(node.given) == "each_row")
-    return bool(step.stops_early()) or not (node.name == "write_table" and step.by_key())
+    return effect_of(node) == "append"
 
 
 def digests_file(folder: Path, graph: Graph, node: Node) -> Path:
@@ -60,15 +60,9 @@ def read_digests(file: Path) -> pl.Series:
 
 def _digests(rows: pl.DataFrame, node: Node) -> pl.DataFrame:
     """Of what the sink stores, whatever the order of the columns. A null is the same as no column."""
-    step: Any = node.step
-    chosen = node.name == "run_sql" or getattr(step, "columns", None) or getattr(step, "column", None)
-    names = (
-        step.key
-        if node.name == "write_table" and step.by_key()
-        else step.reads(0)
-        if chosen
-        else rows.columns
-    )
+    assert isinstance(node.step, Sink)
+    chosen = node.step.identifying_columns()
+    names = rows.columns if chosen is None else chosen
     total = pl.repeat(0, rows.height, dtype=pl.UInt64)
     for name in (name for name in frames.visible(names) if rows.schema.get(name, pl.Null()) != pl.Null):
         value = frames.col(name).ext.storage() if rows.schema[name] == frames.JSON else frames.col(name)
@@ -87,7 +81,7 @@ def add_gate(graph: Graph, node: Node, earlier: Path) -> None:
     graph.nodes, node.inputs = {each.id: each for each in nodes}, [Link(gate.id)]
 
 
-class Gate(Stateful):
+class Gate(Stateful, Predictable):
     """Holds all rows back until it is sure of them, then marks those that are stored already."""
 
     sink: Any

@@ -4,7 +4,6 @@ So order, numbering, dedupe and whole-table steps come out as if nothing had fai
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.check import check_graph
@@ -115,10 +114,8 @@ def _redo(graph: Graph, signature: Signature, action: Action, history: History, 
     gated = [node for node in appending if append_guard.digests_file(last.folder, graph, node).exists()]
     redone = set(_affected(graph, signature, last, all_data=action == "replay"))
     for node in gated:
-        for other in (
-            other for other in _awaited(graph, node) if other.id in redone and not append_guard.appends(other)
-        ):
-            if isinstance(other.step, Sink) and (other.step.needs_end() or other.name == "run_sql"):
+        for other in _awaited(graph, node):
+            if other.id in redone and append_guard.effect_of(other) in ("replace", "conclude"):
                 message = tr(
                     f'"{other.id}" would run again, and might remove the rows that this step appended. '
                     "Run the flow anew.",
@@ -136,12 +133,12 @@ def _redo(graph: Graph, signature: Signature, action: Action, history: History, 
             for node in graph.nodes.values()
             if isinstance(node.step, Sink) and not append_guard.appends(node) and node.id not in redone
         ],
-        readers=[node.id for node in graph.nodes.values() if node.name in ("extract", "article")],
+        readers=[node.id for node in graph.nodes.values() if node.step.reads_pages],
     )
 
 
 def _last_written(graph: Graph, history: History, origin: str) -> StoredRun:
-    """Of a run and its reruns, the one that knows all that they have appended."""
+    """The latest among a run and its reruns, whose digests cover all that they have appended."""
     family = [(run, info) for run, info in history.summaries() if origin in (info.origin, info.id)]
     for run, info in family:
         if run.trimmed:
@@ -168,12 +165,12 @@ def _unfinished(id: str) -> FlowError:
 
 
 def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: bool) -> Iterator[str]:
-    """The steps whose work may now come out differently. SQL that opens a run is never among them."""
+    """The steps whose work may now come out differently. A sink that prepares is never among them."""
     checkpoint, old = last.checkpoint(), last.require_record().signature
     affected = set()
     for node in graph.nodes.values():
-        step: Any = node.step
-        if node.name == "run_sql" and step.moment(node.given) == "start":
+        effect = append_guard.effect_of(node)
+        if effect == "prepare":
             if any(link.node in affected for link in node.inputs):
                 affected.add(node.id)
             continue
@@ -182,7 +179,7 @@ def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: 
             checkpoint.counts(node.id).failed
             or any(each.waiting for each in deliveries)
             or old.steps.get(node.id) != signature.steps[node.id]
-            or (node.name != "run_sql" and (all_data or old.inputs != signature.inputs))
+            or (effect != "conclude" and (all_data or old.inputs != signature.inputs))
             or affected.intersection([*node.after, *(link.node for link in node.inputs)])
         ):
             affected.add(node.id)

@@ -70,9 +70,8 @@ class PageEvictor:
         """
         if stage in self.after_pages:
             return tails(stage)
-        taken = getattr(stage, "taken", None)
-        if isinstance(taken, int):
-            return [taken]
+        if (begun := stage.rows_begun()) is not None:
+            return [begun]
         return tails(stage) if _holds_pages(stage) else [0] * len(stage.inputs)
 
     def _surplus(self, first: int, stop: int) -> list[Path]:

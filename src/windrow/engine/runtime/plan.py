@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from windrow.engine.graph.build import Graph, Link, Node
@@ -10,12 +11,11 @@ from windrow.engine.runtime.accounts import Account, stamp_column
 from windrow.engine.runtime.checkpoint import Checkpoint, PagesState, QueueState, StageState
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
-from windrow.engine.runtime.stages.groups import GroupStage, group_feeders, sparable
+from windrow.engine.runtime.stages.groups import GroupStage, feeders_within_groups, safe_to_cut_short
 from windrow.engine.runtime.stages.operators import OperatorStage, WriterStage
 from windrow.engine.runtime.stages.source import SourceStage
 from windrow.engine.runtime.stages.transforms import TransformStage, fusable
 from windrow.steps.base import Sink, Source, Stateful, Transform
-from windrow.steps.registry import step_groups
 
 if TYPE_CHECKING:
     from windrow.engine.requests.hosts import Hosts
@@ -37,7 +37,7 @@ class Plan:
             id: Account(node, run.ledger, saved.accounts.get(id), graph.variables.redact)
             for id, node in graph.nodes.items()
         }
-        for nodes in _stretches(graph):
+        for nodes in _stretches(graph, saved.stages):
             inputs = [self._connect(nodes[0], index, saved.queues) for index in range(len(nodes[0].inputs))]
             accounts = [self.accounts[node.id] for node in nodes]
             self.stages.append(self._stage(accounts, inputs, saved.stages.get(nodes[0].id)))
@@ -47,15 +47,13 @@ class Plan:
             stage.outputs = [queue for account in stage.accounts for queue in account.queues()]
             stage.awaits = [stage_of[each.id] for id in node.after for each in _finishing_with(graph, id)]
             if isinstance(stage, WriterStage):
-                stage.cautious = _may_differ(graph, node)
+                stage.committed_only = _may_differ(graph, node)
             elif isinstance(stage, OperatorStage) and node.step.stops_early():
                 stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
             elif isinstance(stage, GroupStage):
-                stage.feeders = [
-                    self.accounts[each.id] for each in group_feeders(graph, node, _feeders(graph, node))
-                ]
-                feeding = (stage_of[each.node.id] for each in sparable(node, stage.feeders))
-                stage.abandons = tuple(each.abandon for each in feeding if hasattr(each, "abandon"))
+                feeders = feeders_within_groups(graph, node, _feeders(graph, node))
+                stage.feeders = [self.accounts[each.id] for each in feeders]
+                stage.cut_short = [stage_of[each.id] for each in safe_to_cut_short(node, feeders)]
             for feeder in stage.feeders if isinstance(stage, OperatorStage) else ():
                 feeder.stamp = stamp_column(feeder.node.id)
 
@@ -104,19 +102,28 @@ class Plan:
         from windrow.engine.requests.hosts import Hosts
         from windrow.engine.runtime.stages.crawl import CrawlStage
         from windrow.engine.runtime.stages.fetch import FetchStage
+        from windrow.steps.web._crawl_step import CrawlStep
 
-        self.hosts = self.hosts or Hosts(self.run.ledger, named_sites(self.run.graph), _login(self.run.graph))
-        return (CrawlStage if accounts[0].node.name == "crawl" else FetchStage)(*arguments, self.hosts)
+        self.hosts = self.hosts or Hosts(
+            self.run.ledger, named_sites(self.run.graph), _cookies_digest(self.run.graph)
+        )
+        return (CrawlStage if isinstance(step, CrawlStep) else FetchStage)(*arguments, self.hosts)
 
 
-def _stretches(graph: Graph) -> list[list[Node]]:
+def _stretches(graph: Graph, saved_stages: Collection[str]) -> list[list[Node]]:
+    """The nodes of each stage. A step that began a stage in the checkpoint still does: rows wait there."""
     awaited = {id for node in graph.nodes.values() for id in node.after}
     readers = Counter(link.node for node in graph.nodes.values() for link in node.inputs)
     stretches: list[list[Node]] = []
     ending_in: dict[Link, list[Node]] = {}
     for node in graph.nodes.values():
         stretch = ending_in.get(node.inputs[0]) if len(node.inputs) == 1 and not node.after else None
-        if stretch and stretch[-1].id not in awaited and _joins(stretch, node, readers):
+        if (
+            stretch
+            and stretch[-1].id not in awaited
+            and node.id not in saved_stages
+            and _joins(stretch, node, readers)
+        ):
             del ending_in[node.inputs[0]]
             stretch.append(node)
         else:
@@ -127,25 +134,25 @@ def _stretches(graph: Graph) -> list[list[Node]]:
 
 def _joins(stretch: list[Node], node: Node, readers: Counter[str]) -> bool:
     before = stretch[-1]
-    if step_groups().get(before.name) == step_groups().get(node.name) == "web":
+    if before.step.makes_requests and node.step.reads_pages:
         from windrow.steps.web._page_step import PageStep
         from windrow.steps.web._request_step import PageRequest
 
         if isinstance(before.step, PageRequest) and isinstance(node.step, PageStep):
-            return node.step.column in (None, before.step.into)
+            return node.step.reads_where_fetched(before.step.into)
     return (
         fusable(before.step) and fusable(node.step) and readers[before.id] == 1 and len(stretch) < _MOST_FUSED
     )
 
 
 def _finishing_with(graph: Graph, id: str) -> list[Node]:
-    """A step has finished only once the sinks before it have delivered too."""
+    """What `after: id` waits for: that step, and the sinks before it."""
     node = graph.nodes[id]
     return [*(each for each in graph.ancestors(node) if isinstance(each.step, Sink)), node]
 
 
 def _may_differ(graph: Graph, node: Node) -> bool:
-    """Whether a resumed run might give the node other rows. After a sink it cannot."""
+    """Whether a resumed run might give the node other rows. Rows that an earlier sink took are settled."""
     differing = set()
     for each in graph.ancestors(node):
         inherited = any(link.node in differing for link in each.inputs) and not isinstance(each.step, Sink)
@@ -165,9 +172,10 @@ def _feeders(graph: Graph, node: Node) -> list[Node]:
     return feeders
 
 
-def _login(graph: Graph) -> str:
-    steps = [node.step for node in graph.nodes.values()]
-    headers = [getattr(step, "headers", {}).get("cookie") for step in steps]
-    return hashlib.sha256(
-        repr([headers, [getattr(step, "cookies", None) for step in steps]]).encode()
-    ).hexdigest()
+def _cookies_digest(graph: Graph) -> str:
+    """Changes whenever the cookies that the flow itself sends do."""
+    from windrow.steps.web._http import Http
+
+    steps = [node.step if isinstance(node.step, Http) else None for node in graph.nodes.values()]
+    headers = [step and step.headers.get("cookie") for step in steps]
+    return hashlib.sha256(repr([headers, [step and step.cookies for step in steps]]).encode()).hexdigest()

@@ -5,7 +5,7 @@ import polars as pl
 from pydantic import field_validator, model_validator
 
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Stateful, cell_cause
+from windrow.steps.base import About, Example, Predictable, Stateful, cell_cause
 from windrow.steps.checks._gate import Action, Gate, held_back
 from windrow.steps.checks._rules import Bounds, whole_match
 from windrow.steps.options import Column, OneOrMore, option
@@ -19,7 +19,7 @@ from windrow.tables.values.work import Work
 _EXAMPLES = 5  # how many offending rows a message shows
 
 
-class Check(Stateful):
+class Check(Stateful, Predictable):
     about = About(
         label=Text("Check rows", "校验数据"),
         help=Text(

@@ -3,14 +3,14 @@ from typing import Any
 import polars as pl
 
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.checks._gate import Action, Gate, held_back
 from windrow.steps.options import option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import CAUSE
 
 
-class CheckCounts(Stateful):
+class CheckCounts(Stateful, Predictable):
     about = About(
         label=Text("Check row counts", "核对行数"),
         help=Text(

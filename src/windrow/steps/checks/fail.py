@@ -40,6 +40,9 @@ class Fail(SqlStep, Transform):
         self.expect(translate("where", {_MATCHED: self.where}, inputs[0], conditions=True).input.assumed)
         return inputs[0]
 
+    def may_change_column(self, name: str) -> bool:
+        return False
+
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         found = self.evaluate("where", {_MATCHED: self.where}, rows, context, conditions=True)
         places = found[_MATCHED].arg_true()

@@ -7,13 +7,13 @@ import polars as pl
 from windrow.flow.template import Template
 from windrow.flow.values import Substituted
 from windrow.language import Text
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables import frames
 
 
-class Log(Stateful):
+class Log(Stateful, Predictable):
     about = About(
         label=Text("Log rows", "输出日志"),
         help=Text(
@@ -37,6 +37,9 @@ class Log(Stateful):
         "改为写入运行摘要，随运行历史保留。",
         default=False,
     )
+
+    def remembers_across(self, column: str) -> bool:
+        return False
 
     def start(self, context: Context) -> Operator:
         return _Printer(self, context)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.columns._choice import chosen, exact
 from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Site
@@ -28,7 +28,7 @@ _FACTS = (
 )
 
 
-class Profile(TableStep):
+class Profile(TableStep, Predictable):
     about = About(
         label=Text("Profile columns", "列概况"),
         help=Text(

@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr, ValidatorFunctionWrapHandler, WrapValid
 
 from windrow.errors import OptionError, WindrowError
 from windrow.flow.values import Expanded, parts_of
-from windrow.steps.base import Step
+from windrow.steps.base import Predictable
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Context
 from windrow.tables.frames import Schema
@@ -29,7 +29,7 @@ def _keep_parameters(value: Any, as_text: ValidatorFunctionWrapHandler) -> Any:
 SqlText = Annotated[str, Field(json_schema_extra={"x-kind": "sql"}), WrapValidator(_keep_parameters)]
 
 
-class SqlStep(Step):
+class SqlStep(Predictable):
     """SQL ignores the case of names, so `makes` looks its columns up. The engine watches for the rest."""
 
     _expected: set[str] = PrivateAttr(default_factory=set)

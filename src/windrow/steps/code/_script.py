@@ -52,6 +52,9 @@ class Script:
             isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree)
         )
 
+    def __str__(self) -> str:
+        return self.text
+
     def needs(self) -> list[str]:
         """The names that must come from outside, as far as that can be known."""
         return [] if self.indirect else [name for name in self.unset if not hasattr(builtins, name)]

@@ -4,7 +4,7 @@ from pydantic import BeforeValidator
 
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Stateful, mentions
 from windrow.steps.options import Columns, Name, Options, option
 from windrow.steps.runtime import Context, Operator, Site
 from windrow.tables.values.masking import Target
@@ -83,6 +83,9 @@ class JavaScript(Stateful):
 
     def repeatable(self) -> bool:
         return False
+
+    def may_change_column(self, name: str) -> bool:
+        return mentions(self, name)
 
     def start(self, context: Context) -> Operator:
         from windrow.steps.code._javascript import Interpreter

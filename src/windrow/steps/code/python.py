@@ -13,7 +13,7 @@ from pydantic import model_validator
 
 from windrow.errors import OptionError, WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Transform
+from windrow.steps.base import About, Example, Transform, mentions
 from windrow.steps.code import _results
 from windrow.steps.code._script import RESULT, Script, described
 from windrow.steps.code._watchdog import OutOfTime, fatal_rows, watching
@@ -110,6 +110,9 @@ class Python(Transform):
 
     def carries_state(self) -> bool:
         return "state" in self.script.unset
+
+    def may_change_column(self, name: str) -> bool:
+        return mentions(self, name)
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         self._refuse_ambiguity(rows.columns)

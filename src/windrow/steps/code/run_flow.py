@@ -33,6 +33,8 @@ class RunFlow(Stateful):
         ),
     )
 
+    flow_option = "flow"
+
     flow: Template = option("The flow's or job's file.", "流程", "流程或作业的文件。")
     params: dict[Name, Template] = option(
         "Its parameters; {column} reads the group's first row. It gets the job's variables too.",

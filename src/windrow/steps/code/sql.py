@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from windrow.language import Text
 from windrow.steps.base import About, Example
 from windrow.steps.code._expressions import SqlStep, SqlText, blaming, known_schema
 from windrow.steps.options import Columns, option
+from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.steps.whole_table import TableStep
 from windrow.tables.frames import Schema
@@ -65,6 +66,13 @@ class Sql(SqlStep, TableStep):
             pages = inputs[0].pages
             self.expect(plan.inputs[0].assumed)
         return Columns(tuple(plan.names), plan.result.assumed is not None, pages)
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())  # its query sees only the rows
+
+    def remembers_across(self, column: str) -> bool:
+        return self.stops_early()
 
     def plan(self, inputs: list[Columns], found: Sequence[Schema], context: Context | None) -> "Plan":
         from windrow.tables.sql.running import Input

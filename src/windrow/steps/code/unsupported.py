@@ -1,11 +1,11 @@
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Step
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Site
 
 
-class Unsupported(Step):
+class Unsupported(Predictable):
     about = About(
         label=Text("Not translated", "未能转换"),
         help=Text(

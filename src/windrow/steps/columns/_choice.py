@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from windrow.steps.base import ColumnStep
+from windrow.steps.base import ColumnStep, Predictable
 from windrow.steps.options import Column, OneOrMore, option
 
 
-class ColumnChoice(ColumnStep):
+class ColumnChoice(ColumnStep, Predictable):
     columns: OneOrMore[Column] = option(
         "Column names. In a name, * stands for any text, as in price_*.",
         "列",

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 import polars as pl
@@ -35,6 +36,10 @@ class Derive(SqlStep, Transform):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         self.expect(translate("columns", self.columns, inputs[0]).input.assumed)
         return inputs[0].plus(*self.columns)
+
+    def column_origin(self, name: str, given: Sequence[str]) -> str | None:
+        read = [each for each in given if each in self.columns.get(name, "")]
+        return name if name in given else read[0] if len(read) == 1 else None
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         made = self.evaluate("columns", self.columns, rows, context)

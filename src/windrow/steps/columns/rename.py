@@ -1,17 +1,17 @@
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
-from windrow.steps.base import About, ColumnStep, Example
+from windrow.steps.base import About, ColumnStep, Example, Predictable
 from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Site
 from windrow.tables.frames import col
 
 
-class Rename(ColumnStep):
+class Rename(ColumnStep, Predictable):
     about = About(
         label=Text("Rename columns", "修改列名"),
         help=Text("Gives columns new names. They keep their places.", "给列改名，列的位置不变。"),
@@ -45,6 +45,10 @@ class Rename(ColumnStep):
             return inputs[0].only(*self._renamed(inputs[0].names)).plus(open=inputs[0].open)
         before = inputs[0].plus(*self.columns)
         return before.only(*self._renamed(before.names)).plus(open=before.open)
+
+    def column_origin(self, name: str, given: Sequence[str]) -> str | None:
+        origin = {new: str(old) for old, new in self.columns.items()}.get(name, name)
+        return origin if origin in given else None
 
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         names = rows.collect_schema().names()

@@ -27,6 +27,9 @@ class Select(ColumnChoice):
             raise OptionError("columns", tr("No column matches.", "没有匹配的列。"))
         return inputs[0].only(*names).plus(open=inputs[0].open and self.reads(0) != self.columns)
 
+    def may_change_column(self, name: str) -> bool:
+        return False
+
     def plan(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         names = rows.collect_schema().names()
         return rows.select(map(col, [*chosen(self.columns, visible(names)), *hidden(names)]))

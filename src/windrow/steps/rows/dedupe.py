@@ -1,7 +1,7 @@
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import visible
@@ -9,7 +9,7 @@ from windrow.tables.keys import joint_key, row_key
 from windrow.tables.operators.seen import SeenKeys
 
 
-class Dedupe(Stateful):
+class Dedupe(Stateful, Predictable):
     about = About(
         label=Text("Remove duplicates", "删除重复行"),
         help=Text("Keeps the first of the rows that are equal.", "相同的行只保留第一行。"),
@@ -27,6 +27,9 @@ class Dedupe(Stateful):
         "用来比较的列。默认比较整行。",
         default=None,
     )
+
+    def may_change_column(self, name: str) -> bool:
+        return False
 
     def start(self, context: Context) -> Operator:
         return _Deduper(self, context)

@@ -6,7 +6,7 @@ import polars as pl
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables.frames import CAUSE
@@ -16,7 +16,7 @@ from windrow.tables.operators.sequences import number
 _NAP = 0.1  # seconds; between naps the run can be stopped
 
 
-class Delay(Stateful):
+class Delay(Stateful, Predictable):
     about = About(
         label=Text("Delay", "延时"),
         help=Text(
@@ -39,6 +39,9 @@ class Delay(Stateful):
         if seconds < 0:
             raise OptionError("seconds", tr('"seconds" cannot be negative.', "“seconds”不能为负数。"))
         return float(seconds)
+
+    def remembers_across(self, column: str) -> bool:
+        return False
 
     def start(self, context: Context) -> Operator:
         return _Pacer(self, Backlog(context.scratch / "held", context.saved))

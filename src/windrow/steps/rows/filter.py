@@ -126,6 +126,12 @@ class Filter(SqlStep, Stateful):
             self.expect(translate(name, {name: text}, inputs[0], conditions=True).input.assumed)
         return inputs[0]
 
+    def may_change_column(self, name: str) -> bool:
+        return False
+
+    def remembers_across(self, column: str) -> bool:
+        return self.mode != "each" and self.per != column
+
     def start(self, context: Context) -> Operator:
         return _Sieve(self, context)
 

@@ -3,14 +3,14 @@ from typing import Any
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, option
 from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import ROW
 
 
-class Limit(Stateful):
+class Limit(Stateful, Predictable):
     about = About(
         label=Text("Skip and limit", "跳过与限制行数"),
         help=Text(
@@ -31,6 +31,15 @@ class Limit(Stateful):
 
     def closes_groups(self) -> str | None:
         return None if self.rows is None else self.per
+
+    def stops_at_count(self) -> bool:
+        return self.stops_early()
+
+    def may_change_column(self, name: str) -> bool:
+        return False
+
+    def remembers_across(self, column: str) -> bool:
+        return self.per != column
 
     def start(self, context: Context) -> Operator:
         if self.per:

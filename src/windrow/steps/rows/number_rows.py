@@ -1,16 +1,17 @@
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables.frames import visible
 from windrow.tables.keys import joint_key
 
 
-class NumberRows(Stateful):
+class NumberRows(Stateful, Predictable):
     about = About(
         label=Text("Number the rows", "添加序号"),
         help=Text("Adds a column that counts the rows.", "增加一列，依次给各行编号。"),
@@ -47,6 +48,16 @@ class NumberRows(Stateful):
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(*filter(None, (self.into, self.group_into)))
+
+    def rising_columns(self) -> Collection[str]:
+        starts_again = self.per or self.per_whole_row
+        return list(filter(None, (None if starts_again else self.into, self.group_into)))
+
+    def may_change_column(self, name: str) -> bool:
+        return name in (self.into, self.group_into)
+
+    def remembers_across(self, column: str) -> bool:
+        return bool(self.group_into) or column not in (self.per or ())
 
     def start(self, context: Context) -> Operator:
         if self.per or self.per_whole_row or self.group_into:

@@ -4,7 +4,7 @@ from typing import Any
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import ROW, known_mark
@@ -13,7 +13,7 @@ from windrow.tables.keys import joint_key
 NEW, CHANGED, KNOWN = Text("new", "新增"), Text("changed", "有变化"), Text("known", "已有")
 
 
-class OnlyNew(Stateful):
+class OnlyNew(Stateful, Predictable):
     about = About(
         label=Text("Only new rows", "只要新的行"),
         help=Text(

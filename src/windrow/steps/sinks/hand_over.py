@@ -3,13 +3,13 @@ from typing import Any
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Sink
+from windrow.steps.base import About, Example, Predictable, Sink
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 from windrow.tables import frames
 from windrow.tables.operators.spool import Spool
 
 
-class HandOver(Sink):
+class HandOver(Sink, Predictable):
     about = About(
         label=Text("Hand rows over", "传递行"),
         help=Text(

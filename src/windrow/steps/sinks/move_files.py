@@ -1,4 +1,5 @@
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 import polars as pl
 from pydantic import model_validator
@@ -6,14 +7,15 @@ from pydantic import model_validator
 from windrow.errors import WindrowError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Sink
+from windrow.steps.base import About, Example, Predictable, Sink
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 from windrow.tables.files.moving import Existing, delete, transfer
 from windrow.tables.frames import CAUSE
 
 
-class MoveFiles(Sink):
+class MoveFiles(Sink, Predictable):
     about = About(
         label=Text("Move, copy or delete files", "移动、复制或删除文件"),
         help=Text(
@@ -48,6 +50,11 @@ class MoveFiles(Sink):
                 tr('"to" goes with move and copy, and only with them.', "“to”用于且只用于 move 和 copy。")
             )
         return self
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        yield "path", str(options.get("to") or "{path}")
+        yield from super().needed_powers(options)
 
     def start(self, context: Context) -> Writer:
         return _Mover(self, context)

@@ -13,7 +13,7 @@ from windrow.errors import OptionError, WindrowError
 from windrow.flow.template import Template
 from windrow.flow.workspace import write_atomically
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Sink
+from windrow.steps.base import About, Effect, Example, Predictable, Sink
 from windrow.steps.options import Column, Columns, database_option, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, token
@@ -28,7 +28,7 @@ _MAY_DEFINE = "call|create|alter|drop|truncate|rename"
 _NO_TRANSACTION = r"vacuum|pragma|attach|detach|(?:create|drop) database|\w+\s+(?:\w+\s+){1,2}concurrently"
 
 
-class RunSql(Sink):
+class RunSql(Sink, Predictable):
     about = About(
         label=Text("Run SQL on a database", "在数据库中执行 SQL"),
         help=Text(
@@ -96,6 +96,13 @@ class RunSql(Sink):
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         return {"db": locate(self.db, site.folder, site.workspace).shown}
+
+    def target_effect(self, inputs: list[Columns]) -> Effect:
+        moment = self.moment(inputs)
+        return "prepare" if moment == "start" else "conclude" if moment == "end" else "append"
+
+    def identifying_columns(self) -> list[str] | None:
+        return self.reads(0)
 
     def start(self, context: Context) -> Writer:
         return _SqlRunner(self, context)

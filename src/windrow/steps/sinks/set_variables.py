@@ -5,12 +5,12 @@ import polars as pl
 from windrow.errors import WindrowError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Sink
+from windrow.steps.base import About, Example, Predictable, Sink
 from windrow.steps.options import Name, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 
 
-class SetVariables(Sink):
+class SetVariables(Sink, Predictable):
     about = About(
         label=Text("Set the job's variables", "设置作业变量"),
         help=Text(

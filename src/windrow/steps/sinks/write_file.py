@@ -4,7 +4,7 @@ from typing import BinaryIO, Literal
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Sink
+from windrow.steps.base import About, Example, Predictable, Sink
 from windrow.steps.options import Column, Columns, OneOrMore, option
 from windrow.steps.runtime import Context, Site, Writer
 from windrow.steps.sinks._file_replacers import Spooled, Streamed
@@ -16,7 +16,7 @@ from windrow.tables.operators.spool import Spool
 _BY_LINE = ("csv", "tsv", "jsonl", "text")
 
 
-class WriteFile(Sink):
+class WriteFile(Sink, Predictable):
     about = About(
         label=Text("Write a file", "写入文件"),
         help=Text(
@@ -101,6 +101,9 @@ class WriteFile(Sink):
 
     def targets(self, site: Site) -> list[str]:
         return [str(site.path(self._spelled).resolve())]
+
+    def identifying_columns(self) -> list[str] | None:
+        return self.reads(0) if self.column else None
 
     def start(self, context: Context) -> Writer:
         encoder = self._encoder(context)

@@ -5,7 +5,7 @@ import polars as pl
 
 from windrow.language import Text, tr
 from windrow.steps._redis import RedisListOptions, patiently
-from windrow.steps.base import About, Example, Sink, cell_cause
+from windrow.steps.base import About, Example, Predictable, Sink, cell_cause
 from windrow.steps.options import Column, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 from windrow.steps.sinks._database import token
@@ -15,7 +15,7 @@ from windrow.tables.redis.lists import MOST_AT_ONCE, Adder, Side
 from windrow.tables.redis.server import RedisServer
 
 
-class WriteRedis(RedisListOptions, Sink):
+class WriteRedis(RedisListOptions, Sink, Predictable):
     about = About(
         label=Text("Write to a Redis list", "写入 Redis 列表"),
         help=Text(
@@ -41,6 +41,9 @@ class WriteRedis(RedisListOptions, Sink):
         "加到哪一端：right 即 RPUSH，left 即 LPUSH。",
         default="right",
     )
+
+    def identifying_columns(self) -> list[str] | None:
+        return self.reads(0) if self.column else None
 
     def start(self, context: Context) -> Writer:
         return _ListWriter(self, context)

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, model_validator
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Sink
+from windrow.steps.base import About, Effect, Example, Predictable, Sink
 from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Site, Writer
 from windrow.steps.sinks._table_writer import TableWriter
@@ -23,7 +23,7 @@ def _as_mapping(value: Any) -> Any:
     return {source: name for each in pairs for source, name in each}
 
 
-class WriteTable(Sink):
+class WriteTable(Sink, Predictable):
     about = About(
         label=Text("Write to a table", "写入数据表"),
         help=Text(
@@ -140,6 +140,13 @@ class WriteTable(Sink):
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         return {"db": locate(self.db, site.folder, site.workspace).shown}
+
+    def target_effect(self, inputs: list[Columns]) -> Effect:
+        # Given its own rows again, it would take the first of them for a reason to stop.
+        return "merge" if self.by_key() and not self.stop_at_known else super().target_effect(inputs)
+
+    def identifying_columns(self) -> list[str] | None:
+        return list(self.key or ()) if self.by_key() else self.reads(0) if self.columns else None
 
     def start(self, context: Context) -> Writer:
         return TableWriter(self, context)

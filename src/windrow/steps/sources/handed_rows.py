@@ -3,12 +3,12 @@ from itertools import islice
 from typing import Any
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Chunk, Context, Site
 
 
-class HandedRows(Source):
+class HandedRows(Source, Predictable):
     about = About(
         label=Text("Rows handed over", "传递来的行"),
         help=Text(

@@ -9,7 +9,7 @@ import polars as pl
 from windrow.errors import OptionError, WindrowError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.files import paths
@@ -28,7 +28,7 @@ _FACTS: dict[str, Callable[[Path], Any]] = {
 }
 
 
-class ListFiles(Source):
+class ListFiles(Source, Predictable):
     about = About(
         label=Text("List files", "列出文件"),
         help=Text(

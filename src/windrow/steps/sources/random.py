@@ -8,7 +8,7 @@ import polars as pl
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, OneOrMore, Value, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables import frames
@@ -17,7 +17,7 @@ from windrow.tables.operators.sequences import number, places_in
 _BLOCK = 10_000  # each block has a generator of its own, so a resume draws nothing again
 
 
-class RandomValues(Source):
+class RandomValues(Source, Predictable):
     about = About(
         label=Text("Random values", "生成随机值"),
         help=Text(

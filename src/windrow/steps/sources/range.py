@@ -8,7 +8,7 @@ import polars as pl
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.operators.sequences import Moments, Numbers, sequence
@@ -16,7 +16,7 @@ from windrow.tables.operators.sequences import Moments, Numbers, sequence
 _FIRST_BATCH, _LARGEST_BATCH = 64, 65_536
 
 
-class Range(Source):
+class Range(Source, Predictable):
     about = About(
         label=Text("Range of numbers or dates", "生成区间数或日期"),
         help=Text(

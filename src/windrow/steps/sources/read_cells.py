@@ -10,7 +10,7 @@ from pydantic import Field
 from windrow.errors import OptionError, WindrowError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Chunk, Context, Outcome, Site
 from windrow.steps.sources._files import Encoding
@@ -25,7 +25,7 @@ from windrow.tables.values.masking import Masking
 Count = Annotated[int, Field(ge=0)]
 
 
-class ReadCells(Source):
+class ReadCells(Source, Predictable):
     about = About(
         label=Text("Read by position", "按位置读取"),
         help=Text(

@@ -9,7 +9,7 @@ from pydantic import Field
 from windrow.errors import OptionError, WindrowError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.steps.sources._files import Encoding, Separator
@@ -22,7 +22,7 @@ from windrow.tables.frames import visible
 _CHECKED_FILES = 200
 
 
-class ReadFile(Source):
+class ReadFile(Source, Predictable):
     about = About(
         label=Text("Read files", "读取文件"),
         help=Text(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, Value, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables import frames
@@ -17,7 +17,7 @@ def _lines(value: Any) -> Any:
     return value
 
 
-class TypedRows(Source):
+class TypedRows(Source, Predictable):
     about = About(
         label=Text("Typed rows", "手工输入行"),
         help=Text("Yields rows, or lines of text, typed into the flow.", "输出直接写在流程里的行或文本行。"),

@@ -7,7 +7,7 @@ import polars as pl
 from pydantic import Field
 
 from windrow.language import Text
-from windrow.steps.base import Stateful
+from windrow.steps.base import Predictable, Stateful
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Site
 from windrow.steps.tables._names import SideBySide, expect, side_by_side
@@ -23,7 +23,7 @@ SECOND_PLACE = f"{HIDDEN}second_place"
 UNMATCHED = Text("without a match", "未匹配")
 
 
-class TwoTables(Stateful):
+class TwoTables(Stateful, Predictable):
     on: OneOrMore[Name | Annotated[dict[Name, Name], Field(min_length=1)]] = option(
         "The key columns, or {first table's column: second table's column}. A null key matches nothing.",
         "匹配列",

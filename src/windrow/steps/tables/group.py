@@ -6,7 +6,7 @@ from pydantic import field_validator
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.tables._names import expect
@@ -19,7 +19,7 @@ from windrow.tables.operators.spool import Spool
 _FUNCTIONS = get_args(Function)
 
 
-class Group(TableStep):
+class Group(TableStep, Predictable):
     about = About(
         label=Text("Group and total", "分组汇总"),
         help=Text(

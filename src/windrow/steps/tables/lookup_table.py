@@ -6,7 +6,7 @@ import polars as pl
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Stateful, mentions
 from windrow.steps.options import Column, Columns, Name, database_option, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables import frames
@@ -89,6 +89,9 @@ class LookupTable(Stateful):
 
     def repeatable(self) -> bool:
         return False
+
+    def may_change_column(self, name: str) -> bool:
+        return mentions(self, name)
 
     def start(self, context: Context) -> Operator:
         return _Asker(self, context)

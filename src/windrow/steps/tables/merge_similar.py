@@ -5,7 +5,7 @@ import polars as pl
 
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.whole_table import TableStep
@@ -16,7 +16,7 @@ _MOST_VALUES = 500_000
 _MOST_LETTERS = 20_000_000
 
 
-class MergeSimilar(TableStep):
+class MergeSimilar(TableStep, Predictable):
     about = About(
         label=Text("Merge similar values", "合并相近的值"),
         help=Text(

@@ -4,7 +4,7 @@ import polars as pl
 
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Column, Columns, OneOrMore, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.tables._names import expect
@@ -20,7 +20,7 @@ _MOST_COLUMNS = 16_384  # as many as Excel holds
 _NAME, _VALUE = f"{HIDDEN}name", f"{HIDDEN}value"
 
 
-class Pivot(TableStep):
+class Pivot(TableStep, Predictable):
     about = About(
         label=Text("Pivot", "长表转宽表"),
         help=Text("Turns the values of one column into columns.", "把一列中的各个取值变成新的列。"),

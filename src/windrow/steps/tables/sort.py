@@ -5,7 +5,7 @@ import polars as pl
 from pydantic import BeforeValidator
 
 from windrow.language import Text
-from windrow.steps.base import About, Example
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Column, OneOrMore, Options, option
 from windrow.steps.runtime import Context
 from windrow.steps.whole_table import TableStep
@@ -36,7 +36,7 @@ def _spelt_out(value: Any) -> Any:
     return {"column": value}
 
 
-class Sort(TableStep):
+class Sort(TableStep, Predictable):
     about = About(
         label=Text("Sort", "排序"),
         help=Text(

@@ -4,7 +4,7 @@ from typing import Any, Literal
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.steps.tables._names import SideBySide, filled, side_by_side, stacked
@@ -15,7 +15,7 @@ from windrow.tables.operators.spool import Spool
 _BATCH_ROWS = 20_000
 
 
-class Union(Stateful):
+class Union(Stateful, Predictable):
     about = About(
         label=Text("Combine tables", "合并多表"),
         help=Text(
@@ -53,6 +53,9 @@ class Union(Stateful):
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return side_by_side(inputs) if self.how in ("cross", "zip") else stacked(inputs)
+
+    def follows_first_input(self) -> bool:
+        return self.how == "cross"
 
     def start(self, context: Context) -> Operator:
         if self.how == "append":

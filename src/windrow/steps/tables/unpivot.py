@@ -7,14 +7,14 @@ from pydantic import model_validator
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Transform
+from windrow.steps.base import About, Example, Predictable, Transform
 from windrow.steps.columns._choice import chosen, exact
 from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables import frames
 
 
-class Unpivot(Transform):
+class Unpivot(Transform, Predictable):
     about = About(
         label=Text("Unpivot", "宽表转长表"),
         help=Text("Turns columns into rows of a name and a value.", "把多列变成“名称、取值”两列的多行。"),

@@ -1,5 +1,6 @@
 """The base of steps that find a series of pieces in a text and put them in columns or rows."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import polars as pl
@@ -59,6 +60,12 @@ class PiecesStep(Multiplying, PartsStep):
         if self.to_rows:
             return [pieces]
         return [pieces.list.get(n - 1 if n > 0 else n, null_on_oob=True) for n in self.positions()]
+
+    def column_origin(self, name: str, given: Sequence[str]) -> str | None:
+        if self.into and name in self.into and len(self.into) == len(self.column):
+            origin = self.column[self.into.index(name)]
+            return str(origin) if origin in given else None
+        return super().column_origin(name, given)
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         if self.nth and 0 in self.nth:

@@ -3,12 +3,12 @@ from typing import Literal
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, CellStep, Example
+from windrow.steps.base import About, CellStep, Example, Predictable
 from windrow.steps.options import option
 from windrow.steps.runtime import Context
 
 
-class Case(CellStep):
+class Case(CellStep, Predictable):
     about = About(
         label=Text("Letter case", "大小写"),
         help=Text("Changes letters to upper, lower or title case.", "转为大写、小写或单词首字母大写。"),

@@ -1,13 +1,13 @@
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, CellStep, Example
+from windrow.steps.base import About, CellStep, Example, Predictable
 from windrow.steps.options import option
 from windrow.steps.runtime import Context
 from windrow.tables.values.text import half_width
 
 
-class HalfWidth(CellStep):
+class HalfWidth(CellStep, Predictable):
     about = About(
         label=Text("Half-width", "全角转半角"),
         help=Text(

@@ -1,13 +1,13 @@
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, CellStep, Example
+from windrow.steps.base import About, CellStep, Example, Predictable
 from windrow.steps.options import Name, OneOrMore, option
 from windrow.steps.runtime import Context
 from windrow.tables.values.text import strip_label
 
 
-class StripLabel(CellStep):
+class StripLabel(CellStep, Predictable):
     about = About(
         label=Text("Strip label", "去掉标签"),
         help=Text(

@@ -2,13 +2,13 @@ import polars as pl
 
 from windrow.flow.template import Cell, Template
 from windrow.language import Text
-from windrow.steps.base import About, ColumnStep, Example
+from windrow.steps.base import About, ColumnStep, Example, Predictable
 from windrow.steps.options import Column, Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Context, Site
 from windrow.tables.frames import as_text, col
 
 
-class FromTemplate(ColumnStep):
+class FromTemplate(ColumnStep, Predictable):
     about = About(
         label=Text("Template", "合并多列"),
         help=Text(

@@ -3,12 +3,12 @@ from typing import Literal
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, CellStep, Example
+from windrow.steps.base import About, CellStep, Example, Predictable
 from windrow.steps.options import option
 from windrow.steps.runtime import Context
 
 
-class Trim(CellStep):
+class Trim(CellStep, Predictable):
     about = About(
         label=Text("Trim", "清除空白"),
         help=Text(

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from windrow.errors import OptionError
 from windrow.language import tr
-from windrow.steps.base import CellStep, ColumnStep, Step, cell_cause
+from windrow.steps.base import CellStep, ColumnStep, Predictable, Step, cell_cause
 from windrow.steps.options import Column, Columns, option
 from windrow.steps.runtime import Context, Site
 from windrow.tables.frames import CAUSE, Schema, as_text, col, hidden
@@ -36,7 +36,7 @@ def _finish(work: Work, results: Mapping[str, pl.Expr], causes: list[pl.Expr]) -
     return rows.drop(work.held) if work.held else rows
 
 
-class ValueStep(CellStep):
+class ValueStep(CellStep, Predictable):
     """A `CellStep` that needs a `Work`, or the column's type."""
 
     def compute(self, value: pl.Expr, dtype: pl.DataType, work: Work, context: Context) -> pl.Expr:
@@ -51,7 +51,7 @@ class ValueStep(CellStep):
         return _finish(work, results, causes)
 
 
-class PartsStep(ColumnStep):
+class PartsStep(ColumnStep, Predictable):
     """Makes several columns out of one."""
 
     column: Column = option("The column to read.", "列", "要读取的列。")

@@ -1,14 +1,15 @@
 """The base of steps that read a column of JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from windrow.flow.json_paths import JsonPath
 from windrow.language import tr
-from windrow.steps.base import Transform, cell_cause
+from windrow.steps.base import Predictable, Transform, cell_cause
 from windrow.steps.options import Column, Name, option
+from windrow.steps.powers import Powers
 from windrow.steps.runtime import Outcome
 from windrow.steps.values._bases import blame
 from windrow.tables import frames
@@ -20,7 +21,7 @@ from windrow.tables.values.text import present
 _NEW = f"{HIDDEN}new_"
 
 
-class JsonStep(Transform):
+class JsonStep(Transform, Predictable):
     column: Column = option(
         "The column that holds JSON, JSONP, a JavaScript value or a page with one in a script.",
         "列",
@@ -38,6 +39,10 @@ class JsonStep(Transform):
         "文字中有多段 JSON 时，所需那一段前面的文字。",
         default=None,
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())  # its "path" is no file
 
     def json_path(self) -> JsonPath:
         with blame("path"):

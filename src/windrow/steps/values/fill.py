@@ -5,7 +5,7 @@ import polars as pl
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Stateful
+from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, Columns, OneOrMore, Value, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables import frames
@@ -13,7 +13,7 @@ from windrow.tables.frames import as_text, col
 from windrow.tables.values.text import is_blank
 
 
-class Fill(Stateful):
+class Fill(Stateful, Predictable):
     about = About(
         label=Text("Fill blanks", "填充空值"),
         help=Text(
@@ -45,6 +45,9 @@ class Fill(Stateful):
                 ),
             )
         return inputs[0]
+
+    def remembers_across(self, column: str) -> bool:
+        return self.above
 
     def start(self, context: Context) -> Operator:
         return _Filler(self, context.saved or {})

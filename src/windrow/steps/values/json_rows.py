@@ -5,14 +5,14 @@ from pydantic import model_validator
 
 from windrow.flow.json_paths import JsonPath, as_cell, parse
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Transform
+from windrow.steps.base import About, Example, Predictable, Transform
 from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables.frames import CAUSE, dump_json
 from windrow.tables.keys import text_of
 
 
-class JsonRows(Transform):
+class JsonRows(Transform, Predictable):
     about = About(
         label=Text("JSON paths to rows", "按 JSON 路径生成行"),
         help=Text(

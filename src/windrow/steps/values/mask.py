@@ -4,7 +4,7 @@ import polars as pl
 from pydantic import BeforeValidator, model_validator
 
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Transform, cell_cause
+from windrow.steps.base import About, Example, Predictable, Transform, cell_cause
 from windrow.steps.options import Column, Options, option
 from windrow.steps.runtime import Context, Outcome
 from windrow.tables.frames import CAUSE, visible
@@ -84,7 +84,7 @@ def _spelt_out(value: Any) -> Any:
 Spelt = Annotated[Conversion, BeforeValidator(_spelt_out, json_schema_input_type=Conversion | Target)]
 
 
-class Mask(Transform):
+class Mask(Transform, Predictable):
     about = About(
         label=Text("Convert by Java mask", "按 Java 格式转换"),
         help=Text(

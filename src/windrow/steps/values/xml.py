@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -7,14 +8,15 @@ from pydantic import model_validator
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Transform
+from windrow.steps.base import About, Example, Predictable, Transform
 from windrow.steps.options import Column, Columns, Name, option
+from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables.frames import CAUSE
 from windrow.tables.keys import text_of
 
 
-class Xml(Transform):
+class Xml(Transform, Predictable):
     about = About(
         label=Text("Read XML", "读取 XML"),
         help=Text(
@@ -70,6 +72,11 @@ class Xml(Transform):
 
     def repeatable(self) -> bool:
         return not self.is_file
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        if options.get("is_file"):
+            yield "path", f"{{{options.get('column', 'path')}}}"
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         parents, found, causes, reader = [], [], {}, _Reader(self)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from windrow.errors import OptionError, did_you_mean
+from windrow.flow import plugins
 from windrow.language import Text, tr
 from windrow.steps.base import Transform
 from windrow.steps.options import Column, Columns, Name, option
@@ -29,6 +30,7 @@ class PageStep(Transform):
     """Right after a fetch, the planner hands the step's reader to the worker that has the page."""
 
     in_worker: ClassVar[bool] = True
+    reads_pages = True
 
     column: Name | None = option(
         'A page that was fetched "into" this name, or a column of HTML. By default, the latest page.',
@@ -50,6 +52,19 @@ class PageStep(Transform):
     def names(self) -> list[str]:
         """The columns that the reader's rows fill."""
         raise NotImplementedError
+
+    def selectors(self) -> tuple[str | None, dict[str, str]]:
+        """Its options `each` and `fields`, if it has selectors for the studio to show and a run to mend."""
+        return None, {}
+
+    def reads_where_fetched(self, into: str | None) -> bool:
+        """Whether the worker that fetches a page `into` this name can do the reading as well."""
+        # That worker calls nothing but the reader, and has not loaded the workspace's plugins.
+        only_reads = type(self).apply is PageStep.apply and plugins.is_importable(self.reader()[0])
+        return only_reads and self.column in (None, into)
+
+    def may_change_column(self, name: str) -> bool:
+        return name in self.names()
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         (given,) = inputs

@@ -1,7 +1,7 @@
 """Steps that make a request for each row. The engine paces, retries and orders; a `Visitor` does each."""
 
-from collections.abc import Collection
-from typing import Self
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
 
@@ -11,6 +11,7 @@ from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.steps.base import Step
 from windrow.steps.options import Columns, Name, option
+from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Site
 from windrow.steps.web._http import Http, read_cookies, template_parts
 from windrow.steps.web._selector import SelectorText
@@ -18,8 +19,15 @@ from windrow.web.http.request import fill_url
 from windrow.web.messages import FetchSpec, Login
 from windrow.web.urls import normalise
 
+_SAMPLED_PAGES = 3  # of each pager
+
 
 class RequestStep(Http, Step):
+    makes_requests = True
+    address_options = ("url",)
+    # Stored with each answer, to tell apart the ways of requesting one address. It may never change.
+    request_tag: ClassVar[str] = "Visitor"
+
     url: Template = option("The address.", "网址", "要请求的网址。", default="{url}", validate_default=True)
 
     @model_validator(mode="after")
@@ -36,11 +44,34 @@ class RequestStep(Http, Step):
             fill_url(template_parts(self.url), {})
         return self
 
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        if "url" not in options:
+            yield "host", "{url}"
+        yield from super().needed_powers(options)
+
+    def trusted_sites(self) -> list[str]:
+        return [*(self.trust or ()), *([normalise(self.login.url)] if self.login else [])]
+
     def adjustable(self) -> Collection[str]:
         return Http.model_fields
 
-    def repeatable(self) -> bool:
+    def may_change_column(self, name: str) -> bool:
+        return name in ("page_url", self.text_column())
+
+    def remembers_across(self, column: str) -> bool:
         return False
+
+    def pages_per_row(self, requests: int) -> int:
+        """The most pages that one row leads to in a sample, which may take `requests` in all."""
+        return 1
+
+    def ends_at_empty_page(self) -> bool:
+        """Whether it pages on until the step after it finds nothing on a page."""
+        return False
+
+    def sample_options(self, requests: int, before: Sequence[Step]) -> dict[str, Any]:
+        return {"retries": min(self.retries, 1)}
 
     def reads_beyond_url(self) -> bool:
         """Whether anything but the address differs from row to row."""
@@ -120,6 +151,13 @@ class PagedRequest(PageRequest):
     max_pages: int | None = option(
         "The most pages to take from one pager.", "最多页数", "每次翻页最多抓取的页数。", default=None, ge=1
     )
+
+    def pages_per_row(self, requests: int) -> int:
+        return _SAMPLED_PAGES if self.next or self.ends_at_empty_page() else 1
+
+    def sample_options(self, requests: int, before: Sequence[Step]) -> dict[str, Any]:
+        most = self.pages_per_row(requests)
+        return super().sample_options(requests, before) | {"max_pages": min(self.max_pages or most, most)}
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)

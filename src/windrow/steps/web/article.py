@@ -1,12 +1,12 @@
 from typing import Any
 
 from windrow.language import Text
-from windrow.steps.base import About, Example
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.web._page_step import PageStep
 from windrow.web.detect import article
 
 
-class Article(PageStep):
+class Article(PageStep, Predictable):
     about = About(
         label=Text("Article", "提取正文"),
         help=Text(

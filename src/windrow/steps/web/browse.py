@@ -121,6 +121,8 @@ class Browse(PagedRequest):
         ),
     )
 
+    request_tag = "BrowserVisitor"
+
     actions: OneOrMore[Action] | None = option(
         "What to do, in order, before the page is read.", "动作", "读取页面之前依次执行的动作。", default=None
     )

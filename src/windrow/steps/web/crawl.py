@@ -1,38 +1,9 @@
-import re
-from typing import Annotated, Self
-
-from pydantic import AfterValidator, model_validator
-
-from windrow.language import Text, tr
+from windrow.language import Text
 from windrow.steps.base import About, Example
-from windrow.steps.options import OneOrMore, option
-from windrow.steps.runtime import Context
-from windrow.steps.web._request_step import PageRequest
-from windrow.steps.web._selector import SelectorText
-from windrow.steps.web._sending import Sending
-from windrow.web import urls
-from windrow.web.messages import FetchSpec
+from windrow.steps.web._crawl_step import CrawlStep
 
 
-def _pattern(text: str) -> str:
-    try:
-        re.compile(f"(?:{text})")
-    except re.error as error:
-        raise ValueError(
-            tr(f'"{text}" is not a valid pattern: {error}', f"“{text}”不是有效的正则表达式：{error}")
-        ) from None
-    return text
-
-
-def _domain(text: str) -> str:
-    """People also paste an address, or add a port."""
-    return urls.origin(urls.normalise(text if "://" in text else f"http://{text.lstrip('*.')}")).host
-
-
-UrlPatterns = OneOrMore[Annotated[str, AfterValidator(_pattern)]] | None
-
-
-class Crawl(PageRequest, Sending):
+class Crawl(CrawlStep):
     about = About(
         label=Text("Crawl a site", "遍历网站"),
         help=Text(
@@ -48,67 +19,3 @@ class Crawl(PageRequest, Sending):
             after=[{"n": "1", "page_url": "${site}/company/200.html"}],
         ),
     )
-
-    follow: UrlPatterns = option(
-        "Patterns of the list pages, whose links are followed. By default, every page's are.",
-        "列表页",
-        "列表页网址的正则表达式，这些页面上的链接会被跟随。默认跟随所有页面上的链接。",
-        default=None,
-    )
-    detail: UrlPatterns = option(
-        "Patterns of the pages that give a row. By default, every page does.",
-        "详情页",
-        "要生成行的页面网址的正则表达式。默认每个页面都生成一行。",
-        default=None,
-    )
-    exclude: UrlPatterns = option(
-        "Patterns of addresses to leave alone.", "排除", "不抓取的网址的正则表达式。", default=None
-    )
-    links: SelectorText | None = option(
-        "Follow only the links that this selector finds, or that lie inside what it finds.",
-        "链接范围",
-        "只跟随此选择器选中的链接，或选中区域内的链接。",
-        default=None,
-    )
-    depth: int | None = option(
-        "The most links to follow in a row from an entry.",
-        "深度",
-        "从起点起最多连续跟随几层链接。",
-        default=None,
-        ge=0,
-    )
-    domains: OneOrMore[Annotated[str, AfterValidator(_domain)]] | None = option(
-        "The domains to stay in, with their subdomains. By default, the entry's.",
-        "域名范围",
-        "只在这些域名及其子域名内抓取。默认是起点的域名。",
-        default=None,
-    )
-    max_pages: int | None = option(
-        "The most pages to fetch.", "最多页数", "最多抓取的页面数。", default=None, ge=1
-    )
-    only_new: bool = option(
-        "Skip the detail pages whose rows an earlier run stored.",
-        "只要新的",
-        "跳过之前的运行已保存过的详情页。",
-        default=False,
-    )
-
-    @model_validator(mode="after")
-    def _knows_its_details(self) -> Self:
-        if self.only_new and not self.detail:
-            raise ValueError(tr('"only_new" needs "detail".', "使用“only_new”时须设置“detail”。"))
-        return self
-
-    def incremental(self) -> bool:
-        return self.only_new
-
-    def patterns(self) -> list[list[str]]:
-        return [self.follow or [], self.detail or [], self.exclude or []]
-
-    def doubt(self) -> str | None:
-        return None if self.only_new else tr('No page matched "detail".', "没有页面符合“detail”。")
-
-    def spec(self, context: Context) -> FetchSpec:
-        spec = super().spec(context)
-        spec.visitor = ("windrow.web.visitors.crawling:Crawler", [self.patterns(), self.links])
-        return spec

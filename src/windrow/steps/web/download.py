@@ -27,6 +27,8 @@ class Download(RequestStep):
         ),
     )
 
+    request_tag = "Downloader"
+
     folder: str = option("Where the files go.", "文件夹", "文件保存的位置。", default="downloads")
     name: Template | None = option(
         "The file's name; a typed / makes a subfolder. "

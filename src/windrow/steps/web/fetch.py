@@ -109,6 +109,9 @@ class Fetch(PagedRequest, Sending):
     def incremental(self) -> bool:
         return self.only_changed
 
+    def ends_at_empty_page(self) -> bool:
+        return self.paging is not None
+
     def spec(self, context: Context) -> messages.FetchSpec:
         spec = super().spec(context)
         spec.paging = self.paging.plain() if self.paging else None

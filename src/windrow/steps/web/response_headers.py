@@ -23,6 +23,8 @@ class ResponseHeaders(Sending):
         ),
     )
 
+    request_tag = "HeaderReader"
+
     names: OneOrMore[Name] | None = option(
         "The headers to keep. By default, all.", "响应头", "要保留的响应头。默认全部保留。", default=None
     )

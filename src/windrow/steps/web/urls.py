@@ -4,13 +4,13 @@ from typing import Any
 import polars as pl
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Source
+from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.steps.web._http import Url
 
 
-class Urls(Source):
+class Urls(Source, Predictable):
     about = About(
         label=Text("Addresses", "网址列表"),
         help=Text("Yields one row for each web address.", "每个网址生成一行。"),
@@ -21,6 +21,8 @@ class Urls(Source):
             after=[{"url": "https://example.com/a"}, {"url": "https://example.com/b"}],
         ),
     )
+
+    address_options = ("urls",)
 
     urls: OneOrMore[Url] = option("The addresses.", "网址", "一个或多个网址。")
     into: Name = option("The column that they go to.", "输出列", "网址写入的列。", default="url")

@@ -1,8 +1,6 @@
 """Where a cell came from: its value after each step, back to the page or the source."""
 
-from collections.abc import Sequence
-
-from windrow.engine.graph.build import Link, Node
+from windrow.engine.graph.build import Link
 from windrow.engine.samples import PARENT, PER_INPUT
 from windrow.language import tr
 from windrow.steps.web._page_step import PageStep, page_column
@@ -28,34 +26,18 @@ def history(sampled: Sampled, link: Link, row: int, column: str) -> CellHistory:
         if isinstance(node.step, PageStep) and column in node.step.names():
             kept = rows.row(row, named=True).get(page_column(node.step.column))
             if page := page_id(kept):
+                each, fields = node.step.selectors()
                 origin = Origin(
                     page=page,
-                    each=getattr(node.step, "each", None),
-                    selector=getattr(node.step, "fields", {}).get(column),
+                    each=each,
+                    selector=fields.get(column),
                     record=int((rows[PARENT].head(row) == parent).sum()),
                 )
                 break
         number, row = divmod(parent, PER_INPUT)
         link = node.inputs[number]
         texts = sampled.texts(link)
-        if (earlier := _made_from(node, column, texts.columns)) is None:
+        if (earlier := node.step.column_origin(column, texts.columns)) is None:
             break
         column = earlier
     return CellHistory(stages=stages[::-1], origin=origin)
-
-
-def _made_from(node: Node, column: str, given: Sequence[str]) -> str | None:
-    """The input column that a column's value comes from, if the step's options tell."""
-    step = node.step
-    read = [name for name in step.reads(0) if name in given]
-    if node.name == "rename":
-        renamed = {new: str(old) for old, new in getattr(step, "columns", {}).items()}
-        return found if (found := renamed.get(column, column)) in given else None
-    into = getattr(step, "into", None) or []
-    if isinstance(into, list) and column in into and len(into) == len(read):
-        return read[into.index(column)]
-    if column in given:
-        return column
-    if node.name == "derive":
-        read = [name for name in given if name in getattr(step, "columns", {}).get(column, "")]
-    return read[0] if len(read) == 1 else None

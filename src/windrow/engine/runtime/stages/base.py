@@ -163,6 +163,13 @@ class Stage:
     def waiting_for(self) -> str | None:
         return None
 
+    def skip_group(self, column: str, value: Any) -> None:
+        """The rest of the rows with this value are not wanted, so costly work on them may be left undone."""
+
+    def rows_begun(self) -> int | None:
+        """For a stage that works far ahead in its one input: the position up to which it has begun."""
+        return None
+
     def finish(self) -> None:
         """End, whether the input is used up or no longer wanted."""
         self.done = True

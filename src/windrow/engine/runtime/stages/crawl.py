@@ -13,7 +13,7 @@ from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run
 from windrow.engine.runtime.stages.visits import VisitStage
 from windrow.language import Text, tr
-from windrow.steps.web.crawl import Crawl
+from windrow.steps.web._crawl_step import CrawlStep
 from windrow.tables import frames
 from windrow.web import urls
 from windrow.web.failure import FetchFailure
@@ -43,7 +43,7 @@ class CrawlStage(VisitStage):
         self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any, hosts: Hosts
     ) -> None:
         super().__init__(run, accounts, inputs, saved, hosts)
-        assert isinstance(self.step, Crawl)
+        assert isinstance(self.step, CrawlStep)
         self.crawl, self.id, self.patterns = self.step, self.account.node.id, Patterns(*self.step.patterns())
         self.state = self.state or {"entries": 0, "pages": 0, "domains": {}}
         self.entries = pl.DataFrame()

@@ -71,7 +71,10 @@ class FetchStage(VisitStage):
         self.releasable = True
         return visit.successor is not None
 
-    def abandon(self, column: str, value: Any) -> None:
+    def rows_begun(self) -> int:
+        return self.taken
+
+    def skip_group(self, column: str, value: Any) -> None:
         """Make no more requests for the rows that have this value."""
         if self.done or self.abandoned == (column, value):
             return

@@ -1,26 +1,23 @@
 """A step that ends each group of rows early, and spares the requests for the rest of that group."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.runtime.accounts import Account
+from windrow.engine.runtime.stages.base import Stage
 from windrow.engine.runtime.stages.operators import OperatorStage
-from windrow.steps.base import Stateful, Transform
-from windrow.steps.per_row import PerRow
 from windrow.steps.runtime import Outcome
 from windrow.tables.frames import ROW
 
-# Options that name a column without changing it.
-_READING = ("keep", "per", "url", "where", "text", "form", "json", "headers", "start", "end", "on")
-
 
 class GroupStage(OperatorStage):
-    """Its `feeders` come after the step that numbers the groups, so a group that has ended never returns."""
+    """Runs a step that `closes_groups`.
 
-    abandons: tuple[Callable[[str, int], None], ...] = ()  # `abandon` of each fetch among them
+    Its `feeders` come after the step that numbers the groups, so a group that has ended never returns.
+    """
+
+    cut_short: Sequence[Stage] = ()  # the stages among them that may skip the rest of an ended group
 
     @property
     def _column(self) -> str:
@@ -37,57 +34,47 @@ class GroupStage(OperatorStage):
                 (row[self._column], {each.node.id: row.get(each.stamp or "") for each in self.feeders})
             )
         current = rows[self._column][-1]
-        self._discount_failures(but=current)
-        for abandon in self.abandons if closed else ():
-            abandon(self._column, current)
+        self._discount_failures(open_group=current)
+        for stage in self.cut_short if closed else ():
+            stage.skip_group(self._column, current)
         return outcome
 
     def _stop(self) -> None:
-        self._discount_failures(but=None)
+        self._discount_failures(open_group=None)
         super()._stop()
 
-    def _discount_failures(self, but: int | None) -> None:
-        """Once a later group has come, the feeders are done with the earlier ones."""
+    def _discount_failures(self, open_group: int | None) -> None:
+        """Rows past the end of their group do not count as failed. `open_group` may yet get more of them."""
         closed = self.state.closed_groups
-        for group, stops in (each for each in closed if each[0] != but):
+        for group, stops in (each for each in closed if each[0] != open_group):
             for feeder in self.feeders:
                 if first_unwanted := stops[feeder.node.id]:
                     feeder.discount_failures(first_unwanted, (self._column, group))
-        closed[:] = [each for each in closed if each[0] == but]
+        closed[:] = [each for each in closed if each[0] == open_group]
 
 
-def group_feeders(graph: Graph, node: Node, feeders: list[Node]) -> list[Node]:
-    """Those of its feeders that follow the step that numbers its groups; none if there is no such step."""
+def feeders_within_groups(graph: Graph, node: Node, feeders: list[Node]) -> list[Node]:
+    """Those of a node's feeders that follow the step that numbers its groups.
+
+    None if there is no such step, or if one in between may change the numbers or their order.
+    """
     column = node.step.closes_groups() or ""
     between, above = [], graph.nodes[node.inputs[0].node]
-    while not (above.name == "number_rows" and above.options == {"into": column}):
-        keeps_groups = len(above.inputs) == 1 or above.options.get("how") == "cross"
-        if above.step.needs_end() or not keeps_groups or _may_change(above, column):
+    while column not in above.step.rising_columns():
+        in_order = len(above.inputs) == 1 or above.step.follows_first_input()
+        if above.step.needs_end() or not in_order or above.step.may_change_column(column):
             return []
         between.append(above.id)
         above = graph.nodes[above.inputs[0].node]
     return [each for each in feeders if each.id in between]
 
 
-def sparable(node: Node, feeders: list[Account]) -> Iterator[Account]:
-    """Which rows are spared depends on timing, so no step may remember them in the next group."""
-    for feeder in feeders:  # the nearest first
+def safe_to_cut_short(node: Node, feeders: list[Node]) -> Iterator[Node]:
+    """The feeders, nearest first, that may skip the rest of a group with no effect on later groups.
+
+    Which rows are skipped depends on timing, so no step after such a feeder may remember them.
+    """
+    for feeder in feeders:
         yield feeder
-        if _remembers(feeder.node) and feeder.node.options.get("per") != node.step.closes_groups():
+        if feeder.step.remembers_across(node.step.closes_groups() or ""):
             return
-
-
-def _may_change(node: Node, column: str) -> bool:
-    written = {key: value for key, value in node.options.items() if key not in _READING}
-    return node.name != "select" and bool(re.search(rf"(?<!\w){re.escape(column)}(?!\w)", str(written)))
-
-
-def _remembers(node: Node) -> bool:
-    step = node.step
-    if isinstance(step, Transform):
-        return step.carries_state()
-    if node.name in ("filter", "sql", "fill"):
-        return (
-            node.options.get("mode", "each") != "each" or getattr(step, "above", False) or step.stops_early()
-        )
-    return isinstance(step, Stateful) and not isinstance(step, PerRow) and node.name not in ("delay", "log")

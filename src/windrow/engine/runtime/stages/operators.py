@@ -23,16 +23,19 @@ class OperatorStage(Stage):
         self.state = (
             convert(self.state, OperatorState) if self.state else OperatorState(ended=[False] * len(inputs))
         )
+        self._operator: Operator | None = None
         self.ended = self.state.ended
         # The steps whose rows reach no other: their failures after our last row do not count.
         self.feeders: list[Account] = []
         self.passed_on = [0] * len(inputs)  # where each input stood when the operator last held nothing back
 
-    @cached_property
+    @property
     def operator(self) -> Operator:
-        return self.run.rerun_context.start(
-            self.account.node, self.run.context(self.account, self.state.operator)
-        )
+        """Started on first use, since a step that waits for another must not open its target before."""
+        if self._operator is None:
+            context = self.run.context(self.account, self.state.operator)
+            self._operator = self.run.rerun_context.start(self.account.node, context)
+        return self._operator
 
     def wants(self) -> Queue | None:
         index = self.operator.wants(list(self.ended))
@@ -59,12 +62,12 @@ class OperatorStage(Stage):
         return True
 
     def save(self) -> Any:
-        if "operator" in vars(self):
+        if self._operator is not None:
             self.state.operator = self.operator.save()
         return self.state
 
     def close(self) -> None:
-        if "operator" in vars(self):
+        if self._operator is not None:
             self.operator.close()
 
     def _available(self, queue: Queue) -> int:
@@ -110,7 +113,7 @@ class WriterStage(OperatorStage):
     runs_unread = True
 
     # Whether a resumed run may get other rows, which makes us write only rows that are in the ledger.
-    cautious = False
+    committed_only = False
 
     @property
     def writer(self) -> Writer:
@@ -134,13 +137,13 @@ class WriterStage(OperatorStage):
         self.state.deliveries = deliveries
 
     def save(self) -> Any:
-        self.state.begun = self.begun or "operator" in vars(self)
+        self.state.begun = self.begun or self._operator is not None
         return super().save()
 
     def _available(self, queue: Queue) -> int:
         if not self.begun:
             return 0
-        return queue.committed - queue.head if self.cautious else len(queue)
+        return queue.committed - queue.head if self.committed_only else len(queue)
 
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
         masked = mask_urls(rows, self._hidden)
