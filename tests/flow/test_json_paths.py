@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from windrow.flow.json_paths import JsonPath, parse
+from windrow.flow.json_paths import JsonPath
+from windrow.flow.json_text import parse
 
 VALUE = {"a": None, "b": True, "c": "it's None"}
 
@@ -63,12 +64,30 @@ def test_paths(path, expected):
     assert JsonPath(path).get({"列表": [{"n": 1}, {"n": 2}], "a.b": 3}) == expected
 
 
-@pytest.mark.parametrize("path", ["$.", "$[", "$a", "$.a[?(@.b)]"])
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("$.goods-list[?(@.价格 > 5)].名", ["甲"]),
+        ("$.goods-list[?@.价格 == 9.9].价格", ["9.90"]),
+        ("goods-list[?@.价格 <= $.most && @.名 != ']'].名", ["乙"]),
+        ("$.goods-list[?@.tags[?@ == 'new']].tags.0", ["new"]),
+        ("$.goods-list[0]['名', '价格']", ["甲", "9.90"]),
+        ("$.goods-list[::-1].名", ["]", "乙", "甲"]),
+        ("$..[?match(@.名, '甲|丙')].名", ["甲"]),
+        ("$.most[?@ > 1]", []),
+    ],
+)
+def test_filters_unions_and_slices(path, expected):
+    goods = '{"名": "甲", "价格": 9.90}, {"名": "乙", "价格": 3, "tags": ["new"]}, {"名": "]", "价格": 1}'
+    assert list(map(str, JsonPath(path).get(parse(f'{{"most": 3, "goods-list": [{goods}]}}')))) == expected
+
+
+@pytest.mark.parametrize("path", ["$.", "$[", "$a", "$.a[?(@.b]", "$.a[?@.b = 1]"])
 def test_bad_paths(path):
     with pytest.raises(ValueError, match="cannot be read"):
         JsonPath(path)
 
 
 def test_polars_is_not_imported():
-    code = "import sys, windrow.flow.json_paths; sys.exit('polars' in sys.modules)"
+    code = "import sys, windrow.flow.json_paths, windrow.flow.json_text; sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,171 +1,56 @@
-"""JSON as sites send it, and paths into it. Imports no Polars, so that worker processes start quickly."""
+"""Paths into JSON, as RFC 9535 has them, with keys that need no quotes. Imports no Polars."""
 
 import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import reduce
 from itertools import chain
-from typing import Any, Self
-
-import chompjs
-import msgspec
+from operator import getitem
+from typing import Any
 
 from windrow.language import tr
 
-
-class Number(Decimal):
-    """A number with a fraction or an exponent, which prints as it was written."""
-
-    spelling: str
-
-    def __new__(cls, spelling: str) -> Self:
-        number = super().__new__(cls, spelling)
-        number.spelling = spelling
-        return number
-
-    def __str__(self) -> str:
-        return self.spelling
-
-
-_decode = json.JSONDecoder(parse_float=Number, parse_constant=str, strict=False).decode
-_decode_strictly = msgspec.json.Decoder(float_hook=Number).decode
-_SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
-_SCRIPT = re.compile(r"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.IGNORECASE | re.DOTALL)
-_WRAPPER = re.compile(r"(?:\A|[=(])\s*+(?=[{\[])")
-_STRING = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`(?:\\.|[^`\\])*+`?"""
-_QUOTED = re.compile(rf"JSON\.parse\(\s*({_STRING})", re.DOTALL)
-# chompjs would turn these words into text, and even `null` unless white space follows.
-_WORDS = {"undefined": "null", "None": "null", "True": "true", "False": "false", "!0": "true", "!1": "false"}
-_WORDS |= {word: word for word in _WORDS.values()}
-_WORD = re.compile(
-    rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|(?<=[:,\[\s])({'|'.join(_WORDS)})(?=\s*[,\]}}])", re.DOTALL
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_PLAIN_STEP = re.compile(
+    r"(?P<dots>\.{0,2})(?:(?<=\.)(?P<key>[^.\[\]]+)|\[\s*(?:(?P<all>\*)|(?P<index>-?\d+)"
+    rf"|(?P<slice>(?:-?\d+)?:(?:-?\d+)?)|(?P<quoted>{_QUOTED}))\s*\])"
 )
-_JS_ESCAPE = re.compile(r'\\["\\/bfnrtu]|\\x(\w\w)|\\(.)', re.DOTALL)
-
-
-def parse(text: str, marker: str | None = None) -> Any:
-    """Read JSON, JSONP, a JavaScript literal, or the one value in a page's scripts.
-
-    `marker` picks the value that follows that text. Numbers come as `int` or `Number`.
-    The message of a ValueError ends a sentence that begins with the text.
-    """
-    if marker is None:
-        try:
-            return _decode_strictly(text)
-        except (ValueError, ArithmeticError, RecursionError):
-            pass  # not plain JSON
-    elif marker not in text:
-        raise ValueError(tr(f'does not contain "{marker}".', f"中没有“{marker}”。"))
-    try:
-        values = (
-            _values(text.strip().lstrip("\ufeff")) if marker is None else [_first(text.partition(marker)[2])]
-        )
-    except (ValueError, ArithmeticError, RecursionError):
-        values = []
-    if len(values) == 1:
-        return values[0]
-    if not values:
-        raise ValueError(tr("is not JSON, or is cut short.", "不是 JSON，或者内容不完整。"))
-    raise ValueError(
-        tr(
-            'holds several JSON values. Set "marker" to the text just before the one you want.',
-            "含有多段 JSON。请把“marker”设为所需那一段前面的文字。",
-        )
-    )
-
-
-def _values(text: str) -> list[Any]:
-    try:
-        return [_load(text)]
-    except ValueError:
-        if not text.startswith("<"):
-            return _literals(text)
-    values: list[Any] = []
-    for script in _SCRIPT.findall(text):
-        try:
-            values += filter(None, _literals(script.strip()))
-        except ValueError:
-            continue  # most scripts are code
-    return values
-
-
-def _literals(code: str) -> list[Any]:
-    start = _WRAPPER.search(code)
-    if start is None:
-        return [_first(code)] if _QUOTED.search(code) else []
-    if start.end() == 0 and not code.rstrip("; \r\n").endswith(("}", "]")):
-        return []  # such as "[Pinned] A title"
-    code = _plain_words(code[start.end() :])
-    # Alone, the search for all values would pass over a broken first one in silence.
-    first = chompjs.parse_js_object(code, loader=_load_js)
-    return list(chompjs.parse_js_objects(code, omitempty=True, loader=_load_js)) or [first]
-
-
-def _first(code: str) -> Any:
-    start = re.search(rf"[{{\[]|{_QUOTED.pattern}", code, re.DOTALL)
-    if start is None:
-        raise ValueError
-    if start[1]:
-        return _load(chompjs.parse_js_object(f"[{start[1]}]", loader=_load_js)[0])
-    return chompjs.parse_js_object(_plain_words(code[start.start() :]), loader=_load_js)
-
-
-def _plain_words(code: str) -> str:
-    return _WORD.sub(lambda found: f"{_WORDS[found[1]]}  " if found[1] else found[0], code)
-
-
-def _load_js(text: str) -> Any:
-    return _load(_JS_ESCAPE.sub(lambda found: rf"\u00{found[1]}" if found[1] else found[2] or found[0], text))
-
-
-def _load(text: str) -> Any:
-    if r"\ud" in text or r"\uD" in text:  # half an emoji, left by a site that cut a text, cannot be stored
-        text = _SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
-    return _decode(text)
-
-
-def as_cell(value: Any) -> Any:
-    """Scalars as text, like all that is read from a page; lists, objects and null as they are."""
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return str(value) if isinstance(value, int | Decimal) else value
-
-
-_STEP = re.compile(
-    r"""(?P<dots>\.{0,2})(?:(?<=\.)(?P<key>[^.\[\]]+)|\[\s*(?:(?P<all>\*)|(?P<index>-?\d+)"""
-    r"""|(?P<slice>(?:-?\d+)?:(?:-?\d+)?)|'(?P<single>(?:\\.|[^'\\])*)'|"(?P<double>(?:\\.|[^"\\])*)")\s*\])"""
-)
+_BRACKET_PART = re.compile(rf"{_QUOTED}|[\[\]]")
 Selector = str | int | slice | None  # None selects every child
 
 
 class JsonPath:
-    """`$.key`, `['key']`, `[0]`, `[-1]`, `[1:3]`, `[*]`, `.*` and `..key`. Raises ValueError for others."""
+    """Raises ValueError for a path that cannot be read.
+
+    Plain steps are followed here, since they run for each row. A library, many times slower, does the
+    paths that have a filter, a union or a stepped slice.
+    """
 
     def __init__(self, text: str) -> None:
         path = text.strip()
         path = path[1:] if path.startswith("$") else path if path.startswith((".", "[")) else f".{path}"
-        self.steps: list[tuple[bool, Selector]] = []
-        at = 0
+        self._steps: list[tuple[bool, Selector]] = []  # each with whether it looks at any depth
+        standard, plain, at = "$", True, 0
         while at < len(path):
-            found = _STEP.match(path, at)
-            if found is None:
-                raise ValueError(
-                    tr(
-                        f'The JSON path "{text}" cannot be read from "{path[at:]}" on. '
-                        "Use $.key, ['key'], [0], [1:3], [*] and ..key.",
-                        f"JSON 路径“{text}”从“{path[at:]}”起无法识别。"
-                        "可用的写法：$.键、['键']、[0]、[1:3]、[*] 和 ..键。",
-                    )
-                )
-            self.steps.append((found["dots"] == "..", _selector(found)))
-            at = found.end()
+            if found := _PLAIN_STEP.match(path, at):
+                deep, selector, end = found["dots"] == "..", _selector(found), found.end()
+                self._steps.append((deep, selector))
+                standard += ".." * deep + _standard(selector)
+            else:
+                end, plain = _bracket_end(path, at), False
+                standard += re.sub(r"^\.(?=\[)", "", path[at:end])
+            at = end
+        self._query = None if plain else _compiled(standard, text)
         # Whether the path can match only one value.
-        self.single = all(not deep and isinstance(selector, str | int) for deep, selector in self.steps)
+        self.single = plain and all(not deep and isinstance(each, str | int) for deep, each in self._steps)
 
     def find(self, value: Any) -> list[Any]:
         """Every match."""
+        if self._query is not None:
+            return self._ask_library(value)
         nodes = [value]
-        for deep, selector in self.steps:
+        for deep, selector in self._steps:
             parents, nodes = nodes, []
             for node in chain.from_iterable(map(_walk, parents)) if deep else parents:
                 nodes += _select(node, selector)
@@ -175,7 +60,7 @@ class JsonPath:
         """The match, or None; for a path that can match many, the list of them."""
         if not self.single:
             return self.find(value)
-        for _, selector in self.steps:
+        for _, selector in self._steps:
             value = value.get(selector) if type(value) is dict else next(iter(_select(value, selector)), None)
         return value
 
@@ -183,6 +68,36 @@ class JsonPath:
         """What to make rows of: the matches, or the items of the one list that the path names."""
         found = self.get(value)
         return found if isinstance(found, list) else [] if found is None else [found]
+
+    def _ask_library(self, value: Any) -> list[Any]:
+        assert self._query is not None
+        if not isinstance(value, dict | list):  # the library would parse a text
+            return []
+        # A filter's 9.9 is a float, which equals no Decimal. The matches keep their own digits.
+        matches = self._query.finditer(_with_floats(value))
+        return [reduce(getitem, match.parts, value) for match in matches]
+
+
+def _compiled(standard: str, written: str) -> Any:
+    from jsonpath import JSONPathEnvironment, JSONPathError, Lexer
+
+    class ChineseLexer(Lexer):
+        # The library's own pattern ends a name after its first Chinese character.
+        strict_key_pattern = r"[^\W\d]\w*"
+
+    class Environment(JSONPathEnvironment):
+        lexer_class = ChineseLexer
+
+    try:
+        return Environment(strict=True).compile(standard)
+    except JSONPathError as error:
+        examples = "$.key, ['key'], [0], [1:3], [*], ..key, [?@.price > 5]"
+        raise ValueError(
+            tr(
+                f'The JSON path "{written}" cannot be read: {error.message}. Use {examples}.',
+                f"JSON 路径“{written}”无法识别：{error.message}。可用的写法：{examples}。",
+            )
+        ) from None
 
 
 def _selector(found: re.Match[str]) -> Selector:
@@ -192,7 +107,30 @@ def _selector(found: re.Match[str]) -> Selector:
         return int(found["index"])
     if found["slice"]:
         return slice(*(int(end) if end else None for end in found["slice"].split(":")))
-    return found["key"] or re.sub(r"\\(.)", r"\1", found["single"] or found["double"] or "")
+    return found["key"] or re.sub(r"\\(.)", r"\1", found["quoted"][1:-1])
+
+
+def _standard(selector: Selector) -> str:
+    if selector is None:
+        return "[*]"
+    if isinstance(selector, slice):
+        return f"[{selector.start or 0}:{'' if selector.stop is None else selector.stop}]"
+    index = f",{int(selector)}" if isinstance(selector, str) and _is_index(selector) else ""
+    return f"[{json.dumps(selector, ensure_ascii=False)}{index}]"
+
+
+def _is_index(key: str) -> bool:
+    """As in `$.items.0`."""
+    return key.isdecimal() and len(key) < 16
+
+
+def _bracket_end(path: str, start: int) -> int:
+    depth = 0
+    for part in _BRACKET_PART.finditer(path, start):
+        depth += (part[0] == "[") - (part[0] == "]")
+        if not depth:
+            return part.end()
+    return len(path)
 
 
 def _select(node: Any, selector: Selector) -> list[Any]:
@@ -204,8 +142,8 @@ def _select(node: Any, selector: Selector) -> list[Any]:
         return []
     if selector is None or isinstance(selector, slice):
         return node[selector or slice(None)]
-    if isinstance(selector, str):  # "$.items.0"
-        return _select(node, int(selector)) if selector.isdecimal() and len(selector) < 19 else []
+    if isinstance(selector, str):
+        return _select(node, int(selector)) if _is_index(selector) else []
     return [node[selector]] if -len(node) <= selector < len(node) else []
 
 
@@ -215,3 +153,11 @@ def _walk(value: Any) -> Iterator[Any]:
         node = stack.pop()
         yield node
         stack += reversed(_select(node, None))
+
+
+def _with_floats(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_floats(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_floats, value))
+    return float(value) if isinstance(value, Decimal) else value

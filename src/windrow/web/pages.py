@@ -77,7 +77,7 @@ class Page:
     @cached_property
     def data(self) -> Any:
         """The page as JSON."""
-        from windrow.flow.json_paths import parse
+        from windrow.flow.json_text import parse
 
         try:
             return parse(self.text)

@@ -8,7 +8,7 @@ from html import escape
 from html.parser import HTMLParser
 from typing import Any
 
-from windrow.flow.json_paths import parse
+from windrow.flow.json_text import parse
 from windrow.web.parse.html import Node, XPath, parse_xml, spaced_text
 
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from windrow.flow import json_paths
+from windrow.flow import json_text
 from windrow.language import Text, tr
 from windrow.steps._redis import RedisListOptions, patiently
 from windrow.steps.base import About, Example
@@ -133,8 +133,8 @@ class RedisList(RedisListOptions, QueueSource):
         if not text.startswith("{"):
             return {self.into: text}
         with suppress(ValueError, TypeError, RecursionError):
-            if isinstance(found := json_paths.parse(text), dict):
+            if isinstance(found := json_text.parse(text), dict):
                 frames.dump_json(found)  # or else one item that nests too deeply would stop every run
-                row = {name: json_paths.as_cell(found[name]) for name in frames.visible(found)}
+                row = {name: json_text.as_cell(found[name]) for name in frames.visible(found)}
                 return row or {self.into: None}
         return tr("the item starts with { but is not a JSON object", "该元素以 { 开头，但不是 JSON 对象")

@@ -3,7 +3,8 @@ from typing import Any, Literal, Self
 import polars as pl
 from pydantic import model_validator
 
-from windrow.flow.json_paths import JsonPath, as_cell, parse
+from windrow.flow.json_paths import JsonPath
+from windrow.flow.json_text import as_cell, parse
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Transform
 from windrow.steps.options import Column, Columns, Name, option

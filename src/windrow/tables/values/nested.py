@@ -8,7 +8,7 @@ import orjson
 import polars as pl
 
 from windrow.errors import WindrowError
-from windrow.flow import json_paths
+from windrow.flow import json_text
 from windrow.language import tr
 from windrow.tables import frames
 from windrow.tables.values.work import BadValue
@@ -29,7 +29,7 @@ def records(
     counts = []
     for text in texts:
         try:
-            some = read(text and json_paths.parse(text, marker))
+            some = read(text and json_text.parse(text, marker))
             if text and len(text) > 2 * _SAFE_DEPTH and text.count("[") + text.count("{") > _SAFE_DEPTH:
                 frames.dump_json(some)
         except (ValueError, BadValue) as fault:
@@ -58,10 +58,10 @@ def _column(name: str, values: list[Any]) -> pl.Series:
     """Scalars as text. With a list or an object among them, all are JSON."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds & {dict, list}:
-        texts = [None if value is None else frames.dump_json(json_paths.as_cell(value)) for value in values]
+        texts = [None if value is None else frames.dump_json(json_text.as_cell(value)) for value in values]
         return pl.Series(name, texts, pl.String).ext.to(frames.JSON)
     if bool in kinds:
-        values = list(map(json_paths.as_cell, values))
+        values = list(map(json_text.as_cell, values))
     elif kinds - {str}:
         values = [None if value is None else str(value) for value in values]
     return pl.Series(name, values, pl.String)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from windrow.flow import json_paths
+from windrow.flow import json_text
 from windrow.web.detect.blocks import is_lasting
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.names import unique
@@ -40,7 +40,7 @@ def find_embedded(page: Page) -> list[Embedded]:
         if "json" not in kind and not _ASSIGNED.search(code[:300]):
             continue
         try:
-            data = json_paths.parse(code)
+            data = json_text.parse(code)
         except ValueError:
             continue
         if data and isinstance(data, dict | list):
