@@ -1,17 +1,17 @@
 """From a page's background request, a curl command or a HAR file to a plain flow; and logging in by hand."""
 
 import asyncio
-import re
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from windrow.api.scratch import Steps, checked_url, fetch_page, scratch_workspace
+from windrow.api.site_secrets import SiteSecrets, secret_name
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.escaping import literal
@@ -22,7 +22,6 @@ from windrow.steps.web._http import Http, read_proxy
 from windrow.web.browser.program import find_browser
 from windrow.web.detect.listing import Listing, Row
 from windrow.web.detect.lists import is_json
-from windrow.web.detect.names import unique
 from windrow.web.detect.pager import find_next
 from windrow.web.discovery.carriers import carries, find_carrier, listing_with
 from windrow.web.discovery.curl import read_curl
@@ -169,7 +168,7 @@ def login(
 
     It waits until the window is closed or `done` is set. A secret of that name is replaced.
     """
-    name = name or _secret_name(checked_url(url), "cookies")
+    name = name or secret_name(checked_url(url), "cookies")
     find_browser()
     from windrow.web.browser.by_hand import cookies_after_login
 
@@ -185,28 +184,6 @@ def login(
     return name
 
 
-@dataclass
-class _Secrets:
-    """Names a request's credentials, without taking a name that another value has."""
-
-    url: str
-    stored: dict[str, str]
-    values: dict[str, str] = field(default_factory=dict)
-
-    def confide(self, label: str, value: str) -> str:
-        taken = {name: other for name, other in (self.stored | self.values).items() if other != value}
-        name = unique(_secret_name(self.url, label), taken)
-        self.values[name] = value
-        return f"${{secret.{name}}}"
-
-    def http(self, proxy: str | None) -> dict[str, str] | None:
-        return {"proxy": self.confide("proxy", proxy) if "@" in proxy else proxy} if proxy else None
-
-    def store(self, workspace: Workspace) -> None:
-        for name, value in self.values.items():
-            workspace.write("secrets", name, value)
-
-
 class _Target:
     """Where a flow and its secrets go."""
 
@@ -220,7 +197,7 @@ class _Target:
         self.stores, self.proxy = bool(save or workspace), _checked_proxy(proxy)
 
     def write(self, request: Exchange, listing: Listing | None, warnings: list[str]) -> Discovered:
-        secrets = _Secrets(request.url, self.workspace.read("secrets"))
+        secrets = SiteSecrets(request.url, self.workspace.read("secrets"))
         draft, rows = Draft(request, secrets.confide), listing.rows if listing else []
         is_list = listing is not None and listing.each is not None
         proposal = propose_paging(draft.parameters(), request.response, len(rows)) if is_list else None
@@ -269,15 +246,10 @@ def _checked_proxy(proxy: str | None) -> str | None:
 def _send(request: Exchange, proxy: str | None) -> Page:
     """As the flow will send it. Raises WindrowError."""
     with scratch_workspace() as scratch:
-        secrets = _Secrets(request.url, {})
+        secrets = SiteSecrets(request.url, {})
         options = Draft(request, secrets.confide).options() | (secrets.http(proxy) or {})
         secrets.store(Workspace(Path(scratch)))
         return fetch_page(_fetching({**options, "retries": 0}), scratch)
-
-
-def _secret_name(url: str, label: str) -> str:
-    host = (urlsplit(url).hostname or "").removeprefix("www.")
-    return re.sub(r"\W+", "_", f"{host} {label}").strip("_").lower()
 
 
 def _wait_for(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | None = None) -> T:

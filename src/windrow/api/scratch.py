@@ -45,9 +45,13 @@ def run_steps(steps: Steps, scratch: str, progress: Report = None) -> "Result":
 
 def fetch_page(steps: Steps, scratch: str) -> Page:
     """The page of steps that give one row. Raises WindrowError."""
-    result = run_steps(steps, scratch)
-    for failure in result.failures(1):
-        raise WindrowError(failure.cause)
+    return only_page(run_steps(steps, scratch))
+
+
+def only_page(result: "Result") -> Page:
+    """The page of a run's one row. Raises WindrowError with the cause, if that row failed."""
+    if causes := [failure.cause for failure in result.failures(1)] or result.problems:
+        raise WindrowError(causes[0])
     page = result.page()
     assert page  # the one row did not fail
     return page

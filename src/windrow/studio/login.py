@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 from windrow.api.run import preview
+from windrow.api.scratch import only_page
+from windrow.api.site_secrets import SiteSecrets
 from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
@@ -13,8 +15,6 @@ from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.studio.models import Model
 from windrow.studio.outline import top_of
-from windrow.web import urls
-from windrow.web.detect.names import unique
 from windrow.web.pages import Page
 
 _TYPED = "input[name]:is(:not([type]), [type=text i], [type=email i], [type=tel i])"
@@ -30,17 +30,16 @@ class Account(Model):
 def form_login(flow: Flow, account: Account, workspace: Workspace) -> dict[str, Any]:
     """The flow's `http.login`. The account goes to the secrets."""
     page = _fetch(flow, account.url, workspace)
-    host = re.sub(r"\W+", "_", urls.origin(page.url).host.removeprefix("www."))
     # A second try replaces this flow's own account, but never another flow's.
     stored = {
         name: value for name, value in workspace.read("secrets").items() if f"{name}}}" not in flow.text
     }
-    form = {}
-    values = {"user": account.user, "password": account.password}
-    for field, (label, value) in zip(_fields(page), values.items(), strict=True):
-        name = unique(f"{host}_{label}", [name for name, other in stored.items() if other != value])
-        workspace.write("secrets", name, value)
-        form[field] = f"${{secret.{name}}}"
+    secrets, (user, password) = SiteSecrets(page.url, stored), _fields(page)
+    form = {
+        user: secrets.confide("user", account.user),
+        password: secrets.confide("password", account.password),
+    }
+    secrets.store(workspace)
     return {"url": literal(page.url), "form": form}
 
 
@@ -55,11 +54,7 @@ def _fetch(flow: Flow, url: str, workspace: Workspace) -> Page:
     visit = Flow.build(steps, params=top.get("params"), http=http, folder=flow.path.parent)
     result = preview(visit, refresh=True, workspace=workspace.folder)
     clear_page_cache(workspace)  # its pages are those of a stranger
-    if causes := [failure.cause for failure in result.failures(1)] or result.problems:
-        raise WindrowError(causes[0])
-    page = result.page()
-    assert page  # the one row did not fail
-    return page
+    return only_page(result)
 
 
 def _fields(page: Page) -> tuple[str, str]:
