@@ -18,7 +18,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from windrow import Progress, Result, RunError
+from windrow import JobResult, Progress, Result, RunError
+from windrow.cli.tables import print_table
+from windrow.engine.history.states import STATES
 from windrow.language import counted, tr
 from windrow.steps.runtime import Delivery
 from windrow.tables import frames
@@ -63,10 +65,8 @@ def _progress_line(progress: Progress) -> str:
 
 
 def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
-    if type(result) is not Result:
-        from windrow.cli.job_display import summarise_job
-
-        return summarise_job(result, flow)  # type: ignore[arg-type]
+    if isinstance(result, JobResult):
+        return _summarise_job(result, flow)
     headings = tr("step in passed filtered failed out", "步骤 输入 通过 过滤 失败 输出").split()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for index, heading in enumerate([*headings, ""]):
@@ -102,6 +102,25 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
     show_trouble(result)
     for hint in () if planned else _hints(result, flow):
         print(hint, file=sys.stderr)
+
+
+def _summarise_job(result: JobResult, job: Path) -> None:
+    print_table(
+        tr("entry state rows seconds run message", "作业项 状态 行数 秒 运行 消息").split(),
+        [
+            (each.id, STATES[each.status], each.rows, f"{each.seconds:.1f}", each.run, each.message)
+            for each in result.entries
+        ],
+    )
+    state, seconds = STATES[result.status], f"{result.seconds:.1f}"
+    print(tr(f"\nJob {state} after {seconds} s.", f"\n作业状态：{state}，用时 {seconds} 秒。"))
+    show_deliveries(result.deliveries)
+    sys.stdout.flush()
+    for line in (*result.warnings, *result.problems):
+        print(printable(line), file=sys.stderr)
+    if result.resumable:
+        hint = tr("To go on from the entry where it ended: ", "从中止的作业项继续：")
+        print(f"{hint}windrow run {job} --resume", file=sys.stderr)
 
 
 def _hints(result: Result, flow: Path) -> Iterable[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from windrow.flow.escaping import literal
 from windrow.importers.hawk.builder import Builder, Cell, Known, Step
 from windrow.importers.hawk.generators import crossed
-from windrow.importers.hawk.project import Module, Task, Untranslatable
+from windrow.importers.hawk.project import Module, Project, Task, Untranslatable
 from windrow.importers.translation import unique
 
 MAX_DEPTH = 20
@@ -15,6 +15,8 @@ _PRESENT = "{{name: cell for name, cell in ({packed} or {{}}).items() if {test}}
 
 # Translates a span of the builder's task. The flag says whether each call resets the modules' state.
 Run = Callable[[Builder, range, bool], None]
+# Says whether a module makes several rows of one.
+Multiplies = Callable[[Project, Module], bool]
 
 
 @dataclass
@@ -28,8 +30,8 @@ class Callee:
 
 
 class Calls:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, multiplies: Multiplies) -> None:
+        self.run, self.multiplies = run, multiplies
 
     def generate(self, flow: Builder, module: Module) -> None:
         if module.old or not flow.fed:
@@ -38,7 +40,7 @@ class Calls:
         trial = flow.fork()
         self._call(trial, resets=True)
         lost = [name for name in flow.columns if name not in trial.columns]
-        if lost or (flow.open and not _keeps_rows(trial)):
+        if lost or (flow.open and not _keeps_rows(trial, self.multiplies)):
             self._call_and_restore(flow, None if flow.open else lost, wins=False)
         else:
             flow.adopt(trial)
@@ -67,7 +69,7 @@ class Calls:
         if shared and any(each.enabled for each in flow.task.modules[module.index + 1 :]):
             trial = flow.fork()
             self._call(trial, resets=False)
-            if _keeps_rows(trial):  # Hawk gives the callee the row itself, so its edits last
+            if _keeps_rows(trial, self.multiplies):  # Hawk gives the callee the row itself, so its edits last
                 flow.adopt(trial)
                 return
             flow.warn(
@@ -209,10 +211,8 @@ def _called(flow: Builder) -> tuple[Task, range]:
     )
 
 
-def _keeps_rows(flow: Builder) -> bool:
+def _keeps_rows(flow: Builder, multiplies: Multiplies) -> bool:
     """Whether the module's callee passes on each row that it is given, just once."""
-    from windrow.importers.hawk.modules import multiplies
-
     task, span = _called(flow)
     modules = [task.modules[index] for index in span if task.modules[index].enabled]
     return not any(multiplies(flow.project, each) or each.type.endswith(("FT", "GE")) for each in modules)

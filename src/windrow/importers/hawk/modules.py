@@ -138,7 +138,7 @@ def _no_step(flow: Builder, module: Module) -> None:
     """The planner decides what runs in parallel."""
 
 
-_calls = Calls(translate)
+_calls = Calls(translate, multiplies)
 _MANY = ("DictTF", "SplitPageTF", "XPathTF2", "SupplierTF", "ReadFileTF", "MergeRepeatTF")
 _ONE_OR_MANY = ("XPathTF", "PythonTF", "JsonTF", "EtlTF", "SplitTF", "RegexTF", "NumberTF", "RegexSplitTF")
 

@@ -1,5 +1,6 @@
 """Kettle's transformations and jobs, and Hop's pipelines and workflows."""
 
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -15,7 +16,20 @@ def translate(root: Element, request: Request) -> Translation:
     return project.translation
 
 
-def _translate_file(variables: Variables, xml: Settings) -> dict[str, Any]:
+def _translate_file(project: Project, path: Path, xml: Settings) -> dict[str, Any]:
+    variables = Variables(project, path, xml)
+    for each in (*variables.declared, *(project.request.params if path == project.source else ())):
+        variables.declare(each)
+    body = _translate_body(variables, xml)
+    note = xml.text("info/description", "description").strip()
+    # A run is given its values anyway, and they may be confidential.
+    given = project.request.params if project.request.in_place else ()
+    params = {key: "" if key in given else value for key, value in variables.params.items()}
+    top = {"windrow": 1, "name": variables.name, "note": note, "params": params}
+    return {key: value for key, value in top.items() if value} | body
+
+
+def _translate_body(variables: Variables, xml: Settings) -> dict[str, Any]:
     if variables.is_job:
         from windrow.importers.kettle.job import translate_job
 

@@ -7,12 +7,14 @@ from urllib.parse import quote
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle import file_entries as files
+from windrow.importers.kettle.action import Action
 from windrow.importers.kettle.fields import text_sql
-from windrow.importers.kettle.job import Action
+from windrow.importers.kettle.other_files import called_flow, included_text, inherited_refusal
+from windrow.importers.kettle.project import read_properties
 from windrow.importers.kettle.settings import refuse, refuse_option
 from windrow.importers.kettle.steps.database_reads import table_test
 from windrow.importers.kettle.steps.scripts import checked_script
-from windrow.importers.kettle.variables import decrypted, read_properties, template
+from windrow.importers.kettle.variables import decrypted, template
 from windrow.language import tr
 from windrow.tables.values.java_masks import DateMask
 
@@ -51,10 +53,10 @@ def start(action: Action) -> None:
 
 
 def call(action: Action) -> None:
-    xml, variables, project = action.xml, action.variables, action.variables.project
+    xml, variables = action.xml, action.variables
     xml.forbid("slave_server_name", "cluster")
     is_job = xml.text("type") in ("JOB", "WORKFLOW")
-    file, flow = project.called(xml, variables, ".kjb" if is_job else ".ktr")
+    file, flow = called_flow(xml, variables, ".kjb" if is_job else ".ktr")
     declared = flow.get("params", {}) if flow else None
     params, columns = {}, []
     for each in xml.each("parameters/parameter"):
@@ -83,7 +85,7 @@ def call(action: Action) -> None:
         paths = {"for_each": taken} if xml.flag("exec_per_row") else {}
     if paths or xml.flag("clear_rows"):
         options["rows"] = "each" if paths else "none"
-    if flow and (blocking := project.blocking(flow)):
+    if flow and (blocking := inherited_refusal(flow, variables)):
         action.add("unsupported", blocking)
     action.add("job" if is_job else "flow", options if len(options) > 1 else file, **paths)
 
@@ -91,7 +93,7 @@ def call(action: Action) -> None:
 def sql(action: Action) -> None:
     xml, text = action.xml, action.xml.text("sql")
     if xml.flag("sqlfromfile"):
-        text = action.variables.project.text_of(action.variables, xml.text("sqlfilename"))
+        text = included_text(action.variables, xml.text("sqlfilename"))
     text = text.replace("\r\n", "\n").strip()
     if text:
         text = action.variables.expand(text) if xml.flag("useVariableSubstitution") else literal(text)
@@ -177,7 +179,7 @@ def set_variables(action: Action) -> None:
         for each in xml.each("fields/field")
     ]
     if xml.text("filename"):
-        stored = read_properties(variables.project.text_of(variables, xml.text("filename")))
+        stored = read_properties(included_text(variables, xml.text("filename")))
         listed = [(name, value, xml.text("file_variable_type")) for name, value in stored.items()] + listed
     for name, value, scope in listed:  # one by one, since a value may read the one before
         text = variables.stored(name, value) if xml.flag("replacevars") else literal(value)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from windrow.importers.kettle.job import Action
+from windrow.importers.kettle.action import Action
 from windrow.importers.kettle.settings import Settings, refuse_option
 
 

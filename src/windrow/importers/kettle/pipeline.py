@@ -1,16 +1,14 @@
 """A transformation as a flow: each step is translated once its inputs are."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from windrow.errors import FlowError, Problem
 from windrow.importers.kettle.fields import name_sql
-from windrow.importers.kettle.settings import Refusal, Settings, refuse, refuse_option
-from windrow.importers.kettle.step import Step, Translator
-from windrow.importers.kettle.stream import Entry, Link, Script, Stream, merged
-from windrow.importers.kettle.variables import Variables
+from windrow.importers.kettle.settings import Refusal, refuse, refuse_option
+from windrow.importers.kettle.step import Diagram, Step
+from windrow.importers.kettle.stream import Entry, Link, Stream, merged
 from windrow.importers.translation import Unsupported
 from windrow.language import tr
 
@@ -25,27 +23,8 @@ _REASONS = {
 }
 
 
-class Pipeline:
-    def __init__(
-        self,
-        variables: Variables,
-        xml: Settings,
-        translators: Mapping[str, Translator],
-        caller: Step | None = None,
-    ) -> None:
-        self.variables, self.xml, self.translators, self.caller = variables, xml, translators, caller
-        self.script: Script = caller.script if caller else Script()
-        self.prefix = f"{caller.script.owner} - " if caller else ""
-        self.steps = {each.text("name"): Step(each, self) for each in xml.each("step", "transform")}
-        hops = (each for each in xml.each("order/hop") if each.flag("enabled", default=True))
-        pairs = dict.fromkeys((each.text("from"), each.text("to")) for each in hops)
-        self.hops = [pair for pair in pairs if pair[0] in self.steps and pair[1] in self.steps]
-        # For a sub-transformation: the rows for its input steps, and those that reach its output steps.
-        self.given: dict[str, Stream] = {}
-        self.returned: dict[str, Stream] = {}
-
-    def followers(self, name: str) -> list[str]:
-        return [target for source, target in self.hops if source == name]
+class Pipeline(Diagram):
+    """Translates a diagram's steps, each after those that it reads."""
 
     def translate(self) -> dict[str, Any]:
         order, outer = self._order(), self.script.owner

@@ -1,19 +1,15 @@
 """What a translator is given: one Kettle step, the rows that reach it, and where its rows may go."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection, connection
 from windrow.importers.kettle.fields import Field, name_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse
-from windrow.importers.kettle.stream import FALLIBLE, Entry, Link, Stream, merged
-from windrow.importers.kettle.variables import template
-
-if TYPE_CHECKING:
-    from windrow.importers.kettle.pipeline import Pipeline
+from windrow.importers.kettle.stream import FALLIBLE, Entry, Link, Script, Stream, merged
+from windrow.importers.kettle.variables import Variables, template
 
 Translator = Callable[["Step"], None]
 
@@ -29,7 +25,7 @@ class Rejects:
 
 
 class Step(Settings):
-    def __init__(self, xml: Settings, pipeline: "Pipeline") -> None:
+    def __init__(self, xml: Settings, pipeline: "Diagram") -> None:
         super().__init__(xml.element)
         self.pipeline, self.script, self.variables = pipeline, pipeline.script, pipeline.variables
         self.name, self.type = self.text("name"), self.text("type")
@@ -124,3 +120,28 @@ class Step(Settings):
             rows.tidy(optional=True)
         first, *others = (each.rows for each in self.rejects)
         return first.then("union", "append", *others) if others else first
+
+
+class Diagram:
+    """The steps and hops of one transformation, as they were drawn."""
+
+    def __init__(
+        self,
+        variables: Variables,
+        xml: Settings,
+        translators: Mapping[str, Translator],
+        caller: Step | None = None,
+    ) -> None:
+        self.variables, self.xml, self.translators, self.caller = variables, xml, translators, caller
+        self.script: Script = caller.script if caller else Script()
+        self.prefix = f"{caller.script.owner} - " if caller else ""
+        self.steps = {each.text("name"): Step(each, self) for each in xml.each("step", "transform")}
+        hops = (each for each in xml.each("order/hop") if each.flag("enabled", default=True))
+        pairs = dict.fromkeys((each.text("from"), each.text("to")) for each in hops)
+        self.hops = [pair for pair in pairs if pair[0] in self.steps and pair[1] in self.steps]
+        # For a sub-transformation: the rows for its input steps, and those that reach its output steps.
+        self.given: dict[str, Stream] = {}
+        self.returned: dict[str, Stream] = {}
+
+    def followers(self, name: str) -> list[str]:
+        return [target for source, target in self.hops if source == name]

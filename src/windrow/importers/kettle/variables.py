@@ -6,15 +6,12 @@ import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from windrow.flow.escaping import double_braces, literal
+from windrow.importers.kettle.project import Project
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.language import tr
-
-if TYPE_CHECKING:
-    from windrow.importers.kettle.project import Project
 
 # In translated text: a parameter, or with two dollars, text that only looks like one.
 REFERENCE = re.compile(r"(\$\$?\{[^{}]*\})")
@@ -31,22 +28,6 @@ def decrypted(password: str) -> str:
     return number.to_bytes((number.bit_length() + 7) // 8).decode(errors="replace")
 
 
-def read_properties(text: str) -> dict[str, str]:
-    """A Java properties file."""
-
-    def unescaped(piece: str) -> str:
-        named = {"t": "\t", "n": "\n", "r": "\r"}
-        return re.sub(
-            r"\\u([0-9a-fA-F]{4})|\\(.)",
-            lambda found: chr(int(found[1], 16)) if found[1] else named.get(found[2], found[2]),
-            piece,
-        )
-
-    lines = re.sub(r"(?<!\\)((?:\\\\)*)\\\r?\n[ \t]*", r"\1", text).splitlines()
-    pairs = (re.match(r"\s*(?![#!])((?:\\.|[^\s=:\\])+)\s*[=:]?\s*(.*)", line) for line in lines)
-    return {unescaped(pair[1]): unescaped(pair[2]) for pair in pairs if pair}
-
-
 def template(text: str) -> str:
     """Translated text for a template option: its own braces mean nothing."""
     pieces = enumerate(REFERENCE.split(text))
@@ -60,7 +41,7 @@ def has_variables(text: str) -> bool:
 class Variables:
     """Those of one file. `params` collects the parameters that its flow needs."""
 
-    def __init__(self, project: "Project", path: Path, xml: Settings) -> None:
+    def __init__(self, project: Project, path: Path, xml: Settings) -> None:
         self.project, self.file = project, path
         self.is_job = xml.element.tag in ("job", "workflow")
         synchronised = xml.flag("info/name_sync_with_filename", "name_sync_with_filename")

@@ -3,10 +3,12 @@
 import json
 import re
 import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 from py_mini_racer import JSEvalException, JSTimeoutException, MiniRacer
@@ -18,10 +20,7 @@ from windrow.steps.handover import Handover
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables import frames
 from windrow.tables.operators.spool import Spool
-from windrow.tables.values.masking import Masking
-
-if TYPE_CHECKING:
-    from windrow.steps.code.javascript import JavaScript
+from windrow.tables.values.masking import Masking, Target
 
 _ROWS = 1000
 _MEMORY = 1 << 30
@@ -71,17 +70,29 @@ def _decoded(value: dict[str, Any]) -> Any:
     return datetime(*value["$date"]) if "$date" in value else value
 
 
+@dataclass(frozen=True)
+class Program:
+    first: str  # run before the first row
+    script: str
+    last: str  # run after the last row
+    results: Mapping[str, tuple[str, Target]]  # for each column to fill, its variable and type
+    variables: dict[str, str]
+    dialect: str
+    timeout: float
+
+
 class Interpreter(Operator):
     """An engine's variables cannot be saved, so a resumed run first goes through its earlier rows again."""
 
-    def __init__(self, step: "JavaScript", context: Context) -> None:
-        self.step, self.context = step, context
+    def __init__(self, program: Program, context: Context) -> None:
+        self.program, self.context = program, context
         self.earlier = Spool(context.scratch / "rows.spool", context.saved or 0)
         self.within_run = Handover.within(context.scratch.parent)
-        self.engine = Engine(step.dialect, step.timeout)
-        results = {name: [each.variable or name, each.type] for name, each in step.columns.items()}
-        self.engine.call("prepare", step.first, step.script, results, step.dialect == "kettle2")
-        self.code = f"{step.first} {step.script} {step.last}"
+        self.engine = Engine(program.dialect, program.timeout)
+        self.engine.call(
+            "prepare", program.first, program.script, program.results, program.dialect == "kettle2"
+        )
+        self.code = f"{program.first} {program.script} {program.last}"
         self.aborted = False
         for rows in self.earlier:
             self._records(rows)
@@ -103,19 +114,19 @@ class Interpreter(Operator):
             else:
                 parents += [place] * len(made)
                 records += made
-        columns = self.step.columns
+        columns = self.program.results
         changes = [{name: value for name, value in each.items() if name not in columns} for each in records]
         result = rows[pl.Series(parents, dtype=pl.Int64)]
         result = _results.merged(result, changes) if any(changes) else result
-        for name, column in columns.items():
-            masking, values = Masking(column.type), (each.get(name) for each in records)
+        for name, (_, target) in columns.items():
+            masking, values = Masking(target), (each.get(name) for each in records)
             cells = [None if value is None else masking.value(value) for value in values]
             result = result.with_columns(pl.Series(name, cells, masking.dtype))
         failed = rows[list(causes)].with_columns(pl.Series(frames.CAUSE, causes.values())) if causes else None
         return Outcome.kept(rows, result, failed)
 
     def end(self, input: int) -> None:
-        self._call("finish", self.step.last)
+        self._call("finish", self.program.last)
 
     def save(self) -> Any:
         return self.earlier.save()
@@ -137,7 +148,7 @@ class Interpreter(Operator):
 
     def _call(self, function: str, *arguments: Any) -> Any:
         handover = self.context.handover
-        self.engine.call("know", self.step.variables | handover.variables() | self.within_run.variables())
+        self.engine.call("know", self.program.variables | handover.variables() | self.within_run.variables())
         answer = self.engine.call(function, *arguments)
         self.within_run.set_variables(answer["set"])
         handover.set_variables(answer["shared"])

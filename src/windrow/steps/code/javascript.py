@@ -88,9 +88,13 @@ class JavaScript(Stateful):
         return mentions(self, name)
 
     def start(self, context: Context) -> Operator:
-        from windrow.steps.code._javascript import Interpreter
+        from windrow.steps.code._javascript import Interpreter, Program
 
-        return Interpreter(self, context)
+        results = {name: (each.variable or name, each.type) for name, each in self.columns.items()}
+        program = Program(
+            self.first, self.script, self.last, results, self.variables, self.dialect, self.timeout
+        )
+        return Interpreter(program, context)
 
 
 def require_engine() -> None:

@@ -9,31 +9,16 @@ import traceback
 from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from windrow.errors import WindrowError
-from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
-from windrow.language import Language, language, tr
+from windrow.language import language, tr
 from windrow.studio.models import Conflict
-from windrow.studio.preview.models import PreviewRequest
+from windrow.studio.preview.orders import Cancel, Order
 
 # How long a step may ignore a cancel before the process is killed.
 _GRACE_SECONDS = 1.5
-
-
-class Order(NamedTuple):
-    flow: Flow
-    request: PreviewRequest
-    language: Language
-    cell: tuple[int, str] | None = None  # asks for that cell's history instead of the table
-    forget: bool = False  # the samples so far
-
-
-class Cancel(NamedTuple):
-    number: int  # of the order
-    # A newer edit lets requests finish, since it may want the same pages; the user's cancel does not.
-    reason: Literal["newer", "user"]
 
 
 class Previewer:

@@ -12,7 +12,7 @@ from windrow.language import tr
 from windrow.steps.web._request_step import RequestStep
 from windrow.studio.library import version_of
 from windrow.studio.preview.lineage import history
-from windrow.studio.preview.process import Cancel, Order
+from windrow.studio.preview.orders import Cancel, Order
 from windrow.studio.preview.session import Sampled
 from windrow.web.pages import PageStore
 

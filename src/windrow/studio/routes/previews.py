@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.language import language
 from windrow.studio.preview.models import CellHistory, Preview, PreviewRequest
-from windrow.studio.preview.process import Order
+from windrow.studio.preview.orders import Order
 from windrow.studio.state import Current, Studio
 
 router = APIRouter(prefix="/preview")

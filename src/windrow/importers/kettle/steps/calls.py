@@ -6,6 +6,7 @@ from typing import Any
 from windrow.errors import FlowError
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
+from windrow.importers.kettle.other_files import called_flow, inherited_refusal, locate
 from windrow.importers.kettle.pipeline import Pipeline
 from windrow.importers.kettle.settings import Refusal, Settings, refuse
 from windrow.importers.kettle.step import Step
@@ -59,7 +60,7 @@ def set_variables(step: Step) -> None:
 def mapping(step: Step) -> None:
     """The sub-transformation's steps are put into this flow."""
     outer, project = step.variables, step.variables.project
-    named, path = project.locate(step, outer, ".ktr")
+    named, path = locate(step, outer, ".ktr")
     if path is None:
         refuse(f"The file {named} was not found.", f"没有找到文件 {named}。")
     caller: Step | None = step
@@ -156,9 +157,9 @@ def executor(step: Step) -> None:
         flow = f"{{{rows.temporary('file', sql)}}}"
     else:
         suffix = ".kjb" if step.type.startswith(("Job", "Workflow")) else ".ktr"
-        file, called = variables.project.called(step, variables, suffix)
+        file, called = called_flow(step, variables, suffix)
         flow = template(file)
-        if called and (blocking := variables.project.blocking(called)):
+        if called and (blocking := inherited_refusal(called, variables)):
             raise Refusal(variables.current(blocking["reason"]))
     inherits = step.flag("parameters/inherit_all_vars", "inherit_all_vars", default=True)
     known = (*variables.declared, *(name for name in variables.project.request.params if name.isidentifier()))

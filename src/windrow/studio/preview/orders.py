@@ -1,0 +1,21 @@
+"""What the server sends to the process that computes previews."""
+
+from typing import Literal, NamedTuple
+
+from windrow.flow.document import Flow
+from windrow.language import Language
+from windrow.studio.preview.models import PreviewRequest
+
+
+class Order(NamedTuple):
+    flow: Flow
+    request: PreviewRequest
+    language: Language
+    cell: tuple[int, str] | None = None  # asks for that cell's history instead of the table
+    forget: bool = False  # the samples so far
+
+
+class Cancel(NamedTuple):
+    number: int  # of the order
+    # A newer edit lets requests finish, since it may want the same pages; the user's cancel does not.
+    reason: Literal["newer", "user"]
