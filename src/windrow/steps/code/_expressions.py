@@ -1,9 +1,9 @@
 """What the steps that take SQL share. sqlglot and DuckDB are imported only once there is SQL to read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import polars as pl
 from pydantic import Field, PrivateAttr, ValidatorFunctionWrapHandler, WrapValidator
@@ -18,6 +18,7 @@ from windrow.tables.frames import Schema
 if TYPE_CHECKING:
     from windrow.tables.sql.formulas import Formulas
 
+T = TypeVar("T")
 _KEPT_TRANSLATIONS = 64
 
 
@@ -33,7 +34,7 @@ class SqlStep(Predictable):
     """SQL ignores the case of names, so `makes` looks its columns up. The engine watches for the rest."""
 
     _expected: set[str] = PrivateAttr(default_factory=set)
-    _translated: dict[object, "Formulas"] = PrivateAttr(default_factory=dict)
+    _translations: dict[object, Any] = PrivateAttr(default_factory=dict)
 
     def evaluate(
         self,
@@ -48,21 +49,26 @@ class SqlStep(Predictable):
         from windrow.tables.sql.mixed import by_cell_type
 
         def formulas(some: pl.DataFrame) -> "Formulas":
-            key = (
-                *((name, *parts_of(text)) for name, text in expressions.items()),
-                str(some.schema),
-                context.started,
-                context.seed,
-            )
-            if key not in self._translated:
-                if len(self._translated) >= _KEPT_TRANSLATIONS:
-                    self._translated.clear()
-                self._translated[key] = translate(
+            return self.translated(
+                tuple((name, *parts_of(text)) for name, text in expressions.items()),
+                some,
+                context,
+                lambda: translate(
                     option, expressions, context.inputs[0], some, context, conditions=conditions
-                )
-            return self._translated[key]
+                ),
+            )
 
         return by_cell_type(rows, formulas(rows).used.values(), lambda some: formulas(some).run(some))
+
+    def translated(self, what: object, rows: pl.DataFrame, context: Context, make: Callable[[], T]) -> T:
+        """What `make` gives, made once for all the batches of a run that have these types."""
+        key = (what, str(rows.schema), context.started, context.seed)
+        if key not in self._translations:
+            if len(self._translations) >= _KEPT_TRANSLATIONS:
+                self._translations.clear()
+            self._translations[key] = make()
+        translation: T = self._translations[key]
+        return translation
 
     def expect(self, names: set[str] | None) -> None:
         """Note columns that the input is not known to have, but may turn out to."""

@@ -107,7 +107,6 @@ class _Stream(Operator):
         self.first = limits[0] if limits else 0
         self.stop = limits[0] + limits[1] if limits else None
         self.seen: int = context.saved or 0
-        self.planned: tuple[pl.Schema, Plan] | None = None
 
     def wants(self, ended: list[bool]) -> int | None:
         return None if self.stop is not None and self.seen >= self.stop else super().wants(ended)
@@ -121,9 +120,10 @@ class _Stream(Operator):
         return Outcome(passed, filtered=rows.height - passed.height)
 
     def _plan(self, rows: pl.DataFrame) -> "Plan":
-        if self.planned is None or self.planned[0] != rows.schema:
-            self.planned = rows.schema, self.step.plan(self.context.inputs, [rows.schema], self.context)
-        return self.planned[1]
+        step, context = self.step, self.context
+        return step.translated(
+            "query", rows, context, lambda: step.plan(context.inputs, [rows.schema], context)
+        )
 
     def save(self) -> Any:
         return self.seen
