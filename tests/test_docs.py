@@ -15,7 +15,9 @@ from windrow.engine.graph.entries import WIRING, option_names
 from windrow.flow.yaml_tree import read_tree
 from windrow.steps.registry import step_class, step_groups
 
-WRITTEN = [page.relative_to(ROOT).as_posix() for page in PAGES if not page.name.startswith("steps")]
+WRITTEN = [
+    page.relative_to(ROOT).as_posix() for page in PAGES if not page.name.startswith(("steps", "job-entries"))
+]
 # Examples that are only some steps get this row, and the files and settings of `around`.
 ROW = {
     "url": "https://example.com/",

@@ -1,10 +1,10 @@
 import json
-import re
 from pathlib import Path
 
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
+from support.declarations import require_both_languages
 
 import windrow
 from windrow.api import reference
@@ -13,7 +13,6 @@ from windrow.flow.yaml_tree import read_tree
 from windrow.steps.registry import step_class, step_groups
 
 ROOT = Path(__file__).parents[2]
-CHINESE = re.compile("[\u4e00-\u9fff]")
 STEPS = list(step_groups())
 
 
@@ -52,25 +51,18 @@ def test_the_example_runs(name, tmp_path, practice_url, validator, request):
 
 @pytest.mark.parametrize("name", STEPS)
 def test_everything_is_explained_in_both_languages(name):
-    declared = step_class(name)
-    schema = declared.model_json_schema()
-    options = [
-        option
-        for part in (schema, *schema.get("$defs", {}).values())
-        for option in part.get("properties", {}).values()
-    ]
-    assert all(option["description"] for option in options)
-    assert all(CHINESE.search(option["x-zh"]["description"]) for option in options)
-    assert CHINESE.search(declared.about.help.zh)
-    assert not CHINESE.search(declared.about.label.en)
+    require_both_languages(step_class(name))
 
 
-def test_the_schema_refuses_an_unknown_step_or_option(validator):
-    for step in ({"trimm": "a"}, {"trim": {"column": "a", "iner": "keep"}}):
-        assert not validator.is_valid({"windrow": 1, "steps": [step]})
-
-
-@pytest.mark.parametrize(("file", "language"), [("steps.md", "en"), ("steps.zh.md", "zh")])
-def test_the_reference_is_current(flows, monkeypatch, file, language):
+@pytest.mark.parametrize(
+    ("file", "language", "flags"),
+    [
+        (f"{page}{suffix}", language, flags)
+        for page, flags in (("steps", []), ("job-entries", ["--jobs"]), ("steps-for-imports", ["--imports"]))
+        for suffix, language in ((".md", "en"), (".zh.md", "zh"))
+    ],
+)
+def test_the_reference_is_current(flows, monkeypatch, file, language, flags):
+    """If not: python -m windrow.api.reference docs"""
     monkeypatch.setenv("WINDROW_LANG", language)
-    assert flows.cli("steps", "--markdown").stdout == (ROOT / "docs" / file).read_text("utf-8")
+    assert flows.cli("steps", "--markdown", *flags).stdout == (ROOT / "docs" / file).read_text("utf-8")

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 import windrow
 from windrow.cli.app import app
-from windrow.jobs.entry import entry_class, entry_names
+from windrow.jobs.registry import entry_class, entry_names
 from windrow.steps.registry import built_in, step_class
 
 _IMPORTS = {

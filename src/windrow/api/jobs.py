@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from windrow.api.opening import open_flow
 from windrow.engine.history.folders import Launch
 from windrow.engine.history.result import Result
 from windrow.engine.runtime.progress import Report
@@ -11,15 +12,13 @@ from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.jobs import check, runner
-from windrow.jobs.context import Setup
 from windrow.jobs.document import Job
+from windrow.jobs.setup import Setup
 from windrow.language import tr
 
 
 def setup(workspace: Workspace, settings: Settings) -> Setup:
     """A job's entries may name any kind of file that `run` takes."""
-    from windrow.api.run import open_flow
-
     return Setup(workspace, settings, lambda path, variables: open_flow(path, workspace.folder, variables)[0])
 
 
@@ -41,5 +40,6 @@ def run_job(
             "A job has no plan. Plan its flows one by one.", "作业不支持 --plan。请对其中的流程逐个使用。"
         )
         raise FlowError(Problem(message, str(job.path)))
-    around = setup(workspace, settings)
-    return runner.run_file(job, params, around, resume=resume, progress=progress, launch=Launch())
+    return runner.run_file(
+        job, params, setup(workspace, settings), resume=resume, progress=progress, launch=Launch()
+    )

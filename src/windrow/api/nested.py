@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from windrow.api.jobs import setup
-from windrow.api.run import open_flow
+from windrow.api.opening import open_flow
 from windrow.engine.history.folders import Launch
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import WindrowError
-from windrow.jobs.document import Job
+from windrow.jobs.document import declared_params
 from windrow.jobs.runner import run_file
 from windrow.steps.handover import Handover
 from windrow.steps.runtime import Context
@@ -22,8 +22,7 @@ def run_nested(
     variables = {**handover.inherited, **handover.variables(), **params}
     try:
         source, _ = open_flow(path, context.workspace.folder, variables)
-        declared = Job(source).params if source.is_job else source.tree().get("params") or ()
-        given = {name: variables[name] for name in declared if name in variables}
+        given = {name: variables[name] for name in declared_params(source) if name in variables}
         around = setup(context.workspace, Settings(handover=replace(handover, inherited=variables)))
         result = run_file(source, given, around, resume=False, progress=None, launch=Launch())
     except WindrowError as error:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from windrow.api.history import Folder, Located, Named, locate, result_of
-from windrow.api.run import FlowLike, Params, open_flow, require_finished
+from windrow.api.opening import FlowLike, Params, open_flow
+from windrow.api.run import require_finished
 from windrow.engine.graph.build import Node, build_graph
 from windrow.engine.history.folders import Launch
 from windrow.engine.history.record import Repair

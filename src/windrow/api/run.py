@@ -1,10 +1,9 @@
 """Checking, running and previewing flows."""
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
+from windrow.api.opening import FlowLike, Folder, Params, open_flow
 from windrow.engine.graph.build import build_graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import LIMIT, cut_down
@@ -15,14 +14,7 @@ from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.engine.runtime.progress import Progress
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem
-from windrow.flow.document import Flow
-from windrow.flow.workspace import Workspace, open_workspace
-from windrow.language import tr
 from windrow.steps.runtime import Delivery
-
-FlowLike = Flow | str | Path
-Folder = str | Path | None
-Params = Mapping[str, Any] | None
 
 PREVIEW_ROWS = 20
 
@@ -123,23 +115,6 @@ def last_run(flow: FlowLike, *, workspace: Folder = None) -> Result | None:
 def accept(flow: FlowLike, *, workspace: Folder = None) -> list[Delivery]:
     """Replace the old files and tables with the results that the last run left waiting beside them."""
     return lifecycle.accept_waiting(History(*open_flow(flow, workspace)))
-
-
-def open_flow(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple[Flow, Workspace]:
-    if not isinstance(flow, str | os.PathLike) or "\n" in os.fspath(flow):
-        raise FlowError(
-            tr(
-                "Give a path or a Flow. Flow.build(steps) makes one of a list, and Flow(text) of YAML.",
-                "请传入文件路径或 Flow。Flow.build(步骤列表) 或 Flow(YAML 文本) 可以得到 Flow。",
-            )
-        )
-    if not isinstance(flow, Flow) and Path(flow).suffix.lower() in (".ktr", ".kjb", ".hpl", ".hwf"):
-        from windrow.api.importing import opened
-
-        space = open_workspace(workspace, Path(flow).resolve().parent)
-        return opened(Path(flow), params or {}, space), space
-    flow = flow if isinstance(flow, Flow) else Flow.load(flow)
-    return flow, open_workspace(workspace, flow.path.resolve().parent)
 
 
 def require_finished(result: Result) -> Result:

@@ -63,7 +63,7 @@ def schedule(
 
     `cron` has five fields, or is a time of day such as "09:00". `zone` is by default this machine's.
     """
-    from windrow.api.run import open_flow
+    from windrow.api.opening import open_flow
     from windrow.engine.graph.build import build_graph
     from windrow.engine.graph.entries import Place
     from windrow.flow.params import Variables

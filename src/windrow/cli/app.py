@@ -51,7 +51,7 @@ for command, en, zh in (
         "查看或导出上一次运行的行或失败的行。",
     ),
     (flows.accept, "Put in place a result that was held back.", "确认暂存的结果，替换原有的文件或表。"),
-    (reference.steps, "List the steps, or explain one.", "列出所有步骤，或说明某个步骤。"),
+    (reference.steps, "List steps or job entries, or explain one.", "列出步骤或作业项，或说明其中一个。"),
     (worker.worker, "Lend this machine to distributed runs.", "让本机参与分布式运行。"),
     (workspace.secret, "List, set or remove secrets.", "列出、设置或删除密钥。"),
     (workspace.connection, "List, set or remove database connections.", "列出、设置或删除数据库连接。"),

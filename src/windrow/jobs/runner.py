@@ -5,6 +5,8 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,19 +23,20 @@ from windrow.engine.runtime.progress import Progress, Report
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.values import from_wire, masked, to_wire
-from windrow.jobs.check import check_job
-from windrow.jobs.context import Setup, Surroundings
-from windrow.jobs.document import Item, Job
-from windrow.jobs.entries._running import as_variable
-from windrow.jobs.entry import Done, entry_class
+from windrow.jobs.check import CheckedJob, check_job
+from windrow.jobs.context import JobContext
+from windrow.jobs.document import Job, WrittenEntry, declared_params
+from windrow.jobs.entry import EntryOutcome
 from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult, Totals
 from windrow.jobs.result import JobResult
-from windrow.jobs.watcher import watched
+from windrow.jobs.setup import Setup
+from windrow.jobs.variables import as_variable
+from windrow.jobs.watcher import alert_if_killed
 from windrow.language import tr
 from windrow.steps.handover import Handover
 from windrow.tables.frames import dump_json
 
-# The log has all of them.
+# How many entries and deliveries a result lists. The log has all of them.
 _LISTED_ENTRIES = 500
 
 
@@ -65,7 +68,7 @@ def run_file(
         # The queue reports its own dead, also after a power cut.
         queued = bool(launch.id) and not setup.callers
         with (
-            nullcontext() if queued else watched(run.folder, job.alerts),
+            nullcontext() if queued else alert_if_killed(run.folder, job.alerts),
             run.ledger() as ledger,
             journal.alive(resumed=bool(latest)),
         ):
@@ -74,18 +77,18 @@ def run_file(
         return result
 
 
-def _new_record(job: Surroundings, given: dict[str, str]) -> JobRecord:
+def _new_record(job: CheckedJob, given: dict[str, str]) -> JobRecord:
     return JobRecord(
-        source=job.job.source.text,
+        source=job.document.source.text,
         wired_params=to_wire(given),
-        wired_variables=to_wire(job.variables),
-        pending=[next(iter(job.job.items))],
+        wired_variables=to_wire(job.scope.params),
+        pending=[next(iter(job.document.entries))],
         child=new_id(),
     )
 
 
-def _require_resumable(job: Surroundings, record: JobRecord, given: dict[str, str]) -> None:
-    if record.params != given or not set(record.pending) <= set(job.job.items):
+def _require_resumable(job: CheckedJob, record: JobRecord, given: dict[str, str]) -> None:
+    if record.params != given or not set(record.pending) <= set(job.document.entries):
         raise FlowError(
             tr(
                 "The last run cannot be resumed: it had other parameters, or its next entry is gone.",
@@ -94,10 +97,17 @@ def _require_resumable(job: Surroundings, record: JobRecord, given: dict[str, st
         )
 
 
+def _counts(result: Result | None) -> dict[str, int]:
+    pages, rows, failed = (result.pages, result.rows, result.failed) if result else (0, 0, 0)
+    return {"pages": pages, "rows": rows, "failed": failed}
+
+
 class _JobRun:
+    """One stretch of a job's run, from its start or a resume until it ends or is stopped."""
+
     def __init__(
         self,
-        job: Surroundings,
+        job: CheckedJob,
         record: JobRecord,
         ledger: Ledger,
         journal: Journal,
@@ -106,23 +116,19 @@ class _JobRun:
     ) -> None:
         self.job, self.record, self.ledger, self.journal = job, record, ledger, journal
         self.launch, self.progress, self.folder = launch, progress, journal.folder
-        self.stored, self.earlier, self.begun = (
-            StoredRun(self.folder),
-            record.totals.seconds,
-            time.monotonic(),
-        )
-        job.variables.update(from_wire(record.wired_variables))
-        job.report, job.log = self._report, lambda message: journal.log(job.scope.redact(message))
-        job.alerts.log = job.log
-        job.handover = job.setup.settings.handover or Handover.within(self.folder)
-        job.taken = Handover.within(self.folder / "taken")
+        self.stored, self.begun = StoredRun(self.folder), time.monotonic()
+        self.earlier_seconds = record.totals.seconds
+        self.variables = job.scope.params
+        self.variables.update(from_wire(record.wired_variables))
+        self.handover = job.setup.settings.handover or Handover.within(self.folder)
+        job.alerts.log = self._log
 
     def run(self) -> JobResult:
         pending, faults = self.record.pending, self.record.faults
         self.record.status, self.record.result = "running", None
         stopped = False
         try:
-            while pending and self._visit(self.job.job.items[pending[-1]]):
+            while pending and self._advance(self.job.document.entries[pending[-1]]):
                 pass
         except (Stopped, KeyboardInterrupt):
             stopped = True
@@ -139,79 +145,101 @@ class _JobRun:
         result.warnings += self.job.alerts.ended(self.folder)
         return result
 
-    def _visit(self, item: Item) -> bool:
-        """Whether the job goes on. If not, it stays at this entry, which is where a resumed run begins."""
-        record, kind = self.record, entry_class(item.name)
-        done, answered = self._attempt(item) if item.paths.enabled else (Done(), True)
+    def _advance(self, item: WrittenEntry) -> bool:
+        """Run an entry and follow its path. False if it has none: the job ends, and resumes from here."""
+        record, kind = self.record, item.kind
+        done, answered = self._run_entry(item) if item.wiring.enabled else (EntryOutcome(), True)
         success = done.status == "complete"
-        has_path = item.paths.on_failure is not None and kind.effect != "end"
+        has_path = item.wiring.on_failure is not None and not kind.failure_ends_job
         record.faults.pop(item.id, None)
         if not success and not (kind.is_condition and answered and has_path):
             record.faults[item.id] = done.status, done.message
         if not (success or has_path):
             return False
-        if kind.effect == "forgive" and item.paths.enabled:
+        if kind.clears_failures and item.wiring.enabled:
             record.faults.clear()
-        record.pending[-1:] = reversed(item.next(success=success))
+        record.pending[-1:] = reversed(item.next_ids(success=success))
         record.round, record.child = 0, new_id()
         return True
 
-    def _attempt(self, item: Item) -> tuple[Done, bool]:
+    def _run_entry(self, item: WrittenEntry) -> tuple[EntryOutcome, bool]:
         """What came of the entry, and whether it ran without an error."""
-        job, done, answered = self.job, Done(), True
-        job.keep_rows = job.job.wants_rows(item.id)
+        done, answered = EntryOutcome(), True
+        keep_rows = self.job.document.reads_rows_of(item.id)
         try:
             for _ in self._rounds(item):
-                done = self._once(item)
+                done = self._run_round(item, keep_rows)
                 if done.status != "complete":
                     break
-            if job.keep_rows:
+            if keep_rows:
                 with self._rows_file(item.id).open("w", encoding="utf-8") as file:
                     file.writelines(dump_json(row) + "\n" for row in done.rows())
         except (WindrowError, OSError) as error:
-            done, answered = Done("failed", job.scope.redact(str(error))), False
-            self._note(item, done, 0.0)
-        result = done.result
+            done, answered = EntryOutcome("failed", self.job.scope.redact(str(error))), False
+            self._record_outcome(item, done, 0.0)
         facts = {"status": done.status, "error": "" if done.status == "complete" else done.message}
-        facts |= {name: str(getattr(result, name, 0)) for name in ("pages", "rows", "failed")}
-        facts |= {"rows_file": str(self._rows_file(item.id))} if job.keep_rows else {}
-        job.variables.update({f"{item.id}.{name}": value for name, value in facts.items()})
+        facts |= {name: str(amount) for name, amount in _counts(done.result).items()}
+        facts |= {"rows_file": str(self._rows_file(item.id))} if keep_rows else {}
+        self.variables.update({f"{item.id}.{name}": value for name, value in facts.items()})
         return done, answered
 
-    def _rounds(self, item: Item) -> Iterator[None]:
-        if item.paths.for_each is None:
+    def _rounds(self, item: WrittenEntry) -> Iterator[None]:
+        """Yields once, or once for each row of `for_each` that is not done, with its columns as variables."""
+        if item.wiring.for_each is None:
             yield
             return
-        path = self._rows_file(item.paths.for_each)
+        path = self._rows_file(item.wiring.for_each)
         if not path.exists():
-            id = item.paths.for_each
+            id = item.wiring.for_each
             raise WindrowError(tr(f'"{id}" has given no rows yet.', f"“{id}”还没有给出任何行。"))
         with path.open(encoding="utf-8") as file:
             for number, line in enumerate(file):
                 if number >= self.record.round:
                     row = json.loads(line, parse_float=str)
-                    self.job.variables.update({name: as_variable(value) for name, value in row.items()})
+                    self.variables.update({name: as_variable(value) for name, value in row.items()})
                     yield
                     self.record.round, self.record.child = number + 1, new_id()
 
-    def _once(self, item: Item) -> Done:
+    def _run_round(self, item: WrittenEntry, keep_rows: bool) -> EntryOutcome:
         job, begun = self.job, time.monotonic()
         stop_files = (*self.launch.stop_files, self.stored.stop_file)
-        job.launch = Launch(self.record.child, f"job {self.journal.info.id}", stop_files)
-        job.written = item.written
+        context = JobContext(
+            folder=job.document.folder,
+            scope=job.scope,
+            written=item.options,
+            handover=self.handover,
+            loop_rows=Handover.within(self.folder / "taken"),
+            alerts=job.alerts,
+            launch=Launch(self.record.child, f"job {self.journal.info.id}", stop_files),
+            report=self._report,
+            start_file=partial(self._run_called, keep_rows),
+        )
         self._save()
-        job.sleep(0)
-        shared = job.handover.variables()
-        done = item.entry(job.scope).run(job)
-        job.variables.update(job.handover.variables().items() - shared.items())
+        context.sleep(0)  # a stop takes effect before the entry begins
+        shared = self.handover.variables()
+        done = item.validated(job.scope).run(context)
+        self.variables.update(self.handover.variables().items() - shared.items())
         if done.status == "interrupted":
             raise Stopped
         done.message = job.scope.redact(done.message)
-        job.variables.update(done.variables)
-        self._note(item, done, time.monotonic() - begun)
+        self.variables.update(done.variables)
+        self._record_outcome(item, done, time.monotonic() - begun)
         return done
 
-    def _note(self, item: Item, done: Done, seconds: float) -> None:
+    def _run_called(
+        self, job_wants_rows: bool, path: Path, params: Mapping[str, str], launch: Launch, keep_rows: bool
+    ) -> Result:
+        """Run a file for an entry. Besides `params`, it gets those of the variables that it declares."""
+        setup, variables = self.job.setup, self.variables
+        source = setup.load_called(path, variables | dict(params))
+        given = {name: variables[name] for name in declared_params(source) if name in variables}
+        handover = replace(self.handover, inherited=variables)
+        settings = replace(setup.settings, keep_rows=job_wants_rows or keep_rows or None, handover=handover)
+        setup = replace(setup, settings=settings)
+        return run_file(source, {**given, **params}, setup, resume=True, progress=self._report, launch=launch)
+
+    def _record_outcome(self, item: WrittenEntry, done: EntryOutcome, seconds: float) -> None:
+        """Add a round to the job's list of entries, its totals and its log."""
         result = done.result
         entry = EntryRun(item.id, done.status, seconds, done.message)
         record, totals = self.record, self.record.totals
@@ -229,7 +257,10 @@ class _JobRun:
                 record.deliveries = [*record.deliveries, *placed][-_LISTED_ENTRIES:]
         record.entries = [*record.entries, entry][-_LISTED_ENTRIES:]
         own = f" ({entry.run})" if entry.run else ""
-        self.job.log(f"{item.id}{own}: {STATES[done.status]}" + (done.message and f": {done.message}"))
+        self._log(f"{item.id}{own}: {STATES[done.status]}" + (done.message and f": {done.message}"))
+
+    def _log(self, message: str) -> None:
+        self.journal.log(self.job.scope.redact(message))
 
     def _rows_file(self, id: str) -> Path:
         (self.folder / SCRATCH_FOLDER).mkdir(exist_ok=True)
@@ -251,8 +282,8 @@ class _JobRun:
             self.progress(progress)
 
     def _save(self) -> None:
-        self.record.totals.seconds = self.earlier + time.monotonic() - self.begun
-        self.record.wired_variables = to_wire(self.job.variables)
+        self.record.totals.seconds = self.earlier_seconds + time.monotonic() - self.begun
+        self.record.wired_variables = to_wire(self.variables)
         self.ledger.put_record(self.record)
         self.ledger.commit()
 
@@ -270,5 +301,5 @@ class _JobRun:
             kept_bytes=0,
             entries=self.record.entries,
             resumable=bool(self.record.pending),
-            variables={name: masked(value) for name, value in self.job.variables.items()},
+            variables={name: masked(value) for name, value in self.variables.items()},
         )

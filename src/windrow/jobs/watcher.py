@@ -17,8 +17,8 @@ _PATIENCE_SECONDS = 10.0
 
 
 @contextmanager
-def watched(run: Path, alerts: "Alerts") -> Iterator[None]:
-    """If the block does not come to its end, the run is reported as interrupted."""
+def alert_if_killed(run: Path, alerts: "Alerts") -> Iterator[None]:
+    """If this process dies inside the block, another one sends the run's "interrupted" alert."""
     from windrow.language import language
     from windrow.scheduling.queue import DETACHED
 
@@ -45,7 +45,7 @@ def watched(run: Path, alerts: "Alerts") -> Iterator[None]:
 
 
 def _watch() -> None:
-    """The pipe ends when the job's process does. Until then nothing heavy is imported."""
+    """Wait for the job's process to die, which closes the pipe, then alert. The imports wait too."""
     run, name, recipients = json.loads(sys.stdin.buffer.read())
     from windrow.engine.history.summary import Journal, read_summary
     from windrow.scheduling.alerts import Alerts, Recipient

@@ -34,4 +34,4 @@ def as_length(total: float) -> str:
     return f"{total / _UNITS[unit]:g}{unit}"
 
 
-Seconds = Annotated[float, BeforeValidator(seconds)]
+Seconds = Annotated[float, BeforeValidator(seconds, json_schema_input_type=str)]

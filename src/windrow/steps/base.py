@@ -19,7 +19,7 @@ The engine never asks a step's name. It asks the methods of `Step`, whose defaul
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import polars as pl
 from pydantic import BaseModel, model_validator
@@ -32,6 +32,7 @@ from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site, Write
 from windrow.tables.frames import CAUSE, Schema, as_text, col
 
 Rows = Sequence[Mapping[str, Any]]
+AnyExample = TypeVar("AnyExample", covariant=True)
 # What a sink does to its target, from which follows what a retry or a replay may give it.
 Effect = Literal[
     "append",  # it would store a row twice, so it gets only those that it has not had
@@ -54,20 +55,26 @@ class Example:
 
 
 @dataclass(frozen=True)
-class About:
+class About(Generic[AnyExample]):
     label: Text
     help: Text
-    example: Example
+    example: AnyExample
     main: str | None = None  # the option that may stand alone, as in `write_file: x.csv`
     for_imports: bool = False  # it exists for Hawk and Kettle imports, so is left out of lists of steps
 
 
-class Step(Options):
-    about: ClassVar[About]
+class Declared(Options):
+    """A kind of step or of job entry: options, and a description of the whole."""
+
+    about: ClassVar[About[Any]]
+    # The option that names a flow or job to run, which the studio looks into before it asks for approval.
+    flow_option: ClassVar[str | None] = None
+
+
+class Step(Declared):
+    about: ClassVar[About[Example]]
     # The options that hold web addresses. Their sites count as named, and their secrets stay out of rows.
     address_options: ClassVar[tuple[str, ...]] = ()
-    # The option that names another flow's file, which the studio then looks into before it asks for approval.
-    flow_option: ClassVar[str | None] = None
     # True for a `RequestStep` and a `PageStep`. Flows without them need not import those classes to ask.
     makes_requests: ClassVar[bool] = False
     reads_pages: ClassVar[bool] = False

@@ -7,11 +7,14 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from windrow.errors import FlowError, Problem
 from windrow.flow import plugins
 from windrow.language import Text, tr
-from windrow.steps.base import About, Step
+from windrow.steps.base import About, Declared, Step
+
+Kind = TypeVar("Kind", bound=Declared)
 
 GROUPS = {
     "sources": Text("Sources", "数据来源"),
@@ -62,7 +65,7 @@ def step_groups() -> Mapping[str, str]:
 def step_class(name: str) -> type[Step]:
     """The step that flows call by this name. Raises FlowError for a plugin that cannot be used."""
     if name in built_in():
-        (declared,) = _declared(importlib.import_module(f"windrow.steps.{built_in()[name]}.{name}"))
+        (declared,) = declared_in(importlib.import_module(f"windrow.steps.{built_in()[name]}.{name}"), Step)
         return declared
     found = plugin_step(name)
     if found is None:
@@ -74,7 +77,7 @@ def step_class(name: str) -> type[Step]:
 def plugin_step(name: str) -> type[Step] | None:
     """The step that a plugin declares, if any. Raises FlowError if the plugin is faulty."""
     plugin = plugins.find(name)
-    found = _declared(plugin.load())
+    found = declared_in(plugin.load(), Step)
     try:
         if found and name in built_in():
             raise ValueError(tr("a built-in step has this name", "已有同名的内置步骤"))
@@ -99,9 +102,10 @@ def _require_sound(step: type[Step]) -> None:
     about.example.step.strip()
 
 
-def _declared(module: ModuleType) -> list[type[Step]]:
+def declared_in(module: ModuleType, base: type[Kind]) -> list[type[Kind]]:
+    """The module's own subclasses of `base` that have an `about`."""
     return [
         found
         for _, found in inspect.getmembers(module, inspect.isclass)
-        if issubclass(found, Step) and found.__module__ == module.__name__ and "about" in vars(found)
+        if issubclass(found, base) and found.__module__ == module.__name__ and "about" in vars(found)
     ]

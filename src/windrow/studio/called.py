@@ -44,8 +44,8 @@ class Called:
         with suppress(FlowError):
             named: list[tuple[dict[str, Any], str]]
             if self.flow.is_job:
-                items = Job(self.flow).items.values()
-                named = [(each.written, "file") for each in items if each.name in ("flow", "job")]
+                entries = Job(self.flow).entries.values()
+                named = [(each.options, each.kind.flow_option) for each in entries if each.kind.flow_option]
             else:
                 steps = outline(self.flow.text)
                 named = [

@@ -1,4 +1,4 @@
-"""The steps as the palette and the forms need them, from their declarations and in the reader's language."""
+"""Steps and job entries as the palette and the forms need them, in the reader's language."""
 
 from functools import lru_cache
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from windrow.engine.graph.entries import Wiring
+from windrow.jobs.registry import EntryWiring, entry_class, entry_names
 from windrow.language import Language, tr
 from windrow.steps.base import Rows, Sink, Source, Step
 from windrow.steps.registry import GROUPS, step_class, step_groups
@@ -34,6 +35,16 @@ class StepKind(Model):
     main: str | None
     options: Schema
     example: Example
+    for_imports: bool  # not offered, but shown where a flow has it
+
+
+class EntryKind(Model):
+    name: str
+    label: str
+    help: str
+    options: Schema
+    example: str  # a YAML list of entries
+    for_imports: bool
 
 
 class Catalog(Model):
@@ -41,6 +52,8 @@ class Catalog(Model):
     steps: list[StepKind]
     wiring: Schema
     http: Schema
+    entries: list[EntryKind]
+    entry_wiring: Schema
 
 
 def catalog(reader: Language) -> Catalog:
@@ -55,6 +68,8 @@ def _catalog(reader: Language, steps: tuple[type[Step], ...]) -> Catalog:
         steps=[_kind(name, group) for name, group in step_groups().items()],
         wiring=_schema(Wiring),
         http=_schema(Http),
+        entries=[_entry_kind(name) for name in entry_names()],
+        entry_wiring=_schema(EntryWiring),
     )
 
 
@@ -81,6 +96,20 @@ def _kind(name: str, group: str) -> StepKind:
             before=None if example.before is None else _cells(example.before),
             after=_cells(example.after),
         ),
+        for_imports=about.for_imports,
+    )
+
+
+def _entry_kind(name: str) -> EntryKind:
+    declared = entry_class(name)
+    about = declared.about
+    return EntryKind(
+        name=name,
+        label=str(about.label),
+        help=str(about.help),
+        options=_schema(declared),
+        example=about.example.entries,
+        for_imports=about.for_imports,
     )
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from windrow.engine.graph.entries import Place, split_entry
+from windrow.engine.graph.entries import Place, assign_ids, split_entry
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.values import typed
@@ -38,11 +37,8 @@ def top_of(text: str) -> Map:
 def outline(text: str) -> list[StepOutline]:
     """Shared as well. Raises FlowError if the text is not a flow at all."""
     steps = list(_entries(top_of(text).get("steps") or Items()))
-    taken = {step.id for step in steps}
-    for step in (step for step in steps if not step.id):
-        names = (f"{step.name or '?'}_{number}".removesuffix("_1") for number in count(1))
-        step.id = next(name for name in names if name not in taken)
-        taken.add(step.id)
+    for step, id in zip(steps, assign_ids([(step.name or "?", step.id) for step in steps]), strict=True):
+        step.id = id
     return steps
 
 

@@ -1,13 +1,11 @@
 """A flow as a graph of steps, with its parameters filled in and its sub-flows inlined."""
 
-import itertools
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from windrow.engine.graph.entries import Place, Wiring, expand, split_entry, validate
+from windrow.engine.graph.entries import Place, Wiring, assign_ids, expand, split_entry, validate
 from windrow.errors import FlowError, Problem, WindrowError, did_you_mean
 from windrow.flow import plugins
 from windrow.flow.document import Flow
@@ -199,11 +197,8 @@ class _Builder:
                 )
             except FlowError as error:
                 self.problems += error.problems
-        named, taken = {wiring.id for _, _, wiring, _ in read}, set()
-        numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
-        for name, options, settings, place in read:
-            numbered = (f"{name}_{number}" if number > 1 else name for number in numbers[name])
-            id = settings.id or next(id for id in numbered if id not in named and id not in taken)
+        ids, taken = assign_ids([(name, wiring.id) for name, _, wiring, _ in read]), set()
+        for id, (name, options, settings, place) in zip(ids, read, strict=True):
             if id in taken:
                 self.problems.append(
                     place.problem(tr(f'The id "{id}" is taken.', f"标识“{id}”已被使用。"), "id")

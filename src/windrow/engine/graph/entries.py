@@ -1,6 +1,9 @@
-"""One entry of a flow's `steps`, read into a step and the settings that every step takes."""
+"""Reads an item of a flow's `steps` or a job's `entries`: its kind, its options and its wiring."""
 
+import itertools
 import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -12,7 +15,7 @@ from windrow.flow.params import Variables
 from windrow.flow.values import map_texts
 from windrow.flow.yaml_tree import Map, line_at
 from windrow.language import Text, tr
-from windrow.steps.base import Step
+from windrow.steps.base import Declared
 from windrow.steps.options import OneOrMore, Options, option
 from windrow.steps.registry import step_class, step_groups
 
@@ -62,6 +65,30 @@ def option_names(model: type[BaseModel]) -> list[str]:
 WIRING = option_names(Wiring)
 
 
+@dataclass(frozen=True)
+class Vocabulary:
+    """The kinds of item that a list may hold: steps in a flow, entries in a job."""
+
+    names: Callable[[], Collection[str]]
+    declaration: Callable[[str], type[Declared]]
+    wiring: type[Options]  # the options that every kind takes
+    malformed: Text
+    unknown: Text  # with {} for the name
+
+    def no_such(self, name: str) -> str:
+        """The message for a name that is none of these."""
+        return str(self.unknown).format(name) + did_you_mean(name, self.names())
+
+
+STEPS = Vocabulary(
+    step_groups,
+    step_class,
+    Wiring,
+    malformed=Text('A step is written "- name: options".', "步骤的写法是“- 步骤名: 选项”。"),
+    unknown=Text('There is no step "{}".', "没有名为“{}”的步骤。"),
+)
+
+
 @dataclass
 class Place:
     """Where something stands in a flow file."""
@@ -75,13 +102,14 @@ class Place:
         return Problem(message, self.file, line_at(self.tree, path, self.line), self.step)
 
 
-def split_entry(entry: Any, place: Place) -> tuple[str, Map, Map]:
-    """The step's name, its own options and its wiring, which stands beside the name or among the options."""
-    names = [key for key in entry if key not in WIRING] if isinstance(entry, Map) else []
+def split_entry(entry: Any, place: Place, vocabulary: Vocabulary = STEPS) -> tuple[str, Map, Map]:
+    """The kind's name, its own options and its wiring, which stands beside the name or among the options."""
+    shared = option_names(vocabulary.wiring)
+    names = [key for key in entry if key not in shared] if isinstance(entry, Map) else []
     if isinstance(entry, str):
         names, entry = [str(entry)], Map()
     if len(names) != 1:
-        message = tr('A step is written "- name: options".', "步骤的写法是“- 步骤名: 选项”。")
+        message = str(vocabulary.malformed)
         if names:
             listed = ", ".join(names)
             message += tr(
@@ -90,34 +118,46 @@ def split_entry(entry: Any, place: Place) -> tuple[str, Map, Map]:
             )
         raise FlowError(place.problem(message))
     name = names[0]
-    if name not in step_groups():
-        message = tr(f'There is no step "{name}".', f"没有名为“{name}”的步骤。")
-        raise FlowError(place.problem(message + did_you_mean(name, step_groups())))
-    declared, given = step_class(name), entry.get(name)
+    if name not in vocabulary.names():
+        raise FlowError(place.problem(vocabulary.no_such(name)))
+    declared, given = vocabulary.declaration(name), entry.get(name)
     options, wiring = Map(), Map()
     main = declared.about.main
     if main and given is not None and _stands_alone(declared, main, given):
         options[main], options.lines[main] = given, entry.lines[name]
     elif isinstance(given, Map):
         for key in given:
-            part = wiring if key in WIRING else options
+            part = wiring if key in shared else options
             part[key], part.lines[key] = given[key], given.lines[key]
     elif given is not None:
         listed = ", ".join(option_names(declared))
+        message = tr(f"{name} takes named options: {listed}.", f"{name} 须写明选项名：{listed}。")
         raise FlowError(
-            place.problem(tr(f"{name} takes named options: {listed}.", f"{name} 须写明选项名：{listed}。"))
+            place.problem(message if listed else tr(f"{name} has no options.", f"{name} 没有选项。"))
         )
     for key in (key for key in entry if key != name):
         wiring[key], wiring.lines[key] = entry[key], entry.lines[key]
     return name, options, wiring
 
 
-def _stands_alone(declared: type[Step], main: str, given: Any) -> bool:
+def _stands_alone(declared: type[Declared], main: str, given: Any) -> bool:
     if not isinstance(given, Map):
         return True
     field = next(field for name, field in declared.model_fields.items() if (field.alias or name) == main)
     kinds = (field.annotation, *get_args(field.annotation))
     return any(get_origin(kind) is dict for kind in kinds) and not isinstance(given.get(main), Map)
+
+
+def assign_ids(items: Sequence[tuple[str, str | None]]) -> list[str]:
+    """For pairs of a kind and the id that is written, if any: that id, or else fetch, fetch_2 and so on."""
+    taken = {id for _, id in items}
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+    ids = []
+    for name, id in items:
+        numbered = (f"{name}_{number}" if number > 1 else name for number in numbers[name])
+        ids.append(id or next(free for free in numbered if free not in taken))
+        taken.add(ids[-1])
+    return ids
 
 
 def expand(tree: Map, variables: Variables, place: Place) -> dict[str, Any]:
@@ -130,7 +170,10 @@ def expand(tree: Map, variables: Variables, place: Place) -> dict[str, Any]:
     return expanded
 
 
-def validate(model: type[Model], options: dict[str, Any], place: Place) -> Model:
+def validate(
+    model: type[Model], options: dict[str, Any], place: Place, wiring: type[Options] = Wiring
+) -> Model:
+    """Raises FlowError, in plain words and with lines. A misspelt option may be one of `wiring`."""
     try:
         return model.model_validate(options)
     except OptionError as error:
@@ -144,7 +187,7 @@ def validate(model: type[Model], options: dict[str, Any], place: Place) -> Model
         unknown = [detail for detail in details if detail["type"] == "extra_forbidden"]
         for detail in unknown or details:
             path = _written_path(options, detail)
-            problems.setdefault(path, place.problem(_explain(model, detail, path), *path))
+            problems.setdefault(path, place.problem(_explain(model, wiring, detail, path), *path))
         raise FlowError(*problems.values()) from None
 
 
@@ -182,11 +225,13 @@ _EXPECTED = {
 }
 
 
-def _explain(model: type[BaseModel], detail: ErrorDetails, path: tuple[str | int, ...]) -> str:
+def _explain(
+    model: type[BaseModel], wiring: type[Options], detail: ErrorDetails, path: tuple[str | int, ...]
+) -> str:
     kind, given, context = detail["type"], detail["input"], detail.get("ctx", {})
     name = ".".join(key for key in path if isinstance(key, str))
     if kind == "extra_forbidden":
-        known = [*option_names(model), *WIRING] if len(path) == 1 else _nested_names(model)
+        known = [*option_names(model), *option_names(wiring)] if len(path) == 1 else _nested_names(model)
         message = tr(f'There is no option "{name}".', f"没有“{name}”这个选项。")
         if given is None and not re.search("[:：]", name):  # as in fetch: {link}
             return message + tr(

@@ -4,15 +4,13 @@ import re
 from pathlib import Path
 
 from windrow.errors import WindrowError
-from windrow.jobs.context import Surroundings
+from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry
 from windrow.language import tr
 from windrow.steps.options import option
 
 
 class OnFiles(Entry):
-    main = "path"
-
     path: str = option("A file or a folder.", "路径", "文件或文件夹。", pattern=r"\S")
     matches: str | None = option(
         "In a folder, take only the files whose whole name fits this regular expression.",
@@ -24,8 +22,8 @@ class OnFiles(Entry):
         "Take files in subfolders too.", "包括子文件夹", "也取子文件夹中的文件。", default=False
     )
 
-    def files(self, job: Surroundings) -> list[Path]:
-        """The file, or the folder's files."""
+    def files(self, job: JobContext) -> list[Path]:
+        """The file at `path`, or those files in that folder that `matches` and `subfolders` choose."""
         path = job.path(self.path)
         if not path.is_dir():
             return [path] if path.exists() else []
@@ -37,5 +35,5 @@ class OnFiles(Entry):
         except re.error as error:
             raise WindrowError(tr(f"The pattern is wrong: {error}", f"正则表达式有误：{error}")) from None
 
-    def missing(self, job: Surroundings) -> str:
+    def missing_message(self, job: JobContext) -> str:
         return tr(f"{job.path(self.path)} does not exist.", f"{job.path(self.path)} 不存在。")

@@ -4,26 +4,17 @@ from typing import Any, Literal
 
 from windrow.engine.history.result import Result
 from windrow.engine.history.summary import read_summary
-from windrow.errors import Problem, WindrowError, did_you_mean
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry, Kept
+from windrow.errors import WindrowError, did_you_mean
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome
+from windrow.jobs.variables import ROW_NUMBER, VariableText, as_variable
 from windrow.language import tr
 from windrow.steps.options import OneOrMore, option
-from windrow.tables.frames import dump_json
-
-ROW_NUMBER = "row.#"
 
 
-def as_variable(value: Any) -> str:
-    if isinstance(value, dict | list | bool):
-        return dump_json(value)
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
-
-
-def done_with(result: Result, sets: list[str] | None = None) -> Done:
-    done = Done(result.status, " ".join(result.problems), result=result)
+def outcome_of(result: Result, sets: list[str] | None = None) -> EntryOutcome:
+    """A run as an entry's outcome, with the columns `sets` of its first row as variables."""
+    done = EntryOutcome(result.status, " ".join(result.problems), result=result)
     if result.status not in ("complete", "incomplete"):
         return done
     done.rows = result.iter_dicts
@@ -38,10 +29,10 @@ def done_with(result: Result, sets: list[str] | None = None) -> Done:
 
 
 class RunsFile(Entry):
-    main = "file"
+    flow_option = "file"
 
     file: str = option("The file, relative to this job.", "文件", "文件路径，相对于本作业。")
-    params: dict[str, Kept] = option(
+    params: dict[str, VariableText] = option(
         "Its parameters. Any others that it declares get the job's variables of the same names.",
         "参数",
         "传给它的参数。它声明的其他参数取作业中同名变量的值。",
@@ -59,25 +50,22 @@ class RunsFile(Entry):
         "即使有些行失败也算作成功。",
         default=False,
     )
-
     rows: Literal["all", "none", "each"] = option(
         "Which of the rows that were handed over it gets. each is the one that for_each is at.",
         "传入的行",
         "把传递来的哪些行交给它。each 表示 for_each 当前的那一行。",
         default="all",
+        for_imports=True,
     )
 
-    def problems(self, job: Surroundings) -> list[Problem]:
-        return job.check_file(self.file)
-
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         if self.rows != "all":
             number = int(job.variables.get(ROW_NUMBER, 0))
             job.handover.put_rows(
-                [job.taken.rows().collect().slice(number, 1)] if self.rows == "each" else []
+                [job.loop_rows.rows().collect().slice(number, 1)] if self.rows == "each" else []
             )
-        result = job.run_file(self.file, self.params)
-        done, info = done_with(result, self.sets), read_summary(result.folder)
+        result = job.run_file(self.file, self.params, keep_rows=bool(self.sets))
+        done, info = outcome_of(result, self.sets), read_summary(result.folder)
         if done.status == "incomplete" and (self.allow_incomplete or (info and info.accepted)):
             done.status = "complete"
         return done

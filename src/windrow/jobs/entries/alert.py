@@ -1,12 +1,17 @@
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
+from windrow.steps.base import About
 from windrow.steps.options import OneOrMore, option
 
 
 class Alert(Entry):
-    help = Text("Sends a message.", "发送一条消息。")
-    main = "text"
+    about = About(
+        label=Text("Send a message", "发送消息"),
+        help=Text("Sends a message.", "发送一条消息。"),
+        main="text",
+        example=JobExample("- alert: {text: The prices are in., to: '${bot}'}"),
+    )
 
     text: str = option("The message.", "内容", "消息的内容。")
     title: str = option("By default, the job's name.", "标题", "默认是作业的名称。", default="")
@@ -17,6 +22,6 @@ class Alert(Entry):
         default=None,
     )
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         faults = job.alert(self.to, self.title, self.text)
-        return Done.check(not faults, " ".join(faults))
+        return EntryOutcome.success_if(not faults, " ".join(faults))

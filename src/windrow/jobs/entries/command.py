@@ -8,9 +8,10 @@ from typing import Self
 
 from pydantic import model_validator
 
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
+from windrow.steps.base import About
 from windrow.steps.options import option
 
 _POLL_SECONDS = 0.1
@@ -20,10 +21,14 @@ _CMD_CODE = re.compile(r'[&|<>^%"\r\n]')
 
 
 class Command(Entry):
-    help = Text(
-        "Runs a program or a shell script, with your permissions.", "以您的权限运行程序或 shell 脚本。"
+    about = About(
+        label=Text("Run a program", "运行程序"),
+        help=Text(
+            "Runs a program or a shell script, with your permissions.", "以您的权限运行程序或 shell 脚本。"
+        ),
+        main="program",
+        example=JobExample("- command: {script: echo hello}", messages=["hello"]),
     )
-    main = "program"
 
     program: str | None = option("The program's file.", "程序", "程序的文件。", default=None)
     script: str | None = option(
@@ -40,6 +45,7 @@ class Command(Entry):
         "以行作为参数",
         "另把 handed_rows 给出的当前行的各列作为参数传入。",
         default=False,
+        for_imports=True,
     )
     folder: str = option("Where it runs.", "工作文件夹", "运行时所在的文件夹。", default=".")
 
@@ -49,7 +55,7 @@ class Command(Entry):
             raise ValueError(tr('Give either "program" or "script".', "“program”和“script”须填且只填一个。"))
         return self
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         with tempfile.TemporaryDirectory() as scratch, Path(scratch, "output").open("w+b") as output:
             command = [str(job.path(self.program or ""))]
             if self.script is not None:
@@ -61,7 +67,7 @@ class Command(Entry):
             )
             given = list(map(str, cells if self.row_arguments else ()))
             if command[0].lower().endswith((".bat", ".cmd")) and any(map(_CMD_CODE.search, given)):
-                return Done(
+                return EntryOutcome(
                     "failed",
                     tr(
                         'A cell holds one of & | < > ^ % " or a line break, which cmd would run as code.',
@@ -84,7 +90,7 @@ class Command(Entry):
             said = " ".join(output.read().decode(_CONSOLE, "replace").split())
         status = process.returncode
         return (
-            Done("failed", tr(f"Exit status {status}. ", f"退出状态 {status}。") + said)
+            EntryOutcome("failed", tr(f"Exit status {status}. ", f"退出状态 {status}。") + said)
             if status
-            else Done(message=said)
+            else EntryOutcome(message=said)
         )

@@ -1,13 +1,23 @@
-from windrow.jobs.context import Surroundings
+from windrow.jobs.context import JobContext
 from windrow.jobs.entries._files import OnFiles
-from windrow.jobs.entry import Done
+from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text
+from windrow.steps.base import About
 from windrow.steps.options import option
 from windrow.tables.files.moving import Existing, transfer
 
 
 class Copy(OnFiles):
-    help = Text("Copies or moves a file, or a folder's files.", "复制或移动文件，或文件夹中的文件。")
+    about = About(
+        label=Text("Copy or move files", "复制或移动文件"),
+        help=Text("Copies or moves a file, or a folder's files.", "复制或移动文件，或文件夹中的文件。"),
+        main="path",
+        example=JobExample(
+            "- copy: {path: inbox, matches: '.*[.]csv', to: done, move: true}",
+            files={"inbox/a.csv": "1", "inbox/b.txt": "2"},
+            files_after={"done/a.csv": "1", "inbox/a.csv": None, "inbox/b.txt": "2"},
+        ),
+    )
 
     to: str = option("The folder that they go to.", "目标", "目标文件夹。", pattern=r"\S")
     to_file: bool = option(
@@ -21,10 +31,10 @@ class Copy(OnFiles):
         default="fail",
     )
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         source, target = job.path(self.path), job.path(self.to)
         if not source.exists():
-            return Done("failed", self.missing(job))
+            return EntryOutcome("failed", self.missing_message(job))
         base = source if source.is_dir() else source.parent
         for file in self.files(job):
             transfer(
@@ -33,4 +43,4 @@ class Copy(OnFiles):
                 self.existing,
                 move=self.move,
             )
-        return Done()
+        return EntryOutcome()

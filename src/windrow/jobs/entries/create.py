@@ -1,15 +1,20 @@
 from typing import Literal
 
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
+from windrow.steps.base import About
 from windrow.steps.options import option
 from windrow.steps.sources._files import Encoding
 
 
 class Create(Entry):
-    help = Text("Makes a folder, or a file with some text.", "创建文件夹，或创建含指定文字的文件。")
-    main = "path"
+    about = About(
+        label=Text("Create a folder or file", "创建文件夹或文件"),
+        help=Text("Makes a folder, or a file with some text.", "创建文件夹，或创建含指定文字的文件。"),
+        main="path",
+        example=JobExample("- create: {path: out/ready.txt, text: ok}", files_after={"out/ready.txt": "ok"}),
+    )
 
     path: str = option("What to make.", "路径", "要创建的文件夹或文件。", pattern=r"\S")
     text: str | None = option(
@@ -23,13 +28,15 @@ class Create(Entry):
         "What to do if it exists.", "已存在时", "已存在时：失败、保留、覆盖或追加。", default="keep"
     )
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         path = job.path(self.path)
         if path.exists() and self.existing in ("fail", "keep"):
-            return Done.check(self.existing == "keep", tr(f"{path} exists already.", f"{path} 已存在。"))
+            return EntryOutcome.success_if(
+                self.existing == "keep", tr(f"{path} exists already.", f"{path} 已存在。")
+            )
         (path if self.text is None else path.parent).mkdir(parents=True, exist_ok=True)
         if self.text is not None:
             data = self.text.encode(self.encoding)
             with path.open("ab" if self.existing == "append" else "wb") as file:
                 file.write(data)
-        return Done()
+        return EntryOutcome()

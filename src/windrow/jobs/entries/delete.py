@@ -2,17 +2,28 @@ import shutil
 from pathlib import Path
 
 from windrow.errors import WindrowError
-from windrow.jobs.context import Surroundings
+from windrow.jobs.context import JobContext
 from windrow.jobs.entries._files import OnFiles
-from windrow.jobs.entry import Done
+from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
+from windrow.steps.base import About
 from windrow.steps.options import option
 from windrow.tables.files.moving import delete
 
 
 class Delete(OnFiles):
-    help = Text(
-        "Deletes a file, files in a folder, or a whole folder.", "删除文件、文件夹中的文件，或整个文件夹。"
+    about = About(
+        label=Text("Delete files", "删除文件"),
+        help=Text(
+            "Deletes a file, files in a folder, or a whole folder.",
+            "删除文件、文件夹中的文件，或整个文件夹。",
+        ),
+        main="path",
+        example=JobExample(
+            "- delete: {path: out, matches: '.*[.]tmp'}",
+            files={"out/a.tmp": "1", "out/b.csv": "2"},
+            files_after={"out/a.tmp": None, "out/b.csv": "2"},
+        ),
     )
 
     folder: bool = option(
@@ -20,10 +31,10 @@ class Delete(OnFiles):
     )
     required: bool = option("Fail if it does not exist.", "必须存在", "不存在则失败。", default=False)
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         path = job.path(self.path)
         if not path.exists():
-            return Done.check(not self.required, self.missing(job))
+            return EntryOutcome.success_if(not self.required, self.missing_message(job))
         # An empty variable turns "${folder}/" into the root, and "./${name}" into the job's own folder.
         kept = (job.path(".").resolve(), job.workspace.folder, Path.home())
         if path.is_dir() and not self.matches and any(each.is_relative_to(path.resolve()) for each in kept):
@@ -44,4 +55,4 @@ class Delete(OnFiles):
             )
         for file in self.files(job):
             delete(file)
-        return Done()
+        return EntryOutcome()

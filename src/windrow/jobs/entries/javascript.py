@@ -1,7 +1,8 @@
-from windrow.errors import Problem, WindrowError
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry
+from windrow.errors import WindrowError
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
+from windrow.steps.base import About
 from windrow.steps.code.javascript import require_engine
 from windrow.steps.options import option
 from windrow.tables import frames
@@ -10,11 +11,18 @@ _TIMEOUT = 60
 
 
 class JavaScript(Entry):
-    help = Text(
-        "Succeeds if a script ends in true. It has Kettle's functions, parent_job and the handed rows.",
-        "脚本的结果为 true 则成功。可使用 Kettle 的函数、parent_job 和传递来的行。",
+    about = About(
+        label=Text("JavaScript condition", "JavaScript 条件"),
+        help=Text(
+            "Succeeds if a script ends in true. It has Kettle's functions, parent_job and the handed rows.",
+            "脚本的结果为 true 则成功。可使用 Kettle 的函数、parent_job 和传递来的行。",
+        ),
+        main="script",
+        example=JobExample(
+            "- javascript: parent_job.setVariable('n', 6 * 7); true\n- log: ${n}", messages=["42"]
+        ),
+        for_imports=True,
     )
-    main = "script"
     is_condition = True
 
     script: str = option("The code.", "脚本", "代码。")
@@ -25,14 +33,14 @@ class JavaScript(Entry):
         default=[],
     )
 
-    def problems(self, job: Surroundings) -> list[Problem]:
+    def problems(self) -> list[str]:
         try:
             require_engine()
         except WindrowError as error:
-            return [Problem(str(error))]
+            return [str(error)]
         return []
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         from windrow.steps.code._javascript import Engine
 
         failed = any(job.variables.get(f"{id}.status", "complete") != "complete" for id in self.after)
@@ -45,6 +53,8 @@ class JavaScript(Entry):
             )
         finally:
             engine.close()
-        done = Done.check(answer["result"], tr("The script did not give true.", "脚本的结果不是 true。"))
+        done = EntryOutcome.success_if(
+            answer["result"], tr("The script did not give true.", "脚本的结果不是 true。")
+        )
         done.variables = answer["shared"]
         return done

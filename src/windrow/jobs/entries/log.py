@@ -1,14 +1,19 @@
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
+from windrow.steps.base import About
 from windrow.steps.options import option
 
 
 class Log(Entry):
-    help = Text("Writes a line to the job's log.", "在作业日志中写一行。")
-    main = "text"
+    about = About(
+        label=Text("Write to the log", "写日志"),
+        help=Text("Writes a line to the job's log.", "在作业日志中写一行。"),
+        main="text",
+        example=JobExample("- log: The crawl begins.", messages=["The crawl begins."]),
+    )
 
     text: str = option("The line.", "内容", "要写入的内容。", default="")
 
-    def run(self, job: Surroundings) -> Done:
-        return Done(message=self.text)
+    def run(self, job: JobContext) -> EntryOutcome:
+        return EntryOutcome(message=self.text)

@@ -1,15 +1,25 @@
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entries._running import done_with
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entries._running import outcome_of
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
+from windrow.steps.base import About
 from windrow.steps.options import OneOrMore, database_option, option
 
 
 class Query(Entry):
-    help = Text(
-        "Reads rows from a database, for variables or for_each.", "从数据库读取行，用于变量或 for_each。"
+    about = About(
+        label=Text("Query a database", "查询数据库"),
+        help=Text(
+            "Reads rows from a database, for variables or for_each.", "从数据库读取行，用于变量或 for_each。"
+        ),
+        main="query",
+        example=JobExample(
+            "- sql: create table cities as select 'Jinan' as city union select 'Zibo'\n"
+            "- query: select city from cities order by city\n"
+            "- log: {text: '${city}', for_each: query}",
+            messages=["Jinan", "Zibo"],
+        ),
     )
-    main = "query"
 
     query: str = option("A query. ${name} is bound as a value.", "查询", "查询语句。${名称} 作为值绑定。")
     db: str | None = database_option()
@@ -24,8 +34,9 @@ class Query(Entry):
         "直接拼入 SQL",
         "把变量作为文字拼入 SQL，而不是绑定。只可用于可信的值。",
         default=False,
+        for_imports=True,
     )
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         options = {name: value for name, value in job.written.items() if name != "sets"}
-        return done_with(job.run_steps({"read_table": options}), self.sets)
+        return outcome_of(job.run_steps({"read_table": options}), self.sets)

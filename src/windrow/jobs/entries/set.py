@@ -1,21 +1,28 @@
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry, Kept
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
+from windrow.jobs.variables import VariableText
 from windrow.language import Text
+from windrow.steps.base import About
 from windrow.steps.options import option
 
 
 class Set(Entry):
-    help = Text("Sets variables.", "设置变量。")
-    main = "variables"
+    about = About(
+        label=Text("Set variables", "设置变量"),
+        help=Text("Sets variables.", "设置变量。"),
+        main="variables",
+        example=JobExample("- set: {city: Jinan}\n- log: Shops in ${city}", messages=["Shops in Jinan"]),
+    )
 
-    variables: dict[str, Kept] = option("Names and values.", "变量", "变量的名称和值。", min_length=1)
+    variables: dict[str, VariableText] = option("Names and values.", "变量", "变量的名称和值。", min_length=1)
     share: bool = option(
         "Set them for the jobs that run this one too.",
         "向上传递",
         "同时为调用本作业的各作业设置。",
         default=False,
+        for_imports=True,
     )
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         job.handover.set_variables(self.variables if self.share else {})
-        return Done(variables=self.variables)
+        return EntryOutcome(variables=self.variables)

@@ -1,15 +1,25 @@
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entries._running import done_with
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entries._running import outcome_of
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
+from windrow.steps.base import About
 from windrow.steps.options import database_option, option
 
 
 class Sql(Entry):
-    help = Text(
-        "Has a database run SQL, as the step run_sql does.", "由数据库执行 SQL，与 run_sql 步骤相同。"
+    about = About(
+        label=Text("Run SQL", "执行 SQL"),
+        help=Text(
+            "Has a database run SQL, as the step run_sql does.", "由数据库执行 SQL，与 run_sql 步骤相同。"
+        ),
+        main="sql",
+        example=JobExample(
+            "- sql: create table seen (city text); insert into seen values ('Jinan')\n"
+            "- query: {query: select count(*) as n from seen, sets: n}\n"
+            "- log: ${n}",
+            messages=["1"],
+        ),
     )
-    main = "sql"
 
     sql: str = option("Statements. ${name} is bound as a value.", "SQL", "SQL 语句。${名称} 作为值绑定。")
     db: str | None = database_option()
@@ -18,7 +28,8 @@ class Sql(Entry):
         "直接拼入 SQL",
         "把变量作为文字拼入 SQL，而不是绑定。只可用于可信的值。",
         default=False,
+        for_imports=True,
     )
 
-    def run(self, job: Surroundings) -> Done:
-        return done_with(job.run_steps({"run_sql": job.written}))
+    def run(self, job: JobContext) -> EntryOutcome:
+        return outcome_of(job.run_steps({"run_sql": job.written}))

@@ -1,11 +1,18 @@
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
+from windrow.steps.base import About
 
 
 class Succeed(Entry):
-    help = Text("The failures so far no longer count against the job.", "此前的失败不再算作作业失败。")
-    effect = "forgive"
+    about = About(
+        label=Text("Clear failures", "清除失败"),
+        help=Text("The failures so far no longer count against the job.", "此前的失败不再算作作业失败。"),
+        example=JobExample(
+            "- command: {script: exit 1, on_failure: succeed}\n- succeed", messages=["Exit status 1."]
+        ),
+    )
+    clears_failures = True
 
-    def run(self, job: Surroundings) -> Done:
-        return Done()
+    def run(self, job: JobContext) -> EntryOutcome:
+        return EntryOutcome()

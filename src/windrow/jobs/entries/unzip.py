@@ -2,27 +2,37 @@ import shutil
 import zipfile
 
 from windrow.errors import WindrowError
-from windrow.jobs.context import Surroundings
+from windrow.jobs.context import JobContext
 from windrow.jobs.entries._files import OnFiles
-from windrow.jobs.entry import Done
+from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
+from windrow.steps.base import About
 from windrow.steps.options import option
 from windrow.tables.files.moving import Existing
 from windrow.tables.files.paths import unreadable
 
 
 class Unzip(OnFiles):
-    help = Text("Unpacks a zip file, or those in a folder.", "解压 zip 文件，或文件夹中的各个 zip 文件。")
+    about = About(
+        label=Text("Unpack zip files", "解压文件"),
+        help=Text("Unpacks a zip file, or those in a folder.", "解压 zip 文件，或文件夹中的各个 zip 文件。"),
+        main="path",
+        example=JobExample(
+            "- zip: {path: a.csv, to: inbox/data.zip}\n- unzip: {path: inbox, matches: '.*[.]zip', to: data}",
+            files={"a.csv": "1"},
+            files_after={"data/a.csv": "1"},
+        ),
+    )
 
     to: str = option("The folder to unpack into.", "目标文件夹", "解压到的文件夹。", pattern=r"\S")
     existing: Existing = option(
         "What to do if a file exists.", "已存在时", "文件已存在时：失败、保留或覆盖。", default="fail"
     )
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         target = job.path(self.to)
         if not job.path(self.path).exists():
-            return Done("failed", self.missing(job))
+            return EntryOutcome("failed", self.missing_message(job))
         target.mkdir(parents=True, exist_ok=True)
         for file in self.files(job):
             try:
@@ -41,4 +51,4 @@ class Unzip(OnFiles):
                     archive.extractall(target, [each for each in archive.namelist() if each not in skipped])
             except (zipfile.BadZipFile, UnicodeDecodeError, RuntimeError) as error:
                 raise unreadable(file, error) from None
-        return Done()
+        return EntryOutcome()

@@ -1,16 +1,21 @@
-from windrow.jobs.context import Surroundings
-from windrow.jobs.entry import Done, Entry
+from windrow.jobs.context import JobContext
+from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.scheduling.durations import Seconds
+from windrow.steps.base import About
 from windrow.steps.options import option
 
 
 class Wait(Entry):
-    help = Text("Waits.", "等待一段时间。")
-    main = "time"
+    about = About(
+        label=Text("Wait", "等待"),
+        help=Text("Waits.", "等待一段时间。"),
+        main="time",
+        example=JobExample("- wait: 0.5s\n- log: Half a second later.", messages=["Half a second later."]),
+    )
 
     time: Seconds = option("Seconds, or a time such as 5m or 2h.", "时长", "秒数，或 5m、2h 这样的时长。")
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         job.sleep(self.time)
-        return Done()
+        return EntryOutcome()

@@ -2,16 +2,26 @@ import zipfile
 from typing import Literal
 
 from windrow.flow.workspace import put_in_place
-from windrow.jobs.context import Surroundings
+from windrow.jobs.context import JobContext
 from windrow.jobs.entries._files import OnFiles
-from windrow.jobs.entry import Done
+from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
+from windrow.steps.base import About
 from windrow.steps.options import option
 
 
 class Zip(OnFiles):
-    help = Text(
-        "Packs a file, or a folder's files, into a zip file.", "把文件或文件夹中的文件压缩为 zip 文件。"
+    about = About(
+        label=Text("Pack into a zip file", "压缩文件"),
+        help=Text(
+            "Packs a file, or a folder's files, into a zip file.", "把文件或文件夹中的文件压缩为 zip 文件。"
+        ),
+        main="path",
+        example=JobExample(
+            "- zip: {path: out, to: out.zip}\n- unzip: {path: out.zip, to: copy}",
+            files={"out/a.csv": "1"},
+            files_after={"copy/a.csv": "1"},
+        ),
     )
 
     to: str = option("The zip file.", "压缩文件", "要生成的 zip 文件。", pattern=r"\S")
@@ -22,12 +32,14 @@ class Zip(OnFiles):
         default="fail",
     )
 
-    def run(self, job: Surroundings) -> Done:
+    def run(self, job: JobContext) -> EntryOutcome:
         source, target = job.path(self.path), job.path(self.to)
         if target.exists() and self.existing != "replace":
-            return Done.check(self.existing == "keep", tr(f"{target} exists already.", f"{target} 已存在。"))
+            return EntryOutcome.success_if(
+                self.existing == "keep", tr(f"{target} exists already.", f"{target} 已存在。")
+            )
         if not source.exists():
-            return Done("failed", self.missing(job))
+            return EntryOutcome("failed", self.missing_message(job))
         files, draft = (
             [file for file in self.files(job) if file != target],
             target.with_name(f".{target.name}.partial"),
@@ -37,4 +49,4 @@ class Zip(OnFiles):
             for file in files:
                 archive.write(file, file.relative_to(source if source.is_dir() else source.parent))
         put_in_place(draft, target)
-        return Done()
+        return EntryOutcome()

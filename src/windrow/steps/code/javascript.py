@@ -62,6 +62,7 @@ class JavaScript(Stateful):
         "方言",
         "kettle 增加 Kettle 的函数，kettle2 另外启用其旧的兼容模式。",
         default="plain",
+        for_imports=True,
     )
     variables: dict[str, str] = option(
         "What getVariable() finds. Put parameters here rather than into the code.",

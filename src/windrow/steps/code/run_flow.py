@@ -31,6 +31,7 @@ class RunFlow(Stateful):
             after=[{"status": "complete", "problems": ""}],
             files={"check.yaml": "windrow: 1\nparams: {n: 1}\nsteps:\n  - range: ${n}\n"},
         ),
+        for_imports=True,
     )
 
     flow_option = "flow"

@@ -18,6 +18,7 @@ class Unsupported(Predictable):
             before=[{"name": "青禾农业"}],
             after=[{"name": "青禾农业"}],
         ),
+        for_imports=True,
     )
 
     type: str = option("The kind of step that it was.", "原类型", "原步骤的类型。")

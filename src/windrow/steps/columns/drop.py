@@ -19,7 +19,11 @@ class Drop(ColumnChoice):
     )
 
     optional: bool = option(
-        "A column that is not there is no mistake.", "允许不存在", "列不存在时不报错。", default=False
+        "A column that is not there is no mistake.",
+        "允许不存在",
+        "列不存在时不报错。",
+        default=False,
+        for_imports=True,
     )
 
     def reads(self, input: int) -> list[str]:

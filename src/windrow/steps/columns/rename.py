@@ -26,6 +26,7 @@ class Rename(ColumnStep, Predictable):
         "忽略大小写",
         "查找原列名时不区分大小写。",
         default=False,
+        for_imports=True,
     )
 
     reserved: list[Name] = option(
@@ -33,6 +34,7 @@ class Rename(ColumnStep, Predictable):
         "保留名",
         "后面的步骤要生成的列名。若已有同名的列则终止运行，以免该列被覆盖。",
         default=[],
+        for_imports=True,
     )
 
     def reads(self, input: int) -> list[str]:

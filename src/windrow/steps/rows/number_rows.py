@@ -38,12 +38,14 @@ class NumberRows(Stateful, Predictable):
         "按整行分组",
         "每当任何一列的值与上一行不同，就重新开始。",
         default=False,
+        for_imports=True,
     )
     group_into: Name | None = option(
         "A column that counts how often the numbering has started.",
         "组号列",
         "存放组号的列：每重新开始一次，组号加一。",
         default=None,
+        for_imports=True,
     )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:

@@ -17,6 +17,7 @@ class HandOver(Sink, Predictable):
             "保留这些行，供作业中后面的流程用 handed_rows 读取。",
         ),
         example=Example("hand_over: {}", before=[{"city": "苏州"}], after=[{"city": "苏州"}]),
+        for_imports=True,
     )
 
     def start(self, context: Context) -> Writer:

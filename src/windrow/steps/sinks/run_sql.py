@@ -64,6 +64,7 @@ class RunSql(Sink, Predictable):
         "直接拼入 SQL",
         "true：把参数作为文字拼入 SQL；写成列表则这些列也拼入。只可用于可信的值。",
         default=False,
+        for_imports=True,
     )
 
     @model_validator(mode="after")

@@ -22,6 +22,7 @@ class SetVariables(Sink, Predictable):
             before=[{"day": "03-05"}],
             after=[{"day": "03-05"}],
         ),
+        for_imports=True,
     )
 
     variables: dict[Name, Template] = option(

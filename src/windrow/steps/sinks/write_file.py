@@ -78,6 +78,7 @@ class WriteFile(Sink, Predictable):
         "加引号",
         "在 CSV 和 TSV 中，设为 false 则单元格一律原样写出，不加引号。",
         default=True,
+        for_imports=True,
     )
     newline: Literal["lf", "crlf"] = option(
         "What ends a line of CSV, TSV or text.", "换行符", "CSV、TSV 和文本的换行符。", default="lf"
@@ -87,6 +88,7 @@ class WriteFile(Sink, Predictable):
         "列可含文件夹",
         "路径中引用的列可以包含文件夹。只可用于可信的值。",
         default=False,
+        for_imports=True,
     )
     sheet: str = option("The sheet's name in Excel.", "工作表", "Excel 工作表的名称。", default="Sheet1")
 

@@ -16,6 +16,7 @@ class HandedRows(Source, Predictable):
             "输出作业中上一个 hand_over 保留的行，或 run_flow 传入的行。单独运行时没有行。",
         ),
         example=Example("handed_rows: {}", before=None, after=[]),
+        for_imports=True,
     )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:

@@ -64,6 +64,7 @@ class ListFiles(Source, Predictable):
         "输出列",
         "改为输出这些列，各对应 path、name、size、modified、full_path、folder、extension、kind 或 uri。",
         default=None,
+        for_imports=True,
     )
     matches: str | None = option(
         "A regular expression that the whole name must match.",
@@ -78,13 +79,14 @@ class ListFiles(Source, Predictable):
         default=None,
     )
     kind: Literal["files", "folders", "both"] = option(
-        "What to list.", "种类", "列出文件、文件夹或两者。", default="files"
+        "What to list.", "种类", "列出文件、文件夹或两者。", default="files", for_imports=True
     )
     optional: bool = option(
         "A path that does not exist gives no rows, instead of an error.",
         "可以不存在",
         "路径不存在时不报错，只是没有行。",
         default=False,
+        for_imports=True,
     )
 
     @property

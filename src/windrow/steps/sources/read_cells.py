@@ -39,6 +39,7 @@ class ReadCells(Source, Predictable):
             after=[{"code": "001", "city": "青州"}],
             files={"staff.txt": "2024\n001青州\n"},
         ),
+        for_imports=True,
     )
 
     path: Template = option(

@@ -56,12 +56,14 @@ class ReadTable(Source):
         "直接拼入 SQL",
         "把参数作为文字拼入查询，而不是绑定。只可用于可信的值。",
         default=False,
+        for_imports=True,
     )
     optional: bool = option(
         "A table that does not exist yet gives no rows.",
         "允许不存在",
         "表还不存在时视为没有行。",
         default=False,
+        for_imports=True,
     )
 
     @model_validator(mode="after")

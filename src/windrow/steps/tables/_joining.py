@@ -37,7 +37,11 @@ class TwoTables(Stateful, Predictable):
     )
 
     nulls_match: bool = option(
-        "Let a null key match a null key.", "空值互相匹配", "让空值与空值匹配。", default=False
+        "Let a null key match a null key.",
+        "空值互相匹配",
+        "让空值与空值匹配。",
+        default=False,
+        for_imports=True,
     )
 
     @property

@@ -69,6 +69,7 @@ class LookupTable(Stateful):
         "直接拼入 SQL",
         "true：把参数作为文字拼入 SQL；写成列表则这些列也拼入。只可用于可信的值。",
         default=False,
+        for_imports=True,
     )
 
     def statement(self, kind: str, texts: dict[str, Any] | None = None) -> Statement:

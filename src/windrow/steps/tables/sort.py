@@ -24,6 +24,7 @@ class SortKey(Options):
         "比较方式",
         "exact（区分大小写）和 caseless（不区分）逐字比较文本，即使全是数字；空值算作最小。",
         default="natural",
+        for_imports=True,
     )
 
 

@@ -43,6 +43,7 @@ class Union(Stateful, Predictable):
         "长度",
         "用于 zip 和 interleave：直到最长的表结束（longest），或随第一个表结束（first）。",
         default="longest",
+        for_imports=True,
     )
 
     def arity(self) -> tuple[int, int | None]:

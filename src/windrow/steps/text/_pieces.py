@@ -38,6 +38,7 @@ class PiecesStep(Multiplying, PartsStep):
         "没有结果时",
         "没有对应结果时填入的文字。默认为空值；原值为空值时结果总是空值。",
         default=None,
+        for_imports=True,
     )
 
     def names(self) -> list[str]:

@@ -29,6 +29,7 @@ class FromTemplate(ColumnStep, Predictable):
         "必需的列",
         "这些列中有空值时，结果也为空值。",
         default=None,
+        for_imports=True,
     )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:

@@ -25,6 +25,7 @@ class JsonRows(Transform, Predictable):
             before=[{"doc": '[{"id": 1, "n": "茶"}]'}],
             after=[{"doc": '[{"id": 1, "n": "茶"}]', "code": "1", "name": "茶"}],
         ),
+        for_imports=True,
     )
 
     column: Column = option("The column that holds JSON.", "列", "含有 JSON 的列。")

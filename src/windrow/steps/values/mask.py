@@ -98,6 +98,7 @@ class Mask(Transform, Predictable):
             before=[{"price": "1.234,50", "staff": "12"}],
             after=[{"price": 1234.5, "staff": 12}],
         ),
+        for_imports=True,
     )
 
     columns: dict[Column, Spelt] = option(

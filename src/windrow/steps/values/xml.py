@@ -29,6 +29,7 @@ class Xml(Transform, Predictable):
             before=[{"doc": '<a><b id="1">茶</b></a>'}],
             after=[{"doc": '<a><b id="1">茶</b></a>', "code": "1", "name": "茶"}],
         ),
+        for_imports=True,
     )
 
     column: Column = option("The column that holds the XML.", "列", "含有 XML 的列。")

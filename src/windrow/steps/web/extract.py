@@ -51,18 +51,21 @@ class Extract(PageStep, Predictable):
         "文字间加空格",
         "把元素内的每段文字去掉两端空白，再用一个空格连接。",
         default=False,
+        for_imports=True,
     )
     as_written: bool = option(
         "Give links, ::html and ::outer_html as the page's source spells them.",
         "保持原样",
         "链接、::html 和 ::outer_html 按页面源码原样给出。",
         default=False,
+        for_imports=True,
     )
     unnest: OneOrMore[Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*$")]] | None = option(
         "Tags, such as form, whose content counts as following them instead of lying inside them.",
         "展开的标签",
         "这些标签（如 form）的内容视为跟在它们后面，而不是位于其中。",
         default=None,
+        for_imports=True,
     )
 
     @model_validator(mode="after")

@@ -21,6 +21,7 @@ class ResponseHeaders(Sending):
             before=[{"n": "1"}],
             after=[{"n": "1", "headers": '{"Content-Type":"image/svg+xml"}'}],
         ),
+        for_imports=True,
     )
 
     request_tag = "HeaderReader"

@@ -1,0 +1,24 @@
+"""A job's variables, which are all text."""
+
+from typing import Annotated, Any
+
+from pydantic import WrapValidator
+
+from windrow.tables.frames import dump_json
+
+# Under `for_each` over handed rows: the place of the current row, from 0.
+ROW_NUMBER = "row.#"
+
+# An option that becomes a variable. Plain `str` would copy the text, and forget which parts are secrets.
+VariableText = Annotated[
+    str, WrapValidator(lambda value, as_text: value if isinstance(value, str) else as_text(value))
+]
+
+
+def as_variable(value: Any) -> str:
+    """A cell's value as text: null is empty, 2.0 is "2", and nested values are JSON."""
+    if isinstance(value, dict | list | bool):
+        return dump_json(value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
