@@ -49,10 +49,10 @@ def approve(client: httpx.Client) -> None:
 
 def through_studio(client: httpx.Client) -> float:
     start = time.perf_counter()
-    status = client.post("/api/runs", json={"flow": "flow.yaml"}).raise_for_status().json()
-    while status["state"] in ("starting", "running"):
+    status = client.post("/api/history", json={"flow": "flow.yaml"}).raise_for_status().json()
+    while status["state"] in ("queued", "running"):
         time.sleep(0.02)
-        status = client.get("/api/runs/latest", params={"flow": "flow.yaml"}).raise_for_status().json()
+        status = client.get(f"/api/history/{status['id']}").raise_for_status().json()
     if status["state"] != "complete":
         sys.exit(f"The studio's run ended as {status}")
     return time.perf_counter() - start

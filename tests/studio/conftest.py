@@ -23,7 +23,7 @@ class Studio(httpx.Client):
 
     def call(self, method, path, body=None, **query):
         response = self.request(method, f"/api{path}", json=body, params=query)
-        assert response.status_code == 200, response.text
+        assert response.is_success, response.text
         return response.json()
 
     def write(self, steps, name="flow"):
@@ -53,9 +53,13 @@ class Studio(httpx.Client):
         names = [column["name"] for column in table["columns"]]
         return [dict(zip(names, row, strict=True)) for row in zip(*table["values"], strict=True)]
 
-    def wait(self, flow, until):
+    def start(self, flow, **more):
+        """Start a run as the editor does, and return its address."""
+        return f"/history/{self.call('POST', '/history', {'flow': flow, 'interactive': True, **more})['id']}"
+
+    def wait(self, run, until=lambda status: status["state"] not in ("queued", "running")):
         deadline = time.monotonic() + 60
-        while not until(status := self.call("GET", "/runs/latest", flow=flow)):
+        while not until(status := self.call("GET", run)):
             assert time.monotonic() < deadline and status["state"] != "failed", status["problems"]
             time.sleep(0.1)
         return status

@@ -27,7 +27,7 @@ def test_a_flow_from_elsewhere_does_nothing_until_it_is_approved(studio, serve):
     studio.edit(flow, {"op": "update", "at": 0, "values": {"note": "editing approves nothing"}})
     copy = studio.call("POST", "/flow/copy", {"title": "nor does copying"}, flow=flow)["path"]
     for name in (flow, copy):
-        for path in ("/api/preview", "/api/runs"):
+        for path in ("/api/preview", "/api/history"):
             assert studio.post(path, json={"flow": name}).status_code == 403
     assert not site.requests
     assert not (studio.folder / "ran.txt").exists()

@@ -20,7 +20,7 @@ from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.studio.guard import Guard
 from windrow.studio.models import Conflict, Missing, Unapproved
-from windrow.studio.routes import flows, history, pages, previews, runs, unattended, workspace
+from windrow.studio.routes import flows, history, pages, previews, run_rows, unattended, workspace
 from windrow.studio.state import Studio
 from windrow.web.parse.selectors import BadSelector
 
@@ -30,9 +30,9 @@ ROUTERS = [
     flows.router,
     previews.router,
     pages.router,
-    runs.router,
     workspace.router,
     history.router,
+    run_rows.router,
     unattended.router,
 ]
 _STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, Unapproved: 403}

@@ -33,7 +33,9 @@ class Window(Model):
     values: list[list[Cell]]  # by column, of the rows that were asked for
 
 
-class Stored:
+class BrowsedTable:
+    """Rows copied into Parquet files, one for each batch."""
+
     def __init__(self, folder: Path, batches: Iterable[pl.DataFrame]) -> None:
         self.folder = folder
         self.starts = [0]
@@ -45,12 +47,16 @@ class Stored:
             self.starts.append(self.starts[-1] + rows.height)
             self.columns = self.columns or _columns(rows)
 
+    @property
+    def height(self) -> int:
+        return self.starts[-1]
+
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return (pl.read_parquet(self._part(number), glob=False) for number in range(len(self.starts) - 1))
 
     def rows(self, start: int, count: int) -> pl.DataFrame:
-        """As text."""
-        pieces, stop = [], min(start + count, self.starts[-1])
+        """A stretch of the rows, with every value as text."""
+        pieces, stop = [], min(start + count, self.height)
         while start < stop:
             number = bisect_right(self.starts, start) - 1
             part = pl.scan_parquet(self._part(number), glob=False)
@@ -60,7 +66,7 @@ class Stored:
 
     def window(self, start: int, count: int) -> Window:
         return Window(
-            columns=self.columns, height=self.starts[-1], values=cells.shortened(self.rows(start, count))
+            columns=self.columns, height=self.height, values=cells.shortened(self.rows(start, count))
         )
 
     def _part(self, number: int) -> Path:
@@ -70,32 +76,34 @@ class Stored:
 class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._tables: OrderedDict[Any, Stored] = OrderedDict()
+        self._tables: OrderedDict[Any, BrowsedTable] = OrderedDict()
         self._lock = threading.RLock()
 
-    def table(self, key: Any, read: Callable[[], Iterable[pl.DataFrame]], search: str, sql: str) -> Stored:
+    def table(
+        self, key: Any, read: Callable[[], Iterable[pl.DataFrame]], search: str, sql: str
+    ) -> BrowsedTable:
         """The rows that `read` gives; of those, what a query gives; of those, the ones that hold a text."""
         with self._lock:
-            table = self._stored(key, read)
+            table = self._cached(key, read)
             if sql.strip():
-                table = self._stored((key, sql), lambda: _queried(table, sql))
+                table = self._cached((key, sql), lambda: _queried(table, sql))
             if search:
-                table = self._stored((key, sql, search), lambda: (_holding(rows, search) for rows in table))
+                table = self._cached((key, sql, search), lambda: (_holding(rows, search) for rows in table))
             return table
 
-    def _stored(self, key: Any, read: Callable[[], Iterable[pl.DataFrame]]) -> Stored:
+    def _cached(self, key: Any, read: Callable[[], Iterable[pl.DataFrame]]) -> BrowsedTable:
         if key not in self._tables:
-            self._tables[key] = Stored(Path(tempfile.mkdtemp(dir=self.folder)), read())
+            self._tables[key] = BrowsedTable(Path(tempfile.mkdtemp(dir=self.folder)), read())
             if len(self._tables) > _KEPT_TABLES:
                 shutil.rmtree(self._tables.popitem(last=False)[1].folder, ignore_errors=True)
         self._tables.move_to_end(key)
         return self._tables[key]
 
 
-def first_rows(run: Path) -> Window:
-    """Of a run that is still going, as of its last checkpoint."""
-    size = StoredRun(run).checkpoint().result_rows().size
-    rows = Spool(run / ROWS_FILE, min(size, _FIRST_BYTES)).collect().head(_PROFILED_ROWS)
+def first_rows(run: StoredRun) -> Window:
+    """The first rows of a run that is still going, as of its last checkpoint."""
+    size = run.checkpoint().result_rows().size
+    rows = Spool(run.folder / ROWS_FILE, min(size, _FIRST_BYTES)).collect().head(_PROFILED_ROWS)
     return Window(columns=_columns(rows), height=rows.height, values=cells.shortened(cells.as_texts(rows)))
 
 
@@ -105,7 +113,7 @@ def _columns(rows: pl.DataFrame) -> list[cells.Column]:
     return [cells.describe(name, schema[name], values) for name, values in named]
 
 
-def _queried(table: Stored, sql: str) -> Iterator[pl.DataFrame]:
+def _queried(table: BrowsedTable, sql: str) -> Iterator[pl.DataFrame]:
     flow = Flow.build([{"read_file": "*.parquet"}, {"sql": literal(sql)}], folder=table.folder)
     result = run(flow, workspace=table.folder)
     for failure in result.failures(1):

@@ -1,153 +1,146 @@
-"""Runs as the studio sees them: queued processes that outlive it, watched through their ledgers."""
+"""A run as the HTTP API shows it: a line of the history, or in full."""
 
 import os
-import threading
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from fastapi import Depends
+from fastapi import Path as InPath
 
 from windrow.api import history
-from windrow.engine.history.folders import History
-from windrow.engine.history.record import Record
-from windrow.engine.history.result import Result
-from windrow.engine.history.states import FINISHED
-from windrow.engine.history.stored_run import StoredRun
+from windrow.engine.history.record import Doubt, Repair, StoredResult
+from windrow.engine.history.states import ACTIVE, Action, State
+from windrow.engine.history.stored_run import ROWS_FILE
 from windrow.engine.history.summary import RunInfo
-from windrow.engine.runtime.checkpoint import RESULT_STEP
-from windrow.flow.document import Flow
-from windrow.flow.workspace import Workspace
+from windrow.engine.runtime.checkpoint import RESULT_STEP, Checkpoint
+from windrow.errors import WindrowError
+from windrow.jobs.record import EntryRun, StoredJobResult
 from windrow.language import tr
+from windrow.steps.delivery import Delivery
 from windrow.studio.cells import step_counts
 from windrow.studio.models import Conflict, Missing, Model, StepCounts
+from windrow.studio.state import Current, Studio
 
-State = Literal[
-    "starting",
-    "running",
-    "stopping",
-    "paused",
-    "cancelled",
-    "interrupted",
-    "complete",
-    "incomplete",
-    "failed",
-]
+_LOG_CHARACTERS = 50_000
+
+
+class RunLine(Model):
+    id: str
+    flow: str
+    kind: Literal["flow", "job"]
+    state: State
+    started: str
+    action: Action
+    origin: str
+    by: str
+    version: str
+    params: dict[str, str]
+    seconds: float
+    pages: int
+    rows: int
+    failed: int
+    waiting_for: str | None
+    problems: list[str]
+    held: bool
+    accepted: bool
 
 
 class Delivered(Model):
     target: str
     rows: int
-    waiting: bool
+    waiting: str | None
+    name: str  # the target, relative to the flow if it is a file beside or below it
     downloadable: bool
 
 
-class RunStatus(Model):
-    flow: str
-    id: str | None = None  # None until the run has a folder
-    entry: str | None = None  # its id in the history
-    state: State
-    started: str | None = None
-    seconds: float = 0
-    pages: int = 0
-    rows: int = 0
-    failed: int = 0
-    steps: dict[str, StepCounts] = {}
-    deliveries: list[Delivered] = []
-    problems: list[str] = []
+class RunDetail(RunLine):
+    doubts: list[Doubt]
+    repairs: list[Repair]
+    folder: str | None = None  # its name on disk; None until the run has begun
+    stopping: bool = False  # it is running, and has been asked to stop
     warnings: list[str] = []
-    has_rows: bool = False  # to browse
+    steps: dict[str, StepCounts] = {}  # until it has ended, as of its last checkpoint
+    entries: list[EntryRun] = []
+    deliveries: list[Delivered] = []
+    has_rows: bool = False
+    log: str = ""
+    source: str = ""
 
 
-class Runner:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self._lock = threading.Lock()
-
-    def start(self, flow: Flow, params: dict[str, str], *, resume: bool, full: bool) -> None:
-        with self._lock:
-            info = self._info(flow)
-            if info and info.state in ("queued", "running"):
-                raise Conflict(tr("This flow is already running.", "此流程正在运行。"))
-            if resume and info:
-                history.resume(info.id, workspace=self.workspace.folder)
-            else:
-                history.submit(flow.path, params, full=full, workspace=self.workspace.folder)
-
-    def stop(self, flow: Flow, *, cancel: bool) -> None:
-        if (info := self._info(flow)) and info.state not in (*FINISHED, "failed"):
-            (history.cancel if cancel else history.pause)(info.id, workspace=self.workspace.folder)
-
-    def status(self, flow: Flow, name: str) -> RunStatus | None:
-        """Of the flow's latest run."""
-        info = self._info(flow)
-        if info is None:
-            return None
-        latest = History(flow, self.workspace).latest(info.id)
-        if info.state == "queued":
-            waits = tr(f"Waiting for {info.waiting_for}", f"正在等待{info.waiting_for}")
-            return RunStatus(flow=name, state="starting", warnings=[waits] if info.waiting_for else [])
-        if info.state == "running" and not (latest and latest.record.status in ("running", *FINISHED)):
-            return RunStatus(flow=name, state="starting")
-        state: State = info.state
-        if latest is None:
-            return RunStatus(flow=name, state=state, problems=info.problems)
-        status = _status(flow, name, *latest, state)
-        status.problems, status.entry = info.problems, info.id
-        return status
-
-    def folder(self, flow: Flow, id: str) -> Path:
-        if run := History(flow, self.workspace).find(id):
-            return run.folder
-        raise Missing(tr("This run is no longer kept.", "该次运行的记录已不再保留。"))
-
-    def result(self, flow: Flow, id: str) -> Result:
-        folder = self.folder(flow, id)
-        record = StoredRun(folder).require_record()
-        if not record.result:
-            raise Conflict(tr("The run has not ended.", "运行尚未结束。"))
-        return Result.of(record.result, folder)
-
-    def _info(self, flow: Flow) -> RunInfo | None:
-        with suppress(history.NoSuchRun):
-            return history.run_info(flow.path, workspace=self.workspace.folder)
-        return None
+def _named_run(studio: Current, id: Annotated[str, InPath(pattern=r"^[0-9a-f]{8}$")]) -> RunInfo:
+    try:
+        return history.run_info(id, workspace=studio.workspace.folder)
+    except history.NoSuchRun as error:
+        raise Missing(str(error)) from None
 
 
-def shown_target(flow: Flow, target: str) -> str:
-    return target.removeprefix(f"{flow.path.parent}{os.sep}")
+Run = Annotated[RunInfo, Depends(_named_run)]
 
 
-def delivered_file(flow: Flow, target: str) -> Path | None:
-    path = flow.path.parent / target
+def _begun_run(studio: Current, run: Run) -> history.Located:
+    try:
+        return history.locate(run.id, studio.workspace.folder)
+    except history.NoSuchRun:
+        raise Conflict(tr("The run has not begun.", "运行尚未开始。")) from None
+
+
+BegunRun = Annotated[history.Located, Depends(_begun_run)]
+
+
+def is_active(studio: Studio, flow: str) -> bool:
+    """Whether a run of the flow is queued or running."""
+    folder = studio.workspace.folder
+    return any(each.state in ACTIVE for each in history.latest_runs(folder / flow, workspace=folder))
+
+
+def line_of(info: RunInfo) -> RunLine:
+    return RunLine.model_validate(vars(info))
+
+
+def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
+    """As much as there is: a queued run has no folder, and an old one may be pruned while it is read."""
+    detail = RunDetail.model_validate(vars(info))
+    with suppress(WindrowError, FileNotFoundError):
+        found = history.locate(info.id, workspace)
+        detail.folder = found.run.folder.name
+        detail.stopping = info.state == "running" and found.run.stop_file.exists()
+        detail.log = found.run.log()[-_LOG_CHARACTERS:]
+        if record := found.record():
+            detail.source = record.source
+            if record.result and info.state not in ACTIVE:
+                _add_result(detail, record.result, found)
+            elif info.kind == "flow":
+                _add_checkpoint(detail, found.run.checkpoint())
+    return detail
+
+
+def delivered_file(run: history.Located, delivery: Delivery) -> Path | None:
+    """The file that holds a delivery's rows, if it went to one."""
+    path = run.flow.parent / (delivery.waiting or delivery.target)
     return path if os.path.isfile(path) else None  # noqa: PTH113 (a database's name may be no valid path)
 
 
-def _status(flow: Flow, name: str, run: StoredRun, record: Record, state: State) -> RunStatus:
-    if state == "running" and run.stop_file.exists():
-        state = "stopping"
-    folder, saved = run.folder, run.checkpoint()
-    counts = saved.flow_counts()
-    status = RunStatus(
-        flow=name,
-        id=folder.name,
-        state=state,
-        started=record.started,
-        seconds=record.seconds,
-        pages=saved.pages.stored,
-        rows=saved.counts(RESULT_STEP).rows_in,
-        failed=sum(each.failed - each.routed for each in counts.values()),
-        steps={id: step_counts(each) for id, each in counts.items() if not id.startswith("/")},
-        warnings=saved.warnings,
-    )
-    if record.result:
-        result = Result.of(record.result, folder)
-        status.warnings, status.has_rows = result.warnings, bool(result.kept_bytes)
-        status.deliveries = [
-            Delivered(
-                target=shown_target(flow, each.target),
-                rows=each.rows,
-                waiting=bool(each.waiting),
-                downloadable=delivered_file(flow, each.waiting or each.target) is not None,
-            )
-            for each in result.deliveries
-        ]
-    return status
+def _add_result(detail: RunDetail, result: StoredResult, found: history.Located) -> None:
+    detail.steps = {id: step_counts(counts) for id, counts in result.steps.items()}
+    detail.warnings = result.warnings
+    detail.entries = result.entries if isinstance(result, StoredJobResult) else []
+    detail.has_rows = bool(result.kept_bytes) and (found.run.folder / ROWS_FILE).exists()
+    detail.deliveries = [
+        Delivered(
+            **asdict(each),
+            name=each.target.removeprefix(f"{found.flow.parent}{os.sep}"),
+            downloadable=delivered_file(found, each) is not None,
+        )
+        for each in result.deliveries
+    ]
+
+
+def _add_checkpoint(detail: RunDetail, checkpoint: Checkpoint) -> None:
+    """Its totals replace the summary's, so that they agree with the steps' counts."""
+    counts = checkpoint.flow_counts()
+    detail.steps = {id: step_counts(each) for id, each in counts.items()}
+    detail.warnings = checkpoint.warnings
+    detail.pages, detail.rows = checkpoint.pages.stored, checkpoint.counts(RESULT_STEP).rows_in
+    detail.failed = sum(each.unhandled for each in counts.values())

@@ -15,7 +15,6 @@ from windrow.scheduling.service import adopt, serving
 from windrow.studio.library import Library
 from windrow.studio.preview.process import Previewer
 from windrow.studio.results import Results
-from windrow.studio.runs import Runner
 
 
 class Studio(ExitStack):
@@ -29,7 +28,6 @@ class Studio(ExitStack):
         self.library = Library(workspace)
         self.previewer = Previewer(workspace, self.scratch)
         self.callback(self.previewer.close)
-        self.runner = Runner(workspace)
         self.results = Results(self.scratch)
         self._practice: str | None = None
         self._port_file = workspace.state / "practice-port"

@@ -304,183 +304,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/runs": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * List Runs
-         * @description The latest run of each flow.
-         */
-        get: operations["list_runs_api_runs_get"];
-        put?: never;
-        /** Start Run */
-        post: operations["start_run_api_runs_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/latest": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Latest Run */
-        get: operations["latest_run_api_runs_latest_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/stop": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Stop Run */
-        post: operations["stop_run_api_runs_stop_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/accept": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Accept Result */
-        post: operations["accept_result_api_runs_accept_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/failures": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List Failures */
-        get: operations["list_failures_api_runs_failures_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/rows": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Read Rows */
-        get: operations["read_rows_api_runs_rows_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/first-rows": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Read First Rows */
-        get: operations["read_first_rows_api_runs_first_rows_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/cell": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Read Cell */
-        get: operations["read_cell_api_runs_cell_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/export": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** Export Rows */
-        get: operations["export_rows_api_runs_export_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runs/file": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Download File
-         * @description Only a file that the run wrote.
-         */
-        get: operations["download_file_api_runs_file_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/workspace": {
         parameters: {
             query?: never;
@@ -655,7 +478,7 @@ export interface paths {
         };
         /**
          * List History
-         * @description Newest first, queued runs included.
+         * @description Newest first, queued runs included. With `latest`, one for each flow: the running one, or its last.
          */
         get: operations["list_history_api_history_get"];
         put?: never;
@@ -686,46 +509,6 @@ export interface paths {
         post?: never;
         /** Remove Run */
         delete: operations["remove_run_api_history__id__delete"];
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/history/{id}/rows": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Download Rows
-         * @description The rows that left the last step, or the failed ones.
-         */
-        get: operations["download_rows_api_history__id__rows_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/history/{id}/export": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Export Run
-         * @description The flow, log, failed rows and pages, without credentials, for `windrow replay`.
-         */
-        get: operations["export_run_api_history__id__export_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -765,6 +548,166 @@ export interface paths {
          * @description `retry` and `load`, which loads a replay, answer with the new run.
          */
         post: operations["act_on_run_api_history__id___action__post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/rows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Rows
+         * @description The rows that left the last step, or the failed ones.
+         */
+        get: operations["download_rows_api_history__id__rows_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/failures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Failures
+         * @description The first 500 failed rows, also while the run is going.
+         */
+        get: operations["list_failures_api_history__id__failures_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/first-rows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read First Rows
+         * @description The first rows of a run that is still going.
+         */
+        get: operations["read_first_rows_api_history__id__first_rows_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/table": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Table
+         * @description A stretch of the rows for a grid, after `sql` and `search`. Long values are cut short.
+         */
+        get: operations["read_table_api_history__id__table_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/table/cell": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Cell
+         * @description One value of that table, in full.
+         */
+        get: operations["read_cell_api_history__id__table_cell_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/table/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Table
+         * @description That whole table as a file.
+         */
+        get: operations["export_table_api_history__id__table_export_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download File
+         * @description The file that one of the run's `deliveries` went to, as it is now.
+         */
+        get: operations["download_file_api_history__id__file_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Run
+         * @description The flow, log, failed rows and pages, without credentials, for `windrow replay`.
+         */
+        get: operations["export_run_api_history__id__export_get"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1003,6 +946,12 @@ export interface components {
             http: {
                 [key: string]: unknown;
             };
+            /** Entries */
+            entries: components["schemas"]["EntryKind"][];
+            /** Entry Wiring */
+            entry_wiring: {
+                [key: string]: unknown;
+            };
         };
         /** CellHistory */
         CellHistory: {
@@ -1081,21 +1030,11 @@ export interface components {
             /** Rows */
             rows: number;
             /** Waiting */
-            waiting: boolean;
+            waiting: string | null;
+            /** Name */
+            name: string;
             /** Downloadable */
             downloadable: boolean;
-        };
-        /**
-         * Delivery
-         * @description Where a sink's rows went.
-         */
-        Delivery: {
-            /** Target */
-            target: string;
-            /** Rows */
-            rows: number;
-            /** Waiting */
-            waiting: string | null;
         };
         /** Detection */
         Detection: {
@@ -1175,6 +1114,23 @@ export interface components {
             /** Value */
             value: string | null;
         };
+        /** EntryKind */
+        EntryKind: {
+            /** Name */
+            name: string;
+            /** Label */
+            label: string;
+            /** Help */
+            help: string;
+            /** Options */
+            options: {
+                [key: string]: unknown;
+            };
+            /** Example */
+            example: string;
+            /** For Imports */
+            for_imports: boolean;
+        };
         /** EntryRun */
         EntryRun: {
             /** Id */
@@ -1183,7 +1139,7 @@ export interface components {
              * Status
              * @enum {string}
              */
-            status: "complete" | "incomplete" | "failed" | "interrupted";
+            status: "interrupted" | "failed" | "incomplete" | "complete";
             /** Seconds */
             seconds: number;
             /**
@@ -1663,8 +1619,11 @@ export interface components {
             state: "queued" | "running" | "paused" | "cancelled" | "interrupted" | "failed" | "incomplete" | "complete";
             /** Started */
             started: string;
-            /** Action */
-            action: string;
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "run" | "resume" | "retry" | "replay";
             /** Origin */
             origin: string;
             /** By */
@@ -1698,6 +1657,16 @@ export interface components {
             /** Folder */
             folder: string | null;
             /**
+             * Stopping
+             * @default false
+             */
+            stopping: boolean;
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings: string[];
+            /**
              * Steps
              * @default {}
              */
@@ -1713,7 +1682,7 @@ export interface components {
              * Deliveries
              * @default []
              */
-            deliveries: components["schemas"]["Delivery"][];
+            deliveries: components["schemas"]["Delivered"][];
             /**
              * Has Rows
              * @default false
@@ -1748,8 +1717,11 @@ export interface components {
             state: "queued" | "running" | "paused" | "cancelled" | "interrupted" | "failed" | "incomplete" | "complete";
             /** Started */
             started: string;
-            /** Action */
-            action: string;
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "run" | "resume" | "retry" | "replay";
             /** Origin */
             origin: string;
             /** By */
@@ -1776,91 +1748,6 @@ export interface components {
             held: boolean;
             /** Accepted */
             accepted: boolean;
-        };
-        /** RunRequest */
-        RunRequest: {
-            /** Flow */
-            flow: string;
-            /**
-             * Params
-             * @default {}
-             */
-            params?: {
-                [key: string]: string;
-            };
-            /**
-             * Resume
-             * @default false
-             */
-            resume?: boolean;
-            /**
-             * Full
-             * @default false
-             */
-            full?: boolean;
-        };
-        /** RunStatus */
-        RunStatus: {
-            /** Flow */
-            flow: string;
-            /** Id */
-            id: string | null;
-            /** Entry */
-            entry: string | null;
-            /**
-             * State
-             * @enum {string}
-             */
-            state: "starting" | "running" | "stopping" | "paused" | "cancelled" | "interrupted" | "complete" | "incomplete" | "failed";
-            /** Started */
-            started: string | null;
-            /**
-             * Seconds
-             * @default 0
-             */
-            seconds: number;
-            /**
-             * Pages
-             * @default 0
-             */
-            pages: number;
-            /**
-             * Rows
-             * @default 0
-             */
-            rows: number;
-            /**
-             * Failed
-             * @default 0
-             */
-            failed: number;
-            /**
-             * Steps
-             * @default {}
-             */
-            steps: {
-                [key: string]: components["schemas"]["StepCounts"];
-            };
-            /**
-             * Deliveries
-             * @default []
-             */
-            deliveries: components["schemas"]["Delivered"][];
-            /**
-             * Problems
-             * @default []
-             */
-            problems: string[];
-            /**
-             * Warnings
-             * @default []
-             */
-            warnings: string[];
-            /**
-             * Has Rows
-             * @default false
-             */
-            has_rows: boolean;
         };
         /** Runnable */
         Runnable: {
@@ -2045,6 +1932,8 @@ export interface components {
                 [key: string]: unknown;
             };
             example: components["schemas"]["Example"];
+            /** For Imports */
+            for_imports: boolean;
         };
         /** StepOutline */
         StepOutline: {
@@ -2096,6 +1985,16 @@ export interface components {
             params?: {
                 [key: string]: string | number | boolean;
             };
+            /**
+             * Full
+             * @default false
+             */
+            full?: boolean;
+            /**
+             * Interactive
+             * @default false
+             */
+            interactive?: boolean;
         };
         /** Table */
         Table: {
@@ -2971,356 +2870,6 @@ export interface operations {
             };
         };
     };
-    list_runs_api_runs_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["RunStatus"][];
-                };
-            };
-        };
-    };
-    start_run_api_runs_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["RunRequest"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["RunStatus"] | null;
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    latest_run_api_runs_latest_get: {
-        parameters: {
-            query: {
-                flow: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["RunStatus"] | null;
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    stop_run_api_runs_stop_post: {
-        parameters: {
-            query: {
-                flow: string;
-                cancel?: boolean;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": unknown;
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    accept_result_api_runs_accept_post: {
-        parameters: {
-            query: {
-                flow: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": unknown;
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    list_failures_api_runs_failures_get: {
-        parameters: {
-            query: {
-                flow: string;
-                run: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["FailedRow"][];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    read_rows_api_runs_rows_get: {
-        parameters: {
-            query: {
-                start?: number;
-                count?: number;
-                flow: string;
-                run: string;
-                failed?: boolean;
-                search?: string;
-                sql?: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Window"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    read_first_rows_api_runs_first_rows_get: {
-        parameters: {
-            query: {
-                flow: string;
-                run: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Window"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    read_cell_api_runs_cell_get: {
-        parameters: {
-            query: {
-                row: number;
-                column: string;
-                flow: string;
-                run: string;
-                failed?: boolean;
-                search?: string;
-                sql?: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": string | null;
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    export_rows_api_runs_export_get: {
-        parameters: {
-            query: {
-                format: "xlsx" | "csv" | "json";
-                flow: string;
-                run: string;
-                failed?: boolean;
-                search?: string;
-                sql?: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content?: never;
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    download_file_api_runs_file_get: {
-        parameters: {
-            query: {
-                flow: string;
-                run: string;
-                target: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content?: never;
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
     read_workspace_api_workspace_get: {
         parameters: {
             query?: never;
@@ -3603,6 +3152,7 @@ export interface operations {
             query?: {
                 flow?: string | null;
                 limit?: number;
+                latest?: boolean;
             };
             header?: never;
             path?: never;
@@ -3727,67 +3277,6 @@ export interface operations {
             };
         };
     };
-    download_rows_api_history__id__rows_get: {
-        parameters: {
-            query?: {
-                format?: "jsonl" | "json" | "csv" | "xlsx" | "parquet";
-                failed?: boolean;
-            };
-            header?: never;
-            path: {
-                id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content?: never;
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    export_run_api_history__id__export_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content?: never;
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
     replay_run_api_history__id__replay_post: {
         parameters: {
             query?: never;
@@ -3839,6 +3328,268 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["RunLine"];
                 };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    download_rows_api_history__id__rows_get: {
+        parameters: {
+            query?: {
+                format?: "jsonl" | "json" | "csv" | "xlsx" | "parquet";
+                failed?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_failures_api_history__id__failures_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FailedRow"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_first_rows_api_history__id__first_rows_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Window"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_table_api_history__id__table_get: {
+        parameters: {
+            query?: {
+                start?: number;
+                count?: number;
+                failed?: boolean;
+                search?: string;
+                sql?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Window"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_cell_api_history__id__table_cell_get: {
+        parameters: {
+            query: {
+                row: number;
+                column: string;
+                failed?: boolean;
+                search?: string;
+                sql?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string | null;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    export_table_api_history__id__table_export_get: {
+        parameters: {
+            query: {
+                format: "xlsx" | "csv" | "json";
+                failed?: boolean;
+                search?: string;
+                sql?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    download_file_api_history__id__file_get: {
+        parameters: {
+            query: {
+                target: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    export_run_api_history__id__export_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Validation Error */
             422: {

@@ -67,7 +67,7 @@ function Row({ step, index }: { step: Step; index: number }) {
   const kind = editor.kinds.get(step.name);
   const Icon = iconOf(kind);
   const report = tab === "run" ? undefined : editor.preview.data?.steps[index];
-  const counts = tab === "run" ? editor.run.status?.steps[step.id] : report?.counts;
+  const counts = tab === "run" ? editor.run.latest?.steps[step.id] : report?.counts;
   const unfinished = lacking(step, kind).length > 0;
   const problem = unfinished ? undefined : (step.problem ?? report?.problems[0]);
   const fetches = ["fetch", "browse", "crawl"].includes(step.name);

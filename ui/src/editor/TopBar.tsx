@@ -7,7 +7,6 @@ import { Tabs } from "../kit/Tabs";
 import { TextInput } from "../kit/TextInput";
 import { complain } from "../kit/toast";
 import { RunBadge } from "../run/RunBadge";
-import { isActive } from "../run/useRun";
 import { t } from "../shell/language";
 import { link } from "../shell/route";
 import { useEditor } from "./context";
@@ -18,7 +17,7 @@ export function TopBar({ caller }: { caller: string | null }) {
   const { doc, run } = editor;
   const [exporting, setExporting] = useState(false);
   const [scheduling, setScheduling] = useState(false);
-  const runnable = doc.steps.length > 0 && !doc.unapproved.length && !isActive(run.status);
+  const runnable = doc.steps.length > 0 && !doc.unapproved.length && !run.going;
   async function rename(title: string) {
     if (!title.trim() || title === stem(doc.path)) return;
     await editor.saved();
@@ -51,7 +50,7 @@ export function TopBar({ caller }: { caller: string | null }) {
             "run",
             <>
               {t("Results", "运行结果")}
-              {run.status && <RunBadge state={run.status.state} dot />}
+              {run.latest && <RunBadge state={run.latest.state} dot />}
             </>,
           ],
         ]}

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Copy, Ellipsis, Trash2, Workflow } from "lucide-react";
 import { api, flowName, got, query, stem } from "../api/client";
+import { isGoing } from "../jobs/queries";
 import { IconButton } from "../kit/Button";
 import { Item, Menu } from "../kit/Menu";
 import { tell } from "../kit/toast";
 import { RunBadge } from "../run/RunBadge";
-import { isActive } from "../run/useRun";
 import { moment, rowCount, t } from "../shell/language";
 import { link } from "../shell/route";
 
@@ -13,8 +13,8 @@ export function FlowList() {
   const flows = useQuery({ queryKey: ["flows"], queryFn: () => got(api.GET("/api/flows")) });
   const runs = useQuery({
     queryKey: ["runs"],
-    queryFn: () => got(api.GET("/api/runs")),
-    refetchInterval: ({ state }) => (state.data?.some(isActive) ? 1000 : 10_000),
+    queryFn: () => got(api.GET("/api/history", query({ latest: true, limit: 10_000 }))),
+    refetchInterval: ({ state }) => (state.data?.some(isGoing) ? 1000 : 10_000),
   });
   async function copy(flow: string) {
     const title = `${stem(flow)} ${t("copy", "副本")}`;

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Check, Package, Pause, Play, Repeat, RotateCw, Square, Trash2, Wrench } from "lucide-react";
 import { useState } from "react";
-import { api, flowName, got, query, type Schemas, saveAs } from "../api/client";
+import { api, flowName, got, type Schemas, saveAs } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
 import { Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
@@ -12,7 +12,7 @@ import { RunBadge } from "../run/RunBadge";
 import { StepName } from "../run/StepName";
 import { count, duration, moment, t } from "../shell/language";
 import { go, link } from "../shell/route";
-import { type Action, act, byId, canResume, isGoing } from "./queries";
+import { type Action, act, byId, canResume, failuresQuery, isGoing } from "./queries";
 import { ReplayDialog } from "./ReplayDialog";
 
 type Detail = Schemas["RunDetail"];
@@ -39,7 +39,7 @@ export function RunDetail({ id }: { id: string }) {
           <a href={link("runs")}>{t("Runs", "运行")}</a> /{" "}
           <a href={link("runs", { flow: run.flow })}>{flowName(run.flow)}</a>
         </h1>
-        <RunBadge state={run.state} />
+        <RunBadge state={run.state} stopping={run.stopping} />
         <small className="grow clip">{[moment(run.started), run.id, ...params].join(" · ")}</small>
         <Actions run={run} />
       </div>
@@ -56,6 +56,7 @@ export function RunDetail({ id }: { id: string }) {
           <Notice tone="info">{t(`Waiting for ${run.waiting_for}`, `正在等待${run.waiting_for}`)}</Notice>
         )}
         <Problems run={run} />
+        {run.warnings.length > 0 && <Notice tone="info">{run.warnings.join("\n")}</Notice>}
       </div>
       <Contents run={run} />
     </main>
@@ -161,12 +162,8 @@ function Problems({ run }: { run: Detail }) {
 
 function Contents({ run }: { run: Detail }) {
   const [tab, setTab] = useState("steps");
-  const { flow, folder } = run;
-  const failures = useQuery({
-    queryKey: ["failures", flow, folder, run.failed],
-    queryFn: () => got(api.GET("/api/runs/failures", query({ flow, run: folder ?? "" }))),
-    enabled: tab === "failed",
-  });
+  const { id, flow } = run;
+  const failures = useQuery({ ...failuresQuery(run), enabled: tab === "failed" });
   const offered: [string, string, boolean][] = [
     ["steps", run.kind === "job" ? t("Entries", "作业项") : t("Steps", "步骤"), true],
     ["rows", t("Rows", "数据"), run.has_rows],
@@ -181,7 +178,7 @@ function Contents({ run }: { run: Detail }) {
       tabs={offered.filter((each) => each[2]).map(([name, label]) => [name, label])}
     />
   );
-  if (tab === "rows" && folder) return <Results flow={flow} run={folder} tabs={tabs} />;
+  if (tab === "rows") return <Results flow={flow} id={id} tabs={tabs} />;
   return (
     <section className="results">
       <header>{tabs}</header>
@@ -197,9 +194,7 @@ function Contents({ run }: { run: Detail }) {
 
 function Steps({ run }: { run: Detail }) {
   if (!Object.keys(run.steps).length)
-    return (
-      <p className="muted">{t("Counts are shown once the run has ended.", "运行结束后显示各步的统计。")}</p>
-    );
+    return <p className="muted">{t("There are no counts yet.", "还没有统计数据。")}</p>;
   return (
     <table className="listing">
       <thead>

@@ -1,4 +1,4 @@
-import { queryOptions } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { api, got, queries, query, type Schemas } from "../api/client";
 
 export type Line = Schemas["RunLine"];
@@ -8,6 +8,16 @@ export const isGoing = ({ state }: Line) => state === "queued" || state === "run
 export const canResume = ({ state }: Line) =>
   ["paused", "cancelled", "interrupted", "failed"].includes(state);
 export const byId = (id: string) => ({ params: { path: { id } } });
+export const ofRun = <Query>(id: string, query: Query) => ({ params: { path: { id }, query } });
+
+const SHOWN_FAILURES = 500;
+
+export const failuresQuery = ({ id, failed }: Line) =>
+  queryOptions({
+    queryKey: ["failures", id, Math.min(failed, SHOWN_FAILURES)],
+    queryFn: () => got(api.GET("/api/history/{id}/failures", byId(id))),
+    placeholderData: keepPreviousData,
+  });
 
 export const historyQuery = (flow: string) =>
   queryOptions({

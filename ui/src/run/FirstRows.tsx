@@ -1,17 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, got, query } from "../api/client";
+import { api, got } from "../api/client";
 import { Grid, type Place } from "../grid/Grid";
 import { PlainHeader } from "../grid/Profile";
+import { byId } from "../jobs/queries";
 import { Loading } from "../kit/States";
 import { t } from "../shell/language";
 
 /** The first rows of a run that is still going. */
-export function FirstRows({ flow, run }: { flow: string; run: string }) {
+export function FirstRows({ id }: { id: string }) {
   const [selected, setSelected] = useState<Place | null>(null);
   const { data } = useQuery({
-    queryKey: ["first rows", flow, run],
-    queryFn: () => got(api.GET("/api/runs/first-rows", query({ flow, run }))),
+    queryKey: ["first rows", id],
+    queryFn: () => got(api.GET("/api/history/{id}/first-rows", byId(id))),
     refetchInterval: ({ state }) => (state.data?.height ?? 0) < 1000 && 1500,
     gcTime: 0,
   });

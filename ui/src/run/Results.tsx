@@ -1,9 +1,10 @@
 import { keepPreviousData, skipToken, useQueries, useQuery } from "@tanstack/react-query";
 import { ChevronDown, Download, Search, SquareTerminal } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
-import { api, got, query, saveAs, stem } from "../api/client";
+import { api, got, saveAs, stem } from "../api/client";
 import { Grid, type Place } from "../grid/Grid";
 import { PlainHeader } from "../grid/Profile";
+import { ofRun } from "../jobs/queries";
 import { Button } from "../kit/Button";
 import { Code } from "../kit/Code";
 import { Item, Menu } from "../kit/Menu";
@@ -15,28 +16,29 @@ const BLOCK = 200;
 const PROFILED_ROWS = 1000;
 
 interface View {
-  flow: string;
-  run: string;
   failed?: boolean;
   search?: string;
   sql?: string;
 }
 
-export async function exportRows(view: View, format: "xlsx" | "csv" | "json") {
-  const content = await got(api.GET("/api/runs/export", { ...query({ ...view, format }), parseAs: "blob" }));
-  saveAs(content, `${stem(view.flow)}${view.failed ? t(" failed", " 失败的行") : ""}.${format}`);
+export async function exportRows(flow: string, id: string, view: View, format: "xlsx" | "csv" | "json") {
+  const content = await got(
+    api.GET("/api/history/{id}/table/export", { ...ofRun(id, { ...view, format }), parseAs: "blob" }),
+  );
+  saveAs(content, `${stem(flow)}${view.failed ? t(" failed", " 失败的行") : ""}.${format}`);
 }
 
 /** A run's rows, of any number: they are loaded in blocks, as they come into view. */
-export function Results({ flow, run, tabs }: { flow: string; run: string; tabs?: ReactNode }) {
+export function Results({ flow, id, tabs }: { flow: string; id: string; tabs?: ReactNode }) {
   const [search, setSearch] = useState("");
   const [sql, setSql] = useState<string | null>(null);
   const [selected, setSelected] = useState<Place | null>(null);
   const [[low, high], setBlocks] = useState([0, 0]);
-  const view = { flow, run, search, sql: sql ?? "" };
+  const view = { search, sql: sql ?? "" };
   const block = (number: number) => ({
-    queryKey: ["rows", view, number],
-    queryFn: () => got(api.GET("/api/runs/rows", query({ ...view, start: number * BLOCK, count: BLOCK }))),
+    queryKey: ["rows", id, view, number],
+    queryFn: () =>
+      got(api.GET("/api/history/{id}/table", ofRun(id, { ...view, start: number * BLOCK, count: BLOCK }))),
     staleTime: Infinity,
     gcTime: 0,
   });
@@ -52,8 +54,10 @@ export function Results({ flow, run, tabs }: { flow: string; run: string; tabs?:
     setBlocks((old) => (String(old) === String(wanted) ? old : wanted));
   }, []);
   const cell = useQuery({
-    queryKey: ["result cell", view, selected],
-    queryFn: selected ? () => got(api.GET("/api/runs/cell", query({ ...view, ...selected }))) : skipToken,
+    queryKey: ["result cell", id, view, selected],
+    queryFn: selected
+      ? () => got(api.GET("/api/history/{id}/table/cell", ofRun(id, { ...view, ...selected })))
+      : skipToken,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
@@ -88,9 +92,9 @@ export function Results({ flow, run, tabs }: { flow: string; run: string; tabs?:
             </Button>
           }
         >
-          <Item action={() => exportRows(view, "xlsx")}>Excel</Item>
-          <Item action={() => exportRows(view, "csv")}>CSV</Item>
-          <Item action={() => exportRows(view, "json")}>JSON</Item>
+          <Item action={() => exportRows(flow, id, view, "xlsx")}>Excel</Item>
+          <Item action={() => exportRows(flow, id, view, "csv")}>CSV</Item>
+          <Item action={() => exportRows(flow, id, view, "json")}>JSON</Item>
         </Menu>
       </header>
       {sql !== null && (

@@ -1,12 +1,10 @@
+import type { Schemas } from "../api/client";
 import { t } from "../shell/language";
-import type { Status } from "./useRun";
 
-type State = Status["state"] | "queued";
+type State = Schemas["RunLine"]["state"];
 
 const STATES: Record<State, [string, string]> = {
-  starting: ["busy", t("Starting", "正在启动")],
   running: ["busy", t("Running", "运行中")],
-  stopping: ["busy", t("Stopping", "正在停止")],
   paused: ["warn", t("Paused", "已暂停")],
   queued: ["", t("Queued", "排队中")],
   interrupted: ["bad", t("Interrupted", "已中断")],
@@ -16,8 +14,8 @@ const STATES: Record<State, [string, string]> = {
   failed: ["bad", t("Failed", "运行失败")],
 };
 
-export function RunBadge({ state, dot }: { state: State; dot?: boolean }) {
-  const [tone, label] = STATES[state];
+export function RunBadge({ state, stopping, dot }: { state: State; stopping?: boolean; dot?: boolean }) {
+  const [tone, label] = stopping ? ["busy", t("Stopping", "正在停止")] : STATES[state];
   return (
     <span className={`badge ${tone} ${dot ? "dot" : ""}`} title={label}>
       {!dot && label}

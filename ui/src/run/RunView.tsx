@@ -11,9 +11,10 @@ import {
   Table2,
 } from "lucide-react";
 import { useState } from "react";
-import { api, fileName, got, query, saveAs } from "../api/client";
+import { api, fileName, got, saveAs } from "../api/client";
 import { useEditor } from "../editor/context";
 import type { Doc } from "../editor/useFlow";
+import { failuresQuery, isGoing, ofRun } from "../jobs/queries";
 import { Button } from "../kit/Button";
 import { Empty, Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
@@ -24,16 +25,16 @@ import { FirstRows } from "./FirstRows";
 import { exportRows, Results } from "./Results";
 import { RunBadge } from "./RunBadge";
 import { Throughput } from "./Throughput";
-import { isActive, type Status } from "./useRun";
+import type { Run } from "./useRun";
 
 const isIncremental = ({ steps }: Doc) =>
   steps.some(({ name, options }) => name === "only_new" || options.only_new || options.only_changed);
 
 export function RunView() {
   const { run, start, params, doc } = useEditor();
-  const { status, readings } = run;
-  if (status === undefined) return <Loading />;
-  if (!status)
+  const { latest, readings } = run;
+  if (latest === undefined) return <Loading />;
+  if (!latest)
     return (
       <Empty icon={Rocket} title={t("This flow has not run yet", "这个流程还没有运行过")}>
         <p>
@@ -47,50 +48,45 @@ export function RunView() {
         </Button>
       </Empty>
     );
-  const active = isActive(status);
-  const watched = active ? (readings.at(-1)?.time ?? 0) - (readings[0]?.time ?? 0) : 0;
-  const seconds =
-    active && status.started && !status.seconds
-      ? (Date.now() - Date.parse(status.started)) / 1000
-      : status.seconds + watched;
+  const active = isGoing(latest);
   const stats: [string, string, boolean?][] = [
-    [t("Rows", "行数"), count(status.rows)],
-    ...(status.pages ? [[t("Pages", "页面"), count(status.pages)] as [string, string]] : []),
-    [t("Failed", "失败"), count(status.failed), status.failed > 0],
-    [t("Time", "用时"), seconds ? duration(seconds) : "—"],
+    [t("Rows", "行数"), count(latest.rows)],
+    ...(latest.pages ? [[t("Pages", "页面"), count(latest.pages)] as [string, string]] : []),
+    [t("Failed", "失败"), count(latest.failed), latest.failed > 0],
+    [t("Time", "用时"), latest.seconds ? duration(latest.seconds) : "—"],
   ];
   return (
     <div className="run">
       <div className="row">
-        <RunBadge state={status.state} />
+        <RunBadge state={latest.state} stopping={latest.stopping} />
         <small className="grow">
           {active
             ? t("The run goes on if you close this tab.", "关闭此页面后，运行仍会继续。")
-            : status.started && moment(status.started)}
+            : moment(latest.started)}
         </small>
-        {!active && <a href={link("runs", { flow: status.flow })}>{t("All runs", "历次运行")}</a>}
+        {!active && <a href={link("runs", { flow: latest.flow })}>{t("All runs", "历次运行")}</a>}
         {!active && isIncremental(doc) && (
-          <Button icon={RotateCw} onClick={() => run.start(params, { full: true })}>
+          <Button icon={RotateCw} onClick={() => run.start(params, true)}>
             {t("Run again in full", "全量重新运行")}
           </Button>
         )}
-        {status.state === "incomplete" && status.failed > 0 && (
-          <Button look="soft" icon={RotateCw} onClick={run.retry}>
+        {latest.state === "incomplete" && latest.failed > 0 && (
+          <Button look="soft" icon={RotateCw} onClick={() => run.act("retry")}>
             {t("Retry the failed rows", "重试失败的行")}
           </Button>
         )}
-        {status.state === "running" && (
-          <Button icon={Pause} onClick={() => run.stop(false)}>
+        {latest.state === "running" && !latest.stopping && (
+          <Button icon={Pause} onClick={() => run.act("pause")}>
             {t("Pause", "暂停")}
           </Button>
         )}
-        {status.id && ["paused", "interrupted", "failed"].includes(status.state) && (
-          <Button look="soft" icon={Play} onClick={() => run.start({}, { resume: true })}>
+        {["paused", "interrupted", "failed"].includes(latest.state) && (
+          <Button look="soft" icon={Play} onClick={() => run.act("resume")}>
             {t("Resume", "继续")}
           </Button>
         )}
-        {(active || status.state === "paused") && (
-          <Button icon={Square} onClick={() => run.stop(true)}>
+        {(active || latest.state === "paused") && (
+          <Button icon={Square} onClick={() => run.act("cancel")}>
             {t("Cancel the run", "取消运行")}
           </Button>
         )}
@@ -105,32 +101,39 @@ export function RunView() {
         <Throughput readings={readings} />
       </div>
       <div className="outcome scroll">
-        {status.problems.length > 0 && (
-          <Notice tone={status.state === "failed" ? "bad" : "warn"}>{status.problems.join("\n")}</Notice>
+        {latest.problems.length > 0 && (
+          <Notice tone={latest.state === "failed" ? "bad" : "warn"}>{latest.problems.join("\n")}</Notice>
         )}
-        {status.warnings.length > 0 && <Notice tone="info">{status.warnings.join("\n")}</Notice>}
-        <Deliveries status={status} />
+        {latest.state === "queued" && latest.waiting_for && (
+          <Notice tone="info">
+            {t(`Waiting for ${latest.waiting_for}`, `正在等待${latest.waiting_for}`)}
+          </Notice>
+        )}
+        {latest.warnings.length > 0 && <Notice tone="info">{latest.warnings.join("\n")}</Notice>}
+        <Deliveries latest={latest} />
       </div>
-      {status.id && <Outcome key={status.id} status={status} run={status.id} />}
+      {latest.folder && <Outcome key={latest.id} latest={latest} />}
     </div>
   );
 }
 
-function Deliveries({ status: { flow, id, deliveries } }: { status: Status }) {
+function Deliveries({ latest: { id, deliveries } }: { latest: Run }) {
   const { run } = useEditor();
   async function download(target: string) {
-    const wanted = query({ flow, run: id ?? "", target });
-    saveAs(await got(api.GET("/api/runs/file", { ...wanted, parseAs: "blob" })), fileName(target));
+    const file = await got(api.GET("/api/history/{id}/file", { ...ofRun(id, { target }), parseAs: "blob" }));
+    saveAs(file, fileName(target));
   }
   return (
     <div className="deliveries">
-      {deliveries.map(({ target, rows, waiting, downloadable }, index) => (
+      {deliveries.map(({ target, name, rows, waiting, downloadable }, index) => (
         <div key={index} className="delivery row">
           {downloadable ? <FileSpreadsheet size={18} /> : <Database size={18} />}
-          <b className="clip">{target}</b>
+          <b className="clip">{name}</b>
           <small className="grow">{rowCount(rows)}</small>
           {waiting && (
-            <Button onClick={run.accept}>{t("Replace the old with this", "确认替换原有内容")}</Button>
+            <Button onClick={() => run.act("accept")}>
+              {t("Replace the old with this", "确认替换原有内容")}
+            </Button>
           )}
           {downloadable && (
             <Button look="primary" icon={Download} onClick={() => download(target)}>
@@ -143,16 +146,11 @@ function Deliveries({ status: { flow, id, deliveries } }: { status: Status }) {
   );
 }
 
-function Outcome({ status, run }: { status: Status; run: string }) {
-  const { flow, failed } = status;
+function Outcome({ latest }: { latest: Run }) {
+  const { id, flow, failed } = latest;
   const { doc } = useEditor();
   const [tab, setTab] = useState("rows");
-  const failures = useQuery({
-    queryKey: ["failures", flow, run, Math.min(failed, 500)],
-    queryFn: () => got(api.GET("/api/runs/failures", query({ flow, run }))),
-    enabled: tab === "failed",
-    placeholderData: (old) => old,
-  });
+  const failures = useQuery({ ...failuresQuery(latest), enabled: tab === "failed" });
   const tabs = (
     <Tabs
       value={tab}
@@ -163,15 +161,15 @@ function Outcome({ status, run }: { status: Status; run: string }) {
       ]}
     />
   );
-  if (tab === "rows" && status.has_rows)
-    return <Results key={status.seconds} flow={flow} run={run} tabs={tabs} />;
+  if (tab === "rows" && latest.has_rows)
+    return <Results key={latest.seconds} flow={flow} id={id} tabs={tabs} />;
   return (
     <section className="results">
       <header>
         {tabs}
         <span className="grow" />
-        {tab === "failed" && failed > 0 && !isActive(status) && (
-          <Button icon={Download} onClick={() => exportRows({ flow, run, failed: true }, "xlsx")}>
+        {tab === "failed" && failed > 0 && !isGoing(latest) && (
+          <Button icon={Download} onClick={() => exportRows(flow, id, { failed: true }, "xlsx")}>
             {t("Save all as Excel", "全部另存为 Excel")}
           </Button>
         )}
@@ -180,18 +178,18 @@ function Outcome({ status, run }: { status: Status; run: string }) {
         <div className="stack scroll">
           {failures.data && <Failures flow={flow} failures={failures.data} />}
         </div>
-      ) : isActive(status) ? (
-        <FirstRows flow={flow} run={run} />
+      ) : isGoing(latest) ? (
+        <FirstRows id={id} />
       ) : (
         <Empty
           icon={Table2}
           title={
-            status.rows
+            latest.rows
               ? t(
                   "Too many rows to keep a copy: see the destination",
                   "数据较多，未另存副本，请到输出位置查看",
                 )
-              : isIncremental(doc) && status.state === "complete"
+              : isIncremental(doc) && latest.state === "complete"
                 ? t("Nothing is new since the last run", "上次运行以来没有新增记录")
                 : t("No rows", "没有数据")
           }

@@ -12,6 +12,7 @@ from windrow.studio.catalog import Catalog, catalog
 from windrow.studio.edits import Edit
 from windrow.studio.library import Document, FlowFile
 from windrow.studio.models import Conflict, Model
+from windrow.studio.runs import is_active
 from windrow.studio.starters import Start, start_flow
 from windrow.studio.state import Current, Studio
 
@@ -103,6 +104,5 @@ def write_parameter_sets(studio: Current, flow: str, sets: parameter_sets.Sets) 
 
 
 def _require_idle(studio: Studio, flow: str) -> None:
-    status = studio.runner.status(studio.library.load(flow), flow)
-    if status and status.state in ("starting", "running", "stopping"):
+    if is_active(studio, flow):
         raise Conflict(tr("This flow is running. Stop it first.", "此流程正在运行，请先停止。"))

@@ -1,75 +1,29 @@
 """The history and the queue. This is also the HTTP API by which other programs start runs and get rows."""
 
-import shutil
-import tempfile
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated, Any, Literal
+import threading
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query
-from fastapi import Path as InPath
-from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
+from fastapi import APIRouter, Query
 
 from windrow.api import history, reruns
-from windrow.api.export import export, failure_batches
 from windrow.api.run import accept, check
-from windrow.engine.history.record import Doubt, Repair
-from windrow.engine.history.states import State
-from windrow.engine.history.stored_run import ROWS_FILE
-from windrow.engine.history.summary import RunInfo
-from windrow.errors import FlowError, WindrowError
-from windrow.jobs.record import EntryRun
+from windrow.errors import FlowError
 from windrow.language import tr
-from windrow.steps.runtime import Delivery
-from windrow.studio.cells import step_counts
-from windrow.studio.models import Cell, Conflict, Missing, Model, StepCounts
-from windrow.studio.state import Current, Studio
+from windrow.studio.models import Cell, Conflict, Model
+from windrow.studio.runs import Run, RunDetail, RunLine, detail_of, is_active, line_of
+from windrow.studio.state import Current
 
 router = APIRouter(prefix="/history")
-_ID = r"^[0-9a-f]{8}$"
-_LOG_CHARACTERS = 50_000
 _SHOWN_ROWS = 200
-
-
-class RunLine(Model):
-    id: str
-    flow: str
-    kind: Literal["flow", "job"]
-    state: State
-    started: str
-    action: str
-    origin: str
-    by: str
-    version: str
-    params: dict[str, str]
-    seconds: float
-    pages: int
-    rows: int
-    failed: int
-    waiting_for: str | None
-    problems: list[str]
-    held: bool
-    accepted: bool
-
-
-class RunDetail(RunLine):
-    doubts: list[Doubt]
-    repairs: list[Repair]
-    folder: str | None = None  # its name for /api/runs
-    steps: dict[str, StepCounts] = {}
-    entries: list[EntryRun] = []
-    deliveries: list[Delivery] = []
-    has_rows: bool = False
-    log: str = ""
-    source: str = ""
+_submitting = threading.Lock()
 
 
 class Submission(Model):
     flow: str
     params: dict[str, str | int | float | bool] = {}
+    full: bool = False  # incremental steps skip nothing
+    # A person starts it, who would not want a second run of a flow that is queued or running already.
+    interactive: bool = False
 
 
 class RowDifference(Model):
@@ -83,27 +37,16 @@ class RowDifference(Model):
     removed_rows: list[dict[str, Cell]]
 
 
-def _run(studio: Current, id: Annotated[str, InPath(pattern=_ID)]) -> RunInfo:
-    try:
-        return history.run_info(id, workspace=studio.workspace.folder)
-    except history.NoSuchRun as error:
-        raise Missing(str(error)) from None
-
-
-Run = Annotated[RunInfo, Depends(_run)]
-
-
-def _line(info: RunInfo) -> RunLine:
-    return RunLine.model_validate(asdict(info))
-
-
 @router.get("")
 def list_history(
-    studio: Current, flow: str | None = None, limit: Annotated[int, Query(ge=1)] = 200
+    studio: Current, flow: str | None = None, limit: Annotated[int, Query(ge=1)] = 200, latest: bool = False
 ) -> list[RunLine]:
-    """Newest first, queued runs included."""
+    """Newest first, queued runs included. With `latest`, one for each flow: the running one, or its last."""
     folder = studio.workspace.folder
-    return [_line(info) for info in history.runs(flow and folder / flow, workspace=folder)[:limit]]
+    path = folder / flow if flow else None
+    if latest:
+        return [line_of(info) for info in history.latest_runs(path, workspace=folder)[:limit]]
+    return [line_of(info) for info in history.runs(path, limit=limit, workspace=folder)]
 
 
 @router.post("", status_code=202)
@@ -111,54 +54,26 @@ def submit_run(studio: Current, request: Submission) -> RunLine:
     """Queue a run of a flow or a job."""
     flow, folder = studio.runnable(request.flow), studio.workspace.folder
     if problems := check(flow, request.params, workspace=folder):
+        if request.interactive:  # the editor shows steps, not lines
+            raise FlowError(*(f"{each.step}: {each.message}" if each.step else each for each in problems))
         raise FlowError(*map(str, problems))
-    return _line(history.submit(flow.path, request.params, by="api", workspace=folder))
+    with _submitting:
+        if request.interactive and is_active(studio, request.flow):
+            raise Conflict(tr("This flow is already running.", "此流程正在运行。"))
+        by = "" if request.interactive else "api"
+        return line_of(history.submit(flow.path, request.params, full=request.full, by=by, workspace=folder))
 
 
 @router.get("/{id}")
 def read_run(studio: Current, run: Run, wait: Annotated[float, Query(ge=0, le=30)] = 0) -> RunDetail:
     """With `wait`, the answer comes once the run has ended, or after that many seconds."""
     folder = studio.workspace.folder
-    detail = RunDetail.model_validate(asdict(history.wait(run.id, seconds=wait, workspace=folder)))
-    with suppress(WindrowError, FileNotFoundError):
-        detail.folder = history.locate(run.id, folder).run.folder.name
-        detail.log = history.run_log(run.id, workspace=folder)[-_LOG_CHARACTERS:]
-        detail.source = history.run_source(run.id, workspace=folder)
-        result = history.result_of(run.id, workspace=folder)
-        detail.steps = {id: step_counts(counts) for id, counts in result.steps.items()}
-        detail.entries, detail.deliveries = getattr(result, "entries", []), result.deliveries
-        detail.has_rows = bool(result.kept_bytes) and (result.folder / ROWS_FILE).exists()
-    return detail
+    return detail_of(history.wait(run.id, seconds=wait, workspace=folder) if wait else run, folder)
 
 
 @router.delete("/{id}")
 def remove_run(studio: Current, run: Run) -> None:
     history.remove_run(run.id, workspace=studio.workspace.folder)
-
-
-@router.get("/{id}/rows", response_class=FileResponse)
-def download_rows(
-    studio: Current,
-    run: Run,
-    format: Literal["jsonl", "json", "csv", "xlsx", "parquet"] = "jsonl",
-    failed: bool = False,
-) -> FileResponse:
-    """The rows that left the last step, or the failed ones."""
-    if run.state in ("queued", "running") or run.kind == "job":
-        raise Conflict(tr("Only a flow's run that has ended has rows.", "只有已结束的流程运行才有数据。"))
-    result = history.result_of(run.id, workspace=studio.workspace.folder)
-    rows = failure_batches(result) if failed else result.batches()
-    return _download(studio, f"{run.id}.{format}", lambda path: export(rows, path))
-
-
-@router.get("/{id}/export", response_class=FileResponse)
-def export_run(studio: Current, run: Run) -> FileResponse:
-    """The flow, log, failed rows and pages, without credentials, for `windrow replay`."""
-    return _download(
-        studio,
-        f"{run.id}.zip",
-        lambda path: reruns.export_run(run.id, path, workspace=studio.workspace.folder),
-    )
 
 
 @router.post("/{id}/replay")
@@ -189,7 +104,7 @@ def act_on_run(
     folder = studio.workspace.folder
     if action in ("pause", "cancel"):
         (history.pause if action == "pause" else history.cancel)(run.id, workspace=folder)
-        return _line(history.run_info(run.id, workspace=folder))
+        return line_of(history.run_info(run.id, workspace=folder))
     flow = studio.runnable(run.flow)
     if action == "repair":
         reruns.repair(run.id, workspace=folder)
@@ -198,14 +113,7 @@ def act_on_run(
             raise Conflict(tr("A later run has taken its place.", "它已被之后的运行取代。"))
         accept(flow, workspace=folder)
     else:
-        return _line(
+        return line_of(
             history.submit_again(run.id, "replay" if action == "load" else action, by="api", workspace=folder)
         )
-    return _line(history.run_info(run.id, workspace=folder))
-
-
-def _download(studio: Studio, name: str, write: Callable[[Path], Any]) -> FileResponse:
-    path = Path(tempfile.mkdtemp(dir=studio.scratch), name)
-    write(path)
-    path.touch()
-    return FileResponse(path, filename=name, background=BackgroundTask(shutil.rmtree, path.parent))
+    return line_of(history.run_info(run.id, workspace=folder))

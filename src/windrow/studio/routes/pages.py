@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 
+from windrow.engine.history.folders import History
 from windrow.engine.history.stored_run import PAGES_FOLDER
 from windrow.errors import WindrowError
 from windrow.flow.params import Variables
@@ -23,14 +24,12 @@ router = APIRouter(prefix="/page")
 
 
 def _view(studio: Current, page: str, flow: str) -> View:
-    run, _, reference = page.partition(":")
-    folder = (
-        studio.runner.folder(studio.library.load(flow), run) / PAGES_FOLDER if run else studio.previewer.pages
-    )
-    try:
-        return view_of(folder, int(reference))
-    except (ValueError, struct.error):
-        raise Missing(tr("This page is no longer kept.", "该页面已不再保留。")) from None
+    id, _, reference = page.partition(":")
+    run = History(studio.library.load(flow), studio.workspace).find(id) if id else None
+    if run or not id:
+        with suppress(ValueError, struct.error):
+            return view_of(run.folder / PAGES_FOLDER if run else studio.previewer.pages, int(reference))
+    raise Missing(tr("This page is no longer kept.", "该页面已不再保留。"))
 
 
 Shown = Annotated[View, Depends(_view)]
