@@ -28,7 +28,7 @@ export function Palette({ column }: { column?: string }) {
   const order = (kind: Kind) =>
     kind.source ? (editor.doc.steps.length ? 2 : -1) : Number(kind.group === "web");
   const found = editor.catalog.steps
-    .filter((kind) => kind.name !== "unsupported" && distance(kind, text) < Infinity)
+    .filter((kind) => !kind.for_imports && distance(kind, text) < Infinity)
     .sort((a, b) =>
       text ? distance(a, text) - distance(b, text) || order(a) - order(b) : order(a) - order(b),
     );

@@ -3,6 +3,7 @@ import { ArrowDown, FolderOpen } from "lucide-react";
 import { workspaceQuery } from "../api/client";
 import { Fields, Form } from "../form/Form";
 import type { Schema } from "../form/schema";
+import { useOffered } from "../form/useOffered";
 import { Button } from "../kit/Button";
 import { Fold } from "../kit/Fold";
 import { Notice } from "../kit/States";
@@ -37,6 +38,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
   const workspace = useQuery(workspaceQuery).data;
   const sheets = useSheets(step);
   const kind = editor.kinds.get(step.name);
+  const offered = useOffered(kind?.options as Schema | undefined, step.options);
   if (!kind)
     return (
       <>
@@ -55,7 +57,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
     ];
     return early.includes(true) ? early.indexOf(true) : early.length + Number(key === "into");
   };
-  const keys = Object.keys(own.properties ?? {}).sort((a, b) => rank(a) - rank(b));
+  const keys = offered.sort((a, b) => rank(a) - rank(b));
   const seldom = (key: string) =>
     SELDOM.includes(key) ||
     (kind.group === "web" && (["column", "into"].includes(key) || key in (http.properties ?? {})));

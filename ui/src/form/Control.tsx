@@ -6,6 +6,7 @@ import { ColumnList, ItemList, Pairs, Total } from "./Collections";
 import { choiceLabel } from "./choices";
 import { Fields, Form } from "./Form";
 import { isMap, listed, plain, type Schema, withValue } from "./schema";
+import { useOffered } from "./useOffered";
 
 export interface ControlProps {
   name: string;
@@ -96,26 +97,7 @@ export function Control(props: ControlProps) {
         onCommit={commit}
       />
     );
-  if (schema.properties) {
-    const values = isMap(value)
-      ? value
-      : typeof value === "string" && schema.properties.column
-        ? sortKey(value)
-        : {};
-    const change = (key: string, inner: unknown) => {
-      const changed = withValue(values, key, inner);
-      onChange(Object.keys(changed).length ? changed : null);
-    };
-    const fields = (
-      <Fields schema={schema} keys={Object.keys(schema.properties)} values={values} onChange={change} />
-    );
-    return (
-      <details className="nested" open={value != null || schema.default !== null || undefined}>
-        <summary>{t("Settings", "设置")}</summary>
-        {fields}
-      </details>
-    );
-  }
+  if (schema.properties) return <Nested {...props} />;
   if (schema.type === "array") {
     const item = plain(schema.items);
     if (item["x-kind"] === "column" && columns.length) return <ColumnList {...props} />;
@@ -133,6 +115,26 @@ export function Control(props: ControlProps) {
   const totals = schema.anyOf?.find((each) => each.propertyNames?.enum)?.propertyNames?.enum;
   if (totals) return <Total {...props} totals={totals} />;
   return <Yaml {...props} />;
+}
+
+/** An option that is a map of options. */
+function Nested({ schema, value, onChange }: ControlProps) {
+  const values = isMap(value)
+    ? value
+    : typeof value === "string" && schema.properties?.column
+      ? sortKey(value)
+      : {};
+  const keys = useOffered(schema, values);
+  const change = (key: string, inner: unknown) => {
+    const changed = withValue(values, key, inner);
+    onChange(Object.keys(changed).length ? changed : null);
+  };
+  return (
+    <details className="nested" open={value != null || schema.default !== null || undefined}>
+      <summary>{t("Settings", "设置")}</summary>
+      <Fields schema={schema} keys={keys} values={values} onChange={change} />
+    </details>
+  );
 }
 
 /** The long form of "price desc". */

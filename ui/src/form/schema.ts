@@ -13,6 +13,7 @@ export interface Schema {
   propertyNames?: Schema;
   additionalProperties?: Schema | boolean;
   "x-kind"?: string;
+  "x-for-imports"?: boolean;
 }
 
 export type Values = Record<string, unknown>;

@@ -4,6 +4,7 @@ import { api, type Schemas } from "../api/client";
 import { Dialog, Labelled } from "../kit/Dialog";
 import { Notice } from "../kit/States";
 import { t } from "../shell/language";
+import { EntryHelp } from "./EntryHelp";
 import { changed, runnableQuery } from "./queries";
 
 const START = `windrow: 1
@@ -32,6 +33,7 @@ export function JobDialog({ path, onClose }: { path: string; onClose: () => void
   return (
     <Dialog
       title={file?.path ?? t("New job", "新建作业")}
+      wide
       onClose={onClose}
       submit={{ label: t("Save", "保存"), action: save, disabled: !!path && !file }}
     >
@@ -40,15 +42,17 @@ export function JobDialog({ path, onClose }: { path: string; onClose: () => void
           <input required value={title} onChange={({ target }) => setTitle(target.value)} />
         </Labelled>
       )}
-      <textarea
-        className="mono job"
-        aria-label="YAML"
-        rows={14}
-        wrap="off"
-        spellCheck={false}
-        value={text}
-        onChange={({ target }) => setTyped(target.value)}
-      />
+      <div className="job-editor">
+        <textarea
+          className="mono"
+          aria-label="YAML"
+          wrap="off"
+          spellCheck={false}
+          value={text}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+        <EntryHelp />
+      </div>
       {!!saved?.problems.length && <Notice tone="bad">{saved.problems.join("\n")}</Notice>}
     </Dialog>
   );
