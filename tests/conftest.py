@@ -6,7 +6,13 @@ import pytest
 os.environ["WINDROW_LANG"] = "en"
 os.environ.pop("WINDROW_WORKSPACE", None)
 
-pytest_plugins = ["support.flows", "support.servers", "support.redis_server", "support.sites"]
+pytest_plugins = [
+    "support.markers",
+    "support.flows",
+    "support.servers",
+    "support.redis_server",
+    "support.sites",
+]
 
 
 @pytest.hookimpl(wrapper=True)

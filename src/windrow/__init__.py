@@ -1,6 +1,7 @@
 """Windrow turns websites and messy files into clean database tables."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -128,6 +129,10 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'windrow' has no attribute {name!r}")
+    if sys.platform == "win32" and _HOMES.get(name) != "errors":
+        from windrow.installation import require_cpp_runtime
+
+        require_cpp_runtime()
     return getattr(importlib.import_module(f"windrow.{_HOMES.get(name, 'api.run')}"), name)
 
 

@@ -120,3 +120,11 @@ def test_runs_that_visit_one_host_share_its_pace(here, serve):
     assert len(site.paths) == 80
     # Unshared, 80 requests would take 1.6 s.
     assert times[-1] - times[0] > 2.1
+
+
+def test_what_a_run_prints_reaches_its_log_and_leaves_no_file(flows):
+    run = windrow.submit(flows.write("- range: 1\n- python: print('你好', 6 * 7)"))
+    assert windrow.wait(run.id, workspace=flows.folder).state == "complete"
+    until(lambda: "你好 42" in windrow.run_log(run.id, workspace=flows.folder))
+    queue = flows.folder / ".windrow" / "queue"
+    until(lambda: {file.name for file in queue.iterdir()} <= {"asking"})

@@ -37,13 +37,13 @@ def kill(process):
     process.kill()
     process.wait()
     deadline = time.monotonic() + 10
-    while any(map(_alive, workers)):
+    while any(map(is_alive, workers)):
         assert time.monotonic() < deadline, "a worker outlived its coordinator"
         time.sleep(0.02)
     process.stdout.close()
 
 
-def _alive(process):
+def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

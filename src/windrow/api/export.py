@@ -33,7 +33,7 @@ class _Given(Source, Predictable):
 
 def export(batches: Iterable[pl.DataFrame], path: Path) -> list[Delivery]:
     steps: list[dict[str, Any]] = [{"rows": [{"given": ""}]}, {"write_file": "${path}"}]
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         flow = Flow.build(steps, params={"path": None}, folder=folder)
         graph = build_graph(flow, {"path": path.absolute()}, Workspace(Path(folder)))
         graph.nodes["rows"].step = _Given(batches=batches)

@@ -5,7 +5,6 @@ A run is named by its id or, for a flow's latest, by the flow's file.
 
 import os
 import re
-import shutil
 import signal
 import time
 from collections.abc import Iterator, Mapping
@@ -25,6 +24,7 @@ from windrow.engine.history.summary import RunInfo
 from windrow.engine.runtime.ledger import Failure
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.held_files import delete_folder
 from windrow.flow.workspace import Workspace, open_workspace
 from windrow.jobs.record import JobRecord
 from windrow.language import tr
@@ -248,7 +248,7 @@ def remove_run(run: Named, *, workspace: Folder = None) -> None:
             for earlier, other in history.summaries():
                 if info.origin in (other.id, other.origin) and earlier < stored:
                     earlier.trim()
-        shutil.rmtree(stored.folder)
+        delete_folder(stored.folder)
 
 
 def as_texts(params: Mapping[str, Any] | None) -> dict[str, str]:

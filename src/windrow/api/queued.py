@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import traceback
 from pathlib import Path
 
@@ -37,9 +38,10 @@ def dispatch(workspace: Workspace) -> None:
 
 
 def _launch(ticket: Ticket, workspace: Workspace) -> None:
-    output = ticket.file(workspace, "out")
-    output.parent.mkdir(exist_ok=True)
-    with output.open("wb") as file:
+    folder = ticket.file(workspace, "lock").parent
+    folder.mkdir(exist_ok=True)
+    # The process reads its own output back. The system removes the file when it ends, however it ends.
+    with tempfile.TemporaryFile(dir=folder) as file:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", __spec__.name, str(workspace.folder), ticket.id],
             stdin=subprocess.DEVNULL,
@@ -127,10 +129,9 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
 def _log_output(ticket: Ticket, workspace: Workspace) -> None:
     """Copy the end of what the run's scripts printed into its log."""
     sys.stdout.flush()
-    run, output = ticket.run(workspace), ticket.file(workspace, "out")
-    if run and output.exists() and (info := run.info()):
-        with output.open("rb") as file:
-            file.seek(max(0, output.stat().st_size - _LOGGED_OUTPUT))
+    if (run := ticket.run(workspace)) and (info := run.info()):
+        with open(sys.stdout.fileno(), "rb", closefd=False) as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _LOGGED_OUTPUT))
             if text := file.read().decode("utf-8", "replace").strip():
                 Journal(run.folder, info).log(text)
 

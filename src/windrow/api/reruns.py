@@ -58,7 +58,7 @@ def replay(
     if Path(run).is_file() and zipfile.is_zipfile(run):
         from windrow.engine.rerun.exported_run import unpack
 
-        with tempfile.TemporaryDirectory(prefix="windrow-") as folder:
+        with tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as folder:
             original = unpack(Path(run), Path(folder))
             space = open_workspace(workspace, Path(run).parent)
             edited = open_flow(flow, space.folder)[0] if flow else original

@@ -15,8 +15,20 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and (sys.platform == "win32" or not stream.isatty()):
             stream.reconfigure(encoding="utf-8")  # on Windows a pipe or NUL would get the ANSI code page
+    if sys.platform == "win32":
+        _check_windows()
     with _head_start(sys.argv[1:]):
         _dispatch()
+
+
+def _check_windows() -> None:
+    from windrow.errors import WindrowError
+    from windrow.installation import require_cpp_runtime
+
+    try:
+        require_cpp_runtime()
+    except WindrowError as error:
+        sys.exit(str(error))
 
 
 def _head_start(words: list[str]) -> AbstractContextManager[None]:

@@ -2,10 +2,7 @@
 
 import json
 import os
-import sys
 import threading
-import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,11 +10,11 @@ from typing import Literal
 from filelock import FileLock
 
 from windrow.errors import WindrowError
+from windrow.flow.held_files import delete, patiently
 from windrow.language import tr
 
 Store = Literal["secrets", "connections", "settings"]
 STORE_FORMAT = 1
-_RENAME_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1.0) if sys.platform == "win32" else ()
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Workspace:
         if not path.exists():
             return {}
         try:
-            stored = json.loads(path.read_bytes())
+            stored = json.loads(patiently(path.read_bytes))
             version, values = stored["format"], dict(stored["values"])
         except (ValueError, KeyError, TypeError) as error:
             raise WindrowError(tr(f"{path} is damaged: {error}", f"{path} 已损坏：{error}")) from error
@@ -93,13 +90,9 @@ def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
             os.fsync(file.fileno())
         put_in_place(draft, path)
     finally:
-        draft.unlink(missing_ok=True)
+        delete(draft)
 
 
 def put_in_place(draft: Path, path: Path) -> Path:
     """Rename, over what is there. Windows refuses while a reader or a virus scanner has either one open."""
-    for pause in _RENAME_PAUSES:
-        with suppress(PermissionError):
-            return draft.replace(path)
-        time.sleep(pause)
-    return draft.replace(path)
+    return patiently(lambda: draft.replace(path))

@@ -22,6 +22,7 @@ from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.progress import Progress, Report
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.held_files import delete
 from windrow.flow.values import from_wire, masked, to_wire
 from windrow.jobs.check import CheckedJob, check_job
 from windrow.jobs.context import JobContext
@@ -63,7 +64,7 @@ def run_file(
             return JobResult.of(record.result, latest.run.folder)
         run, record = latest.run if latest else history.create(launch.id), record or _new_record(job, given)
         _require_resumable(job, record, given)
-        run.stop_file.unlink(missing_ok=True)
+        delete(run.stop_file)
         journal = history.journal(run, record, launch)
         # The queue reports its own dead, also after a power cut.
         queued = bool(launch.id) and not setup.callers

@@ -132,7 +132,7 @@ def retire(store: Store, ticket: Ticket, workspace: Workspace, problem: str = ""
         store.put(ticket.id, ticket)
     else:
         store.drop(Ticket, ticket.id)
-    for suffix in ("stop", "out", "lock"):
+    for suffix in ("stop", "lock"):
         with suppress(OSError):
             ticket.file(workspace, suffix).unlink()
 

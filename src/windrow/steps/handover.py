@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from windrow.flow.workspace import require_format, write_atomically
+from windrow.flow.held_files import delete, patiently
+from windrow.flow.workspace import put_in_place, require_format, write_atomically
 from windrow.tables.operators.spool import Spool
 
 HANDOVER_FORMAT = 1
@@ -31,14 +32,14 @@ class Handover:
         for rows in batches:
             draft.append(rows)
         if draft.save():
-            draft.path.replace(self.rows_file)
+            put_in_place(draft.path, self.rows_file)
         else:
-            self.rows_file.unlink(missing_ok=True)
+            delete(self.rows_file)
 
     def variables(self) -> dict[str, str]:
         if not self.variables_file.exists():
             return {}
-        stored = json.loads(self.variables_file.read_bytes())
+        stored = json.loads(patiently(self.variables_file.read_bytes))
         require_format(self.variables_file, stored["format"], HANDOVER_FORMAT)
         return dict(stored["values"])
 

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
+from windrow.flow.held_files import patiently
 from windrow.flow.values import typed
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
@@ -146,7 +147,8 @@ class Library:
         """The file goes to the workspace's bin."""
         path, bin = self.load(name).path, self.workspace.prepare() / "deleted"
         bin.mkdir(exist_ok=True)
-        shutil.move(path, free_path(bin, f"{path.stem} {datetime.now():%Y-%m-%d}", path.suffix))
+        kept = free_path(bin, f"{path.stem} {datetime.now():%Y-%m-%d}", path.suffix)
+        patiently(lambda: shutil.move(path, kept))
 
     def upload(self, name: str, content: BinaryIO, folder: Path | None = None) -> Path:
         """In a `folder` from `upload_folder`, the name keeps its own folders."""

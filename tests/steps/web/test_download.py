@@ -3,6 +3,7 @@ from urllib.parse import quote
 from support.sites import Raw, Reply
 
 import windrow
+from windrow.web.visitors import downloads
 
 
 def offer(request):
@@ -64,3 +65,27 @@ def test_a_page_in_place_of_a_document_is_not_saved(flows, serve):
     result = flows.run(f"- urls: [{site.url}/a.pdf, {site.url}/b.pdf, {site.url}/c.xls]\n- download:")
     assert "文件不存在" in result.failures()[0].cause
     assert sorted(file.name[0] for file in (flows.folder / "downloads").iterdir()) == ["b", "c"]
+
+
+def test_names_are_shortened_to_keep_paths_within_the_limit(flows, serve):
+    limit = downloads._LONGEST_PATH
+    deep = (("d" * 99 + "/") * 50)[: limit - len(str(flows.folder)) - 70] + "d"
+    site = serve({"*": lambda request: Reply(request.path.encode(), headers={"content-type": "image/png"})})
+    listed = ", ".join(f"{{n: {n}, kind: {'k' * 140}, title: {'t' * 140}{n}}}" for n in range(3))
+    download = f"{{url: '{site.url}/{{n}}', folder: {deep}, name: '{{kind}}/{{title}}'}}"
+    rows = flows.rows(f"- rows: [{listed}]\n- download: {download}")
+    files = [flows.folder / row["file"] for row in rows]
+    assert [file.read_bytes() for file in files] == [b"/0", b"/1", b"/2"]
+    assert max(len(str(file)) for file in files) == limit
+    assert len({(file.parent, file.suffix) for file in files}) == 1
+
+
+def test_a_name_that_cannot_be_saved_fails_only_its_row(flows, serve):
+    site = serve({"*": Reply(b"x", headers={"content-type": "image/png"})})
+    (flows.folder / "downloads").mkdir()
+    (flows.folder / "downloads/taken").write_bytes(b"a file, not a folder")
+    result = flows.run(
+        f"- rows: [{{a: taken}}, {{a: free}}]\n- download: {{url: '{site.url}/{{a}}', name: '{{a}}/x'}}"
+    )
+    assert ["cannot save the file" in failure.cause for failure in result.failures()] == [True]
+    assert (flows.folder / "downloads/free/x.png").read_bytes() == b"x"

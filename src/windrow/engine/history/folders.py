@@ -156,7 +156,7 @@ class History:
     def move_to(self, other: "History") -> None:
         """Hand all runs to the flow under its new name, unless that name has a history already."""
         if self.folder.exists() and not other.folder.exists():
-            self.folder.rename(other.folder)
+            put_in_place(self.folder, other.folder)
             list(other.summaries())  # which gives each the new name
 
     def prune(self) -> None:

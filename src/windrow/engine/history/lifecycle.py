@@ -24,6 +24,7 @@ from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem, WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.held_files import delete
 from windrow.language import tr
 from windrow.steps.runtime import Delivery
 
@@ -72,7 +73,7 @@ def work_on(
 ) -> Result:
     """Work on a new or an unfinished run until it ends or stops. The caller has the flow's lock."""
     resumed = run.info() is not None
-    run.stop_file.unlink(missing_ok=True)
+    delete(run.stop_file)
     launch.pass_stop(run)
     journal = history.journal(run, record, launch)
 

@@ -1,5 +1,6 @@
 """What is known of a run without opening its ledger: a summary, a log, and whether it is alive."""
 
+import io
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ from windrow.engine.history.states import STATES, Action, State
 from windrow.engine.history.stopping import STOP_FILE, requested_stop
 from windrow.engine.runtime.progress import Progress
 from windrow.flow.credentials import CREDENTIAL, hide_passwords
+from windrow.flow.held_files import patiently
 from windrow.flow.values import masked
 from windrow.flow.workspace import require_format, write_atomically
 from windrow.language import counted, tr
@@ -104,9 +106,9 @@ def read_summary(folder: Path | str) -> RunInfo | None:
 def summary_as_written(folder: Path | str) -> RunInfo | None:
     try:
         # In a long listing, making a Path for each would take longer than reading it.
-        with open(f"{folder}{os.sep}{SUMMARY_FILE}", "rb", buffering=0) as file:  # noqa: PTH123
+        with patiently(lambda: io.FileIO(f"{folder}{os.sep}{SUMMARY_FILE}")) as file:
             info = _DECODER.decode(file.read())
-    except (OSError, msgspec.DecodeError):
+    except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
         return None
     if info.format != SUMMARY_FORMAT:
         require_format(Path(folder, SUMMARY_FILE), info.format, SUMMARY_FORMAT)

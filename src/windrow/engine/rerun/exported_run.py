@@ -22,7 +22,7 @@ from windrow.engine.runtime.ledger import Ledger, LoggedRequest
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
 from windrow.flow.values import to_wire
-from windrow.flow.workspace import Workspace, require_format
+from windrow.flow.workspace import Workspace, put_in_place, require_format
 from windrow.language import tr
 from windrow.web.messages import Visit
 from windrow.web.pages import PageStore
@@ -36,7 +36,7 @@ def pack(run: StoredRun, info: RunInfo, workspace: Workspace, target: Path) -> N
     """Write a run to the zip file `target`, with its credentials replaced."""
     with (
         closing(RecordedResponses(run.folder)) as responses,
-        tempfile.TemporaryDirectory(prefix="windrow-") as name,
+        tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as name,
     ):
         staged, record, ledger = Path(name), run.require_record(), responses.ledger
         cookies = [header for _, header in (ledger.get("hosts") or {}).get("cookies", ())]
@@ -69,7 +69,7 @@ def pack(run: StoredRun, info: RunInfo, workspace: Workspace, target: Path) -> N
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(staged.rglob("*.*")):
                 archive.write(path, path.relative_to(staged))
-        draft.replace(target)
+        put_in_place(draft, target)
 
 
 def _copied(logged: LoggedRequest, source: PageStore, pages: PageStore, scrubber: Scrubber) -> list[Any]:

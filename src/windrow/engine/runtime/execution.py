@@ -34,6 +34,7 @@ from windrow.engine.runtime.result_rows import KeepResultRows
 from windrow.engine.runtime.stages.base import Run, Settings
 from windrow.errors import WindrowError
 from windrow.flow.full_disk import is_full_disk
+from windrow.flow.held_files import delete
 from windrow.flow.values import to_wire
 from windrow.language import tr
 from windrow.steps.base import Sink
@@ -213,7 +214,7 @@ def _tidy(plan: Plan, result: StoredResult) -> None:
     """Delete what a finished run no longer needs."""
     plan.run.ledger.forget_work()
     if result.kept_bytes is None:
-        (plan.run.folder / ROWS_FILE).unlink(missing_ok=True)
+        delete(plan.run.folder / ROWS_FILE)
     if not any(each.waiting for each in result.deliveries):
         shutil.rmtree(plan.run.folder / SCRATCH_FOLDER, ignore_errors=True)
 

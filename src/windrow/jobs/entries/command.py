@@ -2,12 +2,14 @@ import os
 import re
 import subprocess
 import tempfile
+from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Self
 
 from pydantic import model_validator
 
+from windrow.errors import WindrowError
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
@@ -56,12 +58,14 @@ class Command(Entry):
         return self
 
     def run(self, job: JobContext) -> EntryOutcome:
-        with tempfile.TemporaryDirectory() as scratch, Path(scratch, "output").open("w+b") as output:
+        # A program that the script leaves running holds both, and Windows then deletes neither.
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+            tempfile.TemporaryFile() as output,
+        ):
             command = [str(job.path(self.program or ""))]
             if self.script is not None:
-                file = Path(scratch, "script.bat" if os.name == "nt" else "script.sh")
-                file.write_text(self.script, encoding=_CONSOLE)
-                command = [str(file)] if os.name == "nt" else ["sh", str(file)]
+                command = _saved(self.script, Path(scratch))
             cells = takewhile(
                 lambda cell: cell is not None, (job.variables.get(f"row.{at}") for at in count(1))
             )
@@ -85,7 +89,8 @@ class Command(Entry):
                     while process.poll() is None:
                         job.sleep(_POLL_SECONDS, self.program or "script")
                 finally:
-                    process.kill()
+                    if process.poll() is None:
+                        _kill_with_children(process.pid)
             output.seek(max(0, output.tell() - 2000))
             said = " ".join(output.read().decode(_CONSOLE, "replace").split())
         status = process.returncode
@@ -94,3 +99,32 @@ class Command(Entry):
             if status
             else EntryOutcome(message=said)
         )
+
+
+def _saved(script: str, folder: Path) -> list[str]:
+    """The command that runs the script."""
+    if os.name != "nt":
+        (folder / "script.sh").write_text(script, encoding=_CONSOLE)
+        return ["sh", str(folder / "script.sh")]
+    try:
+        # Otherwise cmd repeats each line, with the secrets in it.
+        (folder / "script.bat").write_text(f"@echo off\n{script}", encoding=_CONSOLE)
+    except UnicodeEncodeError:
+        raise WindrowError(
+            tr(
+                'cmd cannot read characters outside the system\'s language. Pass such text in "arguments".',
+                "脚本含有系统语言之外的字符，cmd 无法读取。请把这些文字放在“arguments”中传入。",
+            )
+        ) from None
+    return [str(folder / "script.bat")]
+
+
+def _kill_with_children(pid: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        shell = psutil.Process(pid)
+        # The shell first, or it would go on to its next line.
+        for process in [shell, *shell.children(recursive=True)]:
+            with suppress(psutil.Error):
+                process.kill()

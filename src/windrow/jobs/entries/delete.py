@@ -1,14 +1,13 @@
-import shutil
 from pathlib import Path
 
 from windrow.errors import WindrowError
+from windrow.flow.held_files import delete, delete_folder
 from windrow.jobs.context import JobContext
 from windrow.jobs.entries._files import OnFiles
 from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
-from windrow.tables.files.moving import delete
 
 
 class Delete(OnFiles):
@@ -45,7 +44,7 @@ class Delete(OnFiles):
                 )
             )
         if self.folder:
-            shutil.rmtree(path)
+            delete_folder(path)
         elif path.is_dir() and not self.matches:
             raise WindrowError(
                 tr(

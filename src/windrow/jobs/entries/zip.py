@@ -1,4 +1,6 @@
+import shutil
 import zipfile
+from pathlib import Path
 from typing import Literal
 
 from windrow.flow.workspace import put_in_place
@@ -8,6 +10,7 @@ from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.tables.values.local_time import from_timestamp
 
 
 class Zip(OnFiles):
@@ -47,6 +50,17 @@ class Zip(OnFiles):
         target.parent.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             for file in files:
-                archive.write(file, file.relative_to(source if source.is_dir() else source.parent))
+                _add(archive, file, file.relative_to(source if source.is_dir() else source.parent))
         put_in_place(draft, target)
         return EntryOutcome()
+
+
+def _add(archive: zipfile.ZipFile, file: Path, name: Path) -> None:
+    """With the nearest date that a zip file holds. On Windows, `archive.write` fails on any before 1970."""
+    status = file.stat()
+    modified = from_timestamp(status.st_mtime).timetuple()[:6]
+    entry = zipfile.ZipInfo(name.as_posix(), min(max(modified, (1980, 1, 1, 0, 0, 0)), (2107, 1, 1, 0, 0, 0)))
+    entry.compress_type, entry.file_size = archive.compression, status.st_size
+    entry.external_attr = status.st_mode << 16
+    with file.open("rb") as content, archive.open(entry, "w") as packed:
+        shutil.copyfileobj(content, packed)

@@ -2,8 +2,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from windrow.errors import WindrowError
-from windrow.language import Text, tr
+from windrow.installation import require_extra
+from windrow.language import Text
 from windrow.steps.base import About, Example, Stateful, mentions
 from windrow.steps.options import Columns, Name, Options, option
 from windrow.steps.runtime import Context, Operator, Site
@@ -31,9 +31,9 @@ class JavaScript(Stateful):
         label=Text("JavaScript", "JavaScript 脚本"),
         help=Text(
             "Runs JavaScript for each row, with its columns as variables. Variables last from row to row. "
-            "It cannot reach files or the network. Needs windrow[javascript].",
+            "It cannot reach files or the network. Needs the extra javascript.",
             "对每一行运行 JavaScript，各列可直接当作变量，变量的值在各行之间保留。"
-            "脚本无法访问文件和网络。需要安装 windrow[javascript]。",
+            "脚本无法访问文件和网络。需要可选组件 javascript。",
         ),
         example=Example(
             "javascript: {script: 'var total = (total || 0) + staff', columns: {total: integer}}",
@@ -99,12 +99,4 @@ class JavaScript(Stateful):
 
 
 def require_engine() -> None:
-    from importlib.util import find_spec
-
-    if find_spec("py_mini_racer") is None:
-        raise WindrowError(
-            tr(
-                'JavaScript needs an extra. In the checkout, run: uv tool install ".[browser,javascript]"',
-                '运行 JavaScript 需另行安装。请在 Windrow 目录运行：uv tool install ".[browser,javascript]"',
-            )
-        )
+    require_extra("javascript", "py_mini_racer", Text("JavaScript", "运行 JavaScript "))

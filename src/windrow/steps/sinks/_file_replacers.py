@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from windrow.errors import WindrowError
+from windrow.flow.held_files import delete, patiently
 from windrow.flow.workspace import put_in_place
 from windrow.language import tr
 from windrow.steps.runtime import Context, Delivery, Outcome
@@ -35,7 +36,7 @@ class _Replacer(FileWriter):
         # Exists once the partial files are final; from then on a missing one has been put in place.
         self.sealed = context.scratch / "sealed"
         if context.saved is None:
-            self.sealed.unlink(missing_ok=True)
+            delete(self.sealed)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         if rows.height and self.sealed.exists():
@@ -57,7 +58,7 @@ class _Replacer(FileWriter):
                     self.finish()
                 except BaseException:
                     for target in self.targets():
-                        _draft(target).unlink(missing_ok=True)
+                        delete(_draft(target))
                     raise
                 self.context.scratch.mkdir(parents=True, exist_ok=True)
                 self.sealed.touch()
@@ -69,8 +70,8 @@ class _Replacer(FileWriter):
     def discard(self) -> None:
         for target in self.targets():
             with explained(target):
-                _draft(target).unlink(missing_ok=True)
-                paths.partial(target).unlink(missing_ok=True)
+                delete(_draft(target))
+                delete(paths.partial(target))
 
     def _place(self, replace: bool) -> list[Delivery]:
         done = []
@@ -91,7 +92,7 @@ class _Replacer(FileWriter):
 def _swap(staged: Path, target: Path) -> None:
     if target.exists():
         # A rename would get past a read-only mark, and would undo the file's permissions.
-        target.open("r+b").close()
+        patiently(lambda: target.open("r+b")).close()
         shutil.copymode(target, staged)
     if target.is_symlink():
         shutil.move(staged, target.resolve())
@@ -172,7 +173,7 @@ class Streamed(_Replacer):
         self._begin()
         self.save()
         self.close()
-        _draft(self.label).unlink(missing_ok=True)
+        delete(_draft(self.label))
         if len(self.stretches) > 1:
             self._add_late_columns()
 

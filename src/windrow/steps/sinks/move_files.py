@@ -5,13 +5,14 @@ import polars as pl
 from pydantic import model_validator
 
 from windrow.errors import WindrowError
+from windrow.flow.held_files import delete
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Sink
 from windrow.steps.options import option
 from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
-from windrow.tables.files.moving import Existing, delete, transfer
+from windrow.tables.files.moving import Existing, transfer
 from windrow.tables.frames import CAUSE
 
 
@@ -77,7 +78,7 @@ class _Mover(Writer):
                 source = self.context.path(self.step.path.render(row))
                 try:
                     if self.step.to is None:
-                        delete(source)
+                        delete(source, missing_ok=False)
                     else:
                         target = self.context.path(self.step.to.render(row))
                         transfer(source, target, self.step.existing, move=self.step.action == "move")

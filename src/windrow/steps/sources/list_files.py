@@ -1,6 +1,5 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,13 +12,14 @@ from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.files import paths
+from windrow.tables.values.local_time import from_timestamp
 
 _BATCH = 5_000
 Fact = Literal["path", "name", "size", "modified", "full_path", "folder", "extension", "kind", "uri"]
 _FACTS: dict[str, Callable[[Path], Any]] = {
     "name": lambda file: file.name,
     "size": lambda file: file.stat().st_size,
-    "modified": lambda file: datetime.fromtimestamp(int(file.stat().st_mtime)),
+    "modified": lambda file: from_timestamp(int(file.stat().st_mtime)).replace(tzinfo=None),
     "full_path": lambda file: str(file.absolute()),
     "folder": lambda file: str(file.absolute().parent),
     "extension": lambda file: file.suffix[1:],

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from windrow.engine.history.folders import History
+from windrow.flow.held_files import delete
 from windrow.language import language, tr
 from windrow.studio import parameter_sets
 from windrow.studio.approval import Power
@@ -89,7 +90,7 @@ def rename_flow(studio: Current, flow: str, title: Title) -> Document:
     if sets := parameter_sets.read_sets(studio.workspace, flow):
         parameter_sets.write_sets(studio.workspace, document.path, sets)
         parameter_sets.write_sets(studio.workspace, flow, {})
-    old.path.unlink()
+    delete(old.path)
     return document
 
 

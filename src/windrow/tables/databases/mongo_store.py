@@ -18,6 +18,7 @@ from bson.errors import BSONError
 from pymongo import IndexModel, InsertOne, ReplaceOne
 from pymongo.errors import BulkWriteError
 
+from windrow.flow.held_files import delete
 from windrow.flow.workspace import put_in_place, require_format
 from windrow.language import tr
 from windrow.tables import frames
@@ -215,7 +216,7 @@ class MongoStore(Store):
                             self._reject(receipt, change, fault)
             mark = {"end": receipt.end, "receipt": receipt.dump()}
             self.db[self.marks].update_one({"_id": receipt.start}, {"$setOnInsert": mark}, upsert=True)
-        self._pending.unlink()
+        delete(self._pending)
 
     def _has(self, change: Document) -> bool:
         document = change["document"]

@@ -1,12 +1,11 @@
-"""Copying, moving and deleting single files."""
+"""Copying and moving single files."""
 
 import shutil
-import stat
-import sys
 from pathlib import Path
 from typing import Literal
 
 from windrow.errors import WindrowError
+from windrow.flow.held_files import delete, unmark
 from windrow.flow.workspace import put_in_place
 from windrow.language import tr
 
@@ -23,13 +22,10 @@ def transfer(source: Path, target: Path, existing: Existing, *, move: bool) -> N
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.partial")
+    delete(draft)
     shutil.copy2(source, draft)
+    if target.exists():
+        unmark(target)
     put_in_place(draft, target)
     if move:
         delete(source)
-
-
-def delete(file: Path) -> None:
-    if sys.platform == "win32" and not file.is_symlink():  # only there does a read-only mark forbid it
-        file.chmod(stat.S_IWRITE)
-    file.unlink()

@@ -38,7 +38,7 @@ def _plain(name: str, dtype: pl.DataType) -> pl.Expr:
 
 def write(file: BinaryIO, table: Spool) -> None:
     table.path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=table.path.parent) as folder:
+    with tempfile.TemporaryDirectory(dir=table.path.parent, ignore_cleanup_errors=True) as folder:
         parts: list[Path] = []
         for rows in table:
             parts.append(Path(folder, f"{len(parts)}.arrow"))

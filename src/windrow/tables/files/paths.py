@@ -2,11 +2,11 @@
 
 import glob
 import re
-from datetime import datetime
 from pathlib import Path
 
 from windrow.errors import WindrowError, did_you_mean
 from windrow.language import tr
+from windrow.tables.values.local_time import from_timestamp
 
 FORMATS = {
     ".csv": "csv",
@@ -72,7 +72,7 @@ def shown(folder: Path, file: Path) -> str:
 
 def version(file: Path) -> str:
     status = file.stat()
-    return f"{status.st_size} B, {datetime.fromtimestamp(status.st_mtime).astimezone().isoformat()}"
+    return f"{status.st_size} B, {from_timestamp(status.st_mtime).isoformat()}"
 
 
 def unreadable(file: Path, cause: object) -> WindrowError:

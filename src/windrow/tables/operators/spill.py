@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import polars as pl
 
+from windrow.flow.held_files import delete
 from windrow.tables import frames
 from windrow.tables.frames import HIDDEN, col
 from windrow.tables.operators.spool import Spool
@@ -94,7 +95,7 @@ class Workbench:
         for part in [whole] if parts == 1 else self.partition(whole, parts, pl.struct(key).hash()):
             if part.height:
                 yield part.collect()
-                part.path.unlink()
+                delete(part.path)
 
     def ordered(
         self, batches: Iterable[pl.DataFrame], by: Sequence[str], descending: Sequence[bool] | bool = False
@@ -114,7 +115,7 @@ class Workbench:
             del first
             heads = pl.concat([heads, *(_write_run(file, run, by) for run in runs)])
             yield from _merge(file, heads[heads.select(order).to_series()][_PIECE].to_list(), order)
-        path.unlink()
+        delete(path)
 
 
 @contextmanager

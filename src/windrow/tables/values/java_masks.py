@@ -2,11 +2,11 @@
 
 import math
 import re
-import sys
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 
 from windrow.language import tr
+from windrow.tables.values.local_time import local_time, zoned
 
 _AFFIX = r"(?:'[^']*'|[^0#,.;'])*"
 _NUMBER_PART = re.compile(rf"({_AFFIX})([0#,]*)(?:(\.)([0#]*))?(?:E(0+))?((?:'[^']*'|[^0#;'])*)")
@@ -213,19 +213,3 @@ class DateMask:
 
 def _is_word(letter: str, text: str) -> bool:
     return letter in "EaG" or (letter in "ML" and len(text) >= 3)
-
-
-def zoned(moment: datetime) -> datetime:
-    """A local time with its zone."""
-    return moment.replace(tzinfo=_local_zone(moment))
-
-
-def local_time(instant: datetime) -> datetime:
-    return instant.astimezone(_local_zone(instant)).replace(tzinfo=None)
-
-
-def _local_zone(moment: datetime) -> tzinfo | None:
-    if sys.platform == "win32":  # it raises OSError outside these years
-        year = min(max(moment.year, 1972), 2996)
-        moment = moment if year == moment.year else moment.replace(year=year)
-    return moment.astimezone().tzinfo

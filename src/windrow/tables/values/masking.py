@@ -11,7 +11,8 @@ from typing import Any, Literal
 import polars as pl
 
 from windrow.tables.frames import as_text
-from windrow.tables.values.java_masks import DateMask, NumberMask, local_time, zoned
+from windrow.tables.values.java_masks import DateMask, NumberMask
+from windrow.tables.values.local_time import local_time, zoned
 
 Target = Literal["text", "integer", "float", "decimal", "boolean", "datetime", "timestamp", "binary"]
 DATE_MASK = "yyyy/MM/dd HH:mm:ss.SSS"

@@ -1,13 +1,13 @@
 """Finds and starts the Chrome, Edge or Chromium that is installed."""
 
-import importlib.util
 import os
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from windrow.errors import WindrowError
-from windrow.language import tr
+from windrow.installation import require_extra
+from windrow.language import Text, tr
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
@@ -27,13 +27,7 @@ _SEALED = [
 
 def find_browser() -> str:
     """The browser's path. Raises WindrowError, saying what to install, if it or Playwright is missing."""
-    if importlib.util.find_spec("playwright") is None:
-        raise WindrowError(
-            tr(
-                'A browser needs an extra. In the checkout, run: uv tool install ".[browser,javascript]"',
-                '浏览器功能需另行安装。请在 Windrow 目录运行：uv tool install ".[browser,javascript]"',
-            )
-        )
+    require_extra("browser", "playwright", Text("A browser", "浏览器功能"))
     if chosen := os.environ.get(SETTING):
         if found := shutil.which(chosen):
             return found

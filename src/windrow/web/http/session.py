@@ -207,7 +207,7 @@ def status_failure(page: Page) -> FetchFailure:
 
 def _retry_after(page: Page) -> float | None:
     value = page.header("retry-after").decode("latin-1").strip()
-    with suppress(ValueError, OverflowError):
+    with suppress(ValueError, OverflowError, OSError):  # Windows has no local time before 1970
         seconds = (
             float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
         )

@@ -6,6 +6,7 @@ import mimetypes
 import os
 import re
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import replace
 from email.message import Message
@@ -14,6 +15,8 @@ from urllib.parse import unquote_to_bytes
 
 from pathvalidate import sanitize_filename
 
+from windrow.flow.full_disk import is_full_disk
+from windrow.flow.held_files import delete
 from windrow.flow.workspace import put_in_place
 from windrow.language import tr
 from windrow.web.failure import FetchFailure
@@ -25,6 +28,9 @@ from windrow.web.parse import blocks, html
 from windrow.web.visitors.visitor import Visitor
 
 _LONGEST_STEM = 150  # bytes
+_SHORTEST_STEM = 8
+# Even where Windows allows longer paths, Excel does not open them.
+_LONGEST_PATH = {"win32": 259, "darwin": 1023}.get(sys.platform, 4095)
 _LARGEST_NOTICE = 200_000
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 # Not .xls or .doc, under which many sites export HTML.
@@ -78,17 +84,30 @@ class Downloader(Visitor):
             _refuse_notice(page, draft, [offered, task.url.partition("?")[0]])
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
-            *folders, wanted = wanted.split("/")
-            inside = "".join(f"{_safe(folder, '')}/" for folder in folders)
+            return self._place(draft, key, wanted, offered)
+        finally:
+            delete(draft)
+
+    def _place(self, draft: Path, key: str, wanted: str, offered: str) -> str:
+        """Give the file its name, shortened to keep its path within the system's limit."""
+        *folders, wanted = wanted.split("/")
+        room = _LONGEST_PATH - _length(f"{self.folder.absolute()}/")
+        # A subfolder's share does not depend on the file, so that its files stay together.
+        inside = "".join(f"{_safe(folder, '', room // (len(folders) + 1) - 1)}/" for folder in folders)
+        room, suffix = room - _length(inside), Path(offered).suffix
+        plain = inside + _safe(wanted, suffix, room) if wanted else None
+        unique = inside + _safe(wanted or offered, suffix, room, f"-{key[:8]}")
+        try:
             (self.folder / inside).mkdir(parents=True, exist_ok=True)
-            plain = inside + _safe(wanted, Path(offered).suffix) if wanted else None
-            unique = inside + _safe(wanted or offered, Path(offered).suffix, f"-{key[:8]}")
             name = plain if plain and self._claim(key, plain, draft) else unique
             self._query("replace into files values (?, ?, ?)", key, name)
             put_in_place(draft, self.folder / name)
-            return name
-        finally:
-            draft.unlink(missing_ok=True)
+        except OSError as error:
+            if is_full_disk(error):
+                raise
+            # The draft could be written, so the fault lies with this row's name.
+            raise FetchFailure(tr(f"cannot save the file: {error}", f"无法保存文件：{error}")) from None
+        return name
 
     def _claim(self, key: str, name: str, draft: Path) -> bool:
         there = self.folder / name
@@ -137,10 +156,19 @@ def _offered_name(page: Page) -> str:
     return name
 
 
-def _safe(name: str, suffix: str, mark: str = "") -> str:
+def _safe(name: str, suffix: str, room: int, mark: str = "") -> str:
     """A name that is safe on any system, with the suffix that the file came with unless it has one."""
     if mimetypes.guess_type(name)[0] or Path(name).suffix.lower() == suffix.lower():
         suffix = Path(name).suffix
     stem = name.removesuffix(suffix)
+    ending = mark + sanitize_filename(suffix, "_", platform="universal", max_len=20)
+    stem = stem[:_LONGEST_STEM]
+    while _length(stem) > max(room - _length(ending), _SHORTEST_STEM):
+        stem = stem[:-1]
     stem = sanitize_filename(stem, "_", platform="universal", max_len=_LONGEST_STEM).strip(". ") or "file"
-    return stem + mark + sanitize_filename(suffix, "_", platform="universal", max_len=20)
+    return stem + ending
+
+
+def _length(text: str) -> int:
+    """As Windows counts."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
