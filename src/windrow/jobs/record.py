@@ -7,8 +7,11 @@ from typing import Any
 from msgspec import field
 
 from windrow.engine.history.record import Record, StoredResult
-from windrow.engine.history.states import Status
+from windrow.engine.history.states import FINISHED, Status
 from windrow.steps.delivery import Delivery
+
+# How many entries and deliveries a record lists. The log has all of them.
+_LISTED = 500
 
 
 @dataclass
@@ -49,3 +52,18 @@ class JobRecord(Record, kw_only=True):
     deliveries: list[Delivery] = field(default_factory=list)
     totals: Totals = field(default_factory=Totals)
     result: StoredJobResult | None = None
+
+    def add_entry(self, entry: EntryRun) -> None:
+        self.entries = [*self.entries, entry][-_LISTED:]
+
+    def add_child_run(self, result: StoredResult) -> None:
+        """Count the run of the entry at work. One that was resumed reports all again, but counts once."""
+        before = self.counted
+        counted = before[1] if before[0] == self.child else Totals()
+        self.totals.pages += result.pages - counted.pages
+        self.totals.rows += result.rows - counted.rows
+        self.totals.failed += result.failed - counted.failed
+        self.counted = self.child, Totals(pages=result.pages, rows=result.rows, failed=result.failed)
+        if result.status in FINISHED and self.counted != before:
+            placed = [each for each in result.deliveries if not each.waiting]
+            self.deliveries = [*self.deliveries, *placed][-_LISTED:]

@@ -14,7 +14,7 @@ from windrow.engine.graph.build import build_graph
 from windrow.engine.history import lifecycle
 from windrow.engine.history.folders import History, Launch, new_id
 from windrow.engine.history.result import Result
-from windrow.engine.history.states import FINISHED, STATES, Status
+from windrow.engine.history.states import STATES, Status
 from windrow.engine.history.stored_run import SCRATCH_FOLDER, StoredRun
 from windrow.engine.history.summary import Journal
 from windrow.engine.runtime.coordinator import Stopped
@@ -28,7 +28,7 @@ from windrow.jobs.check import CheckedJob, check_job
 from windrow.jobs.context import JobContext
 from windrow.jobs.document import Job, WrittenEntry, declared_params
 from windrow.jobs.entry import EntryOutcome
-from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult, Totals
+from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult
 from windrow.jobs.result import JobResult
 from windrow.jobs.setup import Setup
 from windrow.jobs.variables import as_variable
@@ -36,9 +36,6 @@ from windrow.jobs.watcher import alert_if_killed
 from windrow.language import tr
 from windrow.steps.handover import Handover
 from windrow.tables.frames import dump_json
-
-# How many entries and deliveries a result lists. The log has all of them.
-_LISTED_ENTRIES = 500
 
 
 def run_file(
@@ -149,11 +146,11 @@ class _JobRun:
     def _advance(self, item: WrittenEntry) -> bool:
         """Run an entry and follow its path. False if it has none: the job ends, and resumes from here."""
         record, kind = self.record, item.kind
-        done, answered = self._run_entry(item) if item.wiring.enabled else (EntryOutcome(), True)
+        done, no_error = self._run_entry(item) if item.wiring.enabled else (EntryOutcome(), True)
         success = done.status == "complete"
         has_path = item.wiring.on_failure is not None and not kind.failure_ends_job
         record.faults.pop(item.id, None)
-        if not success and not (kind.is_condition and answered and has_path):
+        if not success and not (kind.is_condition and no_error and has_path):
             record.faults[item.id] = done.status, done.message
         if not (success or has_path):
             return False
@@ -165,7 +162,7 @@ class _JobRun:
 
     def _run_entry(self, item: WrittenEntry) -> tuple[EntryOutcome, bool]:
         """What came of the entry, and whether it ran without an error."""
-        done, answered = EntryOutcome(), True
+        done, no_error = EntryOutcome(), True
         keep_rows = self.job.document.reads_rows_of(item.id)
         try:
             for _ in self._rounds(item):
@@ -176,13 +173,13 @@ class _JobRun:
                 with self._rows_file(item.id).open("w", encoding="utf-8") as file:
                     file.writelines(dump_json(row) + "\n" for row in done.rows())
         except (WindrowError, OSError) as error:
-            done, answered = EntryOutcome("failed", self.job.scope.redact(str(error))), False
+            done, no_error = EntryOutcome("failed", self.job.scope.redact(str(error))), False
             self._record_outcome(item, done, 0.0)
         facts = {"status": done.status, "error": "" if done.status == "complete" else done.message}
         facts |= {name: str(amount) for name, amount in _counts(done.result).items()}
         facts |= {"rows_file": str(self._rows_file(item.id))} if keep_rows else {}
         self.variables.update({f"{item.id}.{name}": value for name, value in facts.items()})
-        return done, answered
+        return done, no_error
 
     def _rounds(self, item: WrittenEntry) -> Iterator[None]:
         """Yields once, or once for each row of `for_each` that is not done, with its columns as variables."""
@@ -243,20 +240,10 @@ class _JobRun:
         """Add a round to the job's list of entries, its totals and its log."""
         result = done.result
         entry = EntryRun(item.id, done.status, seconds, done.message)
-        record, totals = self.record, self.record.totals
         if result and (info := StoredRun(result.folder).info()):
             entry.run, entry.rows = info.id, result.rows
-            # A run that is taken up again reports its whole count again.
-            before = record.counted
-            counted = before[1] if before[0] == record.child else Totals()
-            totals.pages += result.pages - counted.pages
-            totals.rows += result.rows - counted.rows
-            totals.failed += result.failed - counted.failed
-            record.counted = record.child, Totals(pages=result.pages, rows=result.rows, failed=result.failed)
-            if result.status in FINISHED and record.counted != before:
-                placed = [each for each in result.deliveries if not each.waiting]
-                record.deliveries = [*record.deliveries, *placed][-_LISTED_ENTRIES:]
-        record.entries = [*record.entries, entry][-_LISTED_ENTRIES:]
+            self.record.add_child_run(result)
+        self.record.add_entry(entry)
         own = f" ({entry.run})" if entry.run else ""
         self._log(f"{item.id}{own}: {STATES[done.status]}" + (done.message and f": {done.message}"))
 

@@ -29,7 +29,7 @@ def flow_schema() -> Schema:
     models: list[type[BaseModel]] = [Http, Recipient, *(each.wiring for each in vocabularies)]
     models += [each.declaration(name) for each in vocabularies for name in each.names()]
     references, top = models_json_schema([(model, "validation") for model in models])
-    names = {model: found["$ref"].rpartition("/")[2] for (model, _), found in references.items()}
+    names = {model: references[model, "validation"]["$ref"].rpartition("/")[2] for model in models}
     known = {name: _as_written(schema) for name, schema in top["$defs"].items()}
     _share_options(known)
     alert = {"anyOf": [{"type": "string"}, _reference(names[Recipient])]}
@@ -66,7 +66,7 @@ def _list_of(vocabulary: Vocabulary, names: dict[type[BaseModel], str], known: S
     # The pattern lets the wiring's keys in, and $ref judges them: editors lack unevaluatedProperties.
     keys = f"^({'|'.join(option_names(vocabulary.wiring))})$"
     wired = {"patternProperties": {keys: True}, **_reference(wiring)}
-    kinds = {}
+    kinds: Schema = {}
     for name in vocabulary.names():
         declared = vocabulary.declaration(name)
         about, definition = declared.about, names[declared]

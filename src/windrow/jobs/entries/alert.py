@@ -8,7 +8,10 @@ from windrow.steps.options import OneOrMore, option
 class Alert(Entry):
     about = About(
         label=Text("Send a message", "发送消息"),
-        help=Text("Sends a message.", "发送一条消息。"),
+        help=Text(
+            "Sends a message to a chat bot, a mailbox or a webhook.",
+            "向群机器人、邮箱或 Webhook 发送一条消息。",
+        ),
         main="text",
         example=JobExample("- alert: {text: The prices are in., to: '${bot}'}"),
     )

@@ -9,7 +9,9 @@ from windrow.steps.options import option
 class Set(Entry):
     about = About(
         label=Text("Set variables", "设置变量"),
-        help=Text("Sets variables.", "设置变量。"),
+        help=Text(
+            "Sets variables, which later entries read as ${name}.", "设置变量，后面的作业项用 ${名称} 读取。"
+        ),
         main="variables",
         example=JobExample("- set: {city: Jinan}\n- log: Shops in ${city}", messages=["Shops in Jinan"]),
     )

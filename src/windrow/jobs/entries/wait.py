@@ -9,7 +9,7 @@ from windrow.steps.options import option
 class Wait(Entry):
     about = About(
         label=Text("Wait", "等待"),
-        help=Text("Waits.", "等待一段时间。"),
+        help=Text("Lets some time pass before the next entry.", "等待一段时间，再运行下一项。"),
         main="time",
         example=JobExample("- wait: 0.5s\n- log: Half a second later.", messages=["Half a second later."]),
     )
