@@ -220,7 +220,7 @@ def wait(run: Named, *, seconds: float | None = None, workspace: Folder = None) 
     info = run_info(run, workspace=workspace)
     while info.state in ACTIVE and (seconds is None or time.monotonic() < begun + seconds):
         time.sleep(_POLL_SECONDS)
-        if info.state == "queued":
+        if info.state == "queued" or not info.process:  # a process that never comes up is started again
             dispatch(space)
         info = run_info(info.id, workspace=space.folder)
     return info
