@@ -26,7 +26,7 @@ _PAGES_AT_ONCE = 25
 _PART_KINDS = ("typed", "value", "secret", "cell")
 
 
-class KeptRequests(Requests):
+class RecordingRequests(Requests):
     def __init__(
         self, run: Run, hosts: Hosts, spec: FetchSpec, node: Node, accept: Callable[[Visit], bool]
     ) -> None:

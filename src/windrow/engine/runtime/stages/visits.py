@@ -8,7 +8,7 @@ import polars as pl
 
 from windrow.engine.graph.sites import note_tokens, url_secrets
 from windrow.engine.requests.hosts import Hosts
-from windrow.engine.requests.recording_scheduler import KeptRequests
+from windrow.engine.requests.recording_scheduler import RecordingRequests
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
@@ -44,7 +44,7 @@ class VisitStage(Stage):
         self.reader = accounts[1].node.step if len(accounts) > 1 else None
         if isinstance(self.reader, PageStep):
             self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
-        self.requests = KeptRequests(run, hosts, self.spec, node, self.accept)
+        self.requests = RecordingRequests(run, hosts, self.spec, node, self.accept)
         self._token_columns = self.step.token_columns()
         self.releasable = False
         self._released_at = 0.0
