@@ -20,7 +20,7 @@ from harness import BENCH, PEERS, WINDROW, peer_python, timed
 
 import windrow
 from windrow.engine.runtime.ledger import Ledger
-from windrow.engine.workers.cluster.roster import live_workers
+from windrow.engine.workers.cluster.heartbeats import live_workers
 
 # Slow enough that four workers, Redis, the site and the coordinator do not run short of two cores.
 LATENCY = 0.25

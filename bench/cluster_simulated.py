@@ -3,6 +3,7 @@
 cluster_simulated.py LATENCY --broker URL ...
 """
 
+import secrets
 import sys
 import time
 from queue import SimpleQueue
@@ -11,8 +12,7 @@ import crawl_site
 from msgspec import msgpack
 
 from windrow.cli import main
-from windrow.engine.workers import wire
-from windrow.engine.workers.cluster import agent
+from windrow.engine.workers import pool, wire
 from windrow.web.messages import Knowledge, Report, Unit, Visit
 from windrow.web.pages import Page
 
@@ -22,8 +22,10 @@ RECORD = Page("http://127.0.0.1/", BODY).pack()
 ROWS = [[f"{name} 某某科技有限公司" for name in crawl_site.FIELDS]]
 
 
-class StandIn:
+class StandIn(pool.Process):
     def __init__(self, kind: str, language: str) -> None:
+        pool.Worker.__init__(self, secrets.token_hex(6))
+        self.jobs, self.orders, self.informed = {}, {}, 0
         self.answers = SimpleQueue()
 
     def send(self, kind: int, number: int, body: bytes) -> None:
@@ -38,10 +40,15 @@ class StandIn:
     def messages(self):
         return iter(self.answers.get, None)
 
-    def stop(self) -> None:
+    def status(self) -> str:
+        return "stopped"
+
+    def kill(self) -> None:
         self.answers.put(None)
 
+    stop = kill
 
-agent.Process = StandIn
+
+pool.Process = StandIn
 sys.argv[1] = "worker"
 main()

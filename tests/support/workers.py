@@ -1,4 +1,4 @@
-"""Real `windrow worker` processes on a test's own Redis."""
+"""Real `windrow worker` processes on a test's own broker, and a small flow for them."""
 
 import subprocess
 import time
@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support.flows import WINDROW
 
-from windrow.engine.workers.cluster.roster import live_workers
+from windrow.engine.workers.cluster.heartbeats import live_workers
 
 TIMEOUT = 3
 
@@ -21,12 +21,24 @@ def wait_until(condition, seconds=60):
     return found
 
 
+def numbered(site, count, then="- extract: {fields: {n: p}}\n- select: n"):
+    return f"- range: {{end: {count}, into: i}}\n- fetch: '{site.url}/{{i}}'\n{then}"
+
+
+def echo(request):
+    return f"<p>{request.path[1:]}</p>"
+
+
+def numbers(count):
+    return [{"n": str(number)} for number in range(1, count + 1)]
+
+
 class Workers:
     def __init__(self, folder, url):
         self.folder, self.url, self.all = folder, url, []
 
     def start(self, count, *options, command=WINDROW):
-        """In a folder of their own. Returns once Redis lists them."""
+        """In a folder of their own. Returns once they are ready."""
         started = []
         for _ in range(count):
             name = f"w{len(self.all)}"

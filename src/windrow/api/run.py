@@ -55,13 +55,13 @@ def run(
 
     The last step's rows are kept for the result if the flow has no sink or they are under
     32 MB; `keep_rows` decides that instead. `batch_rows` caps the rows that a step gets at once.
-    `broker` is the URL of a Redis, whose workers then make the requests.
+    `broker` is the URL of a Redis or RabbitMQ, whose workers then make the requests.
     """
     flow, space = open_flow(flow, workspace, params)
     if broker:
-        from windrow.engine.workers.cluster.roster import broker_at
+        from windrow.engine.workers.cluster.broker import Broker
 
-        broker_at(broker)
+        Broker(broker)
     settings = Settings(
         broker=broker,
         serial=serial,

@@ -29,7 +29,9 @@ Broker = Annotated[
     typer.Option(
         metavar="URL",
         envvar="WINDROW_BROKER",
-        help=tr("Let the workers on this Redis make the requests.", "由连接到此 Redis 的工作节点发出请求。"),
+        help=tr(
+            "Let the workers on this broker make the requests.", "由连接到此 broker 的工作节点发出请求。"
+        ),
     ),
 ]
 

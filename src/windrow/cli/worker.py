@@ -17,7 +17,10 @@ def worker(
         typer.Option(
             metavar="URL",
             envvar="WINDROW_BROKER",
-            help=tr("Redis, as redis://:password@host:6379/0.", "Redis 地址，如 redis://:密码@主机:6379/0。"),
+            help=tr(
+                "Redis, Sentinel or RabbitMQ, as in redis://:password@host:6379/0.",
+                "Redis、Sentinel 或 RabbitMQ 的地址，如 redis://:密码@主机:6379/0。",
+            ),
         ),
     ],
     name: Annotated[

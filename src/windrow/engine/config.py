@@ -22,7 +22,8 @@ MEANINGS = {
     "keep_data": Text("of those, the latest that keep their rows and pages", "其中保留行和页面的最近运行数"),
     "keep_pages_mb": Text("megabytes of kept pages for each flow", "每个流程保留页面的总大小（MB）"),
     "broker": Text(
-        "the Redis through which queued runs reach workers", "队列中的运行连接工作节点所用的 Redis"
+        "the Redis or RabbitMQ through which queued runs reach workers",
+        "队列中的运行连接工作节点所用的 Redis 或 RabbitMQ",
     ),
 }
 
@@ -48,7 +49,7 @@ def write_config(workspace: Workspace, name: str, value: str | None) -> None:
 
 def _with(config: Config, name: str, value: str) -> Config:
     if name == "broker":
-        if ":***@" in value:
+        if ":***@" in value or "password=***" in value:
             raise FlowError(tr("Type the password again in place of ***.", "请把 *** 换成真正的密码。"))
         return replace(config, broker=value)
     if not (value.isdecimal() and int(value)):

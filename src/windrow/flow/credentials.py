@@ -6,6 +6,7 @@ CREDENTIAL = re.compile(r"pass(?:word|wd)?\b|pwd|secret|token|api.?key|auth(?!or
 # A database's password may hold a slash. In a web address, that would begin the path.
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)([^/\s]+)(?=@)")
 _DATABASE_PASSWORD = re.compile(r"((?<![a-z\d+])(?!https?:)[a-z][a-z\d+]*+://[^/:@\s]*:)(\S+)(?=@)", re.I)
+_SENTINEL_PASSWORD = re.compile(r"([?&]sentinel_password=)([^&\s]+)")
 # In each, the first group leads up to a credential and the second is its value.
 IN_TEXT = (
     _DATABASE_PASSWORD,
@@ -17,4 +18,6 @@ IN_TEXT = (
 
 def hide_passwords(text: str) -> str:
     """The text with *** for the password of each URL in it."""
-    return _URL_PASSWORD.sub(r"\1***", _DATABASE_PASSWORD.sub(r"\1***", text))
+    for password in (_DATABASE_PASSWORD, _URL_PASSWORD, _SENTINEL_PASSWORD):
+        text = password.sub(r"\1***", text)
+    return text

@@ -122,7 +122,6 @@ class Unit(Struct):
     tasks: list[Task]
     seconds: float  # what is not begun by then is handed back
     pages: int  # likewise
-    news: Knowledge | None = None
 
 
 class Report(Struct):

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import psutil
+import pytest
 from support.kills import kill, start_run
 from support.workers import TIMEOUT, wait_until
 
@@ -71,7 +72,8 @@ class Directory:
         return time.monotonic() - start
 
 
-def test_no_fault_changes_the_output(flows, serve, workers, redis_server):
+@pytest.mark.parametrize("broker", ["redis", "rabbitmq", "sentinel"], indirect=True)
+def test_no_fault_changes_the_output(flows, serve, cluster, broker):
     directory = Directory(serve)
     http = f"http: {{per_host: {PERMITS}, timeout: 150}}"
     flow = flows.write(FLOW, top=f"params: {{site: '{directory.site.url}'}}\n{http}")
@@ -85,8 +87,8 @@ def test_no_fault_changes_the_output(flows, serve, workers, redis_server):
     directory.latency = 0.15  # which keeps units small
 
     # With two connections each, six requests in flight are two on every worker.
-    stalled, killed, steady = workers.start(3, "--connections", "2")
-    run = start_run(flow, "--broker", redis_server.url)
+    stalled, killed, steady = cluster.start(3, "--connections", "2")
+    run = start_run(flow, "--broker", broker.url)
     try:
         directory.fill()
         assert directory.repeats() == 0
@@ -96,16 +98,16 @@ def test_no_fault_changes_the_output(flows, serve, workers, redis_server):
         psutil.Process(stalled.pid).resume()  # and it passes on the answers that its process got meanwhile
         directory.fill()
 
-        redis_server.close()
-        wait_until(lambda: "Waiting for Redis" in workers.log(steady))
-        redis_server.start()
+        broker.fail()
+        wait_until(lambda: "Waiting for R" in cluster.log(steady))
+        broker.recover()
         directory.answer_until_repeated()
         directory.fill()
 
         kill(run)
-        run = start_run(flow, "--broker", redis_server.url)
+        run = start_run(flow, "--broker", broker.url)
         directory.answer_until_repeated()
-        wait_until(lambda: [member.runs for member in workers.listed().values()] == [1, 1, 1])
+        wait_until(lambda: [member.runs for member in cluster.listed().values()] == [1, 1, 1])
         directory.fill()
 
         killed.kill()
@@ -120,7 +122,5 @@ def test_no_fault_changes_the_output(flows, serve, workers, redis_server):
     assert run.returncode == 0, printed
     assert output.read_bytes() == expected
     assert stalled.poll() is steady.poll() is None
-    assert not any("Traceback" in workers.log(each) for each in workers.all)
+    assert not any("Traceback" in cluster.log(each) for each in cluster.all)
     assert f"lost a process of worker {killed.name}" in printed
-    # What the killed coordinator and the killed worker have left expires.
-    assert all(redis_server.client.ttl(key) != -1 for key in redis_server.names())

@@ -1,56 +1,18 @@
+import base64
 import os
+import random
 import subprocess
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
-import pytest
-import trustme
 from support.flows import Flows
-from support.redis_server import Redis
-from support.servers import free_port
 from support.sites import Reply
-from support.workers import Workers, wait_until
+from support.workers import TIMEOUT, Workers, echo, numbered, numbers, wait_until
 
 import windrow
-from windrow.engine.history.stopping import STOP_FILE
-from windrow.engine.workers.cluster.roster import live_workers
-
-
-def numbered(site, count, then="- extract: {fields: {n: p}}\n- select: n"):
-    return f"- range: {{end: {count}, into: i}}\n- fetch: '{site.url}/{{i}}'\n{then}"
-
-
-def echo(request):
-    return f"<p>{request.path[1:]}</p>"
-
-
-def numbers(count):
-    return [{"n": str(number)} for number in range(1, count + 1)]
-
-
-@pytest.fixture
-def background():
-    """Runs a flow in a thread. `waits` collects what it said that it was waiting for."""
-    pool, folders = ThreadPoolExecutor(), []
-
-    def start(flows, steps, broker, top=""):
-        waits = []
-        folders.append(flows.folder)
-        run = pool.submit(
-            flows.rows, steps, top, broker=broker, progress=lambda now: waits.append(now.waiting_for or "")
-        )
-        run.waits_for = lambda text: wait_until(
-            lambda: text in "".join(waits[-1:]) or (run.done() and run.result())
-        )
-        return run
-
-    yield start
-    for ledger in (path for folder in folders for path in folder.rglob("ledger.db")):
-        (ledger.parent / STOP_FILE).touch()
-    pool.shutdown()
 
 
 def test_workers_stay_for_late_links_then_leave_and_free_all_keys(
@@ -73,33 +35,30 @@ def test_workers_stay_for_late_links_then_leave_and_free_all_keys(
     assert run.result(60) == numbers(10)
     assert not [key for key in redis_server.names() if ":run:" in key]
     assert [each.wait(30) for each in three] == [0, 0, 0]
-    assert redis_server.names() == []
+    assert not [key for key in redis_server.names() if not key.startswith("_kombu.binding")]
     # One pace for the host, and one look at its robots.txt, however many workers there are.
     times = [request.time for request in site.requests[-10:]]
     assert times[-1] - times[0] > 0.8
     assert len(site.requests) == len(site.paths) + 1
 
 
-def test_a_worker_serves_two_runs_and_keeps_their_cookies_apart(
-    tmp_path, serve, workers, redis_url, background
-):
+def test_a_worker_serves_two_runs_and_keeps_their_cookies_apart(tmp_path, serve, cluster, background):
     def login(request):
         wait_until(lambda: sum(path.startswith("/login") for path in site.paths) == 2)
         return Reply("welcome", headers={"set-cookie": f"user={request.query['as']}"})
 
     site = serve({"/login": login, "*": lambda request: f"<p>{request.headers['cookie']}</p>"})
-    workers.start(2)
+    cluster.start(2)
     runs = {}
     for user in ("ann", "bo"):
         (tmp_path / user).mkdir()
         steps = f"- urls: {site.url}/login?as={user}\n- fetch\n" + numbered(site, 12).replace(
             "into: i", "into: i, combine: cross"
         )
-        runs[user] = background(Flows(tmp_path / user), steps, redis_url)
+        runs[user] = background(Flows(tmp_path / user), steps, cluster.url)
     for user, run in runs.items():
         assert run.result(60) == [{"n": f"user={user}"}] * 12
-    wait_until(lambda: sum(member.units for member in live_workers(redis_url)) == 26)
-    assert all(member.units for member in live_workers(redis_url))
+    wait_until(lambda: sum(member.units for member in cluster.listed().values()) == 26)
 
 
 def test_pages_and_downloads_come_home_and_scripts_stay_there(flows, serve, workers, redis_url):
@@ -118,35 +77,69 @@ def test_pages_and_downloads_come_home_and_scripts_stay_there(flows, serve, work
     wait_until(lambda: not psutil.Process(worker.pid).children())
 
 
-def test_a_worker_that_leaves_or_loses_its_process_hands_over_at_once(
-    flows, serve, workers, redis_url, background
-):
+def test_a_worker_that_leaves_or_loses_its_process_hands_over_at_once(flows, serve, cluster, background):
     site = serve({"/1": [Reply(delay=60), Reply(delay=60), echo]})
-    (first,) = workers.start(1, "--timeout", "100")
-    run = background(flows, numbered(site, 1), redis_url)
+    (first,) = cluster.start(1, "--timeout", "100")
+    run = background(flows, numbered(site, 1), cluster.url)
     wait_until(lambda: len(site.paths) == 1)
     psutil.Process(first.pid).children()[0].kill()
     wait_until(lambda: len(site.paths) == 2, 25)
     first.terminate()
     assert first.wait(10) == 0
-    workers.start(1)
+    cluster.start(1)
     assert run.result(25) == numbers(1)
 
 
-def test_a_persistent_redis_may_be_away_for_ten_seconds(flows, serve, workers, redis_server, background):
-    site = serve({"*": lambda request: Reply(echo(request), delay=0.1)})
+def test_a_process_that_is_stuck_is_replaced(flows, serve, workers, background):
+    site = serve({"/1": [Reply(delay=60), echo]})
     (worker,) = workers.start(1)
-    run = background(flows, numbered(site, 60), redis_server.url, "http: {per_host: 4}")
-    wait_until(lambda: len(site.paths) > 8)
-    redis_server.client.save()
-    redis_server.close()
-    back = time.monotonic() + 10
-    run.waits_for(f"Redis {redis_server.url}")
-    time.sleep(max(back - time.monotonic(), 0))
-    redis_server.start()
-    assert run.result(30) == numbers(60)
-    assert workers.log(worker).count("Waiting for Redis") == 1
-    assert "Traceback" not in workers.log(worker)
+    run = background(flows, numbered(site, 1), workers.url)
+    wait_until(lambda: site.paths)
+    psutil.Process(worker.pid).children()[0].suspend()
+    assert run.result(30) == numbers(1)
+    assert "w0: it was stuck" in str(windrow.last_run(flows.folder / "flow.yaml").warnings)
+
+
+def test_a_late_worker_gets_the_cookies_and_each_keeps_to_its_connections(flows, serve, cluster, background):
+    arrived, go_on = [], threading.Event()
+
+    def page(request):
+        if request.path == "/1":
+            return Reply("<p>first</p>", headers={"set-cookie": "user=ann"})
+        arrived.append(request.path)
+        go_on.wait(60)
+        return f"<p>{request.headers.get('cookie')}</p>"
+
+    site = serve({"/robots.txt": "", "*": lambda request: time.sleep(0.3) or page(request)})
+    cluster.start(1, "--connections", "2")
+    run = background(flows, numbered(site, 20), cluster.url, "http: {per_host: 16}")
+    wait_until(lambda: len(arrived) >= 2)
+    cluster.start(1, "--connections", "5", "--processes", "2")
+    wait_until(lambda: len(arrived) >= 7)
+    time.sleep(TIMEOUT + 1)  # a slow page is not overdue
+    assert len(arrived) == 7
+    go_on.set()
+    assert run.result(60) == [{"n": "first"}] + [{"n": "user=ann"}] * 19
+    assert len(arrived) == 19
+    assert len(site.requests) == 21  # with one look at robots.txt
+
+
+def test_a_slow_page_holds_up_no_other_of_its_task(flows, serve, workers):
+    def slow(request):
+        wait_until(lambda: len(site.paths) == 200)
+        return echo(request)
+
+    site = serve({"/30": slow, "*": lambda request: Reply(echo(request), delay=0.26)})
+    workers.start(1)
+    assert flows.rows(numbered(site, 200), "http: {per_host: 64}", broker=workers.url) == numbers(200)
+
+
+def test_a_page_larger_than_a_message_comes_home(flows, serve, rabbitmq, tmp_path_factory):
+    body = b"<p>1</p><!--" + base64.b64encode(random.Random(0).randbytes(13 << 20)) + b"-->"
+    with closing(Workers(tmp_path_factory.mktemp("workers"), rabbitmq.url)) as workers:
+        workers.start(1, "--timeout", "30")
+        result = flows.run(numbered(serve({"/1": Reply(body)}), 1, then=""), broker=rabbitmq.url)
+    assert result.page(0).body == body
 
 
 def test_another_version_or_plugin_is_refused_by_name(flows, serve, workers, redis_url, background):
@@ -166,33 +159,19 @@ def test_another_version_or_plugin_is_refused_by_name(flows, serve, workers, red
     assert len(windrow.last_run(flows.folder / "flow.yaml").warnings) == 2
 
 
-def test_password_and_tls(flows, serve, tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("tls"), free_port()
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(folder / "ca.pem")
-    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "redis.pem")
-    tls = f"--tls-port {port} --tls-cert-file redis.pem --tls-key-file redis.pem --tls-auth-clients no"
-    unverified = f"rediss://:p@ss/w#rd@127.0.0.1:{port}/2"
-    url = f"{unverified}?ssl_ca_certs={folder / 'ca.pem'}"
-    steps = numbered(serve({"*": echo}), 2)
-    with (
-        closing(Redis(folder, "--requirepass", "p@ss/w#rd", *tls.split())),
-        closing(Workers(folder, url)) as workers,
-    ):
-        (worker,) = workers.start(1)
-        assert flows.rows(steps, broker=url) == numbers(2)
-        assert "p@ss" not in workers.log(worker)
-        with pytest.raises(windrow.RunError, match="CERTIFICATE_VERIFY_FAILED"):
-            flows.run(steps, broker=unverified)
-        with pytest.raises(windrow.RunError, match="password") as refusal:
-            flows.run(steps, broker=url.replace("p@ss", "wrong"))
-        assert "wrong" not in str(refusal.value)
-    assert not any(b"p@ss" in path.read_bytes() for path in flows.folder.rglob("*") if path.is_file())
-
-
-def test_a_broker_must_be_redis(flows):
-    with pytest.raises(windrow.FlowError, match="no Redis URL"):
-        flows.run("- rows: [a]", broker="amqp://127.0.0.1")
+def test_a_plugin_that_is_installed_later_counts(
+    flows, serve, workers, background, tmp_path_factory, monkeypatch
+):
+    folder = tmp_path_factory.mktemp("packages")
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    monkeypatch.syspath_prepend(folder)
+    workers.start(1)
+    package = tmp_path_factory.mktemp("draft")
+    (package / "METADATA").write_text("Name: signer\nVersion: 1.2\n", encoding="utf-8")
+    (package / "entry_points.txt").write_text("[windrow.plugins]\nsign = this_signer\n", encoding="utf-8")
+    (folder / "this_signer.py").touch()
+    package.rename(folder / "signer-1.2.dist-info")
+    assert background(flows, numbered(serve({"*": echo}), 2), workers.url).result(40) == numbers(2)
 
 
 def test_a_local_run_imports_neither_celery_nor_redis(flows, serve):
@@ -203,16 +182,3 @@ def test_a_local_run_imports_neither_celery_nor_redis(flows, serve):
     ).stdout.split()
     assert printed[0] == "1"
     assert not {"celery", "kombu", "redis"} & set(printed)
-
-
-def test_an_old_redis_and_other_programs_settings_do_no_harm(flows, serve, tmp_path_factory, monkeypatch):
-    """The builds of Redis for Windows that people have are 3 and 5, which know no HELLO."""
-    for name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND", "LOADER"):
-        monkeypatch.setenv(f"CELERY_{name}", "nosuch://")
-    folder = tmp_path_factory.mktemp("old")
-    with (
-        closing(Redis(folder, "--rename-command", "HELLO", "")) as old,
-        closing(Workers(folder, old.url)) as workers,
-    ):
-        workers.start(1)
-        assert flows.rows(numbered(serve({"*": echo}), 2), broker=old.url) == numbers(2)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.workers.facts import Facts
 from windrow.engine.workers.pool import Worker
 from windrow.web import urls
 from windrow.web.http.robots import crawl_delay
@@ -65,9 +66,8 @@ class Hosts:
         self.ledger, self.login = ledger, login
         self.active = 0
         self._hosts: dict[Origin, Host] = {}
-        # In order of arrival: its number, the worker that told us, its kind and its content.
-        self._facts: dict[Any, tuple[int, Worker | None, str, Any]] = {}
-        self._count = self._named = 0
+        self.facts = Facts()
+        self._named = 0
         self._changed = False
         saved = ledger.get("hosts") or {"named": [], "login": login, "cookies": []}
         for origin in (*map(urls.origin, sites), *(Origin(*each) for each in saved["named"])):
@@ -83,7 +83,7 @@ class Hosts:
         return self._hosts[origin]
 
     def name(self, origin: Origin) -> None:
-        if self._named < MAX_NAMED and ("named", origin) not in self._facts:
+        if self._named < MAX_NAMED and ("named", origin) not in self.facts.known:
             self._named += 1
             self._note(("named", origin), None, origin)
 
@@ -101,30 +101,13 @@ class Hosts:
             scope = [each for each in attributes if each.strip().lower().startswith(("path", "domain"))]
             self._note(("cookies", urls.origin(url), name.partition("=")[0], *scope), worker, (url, header))
 
-    def news_for(self, worker: Worker) -> Knowledge | None:
-        if worker.informed == self._count:
-            return None
-        fresh = []
-        for number, teller, kind, content in reversed(self._facts.values()):
-            if number <= worker.informed:
-                break
-            if teller is not worker:
-                fresh.append((kind, content))
-        worker.informed = self._count
-        news = Knowledge()
-        for kind, content in reversed(fresh):
-            getattr(news, kind).append(content)
-        return news
-
     def save(self) -> None:
         if self._changed:
-            facts = self._facts.values()
-            kept = {kind: [tuple(fact[3]) for fact in facts if fact[2] == kind] for kind in _SAVED}
+            facts = self.facts.known.items()
+            kept = {kind: [tuple(fact.content) for key, fact in facts if key[0] == kind] for kind in _SAVED}
             self.ledger.put("hosts", {**kept, "login": self.login})
             self._changed = False
 
     def _note(self, key: tuple[Any, ...], teller: Worker | None, content: Any) -> None:
-        self._count += 1
-        self._facts.pop(key, None)
-        self._facts[key] = (self._count, teller, key[0], content)
+        self.facts.note(key, teller.id if teller else "", content)
         self._changed |= key[0] in _SAVED

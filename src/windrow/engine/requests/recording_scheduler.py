@@ -91,9 +91,7 @@ class RecordingRequests(Requests):
         self._hold(host, 1)
         payload = msgpack.encode(Unit(batch, 60, len(batch)))
         accept, give_back = partial(self._receive, host, batch, now), partial(self._take_back, host, batch)
-        self.pool.submit(
-            Order(self.job, lambda worker: payload, accept, give_back, self._deaths.pop(batch[0].row, 0))
-        )
+        self.pool.submit(Order(self.job, payload, accept, give_back, self._deaths.pop(batch[0].row, 0)))
 
     def _retry(self, host: Host, task: Task, visit: Visit, sent: float) -> bool:
         if task.row not in self._answers:

@@ -141,14 +141,10 @@ class Requests:
         if not batch[0].kept:
             host.not_before = now + gap
         self._hold(host, 1)
-
-        def payload(worker: Worker) -> bytes:
-            return msgpack.encode(
-                Unit(batch, _UNIT_SECONDS, 1 if alone else _MOST_PAGES, self.hosts.news_for(worker))
-            )
-
+        payload = msgpack.encode(Unit(batch, _UNIT_SECONDS, 1 if alone else _MOST_PAGES))
         accept, give_back = partial(self._receive, host, batch, now), partial(self._take_back, host, batch)
-        self.pool.submit(Order(self.job, payload, accept, give_back, self._deaths.pop(batch[0].row, 0)))
+        deaths = self._deaths.pop(batch[0].row, 0)
+        self.pool.submit(Order(self.job, payload, accept, give_back, deaths, self.hosts.facts))
 
     def _hold(self, host: Host, permits: int) -> None:
         host.active += permits

@@ -12,11 +12,14 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from windrow.engine.workers import wire
 from windrow.errors import WindrowError
 from windrow.language import language, tr
+
+if TYPE_CHECKING:  # it would delay the head start
+    from windrow.engine.workers.facts import Facts
 
 # A script that is stuck inside C code costs one worker for each row that it is stuck on.
 MAX_DEATHS = 20
@@ -35,35 +38,38 @@ _spares: list["Process"] = []
 Inbox = SimpleQueue[Callable[[], None] | None]
 
 
+def _raise_crash(traceback: bytes, worker: "Worker") -> None:
+    raise RuntimeError(traceback.decode())
+
+
 @dataclass
 class Order:
-    """A unit of work. `job` describes its step, and is sent to each worker once."""
+    """A unit of work. `job` describes its step, and is sent to each process once."""
 
     job: bytes
-    payload: Callable[["Worker"], bytes]
+    payload: bytes
     accept: Callable[[bytes, "Worker"], None]
     # Takes the work back when its worker is lost. Without it, the order goes to another worker at once.
     give_back: Callable[["Order"], None] | None = None
     deaths: int = 0
+    facts: "Facts | None" = None  # what its worker must know first
+    crashed: Callable[[bytes, "Worker"], None] = _raise_crash  # gets the traceback of a bug
 
 
+@dataclass(eq=False)
 class Worker:
-    """A worker process as its pool sees it, wherever it runs."""
+    """A worker process, wherever it runs."""
 
+    id: str
     machine: str | None = None  # the name of the one that lent it
-
-    def __init__(self) -> None:
-        self.jobs: dict[bytes, int] = {}
-        self.orders: dict[int, Order] = {}
-        self.informed = 0  # how much of the run's shared knowledge it has been sent
-
-    def send(self, kind: int, number: int, body: bytes) -> None:
-        raise NotImplementedError
 
 
 class Process(Worker):
     def __init__(self, kind: str, language: str) -> None:
-        super().__init__()
+        super().__init__(os.urandom(6).hex())
+        self.jobs: dict[bytes, int] = {}
+        self.orders: dict[int, Order] = {}
+        self.informed = 0  # the last of the run's facts that it has been sent
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, kind],
             stdin=subprocess.PIPE,
@@ -87,8 +93,11 @@ class Process(Worker):
             while message := wire.receive(self.output):
                 yield message
 
-    def stop(self) -> None:
+    def kill(self) -> None:
         self.process.kill()
+
+    def stop(self) -> None:
+        self.kill()
         self.process.wait()
         with suppress(OSError):
             self.input.close()
@@ -103,7 +112,7 @@ class Pool:
     size = 1
 
     def __init__(self) -> None:
-        self.workers: list[Any] = []
+        self.workers: list[Process] = []  # on this machine
         self._numbers = count()
 
     def warm(self, workers: int = 1) -> None:
@@ -121,26 +130,10 @@ class Pool:
         raise NotImplementedError
 
     def submit(self, order: Order) -> None:
-        worker = self._choose()
-        number = next(self._numbers) % 2**32
-        worker.orders[number] = order
-        if order.job not in worker.jobs:
-            worker.jobs[order.job] = len(worker.jobs)
-            worker.send(wire.JOB, worker.jobs[order.job], order.job)
-        worker.send(wire.UNIT, number, wire.address(worker.jobs[order.job], order.payload(worker)))
-
-    def _choose(self) -> Worker:
         raise NotImplementedError
 
-    def _receive(self, worker: Worker, kind: int, number: int, body: bytes) -> None:
-        order = worker.orders.pop(number)
-        if kind == wire.CRASH:
-            raise RuntimeError(body.decode())
-        order.accept(body, worker)
-
-    def _reassign(self, worker: Worker, cause: str, *, all_to_blame: bool) -> None:
-        orders, worker.orders = worker.orders, {}
-        for index, order in enumerate(orders.values()):
+    def _reassign(self, orders: list[Order], cause: str, *, all_to_blame: bool) -> None:
+        for index, order in enumerate(orders):
             order.deaths += all_to_blame or index == 0
             if order.deaths >= MAX_DEATHS:
                 raise WindrowError(
@@ -155,8 +148,6 @@ class Pool:
 
 
 class LocalPool(Pool):
-    workers: list[Process]
-
     def __init__(self, kind: str, inbox: Inbox, size: int | None) -> None:
         super().__init__()
         self.kind, self.inbox = kind, inbox
@@ -174,6 +165,22 @@ class LocalPool(Pool):
             worker.stop()
         self.workers.clear()
 
+    def submit(self, order: Order) -> None:
+        worker = self._choose()
+        number = next(self._numbers) % 2**32
+        worker.orders[number] = order
+        if order.job not in worker.jobs:
+            worker.jobs[order.job] = len(worker.jobs)
+            worker.send(wire.JOB, worker.jobs[order.job], order.job)
+        if order.facts and worker.informed != order.facts.count:
+            worker.send(wire.NEWS, 0, order.facts.news(worker.informed, worker.id))
+            worker.informed = order.facts.count
+        worker.send(wire.UNIT, number, wire.address(worker.jobs[order.job], order.payload))
+
+    def _receive(self, worker: Process, kind: int, number: int, body: bytes) -> None:
+        order = worker.orders.pop(number)
+        (order.crashed if kind == wire.CRASH else order.accept)(body, worker)
+
     def _choose(self) -> Process:
         if all(worker.orders for worker in self.workers):
             self.warm(len(self.workers) + 1)
@@ -189,7 +196,7 @@ class LocalPool(Pool):
             self.workers.remove(worker)
             worker.stop()
             # Batches are applied one after another, so only the first can be to blame.
-            self._reassign(worker, worker.status(), all_to_blame=self.kind == "fetch")
+            self._reassign(list(worker.orders.values()), worker.status(), all_to_blame=self.kind == "fetch")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 _HEADER = struct.Struct("<BIQ")  # kind, number, size
 
-JOB, UNIT, RESULT, CRASH, PING = range(5)
+JOB, NEWS, UNIT, RESULT, CRASH, PING = range(6)
 Message = tuple[int, int, bytes]  # kind, number, body
 
 

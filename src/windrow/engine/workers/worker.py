@@ -54,7 +54,7 @@ def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
     from msgspec import msgpack
 
     from windrow.web.http.session import Memory
-    from windrow.web.messages import FetchSpec, Unit, make
+    from windrow.web.messages import FetchSpec, Knowledge, Unit, make
     from windrow.web.visitors.visitor import Visitor
 
     if sys.platform == "win32":
@@ -88,6 +88,8 @@ def _fetch(requests: BinaryIO, outbox: SimpleQueue[Message]) -> None:
     def take(kind: int, number: int, body: bytes) -> None:
         if kind == wire.JOB:
             specs[number] = body
+        elif kind == wire.NEWS:
+            memory.absorb(msgpack.decode(body, type=Knowledge))
         elif kind == wire.PING:  # answered from the loop, to show that it still turns
             outbox.put((kind, number, body))
         else:

@@ -170,7 +170,7 @@ def list_workers(studio: Current) -> Machines:
     ]
     if not config.broker:
         return Machines(settings=settings)
-    from windrow.engine.workers.cluster.roster import live_workers
+    from windrow.engine.workers.cluster.heartbeats import live_workers
 
     try:
         found = [

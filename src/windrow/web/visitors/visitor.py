@@ -34,8 +34,6 @@ class Visitor:
 
     async def work(self, unit: Unit) -> Report:
         """Tasks that get no visit in the report are handed back, as are successors."""
-        if unit.news:
-            self.memory.absorb(unit.news)
         started = time.monotonic()
         visits: list[Visit] = []
         pending = unit.tasks[::-1]

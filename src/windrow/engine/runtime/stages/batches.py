@@ -77,5 +77,5 @@ class BatchStage(Stage):
             sent.answer = msgpack.decode(body, type=transform_job.Answer)
 
         self.sent.append(sent)
-        self.pool.submit(Order(self.job, lambda worker: payload, accept))
+        self.pool.submit(Order(self.job, payload, accept))
         return True

@@ -1,7 +1,4 @@
-"""`windrow worker`: starts processes for the runs that ask, and passes frames to and fro.
-
-Each run gets processes of its own, so runs share no cookie, and nothing of a run outlasts it.
-"""
+"""`windrow worker`: keeps processes for the runs that want them, and gives them the tasks that arrive."""
 
 import os
 import secrets
@@ -9,36 +6,22 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
-from queue import SimpleQueue
 
-from msgspec import msgpack
+from msgspec.structs import replace
 
-from windrow.engine.workers import wire
-from windrow.engine.workers.cluster import protocol, roster, tasks
-from windrow.engine.workers.cluster.protocol import CLOSE, DIED, OPEN, Frame
-from windrow.engine.workers.pool import Process, cores
+from windrow.engine.workers.cluster.app import Outage
+from windrow.engine.workers.cluster.broker import Broker
+from windrow.engine.workers.cluster.gathering import gathered
+from windrow.engine.workers.cluster.messages import LONGEST_BEAT, Bundle, Member, Reply, task_queue, version
+from windrow.engine.workers.cluster.node import Node
+from windrow.engine.workers.cluster.tenancy import Tenancy
+from windrow.engine.workers.pool import cores
 from windrow.errors import WindrowError
 from windrow.flow import plugins
-from windrow.language import tr
-from windrow.tables.redis.server import Outage
+from windrow.language import Language, tr
 
-_LONGEST_BEAT = 1.0
-# An answer to a run that has ended would leave a key behind.
-_ANSWER = """
-if redis.call('exists', KEYS[1]) == 1 then
-  redis.call('rpush', KEYS[2], ARGV[1])
-  redis.call('expire', KEYS[2], ARGV[2])
-end
-"""
-
-
-@dataclass
-class _Link:
-    process: Process
-    received: int = 1
-    heard: float = field(default_factory=time.monotonic)
+_BEATS_PER_TIMEOUT = 5
+_FAREWELL_SECONDS = 5.0
 
 
 class Agent:
@@ -52,126 +35,111 @@ class Agent:
         timeout: float,
         say: Callable[[str], None],
     ) -> None:
-        self.server, self.say = roster.broker_at(broker), say
-        self.member = roster.Member(
+        self.broker, self.say = Broker(broker), say
+        self.member = Member(
             id=secrets.token_hex(8),
             name=name or f"{socket.gethostname()}:{os.getpid()}",
-            version=roster.version(),
+            version=version(),
+            plugins=plugins.versions(),
             processes=min(processes or cores(), connections),
             connections=connections,
             timeout=timeout,
             started=time.time(),
         )
-        self._links: dict[tuple[str, int], _Link] = {}
-        self._outbox: SimpleQueue[tuple[str, Frame]] = SimpleQueue()
-        self._consuming = threading.Event()
+        self._tenancies: dict[str, Tenancy] = {}
+        self._lock = threading.RLock()  # for changes to those
         self._state = "starting"
+        self._refusal: WindrowError | None = None
         self._busy_at = time.monotonic()
+        self._beat_seconds = min(timeout / _BEATS_PER_TIMEOUT, LONGEST_BEAT)
+        self.node = Node(self.broker, self, task_queue(self.member.plugins), self._beat_seconds)
 
     def serve(self, idle: float | None) -> None:
         """Until KeyboardInterrupt, or until no run has needed it for `idle` seconds."""
-        consuming = (self.server, self.member.id, self._deliver, self._consuming.set)
-        threads = [
-            threading.Thread(target=tasks.consume, args=consuming, daemon=True),
-            threading.Thread(target=self._answer, daemon=True),
-        ]
-        self._beat()  # a wrong password shows here
-        for thread in threads:
-            thread.start()
-        with closing(self):
-            while idle is None or time.monotonic() < self._busy_at + idle:
-                pause = time.sleep if self._consuming.is_set() else self._consuming.wait
-                pause(min(self.member.timeout / protocol.BEATS_PER_TIMEOUT, _LONGEST_BEAT))
-                if not all(thread.is_alive() for thread in threads):
-                    raise WindrowError(tr("The worker has stopped taking work.", "工作节点已无法接收任务。"))
-                self._beat()
-
-    def close(self) -> None:
-        """Tell the runs, so that they need not wait for the timeout."""
-        links = list(self._links)
-        with suppress(WindrowError):
-            with self.server.talking() as client:
-                roster.withdraw(client, self.member.id)
-            for run, link in links:
-                self._push(run, [Frame(link, 0, CLOSE)])
-        for key in links:
-            self._drop(key)
-
-    def _beat(self) -> None:
-        for key, link in list(self._links.items()):
-            if self._is_silent(link):
-                self._drop(key)
-        self.member.plugins = plugins.versions()
-        runs = len({run for run, _ in list(self._links)})
-        if runs != self.member.runs:
-            self.member.runs = runs
-            self.say(tr(f"Serving {runs} run(s).", f"正在为 {runs} 个运行工作。"))
-        was_ready = self._state == "ready"
-        if not (self._announce() and was_ready) or runs:
-            self._busy_at = time.monotonic()
-
-    def _announce(self) -> bool:
-        """Tells whether runs can find us."""
+        thread = threading.Thread(target=self.node.run, daemon=True)
+        thread.start()
         try:
-            with self.server.talking() as client:
-                if not self._consuming.is_set():
-                    client.ping()
-                    return False
-                roster.announce(client, self.member)
-        except Outage as outage:
-            self._become("waiting", tr(f"Waiting for {outage}", f"正在等待 {outage}"))
-            return False
-        name, place = self.member.name, self.server.shown
-        self._become("ready", tr(f"Worker {name} is ready on {place}", f"工作节点 {name} 已就绪：{place}"))
-        return True
+            while thread.is_alive() and (idle is None or time.monotonic() < self._busy_at + idle):
+                time.sleep(self._beat_seconds)
+                if self._refusal:
+                    raise self._refusal
+                self._look_after()
+        finally:
+            with self._lock:
+                self._state = "leaving"
+                for run in list(self._tenancies):
+                    self._end(run)
+            self.node.stop()
+            thread.join(_FAREWELL_SECONDS)
+        if self.node.failed:
+            raise WindrowError(tr("The worker has stopped taking work.", "工作节点已无法接收任务。"))
+
+    def describe(self) -> Member:
+        return replace(
+            self.member, serving={run: each.standing for run, each in self._tenancies.copy().items()}
+        )
+
+    def on_connection(self, trouble: WindrowError | None) -> None:
+        if trouble is None:
+            name, place = self.member.name, self.broker.shown
+            self._become(
+                "ready", tr(f"Worker {name} is ready on {place}", f"工作节点 {name} 已就绪：{place}")
+            )
+        elif isinstance(trouble, Outage):
+            self._become("waiting", tr(f"Waiting for {trouble}", f"正在等待 {trouble}"))
+        else:
+            self._refusal = trouble
+
+    def serve_run(self, run: str, queue: str, language: Language) -> None:
+        with self._lock:
+            if tenancy := self._tenancy(run):
+                tenancy.wanted = time.monotonic()
+            elif queue == self.node.tasks and self._state != "leaving":
+                self._tenancies[run] = Tenancy(self.member, language, self.node.beat)
+                self._say_runs()
+
+    def release_run(self, run: str) -> None:
+        with self._lock:
+            if tenancy := self._tenancies.get(run):
+                tenancy.released = True
+                self._end(run)
+
+    def work(self, bundle: Bundle, progress: Callable[[Reply], None]) -> Reply | None:
+        """A task. Early answers go as progress, so a slow page holds up no other. None if the run is over."""
+        tenancy = self._tenancy(bundle.run)
+        if tenancy is None or (outcomes := tenancy.take(bundle)) is None:
+            return Reply(self.member.id, 0, [])
+        for answers, loss, last in gathered(outcomes, len(bundle.units)):
+            reply = Reply(self.member.id, tenancy.standing.informed, answers, loss)
+            if not (last or tenancy.released):
+                progress(reply)
+        return None if tenancy.released else reply
+
+    def _tenancy(self, run: str) -> Tenancy | None:
+        """After a silence, which may have been a stall of our own, its work has long gone to others."""
+        with self._lock:
+            tenancy = self._tenancies.get(run)
+            if tenancy and time.monotonic() > tenancy.wanted + self.member.timeout + LONGEST_BEAT:
+                self._end(run)
+            return self._tenancies.get(run)
+
+    def _end(self, run: str) -> None:
+        self._tenancies.pop(run).end()
+        self._say_runs()
+
+    def _look_after(self) -> None:
+        for tenancy in filter(None, map(self._tenancy, list(self._tenancies))):
+            tenancy.check()
+        if self._tenancies or self._state != "ready":
+            self._busy_at = time.monotonic()
+        self.member.plugins = plugins.versions()
+        self.node.move_to(task_queue(self.member.plugins))
+
+    def _say_runs(self) -> None:
+        self._busy_at, runs = time.monotonic(), len(self._tenancies)
+        self.say(tr(f"Serving {runs} run(s).", f"正在为 {runs} 个运行工作。"))
 
     def _become(self, state: str, message: str) -> None:
-        if state != self._state:
-            self._state = state
+        if self._state not in (state, "leaving"):
+            self._state, self._busy_at = state, time.monotonic()
             self.say(message)
-
-    def _is_silent(self, link: _Link) -> bool:
-        return time.monotonic() > link.heard + self.member.timeout
-
-    def _deliver(self, run: str, frames: list[Frame]) -> None:
-        for frame in frames:
-            key = run, frame.link
-            link = self._links.get(key)
-            if frame.kind == OPEN:
-                process = Process("fetch", frame.body.decode())
-                self._links[key] = _Link(process)
-                threading.Thread(target=self._listen, args=[key, process], daemon=True).start()
-            elif frame.kind == CLOSE:
-                self._drop(key)
-            # After a stall of our own, the work that waited for us has long gone to others.
-            elif link is None or frame.sequence != link.received or self._is_silent(link):
-                self._drop(key)
-                self._outbox.put((run, Frame(frame.link, 0, CLOSE)))
-            else:
-                link.received, link.heard = link.received + 1, time.monotonic()
-                link.process.send(frame.kind, frame.number, frame.body)
-        self._busy_at = time.monotonic()
-
-    def _drop(self, key: tuple[str, int]) -> None:
-        if link := self._links.pop(key, None):
-            link.process.stop()
-
-    def _listen(self, key: tuple[str, int], process: Process) -> None:
-        run, link = key
-        for sequence, message in enumerate(process.messages()):
-            self._outbox.put((run, Frame(link, sequence, *message)))
-            self.member.units += message[0] == wire.RESULT
-        if key in self._links:
-            self._drop(key)
-            self._outbox.put((run, Frame(link, 0, DIED, body=process.status().encode())))
-
-    def _answer(self) -> None:
-        while True:
-            for run, frames in protocol.bundles(self._outbox, _LONGEST_BEAT).items():
-                with suppress(WindrowError):  # the run sees the gap
-                    self._push(run, frames)
-
-    def _push(self, run: str, frames: list[Frame]) -> None:
-        keys = protocol.run_key(run), protocol.answers_key(run)
-        with self.server.talking() as client:
-            client.eval(_ANSWER, len(keys), *keys, msgpack.encode(frames), protocol.LEFTOVER_SECONDS)
