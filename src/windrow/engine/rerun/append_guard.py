@@ -6,7 +6,6 @@ one. If a digest has no row, the rerun differs from what is stored, and is refus
 
 import hashlib
 import os
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ import polars as pl
 from windrow.engine.graph.build import Graph, Link, Node
 from windrow.engine.graph.sites import mask_urls, url_secrets
 from windrow.engine.history.stored_run import APPENDED_FOLDER, WROTE_FILE
+from windrow.engine.rerun.digests import can_reproduce, digests_of, open_digests, read_digests, scheme_of
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
 from windrow.steps.base import Effect, Predictable, Sink, Stateful
@@ -25,9 +25,8 @@ from windrow.tables.frames import HIDDEN, ROW
 from windrow.tables.operators.spool import Spool
 
 GATE = "/gate:"  # starts an id that no step of a flow can have
-EARLIER = Text("stored before", "此前已写入")
+STORED_BEFORE = Text("stored before", "此前已写入")
 _SKIP = f"{HIDDEN}stored"
-_DIGEST = "digest"
 
 
 def effect_of(node: Node) -> Effect | None:
@@ -41,7 +40,10 @@ def appends(node: Node) -> bool:
 
 
 def digests_file(folder: Path, graph: Graph, node: Node) -> Path:
-    """Named after the target, so that a step may be renamed, and another target starts empty."""
+    """Where a run keeps the digests of what a sink appended.
+
+    The file is named after the target, so that a step may get another id, and another target starts empty.
+    """
 
     def targets(each: Node) -> list[str]:
         assert isinstance(each.step, Sink)
@@ -53,36 +55,17 @@ def digests_file(folder: Path, graph: Graph, node: Node) -> Path:
     return folder / APPENDED_FOLDER / f"{name}.spool"
 
 
-def read_digests(file: Path) -> pl.Series:
-    spool = Spool(file, file.stat().st_size if file.exists() else 0)
-    return spool.collect()[_DIGEST] if spool.height else pl.Series(_DIGEST, [], pl.UInt64)
-
-
-def _digests(rows: pl.DataFrame, node: Node) -> pl.DataFrame:
-    """Of what the sink stores, whatever the order of the columns. A null is the same as no column."""
-    assert isinstance(node.step, Sink)
-    chosen = node.step.identifying_columns()
-    names = rows.columns if chosen is None else chosen
-    total = pl.repeat(0, rows.height, dtype=pl.UInt64)
-    for name in (name for name in frames.visible(names) if rows.schema.get(name, pl.Null()) != pl.Null):
-        value = frames.col(name).ext.storage() if rows.schema[name] == frames.JSON else frames.col(name)
-        seed = zlib.crc32(name.encode())
-        total = total + pl.when(value.is_not_null()).then(value.hash(seed).hash(seed)).otherwise(0).cast(
-            pl.UInt64
-        )
-    return rows.select(total.alias(_DIGEST))
-
-
 def add_gate(graph: Graph, node: Node, earlier: Path) -> None:
-    step = Gate(sink=node, earlier=earlier, secrets=url_secrets(graph))
+    """Put an `AppendGate` before a sink. `earlier` is the file of the digests that it has appended."""
+    step = AppendGate(sink=node, earlier=earlier, secrets=url_secrets(graph))
     gate = Node(GATE + node.id, GATE, step, node.place, node.site, node.inputs, given=node.given)
     nodes = list(graph.nodes.values())
     nodes.insert(list(graph.nodes).index(node.id), gate)
     graph.nodes, node.inputs = {each.id: each for each in nodes}, [Link(gate.id)]
 
 
-class Gate(Stateful, Predictable):
-    """Holds all rows back until it is sure of them, then marks those that are stored already."""
+class AppendGate(Stateful, Predictable):
+    """Holds back all rows, checks that the earlier run's are among them, and marks those as stored."""
 
     sink: Any
     earlier: Path
@@ -95,11 +78,11 @@ class Gate(Stateful, Predictable):
         return True
 
     def start(self, context: Context) -> Operator:
-        return _Gatekeeper(self, context)
+        return _GateOperator(self, context)
 
 
-class _Gatekeeper(Operator):
-    def __init__(self, step: Gate, context: Context) -> None:
+class _GateOperator(Operator):
+    def __init__(self, step: AppendGate, context: Context) -> None:
         self.step = step
         self.ended: bool
         self.given: int
@@ -108,11 +91,13 @@ class _Gatekeeper(Operator):
             Spool(context.scratch / "rows", rows),
             Spool(context.scratch / "digests", digests),
         )
+        self.earlier = open_digests(step.earlier)
         self._batches: Iterator[pl.DataFrame] | None = None
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         self.rows.append(rows)
-        self.digests.append(_digests(mask_urls(rows, self.step.secrets), self.step.sink))
+        masked = mask_urls(rows, self.step.secrets)
+        self.digests.append(digests_of(masked, self.step.sink, scheme_of(self.earlier)))
         return Outcome(absorbed=rows.height)
 
     def end(self, input: int) -> None:
@@ -132,12 +117,15 @@ class _Gatekeeper(Operator):
         return self.rows.save(), self.digests.save(), self.ended, self.given
 
     def _marked(self) -> Iterator[pl.DataFrame]:
-        earlier = read_digests(self.step.earlier)
+        earlier = read_digests(self.earlier)
         digests = self.digests.collect() if self.digests.height else earlier.clear().to_frame()
         # Equal rows are told apart by their count.
-        counted = digests.join(earlier.value_counts(), _DIGEST, "left", maintain_order="left")
-        skip = counted.select(pl.int_range(pl.len()).over(_DIGEST) < pl.col("count").fill_null(0)).to_series()
+        counted = digests.join(earlier.value_counts(), earlier.name, "left", maintain_order="left")
+        skip = counted.select(
+            pl.int_range(pl.len()).over(earlier.name) < pl.col("count").fill_null(0)
+        ).to_series()
         if lacking := len(earlier) - int(skip.sum()):
+            _require_comparable(earlier.name)
             raise WindrowError(
                 tr(
                     f"{lacking:,} of the {len(earlier):,} rows that it appended before now come out "
@@ -156,14 +144,29 @@ class _Gatekeeper(Operator):
             start += rows.height
 
 
-class Noting(Writer):
-    """An appending sink's writer, with the digests of its rows noted."""
+def _require_comparable(scheme: str) -> None:
+    if not can_reproduce(scheme):
+        raise WindrowError(
+            tr(
+                "The earlier run noted its rows with another version of Polars, so they cannot be told from "
+                "new ones. Nothing was added. Use upsert or replace, or remove those rows and run anew.",
+                "此前的运行用另一个版本的 Polars 记录了已写入的行，无法与新行区分，因此未添加任何行。"
+                "请改用 upsert、replace，或删除那些行后重新运行。",
+            )
+        )
+
+
+class GuardedWriter(Writer):
+    """Wraps an appending sink's writer: notes each row's digest, and keeps back rows that it had before."""
 
     def __init__(self, inner: Writer, node: Node, file: Path, earlier: Path | None, context: Context) -> None:
         self.inner, self.node, self.context = inner, node, context
         self.spool = Spool(file, context.saved[1] if context.saved else 0)
         # A sink that stops at a known key has no gate, which would keep it from stopping the crawl.
-        self.known = read_digests(earlier).implode() if earlier and node.step.stops_early() else None
+        self.known: pl.Series | None = None
+        if earlier and node.step.stops_early():
+            self.known = read_digests(open_digests(earlier)).implode()
+            _require_comparable(self.known.name)
         self.wrote = file.with_name(WROTE_FILE)
 
     def wants(self, ended: list[bool]) -> int | None:
@@ -171,7 +174,8 @@ class Noting(Writer):
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         if self.known is not None:
-            rows = rows.with_columns(_digests(rows, self.node)[_DIGEST].is_in(self.known).alias(_SKIP))
+            digests = digests_of(rows, self.node, self.known.name).to_series()
+            rows = rows.with_columns(digests.is_in(self.known).alias(_SKIP))
         skipped = None
         if _SKIP in rows.columns:
             skipped, rows = rows.filter(_SKIP).drop(_SKIP), rows.filter(~pl.col(_SKIP)).drop(_SKIP)
@@ -181,7 +185,7 @@ class Noting(Writer):
             self.wrote.touch()
             outcome = self.inner.push(rows, input)
         if skipped is not None and skipped.height:
-            self.context.count(EARLIER, skipped.height)
+            self.context.count(STORED_BEFORE, skipped.height)
             outcome.rows = frames.concat([skipped, *([] if outcome.rows is None else [outcome.rows])]).sort(
                 ROW
             )
@@ -199,7 +203,7 @@ class Noting(Writer):
 
     def publish(self, complete: bool) -> list[Delivery]:
         if self.spool.path.exists():
-            os.truncate(self.spool.path, self.spool.size)  # of what a kill left
+            os.truncate(self.spool.path, self.spool.size)  # a kill may have left more
         return self.inner.publish(complete)
 
     def accept(self) -> list[Delivery]:
@@ -213,11 +217,11 @@ class Noting(Writer):
 
     def _noted(self, outcome: Outcome) -> Outcome:
         if outcome.rows is not None and outcome.rows.height:
-            self.spool.append(_digests(outcome.rows, self.node))
+            self.spool.append(digests_of(outcome.rows, self.node, scheme_of(self.spool)))
         return outcome
 
 
-class LeftOut(Writer):
+class SkippedWriter(Writer):
     """Stands in for a sink that has done its work in the earlier run."""
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:

@@ -36,13 +36,13 @@ class RerunContext:
         """Start a stateful step. A sink is wrapped or left out, so that no rerun stores a row twice."""
         assert isinstance(node.step, Stateful)
         if self.rerun and node.id in self.rerun.left_out:
-            return append_guard.LeftOut()
+            return append_guard.SkippedWriter()
         if not (self.notes_appends and append_guard.appends(node)):
             return node.step.start(context)
         writer = node.step.start(replace(context, saved=context.saved and context.saved[0]))
         assert isinstance(writer, Writer)
         earlier = self._earlier_digests(self.rerun, node) if self.rerun else None
-        return append_guard.Noting(
+        return append_guard.GuardedWriter(
             writer, node, append_guard.digests_file(self.folder, self.graph, node), earlier, context
         )
 
