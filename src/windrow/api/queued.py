@@ -94,13 +94,15 @@ def main(workspace: Workspace, id: str) -> None:
 def _work(ticket: Ticket, workspace: Workspace) -> bool:
     """Do what the ticket says. False if the run did not begin, as it was stopped or its flow is busy."""
     from windrow.api.jobs import setup
+    from windrow.api.nested import run_nested
     from windrow.engine.graph.build import build_graph
     from windrow.engine.rerun.reruns import rerun
     from windrow.engine.runtime.stages.base import Settings
     from windrow.jobs.runner import run_file
     from windrow.scheduling.alerts import alerts_of
 
-    around = setup(workspace, Settings(broker=read_config(workspace).broker or None, full=ticket.full))
+    broker = read_config(workspace).broker or None
+    around = setup(workspace, Settings(broker=broker, full=ticket.full, run_file=run_nested))
     launch = Launch(ticket.id, ticket.by, (ticket.file(workspace, "stop"),))
     params, base = ticket.params, None
     if ticket.action != "run":

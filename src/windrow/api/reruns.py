@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from windrow.api.history import Folder, Located, Named, locate, result_of
+from windrow.api.nested import run_nested
 from windrow.api.opening import FlowLike, Params, open_flow
 from windrow.api.run import require_finished
 from windrow.engine.graph.build import Node, build_graph
@@ -40,7 +41,7 @@ def retry(
     found = _flow_run(run, workspace)
     if found.info.state == "complete":
         return result_of(found.info.id, workspace=found.workspace.folder)
-    return _rerun(found, run, None, "retry", Settings(broker=broker), progress)
+    return _rerun(found, run, None, "retry", Settings(broker=broker, run_file=run_nested), progress)
 
 
 def replay(
@@ -75,7 +76,7 @@ def load_replay(
     run: Named, params: Params = None, *, workspace: Folder = None, progress: Report = None
 ) -> Result:
     """Rebuild a run from its kept pages with its file as it is now, and write to the sinks."""
-    return _rerun(_flow_run(run, workspace), run, params, "replay", Settings(), progress)
+    return _rerun(_flow_run(run, workspace), run, params, "replay", Settings(run_file=run_nested), progress)
 
 
 def export_run(run: Named, path: str | Path, *, workspace: Folder = None) -> Path:

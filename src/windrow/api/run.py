@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from windrow.api.nested import run_nested
 from windrow.api.opening import FlowLike, Folder, Params, open_flow
 from windrow.engine.graph.build import build_graph
 from windrow.engine.graph.check import check_graph
@@ -64,6 +65,7 @@ def run(
         Broker(broker)
     settings = Settings(
         broker=broker,
+        run_file=run_nested,
         serial=serial,
         dry=plan,
         full=full,

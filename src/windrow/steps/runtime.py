@@ -71,6 +71,10 @@ class Site:
         return self.folder / Path(path).expanduser()
 
 
+# Runs a flow or a job file with these parameters, for a step. Returns its status, seconds and problems.
+RunFile = Callable[[Path, Mapping[str, str], Workspace, Handover], tuple[str, float, str]]
+
+
 @dataclass
 class Context(Site):
     """One step's view of a run. All but `saved` is the same after a resume."""
@@ -94,6 +98,7 @@ class Context(Site):
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
     flow: str = ""  # the flow file's full path
     handover: Handover = field(default_factory=lambda: Handover.within(Path()))  # not set in worker processes
+    run_file: RunFile | None = None  # None where no other flow may be run, as in a preview
 
 
 class Operator:

@@ -1,4 +1,3 @@
-import importlib
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal
@@ -109,17 +108,15 @@ class _Runner(Operator):
             )
             self.groups.close()
             return None
+        assert context.run_file
         handover, first = (
             replace(context.handover, rows_file=context.scratch / "group.spool"),
             group.row(0, named=True),
         )
         handover.put_rows([group if step.keep is None else group.select(map(frames.col, step.keep))])
         params = {name: text.render(first) for name, text in step.params.items()}
-        # Running a file is the business of the layers above this one.
-        run_nested = importlib.import_module("windrow.api.nested").run_nested
-        status, seconds, problems = run_nested(
-            context.path(step.flow.render(first)), params, context, handover
-        )
+        path = context.path(step.flow.render(first))
+        status, seconds, problems = context.run_file(path, params, context.workspace, handover)
         if status != "complete" and step.on_failure == "stop":
             raise WindrowError(problems)
         self.done += 1

@@ -23,7 +23,7 @@ from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.workers.pool import LocalPool, Pool
 from windrow.steps.handover import Handover
-from windrow.steps.runtime import Context
+from windrow.steps.runtime import Context, RunFile
 from windrow.web.pages import PageStore
 
 MAX_WARNINGS = 200
@@ -36,6 +36,7 @@ class Settings:
     preview_rows: int | None = None  # set in a preview: about how many rows are wanted
     dry: bool = False
     handover: Handover | None = None  # within a job
+    run_file: RunFile | None = None  # for steps that run other flows and jobs, which the engine cannot
     full: bool = False  # incremental steps skip nothing
     keep_rows: bool | None = None  # None keeps the last step's rows as long as they are few
     broker: str | None = field(default=None, repr=False)  # Redis, through which other machines make requests
@@ -106,6 +107,7 @@ class Run:
             workspace=node.site.workspace,
             flow=str(self.graph.flow.path.resolve()),
             handover=self.settings.handover or Handover.within(self.folder),
+            run_file=self.settings.run_file,
             run_id=self.id,
             step_id=node.id,
             started=self.started,
