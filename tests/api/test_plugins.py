@@ -1,9 +1,6 @@
-import pytest
-
 import windrow
 from windrow.api import reference
 from windrow.flow import plugins
-from windrow.flow.workspace import Workspace
 
 SHOUT = """
 from windrow.language import Text
@@ -25,17 +22,6 @@ class Shout(CellStep):
         return value + self.mark
 """
 STEPS = "- rows: [{word: hay}]\n- shout: word"
-
-
-@pytest.fixture
-def plugin(flows):
-    def write(name, source):
-        (flows.folder / "plugins").mkdir(exist_ok=True)
-        (flows.folder / "plugins" / f"{name}.py").write_text(source, encoding="utf-8")
-
-    plugins.allow(Workspace(flows.folder))
-    yield write
-    plugins.use(Workspace(flows.folder / "nowhere"))
 
 
 def test_a_step_gets_help_and_a_form_and_is_reloaded(flows, plugin):

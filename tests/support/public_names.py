@@ -16,6 +16,7 @@ from pydantic import BaseModel
 import windrow
 from windrow.cli.app import app
 from windrow.jobs.registry import entry_class, entry_names
+from windrow.steps.format_option import FormatChoice
 from windrow.steps.registry import built_in, step_class
 
 _IMPORTS = {
@@ -85,6 +86,8 @@ def _options(label, annotation, within=()):
             yield from _options(inner, field.annotation, (*within, annotation))
     elif typing.get_origin(annotation) is typing.Literal:
         yield from (f"{label}={choice}" for choice in typing.get_args(annotation))
+    elif isinstance(annotation, FormatChoice):
+        yield from (f"{label}={choice}" for choice in annotation.names())
     else:
         for argument in typing.get_args(annotation):
             yield from _options(label, argument, within)

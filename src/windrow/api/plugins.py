@@ -8,6 +8,7 @@ from windrow.flow import plugins as loading
 from windrow.flow.workspace import open_workspace
 from windrow.language import tr
 from windrow.steps.registry import plugin_step
+from windrow.tables.files.registry import plugin_formats
 from windrow.web.http import hooks
 
 
@@ -15,7 +16,7 @@ from windrow.web.http import hooks
 class PluginInfo:
     name: str
     version: str = ""
-    offers: list[str] = field(default_factory=list)  # "step", "on_request", "on_response"
+    offers: list[str] = field(default_factory=list)  # "step", "format NAME", "on_request", "on_response"
     problem: str | None = None
 
 
@@ -32,8 +33,12 @@ def _describe(name: str) -> PluginInfo:
     try:
         plugin = loading.find(name)
         offers = ["step"] if plugin_step(name) else []
+        offers += [f"format {format.name}" for format in plugin_formats(name)]
         offers += [hook for hook in hooks.NAMES if hasattr(plugin.load(), hook)]
     except FlowError as error:
         return PluginInfo(name, problem=str(error))
-    empty = tr("It has no step with an `about`, and no hook.", "其中既没有带 about 的步骤，也没有钩子。")
+    empty = tr(
+        "It has no step with an `about`, no format and no hook.",
+        "其中没有带 about 的步骤，也没有文件格式或钩子。",
+    )
     return PluginInfo(name, plugin.version, offers, None if offers else empty)

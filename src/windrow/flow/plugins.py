@@ -92,6 +92,12 @@ def find(name: str) -> Plugin:
     return Plugin(name, str(path), hashlib.sha256(source.encode()).hexdigest()[:8], source)
 
 
+def source_of(name: str) -> bytes:
+    """The code of a workspace's plugin, allowed or not; empty for an installed one. Runs none of it."""
+    path = _files().get(name)
+    return path.read_bytes() if path else b""
+
+
 def is_importable(name: str) -> bool:
     """Whether another process can import a module, or something in it, by this name."""
     return not name.startswith(_FILE_MODULE)

@@ -12,6 +12,7 @@ from windrow.steps.base import Rows, Sink, Source, Step
 from windrow.steps.registry import GROUPS, step_class, step_groups
 from windrow.steps.web._http import Http
 from windrow.studio.models import Cell, Model
+from windrow.tables.files.registry import Formats
 from windrow.tables.frames import dump_json
 
 Schema = dict[str, Any]
@@ -57,11 +58,12 @@ class Catalog(Model):
 
 
 def catalog(reader: Language) -> Catalog:
-    return _catalog(reader, tuple(map(step_class, step_groups())))
+    formats = tuple((each.name, each.readable, each.writable) for each in Formats())
+    return _catalog(reader, tuple(map(step_class, step_groups())), formats)
 
 
 @lru_cache(maxsize=4)
-def _catalog(reader: Language, steps: tuple[type[Step], ...]) -> Catalog:
+def _catalog(reader: Language, steps: tuple[type[Step], ...], formats: object) -> Catalog:
     """The arguments tell the cached answers apart: the current language, and plugins as they now are."""
     return Catalog(
         groups={group: str(title) for group, title in GROUPS.items()},

@@ -12,6 +12,7 @@ from windrow.studio.called import KETTLE_SUFFIXES
 from windrow.studio.library import Document, Library, free_path
 from windrow.tables.files import paths
 from windrow.tables.files.reading import align, explained, tables
+from windrow.tables.files.registry import Formats
 from windrow.tables.files.table import Reading
 
 _YEAR = r"(?:19|20)\d\d"
@@ -24,8 +25,7 @@ def files_in(path: Path) -> list[Path]:
 
 def reading_steps(path: Path, written: str) -> dict[str, dict[str, Any]]:
     """Rows from several files or sheets say where they are from. `written` is the path for the flow."""
-    files = files_in(path)
-    files = [file for file in files if file.suffix.lower() in paths.FORMATS] or files
+    files = Formats().readable_among(files_in(path))
     options: dict[str, Any] = {"path": written}
     if any(path not in (file, file.parent) for file in files):
         suffixes = {file.suffix.lower() for file in files}
@@ -59,7 +59,7 @@ def _has_like_sheets(file: Path) -> bool:
         return False
     with suppress(WindrowError), explained(file):
         known: list[str] = []
-        headers = [table.columns()[0] for table in tables(file, None, Reading(sheets=["*"]))]
+        headers = [table.columns()[0] for table in tables(file, Formats().of(file), Reading(sheets=["*"]))]
         headers = [names for names in headers if names]
         for names in headers:
             align(names, known)

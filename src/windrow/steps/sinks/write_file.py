@@ -5,15 +5,17 @@ from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Sink
+from windrow.steps.format_option import WritableFormat
 from windrow.steps.options import Column, Columns, OneOrMore, option
 from windrow.steps.runtime import Context, Site, Writer
 from windrow.steps.sinks._file_replacers import Spooled, Streamed
 from windrow.steps.sinks._file_writers import FileWriter, Output
 from windrow.steps.sources._files import Encoding, Separator
-from windrow.tables.files import encoders, parquet, paths, write_excel
+from windrow.tables.files import write_excel
+from windrow.tables.files.built_in_formats import TEXT
+from windrow.tables.files.formats import Format, Writing
+from windrow.tables.files.registry import Formats
 from windrow.tables.operators.spool import Spool
-
-_BY_LINE = ("csv", "tsv", "jsonl", "text")
 
 
 class WriteFile(Sink, Predictable):
@@ -37,7 +39,7 @@ class WriteFile(Sink, Predictable):
         "路径",
         "要写入的文件。路径中引用列时（如 out/{city}.csv），每个取值各写一个文件。",
     )
-    format: Literal["csv", "tsv", "excel", "json", "jsonl", "xml", "parquet", "text"] | None = option(
+    format: WritableFormat | None = option(
         'By default, what the extension says. "text" writes the values of one column, a line each.',
         "格式",
         "默认按扩展名判断。“text”把一列的值原样写出，每个值一行。",
@@ -108,27 +110,25 @@ class WriteFile(Sink, Predictable):
         return self.reads(0) if self.column else None
 
     def start(self, context: Context) -> Writer:
-        encoder = self._encoder(context)
+        format, writing = self._format, self._writing(context)
+        encoder = format.encoder(writing) if format.encoder else None
 
         def render(file: BinaryIO, table: Spool) -> None:
             if encoder:
                 file.write(encoder.bom)
                 file.writelines(map(encoder.encode, encoder.document(list(table.schema), table)))
-            elif self._format == "excel":
-                write_excel.write(file, table, self.sheet, context.warn)
-            else:
-                parquet.write(file, table)
+            elif format.write:
+                format.write(file, table, writing)
 
-        check_width = write_excel.check_width if self._format == "excel" else lambda count: None
         columns = list(map(str, self.column)) if self.column else None
-        output = Output(self.path, columns, encoder, render, check_width, self.whole_path)
+        output = Output(self.path, columns, encoder, render, format.check_width, self.whole_path)
         if encoder and self.append:
             from windrow.steps.sinks._file_appender import Appender
 
             return Appender(output, encoder, context)
         if context.dry:
             return FileWriter(output, context)
-        if encoder and self._format in _BY_LINE and not self.path.columns:
+        if encoder and format.by_line and not self.path.columns:
             return Streamed(output, encoder, context)
         return Spooled(output, context)
 
@@ -137,45 +137,40 @@ class WriteFile(Sink, Predictable):
         return self.path.render({name: f"{{{name}}}" for name in self.path.columns})
 
     @property
-    def _format(self) -> str:
-        return self.format or paths.FORMATS.get(Path(self._spelled).suffix.lower(), "text")
+    def _format(self) -> Format:
+        return Formats().of(Path(self._spelled), self.format) or TEXT
 
-    def _encoder(self, context: Context) -> encoders.Encoder | None:
-        newline = "\r\n" if self.newline == "crlf" else "\n"
-        if self._format in ("csv", "tsv"):
-            return encoders.Csv(
-                self.encoding or "utf-8-sig",
-                newline,
-                quote=self.quote,
-                header=self.header,
-                separator=self.separator or ("\t" if self._format == "tsv" else ","),
-                guard=self.escape_formulas,
-                count=context.count,
-            )
-        encoding = self.encoding or "utf-8"
-        if self._format == "xml":
-            return encoders.Xml(encoding, warn=context.warn)
-        plain = {"jsonl": encoders.JsonLines, "json": encoders.JsonArray, "text": encoders.Lines}
-        return plain[self._format](encoding, newline) if self._format in plain else None
+    def _writing(self, context: Context) -> Writing:
+        return Writing(
+            encoding=self.encoding,
+            separator=self.separator,
+            newline="\r\n" if self.newline == "crlf" else "\n",
+            header=self.header,
+            quote=self.quote,
+            escape_formulas=self.escape_formulas,
+            sheet=self.sheet,
+            warn=context.warn,
+            count=context.count,
+        )
 
-    def _faults(self, columns: Columns, site: Site) -> dict[str, str | bool]:
+    def _faults(self, columns: Columns, site: Site) -> dict[str, str | bool | None]:
         """By option, what is wrong with it, if anything."""
-        target = site.path(self._spelled)
+        target, format = site.path(self._spelled), self._format
         one_column = len(self.column) == 1 if self.column else len(columns.names) == 1 and not columns.open
         return {
             "path": target.is_dir()
             and tr(f"{target} is a folder. Add a file name.", f"{target} 是文件夹，请加上文件名。"),
-            "format": self._format == "excel"
-            and target.suffix.lower() != ".xlsx"
-            and tr("Excel files are written as .xlsx.", "Excel 文件只能写为 .xlsx。"),
-            "column": self._format == "text"
+            "format": format.path_fault(target)
+            if format.writable
+            else tr(f'The format "{format.name}" is for reading only.', f"格式“{format.name}”只能读取。"),
+            "column": format.one_column
             and not one_column
             and tr(
                 'Plain text holds one column: name it with "column". For a table, use .csv or .xlsx.',
                 "纯文本只能写一列：请用“column”指定。若要写表格，请使用 .csv 或 .xlsx 扩展名。",
             ),
             "append": self.append
-            and self._format not in _BY_LINE
+            and not (format.encoder and format.by_line)
             and tr(
                 "Rows can be appended to CSV, TSV, JSON Lines (.jsonl) and text only.",
                 "只能向 CSV、TSV、JSON Lines（.jsonl）和文本文件追加。",

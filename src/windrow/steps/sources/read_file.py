@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import polars as pl
 from pydantic import Field
@@ -10,11 +10,13 @@ from windrow.errors import OptionError, WindrowError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Source
+from windrow.steps.format_option import ReadableFormat
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import paths
 from windrow.tables.files.reading import align, explained, tables
+from windrow.tables.files.registry import Formats
 from windrow.tables.files.table import NUMBER, SMALL_WORKBOOK_BYTES, Reading, Table, failed_rows
 from windrow.tables.frames import visible
 
@@ -48,14 +50,12 @@ class ReadFile(Source, Predictable):
         "路径",
         "文件、文件夹，或 data/*.xlsx 这样的通配符；** 表示包括子文件夹。",
     )
-    format: Literal["csv", "tsv", "excel", "json", "jsonl", "xml", "parquet", "lines", "text"] | None = (
-        option(
-            'By default, what the extension says. "lines" gives a row per line, in the column "line"; '
-            '"text" a row per file, in the column "text".',
-            "格式",
-            "默认按扩展名判断。“lines”每行文字一行，列名为 line；“text”每个文件一行，列名为 text。",
-            default=None,
-        )
+    format: ReadableFormat | None = option(
+        'By default, what the extension says. "lines" gives a row per line, in the column "line"; '
+        '"text" a row per file, in the column "text".',
+        "格式",
+        "默认按扩展名判断。“lines”每行文字一行，列名为 line；“text”每个文件一行，列名为 text。",
+        default=None,
     )
     encoding: Encoding | None = option(
         "Such as gbk. Detected by default.", "编码", "例如 gbk。默认自动识别。", default=None
@@ -111,10 +111,11 @@ class ReadFile(Source, Predictable):
         files = [] if self.path.columns else self._files(site)
         if not files and not self.path.columns:
             raise OptionError("path", paths.missing(site.folder, self.path.render()))
-        workbooks = (file for file in files if paths.FORMATS.get(file.suffix.lower()) == "excel")
+        formats = Formats()
+        costly = (file for file in files if (its := formats.of(file, self.format)) and its.costly_columns)
         if (
             not 0 < len(files) <= _CHECKED_FILES
-            or sum(file.stat().st_size for file in workbooks) > SMALL_WORKBOOK_BYTES
+            or sum(file.stat().st_size for file in costly) > SMALL_WORKBOOK_BYTES
         ):
             return Columns(self._added, open=True)
         known: list[str] = []
@@ -122,7 +123,7 @@ class ReadFile(Source, Predictable):
         try:
             for file in files:
                 with explained(file):
-                    for table in tables(file, self.format, self._reading):
+                    for table in tables(file, formats.of(file, self.format), self._reading):
                         names, more = table.columns()
                         self._refuse_clash(names, file)
                         align(names, known)
@@ -141,12 +142,12 @@ class ReadFile(Source, Predictable):
             raise WindrowError(paths.missing(context.folder, self.path.render()))
         reading = replace(self._reading, sample=context.preview, warn=context.warn, count=context.count)
         first_file, first_table, position, known = cursor or (0, 0, None, [])
-        known = list(known)
+        known, formats = list(known), Formats()
         for file_index, file in enumerate(files[first_file:], first_file):
             with explained(file):
                 if not file.stat().st_size:
                     context.warn(tr(f"{file.name} is empty.", f"{file.name} 是空文件。"))
-                found = tables(file, self.format, reading)
+                found = tables(file, formats.of(file, self.format), reading)
                 for table_index, table in enumerate(found[first_table:], first_table):
                     place = paths.shown(context.folder, file) + (f" [{table.sheet}]" if table.sheet else "")
                     for batch in table.batches(position):
@@ -170,8 +171,7 @@ class ReadFile(Source, Predictable):
         path = self.path.render()
         files = paths.find(site.folder, path) if path.strip() else []
         if site.path(path).is_dir() and not self.format:
-            # A folder of tables often holds a read-me too.
-            return [file for file in files if file.suffix.lower() in paths.FORMATS] or files
+            return Formats().readable_among(files)
         return files
 
     def _labelled(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:

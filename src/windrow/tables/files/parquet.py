@@ -7,8 +7,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from windrow.tables.files.table import BATCH_ROWS, Batch, Table, numbered
-from windrow.tables.frames import as_json, col
+from windrow.tables.files.table import BATCH_ROWS, Batch, Table, numbered, with_plain_types
 from windrow.tables.operators.spool import Spool
 
 
@@ -18,8 +17,7 @@ class ParquetTable(Table):
 
     def batches(self, position: Any) -> Iterator[Batch]:
         done = position or 0
-        rows = self._scan().slice(done)
-        plain = rows.select(_plain(name, dtype) for name, dtype in rows.collect_schema().items())
+        plain = with_plain_types(self._scan().slice(done))
         for batch in plain.collect_batches(chunk_size=BATCH_ROWS):
             yield Batch(numbered(batch, done + 1), done + batch.height)
             done += batch.height
@@ -28,12 +26,6 @@ class ParquetTable(Table):
 
     def _scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
-
-
-def _plain(name: str, dtype: pl.DataType) -> pl.Expr:
-    if dtype.is_nested():
-        return as_json(col(name), dtype).alias(name)
-    return col(name).cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum) else col(name)
 
 
 def write(file: BinaryIO, table: Spool) -> None:

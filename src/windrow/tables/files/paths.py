@@ -1,4 +1,4 @@
-"""File names: formats by extension, globs, and names made from data."""
+"""File names: globs, and names made from data."""
 
 import glob
 import re
@@ -8,21 +8,6 @@ from windrow.errors import WindrowError, did_you_mean
 from windrow.language import tr
 from windrow.tables.values.local_time import from_timestamp
 
-FORMATS = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".json": "json",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".xml": "xml",
-    ".parquet": "parquet",
-    ".xlsx": "excel",
-    ".xlsm": "excel",
-    ".xlsb": "excel",
-    ".xls": "excel",
-    ".ods": "excel",
-}
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[.~ ]|[. ]$|%(?=[0-9A-F]{2})')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 

@@ -19,6 +19,7 @@ from windrow.language import tr
 from windrow.tables.files import decoding, formulas, layout, paths
 from windrow.tables.files.table import NUMBER, Batch, Fault, Table, bad_encoding, numbered
 
+TSV_EXTENSIONS = (".tsv", ".tab")
 MAX_RECORD = 64 << 20
 _HEAD = 1 << 18
 _TAIL = 1 << 16  # always left for the last block, which is searched for footnotes
@@ -146,7 +147,7 @@ class CsvTable(Table):
 
     def _separator(self, data: bytes) -> str:
         """The one that cuts most of the first rows, and one of the very first, into the same many cells."""
-        usual = "\t" if paths.FORMATS.get(self.path.suffix.lower()) == "tsv" else ","
+        usual = "\t" if self.path.suffix.lower() in TSV_EXTENSIONS else ","
 
         with self.path.open("rb") as file:
             marked = file.read(3) == codecs.BOM_UTF8

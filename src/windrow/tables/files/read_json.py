@@ -18,6 +18,7 @@ from windrow.tables.files.records import Part, Record, settled
 from windrow.tables.files.table import BATCH_ROWS, NUMBER, Batch, Fault, Reading, Table
 from windrow.tables.frames import dump_json
 
+JSON_LINES_EXTENSIONS = (".jsonl", ".ndjson")
 MAX_DOCUMENT = 1 << 30
 _SHAPES = bytes.maketrans(b"123456789.,[- \t\n", b"0" * 10 + b":" * 6)
 # What orjson would round or refuse: long numbers, and the NaN that Python writes.
@@ -28,7 +29,7 @@ def open_json(path: Path, reading: Reading) -> Table:
     """Either kind goes by either extension, so the first line decides."""
     head = next(decoding.utf8_blocks(path, reading.encoding), b"")
     lines = [line.strip() for line in head.split(b"\n", 100)[:100] if line.strip()]
-    by_line = paths.FORMATS.get(path.suffix.lower()) == "jsonl"
+    by_line = path.suffix.lower() in JSON_LINES_EXTENSIONS
     if not lines:
         by_line = True
     elif len(lines) == 1 or lines[0] in (b"[", b"{", b"[{"):

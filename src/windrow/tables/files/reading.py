@@ -1,75 +1,49 @@
 """Reads many files and sheets as one table, matching their columns by name."""
 
-import io
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from windrow.language import tr
-from windrow.tables.files import decoding, paths
-from windrow.tables.files.parquet import ParquetTable
-from windrow.tables.files.read_csv import CsvTable
-from windrow.tables.files.read_json import open_json
-from windrow.tables.files.read_plain import LinesTable, TextTable
-from windrow.tables.files.read_xml import XmlTable
-from windrow.tables.files.table import Reading, Table
-
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from windrow.tables.files import paths
+from windrow.tables.files.built_in_formats import unknown_tables
+from windrow.tables.files.formats import Format
+from windrow.tables.files.table import BATCH_ROWS, Batch, Reading, Table, numbered, with_plain_types
+from windrow.tables.operators.backlog import skipping
 
 
-def tables(path: Path, format: str | None, reading: Reading) -> list[Table]:
-    with path.open("rb") as file:
-        magic = file.read(4)
-    format = format or paths.FORMATS.get(path.suffix.lower())
-    # Many systems export text as .xls, and people rename workbooks to .csv.
-    if magic in _WORKBOOKS and format in ("excel", "csv"):
-        from windrow.tables.files.read_excel import sheets
-
-        return sheets(path, reading)
-    if format == "parquet":
-        return [ParquetTable(path, reading)]
-    if not reading.encoding:
-        _mention_encoding(path, reading)
-    if format in ("json", "jsonl"):
-        return [open_json(path, reading)]
-    if format == "xml":
-        return [XmlTable(path, reading)]
-    if format in ("lines", "text"):
-        return [(LinesTable if format == "lines" else TextTable)(path, reading)]
-    head = next(decoding.utf8_blocks(path, reading.encoding, size=4096), b"")[:4096]
-    if magic in _WORKBOOKS or head.count(b"\0") > 8 or (format == "excel" and not head):
-        cause = tr("it is not a table or text in a known format.", "它不是已知格式的表格或文本。")
-        raise paths.unreadable(path, cause)
-    if format == "excel" and head.lstrip().startswith(b"<"):
-        cause = tr(
-            "it is a web page or XML with Excel's extension. Open it in Excel and save it as xlsx.",
-            "它其实是网页或 XML，只是用了 Excel 的扩展名。请用 Excel 打开并另存为 xlsx。",
-        )
-        raise paths.unreadable(path, cause)
-    if format == "tsv" and path.suffix.lower() != ".tsv":
-        reading = replace(reading, separator=reading.separator or "\t")
-    # Excel's "Unicode text" is a .txt with tabs.
-    tabbed = len(tabs := {line.count(b"\t") for line in head.splitlines()[:2]}) == 1 and 0 not in tabs
-    is_table = format or reading.separator or reading.header or tabbed
-    return [(CsvTable if is_table else LinesTable)(path, reading)]
+def tables(path: Path, format: Format | None, reading: Reading) -> Sequence[Table]:
+    """The tables in a file, whose `format` is None if no format claims it."""
+    if format is None:
+        return unknown_tables(path, reading)
+    if format.tables:
+        return format.tables(path, reading)
+    if format.read:
+        return [_CountedTable(path, reading, format.read)]
+    cause = tr(f'the format "{format.name}" is for writing only.', f"格式“{format.name}”只能写入。")
+    raise paths.unreadable(path, cause)
 
 
-def _mention_encoding(path: Path, reading: Reading) -> None:
-    """A damaged UTF-8 file, or a very short GBK one, can pass for one of the rarer encodings."""
-    with path.open("rb") as file:
-        found = decoding.encoding_of(io.BytesIO(file.read(1 << 20)))
-    if found and not found.startswith(("utf", "gb")):
-        reading.warn(
-            tr(
-                f'{path.name} was read as {found}. If its text is garbled, set "encoding" to utf-8 or gbk.',
-                f"{path.name} 已按 {found} 编码读取。如有乱码，请把“encoding”设为 utf-8 或 gbk。",
-            )
-        )
+class _CountedTable(Table):
+    """The rows that a format's `read` yields. To go on from the middle, it reads again and skips."""
+
+    def __init__(
+        self, path: Path, reading: Reading, read: Callable[[Path, Reading], Iterable[pl.DataFrame]]
+    ) -> None:
+        super().__init__(path, reading)
+        self.read = read
+
+    def batches(self, position: Any) -> Iterator[Batch]:
+        done = position or 0
+        for rows in skipping(iter(self.read(self.path, self.reading)), done):
+            for some in with_plain_types(rows.lazy()).collect().iter_slices(BATCH_ROWS):
+                yield Batch(numbered(some, done + 1), done + some.height)
+                done += some.height
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from windrow.language import Text, tr
-from windrow.tables.frames import CAUSE, HIDDEN
+from windrow.tables.frames import CAUSE, HIDDEN, as_json, col
 
 NUMBER = f"{HIDDEN}file_row"  # the row's number as Excel or an editor shows it
 BATCH_ROWS = 50_000
@@ -69,6 +69,17 @@ class Table:
 
 def numbered(rows: pl.DataFrame, first: int) -> pl.DataFrame:
     return rows.with_columns(pl.int_range(first, first + rows.height, eager=True).alias(NUMBER))
+
+
+def with_plain_types(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Nested values as JSON and categories as text, which is how rows carry them."""
+
+    def plain(name: str, dtype: pl.DataType) -> pl.Expr:
+        if dtype.is_nested():
+            return as_json(col(name), dtype).alias(name)
+        return col(name).cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum) else col(name)
+
+    return rows.select(plain(name, dtype) for name, dtype in rows.collect_schema().items())
 
 
 def failed_rows(faults: list[Fault], place: str) -> pl.DataFrame | None:
