@@ -3,6 +3,7 @@ import zipfile
 
 import polars as pl
 import pytest
+from support.flows import also_as_plugins
 from support.jobs import Shop, stored
 from support.sites import Reply
 
@@ -32,6 +33,7 @@ def test_an_edited_flow_is_compared_before_it_is_loaded(flows, serve):
     assert shop.asked() == []
 
 
+@also_as_plugins
 def test_loading_twice_appends_nothing_twice(flows):
     steps = "- rows: [{n: 1}, {n: 2}]\n- filter: n <= %d\n- write_table: t"
     first = flows.run(steps % 1)
@@ -45,6 +47,7 @@ def test_loading_twice_appends_nothing_twice(flows):
     assert stored(flows.folder, "select n from t") == [(1,), (2,)]
 
 
+@also_as_plugins
 def test_a_replay_that_would_empty_the_table_under_its_own_rows_is_refused(flows):
     steps = """
     - rows: [{n: 1, m: %d}]

@@ -1,4 +1,5 @@
 import pytest
+from support.flows import also_as_plugins
 from support.jobs import Shop
 
 import windrow
@@ -15,6 +16,7 @@ def feed(flows, rows, filled=None, steps="- write_file: out.csv", **options):
     return flows.run(f"- read_file: in.csv\n{steps}", "params: {least: 0}", **options)
 
 
+@also_as_plugins
 def test_a_broken_field_is_named_held_back_repaired_and_replayed_without_requests(flows, serve):
     shop = Shop(serve, 30)
     path = flows.write("# my crawl" + shop.steps + "- write_file: out.csv", top=Shop.HTTP)

@@ -2,6 +2,7 @@
 
 import pytest
 from support.crashes import run_with_crashes
+from support.flows import also_as_plugins
 from support.sites import Reply
 
 import windrow
@@ -33,6 +34,7 @@ def places(result):
     return [(row["g"], row["page"]) for row in result.dicts()]
 
 
+@also_as_plugins
 def test_an_ended_group_is_spared_and_forgiven_through_crashes_and_a_replay(flows, serve):
     site = serve({"*": shelf})
     flow = flows.write(steps(site, 300), top=HTTP)
@@ -52,9 +54,19 @@ def test_an_ended_group_is_spared_and_forgiven_through_crashes_and_a_replay(flow
         ("- derive: {g: g + (page > 70) * 10}", "page", [1, 71] * 3),  # other groups, by the same name
     ],
 )
+@also_as_plugins
 def test_nothing_is_spared_where_that_would_change_the_rows(flows, serve, between, column, wanted):
     site = serve({"*": "<p>1</p>"})
     text = steps(site, 80, between).replace(
         "filter: {where: stock > 0, mode: until_miss,", "limit: {rows: 1,"
     )
     assert [row[column] for row in flows.rows(text, HTTP)] == wanted
+
+
+@pytest.mark.parametrize(
+    "numbering",
+    ["{into: g, start: 1}", "{into: g, per_whole_row: false}", "{into: n, per: a, group_into: g}"],
+)
+def test_however_the_groups_are_numbered(flows, serve, numbering):
+    text = steps(serve({"*": shelf}), 9).replace("number_rows: g", f"number_rows: {numbering}")
+    assert len(flows.rows(text, HTTP)) == 6

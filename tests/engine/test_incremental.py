@@ -1,4 +1,5 @@
 import pytest
+from support.flows import also_as_plugins
 from support.sites import Reply
 
 STORE = "- write_table: {table: items, mode: upsert, key: [link]}"
@@ -87,6 +88,7 @@ def test_unchanged_pages_by_condition_or_by_content(flows, site):
     assert sorted(each.path[-1] for each in site.requests if each.headers["if-none-match"]) == list("135")
 
 
+@also_as_plugins
 def test_a_crawl_rereads_lists_and_skips_known_details(flows, site):
     steps = f"- crawl: {{url: {site.url}/list, detail: /item/, only_new: true}}\n- write_table: {{table: t}}"
     assert len(flows.rows(steps, top=QUICK)) == 5

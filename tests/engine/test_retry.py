@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from support.flows import also_as_plugins
 from support.jobs import Shop, stored, until
 from support.sites import Reply
 
@@ -12,6 +13,7 @@ def column(flows, name):
     return [line.split(",")[0] for line in (flows.folder / name).read_text("utf-8-sig").splitlines()[1:]]
 
 
+@also_as_plugins
 def test_only_the_failed_pages_are_requested_and_no_row_comes_twice(flows, serve):
     shop = Shop(serve, 200)
     shop.broken = {f"/item/{number}" for number in (0, 13, 14, 77, 120, 198, 199)}
@@ -46,6 +48,7 @@ def test_only_the_failed_pages_are_requested_and_no_row_comes_twice(flows, serve
         windrow.retry(first.run_id, workspace=flows.folder)
 
 
+@also_as_plugins
 def test_a_pager_goes_on_from_its_failed_page_and_opening_sql_is_not_repeated(flows, serve):
     shop = Shop(serve, 30)
     shop.broken = {"/list?page=2"}
@@ -91,6 +94,7 @@ def test_a_retry_that_would_append_changed_rows_is_refused_before_it_writes(flow
     assert stored(flows.folder, "select n from t") == [(2,), (1,)]
 
 
+@also_as_plugins
 def test_a_sink_that_stops_at_known_keys_gets_past_those_of_its_own_run(flows):
     steps = """
     - rows: [%s]

@@ -1,4 +1,5 @@
 import pytest
+from support.flows import also_as_plugins
 
 TIDY = """
     - rows: [{text: " sample "}]
@@ -13,6 +14,7 @@ def tidy(flows):
     flows.write(TIDY, "tidy.yaml", top="params: {prefix: '#'}")
 
 
+@also_as_plugins
 def test_as_a_transform_with_mapped_columns(flows):
     rows = flows.rows("""
         - rows: [{name: " a ", n: 1}]
@@ -26,6 +28,7 @@ def test_a_range_of_steps(flows):
     assert rows == [{"text": " A "}]
 
 
+@also_as_plugins
 def test_as_a_source(flows):
     assert flows.rows("- call: tidy.yaml") == [{"text": "SAMPLE", "label": "#SAMPLE"}]
 

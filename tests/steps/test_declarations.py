@@ -4,6 +4,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
+from support.copied_steps import with_copied_steps
 from support.declarations import require_both_languages
 
 import windrow
@@ -11,6 +12,7 @@ from windrow.api import reference
 from windrow.flow.values import typed
 from windrow.flow.yaml_tree import read_tree
 from windrow.steps.registry import step_class, step_groups
+from windrow.studio.approval import powers
 
 ROOT = Path(__file__).parents[2]
 STEPS = list(step_groups())
@@ -36,8 +38,9 @@ def validator():
     return jsonschema.Draft202012Validator(reference.flow_schema())
 
 
+@pytest.mark.parametrize("as_plugins", [False, True], ids=["built in", "plugins"])
 @pytest.mark.parametrize("name", STEPS)
-def test_the_example_runs(name, tmp_path, practice_url, validator, request):
+def test_the_example_runs(name, as_plugins, plugin, tmp_path, practice_url, validator, request):
     example = step_class(name).about.example
     for file, text in example.files.items():
         (tmp_path / file).parent.mkdir(exist_ok=True)
@@ -45,7 +48,11 @@ def test_the_example_runs(name, tmp_path, practice_url, validator, request):
     redis = request.getfixturevalue("redis_url") if "${redis}" in example.step else ""
     text = example_flow(name, {"site": practice_url, "redis": redis})
     validator.validate(YAML(typ="safe").load(text))
-    rows = windrow.run(windrow.Flow(text, tmp_path / "example.yaml")).dicts()
+    flow = windrow.Flow(text, tmp_path / "example.yaml")
+    if as_plugins:
+        flow, built_in = windrow.Flow(with_copied_steps(text, tmp_path), flow.path), flow
+        assert powers(flow) == powers(built_in)
+    rows = windrow.run(flow).dicts()
     assert json.loads(json.dumps(plain(rows)).replace(practice_url, "${site}")) == plain(example.after)
 
 

@@ -3,6 +3,8 @@
 import random
 
 import pytest
+from support.copied_steps import with_copied_steps
+from support.jobs import Shop
 
 import windrow
 from windrow.studio.cells import as_texts
@@ -58,6 +60,58 @@ def test_the_studio_shows_the_rows_of_the_preview_command(studio, seed):
 
     table, values = shown(studio, flow, rows=20, exact=True)
     assert not table["rough"] and values == wanted.head(20).to_dict(as_series=False)
+
+
+LIST = "extract: {each: div.item, fields: {name: a, link: 'a::attr(href)'}}"
+REQUESTS = {
+    "pager and details": [
+        "fetch: {url: 'SITE/list?page=1', next: a.next}",
+        LIST,
+        "limit: 12",
+        "fetch: '{link}'",
+        "extract: {tel: .tel}",
+    ],
+    "paging to an empty page": ["fetch: {url: 'SITE/list?page={page}', paging: true}", LIST],
+    "a failing row": [
+        "range: {end: 5, into: n}",
+        "fetch: {url: 'SITE/item/{n}', retries: 0}",
+        "extract: {tel: .tel}",
+    ],
+    "a named page": [
+        "fetch: {url: SITE/item/1, into: first}",
+        "fetch: SITE/item/2",
+        "extract: {column: first, fields: {tel: .tel}}",
+    ],
+    "crawl": ["crawl: {url: 'SITE/list?page=1', detail: /item/1}", "extract: {tel: .tel}", "sort: tel"],
+    "download": ["range: {end: 2, into: n}", "download: {url: 'SITE/item/{n}', name: '{n}.html'}"],
+    "headers": [
+        "range: {end: 2, into: n}",
+        "response_headers: {url: 'SITE/item/{n}', names: Content-Length}",
+    ],
+}
+
+
+@pytest.mark.parametrize("as_plugins", [False, True], ids=["built in", "plugins"])
+@pytest.mark.parametrize("case", REQUESTS)
+def test_they_agree_on_steps_that_make_requests(studio, serve, case, as_plugins):
+    shop = Shop(serve, 15)
+    shop.broken = {"/item/3"} if case == "a failing row" else set()
+    path = studio.folder / studio.write(
+        "".join(f"  - {step}\n" for step in REQUESTS[case]).replace("SITE", shop.site.url)
+    )
+    result = windrow.preview(path, rows=None)
+    if as_plugins:
+        windrow.plugins(allow=True, workspace=studio.folder)
+        path.write_text(with_copied_steps(path.read_text("utf-8"), studio.folder), encoding="utf-8")
+    flow = studio.approve(path.name)
+    try:
+        preview = studio.preview(flow, requests=50)
+        assert result.rows and shown(studio, flow, requests=50)[1] == as_texts(result.frame()).to_dict(
+            as_series=False
+        )
+        assert sum(step["counts"]["failed"] for step in preview["steps"]) == result.failed
+    finally:
+        windrow.plugins(allow=False, workspace=studio.folder)
 
 
 def test_a_total_of_a_sample_says_so_until_it_is_made_exact(studio):

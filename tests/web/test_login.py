@@ -1,6 +1,7 @@
 from urllib.parse import parse_qsl
 
 import pytest
+from support.flows import also_as_plugins
 from support.sites import Reply
 
 from windrow import RunError
@@ -35,6 +36,7 @@ def run(flows, site, form):
     return flows.rows(f"- range: 35\n- fetch: '{site.url}/{{value}}'\n- extract: {{title: h1}}", top=top)
 
 
+@also_as_plugins
 def test_logs_in_with_the_hidden_token_and_again_on_expiry(flows, site):
     assert [row["title"] for row in run(flows, site, "user: 李, pw: right")] == [
         f"/{n}" for n in range(1, 36)
@@ -71,6 +73,7 @@ def test_a_session_that_lasts_fewer_pages_than_are_in_flight(flows, site):
     assert len(flows.rows(f"- range: 100\n- fetch: '{site.url}/{{value}}'", top=top)) == 100
 
 
+@also_as_plugins
 def test_a_resumed_run_is_still_logged_in(flows, site):
     site.routes["/login"] = lambda request: "您已登录" if request.headers["cookie"] else FORM
     site.routes["/3"] = [Reply("", 404, delay=0.5), "<h1>back</h1>"]

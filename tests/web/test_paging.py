@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from support.flows import also_as_plugins
 from support.sites import Reply
 
 from windrow import RunError
@@ -171,6 +172,7 @@ def test_an_api_error_is_not_taken_for_the_last_page(flows, serve, answer, faile
     assert (items(result), result.failed) == (["1"], failed)
 
 
+@also_as_plugins
 def test_a_filter_stops_fetching_and_forgives_the_overshoot(flows, serve):
     site = serve({f"/{n}": page(n) for n in range(1, 7)} | {"/2": Reply("", 404)})
     result = flows.run(

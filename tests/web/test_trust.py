@@ -1,6 +1,7 @@
 from ipaddress import ip_address
 
 import pytest
+from support.flows import also_as_plugins
 from support.sites import Reply
 
 from windrow.flow.workspace import Workspace
@@ -33,6 +34,7 @@ def test_links_redirects_and_pagers_do_not_reach_a_private_host(flows, serve, in
     assert inner.requests == []
 
 
+@also_as_plugins
 def test_a_private_host_that_the_user_named_is_reached(flows, serve, inner):
     site = serve({"/": f"<a href='{inner.url}/x'>x</a>"})
     assert len(flows.rows(f"    - fetch: {site.url}/{FOLLOW}", top="http: {trust: 127.0.0.2}")) == 1
@@ -57,6 +59,7 @@ def test_which_addresses_are_private(address, private):
     assert is_private(ip_address(address)) is private
 
 
+@also_as_plugins
 def test_credentials_stay_with_their_origin(flows, serve):
     other = serve({"*": "<p>elsewhere</p>"})
     site = serve(
@@ -83,6 +86,7 @@ def test_a_secret_in_a_body_goes_to_no_other_site(flows, serve):
     assert other.paths == []
 
 
+@also_as_plugins
 def test_a_secret_in_an_address_is_in_no_output(flows, serve):
     Workspace(flows.folder).write("secrets", "key", SECRET)
     site = serve({"/good": "<p>x</p>"})
@@ -103,6 +107,7 @@ def test_a_cursor_names_no_site(flows, serve, inner):
     assert inner.requests == []
 
 
+@also_as_plugins
 def test_a_password_typed_in_an_address_is_sent_but_not_written(flows, serve):
     site = serve({"*": "<a href='/next'>x</a>"})
     flows.rows(f"    - fetch: {site.url.replace('//', '//bob:hunter22@')}/{FOLLOW}    - write_file: out.csv")

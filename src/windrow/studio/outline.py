@@ -11,6 +11,7 @@ from windrow.flow.document import Flow
 from windrow.flow.values import typed
 from windrow.flow.yaml_tree import Items, Map, read_tree
 from windrow.language import tr
+from windrow.steps.registry import built_in
 from windrow.studio.models import Model
 
 
@@ -33,13 +34,21 @@ def top_of(text: str) -> Map:
     return top
 
 
-@lru_cache(maxsize=32)
 def outline(text: str) -> list[StepOutline]:
-    """Shared as well. Raises FlowError if the text is not a flow at all."""
+    """Its steps, in a list that is shared: do not change it. Raises FlowError if the text is no flow."""
+    steps = _cached_outline(text)
+    # A plugin may have been allowed or edited since, and what its step may do has then to be approved.
+    return steps if all(step.name in built_in() for step in steps) else _outline(text)
+
+
+def _outline(text: str) -> list[StepOutline]:
     steps = list(_entries(top_of(text).get("steps") or Items()))
     for step, id in zip(steps, assign_ids([(step.name or "?", step.id) for step in steps]), strict=True):
         step.id = id
     return steps
+
+
+_cached_outline = lru_cache(maxsize=32)(_outline)
 
 
 def _entries(entries: Items) -> Iterator[StepOutline]:

@@ -2,6 +2,7 @@ import gzip
 from collections import Counter
 
 import pytest
+from support.flows import also_as_plugins
 from support.kills import run_with_kills
 from support.sites import Reply
 
@@ -35,6 +36,7 @@ def crawled(flows, site, options="", start="/"):
     return sorted(row["page_url"].removeprefix(site.url) for row in rows)
 
 
+@also_as_plugins
 def test_every_page_once_within_the_site(flows, site):
     items = ["/item/1", "/item/1?print=1", "/item/2", "/item/3", "/item/9"]
     assert crawled(flows, site) == ["/", "/about", *items, "/list/1", "/list/2"]
@@ -84,6 +86,7 @@ def test_sitemaps_and_feeds(flows, site):
         assert crawled(flows, site, "follow: nothing, detail: /item/", start) == [found]
 
 
+@also_as_plugins
 def test_a_killed_sitemap_crawl_goes_on(flows, serve):
     site = serve({"*": Reply(links(), delay=0.1)})
     site.routes["/index.xml"] = sitemap("sitemapindex", "sitemap", [f"{site.url}/{n}.xml" for n in range(4)])
