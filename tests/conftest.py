@@ -12,6 +12,7 @@ pytest_plugins = [
     "support.servers",
     "support.redis_server",
     "support.sites",
+    "support.tls",
 ]
 
 

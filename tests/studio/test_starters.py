@@ -96,3 +96,9 @@ def test_parameter_sets_are_kept_and_a_deleted_flow_goes_to_the_bin(studio):
     studio.call("DELETE", "/flow", flow=flow)
     assert flow not in [each["path"] for each in studio.call("GET", "/flows")]
     assert [path.read_text("utf-8") for path in (studio.folder / ".windrow/deleted").iterdir()] == [text]
+
+
+def test_an_address_typed_without_its_scheme_opens_a_site_with_no_tls(studio, serve):
+    site = serve({"*": "<h1>plain</h1>"})
+    document = studio.call("POST", "/flows", {"kind": "url", "value": site.url.removeprefix("http://")})
+    assert f"{site.url}/" in document["text"]

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from windrow.api.scratch import Steps, checked_url, fetch_page, scratch_workspace
+from windrow.api.scratch import Settings, Steps, checked_url, fetch_page, scratch_workspace
 from windrow.api.site_secrets import SiteSecrets, secret_name
+from windrow.engine.graph import entries
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.escaping import literal
@@ -56,26 +57,29 @@ def discover(
     *,
     cookies: str | None = None,
     proxy: str | None = None,
+    http: Settings = None,
     save: Place = None,
     workspace: Place = None,
 ) -> Discovered:
     """Open a page in a browser, and make a flow of the request whose response carries `text`.
 
-    `cookies` names a secret to open the page with. `proxy` serves both the search and the flow. `save` is a
-    new file for the flow. Credentials are stored as secrets if `save` or `workspace` is given, and otherwise
-    dropped.
+    `cookies` names a secret to open the page with. `proxy` and `http` serve both the search and the flow.
+    `save` is a new file for the flow. Credentials are stored as secrets if `save` or `workspace` is given,
+    and otherwise dropped.
     """
     checked_url(url)
     if not text.strip():
         raise FlowError(tr("Give a text that the page shows.", "请给出页面上显示的一段文字。"))
-    target = _Target(save, workspace, proxy)
+    target = _Target(save, workspace, proxy, http)
     find_browser()
     from windrow.web.browser.watching import watch
 
     given = Variables({}, target.workspace).expand(f"${{secret.{cookies}}}") if cookies else ""
-    http = Http.model_validate({"cookies": given, "proxy": target.proxy})
+    own = Http.model_validate({"cookies": given, **({"proxy": target.proxy} if target.proxy else {})})
+    own = own.over(target.settings)
+    most = int(own.max_mb * 1e6)
     spec = FetchSpec(
-        [], {}, http.cookies, http.proxy or [], http.timeout, int(http.max_mb * 1e6), http.robots, http.verify
+        [], {}, own.cookies, own.proxy or [], own.timeout, most, own.robots, own.verify, own.old_tls
     )
 
     def enough(seen: list[Exchange]) -> bool:
@@ -92,7 +96,7 @@ def discover(
     warnings = []
     if request.method in ("GET", "POST"):
         try:
-            again = _send(request, target.proxy)
+            again = _send(request, target)
             if not carries(again, text):
                 raise WindrowError(blocks.describe(again, tr("the text was missing", "响应中没有该文字")))
         except WindrowError as error:
@@ -112,18 +116,19 @@ def import_curl(
     text: str | None = None,
     *,
     proxy: str | None = None,
+    http: Settings = None,
     save: Place = None,
     workspace: Place = None,
 ) -> Discovered:
     """Make a flow of a copied curl command. A GET or POST is sent once, to find the list in its response.
 
-    `text` picks the list that has it. For `proxy`, `save` and `workspace`, see `discover`.
+    `text` picks the list that has it. For `proxy`, `http`, `save` and `workspace`, see `discover`.
     """
-    target, request, warnings = _Target(save, workspace, proxy), read_curl(command), []
+    target, request, warnings = _Target(save, workspace, proxy, http), read_curl(command), []
     Draft(request, lambda label, value: "")  # a bad address or body is an error, not a warning
     if request.method in ("GET", "POST"):
         try:
-            request.response = _send(request, target.proxy)
+            request.response = _send(request, target)
         except WindrowError as error:
             warnings.append(tr(f"The request failed: {error}", f"请求失败：{error}"))
     listing = listing_with(request.response, text) if request.response else None
@@ -135,6 +140,7 @@ def import_har(
     text: str | None = None,
     *,
     proxy: str | None = None,
+    http: Settings = None,
     save: Place = None,
     workspace: Place = None,
 ) -> Discovered:
@@ -142,7 +148,7 @@ def import_har(
 
     For `proxy`, `save` and `workspace`, see `discover`.
     """
-    target = _Target(save, workspace, proxy)
+    target = _Target(save, workspace, proxy, http)
     found = find_carrier(read_har(Path(path)), text)
     if found is None:
         raise WindrowError(
@@ -187,7 +193,7 @@ def login(
 class _Target:
     """Where a flow and its secrets go."""
 
-    def __init__(self, save: Place, workspace: Place, proxy: str | None) -> None:
+    def __init__(self, save: Place, workspace: Place, proxy: str | None, http: Settings) -> None:
         if save and Path(save).exists():
             raise FlowError(
                 tr(f"{save} exists already. Choose another name.", f"{save} 已存在，请换个名称。")
@@ -195,6 +201,8 @@ class _Target:
         self.path, self.saves = Path(save or "flow.yaml"), bool(save)
         self.workspace = open_workspace(workspace, self.path.parent)
         self.stores, self.proxy = bool(save or workspace), _checked_proxy(proxy)
+        self.http = dict(http or {})
+        self.settings = entries.validate(Http, self.http, entries.Place("", 0))
 
     def write(self, request: Exchange, listing: Listing | None, warnings: list[str]) -> Discovered:
         secrets = SiteSecrets(request.url, self.workspace.read("secrets"))
@@ -220,7 +228,7 @@ class _Target:
                 )
             )
         steps += literal(listing.steps() if listing else [])
-        flow = Flow.build(steps, name=self.path.stem, http=secrets.http(self.proxy))
+        flow = Flow.build(steps, name=self.path.stem, http=self.http | (secrets.http(self.proxy) or {}))
         flow.path = self.path
         if self.stores:
             secrets.store(self.workspace)
@@ -243,13 +251,13 @@ def _checked_proxy(proxy: str | None) -> str | None:
         raise FlowError(str(error)) from None
 
 
-def _send(request: Exchange, proxy: str | None) -> Page:
+def _send(request: Exchange, target: _Target) -> Page:
     """As the flow will send it. Raises WindrowError."""
     with scratch_workspace() as scratch:
         secrets = SiteSecrets(request.url, {})
-        options = Draft(request, secrets.confide).options() | (secrets.http(proxy) or {})
+        options = Draft(request, secrets.confide).options() | (secrets.http(target.proxy) or {})
         secrets.store(Workspace(Path(scratch)))
-        return fetch_page(_fetching({**options, "retries": 0}), scratch)
+        return fetch_page(_fetching({**options, "retries": 0}), scratch, target.http)
 
 
 def _wait_for(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | None = None) -> T:

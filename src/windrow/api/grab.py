@@ -1,13 +1,15 @@
 """From an address or a saved page to rows, with no selectors."""
 
+import os
 import re
 from dataclasses import dataclass, field, replace
+from mimetypes import MimeTypes
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import chardet
 
-from windrow.api.scratch import Report, Steps, checked_url, fetch_page, run_steps, scratch_workspace
+from windrow.api.scratch import Report, Settings, Steps, checked_url, fetch_page, run_steps, scratch_workspace
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.escaping import double_braces, literal
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from windrow.steps.runtime import Delivery
 
 MAX_FILE_BYTES = 50_000_000
+_TYPED_SITE = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?=$|[/?#])")
 
 
 @dataclass(frozen=True)
@@ -62,19 +65,20 @@ def grab(
     article: bool = False,
     output: str | Path | None = None,
     save: str | Path | None = None,
+    http: Settings = None,
     progress: Report = None,
 ) -> Grabbed:
     """The main list of a web page or a saved one; failing that, its labelled values as one row.
 
     `base_url` is where a saved page came from. `pages` is the most pages to read, 0 for all.
     `article` reads the page as one article instead. `output` is a file for the rows, and `save` a
-    new file for the flow that gives them.
+    new file for the flow that gives them. `http` holds settings as a flow's `http` does.
     """
-    url = _address(source)
+    url = _address(source, http)
     _check_usage(url, base_url, pages, save)
     with scratch_workspace() as scratch:
         if url:
-            page, encoding = fetch_page(literal([{"urls": [url]}, {"fetch": {}}]), scratch), ""
+            page, encoding = fetch_page(literal([{"urls": [url]}, {"fetch": {}}]), scratch, http), ""
         else:
             page, encoding = _load(Path(source), base_url or "")
         grabbed = _read(page, article)
@@ -91,11 +95,11 @@ def grab(
             grabbed.warnings.append(_no_pager())
         if url and pages != 1 and grabbed.next:
             sink = [{"write_file": _path_text(Path(output))}] if output else []
-            grabbed = _with_run(grabbed, run_steps([*steps, *sink], scratch, progress))
+            grabbed = _with_run(grabbed, run_steps([*steps, *sink], scratch, progress, http))
         elif output:
             grabbed = replace(grabbed, deliveries=_export(grabbed, Path(output)))
     if save:
-        _save(Path(save), steps, grabbed, Path(output) if output else None)
+        _save(Path(save), steps, grabbed, Path(output) if output else None, http)
     return grabbed
 
 
@@ -116,11 +120,25 @@ def _no_pager() -> str:
     )
 
 
-def _address(source: str | Path) -> str | None:
+def _address(source: str | Path, http: Settings) -> str | None:
     """None for a file."""
-    if isinstance(source, Path) or not re.match(r"\s*[a-zA-Z][\w+.-]+://", source):
+    if isinstance(source, Path):
         return None
-    return checked_url(source.strip())
+    if re.match(r"\s*[a-zA-Z][\w+.-]+://", source):
+        return checked_url(source.strip())
+    site = _TYPED_SITE.match(source)
+    if not site or os.path.lexists(site[0]) or MimeTypes().guess_type(site[0])[0]:
+        return None
+    from windrow.steps.web._http import read_proxy
+    from windrow.web.http.typed import with_scheme
+
+    proxy = (http or {}).get("proxy")
+    try:
+        return with_scheme(
+            source, read_proxy(proxy[0] if isinstance(proxy, list) else proxy) if proxy else None
+        )
+    except ValueError as error:
+        raise FlowError(str(error)) from None
 
 
 def _check_usage(url: str | None, base_url: str | None, pages: int, save: str | Path | None) -> None:
@@ -219,7 +237,7 @@ def _file_steps(path: Path, encoding: str, base_url: str, reading: Steps, flow: 
     return steps
 
 
-def _save(path: Path, steps: Steps, grabbed: Grabbed, output: Path | None) -> None:
+def _save(path: Path, steps: Steps, grabbed: Grabbed, output: Path | None, http: Settings) -> None:
     """Where no column tells the rows apart, a rerun replaces the table, which adds no duplicates either."""
     key = grabbed.listing.key() if grabbed.listing else []
     table = re.sub(r"\W+", "_", path.stem).strip("_") or "rows"
@@ -228,7 +246,7 @@ def _save(path: Path, steps: Steps, grabbed: Grabbed, output: Path | None) -> No
     if output:
         sinks.append({"write_file": _path_text(output, path)})
     path.parent.mkdir(parents=True, exist_ok=True)
-    Flow.build([*steps, *sinks], name=path.stem).save(path)
+    Flow.build([*steps, *sinks], name=path.stem, http=http).save(path)
 
 
 def _path_text(path: Path, flow: Path | None = None) -> str:

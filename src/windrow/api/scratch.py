@@ -1,7 +1,7 @@
 """Flows that the user never sees, by which `grab` and `discover` make their requests."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from windrow.engine.runtime.progress import Progress
 
 Steps = list[dict[str, Any]]
+Settings = Mapping[str, Any] | None  # as in a flow's `http`
 Report = Callable[["Progress"], None] | None
 
 
@@ -35,17 +36,16 @@ def checked_url(url: str) -> str:
         raise FlowError(str(error)) from None
 
 
-def run_steps(steps: Steps, scratch: str, progress: Report = None) -> "Result":
+def run_steps(steps: Steps, scratch: str, progress: Report = None, http: Settings = None) -> "Result":
     from windrow.api.run import run
 
-    return run(
-        Flow.build(steps, name="grab", folder=scratch), keep_rows=True, workspace=scratch, progress=progress
-    )
+    flow = Flow.build(steps, name="grab", http=http, folder=scratch)
+    return run(flow, keep_rows=True, workspace=scratch, progress=progress)
 
 
-def fetch_page(steps: Steps, scratch: str) -> Page:
+def fetch_page(steps: Steps, scratch: str, http: Settings = None) -> Page:
     """The page of steps that give one row. Raises WindrowError."""
-    return only_page(run_steps(steps, scratch))
+    return only_page(run_steps(steps, scratch, http=http))
 
 
 def only_page(result: "Result") -> Page:

@@ -4,11 +4,11 @@ import os
 import sys
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from windrow.cli.options import Json, WorkspaceFolder
+from windrow.cli.options import HttpSettings, Json, WorkspaceFolder, http_settings
 from windrow.errors import FlowError
 from windrow.language import tr
 
@@ -46,6 +46,7 @@ def discover(
         ),
     ] = None,
     proxy: Proxy = None,
+    http: HttpSettings = None,
     save: Annotated[
         Path | None,
         typer.Option(metavar="FLOW", help=tr("Write the flow, and store its secrets.", "保存流程及其密钥。")),
@@ -56,14 +57,16 @@ def discover(
     from windrow.api import discover as api
     from windrow.cli import display
 
-    if source.lower().startswith(("http://", "https://")):
-        found = api.discover(source, text or "", cookies=cookies, proxy=proxy, save=save, workspace=workspace)
-    elif cookies:
-        raise FlowError(tr("--cookies is for a web address only.", "--cookies 只用于网址。"))
-    elif source.lower().endswith((".har", ".json")) and Path(source).is_file():
-        found = api.import_har(source, text, proxy=proxy, save=save, workspace=workspace)
-    else:
-        found = api.import_curl(_command(source), text, proxy=proxy, save=save, workspace=workspace)
+    with http_settings(http) as settings:
+        given: dict[str, Any] = {"proxy": proxy, "http": settings, "save": save, "workspace": workspace}
+        if source.lower().startswith(("http://", "https://")):
+            found = api.discover(source, text or "", cookies=cookies, **given)
+        elif cookies:
+            raise FlowError(tr("--cookies is for a web address only.", "--cookies 只用于网址。"))
+        elif source.lower().endswith((".har", ".json")) and Path(source).is_file():
+            found = api.import_har(source, text, **given)
+        else:
+            found = api.import_curl(_command(source), text, **given)
     if as_json:
         display.print_json(found.as_json())
     else:

@@ -1,12 +1,13 @@
 """`windrow grab`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from windrow.cli.options import Json
+from windrow.cli.options import HttpSettings, Json, http_settings
 from windrow.language import tr
 
 if TYPE_CHECKING:
@@ -45,18 +46,22 @@ def grab(
         Path | None,
         typer.Option(metavar="FLOW", help=tr("Write the equivalent flow.", "保存等效的流程文件。")),
     ] = None,
+    http: HttpSettings = None,
     as_json: Json = False,
 ) -> None:
     import json
 
     from windrow.api.grab import grab, nothing_found
 
-    grabbed = grab(source, base_url=base_url, pages=pages, article=article, output=output, save=save)
+    with http_settings(http) as settings:
+        grabbed = grab(
+            source, base_url=base_url, pages=pages, article=article, output=output, save=save, http=settings
+        )
     if as_json:
         print(json.dumps(grabbed.as_json(), ensure_ascii=False))
     elif grabbed.rows:
         _show(grabbed, article=article, save=save)
-        if grabbed.next and "://" in source:
+        if grabbed.next and not os.path.lexists(source):
             print(tr("To read every page, add --pages 0.", "如需读取所有页，请加上 --pages 0。"))
     if not grabbed.rows:
         print(nothing_found(), file=sys.stderr)

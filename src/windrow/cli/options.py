@@ -1,11 +1,14 @@
 """Arguments that several commands take."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from windrow.errors import FlowError
+from windrow.errors import FlowError, WindrowError
 from windrow.language import tr
 
 FlowFile = Annotated[Path, typer.Argument(metavar="FLOW", help=tr("The flow file.", "流程文件。"))]
@@ -34,6 +37,32 @@ Broker = Annotated[
         ),
     ),
 ]
+
+HttpSettings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--http",
+        metavar="NAME=VALUE",
+        help=tr(
+            'A setting of a flow\'s "http", such as old_tls=true.',
+            "流程中“http”的一项设置，如 old_tls=true。",
+        ),
+    ),
+]
+
+
+@contextmanager
+def http_settings(texts: list[str] | None) -> Iterator[dict[str, Any]]:
+    """An error in the block that advises a setting also says how it is written here."""
+    from windrow.flow.values import Plain, typed
+
+    try:
+        yield typed({name: Plain(value) for name, value in pairs(texts).items()})
+    except WindrowError as error:
+        if type(error) is WindrowError and (advice := re.search(r'["“](\w+): (true|false)["”]', str(error))):
+            option = f"--http {advice[1]}={advice[2]}"
+            raise WindrowError(tr(f"{error}. Here, add {option}", f"{error}。在此请加上 {option}")) from None
+        raise
 
 
 def pairs(texts: list[str] | None) -> dict[str, str]:

@@ -53,8 +53,9 @@ def _from_request(studio: Studio, start: Start) -> Document:
         found = discover.import_har(folder / start.value, workspace=folder)
     else:
         proxy = proxy_of(studio.library.approved(start.flow), studio.workspace) if start.flow else None
+        tls = {name: value for name, value in (start.http or {}).items() if name in ("verify", "old_tls")}
         found = discover.discover(
-            start.value, start.text, cookies=start.cookies, proxy=proxy, workspace=folder
+            start.value, start.text, cookies=start.cookies, proxy=proxy, http=tls, workspace=folder
         )
     site = urlsplit(listed(outline(found.flow.text)[0].options["urls"])[0]).hostname
     http = (top_of(found.flow.text).get("http") or {}) | (start.http or {})
@@ -88,8 +89,10 @@ def _plain(studio: Studio, start: Start) -> Flow:
 
 
 def _address(text: str) -> str:
+    from windrow.web.http.typed import with_scheme
+
     try:
-        return urls.normalise(text if "://" in text else f"https://{text}")
+        return with_scheme(text)
     except urls.BadUrl as error:
         raise WindrowError(str(error)) from None
 

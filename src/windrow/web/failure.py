@@ -13,6 +13,10 @@ class ProxyFailure(FetchFailure):
     """The proxy failed, and the site never saw the request."""
 
 
+class Untrusted(FetchFailure):
+    """The site's certificate was refused, and the request was not sent."""
+
+
 class Forbidden(FetchFailure):
     """robots.txt forbids the page."""
 

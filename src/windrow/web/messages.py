@@ -45,6 +45,7 @@ class FetchSpec(Struct):
     max_bytes: int
     robots: bool
     verify: bool
+    old_tls: bool = False
     login: Login | None = None
     hooks: list[tuple[Plugin, dict[str, str]]] = []  # each with its options
     method: str = "GET"
@@ -114,6 +115,7 @@ class Knowledge(Struct):
     robots: list[tuple[Origin, str]] = []
     cookies: list[tuple[str, str]] = []  # the URL that set it, and the Set-Cookie header
     logins: list[tuple[str, float]] = []  # the login page, and when
+    closing: list[Origin] = []  # sites whose pages end with </body> or </html>
 
 
 class Unit(Struct):

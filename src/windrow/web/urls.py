@@ -55,6 +55,11 @@ def absolute(base: str, link: str, encoding: str | None = None) -> str:
         return link
 
 
+def on_site(url: str, path: str) -> str:
+    """A path on the site of a normalised URL, without the login that the URL may hold."""
+    return ada_url.URL(url).origin + path
+
+
 def origin(url: str) -> Origin:
     """Of a normalised URL."""
     return _origin(url[: url.index("/", 8)])

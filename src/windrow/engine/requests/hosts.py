@@ -94,6 +94,8 @@ class Hosts:
                 host = self[origin]
                 host.crawl_delay = crawl_delay(text)
                 host.not_before = max(host.not_before, time.monotonic() + host.crawl_delay)
+        for origin in news.closing:
+            self._note(("closing", origin), worker, origin)
         for url, when in news.logins:
             self._note(("logins", url), worker, (url, when))
         for url, header in news.cookies:

@@ -100,6 +100,7 @@ class RequestStep(Http, Step):
             max_bytes=int(self.max_mb * 1e6),
             robots=self.robots,
             verify=self.verify,
+            old_tls=self.old_tls,
             hooks=[(plugins.find(name), options) for name, options in self.hooks.items()],
             login=Login(normalise(self.login.url), self.login.form, self.login.expect)
             if self.login

@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from base64 import b64decode, b64encode
+from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
@@ -54,9 +55,7 @@ class BrowserSession(Session):
     def __init__(self, spec: FetchSpec, memory: Memory, block: list[str]) -> None:
         super().__init__(spec, memory)
         self.block = block
-        self._bare = Client(
-            _NoCookies(), timeout=spec.timeout, max_bytes=spec.max_bytes, verify=spec.verify, streams=False
-        )
+        self._bare = Client(spec, _NoCookies(), memory.named_hosts)
         self._code: dict[str, Response] = {}
         self._code_bytes = 0
 
@@ -76,15 +75,9 @@ class BrowserSession(Session):
             await self._ask_robots(url, origin, Request("GET", exchange.headers, {}, None))
         if kind in _CODE and url in self._code:
             return self._code[url]
-        response = await self._bare.send(
-            exchange.method,
-            url,
-            origin,
-            exchange.headers,
-            exchange.body,
-            proxy=proxy,
-            allow_private=origin.host in self.memory.named_hosts,
-        )
+        method, headers = exchange.method, exchange.headers
+        send = partial(self._bare.send, method, url, origin, headers, exchange.body, proxy=proxy)
+        response = await self.whole(send, method, origin)
         if kind in _CODE and _is_lasting(response) and self._code_bytes < _CACHE_BYTES:
             self._code[url] = response
             self._code_bytes += len(response.body)

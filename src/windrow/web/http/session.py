@@ -2,14 +2,16 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from urllib.parse import quote
 
 from windrow.language import tr
 from windrow.web import urls
 from windrow.web.failure import EndlessRedirects, FetchFailure, Forbidden, ProxyFailure
-from windrow.web.http import robots
+from windrow.web.http import endings, robots
 from windrow.web.http.client import Client, Cookies, Response
 from windrow.web.http.proxies import Proxies
 from windrow.web.http.request import DEFAULT_HEADERS, Request, carries_secret
@@ -20,7 +22,6 @@ from windrow.web.urls import Origin
 MAX_REDIRECTS = 20
 MAX_RETRY_AFTER = 3600
 _ROBOTS_BYTES = 512_000
-_REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (408, 425, 500, 502, 503, 504, 520, 521, 522, 523, 524)
 
 
@@ -33,6 +34,7 @@ class Memory:
         self.named: set[Origin] = set()
         self.named_hosts: set[str] = set()
         self.logins: dict[str, float] = {}
+        self.closing: set[Origin] = set()
         self.login_lock = asyncio.Lock()
         self.learned = Knowledge()
         self.warnings: list[str] = []
@@ -42,6 +44,7 @@ class Memory:
             self.name(origin)
         self.robots |= {origin: robots.Rules(text) for origin, text in news.robots}
         self.logins |= news.logins
+        self.closing.update(news.closing)
         for url, header in news.cookies:
             self.cookies.add(url, urls.origin(url), header)
 
@@ -62,16 +65,11 @@ class Session:
     def __init__(self, spec: FetchSpec, memory: Memory) -> None:
         self.spec = spec
         self.memory = memory
-        self.client = Client(
-            memory.cookies,
-            timeout=spec.timeout,
-            max_bytes=spec.max_bytes,
-            verify=spec.verify,
-            streams=spec.streams,
-        )
+        self.client = Client(spec, memory.cookies, memory.named_hosts)
         self.proxies = Proxies(spec.proxies, memory.warnings.append)
         self._carries_secret = carries_secret(spec)
         self._given_cookies: set[Origin] = set()
+        self._open_ended: set[Origin] = set()
         self._robots_locks: dict[Origin, asyncio.Lock] = {}
 
     async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:
@@ -129,16 +127,18 @@ class Session:
             if at_home and origin in self.memory.named:
                 headers = headers | request.credentials
                 self._give_cookies(url, origin)
-            private = origin.host in self.memory.named_hosts
-            response = await self.client.send(
-                method, url, origin, headers, body, proxy=proxy, allow_private=private, into=request.into
+            send = partial(
+                self.client.send, method, url, origin, headers, body, proxy=proxy, into=request.into
             )
+            response = await self.whole(send, method, origin)
             if proxy and response.status == 407:
                 raise ProxyFailure(
                     tr("the proxy refused our password", "代理拒绝了用户名或密码"), transient=True
                 )
-            self.memory.learned.cookies += [(url, header) for header in response.cookies()]
-            location = response.status in _REDIRECTS and response.header("location")
+            for header in response.cookies():
+                self.memory.cookies.add(url, origin, header)
+                self.memory.learned.cookies.append((url, header))
+            location = response.location()
             if not (location and request.redirects):
                 return url, response
             try:
@@ -157,6 +157,30 @@ class Session:
                     )
                 )
         raise EndlessRedirects(tr(f"more than {MAX_REDIRECTS} redirects", f"重定向超过 {MAX_REDIRECTS} 次"))
+
+    async def whole(self, send: Callable[[], Awaitable[Response]], method: str, origin: Origin) -> Response:
+        """The response, unless it is a page that was cut off. Raises FetchFailure."""
+        response, memory = await send(), self.memory
+        if response.status != 200:
+            return response
+        if endings.is_closed(response.body):
+            if origin not in memory.closing:
+                memory.closing.add(origin)
+                memory.learned.closing.append(origin)
+        elif endings.stops_in_a_tag(response.body):
+            raise endings.cut_off()
+        elif not response.framed and endings.stops_in_an_element(response.body):
+            if origin in memory.closing:
+                raise endings.cut_off()
+            if origin not in self._open_ended and method == "GET":
+                # With no other page to go by, one that ends the same way twice is written so.
+                again = await send()
+                if again.status == 200 and endings.is_closed(again.body):
+                    return again
+                if not endings.end_alike(response.body, again.body):
+                    raise endings.cut_off()
+                self._open_ended.add(origin)
+        return response
 
     def _give_cookies(self, url: str, origin: Origin) -> None:
         if origin not in self._given_cookies:
@@ -189,7 +213,11 @@ class Session:
             return ""  # it counts as missing
         if page.status >= 500 or page.status == 429:
             failure = status_failure(page)
-            raise FetchFailure(f"robots.txt: {failure}", transient=True, pause=failure.pause)
+            cause = tr(
+                f'robots.txt: {failure}. If you may ignore that file, set "robots: false" in "http"',
+                f"robots.txt：{failure}。如确有权限忽略该文件，可在“http”中设置“robots: false”",
+            )
+            raise FetchFailure(cause, transient=True, pause=failure.pause)
         return page.text[:_ROBOTS_BYTES] if page.status < 300 else ""
 
 
