@@ -1,19 +1,16 @@
 import base64
-import email
-import email.policy
 import hmac
 import json
-import socketserver
 import subprocess
 import sys
-import threading
 
+import apprise
 import pytest
 from support.jobs import until, write_job
 from support.sites import Reply
 
 import windrow
-from windrow.scheduling import alerts
+from windrow.scheduling import alerts, bots
 
 
 @pytest.fixture(autouse=True)
@@ -80,25 +77,62 @@ def test_a_redirect_is_no_delivery(tmp_path, serve):
     assert "302" in tell(tmp_path, f"to: '{hook.url}/old'")[0]
 
 
-class Smtp(socketserver.StreamRequestHandler):
-    def handle(self):
-        self.wfile.write(b"220 test\r\n")
-        for line in self.rfile:
-            if line.upper().startswith(b"DATA"):
-                self.wfile.write(b"354 go\r\n")
-                data = b"".join(iter(self.rfile.readline, b".\r\n"))
-                self.server.mails.append(email.message_from_bytes(data, policy=email.policy.default))
-            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+@pytest.mark.parametrize(
+    "path, answer, reason",
+    [
+        (
+            "/robot/send?access_token=",
+            {"errcode": 310000, "errmsg": "关键词不匹配 token-12345"},
+            "关键词不匹配 *** (310000)",
+        ),
+        (
+            "/cgi-bin/webhook/send?key=",
+            {"errcode": 93000, "errmsg": "invalid webhook url"},
+            "invalid webhook url (93000)",
+        ),
+        ("/open-apis/bot/v2/hook/", {"code": 19021, "msg": "sign match fail"}, "sign match fail (19021)"),
+        ("/robot/send?access_token=", "请先登录网关", "请先登录网关"),
+    ],
+)
+def test_a_bots_reason_is_passed_on(tmp_path, serve, path, answer, reason):
+    bot = serve({"*": json.dumps(answer, ensure_ascii=isinstance(answer, dict))})
+    assert reason in tell(tmp_path, f"to: '{bot.url}{path}token-12345'")[0]
 
 
-def test_mail(tmp_path):
-    with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
-        server.mails = []
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        address = f"mailto://127.0.0.1:{server.server_address[1]}?from=windrow@example.com&to=ops@example.com"
-        assert tell(tmp_path, f"to: '{address}'") == []
-    (mail,) = server.mails
-    assert (mail["to"], mail["subject"]) == ("ops@example.com", "Windrow · 夜间: complete")
+@pytest.mark.parametrize("scheme", ["http", "json"])
+def test_other_services_reasons_are_passed_on(tmp_path, serve, scheme):
+    hook = serve({"*": Reply("频道已归档", 410)})
+    (warning,) = tell(tmp_path, f"to: '{hook.url.replace('http', scheme)}/in'")
+    assert ("410" in warning, "频道已归档" in warning) == (True, True)
+
+
+def test_long_messages_keep_within_each_services_bytes(tmp_path, serve):
+    bot = serve({"*": '{"errcode": 0, "code": 0}'})
+    paths = "/cgi-bin/webhook/send?key=k", "/robot/send?access_token=k", "/open-apis/bot/v2/hook/k"
+    entry = json.dumps(
+        {"text": '行"😀\n' * 9000, "to": [bot.url + path for path in paths]}, ensure_ascii=False
+    )
+    assert windrow.run(write_job(tmp_path, f"- alert: {entry}")).status == "complete"
+    wecom, *others = (each.body for each in bot.requests)
+    content = json.loads(wecom)["text"]["content"]
+    assert (2040 < len(content.encode()) <= 2048, content.endswith("(shortened)")) == (True, True)
+    assert [19_990 < len(body) <= 20_000 for body in others] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "address, url",
+    [
+        (
+            "dingtalk://SECa@abc123/13800138000",
+            "https://oapi.dingtalk.com/robot/send?access_token=abc123&timestamp=",
+        ),
+        ("wecombot://abc-123", "https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=abc-123"),
+        ("feishu://abc-123", "https://open.feishu.cn/open-apis/bot/v2/hook/abc-123"),
+        ("lark://abc-123", "https://open.larksuite.com/open-apis/bot/v2/hook/abc-123"),
+    ],
+)
+def test_apprises_short_addresses_lead_to_the_same_bots(address, url):
+    assert bots.of_service(apprise.Apprise.instantiate(address), None).address().startswith(url)
 
 
 def test_a_long_run_reports_on_its_way_and_an_entry_can_speak(tmp_path, serve):

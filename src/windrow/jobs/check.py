@@ -26,7 +26,7 @@ class CheckedJob:
 def check_job(job: Job, given: Mapping[str, str], setup: Setup) -> CheckedJob:
     """Fill in the job's parameters, and check its alerts and entries. Raises FlowError."""
     scope = _first_variables(job, given, setup)
-    alerts = Alerts(job.name, read_alerts(job.top.get("alerts"), scope, job.place("alerts")))
+    alerts = Alerts(job.name, read_alerts(job.top.get("alerts"), scope, job.place("alerts")), setup.workspace)
     checked = CheckedJob(job, setup.inside(job.source), scope, alerts)
     enabled = [entry for entry in job.entries.values() if entry.wiring.enabled]
     if problems := [problem for entry in enabled for problem in _problems(entry, checked)]:

@@ -23,7 +23,9 @@ def alert_if_killed(run: Path, alerts: "Alerts") -> Iterator[None]:
     from windrow.scheduling.queue import DETACHED
 
     recipients = [
-        each.model_dump(include={"to", "secret"}) for each in alerts.recipients if "interrupted" in each.on
+        each.model_dump(include={"to", "secret", "repeat"})
+        for each in alerts.recipients
+        if "interrupted" in each.on
     ]
     if not recipients:
         yield
@@ -38,7 +40,9 @@ def alert_if_killed(run: Path, alerts: "Alerts") -> Iterator[None]:
     ) as watcher:
         assert watcher.stdin
         # Addresses hold secrets, so they stay off the command line.
-        watcher.stdin.write(json.dumps([str(run), alerts.name, recipients]).encode())
+        watcher.stdin.write(
+            json.dumps([str(run), str(alerts.workspace.folder), alerts.name, recipients]).encode()
+        )
         watcher.stdin.flush()
         yield
         watcher.kill()
@@ -46,8 +50,9 @@ def alert_if_killed(run: Path, alerts: "Alerts") -> Iterator[None]:
 
 def _watch() -> None:
     """Wait for the job's process to die, which closes the pipe, then alert. The imports wait too."""
-    run, name, recipients = json.loads(sys.stdin.buffer.read())
+    run, workspace, name, recipients = json.loads(sys.stdin.buffer.read())
     from windrow.engine.history.summary import Journal, read_summary
+    from windrow.flow.workspace import Workspace
     from windrow.scheduling.alerts import Alerts, Recipient
 
     # The system may free the run's lock a moment after it has closed the pipe.
@@ -55,7 +60,7 @@ def _watch() -> None:
     while (info := read_summary(Path(run))) and info.state == "running" and time.monotonic() < deadline:
         time.sleep(0.1)
     if info and info.state == "interrupted":
-        alerts = Alerts(name, [Recipient(**each) for each in recipients])
+        alerts = Alerts(name, [Recipient(**each) for each in recipients], Workspace(Path(workspace)))
         alerts.log = Journal(Path(run), info).log
         alerts.ended(info)
 

@@ -5,12 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 from windrow.engine.graph.entries import Place, expand, validate
-from windrow.engine.history.states import STATES
+from windrow.engine.history.states import FINISHED, STATES
 from windrow.engine.history.summary import RunInfo, read_summary, totals
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
@@ -20,13 +19,17 @@ from windrow.flow.yaml_tree import Map, read_tree
 from windrow.language import tr
 from windrow.scheduling import messengers
 from windrow.scheduling.durations import Seconds
+from windrow.scheduling.outages import Outage, Told
+from windrow.scheduling.sending import Refused
+from windrow.scheduling.troubles import Trouble, trouble_of
 from windrow.steps.options import OneOrMore, Options
 
 Event = Literal["failed", "incomplete", "interrupted", "complete"]
 _TRIES = 3
 _RETRY_SECONDS = 1.0
 _SHOWN_PROBLEMS = 10
-_FACTS = ("id", "flow", "state", "started", "params", "seconds", "pages", "rows", "failed", "problems")
+_LINE_LENGTH = 400
+_FACTS = ("id", "flow", "state", "started", "params", "seconds", "pages", "rows", "failed")
 
 
 class Recipient(Options):
@@ -34,6 +37,7 @@ class Recipient(Options):
     on: OneOrMore[Event] = ["failed", "incomplete", "interrupted"]  # noqa: RUF012
     every: Seconds | None = None  # report on a run that goes on for this long, and again each time
     secret: str | None = None
+    repeat: bool = False  # report every bad run, not only the first of an outage
 
 
 def read_alerts(written: Any, variables: Variables, place: Place) -> list[Recipient]:
@@ -53,8 +57,8 @@ def read_alerts(written: Any, variables: Variables, place: Place) -> list[Recipi
 
 
 class Alerts:
-    def __init__(self, name: str, recipients: list[Recipient]) -> None:
-        self.name, self.recipients = name, recipients
+    def __init__(self, name: str, recipients: list[Recipient], workspace: Workspace) -> None:
+        self.name, self.recipients, self.workspace = name, recipients, workspace
         self.log: Callable[[str], None] = lambda message: None
         self._reported = [time.monotonic()] * len(recipients)
         self._sending: list[threading.Thread] = []
@@ -64,7 +68,7 @@ class Alerts:
         for index, recipient in enumerate(self.recipients):
             if recipient.every and time.monotonic() > self._reported[index] + max(recipient.every, 1):
                 self._reported[index] = time.monotonic()
-                arguments = (self._send, [recipient], *self._message(info))
+                arguments = (self._send, [recipient], *self._message(info, trouble_of(info, self.workspace)))
                 thread = threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True)
                 self._sending = [*(each for each in self._sending if each.is_alive()), thread]
                 thread.start()
@@ -74,9 +78,10 @@ class Alerts:
         for thread in self._sending:
             thread.join()
         info = read_summary(run) if isinstance(run, Path) else run
-        if info is None:
+        if info is None or not self.recipients:
             return []
-        return self._send([each for each in self.recipients if info.state in each.on], *self._message(info))
+        trouble = trouble_of(info, self.workspace)
+        return [fault for each in self.recipients for fault in self._conclude(each, info, trouble)]
 
     def say(self, to: list[str] | None, title: str, text: str) -> list[str]:
         recipients = [Recipient(to=each) for each in to] if to else self.recipients
@@ -86,34 +91,73 @@ class Alerts:
             ]
         return self._send(recipients, title, text, {})
 
-    def _message(self, info: RunInfo) -> tuple[str, str, dict[str, Any]]:
-        lines = [f"{info.flow} · {info.id}", totals(info), *info.problems[:_SHOWN_PROBLEMS]]
+    def _conclude(self, recipient: Recipient, info: RunInfo, trouble: Trouble) -> list[str]:
+        """Tell what is news to this recipient. What could not be sent is still news after the next run."""
+        told = Told(self.workspace, info, recipient.to)
+        outage = None if recipient.repeat else told.read()
+        bad = info.state in recipient.on and info.state != "complete"
+        if bad and outage and outage.covers(trouble):
+            where = messengers.shown(recipient.to)
+            self.log(tr(f"{where} has been told of this already", f"此前已就此通知过 {where}"))
+            return []
+        over = outage is not None and not bad and info.state in FINISHED
+        if not (over or info.state in recipient.on):
+            return []
+        better = outage if outage and (over or outage.has_eased(trouble)) else None
+        faults = self._send([recipient], *self._message(info, trouble, better))
+        if not faults and (over or (bad and not recipient.repeat)):
+            told.write(None if over else (outage or Outage(info.started)).including(trouble))
+        return faults
+
+    def _message(
+        self, info: RunInfo, trouble: Trouble, recovered_from: Outage | None = None
+    ) -> tuple[str, str, dict[str, Any]]:
+        """What matters most comes first, since a chat service may get only the beginning."""
+        state, lines = str(STATES[info.state]), [f"{info.flow} · {info.id}", totals(info)]
+        if recovered_from:
+            since = recovered_from.since[:16].replace("T", " ")
+            lines.append(tr(f"The trouble began at {since}.", f"故障始于 {since}。"))
+            whole = info.state == "complete"
+            state = tr("recovered", "已恢复") if whole else tr("partly recovered", "已部分恢复")
+        lines += [*trouble.problems[:1], *trouble.causes, *trouble.problems[1:_SHOWN_PROBLEMS]]
         if info.waiting_for:
             lines.append(tr(f"Waiting for {info.waiting_for}", f"正在等待{info.waiting_for}"))
-        facts = {name: value for name, value in asdict(info).items() if name in _FACTS}
+        facts = {name: getattr(info, name) for name in _FACTS}
+        facts |= {"problems": trouble.problems, "causes": trouble.causes, "recovered": bool(recovered_from)}
         # Problems quote pages, whose <at> tags would call everyone in a chat.
-        text = "\n".join(line[:300] for line in lines).replace("<", "‹")
-        return f"Windrow · {self.name}: {STATES[info.state]}", text, {"run": facts}
+        text = "\n".join(map(_shortened, lines)).replace("<", "‹")
+        return f"Windrow · {self.name}: {state}", text, {"run": facts}
 
     def _send(self, recipients: list[Recipient], title: str, text: str, facts: dict[str, Any]) -> list[str]:
         faults = []
         for recipient in recipients:
             where = messengers.shown(recipient.to)
-            for attempt in range(_TRIES):
-                time.sleep(attempt * _RETRY_SECONDS)
-                try:
-                    messengers.deliver(recipient.to, recipient.secret, title, text, facts)
-                except WindrowError as error:
-                    cause = str(error)
-                else:
-                    self.log(tr(f"Sent an alert to {where}", f"已向 {where} 发送通知"))
-                    break
-            else:
+            try:
+                _deliver(recipient, title, text, facts)
+            except WindrowError as cause:
                 faults.append(
                     tr(f"The alert to {where} was not sent: {cause}", f"未能向 {where} 发送通知：{cause}")
                 )
                 self.log(faults[-1])
+            else:
+                self.log(tr(f"Sent an alert to {where}", f"已向 {where} 发送通知"))
         return faults
+
+
+def _deliver(recipient: Recipient, title: str, text: str, facts: dict[str, Any]) -> None:
+    for attempt in range(1, _TRIES + 1):
+        try:
+            return messengers.deliver(recipient.to, recipient.secret, title, text, facts)
+        except WindrowError as error:
+            if isinstance(error, Refused) or attempt == _TRIES:
+                raise
+        time.sleep(attempt * _RETRY_SECONDS)
+
+
+def _shortened(line: str) -> str:
+    """In the middle, since a cause follows its address."""
+    half = _LINE_LENGTH // 2
+    return line if len(line) <= _LINE_LENGTH else f"{line[:half]}…{line[-half:]}"
 
 
 def alerts_of(
@@ -138,4 +182,4 @@ def alerts_of(
     for each in written:
         with suppress(FlowError):  # one whose secret is gone must not silence the rest
             recipients += read_alerts([each], variables, Place(file, 1))
-    return Alerts(path.stem, recipients)
+    return Alerts(path.stem, recipients, workspace)

@@ -1,4 +1,4 @@
-"""The workspace's queue and schedules on disk. Any number of processes may use them at once."""
+"""The workspace's queue, schedules and outages on disk. Any number of processes may use them at once."""
 
 import sqlite3
 from collections.abc import Iterator

@@ -1,0 +1,87 @@
+"""What the ways of sending an alert share."""
+
+import re
+import ssl
+from bisect import bisect_right
+from collections.abc import Callable
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
+
+import certifi
+
+from windrow.errors import WindrowError
+from windrow.language import tr
+
+TIMEOUT_SECONDS = 10
+_ANSWER_BYTES = 10_000
+_QUOTED_LENGTH = 300
+
+
+class Refused(WindrowError):
+    """Trying again would not help, and might get the account locked."""
+
+
+def no_address() -> WindrowError:
+    return WindrowError(
+        tr(
+            "This is no address for alerts. Give a webhook's or a chat bot's URL, or mailtos://user:password@host.",
+            "这不是有效的通知地址。请填写 Webhook 或群机器人的网址，或 mailtos://用户:密码@主机。",
+        )
+    )
+
+
+def tls_context() -> ssl.SSLContext:
+    """Trusts Mozilla's roots and the system's, as requests to sites do."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
+def utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def fitted(text: str, most_bytes: int, as_sent: Callable[[str], bytes] = utf8) -> str:
+    """As much of the text as a service takes, with a note if that is not all."""
+    if len(as_sent(text)) <= most_bytes:
+        return text
+    note = tr("… (shortened)", "…（已截断）")
+    lengths = range(1, min(len(text), most_bytes))
+    return text[: bisect_right(lengths, most_bytes, key=lambda end: len(as_sent(text[:end] + note)))] + note
+
+
+def quoted(answer: bytes, address: str = "") -> str:
+    """A service's words on one line, without any token of the address that they repeat."""
+    from windrow.web.parse import html
+
+    text = " ".join(html.decode(answer).split())
+    for token in re.findall(r"(?<=[/=:])[\w-]{8,}(?![\w.=-])", address):
+        text = text.replace(token, "***")
+    return text[:_QUOTED_LENGTH]
+
+
+class _NoRedirect(HTTPRedirectHandler):
+    """Following one would turn the POST into a GET, and lose the message unnoticed."""
+
+    def redirect_request(self, *arguments: Any) -> None:
+        return None
+
+
+def post(address: str, body: bytes, headers: dict[str, str]) -> bytes:
+    """Post JSON, and return the answer. Raises WindrowError."""
+    try:
+        request = Request(address, body, {"Content-Type": "application/json; charset=utf-8", **headers})
+        opener = build_opener(_NoRedirect, HTTPSHandler(context=tls_context()))
+        try:
+            with opener.open(request, timeout=TIMEOUT_SECONDS) as response:
+                return bytes(response.read(_ANSWER_BYTES))
+        except HTTPError as error:
+            with error:
+                reason = quoted(error.read(_ANSWER_BYTES), address)
+            raise WindrowError(f"HTTP {error.code} {reason}".strip()) from None
+    except OSError as error:
+        raise WindrowError(str(getattr(error, "reason", error))) from None
+    except (HTTPException, ValueError) as error:  # their text may quote the address
+        raise WindrowError(type(error).__name__) from None

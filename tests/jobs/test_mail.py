@@ -1,0 +1,163 @@
+import email
+import email.policy
+import socket
+from contextlib import ExitStack
+from urllib.parse import quote
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+from support.jobs import write_job
+from support.tls import Certificate
+
+import windrow
+from windrow.errors import WindrowError
+from windrow.scheduling import messengers
+from windrow.scheduling.mail import Account
+
+pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH", "ignore:Session.login_data")
+
+
+class Mailbox:
+    def __init__(self, login):
+        self.login, self.tries, self.mails = login, [], []
+
+    def authenticate(self, server, session, envelope, method, given):
+        self.tries.append((given.login.decode(), given.password.decode()))
+        right = self.tries[-1] == self.login
+        return AuthResult(
+            success=right, handled=False, message=None if right else "535 Login Fail. Use your code"
+        )
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith("nobody"):
+            return "550 用户不存在，请检查收件人的地址".encode("gbk")
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.mails.append((envelope, email.message_from_bytes(envelope.content, policy=email.policy.default)))
+        return "250 OK"
+
+
+@pytest.fixture
+def smtp(authority):
+    def start(tls, login=None, certificate=None, **options):
+        box, context = Mailbox(login), (certificate or authority.issue("127.0.0.1")).context()
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        options |= {"implicit": {"ssl_context": context}, "starttls": {"tls_context": context}, None: {}}[tls]
+        options |= {"auth_required": bool(login), "auth_require_tls": tls == "starttls"}
+        server = Controller(
+            box, "127.0.0.1", port, authenticator=box.authenticate, ready_timeout=30, **options
+        )
+        server.start()
+        stack.callback(server.stop)
+        box.place = f"127.0.0.1:{port}"
+        return box
+
+    with ExitStack() as stack:
+        yield start
+
+
+def send(address):
+    messengers.require_address(address, None)
+    messengers.deliver(address, None, "标题", "正文", {})
+
+
+@pytest.mark.parametrize("tls", ["implicit", "starttls"])
+def test_a_job_mails_with_a_password_from_the_environment(tmp_path, smtp, monkeypatch, tls):
+    box = smtp(tls, ("me@co.cn", "Pass#1@3"))
+    monkeypatch.setenv("MAIL_PASSWORD", box.login[1])
+    address = f"mailtos://me@co.cn:${{env.MAIL_PASSWORD}}@{box.place}?to=ops@co.cn"
+    result = windrow.run(write_job(tmp_path, "- fail: 没有数据", f"name: 夜间\nalerts: ['{address}']"))
+    ((envelope, mail),) = box.mails
+    assert (result.warnings, envelope.mail_from, envelope.rcpt_tos) == ([], "me@co.cn", ["ops@co.cn"])
+    assert (mail["subject"], "没有数据" in mail.get_content()) == ("Windrow · 夜间: failed", True)
+
+
+@pytest.mark.parametrize("without", ["PLAIN", "LOGIN"])
+def test_any_login_and_password_as_typed_or_escaped(smtp, without):
+    box = smtp("implicit", ("", ""), auth_exclude_mechanism=[without])
+    passwords = [
+        "Pass#123",
+        "Pass@123",
+        "a/b?c=d&e",
+        "p@a.b/c",
+        "[x]:y z+",
+        "100%",
+        "%41b",
+        "密码123",
+        "123456",
+    ]
+    for user, password in zip(["me@co.cn", "CO\\me", "张三"] * 3, passwords, strict=True):
+        box.login = user, password
+        for login in (f"{user}:{password}", f"{quote(user, safe='')}:{quote(password, safe='')}"):
+            send(f"mailtos://{login}@{box.place}?from=me@co.cn&to=ops@co.cn")
+            assert messengers.shown(f"mailtos://{login}@{box.place}") == "mailtos://…"
+    assert len(box.mails) == 2 * len(passwords)
+
+
+def test_apprises_other_forms(smtp):
+    plain, box = smtp(None), smtp("starttls", ("me@co.cn", "a@b"))
+    send(f"mailto://{plain.place}?from=me@co.cn&to=a@co.cn,b@co.cn")
+    assert [envelope.rcpt_tos for envelope, _ in plain.mails] == [["a@co.cn"], ["b@co.cn"]]
+    send(f"mailtos://me@co.cn:a@b@{box.place}/ops@co.cn")
+    send(f"mailtos://{box.place}?user=me@co.cn&pass=a%40b&from=me@co.cn&cc=c@co.cn&mode=starttls")
+    assert [envelope.rcpt_tos for envelope, _ in box.mails] == [["ops@co.cn"], ["me@co.cn", "c@co.cn"]]
+
+
+@pytest.mark.parametrize(
+    "address, server, sender, ways",
+    [
+        ("mailtos://1234@qq.com:code@smtp.qq.com:465", "smtp.qq.com", "1234@qq.com", [(465, "ssl")]),
+        ("mailto://me:code@smtp.163.com:465?to=a@b.cn", "smtp.163.com", "me@163.com", [(465, "ssl")]),
+        ("mailtos://me:code@163.com", "smtp.163.com", "me@163.com", [(465, "ssl")]),
+        (
+            "mailtos://me@co.cn:a@smtp.exmail.qq.com",
+            "smtp.exmail.qq.com",
+            "me@co.cn",
+            [(587, "starttls"), (465, "ssl")],
+        ),
+    ],
+)
+def test_what_an_address_implies(address, server, sender, ways):
+    account = Account(address)
+    assert (account.service.smtp_host, account.service.from_addr[1], account._ways()) == (
+        server,
+        sender,
+        ways,
+    )
+
+
+def test_a_refusal_gives_the_servers_reason_and_is_not_repeated(tmp_path, smtp):
+    box = smtp("implicit", ("me@co.cn", "right"))
+    top = f"alerts: ['mailtos://me@co.cn:wrong#1@{box.place}']"
+    (warning,) = windrow.run(write_job(tmp_path, "- fail: x", top)).warnings
+    assert ("535 Login Fail. Use your code" in warning, "wrong#1" in warning, len(box.tries)) == (
+        True,
+        False,
+        1,
+    )
+    with pytest.raises(WindrowError, match="550 用户不存在.*nobody@co.cn"):
+        send(f"mailtos://me@co.cn:right@{box.place}?to=nobody@co.cn,ops@co.cn")
+    assert len(box.mails) == 1
+
+
+@pytest.mark.parametrize(
+    "tls, words", [("implicit", "certificate"), ("starttls", "certificate"), (None, "STARTTLS")]
+)
+def test_the_password_goes_to_no_stranger_and_never_in_clear(tmp_path, smtp, tls, words):
+    box = smtp(tls, ("me@co.cn", "right"), Certificate(tmp_path, host="127.0.0.1"))
+    with pytest.raises(WindrowError, match=words):
+        send(f"mailtos://me@co.cn:right@{box.place}")
+    assert box.tries == []
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["mailtos://me:Pass#123", "mailtos://me:a@", "mailtos://smtp.co.cn", "mailtos://a:b@c.cn:99999"],
+)
+def test_an_address_that_cannot_work_fails_the_check(address):
+    with pytest.raises(WindrowError, match="mailtos://"):
+        messengers.require_address(address, None)
