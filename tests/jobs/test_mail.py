@@ -60,6 +60,13 @@ def smtp(authority):
         yield start
 
 
+def fail(folder, address):
+    """The warnings of a job that fails."""
+    with pytest.raises(windrow.RunError) as caught:
+        windrow.run(write_job(folder, "- fail: 没有数据", f"name: 夜间\nalerts: ['{address}']"))
+    return caught.value.result.warnings
+
+
 def send(address):
     messengers.require_address(address, None)
     messengers.deliver(address, None, "标题", "正文", {})
@@ -70,9 +77,9 @@ def test_a_job_mails_with_a_password_from_the_environment(tmp_path, smtp, monkey
     box = smtp(tls, ("me@co.cn", "Pass#1@3"))
     monkeypatch.setenv("MAIL_PASSWORD", box.login[1])
     address = f"mailtos://me@co.cn:${{env.MAIL_PASSWORD}}@{box.place}?to=ops@co.cn"
-    result = windrow.run(write_job(tmp_path, "- fail: 没有数据", f"name: 夜间\nalerts: ['{address}']"))
+    warnings = fail(tmp_path, address)
     ((envelope, mail),) = box.mails
-    assert (result.warnings, envelope.mail_from, envelope.rcpt_tos) == ([], "me@co.cn", ["ops@co.cn"])
+    assert (warnings, envelope.mail_from, envelope.rcpt_tos) == ([], "me@co.cn", ["ops@co.cn"])
     assert (mail["subject"], "没有数据" in mail.get_content()) == ("Windrow · 夜间: failed", True)
 
 
@@ -132,8 +139,7 @@ def test_what_an_address_implies(address, server, sender, ways):
 
 def test_a_refusal_gives_the_servers_reason_and_is_not_repeated(tmp_path, smtp):
     box = smtp("implicit", ("me@co.cn", "right"))
-    top = f"alerts: ['mailtos://me@co.cn:wrong#1@{box.place}']"
-    (warning,) = windrow.run(write_job(tmp_path, "- fail: x", top)).warnings
+    (warning,) = fail(tmp_path, f"mailtos://me@co.cn:wrong#1@{box.place}")
     assert ("535 Login Fail. Use your code" in warning, "wrong#1" in warning, len(box.tries)) == (
         True,
         False,

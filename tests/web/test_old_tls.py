@@ -1,5 +1,5 @@
 import json
-import socket
+import socketserver
 import ssl
 import threading
 
@@ -97,41 +97,42 @@ def test_other_handshakes_that_fail(flows, serve, authority):
     assert outcomes(flows, site.url, http="old_tls: true") == ["open"]
 
 
-def test_a_site_that_takes_a_page_only_over_http_1_1(flows, authority):
+def frame(kind, flags, stream, payload):
+    return len(payload).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + payload
+
+
+# In HPACK: the status 200, then Set-Cookie with a literal value.
+MANY_COOKIES = b"\x88" + b"".join(b"\x0f\x28\x69c%03d=" % n + b"v" * 100 for n in range(120))
+OVER_HTTP_2 = {
+    "HTTP_1_1_REQUIRED": frame(3, 0, 1, (13).to_bytes(4)),
+    "many cookies": frame(1, 4, 1, MANY_COOKIES) + frame(0, 1, 1, b"<h1>open</h1>"),
+}
+
+
+@pytest.mark.parametrize("reply", OVER_HTTP_2)
+def test_odd_answers_over_http_2(flows, authority, reply):
     context = authority.issue(HERE).context()
     context.set_alpn_protocols(["h2", "http/1.1"])
-    settings, refusal = (
-        bytes.fromhex("000000 04 00 00000000"),
-        bytes.fromhex("000004 03 00 00000001 0000000d"),
-    )
 
-    def answer(listener):
-        for _ in range(2):
-            with (
-                context.wrap_socket(listener.accept()[0], server_side=True) as peer,
-                peer.makefile("rb") as file,
-            ):
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            with context.wrap_socket(self.request, server_side=True) as peer, peer.makefile("rb") as file:
                 if peer.selected_alpn_protocol() == "h2":
                     file.read(24)
-                    while (
-                        (frame := file.read(9))
-                        and file.read(int.from_bytes(frame[:3])) is not None
-                        and frame[3] != 1
-                    ):
-                        pass
-                    peer.sendall(settings + refusal)
-                    held.append(socket.fromfd(peer.fileno(), peer.family, peer.type))
+                    while head := file.read(9):
+                        file.read(int.from_bytes(head[:3]))
+                        if head[3] == 1:  # the request's headers
+                            peer.sendall(frame(4, 0, 0, b"") + OVER_HTTP_2[reply])
                 else:
                     peer.recv(9999)
                     peer.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 13\r\n\r\n<h1>open</h1>")
 
-    held = []  # closing it with unread bytes would reset the connection
-    with socket.create_server((HERE, 0)) as listener:
-        threading.Thread(target=answer, args=[listener], daemon=True).start()
-        assert outcomes(flows, f"https://{HERE}:{listener.getsockname()[1]}", http="robots: false") == [
-            "open"
-        ]
-    held.pop().close()
+    with socketserver.ThreadingTCPServer((HERE, 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        found = outcomes(flows, f"https://{HERE}:{server.server_address[1]}", http="robots: false")
+        server.shutdown()
+    assert found == ["open"]
 
 
 def test_a_typed_address_is_https_unless_the_site_has_none(flows, serve):

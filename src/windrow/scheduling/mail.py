@@ -72,7 +72,8 @@ class Account:
 
     def send(self, title: str, text: str) -> None:
         """Raises WindrowError."""
-        from apprise import AppriseException, NotifyFormat
+        from apprise import NotifyFormat
+        from apprise.exception import AppriseException
 
         service = self.service
         shared = ("from_addr", "cc", "bcc", "reply_to", "smtp_host", "headers", "names", "pgp", "pgp_mode")

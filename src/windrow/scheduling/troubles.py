@@ -85,7 +85,7 @@ def _without_credentials(text: str) -> str:
     """Any parameter of an address may be one, so only those that are small numbers are left."""
     text = _ADDRESS.sub(lambda address: _PARAMETER.sub(r"\1…", address[0]), text)
     for pattern in IN_TEXT:
-        text = pattern.sub(lambda found: found[0] if found[2].startswith("…") else f"{found[1]}***", text)
+        text = pattern.sub(lambda found: found[1] + re.sub(r"^[^…].*?(?=:?$)", "***", found[2]), text)
     return text
 
 

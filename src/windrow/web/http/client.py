@@ -22,10 +22,10 @@ from windrow.web.urls import Origin
 REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_CLIENTS = 1024
 _PIN_SECONDS = 300
-_MOST_HEADERS = 2048
+_MOST_HEADERS, _HEADER_BYTES = 2048, 256 * 1024
 _CERTIFICATE_BYTES = 100_000
 _CERTIFICATE_REDIRECTS = 3
-_OLD_CIPHERS = "ALL:DHE-RSA-AES128-GCM-SHA256:DHE-RSA-AES128-SHA:DES-CBC3-SHA"
+_OLD_CIPHERS = "ALL:DES-CBC3-SHA"  # "ALL" leaves 3DES out
 _CURVES = "X25519:P-256:P-384:P-521"
 _ERRORS = tuple(getattr(wreq.exceptions, name) for name in wreq.exceptions.__all__)
 # Some servers know a header only in a browser's spelling, and want Host first.
@@ -193,6 +193,7 @@ class Client:
             # wreq drops all but the first member of a gzip body, and refuses raw deflate.
             "gzip": False,
             "deflate": False,
+            "http2_options": wreq.Http2Options(max_header_list_size=_HEADER_BYTES),
             "http1_options": wreq.Http1Options(
                 max_headers=_MOST_HEADERS,
                 allow_spaces_after_header_name_in_responses=True,
