@@ -53,10 +53,8 @@ class Account:
             options += f"&from={quote(sender)}"
         login = f"{quote(user, safe='')}@" if user else ""
         url = f"{scheme}://{login}{place[parts.start('host') :]}"
-        self.service: Any = apprise.Apprise.instantiate(
-            f"{url}{'&' if '?' in url else '?'}{options.lstrip('&')}"
-        )
-        if self.service is None or not (self.service.smtp_host and self.service.targets):
+        service: Any = apprise.Apprise.instantiate(f"{url}{'&' if '?' in url else '?'}{options.lstrip('&')}")
+        if service is None or not (service.smtp_host and service.targets):
             raise WindrowError(
                 tr(
                     "The mail address needs a server, a sender and a recipient, as in "
@@ -65,6 +63,7 @@ class Account:
                     "mailtos://me@example.com:密码@smtp.example.com:465?to=ops@example.com。",
                 )
             )
+        self.service = service
         # "%41" may be an escape or the password's own characters.
         written = [unquote(password), password] if password else [self.service.password]
         self._passwords = list(dict.fromkeys(filter(None, written)))

@@ -154,9 +154,9 @@ class Http(Options):
     robots: bool = option("Obey robots.txt.", "遵守 robots.txt", "是否遵守网站的 robots.txt。", default=True)
     verify: bool = option("Verify TLS certificates.", "验证证书", "是否验证 TLS 证书。", default=True)
     old_tls: bool = option(
-        "Also accept TLS 1.0 and 1.1, and weak ciphers. Certificates are still verified.",
+        "Also accept TLS 1.0 and 1.1, and 3DES. Certificates are still verified.",
         "允许旧版 TLS",
-        "也接受 TLS 1.0、1.1 和较弱的加密算法，证书仍会验证。",
+        "也接受 TLS 1.0、1.1 和 3DES，证书仍会验证。",
         default=False,
     )
     max_mb: float = option(
