@@ -121,7 +121,7 @@ class Sampler:
             starts = -(-most // each)
             made.partial |= each > 1 or any(rows.height > starts for rows in given)
             given = [rows.head(starts) for rows in given]
-        graph, catches = _part(whole, node, given, most)
+        graph, collectors = _one_step_graph(whole, node, given, most)
         self._dedicate_workers(whole.flow.path)
         folder = self.folder / str(next(self._numbers))
         with closing(Ledger(Path(":memory:"), durable=False)) as ledger:
@@ -148,7 +148,9 @@ class Sampler:
                 shutil.rmtree(folder, ignore_errors=True)
             made.failures = list(ledger.failures(_KEPT_FAILURES))
             made.hosts = ledger.get("hosts")
-        made.outputs = {name: frames.concat(catch.caught).head(most) for name, catch in catches.items()}
+        made.outputs = {
+            name: frames.concat(collector.collected).head(most) for name, collector in collectors.items()
+        }
         made.counts.emitted = sum(rows.height for name, rows in made.outputs.items() if name != ERRORS)
         made.partial |= any(rows.height >= most for rows in made.outputs.values())
 
@@ -193,7 +195,7 @@ def _as_sampled(graph: Graph, node: Node, budget: Budget) -> Node:
 
 
 @dataclass
-class _Part(Graph):
+class _OneStepGraph(Graph):
     """One step between stand-ins. It still knows its ancestors, which decide what addresses it may visit."""
 
     whole: Graph | None = None
@@ -203,10 +205,10 @@ class _Part(Graph):
         return self.whole.ancestors(self.whole.nodes[node.id]) if node.id in self.whole.nodes else []
 
 
-def _part(
+def _one_step_graph(
     whole: Graph, node: Node, given: list[pl.DataFrame], most: int
-) -> tuple[Graph, dict[str, "_Catch"]]:
-    graph = _Part(whole.flow, whole.params, whole.variables, result=Link(node.id), whole=whole)
+) -> tuple[Graph, dict[str, "_Collect"]]:
+    graph = _OneStepGraph(whole.flow, whole.params, whole.variables, result=Link(node.id), whole=whole)
     sites = named_sites(whole) if isinstance(node.step, RequestStep) else []
 
     def add(id: str, step: Step, *inputs: Link) -> Link:
@@ -219,13 +221,15 @@ def _part(
     outputs = ["", *node.step.named_outputs(), *([ERRORS] if on_error == "route" else [])]
     # A step that gives no more rows than it got is left to end by itself.
     enough = most + (not isinstance(node.step, Source | RequestStep))
-    catches = {name: _Catch(most=enough, caught=[]) for name in outputs}
-    for name, catch in catches.items():
-        add(f"/out.{name}", catch, Link(node.id, name))
-    return graph, catches
+    collectors = {name: _Collect(most=enough, collected=[]) for name in outputs}
+    for name, collector in collectors.items():
+        add(f"/out.{name}", collector, Link(node.id, name))
+    return graph, collectors
 
 
 class _Given(Source):
+    """Stands in for the steps before: it yields their sample, and trusts the sites that they name."""
+
     rows: SkipValidation[Any]
     trust: list[str]
 
@@ -236,22 +240,24 @@ class _Given(Source):
         yield Chunk(self.rows, None)
 
 
-class _Catch(Stateful):
+class _Collect(Stateful):
+    """Stands in for the steps after: it keeps an output's rows, and closes it once there are `most`."""
+
     most: int
-    caught: SkipValidation[Any]
+    collected: SkipValidation[Any]
 
     def start(self, context: Context) -> Operator:
-        return _Catcher(self)
+        return _Collector(self)
 
 
-class _Catcher(Operator):
-    def __init__(self, step: _Catch) -> None:
+class _Collector(Operator):
+    def __init__(self, step: _Collect) -> None:
         self.step, self.height = step, 0
 
     def wants(self, ended: list[bool]) -> int | None:
         return None if self.height >= self.step.most else super().wants(ended)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        self.step.caught.append(rows)
+        self.step.collected.append(rows)
         self.height += rows.height
         return Outcome(absorbed=rows.height)

@@ -14,7 +14,7 @@ from windrow.web.urls import Origin
 
 MAX_NAMED = 10_000
 # After this many complaints in a row we are shut out, and trying each page again would only add to them.
-_HOPELESS = 10
+_MOST_COMPLAINTS = 10
 _SAVED = ("named", "cookies", "logins")
 
 
@@ -23,7 +23,7 @@ class Host:
     active: int = 0  # units in flight
     # One request goes first, so that the rest know the robots.txt and the session's cookie.
     permits: float = 1
-    met: bool = False
+    has_answered: bool = False
     not_before: float = 0.0
     crawl_delay: float = 0.0
     penalty: float = 0.0  # extra seconds between requests, since the host complained
@@ -35,8 +35,8 @@ class Host:
         return max(delay, self.crawl_delay, self.penalty)
 
     @property
-    def hopeless(self) -> bool:
-        return self.complaints >= _HOPELESS
+    def shuts_us_out(self) -> bool:
+        return self.complaints >= _MOST_COMPLAINTS
 
     def succeeded(self, pages: int, seconds: float) -> None:
         each = seconds / pages
@@ -46,7 +46,7 @@ class Host:
         self.complaints = 0
 
     def complained(self, pause: float, sent: float, limit: int, longest: float) -> bool:
-        """Slow down. Tells whether our own pace may have been to blame."""
+        """Slow down after a host asked for a `pause`. Tells whether our own pace may have been to blame."""
         now = time.monotonic()
         crowded = min(self.permits, limit) >= 2 or sent < self.slowed
         if sent >= self.slowed:  # requests that were already on their way say nothing new
@@ -59,10 +59,10 @@ class Host:
 
 
 class Hosts:
-    """Shared by a run's fetching steps."""
+    """Each host's pace, and the cookies, logins and robots.txt that a run's workers must know."""
 
     def __init__(self, ledger: Ledger, sites: list[str], login: str) -> None:
-        """`login` stands for the flow's own cookies. Once it changes, those that sites set are dropped."""
+        """`login` is a digest of the flow's own cookies. If it changes, those that sites set are dropped."""
         self.ledger, self.login = ledger, login
         self.active = 0
         self._hosts: dict[Origin, Host] = {}
@@ -83,6 +83,7 @@ class Hosts:
         return self._hosts[origin]
 
     def name(self, origin: Origin) -> None:
+        """Count a site as named by the flow, so that it may be private and gets credentials."""
         if self._named < MAX_NAMED and ("named", origin) not in self.facts.known:
             self._named += 1
             self._note(("named", origin), None, origin)

@@ -10,8 +10,8 @@ from msgspec import msgpack
 
 from windrow.engine.graph.build import Node
 from windrow.engine.requests.hosts import Host, Hosts
-from windrow.engine.requests.scheduler import Requests
-from windrow.engine.requests.shared_pace import Share
+from windrow.engine.requests.scheduler import Scheduler
+from windrow.engine.requests.shared_pace import SharedPace
 from windrow.engine.rerun.responses import REDACTED
 from windrow.engine.runtime.ledger import LoggedRequest
 from windrow.engine.runtime.stages.base import Run
@@ -21,27 +21,31 @@ from windrow.web.messages import FetchSpec, Task, Unit, Visit
 from windrow.web.urls import Origin
 
 # Kept pages are queued as those of a host that has no pace to keep.
-_SHELF = Origin("kept", "", 0)
+_KEPT_PAGES_HOST = Origin("kept", "", 0)
 _PAGES_AT_ONCE = 25
 _PART_KINDS = ("typed", "value", "secret", "cell")
 
 
-class RecordingRequests(Requests):
+class RecordingScheduler(Scheduler):
+    """Logs each task's answer in the ledger, and first looks for one in the run that is being redone."""
+
     def __init__(
         self, run: Run, hosts: Hosts, spec: FetchSpec, node: Node, accept: Callable[[Visit], bool]
     ) -> None:
-        super().__init__(run, hosts, spec, node, self._note)
-        self.spec, self.rerun, self._pass_on = spec, run.rerun_context, accept
-        self._pace, self._share = (self.per_host, self.delay), Share(run, node)
-        self._kind = f"{self.http.request_tag} {spec.method}"
+        super().__init__(run, hosts, spec, node, self._record)
+        self.spec, self.rerun, self._accept = spec, run.rerun_context, accept
+        self._pace, self._shared_pace = (self.per_host, self.delay), SharedPace(run, node)
+        self._key_start = f"{self.http.request_tag} {spec.method}"
         self._body = [each for each in (spec.form, spec.json, spec.body) if each is not None]
         self._tasks: dict[int, Task] = {}  # by row, the one that is being done
-        self._answers: dict[int, LoggedRequest] = {}  # likewise
-        self._spent: set[tuple[int, int]] = set()  # tasks whose kept page has proved to be of no use
-        self._ready: list[Visit] = []
+        self._answers: dict[int, LoggedRequest] = {}  # by row, the earlier run's answer to that task
+        self._to_request_anew: set[tuple[int, int]] = (
+            set()
+        )  # tasks whose kept page has proved to be of no use
+        self._answered: list[Visit] = []
         if self.rerun.responses:
-            shelf = hosts[_SHELF]
-            shelf.met, shelf.permits = True, 1e6
+            host = hosts[_KEPT_PAGES_HOST]
+            host.has_answered, host.permits = True, 1e6
 
     def add(self, task: Task) -> None:
         self._tasks[task.row] = task
@@ -52,24 +56,26 @@ class RecordingRequests(Requests):
         self._answers[task.row] = answer
         self.queued += 1
         if answer.visit is None:
-            heapq.heappush(self._by_host.setdefault(_SHELF, []), (task.row, next(self._order), task))
+            heapq.heappush(
+                self._by_host.setdefault(_KEPT_PAGES_HOST, []), (task.row, next(self._order), task)
+            )
         else:
             visit = msgpack.decode(answer.visit, type=Visit)
             visit.row, visit.number = task.row, task.number
-            self._ready.append(visit)
+            self._answered.append(visit)
 
     def dispatch(self, last_row: int) -> bool:
-        runs = self._share.runs(self._by_host)
+        runs = self._shared_pace.runs_visiting(self._by_host)
         self.per_host, self.delay = max(1, self._pace[0] // runs), self._pace[1] * runs
-        ready, self._ready = self._ready, []
+        ready, self._answered = self._answered, []
         self.queued -= len(ready)
         for visit in ready:
-            self._note(visit)
+            self._record(visit)
         return super().dispatch(last_row) or bool(ready)
 
     def _look_up(self, task: Task) -> LoggedRequest | None:
         rerun = self.rerun
-        if rerun.responses is None or (task.row, task.number) in self._spent:
+        if rerun.responses is None or (task.row, task.number) in self._to_request_anew:
             return None
         answer = rerun.responses.ledger.find_request(self._key(task), self.node.id, task.row, task.number)
         if not rerun.offline:
@@ -79,7 +85,7 @@ class RecordingRequests(Requests):
         return answer or LoggedRequest("", self.node.id, task.row, task.number, False, None, visit)
 
     def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
-        if tasks is not self._by_host.get(_SHELF):
+        if tasks is not self._by_host.get(_KEPT_PAGES_HOST):
             return super()._send(host, tasks, now)
         assert self.rerun.responses
         # A unit ends after as many visits as it has tasks, or the worker would go on to fetch a next page.
@@ -88,7 +94,7 @@ class RecordingRequests(Requests):
         for task in batch:
             task.kept = self.rerun.responses.pages.record(self._answers[task.row].page or 0)
         self.queued -= len(batch)
-        self._hold(host, 1)
+        self._count_in_flight(host, 1)
         payload = msgpack.encode(Unit(batch, 60, len(batch)))
         accept, give_back = partial(self._receive, host, batch, now), partial(self._take_back, host, batch)
         self.pool.submit(Order(self.job, payload, accept, give_back, self._deaths.pop(batch[0].row, 0)))
@@ -97,12 +103,12 @@ class RecordingRequests(Requests):
         if task.row not in self._answers:
             return super()._retry(host, task, visit, sent)
         if not self.rerun.offline:
-            self._spent.add((task.row, task.number))
+            self._to_request_anew.add((task.row, task.number))
             task.kept = None
             self.add(task)
         return not self.rerun.offline
 
-    def _note(self, visit: Visit) -> bool:
+    def _record(self, visit: Visit) -> bool:
         task, reused = self._tasks.pop(visit.row), self._answers.pop(visit.row, None) is not None
         if not self.run.preview:
             whole = msgpack.encode(visit) if visit.page is None else None
@@ -112,18 +118,18 @@ class RecordingRequests(Requests):
                     self._key(task), self.node.id, task.row, task.number, good, visit.page, whole, reused
                 )
             )
-        goes_on = self._pass_on(visit)
+        goes_on = self._accept(visit)
         if goes_on and visit.successor:
             self._tasks[visit.row] = visit.successor
         return goes_on
 
     def _key(self, task: Task) -> str:
-        """Headers and cookies are no part of it, so that it outlasts a new login."""
+        """What a request is logged under. Without headers and cookies, so that it outlasts a new login."""
         url = task.url
         for secret in self.spec.hidden:
             url = url.replace(secret, REDACTED)
         body = orjson.dumps(_filled(self._body, task.values or {})).decode() if self._body else ""
-        return f"{self._kind} {url} {body}"
+        return f"{self._key_start} {url} {body}"
 
 
 def _filled(node: Any, values: dict[str, Any]) -> Any:

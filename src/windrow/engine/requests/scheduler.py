@@ -32,7 +32,9 @@ _LONGEST_BACKOFF = 60.0
 _REPORT = msgpack.Decoder(Report)
 
 
-class Requests:
+class Scheduler:
+    """The tasks of one step, queued by host."""
+
     def __init__(
         self, run: Run, hosts: Hosts, spec: FetchSpec, node: Node, accept: Callable[[Visit], bool]
     ) -> None:
@@ -60,7 +62,7 @@ class Requests:
         self.queued += 1
 
     def withdraw(self, rows: set[int]) -> list[Task]:
-        """Take back those rows' tasks that are still waiting for their turn."""
+        """Remove and return the tasks of these rows that have not been sent yet."""
         taken = [task for tasks in self._by_host.values() for row, _, task in tasks if row in rows]
         for tasks in self._by_host.values():
             tasks[:] = sorted(entry for entry in tasks if entry[0] not in rows)
@@ -75,7 +77,7 @@ class Requests:
     def most_active(self) -> int:
         return min(self.pool.connections(self.per_host), 1 if self.run.settings.serial else 2**31)
 
-    def enough(self) -> int:
+    def wanted_backlog(self) -> int:
         """How many queued tasks keep every permit busy for a while."""
         return 32 * min(self.per_host * max(1, len(self._by_host)), self.most_active or 1)
 
@@ -128,7 +130,7 @@ class Requests:
 
     def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
         gap = host.gap(self.delay)
-        alone = gap or self.cache or not host.met or tasks[0][0] < 0
+        alone = gap or self.cache or not host.has_answered or tasks[0][0] < 0
         pages = (
             1 if alone else max(1, min(_MOST_PAGES, int(_UNIT_SECONDS / (host.seconds or _UNIT_SECONDS)) + 1))
         )
@@ -140,26 +142,26 @@ class Requests:
             batch[0].kept = self.cache.get(batch[0])
         if not batch[0].kept:
             host.not_before = now + gap
-        self._hold(host, 1)
+        self._count_in_flight(host, 1)
         payload = msgpack.encode(Unit(batch, _UNIT_SECONDS, 1 if alone else _MOST_PAGES))
         accept, give_back = partial(self._receive, host, batch, now), partial(self._take_back, host, batch)
         deaths = self._deaths.pop(batch[0].row, 0)
         self.pool.submit(Order(self.job, payload, accept, give_back, deaths, self.hosts.facts))
 
-    def _hold(self, host: Host, permits: int) -> None:
+    def _count_in_flight(self, host: Host, permits: int) -> None:
         host.active += permits
         self.hosts.active += permits
         self.active += permits
 
     def _take_back(self, host: Host, batch: list[Task], order: Order) -> None:
         """A lost worker's tasks wait for their turn again, so the host's pace holds."""
-        self._hold(host, -1)
+        self._count_in_flight(host, -1)
         self._deaths[batch[0].row] = order.deaths
         for task in batch:
             self.add(task)
 
     def _receive(self, host: Host, batch: list[Task], sent: float, body: bytes, worker: Worker) -> None:
-        self._hold(host, -1)
+        self._count_in_flight(host, -1)
         report = _REPORT.decode(body)
         if report.fatal:
             cause = f"{worker.machine}: {report.fatal}" if worker.machine else report.fatal
@@ -167,8 +169,8 @@ class Requests:
         for warning in report.warnings:
             self.run.warn(self.node.id, warning)
         self.hosts.learn(report.news, worker)
-        if not host.met:
-            host.met, host.permits = True, 1e6
+        if not host.has_answered:
+            host.has_answered, host.permits = True, 1e6
             # The first request also waited for a worker and for robots.txt, so its gap counts from now.
             host.not_before = max(
                 host.not_before, time.monotonic() + (0 if batch[0].kept else host.gap(self.delay))
@@ -199,9 +201,10 @@ class Requests:
             self.add(task)
 
     def _retry(self, host: Host, task: Task, visit: Visit, sent: float) -> bool:
+        """Queue a task again after a failure that may pass. False if it has had all its tries."""
         longest_gap = 2 * self.http.backoff
         our_fault = visit.pause is not None and host.complained(visit.pause, sent, self.per_host, longest_gap)
-        if task.attempts >= self.http.retries or (visit.pause == 0 and host.hopeless):
+        if task.attempts >= self.http.retries or (visit.pause == 0 and host.shuts_us_out):
             if task.attempts:
                 tries = task.attempts + 1
                 visit.error = f"{visit.error}" + tr(f" (tried {tries} times)", f"（已尝试 {tries} 次）")

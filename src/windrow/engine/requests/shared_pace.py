@@ -19,14 +19,15 @@ _STALE_SECONDS = 3.0
 _MOST_HOSTS = 100
 
 
-def leave(run: Run) -> None:
+def stop_sharing_pace(run: Run) -> None:
+    """Let other runs have a finished run's share at once."""
     with suppress(OSError):
         for file in (run.graph.variables.workspace.state / _FOLDER).glob(f"{run.id}.*"):
             file.unlink()
 
 
-class Share:
-    """Each fetching step says in a file where it is at work. One that stops saying so no longer counts."""
+class SharedPace:
+    """Each fetching step keeps rewriting a file that lists its hosts. A file that goes stale is removed."""
 
     def __init__(self, run: Run, node: Node) -> None:
         self.folder, self.id = run.graph.variables.workspace.state / _FOLDER, run.id
@@ -34,8 +35,8 @@ class Share:
         self.enabled = not (run.preview or run.rerun_context.offline)
         self._runs, self._looked = 1, float("-inf")
 
-    def runs(self, origins: Iterable["Origin"]) -> int:
-        """How many are visiting any of these hosts, this one included."""
+    def runs_visiting(self, origins: Iterable["Origin"]) -> int:
+        """How many runs are visiting any of these hosts, this one included."""
         if self.enabled and time.monotonic() > self._looked + _LOOK_SECONDS:
             hosts = {f"{each.host}:{each.port}" for each in islice(origins, _MOST_HOSTS) if each.host}
             if hosts:

@@ -24,7 +24,7 @@ from windrow.engine.history.result import Result
 from windrow.engine.history.states import Status
 from windrow.engine.history.stored_run import PAGES_FOLDER, ROWS_FILE, SCRATCH_FOLDER, StoredRun
 from windrow.engine.history.summary import RunInfo
-from windrow.engine.requests.shared_pace import leave
+from windrow.engine.requests.shared_pace import stop_sharing_pace
 from windrow.engine.rerun.append_guard import GATE
 from windrow.engine.runtime.checkpoint import RESULT_STEP
 from windrow.engine.runtime.coordinator import Coordinator, Stopped, explain
@@ -83,7 +83,7 @@ def open_plan(graph: Graph, stored: StoredRun, record: Record, settings: Setting
 
 def _release(run: Run) -> None:
     run.rerun_context.close()
-    leave(run)
+    stop_sharing_pace(run)
     for pool in run.pools.values():
         pool.close()
     with suppress(OSError):  # on a full disk, pages past the checkpoint cannot be flushed

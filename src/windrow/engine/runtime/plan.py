@@ -37,7 +37,7 @@ class Plan:
             id: Account(node, run.ledger, saved.accounts.get(id), graph.variables.redact)
             for id, node in graph.nodes.items()
         }
-        for nodes in _stretches(graph, saved.stages):
+        for nodes in _nodes_by_stage(graph, saved.stages):
             inputs = [self._connect(nodes[0], index, saved.queues) for index in range(len(nodes[0].inputs))]
             accounts = [self.accounts[node.id] for node in nodes]
             self.stages.append(self._stage(accounts, inputs, saved.stages.get(nodes[0].id)))
@@ -45,7 +45,7 @@ class Plan:
         for stage in self.stages:
             node = stage.accounts[0].node
             stage.outputs = [queue for account in stage.accounts for queue in account.queues()]
-            stage.awaits = [stage_of[each.id] for id in node.after for each in _finishing_with(graph, id)]
+            stage.awaits = [stage_of[each.id] for id in node.after for each in _awaited_with(graph, id)]
             if isinstance(stage, WriterStage):
                 stage.committed_only = _may_differ(graph, node)
             elif isinstance(stage, OperatorStage) and node.step.stops_early():
@@ -110,7 +110,7 @@ class Plan:
         return (CrawlStage if isinstance(step, CrawlStep) else FetchStage)(*arguments, self.hosts)
 
 
-def _stretches(graph: Graph, saved_stages: Collection[str]) -> list[list[Node]]:
+def _nodes_by_stage(graph: Graph, saved_stages: Collection[str]) -> list[list[Node]]:
     """The nodes of each stage. A step that began a stage in the checkpoint still does: rows wait there."""
     awaited = {id for node in graph.nodes.values() for id in node.after}
     readers = Counter(link.node for node in graph.nodes.values() for link in node.inputs)
@@ -122,7 +122,7 @@ def _stretches(graph: Graph, saved_stages: Collection[str]) -> list[list[Node]]:
             stretch
             and stretch[-1].id not in awaited
             and node.id not in saved_stages
-            and _joins(stretch, node, readers)
+            and _can_fuse(stretch, node, readers)
         ):
             del ending_in[node.inputs[0]]
             stretch.append(node)
@@ -132,7 +132,7 @@ def _stretches(graph: Graph, saved_stages: Collection[str]) -> list[list[Node]]:
     return stretches
 
 
-def _joins(stretch: list[Node], node: Node, readers: Counter[str]) -> bool:
+def _can_fuse(stretch: list[Node], node: Node, readers: Counter[str]) -> bool:
     before = stretch[-1]
     if before.step.makes_requests and node.step.reads_pages:
         from windrow.steps.web._page_step import PageStep
@@ -145,7 +145,7 @@ def _joins(stretch: list[Node], node: Node, readers: Counter[str]) -> bool:
     )
 
 
-def _finishing_with(graph: Graph, id: str) -> list[Node]:
+def _awaited_with(graph: Graph, id: str) -> list[Node]:
     """What `after: id` waits for: that step, and the sinks before it."""
     node = graph.nodes[id]
     return [*(each for each in graph.ancestors(node) if isinstance(each.step, Sink)), node]

@@ -71,7 +71,7 @@ class CrawlStage(VisitStage):
             found, self.found = self.found, []
             self._enqueue(found, [url for _, _, url in found])
         if not self.run.stopping:
-            progressed = self._take()
+            progressed = self._request_links()
             progressed |= self.requests.dispatch(sys.maxsize)
         if self.time_to_release():
             return self._release()
@@ -84,13 +84,14 @@ class CrawlStage(VisitStage):
 
     def accept(self, visit: Visit) -> bool:
         link = self.taken[visit.row]
-        self.judge(visit, link.row)
-        self.found += self._followed(link, visit)
+        self.note_failure(visit, link.row)
+        self.found += self._links_in_scope(link, visit)
         self.visits.append(visit)
         self.releasable = True
         return False
 
     def _begin(self) -> bool:
+        """Take the next batch of entries from the input, and put their addresses in the frontier."""
         head, resumed = self.queue.head, self.state["entries"]
         self.state["entries"] = count = resumed or min(len(self.queue), _ENTRIES_AT_ONCE)
         self.entries = self.account.admit(self.queue.between(head, head + count), head)
@@ -114,15 +115,15 @@ class CrawlStage(VisitStage):
         self._enqueue(links, identities)
         return True
 
-    def _take(self) -> bool:
+    def _request_links(self) -> bool:
         before = len(self.taken)
         for part in self.last_taken:
-            self._take_from(part)
+            self._request_links_of(part)
         return len(self.taken) > before
 
-    def _take_from(self, part: str) -> None:
+    def _request_links_of(self, part: str) -> None:
         urgent = part != self.id
-        most = min(self.requests.enough(), self.run.settings.preview_rows or sys.maxsize)
+        most = min(self.requests.wanted_backlog(), self.run.settings.preview_rows or sys.maxsize)
         if part in self.exhausted or len(self.taken) > (3 if urgent else 1) * most:
             return
         if not urgent and self.requests.active and time.monotonic() < self.gather_until:
@@ -162,7 +163,7 @@ class CrawlStage(VisitStage):
         self.pass_on(rows, visits)
         return True
 
-    def _followed(self, link: _Link, visit: Visit) -> list[tuple[int, int, str]]:
+    def _links_in_scope(self, link: _Link, visit: Visit) -> list[tuple[int, int, str]]:
         if not link.depth and visit.links:  # where an entry redirects to is in scope too
             self.state["domains"][str(link.row)] = [_domain(link.url), _domain(visit.url)]
         if link.depth == self.crawl.depth or not visit.links:
@@ -195,7 +196,7 @@ class CrawlStage(VisitStage):
         self.state["pages"] += len(links[:room])
 
     def _without_known(self, links: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
-        """Entries and list pages are always read again, since they lead to what is new."""
+        """Drop the detail pages that an earlier run stored. Entries and lists stay: they lead to new ones."""
         stored = self.context.recall([self.run.graph.variables.redact(url) for _, _, url in links])
         kept = [
             link

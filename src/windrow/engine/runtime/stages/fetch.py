@@ -36,15 +36,17 @@ class FetchStage(VisitStage):
         self.resumed = {int(row): msgspec.convert(task, Task) for row, task in (self.state or {}).items()}
         self.finished = {visit.row for visit in self.reorder.stored() if visit.successor is None}
         self.most_ahead = min(run.settings.preview_rows or MAX_AHEAD, MAX_AHEAD)
-        # Otherwise all its requests are alike, and workers build just one.
+        # Whether workers need each row's cells. If only the address differs, they build one request for all.
         self.sends_cells = bool(self.spec.paging or self.step.reads_beyond_url())
-        self.abandoned: tuple[str, Any] | None = None  # a column, and its value in rows that are not wanted
+        self.skipped_group: tuple[str, Any] | None = (
+            None  # a column, and its value in rows that are not wanted
+        )
 
     def congested(self, queue: Queue) -> bool:
         if self.run.preview:
             return len(queue) > 0
         untaken = queue.tail - self.taken
-        return untaken + self.requests.queued >= self.requests.enough() or len(queue) >= MAX_AHEAD
+        return untaken + self.requests.queued >= self.requests.wanted_backlog() or len(queue) >= MAX_AHEAD
 
     def advance(self) -> bool:
         if self.queue.drained:
@@ -54,7 +56,7 @@ class FetchStage(VisitStage):
         if not self.run.stopping and not (progressed and self.run.preview):
             progressed |= self._take()
             # With the buffer full, only the row that holds it up goes on.
-            last_row = self._frontier() if len(self.reorder) >= self.most_ahead else self.taken
+            last_row = self._first_unfinished() if len(self.reorder) >= self.most_ahead else self.taken
             progressed |= self.requests.dispatch(last_row)
         return progressed
 
@@ -62,7 +64,7 @@ class FetchStage(VisitStage):
         in_pager = visit.identity and not visit.void
         if in_pager and not self.context.first_seen([f"{visit.row} {visit.identity}"])[0]:
             visit.void, visit.stop, visit.successor = True, "loop", None
-        self.judge(visit, visit.row)
+        self.note_failure(visit, visit.row)
         if visit.successor:
             self.open[visit.row] = visit.successor
         else:
@@ -76,26 +78,25 @@ class FetchStage(VisitStage):
 
     def skip_group(self, column: str, value: Any) -> None:
         """Make no more requests for the rows that have this value."""
-        if self.done or self.abandoned == (column, value):
+        if self.done or self.skipped_group == (column, value):
             return
-        self.abandoned = column, value
+        self.skipped_group = column, value
         if self.taken > self.queue.head:
             rows = self._unwanted(self.queue.between(self.queue.head, self.taken), self.queue.head)
             for task in self.requests.withdraw(rows):
                 self.accept(Visit(task.row, task.number, task.url, void=True, stop=_UNWANTED))
 
     def _unwanted(self, rows: pl.DataFrame, first: int) -> set[int]:
-        if self.abandoned is None or self.abandoned[0] not in rows.columns:
+        if self.skipped_group is None or self.skipped_group[0] not in rows.columns:
             return set()
-        return {first + place for place in (rows[self.abandoned[0]] == self.abandoned[1]).arg_true()}
+        return {first + place for place in (rows[self.skipped_group[0]] == self.skipped_group[1]).arg_true()}
 
     def save(self) -> Any:
         self.reorder.save()
         pagers = self.resumed | {row: task for row, task in self.open.items() if task}
         return {str(row): msgspec.to_builtins(task) for row, task in pagers.items()}
 
-    def _frontier(self) -> int:
-        """The earliest row that is not finished."""
+    def _first_unfinished(self) -> int:
         return next(iter(self.open), self.taken)
 
     def _take(self) -> bool:
@@ -104,7 +105,11 @@ class FetchStage(VisitStage):
         if self.run.preview and self.reader:  # one page may give all the rows that are wanted
             ahead = min(ahead, self.account.counts.rows_in + 1)
         room = min(self.queue.head + ahead - self.taken, _TAKEN_AT_ONCE)
-        if self.taken == self.queue.tail or room <= 0 or self.requests.queued >= 2 * self.requests.enough():
+        if (
+            self.taken == self.queue.tail
+            or room <= 0
+            or self.requests.queued >= 2 * self.requests.wanted_backlog()
+        ):
             return False
         rows = self.account.admit(self.queue.peek(self.taken, self.taken + room), self.taken)
         cells, unwanted = self.cells(rows), self._unwanted(rows, self.taken)
@@ -132,12 +137,12 @@ class FetchStage(VisitStage):
         return True
 
     def _keys(self, cells: list[dict[str, Any]]) -> list[str]:
-        """What tells the step's requests apart."""
+        """For each row, the key under which `only_changed` remembers its page."""
         written = self.step.url.text
         return [self.run.graph.variables.redact(frames.dump_json([written, values])) for values in cells]
 
     def _release(self) -> bool:
-        visits = self.reorder.take(min(self._frontier(), self.taken - 1))
+        visits = self.reorder.take(min(self._first_unfinished(), self.taken - 1))
         self.releasable = bool(visits)
         if not visits:
             return False

@@ -25,7 +25,7 @@ class OperatorStage(Stage):
         )
         self._operator: Operator | None = None
         self.ended = self.state.ended
-        # The steps whose rows reach no other: their failures after our last row do not count.
+        # The steps before it that work for it alone. Their failures past the row where it stops do not count.
         self.feeders: list[Account] = []
         self.passed_on = [0] * len(inputs)  # where each input stood when the operator last held nothing back
 
@@ -95,6 +95,7 @@ class OperatorStage(Stage):
         return self.operator.push(rows, index)
 
     def _note_stop(self, rows: pl.DataFrame, outcome: Outcome) -> None:
+        """Remember at which of its own rows, and of each feeder's, the step closed its input."""
         passed = outcome.rows is not None and outcome.rows.height and outcome.rows[ROW][-1]
         last = rows.row((outcome.stopped_at or passed or rows[ROW][0]) - rows[ROW][0], named=True)
         self.state.stop = {each.node.id: last.get(each.stamp or "") for each in self.feeders}
@@ -130,7 +131,7 @@ class WriterStage(OperatorStage):
         return self.state.begun
 
     def needs_commit(self) -> bool:
-        """Whether it can go on only after a checkpoint."""
+        """Whether rows are waiting that it may write only after a checkpoint."""
         return not self.done and len(self.inputs[0]) > 0 and not self._available(self.inputs[0])
 
     def deliver(self, deliveries: list[Delivery]) -> None:
@@ -146,7 +147,7 @@ class WriterStage(OperatorStage):
         return queue.committed - queue.head if self.committed_only else len(queue)
 
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
-        masked = mask_urls(rows, self._hidden)
+        masked = mask_urls(rows, self._url_secrets)
         outcome = self.writer.push(masked, index)
         if outcome.rows is not None:
             self.account.mark_keys(outcome.rows, stored=True)
@@ -155,5 +156,5 @@ class WriterStage(OperatorStage):
         return outcome
 
     @cached_property
-    def _hidden(self) -> dict[str, str]:
+    def _url_secrets(self) -> dict[str, str]:
         return url_secrets(self.run.graph)

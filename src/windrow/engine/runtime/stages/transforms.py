@@ -13,6 +13,7 @@ from windrow.tables.frames import CAUSE
 
 
 def fusable(step: Step) -> bool:
+    """Whether a step can share one Polars query with its neighbours."""
     return isinstance(step, ColumnStep) and step.one_to_one() and not step.in_worker
 
 
@@ -24,7 +25,7 @@ class TransformStage(Stage):
         return [self.run.context(account) for account in self.accounts]
 
     @cached_property
-    def _alone(self) -> set[Account]:
+    def _run_unfused(self) -> set[Account]:
         """Steps that can fail rows, and so need their input as it was."""
         return {account for account in self.accounts if not fusable(account.node.step)}
 
@@ -45,7 +46,7 @@ class TransformStage(Stage):
         for account, context in zip(self.accounts, self._contexts, strict=True):
             self.account, step = account, account.node.step
             assert isinstance(step, Transform)
-            if account not in self._alone and isinstance(step, ColumnStep):
+            if account not in self._run_unfused and isinstance(step, ColumnStep):
                 if fused:
                     given = planned.with_columns(account.late_columns(planned.collect_schema().names()))
                 else:
@@ -55,7 +56,7 @@ class TransformStage(Stage):
                     planned = longer
                     fused.append(account)
                     continue
-                self._alone.add(account)
+                self._run_unfused.add(account)
             rows, fused = self._collect(planned, fused, rows), []
             with Stopwatch(account):
                 outcome = step.apply(account.admit(rows, account.counts.rows_in), context)

@@ -8,7 +8,7 @@ import polars as pl
 
 from windrow.engine.graph.sites import note_tokens, url_secrets
 from windrow.engine.requests.hosts import Hosts
-from windrow.engine.requests.recording_scheduler import RecordingRequests
+from windrow.engine.requests.recording_scheduler import RecordingScheduler
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
@@ -44,7 +44,7 @@ class VisitStage(Stage):
         self.reader = accounts[1].node.step if len(accounts) > 1 else None
         if isinstance(self.reader, PageStep):
             self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
-        self.requests = RecordingRequests(run, hosts, self.spec, node, self.accept)
+        self.requests = RecordingScheduler(run, hosts, self.spec, node, self.accept)
         self._token_columns = self.step.token_columns()
         self.releasable = False
         self._released_at = 0.0
@@ -70,6 +70,7 @@ class VisitStage(Stage):
         super().finish()
 
     def time_to_release(self) -> bool:
+        """Whether to pass on the finished visits now. If so, the wait for the next batch begins."""
         now = time.monotonic()
         hurry = not self.requests.active or self.run.preview
         if not self.releasable or (now < self._released_at + _RELEASE_SECONDS and not hurry):
@@ -78,7 +79,7 @@ class VisitStage(Stage):
         return True
 
     def cells(self, rows: pl.DataFrame) -> list[dict[str, Any]]:
-        """What the templates read of each row."""
+        """For each row, the values that the step's templates read."""
         wanted = (_cell(name, rows.schema[name]) for name in self.step.reads(0))
         cells = rows.select(wanted)
         if self._token_columns:
@@ -86,14 +87,17 @@ class VisitStage(Stage):
         return cells.to_dicts() or [{}] * rows.height
 
     def address(self, values: dict[str, Any]) -> str:
-        """Raises BadUrl."""
+        """A row's URL. Its site counts as named unless a page supplied it. Raises BadUrl."""
         url = fill_url(self.spec.url, values, self.spec.encoding)
         if self.spec.first_hand:
             self.hosts.name(urls.origin(url))
         return url
 
-    def judge(self, visit: Visit, row: int) -> None:
-        """Stopping before a failure is in the ledger lets a resumed run try the page again."""
+    def note_failure(self, visit: Visit, row: int) -> None:
+        """Add the address to a visit's error, and raise WindrowError if the step has `on_error: stop`.
+
+        That comes before the failure is in the ledger, so a resumed run tries the page again.
+        """
         if visit.error and visit.url not in visit.error:
             visit.error = f"{visit.url}: {visit.error}"
         for account, cause in zip(self.accounts, (visit.error, not visit.void and visit.fault), strict=False):
@@ -101,7 +105,7 @@ class VisitStage(Stage):
                 raise WindrowError(str(account.node.place.problem(str(account.stop_at(row + 1, cause)))))
 
     def pass_on(self, rows: pl.DataFrame, visits: Sequence[Visit]) -> None:
-        """Each visit with the input row that it belongs to."""
+        """Emit or fail each input row by its visit, which stands at the same index."""
         account = self.accounts[0]
         rows = (
             rows.with_columns(pl.Series(PAGE, [visit.page for visit in visits], dtype=pl.Int64))
@@ -115,7 +119,7 @@ class VisitStage(Stage):
         good = [visit for visit, yields in zip(visits, wanted, strict=True) if yields]
         if not good:
             return
-        rows = rows.filter(pl.Series(wanted)).with_columns(*self._made(good))
+        rows = rows.filter(pl.Series(wanted)).with_columns(*self._added_columns(good))
         account.emit(rows)
         if isinstance(self.reader, PageStep):
             reading = self.accounts[1]
@@ -123,7 +127,7 @@ class VisitStage(Stage):
             found, faults = [visit.rows for visit in good], [visit.fault for visit in good]
             reading.settle(rows.height, self.reader.assemble(rows, found, faults, self.reader_context))
 
-    def _made(self, visits: list[Visit]) -> Iterator[pl.Series | pl.Expr]:
+    def _added_columns(self, visits: list[Visit]) -> Iterator[pl.Series | pl.Expr]:
         if isinstance(self.step, PageRequest):
             yield pl.Series("page_url", [visit.url for visit in visits])
             yield pl.Series(FETCHED, [int(visit.fetched * 1e6) for visit in visits]).cast(
