@@ -39,4 +39,4 @@ class StepCounts(Model):
     failed: int = 0
     emitted: int = 0
     seconds: float = 0
-    counters: dict[str, int] = {}
+    counters: dict[str, int | float] = {}

@@ -27,7 +27,8 @@ class Counts:
     emitted: int = 0
     routed: int = 0  # failed rows that the flow itself took care of
     seconds: float = 0.0
-    counters: dict[str, int] = data_field(default_factory=dict)  # the step's own, by their English labels
+    # The step's own, by their English labels. A plugin may count fractions, which must not spoil the record.
+    counters: dict[str, int | float] = data_field(default_factory=dict)
     labels: dict[str, str] = data_field(default_factory=dict)  # their Chinese labels
 
     @property
