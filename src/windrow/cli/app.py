@@ -75,5 +75,14 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help=tr("Show the version.", "显示版本。"))
     ] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help=tr("Log a line for each request.", "每个请求记录一行日志。"))
+    ] = False,
 ) -> None:
-    pass
+    if debug:
+        import logging
+
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        logging.getLogger("windrow").addHandler(handler)
+        logging.getLogger("windrow").setLevel(logging.DEBUG)

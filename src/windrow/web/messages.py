@@ -68,6 +68,7 @@ class FetchSpec(Struct):
     first_hand: bool = False  # the addresses come from the user, not from a page
     hidden: dict[str, str] = {}  # secrets in URLs, and what to show instead
     reader: Recipe | None = None  # the `PageReader` of the step that follows
+    logs_requests: bool = False
 
 
 class Task(Struct, array_like=True):
@@ -132,3 +133,4 @@ class Report(Struct):
     news: Knowledge
     warnings: list[str] = []
     fatal: str | None = None  # why the run cannot go on
+    request_log: list[str] = []  # a line for each request, if the spec asks

@@ -10,6 +10,7 @@ from itertools import count
 from msgspec import msgpack
 
 from windrow.engine.graph.build import Node
+from windrow.engine.requests import debug_log
 from windrow.engine.requests.hosts import Host, Hosts
 from windrow.engine.requests.page_cache import PageCache
 from windrow.engine.runtime.stages.base import Run
@@ -42,6 +43,7 @@ class Scheduler:
         assert isinstance(node.step, RequestStep)
         self.run, self.hosts, self.node, self.http, self.accept = run, hosts, node, node.step, accept
         self.per_host, self.delay = self.http.pace()
+        spec.logs_requests = debug_log.is_on()
         self.job = msgpack.encode(spec)
         self.cache = PageCache(run.graph.variables.workspace, spec) if run.preview else None
         self.pool = run.fetch_pool(at_home=spec.at_home)
@@ -163,6 +165,8 @@ class Scheduler:
     def _receive(self, host: Host, batch: list[Task], sent: float, body: bytes, worker: Worker) -> None:
         self._count_in_flight(host, -1)
         report = _REPORT.decode(body)
+        if report.request_log:
+            debug_log.write(self.run.graph, self.node, worker.machine, report.request_log)
         if report.fatal:
             cause = f"{worker.machine}: {report.fatal}" if worker.machine else report.fatal
             raise WindrowError(str(self.node.place.problem(cause)))

@@ -12,7 +12,7 @@ from windrow.web import urls
 from windrow.web.browser import cookies
 from windrow.web.failure import FetchFailure
 from windrow.web.http import guard
-from windrow.web.http.client import Client, Cookies, Response
+from windrow.web.http.client import Cookies, Response
 from windrow.web.http.exchange import Exchange
 from windrow.web.http.request import DEFAULT_HEADERS, Request
 from windrow.web.http.session import Memory, Session, secured, status_failure
@@ -55,7 +55,7 @@ class BrowserSession(Session):
     def __init__(self, spec: FetchSpec, memory: Memory, block: list[str]) -> None:
         super().__init__(spec, memory)
         self.block = block
-        self._bare = Client(spec, _NoCookies(), memory.named_hosts)
+        self._bare = self._new_client(_NoCookies())
         self._code: dict[str, Response] = {}
         self._code_bytes = 0
 

@@ -15,6 +15,7 @@ from windrow.web.http import endings, robots
 from windrow.web.http.client import Client, Cookies, Response
 from windrow.web.http.proxies import Proxies
 from windrow.web.http.request import DEFAULT_HEADERS, Request, carries_secret
+from windrow.web.http.request_log import LoggingClient
 from windrow.web.messages import FetchSpec, Knowledge
 from windrow.web.pages import Page
 from windrow.web.urls import Origin
@@ -38,6 +39,7 @@ class Memory:
         self.login_lock = asyncio.Lock()
         self.learned = Knowledge()
         self.warnings: list[str] = []
+        self.request_log: list[str] = []
 
     def absorb(self, news: Knowledge) -> None:
         for origin in news.named:
@@ -65,12 +67,17 @@ class Session:
     def __init__(self, spec: FetchSpec, memory: Memory) -> None:
         self.spec = spec
         self.memory = memory
-        self.client = Client(spec, memory.cookies, memory.named_hosts)
+        self.client = self._new_client(memory.cookies)
         self.proxies = Proxies(spec.proxies, memory.warnings.append)
         self._carries_secret = carries_secret(spec)
         self._given_cookies: set[Origin] = set()
         self._open_ended: set[Origin] = set()
         self._robots_locks: dict[Origin, asyncio.Lock] = {}
+
+    def _new_client(self, cookies: Cookies) -> Client:
+        if self.spec.logs_requests:
+            return LoggingClient(self.spec, cookies, self.memory.named_hosts, self.memory.request_log.append)
+        return Client(self.spec, cookies, self.memory.named_hosts)
 
     async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:
         """The page at the end of any redirects, whatever its status. Raises FetchFailure."""

@@ -42,7 +42,7 @@ class Visitor:
             try:
                 visit = await self.visit(task)
             except (WindrowError, OSError) as error:
-                return Report([], 0, self.memory.take_news(), fatal=str(error))
+                return self._report([], 0, fatal=str(error))
             visits.append(visit)
             if (
                 visit.pause is not None
@@ -52,8 +52,14 @@ class Visitor:
                 break
             if visit.successor and visit.successor.url.startswith(task.url[: task.url.index("/", 8) + 1]):
                 pending.append(visit.successor)
-        warnings, self.memory.warnings[:] = list(self.memory.warnings), []
-        return Report(visits, time.monotonic() - started, self.memory.take_news(), warnings)
+        return self._report(visits, time.monotonic() - started)
+
+    def _report(self, visits: list[Visit], seconds: float, fatal: str | None = None) -> Report:
+        memory = self.memory
+        report = Report(visits, seconds, memory.take_news(), memory.warnings[:], fatal, memory.request_log[:])
+        memory.warnings.clear()
+        memory.request_log.clear()
+        return report
 
     async def visit(self, task: Task) -> Visit:
         visit = Visit(task.row, task.number, task.url)
