@@ -74,6 +74,35 @@ def test_what_a_limit_does_not_need_goes_back(flows, redis_server, between):
     assert redis_server.client.llen("in") == 2521 - (11 if between else 10)
 
 
+def test_a_sorted_set_gives_its_highest_scores_first_and_gets_the_rest_back(flows, redis_server):
+    scores = {str(number): number / 3 for number in range(2500)}
+    redis_server.client.zadd("in", scores)
+    flow = flows.write(source(redis_server, "") + "- limit: 1002")
+    best = list(scores)[::-1][:1002]
+    assert [row["url"] for row in windrow.preview(flow, rows=None).dicts()] == best
+    assert [row["url"] for row in windrow.run(flow).dicts()] == best
+    left = redis_server.client.zrange("in", 0, -1, withscores=True)
+    assert [(item.decode(), score) for item, score in left] == list(scores.items())[:-1002]
+    assert redis_server.names() == ["in"]
+
+
+def test_a_set_gets_back_what_a_limit_does_not_need(flows, redis_server):
+    redis_server.client.sadd("in", *texts(20))
+    flow = flows.write(source(redis_server, "") + "- limit: 5")
+    assert len(windrow.preview(flow).dicts()) == 5
+    taken = [row["url"] for row in windrow.run(flow).dicts()]
+    left = [item.decode() for item in redis_server.client.smembers("in")]
+    assert (len(taken), sorted(taken + left), redis_server.names()) == (5, sorted(texts(20)), ["in"])
+
+
+def test_kills_lose_and_repeat_nothing_of_a_set(flows, redis_server):
+    redis_server.client.sadd("in", *texts(150_000))
+    assert run_with_kills(
+        flows.write(source(redis_server) + sink(redis_server)), kills=2, seed=1, longest=0.4
+    )
+    assert (sorted(redis_server.items("out")), redis_server.names()) == (sorted(texts(150_000)), ["out"])
+
+
 def test_kills_lose_and_repeat_nothing(flows, redis_server):
     redis_server.client.lpush("in", *texts(150_000))
     flow = flows.write(source(redis_server) + sink(redis_server))
@@ -135,8 +164,10 @@ def test_the_sink_writes_json_and_each_run_adds_its_own(flows, redis_server):
 def test_a_wrong_address_or_key_is_named(flows, redis_server):
     assert "no Redis URL" in flows.problems("- redis_list: {url: 'localhost:6379', key: in}")[0]
     redis_server.client.set("in", "text")
-    with pytest.raises(windrow.RunError, match="WRONGTYPE"):
+    with pytest.raises(windrow.RunError, match='"in" is a string, not a list, a set or a sorted set'):
         flows.run(source(redis_server))
+    with pytest.raises(windrow.RunError, match="only to a list"):
+        flows.run(f"- rows: [{{url: a}}]\n- write_redis: {{url: '{redis_server.url}', key: in}}")
     assert redis_server.names() == ["in"]
     redis_server.close()
     with pytest.raises(windrow.RunError, match=f"Redis {redis_server.url}"):

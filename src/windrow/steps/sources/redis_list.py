@@ -27,8 +27,9 @@ class RedisList(RedisListOptions, QueueSource):
     about = About(
         label=Text("Redis list", "Redis 列表"),
         help=Text(
-            "Takes addresses or JSON objects from a Redis list, and waits for more. A crash loses none.",
-            "从 Redis 列表中取出网址或 JSON 对象，取完后继续等待。即使崩溃也不会丢失。",
+            "Takes addresses or JSON objects from a Redis list, set or sorted set, and waits for more. "
+            "A crash loses none.",
+            "从 Redis 列表、集合或有序集合中取出网址或 JSON 对象，取完后继续等待。即使崩溃也不会丢失。",
         ),
         example=Example(
             'redis_list: {url: "${redis}", key: start_urls, idle: 0, after: push}',
