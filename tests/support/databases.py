@@ -16,7 +16,7 @@ from windrow.steps.sinks.write_table import WriteTable
 from windrow.steps.sources.read_table import ReadTable
 from windrow.tables import frames
 
-SQL = ["sqlite", "mariadb", "postgres"]
+SQL = ["sqlite", "mariadb", "postgres", "pgbouncer"]
 ALL = [*SQL, "mongodb"]
 
 
@@ -88,7 +88,7 @@ class Db:
     """A database under test. `rows` and `tables` look at it without Windrow."""
 
     def __init__(self, kind, folder, request):
-        self.kind, self.folder = kind, folder
+        self.kind, self.folder = kind.replace("pgbouncer", "postgres"), folder
         self.url = (
             f"sqlite:///{folder}/data.db" if kind == "sqlite" else request.getfixturevalue(f"{kind}_url")
         )

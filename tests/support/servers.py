@@ -18,6 +18,8 @@ _OTHER_FOLDERS = [
     *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True),
 ]
 _AS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
+# Set by .ci/mysql, to the folder of the MySQL that then stands in for MariaDB in every test.
+MYSQL = os.environ.get("WINDROW_TEST_MYSQL")
 
 
 class MissingProgram(Exception):
@@ -107,9 +109,27 @@ def _folder(user=None):
         yield Path(name)
 
 
-@contextmanager
 def mariadb(*options):
-    """Yield the URL of a new server, without a database name. `options` go to mariadbd."""
+    """Yield the URL of a new server, without a database name. `options` go to the server."""
+    return (_mysql if MYSQL else _mariadb)(*options)
+
+
+@contextmanager
+def _mysql(*options):
+    port = free_port()
+    with _folder() as folder:
+        shutil.copytree(Path(MYSQL, "empty"), folder / "data")
+        place = [f"--datadir={folder / 'data'}", f"--socket={folder / 'socket'}", f"--port={port}"]
+        text = ["--character-set-server=utf8mb4", "--collation-server=utf8mb4_0900_ai_ci"]
+        lean = ["--mysqlx=0", "--performance-schema=0", "--sync-binlog=0"]
+        command = [Path(MYSQL, "serve"), "--bind-address=127.0.0.1", *place, *text, *lean, *options]
+        url = f"mysql://root@127.0.0.1:{port}"
+        with _serving(command, folder, url):
+            yield url
+
+
+@contextmanager
+def _mariadb(*options):
     install, server, port = program("mariadb-install-db"), program("mariadbd"), free_port()
     with _folder() as folder:
         common = ["--no-defaults", f"--datadir={folder / 'data'}", *(["--user=root"] if _AS_ROOT else [])]
@@ -135,6 +155,31 @@ def postgres(*options):
         command = [server, *data, "-h", "127.0.0.1", "-p", str(port), "-k", "", *options]
         url = f"postgresql://postgres@127.0.0.1:{port}"
         with _serving(command, folder, url, user):
+            yield url
+
+
+@contextmanager
+def pgbouncer(postgres_url, *settings, pools=""):
+    """Yield the URL of a new pooler in transaction mode. `settings` are lines; `pools` ends each database's."""
+    server, port = program("pgbouncer"), free_port()
+    user = "nobody" if _AS_ROOT else None
+    with _folder(user) as folder:
+        lines = [
+            "[databases]",
+            f"* = host=127.0.0.1 port={postgres_url.rpartition(':')[2]} user=postgres {pools}",
+            "[pgbouncer]",
+            "listen_addr = 127.0.0.1",
+            f"listen_port = {port}",
+            "unix_socket_dir =",
+            "auth_type = any",
+            "pool_mode = transaction",
+            "server_idle_timeout = 5",  # each test has a database, and so a pool, of its own
+            "query_wait_timeout = 30",
+            *settings,
+        ]
+        (folder / "pgbouncer.ini").write_text("\n".join(lines), encoding="utf-8")
+        url = f"postgresql://postgres@127.0.0.1:{port}"
+        with _serving([server, "pgbouncer.ini"], folder, f"{url}/postgres", user):
             yield url
 
 
@@ -177,6 +222,12 @@ def postgres_server():
 
 
 @pytest.fixture(scope="session")
+def pgbouncer_server(postgres_server):
+    """It wipes the session after each transaction, as if the next always got another connection."""
+    yield from or_skip(pgbouncer(postgres_server, "server_reset_query_always = 1"))
+
+
+@pytest.fixture(scope="session")
 def mongodb_server():
     yield from or_skip(mongodb())
 
@@ -189,6 +240,11 @@ def mariadb_url(mariadb_server):
 @pytest.fixture
 def postgres_url(postgres_server):
     return fresh_database(postgres_server)
+
+
+@pytest.fixture
+def pgbouncer_url(pgbouncer_server, postgres_url):
+    return f"{pgbouncer_server}/{postgres_url.rpartition('/')[2]}"
 
 
 @pytest.fixture

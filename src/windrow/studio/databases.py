@@ -16,7 +16,7 @@ def tables_of(db: str | None, workspace: Workspace) -> list[str]:
 
         database = mongo.connect(address)
         with database.client, mongo.translating(address):
-            names = database.list_collection_names()
+            names = mongo.collections(database)
     else:
         with closing(address.connect("read")) as connection:
             names = list(connection.tables())

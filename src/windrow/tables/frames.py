@@ -68,6 +68,11 @@ def as_json(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return pl.when(value.is_not_null()).then(text).ext.to(JSON)
 
 
+def holds_scalars(values: pl.Series) -> bool:
+    """Whether a `JSON` column has cells that are not nested. A table stores such a column as text."""
+    return not values.ext.storage().str.contains(r"^\s*(?:[\[{]|null\s*$)").all()
+
+
 def common_type(first: pl.DataType, second: pl.DataType) -> pl.DataType:
     """The type that holds both without changing a value; the same in whatever order types meet."""
     if first == second or second == pl.Null:

@@ -22,7 +22,13 @@ def stored(db):
 
 @pytest.mark.parametrize(
     ("db", "mode"),
-    [("sqlite", "replace"), ("mariadb", "append"), ("postgres", "upsert"), ("mongodb", "append")],
+    [
+        ("sqlite", "replace"),
+        ("mariadb", "append"),
+        ("postgres", "upsert"),
+        ("pgbouncer", "upsert"),
+        ("mongodb", "append"),
+    ],
     indirect=["db"],
 )
 def test_killed_runs_write_each_row_once(flows, db, mode):

@@ -85,6 +85,15 @@ def test_repeated_keys_act_as_one_write_at_a_time(db, mode):
     assert set(db.rows()) == {(*key, value) for key, value in table.items()}
 
 
+def test_a_new_column_changes_a_known_row(db):
+    db.load([{"k": "a"}, {"k": "b"}], mode="upsert", key="k")
+    assert db.load(items(("a", 1), ("b", None)), mode="upsert", key="k").counts == {
+        "changed": 1,
+        "unchanged": 1,
+    }
+    assert sorted(db.read().rows()) == [("a", 1), ("b", None)]
+
+
 def test_a_null_key_fails_its_row(db):
     run = db.load(items(("a", 1), (None, 2)), [{"v": 3}], mode="upsert", key="k")
     assert run.failures == dict.fromkeys([2, 3], 'column "k" is empty, but is the key')

@@ -9,6 +9,7 @@ from support import servers
 from support.databases import Run
 
 from windrow.errors import WindrowError
+from windrow.steps.sinks.run_sql import RunSql
 from windrow.steps.sinks.write_table import WriteTable
 from windrow.tables import frames
 
@@ -23,7 +24,15 @@ def sql_mode(db):
 
 
 @on_mariadb
-@pytest.mark.parametrize("mode", ["ANSI", "ANSI_QUOTES", "EMPTY_STRING_IS_NULL", "NO_BACKSLASH_ESCAPES"])
+@pytest.mark.parametrize(
+    "mode",
+    [
+        "ANSI",
+        "ANSI_QUOTES",
+        "NO_BACKSLASH_ESCAPES",
+        "TRADITIONAL" if servers.MYSQL else "EMPTY_STRING_IS_NULL",
+    ],
+)
 def test_the_sql_mode_changes_neither_values_nor_definitions(db, sql_mode, mode):
     db.sql("create table t (a varchar(2) not null comment 'kept', b text)")
     sql_mode(mode)
@@ -33,6 +42,32 @@ def test_the_sql_mode_changes_neither_values_nor_definitions(db, sql_mode, mode)
     sql_mode("")
     assert db.rows() == [("a\\bc", "")]
     assert "NOT NULL COMMENT 'kept'" in db.sql("show create table t")[0][1]
+
+
+@on_mariadb
+@pytest.mark.parametrize(
+    "setting",
+    ["sql_require_primary_key", "sql_generate_invisible_primary_key"]
+    if servers.MYSQL
+    else ["innodb_force_primary_key"],
+)
+def test_a_server_that_demands_a_primary_key_shows_no_extra_column(db, setting):
+    db.sql("create table old (k text)", f"set global {setting} = on")
+    try:
+        long = "长" * 800
+        db.load([{"k": "z"}, {"k": "z"}, {"k": "a"}], table="plain")
+        db.load([{"k": "b", "v": 1}], [{"k": long, "v": 2}, {"k": "b", "v": 3}], mode="upsert", key="k")
+        assert (db.read(table="plain")["k"].to_list(), db.read().rows()) == (
+            ["z", "z", "a"],
+            [("b", 3), (long, 2)],
+        )
+        for table, row in [("t", {"k": "c", "v": 1}), ("t", {"w": 1}), ("old", {"k": "x"})]:
+            assert not db.load([row], mode="replace", table=table).warnings
+            assert db.read(table=table).to_dicts() == [row]
+        Run(db.folder, RunSql(db=db.url, sql="delete from t"), inputs=[]).start().finish()
+        assert (db.rows(), db.tables()) == ([], ["old", "plain", "t"])
+    finally:
+        db.sql(f"set global {setting} = off")
 
 
 @on_mariadb

@@ -50,6 +50,15 @@ def test_a_script_runs_once_however_often_the_run_is_resumed(db):
     assert (db.rows(), db.tables(), run.counts) == ([(AWKWARD,), ("a;'2",)], ["t"], {"affected": 2})
 
 
+@pytest.mark.parametrize("db", ["mariadb", "postgres"], indirect=True)
+def test_a_script_may_change_its_schema(db):
+    other = db.url.rpartition("/")[2] + "_other"
+    db.sql(f"create schema {other}", f"create table {other}.t (n integer)")
+    enter = "use" if db.kind == "mariadb" else "set search_path ="
+    sql(db, f"{enter} {other}; insert into t values (1)", inputs=[]).finish()
+    assert (db.sql(f"select * from {other}.t"), db.tables()) == ([(1,)], [])
+
+
 @on_sql
 def test_a_failing_script_is_undone_and_names_its_statement(db):
     db.load([{"n": 1}])

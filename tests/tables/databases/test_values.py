@@ -101,23 +101,28 @@ def test_an_instant_keeps_its_zone(db):
 
 @on_sql
 @pytest.mark.parametrize(
-    "values",
+    ("values", "stored"),
     [
-        [None, 1, 2],
-        [1, 2.5, 3],
-        [0.1 + 0.2, "007"],
-        [1, "1", {"a": 1}],
-        ['a"b', 5],
-        [True, 2],
-        [2**60 + 1, 0.5],
+        ([None, 1, 2], [None, 1, 2]),
+        ([1, 2.5, 3], [1.0, 2.5, 3.0]),
+        ([1, 2**70], [1, 2**70]),
+        ([[1], {"a": "x"}], [[1], {"a": "x"}]),
+        ([50, 50.0, 0.1 + 0.2, "…", "007", 7.0], ["50", "50", "0.30000000000000004", "…", "007", "7"]),
+        (['a"b', 5, {"a": 1}], ['a"b', "5", '{"a":1}']),
+        ([{"a": "青"}, "无"], ['{"a":"青"}', "无"]),
+        ([True, 2], ["true", "2"]),
+        ([2**60 + 1, 0.5], ["1152921504606846977", "0.5"]),
+        ([date(2024, 3, 5), "待定"], ["2024-03-05", "待定"]),
     ],
 )
-def test_types_do_not_depend_on_batches(db, values):
+def test_types_do_not_depend_on_batches_and_mixed_is_plain_text(db, values, stored):
     rows = [{"v": value, "n": n} for n, value in enumerate(values)]
     assert not db.load(rows, table="whole").failures
     assert not db.load(*([row] for row in rows), table="apart").failures
     whole, apart = db.read(table="whole"), db.read(table="apart")
-    assert frames.to_dicts(whole) == frames.to_dicts(apart) == rows
+    assert (
+        frames.to_dicts(whole) == frames.to_dicts(apart) == [{"v": v, "n": n} for n, v in enumerate(stored)]
+    )
     assert whole.schema == apart.schema
 
 

@@ -1,4 +1,4 @@
-"""Our answers are those of a real MariaDB."""
+"""Our answers are those of a real MariaDB. Under .ci/mysql: those of MySQL, but for the listed differences."""
 
 import random
 import re
@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 import polars as pl
+import pymysql
 import pytest
-from support.servers import connect, fresh_database
+from support.servers import MYSQL, connect, fresh_database
 from support.sql import SAMPLE, assert_same, load, ours, theirs
 
 from windrow.tables.sql.running import Query
@@ -20,15 +21,19 @@ TABLES = {
 }
 
 
+def lines(name):
+    return (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
+
+
 def cases(name):
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
-    return [pytest.param(line, id=f"line{n}") for n, line in enumerate(lines, 1) if not line.startswith("#")]
+    return [pytest.param(line, id=f"line{n}") for n, line in enumerate(lines(name), 1) if line[0] != "#"]
 
 
 @pytest.fixture(scope="module")
 def server(mariadb_server):
     with closing(connect(fresh_database(mariadb_server))) as connection:
         connection.cursor().execute("set names utf8mb4 collate utf8mb4_general_ci")
+        connection.cursor().execute("set sql_mode = replace(@@sql_mode, 'ONLY_FULL_GROUP_BY', '')")
         for name, frame in TABLES.items():
             load(connection, name, frame)
         yield connection
@@ -36,6 +41,8 @@ def server(mariadb_server):
 
 def check_expressions(server, expressions):
     sql = f"select {expressions} from input"
+    if MYSQL and "json_" in expressions:  # it refuses the row whose text is no JSON
+        sql += " where id <> 6"
     found, (_, expected) = ours(sql, {"input": SAMPLE}), theirs(server, sql)
     for index, name in enumerate(found.columns):
         assert_same(found[:, [index]], [(row[index],) for row in expected], name)
@@ -43,13 +50,38 @@ def check_expressions(server, expressions):
 
 @pytest.mark.parametrize("expressions", cases("expressions.txt"))
 def test_expressions(server, expressions):
+    for differing in lines("mysql_differs.txt") if MYSQL else ():
+        if f", {differing}, " in f", {expressions}, ":
+            with pytest.raises((AssertionError, pymysql.Error)):
+                check_expressions(server, differing)
+            expressions = f", {expressions}, ".replace(f", {differing}, ", ", ").strip(", ")
     check_expressions(server, expressions)
+
+
+def test_the_manuals_table_of_differences(server):
+    def shown(value):
+        return {None: "null", "": "empty text"}.get(value, f"`{value}`")
+
+    rows = [re.fullmatch(r"\| `(.+)` \| (.+) \| (.+) \|", line) for line in lines("../../../docs/sql.md")]
+    examples = [row.groups() for row in rows if row and re.fullmatch(r"`[^`]+`|null|refused", row[3])]
+    assert len(examples) > 10
+    for expression, here, in_mysql in examples:
+        sql = f"select {expression} as x from input where id = 1"
+        assert shown(ours(sql, {"input": SAMPLE}).item()) == here, expression
+        try:
+            answer = shown(theirs(server, sql)[1][0][0])
+        except pymysql.Error:
+            answer = "refused"
+        assert answer == (in_mysql if MYSQL else here), expression
 
 
 @pytest.mark.parametrize("sql", cases("queries.txt"))
 def test_queries(server, sql, tmp_path):
     names, expected = theirs(server, sql)
     query = Query(sql)
+    if MYSQL and "group by" in sql and "order by" not in sql:  # MySQL leaves groups in no order
+        ranked = [row[0] for row in ours(sql, TABLES, tmp_path).rows()]
+        expected.sort(key=lambda row: ranked.index(row[0]))
     for folder in [tmp_path, None] if query.streams and not query.limits else [tmp_path]:
         found = ours(sql, TABLES, folder)
         assert found.columns == names
@@ -82,6 +114,8 @@ def expression(chance, kind, depth):
     if depth == 0 or chance.random() < 0.15:
         return chance.choice(LEAVES[kind])
     form = chance.choice(FORMS[kind].split(";")).strip()
+    if MYSQL:  # it prints a rounded double without the zeros at its end
+        form = form.replace("concat(round(N", "concat(round(cast(N as decimal(20, 4))")
     return re.sub("[TNIBD]", lambda slot: expression(chance, slot[0], depth - 1), form)
 
 

@@ -1,7 +1,7 @@
 import re
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, Self
@@ -25,6 +25,8 @@ from windrow.tables.databases.statements import Statement, split
 from windrow.tables.databases.store import POSITION, Receipt
 
 _MAY_DEFINE = "call|create|alter|drop|truncate|rename"
+_ONLY_ROWS = "insert|update|delete|merge"
+_SETS_UP_SESSION = r"set|create\s+temp\w*|select\s[\s\S]*(?:set_config|advisory_lock\w*)"
 _NO_TRANSACTION = r"vacuum|pragma|attach|detach|(?:create|drop) database|\w+\s+(?:\w+\s+){1,2}concurrently"
 
 
@@ -126,7 +128,7 @@ class _SqlRunner(ReceiptWriter):
 
     @cached_property
     def marks(self) -> Marks:
-        marks = Marks(self.db, self.marks_table)
+        marks = Marks(self.db, self.marks_table, self.context.scratch)
         self.recover(marks.read())
         return marks
 
@@ -147,17 +149,40 @@ class _SqlRunner(ReceiptWriter):
                     why = tr(f"The row was rejected by the database: {cause}", f"该行被数据库拒绝：{cause}")
                     receipt.rejected[row[POSITION][0]] = why
 
-                with marks.transaction(self.settled):
+                pastes = isinstance(self.step.paste, list)
+                defines = pastes or any(each.starts_with(_MAY_DEFINE) for each in self.statements)
+                with self._transaction(self.statements, defines, self.settled):
                     # Changing a definition ends MySQL's savepoints, so no row can fail alone then.
                     receipt.counts["affected"] = (
                         self._run_rows(fresh)
-                        if isinstance(self.step.paste, list)
-                        or any(each.starts_with(_MAY_DEFINE) for each in self.statements)
+                        if defines
                         else sum(isolating(self.db, fresh, self._run_rows, reject))
                     )
                     marks.add(receipt)
                 self.ahead.append(receipt)
         return self.settle(rows, {})
+
+    @contextmanager
+    def _transaction(self, statements: list[Statement], defines: bool, settled: int = -1) -> Iterator[None]:
+        plain = not defines and all(each.starts_with(_ONLY_ROWS) for each in statements)
+        self.marks.create()
+        with nullcontext() if plain else self.db.private_session(), self.marks.transaction(settled, defines):
+            yield
+
+    def _refuse_settings_that_would_be_lost(self) -> None:
+        setting = None
+        for number, statement in enumerate(self.statements, 1):
+            if setting and statement.starts_with(_NO_TRANSACTION) and self.db.shares_sessions():
+                raise self.address.error(
+                    tr(
+                        f"statement {number} runs outside a transaction, so behind a pooler it would lose "
+                        f"what statement {setting} sets up. Give it a step of its own, or connect directly.",
+                        f"第 {number} 条语句须在事务之外执行，经连接池时第 {setting} 条语句的设置对它无效。"
+                        "请把它放到单独的步骤中，或直接连接数据库。",
+                    )
+                )
+            if statement.starts_with(_SETS_UP_SESSION):
+                setting = number
 
     def _run_rows(self, rows: pl.DataFrame) -> int:
         affected, varies = 0, isinstance(self.step.paste, list)
@@ -168,6 +193,7 @@ class _SqlRunner(ReceiptWriter):
 
     def _run_once(self) -> None:
         if not self.context.dry and not self.done.exists():
+            self._refuse_settings_that_would_be_lost()
             numbered = list(enumerate(self.statements))
             for apart, group in groupby(numbered, key=lambda each: each[1].starts_with(_NO_TRANSACTION)):
                 self._run_together(list(group), apart)
@@ -182,12 +208,15 @@ class _SqlRunner(ReceiptWriter):
         """Each statement has a receipt, because MySQL commits in mid-script when a definition changes."""
         marks = self.marks
         marks.create()
-        with nullcontext() if apart else marks.transaction():
+        plain = [statement for _, statement in statements]
+        defines = any(each.starts_with(_MAY_DEFINE) for each in plain)
+        with nullcontext() if apart else self._transaction(plain, defines):
             for number, statement in statements:
                 if number < self.written and not statement.starts_with("set|use|pragma|attach"):
                     continue
                 try:
-                    _, affected = self.db.execute(statement.sql, *statement.values({}, {}))
+                    sql = statement.sql, *statement.values({}, {})
+                    affected = self.db.execute_alone(*sql) if apart else self.db.execute(*sql)[1]
                 except WindrowError as error:
                     start = " ".join(statement.code.split())[:60]
                     raise WindrowError(
@@ -223,7 +252,8 @@ class _SqlRunner(ReceiptWriter):
 
     def discard(self) -> None:
         if self.address.may_exist():
-            self.db.drop(self.marks_table)
+            known = vars(self).get("marks")  # reading the receipts may refuse
+            (known or Marks(self.db, self.marks_table, self.context.scratch)).drop()
 
     def close(self) -> None:
         if "db" in vars(self):

@@ -1,5 +1,5 @@
 import uuid
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any, Self
 
 import polars as pl
@@ -15,6 +15,7 @@ from windrow.tables.databases import reading
 from windrow.tables.databases.address import Address, Url, locate
 from windrow.tables.databases.pasting import pasted
 from windrow.tables.databases.statements import Statement, split
+from windrow.tables.frames import CAUSE
 from windrow.tables.operators.spool import Spool
 
 
@@ -99,15 +100,16 @@ class ReadTable(Source):
 
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         if context.preview:
-            yield from (Chunk(rows, None) for rows in self._batches(context))
+            yield from (_chunk(rows, None) for rows in self._batches(context))
             return
         # The rows are copied to disk first. So a resumed run sees the same ones whatever became of the table,
         # and no lock or server timeout hangs on how fast later steps are.
         if not cursor:
             spool = Spool(context.scratch / f"{uuid.uuid4().hex}.spool")
-            for rows in self._batches(context):
+            for rows in (batches := self._batches(context)):
                 if not spool.size and rows.height < reading.FIRST_BATCH_ROWS:
-                    yield Chunk(rows, {"file": None})
+                    batches.close()  # a later step may need the connection, if a pooler has few
+                    yield _chunk(rows, {"file": None})
                     return
                 spool.append(rows)
                 yield Chunk(pl.DataFrame(), None)  # gives the run a chance to stop
@@ -121,9 +123,9 @@ class ReadTable(Source):
             unsent = rows.slice(max(0, cursor["sent"] - passed))
             passed += rows.height
             if unsent.height:
-                yield Chunk(unsent, {**cursor, "sent": passed})
+                yield _chunk(unsent, {**cursor, "sent": passed})
 
-    def _batches(self, context: Context) -> Iterator[pl.DataFrame]:
+    def _batches(self, context: Context) -> Generator[pl.DataFrame]:
         address = locate(self.db, context.folder, context.workspace)
         try:
             if not self.optional or address.may_exist():
@@ -141,6 +143,13 @@ class ReadTable(Source):
 
             return read_collection(address, self.table.render(), self.match or {})
         return reading.read_table(address, self.table)
+
+
+def _chunk(rows: pl.DataFrame, cursor: Any) -> Chunk:
+    if CAUSE not in rows.columns:
+        return Chunk(rows, cursor)
+    good = rows[CAUSE].is_null()
+    return Chunk(rows.filter(good).drop(CAUSE), cursor, None if good.all() else rows.filter(~good))
 
 
 def _only_statement(query: Template, address: Address) -> Statement:

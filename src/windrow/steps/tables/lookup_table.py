@@ -13,7 +13,7 @@ from windrow.tables import frames
 from windrow.tables.databases.address import Url, locate
 from windrow.tables.databases.database import Database, Rejected, Row
 from windrow.tables.databases.pasting import bindings, pasted
-from windrow.tables.databases.reading import typed
+from windrow.tables.databases.reading import odd_cells, typed
 from windrow.tables.databases.statements import Statement, split
 from windrow.tables.keys import free_name
 
@@ -149,6 +149,9 @@ class _Asker(Operator):
         if len(names) < len(self.names):
             message = tr(f"The query returns only {len(names)} column(s).", f"查询只返回了 {len(names)} 列。")
             raise OptionError("into", message)
+        for name, column in zip(self.names, zip(*matches[: self.step.rows], strict=True), strict=False):
+            if odd := odd_cells(name, column):
+                return next(iter(odd.values()))
         if not matches and self.step.missing == "fail":
             shown = ", ".join(f"{name} = {text}" for name, text in texts.items())
             return tr(f"The database has no match for {shown}.", f"数据库中没有匹配的行：{shown}。")

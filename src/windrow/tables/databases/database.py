@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import takewhile
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
@@ -23,6 +23,17 @@ class Rejected(WindrowError):
     """The database refused a statement because of the values in it."""
 
 
+class Denied(WindrowError):
+    """The account lacks a right, or the server allows no such statement."""
+
+
+class Incoming(NamedTuple):
+    """Rows for a statement to join: a scratch table's name, or a subquery and the values bound in it."""
+
+    sql: str
+    values: Row = ()
+
+
 class Database:
     driver_error: ClassVar[type[Exception] | tuple[type[Exception], ...]]
     type_names: ClassVar[Mapping[Kind, str]]
@@ -31,6 +42,9 @@ class Database:
     longest_name = 63  # in bytes
     holds_nan = False
     can_retype = True
+    most_bound_values = 20_000  # in one statement
+    most_bound_bytes = 4 << 20
+    from_nowhere = ""  # ends a SELECT that reads no table
 
     def __init__(self, address: Address, access: Access) -> None:
         self.address = address
@@ -58,6 +72,9 @@ class Database:
     def blames_values(self, error: Exception) -> bool:
         raise NotImplementedError
 
+    def blames_rights(self, error: Exception) -> bool:
+        return False
+
     def is_lost(self) -> bool:
         return False
 
@@ -71,6 +88,8 @@ class Database:
                 raise self.address.lost(self.explain(error)) from None
             if self.blames_values(error):
                 raise Rejected(self.explain(error)) from None
+            if self.blames_rights(error):
+                raise Denied(str(self.address.error(self.explain(error)))) from None
             raise self.address.error(self.explain(error)) from None
 
     def cursor(self, sql: str, values: Row = (), cursor: Any = None) -> Any:
@@ -88,6 +107,10 @@ class Database:
         cursor = self.cursor(sql, values)
         with self.translating():
             return (list(cursor.fetchall()), 0) if cursor.description else ([], cursor.rowcount)
+
+    def execute_alone(self, sql: str, *values: Any) -> int:
+        """Run a statement that allows no transaction around it. Returns how many rows it affected."""
+        return self.execute(sql, *values)[1]
 
     def run(self, sql: str, *values: Any) -> list[Row]:
         return self.execute(sql, *values)[0]
@@ -118,6 +141,23 @@ class Database:
             with suppress(WindrowError):
                 self.rollback()
             raise
+
+    def transaction_id(self) -> str | None:
+        """A name for the open transaction, if the server can later say what became of it."""
+        return None
+
+    def was_committed(self, transaction: str) -> bool | None:
+        """None if the server cannot say."""
+        return None
+
+    def shares_sessions(self) -> bool:
+        """Whether a pooler may give the server's session to another client between transactions."""
+        return False
+
+    @contextmanager
+    def private_session(self) -> Iterator[None]:
+        """A stretch of transactions whose settings, locks and temporary tables reach no other client."""
+        yield
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -152,6 +192,10 @@ class Database:
         """Work in this schema from now on, if there is one of that name."""
         return False
 
+    def anchored(self, table: str) -> str:
+        """A table's quoted name, in a form that outlasts a user's change of schema."""
+        return self.quote(table)
+
     def tables(self) -> list[str]:
         raise NotImplementedError
 
@@ -163,6 +207,10 @@ class Database:
 
     def is_ours(self, table: str) -> bool:
         return False
+
+    def may_alter(self, table: str) -> bool:
+        """False if it is known beforehand that the account may not change the table's definition."""
+        return True
 
     def referrers(self, table: str) -> list[str]:
         """The other tables that have a foreign key to this one."""
@@ -232,12 +280,19 @@ class Database:
     def bindable(self, values: pl.Series, type: Type) -> list[Any]:
         return values.to_list()
 
+    def inexact_numbers(self, numbers: Sequence[str]) -> list[str]:
+        """Those of these JSON numbers that a column whose type is `parsed` would change."""
+        return []
+
     def adapt(self, value: Any) -> Any:
         """A cell as the driver takes it."""
         return value
 
     def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
-        """Create a table for this connection alone, with a position and the model's types for `columns`."""
+        """Define a table for this connection alone, with a position and the model's types for `columns`.
+
+        Raises Denied if there can be none. Rows go in only after `clear_scratch`, in the same transaction.
+        """
         self.run(f"CREATE TEMPORARY TABLE {self.quote(name)} AS {self.no_rows(model, columns, position)}")
 
     def no_rows(self, model: str, columns: Sequence[str], position: str) -> str:
@@ -251,27 +306,45 @@ class Database:
     def drop_scratch(self, name: str) -> None:
         self.drop(name)
 
+    def inline(self, rows: pl.DataFrame, model: str, columns: Sequence[Column]) -> Incoming:
+        """Rows as a subquery, which needs no right. They have a position, and then the model's `columns`."""
+        # The first part has no rows. It gives the others the types and collations of the table.
+        typed = ", ".join(f"{self.inline_type(each)} AS {self.quote(each.name)}" for each in columns)
+        head = f"SELECT 0 AS {self.quote(rows.columns[0])}, {typed} FROM {self.quote(model)} WHERE 1 = 0"
+        row = f" UNION ALL SELECT {SLOT}, {', '.join(map(self.inline_slot, columns))}{self.from_nowhere}"
+        cells = [rows.to_series(), *(self.bindable(rows[each.name], each.type) for each in columns)]
+        values = [cell for each in zip(*cells, strict=True) for cell in each]
+        return Incoming(f"({head}{row * rows.height})", values)
+
+    def inline_type(self, column: Column) -> str:
+        return self.quote(column.name)
+
+    def inline_slot(self, column: Column) -> str:
+        return SLOT
+
     def exactly(self, value: str, column: Column) -> str:
         """An expression for a value that equals another only if it is the very same."""
         return value
 
-    def differ(self, first: str, second: str) -> str:
+    def differ(self, first: str, second: str, column: Column) -> str:
         return f"{first} IS DISTINCT FROM {second}"
 
     def update_from(
-        self, table: str, scratch: str, columns: Sequence[str], key: Sequence[str], condition: str
+        self, table: str, rows: Incoming, columns: Sequence[Column], key: Sequence[str], condition: str
     ) -> None:
         """Copy columns to the rows `t` of a table from the rows `s` that meet the condition."""
-        changes = ", ".join(f"{name} = s.{name}" for name in map(self.quote, columns))
-        self.run(
-            f"UPDATE {self.quote(table)} AS t SET {changes} FROM {self.quote(scratch)} s WHERE {condition}"
-        )
+        changes = ", ".join(f"{name} = s.{name}" for name in (self.quote(each.name) for each in columns))
+        sql = f"UPDATE {self.quote(table)} AS t SET {changes} FROM {rows.sql} s WHERE {condition}"
+        self.run(sql, *rows.values)
+
+    def empty(self, table: str) -> None:
+        self.run(f"DELETE FROM {self.quote(table)}")
 
     def refill(self, table: str, staged: str, columns: Sequence[str]) -> None:
         """At one stroke, put the rows of `staged` in the place of a table's own."""
         names = self.listed(columns)
         with self.transaction():
-            self.run(f"DELETE FROM {self.quote(table)}")
+            self.empty(table)
             if columns:
                 self.run(
                     f"INSERT INTO {self.quote(table)} ({names}) SELECT {names} FROM {self.quote(staged)}"

@@ -4,6 +4,7 @@ Databases round, cut and guess without a word, each in its own way. So values ar
 that would not come back the same gets a fault instead.
 """
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -11,12 +12,15 @@ import polars as pl
 
 from windrow.language import tr
 from windrow.tables.databases.database import Database
-from windrow.tables.databases.types import FLOAT, INTEGER, Column, Type, type_for
-from windrow.tables.frames import JSON, as_json, as_text
+from windrow.tables.databases.types import FLOAT, INTEGER, TEXT, Column, Type, type_for
+from windrow.tables.frames import JSON, as_json, as_text, holds_scalars
 
 _VALUE = pl.first()
 _NUMBER = r"^(?:\+|(?<sign>-))?0*(?<whole>[0-9]*)(?:\.(?<fraction>[0-9]*?)0*)?$"
 _DAY = r"^([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?(?:[ T]+|$)"
+# A JSON text or number. Texts are matched only so that no number is found within one.
+_TOKEN = r'"(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*'
+_MAY_BE_ROUNDED = r"[0-9.]{16}|[0-9][eE]"
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "是"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "否"], False
 )
@@ -45,27 +49,34 @@ def _json_text(values: pl.Series) -> pl.Series:
 def fit(values: pl.Series, column: Column, db: Database, ours: bool) -> Fitted:
     """`ours` says that Windrow defined the column."""
     fitted, checks = _convert(values, column, db, ours)
+    if pattern := column.type.pattern:
+        checks.append((~text_of(fitted).str.contains(f"^(?:{pattern})$"), _unfit(column)))
     faults = [pl.when(wrong).then(pl.lit(why)) for wrong, why in checks if wrong.any()]
     return Fitted(fitted, pl.select(pl.coalesce(faults)).to_series() if faults else None)
+
+
+def _unfit(column: Column) -> str:
+    return tr(f"does not fit the column's type, {column.declared}", f"不符合该列的类型 {column.declared}")
 
 
 def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tuple[pl.Series, Checks]:
     type, dtype = column.type, values.dtype
     kind = type_for(dtype).kind if type.kind == "any" else type.kind
-    unfit = tr(f"does not fit the column's type, {column.declared}", f"不符合该列的类型 {column.declared}")
+    unfit = _unfit(column)
     if kind == "binary":
         return (values if dtype == pl.Binary else text_of(values).cast(pl.Binary)), []
-    if kind == "json" and (ours or dtype != pl.String):  # others' JSON columns take text as a document
-        # 1.0 is stored as 1, as it is when a column of floats becomes JSON later in the run.
-        return _json_text(values).str.replace(r"^(-?[0-9]+)\.0$", "$1"), []
-    if kind in ("text", "json", "other"):
+    if kind == "json":
+        # Others' JSON columns take text as a document.
+        text = _without_point_zero(_json_text(values)) if ours or dtype != pl.String else values
+        return text, _rounded_in_json(text, db) if type.parsed else []
+    if kind in ("text", "other"):
         text = text_of(values)
         return text, [] if (long := too_long(text, type)) is None else [(long, unfit)]
     if kind in ("integer", "float", "decimal") and dtype == pl.Boolean:
         values = values.cast(pl.Int64)
     if kind == "integer" and values.dtype.is_integer():
         return values, [(out_of_range(values, type), unfit)]
-    if kind == "float" and dtype.is_float() and type.size != 32:
+    if kind == "float" and dtype.is_float() and type.size != 32 and type.scale is None:
         return values, [] if db.holds_nan else [(~values.is_finite(), unfit)]
     text = text_of(values).str.strip_chars().replace("", None)
     if kind == "boolean":
@@ -73,10 +84,49 @@ def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tup
     elif kind in ("integer", "float", "decimal"):
         fitted = _number(text, kind, type, keep_zeros=dtype.is_decimal())
     elif kind == "instant" and not dtype.is_temporal():
-        return text, []  # the server reads the zone
+        return text, [(_is_guesswork(text, type), unfit)]  # the server reads the zone
     else:
         fitted = _clock(values, text, kind, type)
     return fitted, [(text.is_not_null() & fitted.is_null(), unfit)]
+
+
+def _without_point_zero(numbers: pl.Series) -> pl.Series:
+    return numbers.str.replace(r"^(-?[0-9]+)\.0$", "$1")
+
+
+def mixed_text(values: pl.Series) -> pl.Series:
+    """Values for a column of numbers and text. 50.0 is 50, as it is when a column of floats becomes text."""
+    if values.dtype == JSON:
+        return text_of(_without_point_zero(values.ext.storage()).ext.to(JSON))
+    return _without_point_zero(text_of(values)) if values.dtype.is_float() else values
+
+
+def _rounded_in_json(documents: pl.Series, db: Database) -> Checks:
+    tokens = (
+        pl.select(pl.when(documents.str.contains(_MAY_BE_ROUNDED)).then(documents))
+        .to_series()
+        .str.extract_all(_TOKEN)
+    )
+    found = tokens.drop_nulls().explode().drop_nulls().unique()
+    found = found.filter(
+        found.str.contains(_MAY_BE_ROUNDED)
+        & found.str.contains(r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?$")
+    )
+    # The server itself rejects a number past a double's range, and what is no JSON.
+    inexact = db.inexact_numbers([number for number in found if math.isfinite(float(number))])
+    why = tr(
+        "has a number that MySQL's JSON type would round. A LONGTEXT column keeps it",
+        "中有数字会被 MySQL 的 JSON 类型舍入。改用 LONGTEXT 列即可原样保存",
+    )
+    return [(tokens.list.eval(pl.element().is_in(inexact)).list.any(), why)] if inexact else []
+
+
+def _is_guesswork(moments: pl.Series, type: Type) -> pl.Series:
+    """Where a server would guess the day, as of 03/05/2024 or "today", or would round the seconds."""
+    dated = moments.str.contains(r"^[0-9]{4}|(?i:[a-z]{3}.*[0-9]{4})|^-?infinity$")
+    return ~dated | moments.str.contains(
+        rf":[0-9]{{2}}\.[0-9]{{{6 if type.scale is None else type.scale}}}0*[1-9]"
+    )
 
 
 def too_long(text: pl.Series, type: Type) -> pl.Series | None:
@@ -112,8 +162,11 @@ def _number(text: pl.Series, kind: str, type: Type, keep_zeros: bool = False) ->
         integers = plain.cast(pl.Int128, strict=False)
         return _unless(out_of_range(integers, type), integers).cast(pl.UInt64 if type.unsigned else pl.Int64)
     if kind == "float":
-        back = plain.cast(pl.Float32 if type.size == 32 else pl.Float64, strict=False).cast(pl.String)
-        return _unless(digits(back)["plain"].ne_missing(plain), plain.cast(pl.Float64, strict=False))
+        held = plain.cast(pl.Float32 if type.size == 32 else pl.Float64, strict=False)
+        if type.scale is not None:  # MySQL's FLOAT(10,2)
+            held = held.cast(pl.Float64).round(type.scale)
+        back = digits(held.cast(pl.String))["plain"]
+        return _unless(back.ne_missing(plain), plain.cast(pl.Float64, strict=False))
     if type.scale is None:
         return text if keep_zeros else plain
     wrong = parts["fraction"].str.len_bytes() > max(type.scale, 0)
@@ -152,10 +205,15 @@ def _unless(wrong: pl.Series, values: pl.Series) -> pl.Series:
 
 
 def natural_type(values: pl.Series) -> Type:
-    """The type for a new column. JSON cells that are all numbers, such as 1 and 2.5, count as numbers."""
-    if values.dtype == JSON and values.null_count() < len(values):
-        text = _json_text(values).drop_nulls()
-        for type in (INTEGER, FLOAT):
-            if not _number(text, type.kind, type).has_nulls():
-                return type
-    return type_for(values.dtype)
+    """The type for a new column. Of mixed cells, 1 and 2.5 are numbers; 1 and "…" are text."""
+    if values.dtype != JSON or not holds_scalars(values):
+        return type_for(values.dtype)
+    text = _json_text(values).drop_nulls()
+    if text.is_in(["true", "false"]).all():
+        return Type("boolean")
+    for type in (INTEGER, FLOAT):
+        if not _number(text, type.kind, type).has_nulls():
+            return type
+    if text.str.contains("^-?[0-9]{1,38}$").all():
+        return Type("decimal", scale=0)
+    return TEXT

@@ -11,7 +11,8 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from windrow.tables.databases.database import SLOT, Database, Row
+from windrow.tables.databases.database import SLOT, Database, Denied, Incoming, Row
+from windrow.tables.databases.generic_types import bound_type, column_type, differ, is_lob, sql_type
 from windrow.tables.databases.names import index_name
 from windrow.tables.databases.types import INTEGER, Column, Index, Kind, Type
 
@@ -22,19 +23,8 @@ _FROM_TEXT: dict[Kind, Any] = {
     "instant": datetime.fromisoformat,
     "time": time.fromisoformat,
 }
-_KINDS: list[tuple[type, Kind]] = [
-    (sa.Boolean, "boolean"),
-    (sa.Integer, "integer"),
-    (sa.Float, "float"),
-    (sa.Numeric, "decimal"),
-    (sa.DateTime, "datetime"),
-    (sa.Date, "date"),
-    (sa.Time, "time"),
-    (sa.LargeBinary, "binary"),
-    (sa.String, "text"),
-    (object, "other"),
-]
-_KEY_CHARACTERS = 440  # SQL Server indexes 900 bytes
+# Oracle's codes, SQL Server's, and PostgreSQL's words.
+_NO_RIGHT = r"ORA-01031|ORA-01950|\((?:229|262|1088|2760)\)|permission denied|must be owner"
 
 
 class Generic(Database):
@@ -42,11 +32,13 @@ class Generic(Database):
     driver_error = (sa.exc.SQLAlchemyError, ImportError)
     table_names_ignore_case = True
     can_retype = False
+    most_bound_values = 2000  # SQL Server takes 2,100
 
     def open(self) -> sa.Connection:
         self.in_transaction = False
         engine = sa.create_engine(self.address.url, poolclass=sa.NullPool, hide_parameters=True)
         self.longest_name = min(engine.dialect.max_identifier_length, 128)
+        self.from_nowhere = " FROM DUAL" if engine.dialect.name == "oracle" else ""
         return engine.connect()
 
     def explain(self, error: Exception) -> str:
@@ -55,11 +47,19 @@ class Generic(Database):
     def blames_values(self, error: Exception) -> bool:
         return isinstance(error, sa.exc.DataError | sa.exc.IntegrityError)
 
+    def blames_rights(self, error: Exception) -> bool:
+        return bool(re.search(_NO_RIGHT, self.explain(error)))
+
     def is_lost(self) -> bool:
         return bool(self.connection.invalidated)
 
     def execute(self, sql: str, *values: Any) -> tuple[list[Row], int]:
-        result = self.stream(sql, values)
+        try:
+            result = self.stream(sql, values)
+        except Denied:
+            if not self.in_transaction:
+                self.rollback()
+            raise
         with self.translating():
             rows: list[Row] = list(map(tuple, result)) if result.returns_rows else []
             if not self.in_transaction and self.access != "read":
@@ -69,8 +69,16 @@ class Generic(Database):
     def stream(self, sql: str, values: Row) -> Any:
         numbers = itertools.count()
         text = re.sub(SLOT, lambda _: f":p{next(numbers)} ", sql.replace(":", r"\:"))
+        return self._bound(text, [values])
+
+    def _bound(self, text: str, rows: Sequence[Row]) -> Any:
+        """Run a statement for each row of values, which it names :p0, :p1 and so on."""
+        dialect = self.connection.dialect
+        types = [bound_type(cells, dialect) for cells in zip(*rows, strict=True)]
+        typed = [sa.bindparam(f"p{n}", type_=type) for n, type in enumerate(types) if type is not None]
+        named = [{f"p{n}": value for n, value in enumerate(row)} for row in rows]
         with self.translating():
-            return self.connection.execute(sa.text(text), {f"p{n}": value for n, value in enumerate(values)})
+            return self.connection.execute(sa.text(text).bindparams(*typed), named)
 
     def names_in(self, cursor: Any) -> list[str]:
         return list(cursor.keys()) if cursor.returns_rows else []
@@ -106,8 +114,11 @@ class Generic(Database):
         return [*self._inspect("get_table_names"), *self._inspect("get_view_names")]
 
     def columns(self, table: str) -> list[Column]:
+        dialect = self.connection.dialect
         return [
-            Column(each["name"], _type(each["type"]), str(each["type"]), bool(each.get("default")))
+            Column(
+                each["name"], column_type(each["type"], dialect), str(each["type"]), bool(each.get("default"))
+            )
             for each in self._inspect("get_columns", table)
         ]
 
@@ -127,20 +138,7 @@ class Generic(Database):
         ]
 
     def spell(self, type: Type, key_width: int = 0) -> str:
-        types: dict[Kind, Any] = {
-            "integer": sa.BigInteger(),
-            "float": sa.Double(),
-            "decimal": sa.Numeric(38, type.scale or 0),
-            "boolean": sa.Boolean(),
-            "date": sa.Date(),
-            "datetime": sa.DateTime(),
-            "instant": sa.DateTime(timezone=True),
-            "time": sa.Time(),
-            "binary": sa.LargeBinary(),
-        }
-        size = _KEY_CHARACTERS // key_width if key_width else type.size
-        text = sa.Unicode(size) if size else sa.UnicodeText()
-        return str(types.get(type.kind, text).compile(self.connection.dialect))
+        return sql_type(type, key_width, self.connection.dialect)
 
     def create(self, table: str, types: Mapping[str, Type], key: Sequence[str] = ()) -> None:
         with self.transaction():
@@ -167,41 +165,33 @@ class Generic(Database):
             self.run(f"DROP TABLE {self.quote(table)}")
 
     def insert(self, table: str, rows: pl.DataFrame, types: Mapping[str, Type]) -> None:
-        columns = []
-        for values in rows:
-            read = _FROM_TEXT.get(types[values.name].kind)
-            columns.append([read(value) if read and value else value for value in values.to_list()])
-        if self.connection.dialect.name == "sqlite":  # its driver takes these only as text
-            columns = [values.to_list() for values in rows]
         slots = ", ".join(f":p{n}" for n in range(rows.width))
         head = f"INSERT INTO {self.quote(table)} ({self.listed(rows.columns)})".replace(":", r"\:")
-        bound = [{f"p{n}": value for n, value in enumerate(row)} for row in zip(*columns, strict=True)]
-        with self.translating():
-            self.connection.execute(sa.text(f"{head} VALUES ({slots})"), bound)
+        columns = [self.bindable(values, types[values.name]) for values in rows]
+        self._bound(f"{head} VALUES ({slots})", list(zip(*columns, strict=True)))
 
-    def differ(self, first: str, second: str) -> str:
-        one_null = f"{first} IS NULL AND {second} IS NOT NULL OR {first} IS NOT NULL AND {second} IS NULL"
-        return f"({first} <> {second} OR {one_null})"
+    def bindable(self, values: pl.Series, type: Type) -> list[Any]:
+        read = _FROM_TEXT.get(type.kind)
+        if not read or self.connection.dialect.name == "sqlite":  # its driver takes these only as text
+            return values.to_list()
+        return [value and read(value) for value in values.to_list()]
+
+    def inline_slot(self, column: Column) -> str:
+        return f"TO_{column.declared}({SLOT})" if is_lob(column, self.connection.dialect) else SLOT
+
+    def differ(self, first: str, second: str, column: Column) -> str:
+        return differ(first, second, column, self.connection.dialect)
 
     def update_from(
-        self, table: str, scratch: str, columns: Sequence[str], key: Sequence[str], condition: str
+        self, table: str, rows: Incoming, columns: Sequence[Column], key: Sequence[str], condition: str
     ) -> None:
         # Nor do they agree on updating from a join, so the changed rows make a round trip.
-        target = self.quote(table)
+        target, names = self.quote(table), [each.name for each in columns]
         changed = self.run(
-            f"SELECT {self.listed([*columns, *key], 's.')} "
-            f"FROM {self.quote(scratch)} s JOIN {target} t ON {condition}"
+            f"SELECT {self.listed([*names, *key], 's.')} FROM {rows.sql} s JOIN {target} t ON {condition}",
+            *rows.values,
         )
-        changes = ", ".join(f"{self.quote(name)} = {SLOT}" for name in columns)
+        changes = ", ".join(f"{self.quote(name)} = {SLOT}" for name in names)
         same = " AND ".join(f"{self.quote(name)} = {SLOT}" for name in key)
         for row in changed:
             self.run(f"UPDATE {target} SET {changes} WHERE {same}", *row)
-
-
-def _type(type: Any) -> Type:
-    kind = next(kind for base, kind in _KINDS if isinstance(type, base))
-    if kind == "decimal":
-        return Type(kind, type.precision, type.scale)
-    if kind == "datetime" and type.timezone:
-        return Type("instant")
-    return Type(kind, type.length if kind == "text" else None)

@@ -1,10 +1,14 @@
-"""Writing by key. The rows go to a scratch table in bulk, and the server compares and merges them."""
+"""Writing by key. The rows go to a scratch table in bulk, and the server compares and merges them.
+
+Where there can be no scratch table, they are spelled out in the statements instead.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from windrow.tables.databases.database import Denied, Incoming
 from windrow.tables.databases.fitting import fit
 from windrow.tables.databases.names import digest
 from windrow.tables.databases.store import POSITION
@@ -13,6 +17,7 @@ from windrow.tables.databases.types import INTEGER, Column
 from windrow.tables.frames import col
 
 _AT = "windrow_position"
+_MOST_INLINE_ROWS = 400
 
 
 class Merger:
@@ -22,6 +27,7 @@ class Merger:
         self.scratch = f"_windrow_rows_{digest(table.name)}{table.job.token}"
         self.columns: list[Column] = []
         self.all_new = True
+        self.has_scratch = True
         self.planned: pl.DataFrame | None = None  # for a plan: hashes of each key so far, and of its last row
 
     def get_ready(self) -> None:
@@ -29,13 +35,16 @@ class Merger:
         table = self.table
         real = {**table.columns, **table.imagined}
         columns = [column for name in table.notes.columns.values() if (column := real[name])]
-        if columns != self.columns and columns:
-            self.db.drop_scratch(self.scratch)
-            self.db.create_scratch(self.scratch, table.name, [column.name for column in columns], _AT)
+        if columns != self.columns and columns and self.has_scratch:
+            try:
+                self.db.drop_scratch(self.scratch)
+                self.db.create_scratch(self.scratch, table.name, [column.name for column in columns], _AT)
+            except Denied:
+                self.has_scratch = self.all_new = False
         self.columns = columns
 
     def close(self) -> None:
-        if self.columns:
+        if self.columns and self.has_scratch:
             self.db.drop_scratch(self.scratch)
 
     def merge(self, rows: pl.DataFrame) -> Counter[str]:
@@ -117,11 +126,14 @@ class Merger:
         db, table = self.db, self.table
         new, changed = self._compare(rows)
         if changed:
-            values = [column.name for column in self.columns if column.name not in table.key]
+            values = [column for column in self.columns if column.name not in table.key]
             # Sending the changed rows again is quicker than having the server pick them from the others.
-            if len(changed) + new.height < rows.height:
-                self._send(rows.filter(pl.col(POSITION).is_in(changed)), [*table.key, *values])
-            db.update_from(table.name, self.scratch, values, table.key, self._same_key())
+            if self.has_scratch and len(changed) + new.height == rows.height:
+                sent = iter([Incoming(db.quote(self.scratch))])
+            else:
+                sent = self._send(rows.filter(pl.col(POSITION).is_in(changed)), self.columns)
+            for incoming in sent:
+                db.update_from(table.name, incoming, values, table.key, self._same_key())
         if new.height:
             table.insert(new)
         return Counter(
@@ -133,35 +145,45 @@ class Merger:
         if rows.is_empty():
             return rows, []
         db, key = self.db, self.table.key
+        keys = [each for each in self.columns if each.name in key]
+        target = f"{db.quote(self.table.name)} t ON {self._same_key()}"
         # On a first load all is new. The keys alone show that, and the rows need be sent only once.
         if self.all_new:
-            self._send(rows, key)
-            self.all_new = not db.run(f"SELECT COUNT(*) FROM {self._pairs('JOIN')}")[0][0]
+            (incoming,) = self._send(rows, keys)
+            self.all_new = not db.run(f"SELECT COUNT(*) FROM {incoming.sql} s JOIN {target}")[0][0]
             if self.all_new:
                 return rows, []
-        self._send(rows, key if self.table.job.mode == "insert_new" else [each.name for each in self.columns])
         unknown = f"t.{db.quote(key[0])} IS NULL"
-        found = db.run(
-            f"SELECT s.{_AT}, CASE WHEN {unknown} THEN 1 ELSE 0 END "
-            f"FROM {self._pairs('LEFT JOIN')} WHERE {unknown} OR {self._differs()}"
-        )
+        found = [
+            (int(at), is_new)
+            for incoming in self._send(rows, keys if self.table.job.mode == "insert_new" else self.columns)
+            for at, is_new in db.run(
+                f"SELECT s.{_AT}, CASE WHEN {unknown} THEN 1 ELSE 0 END "
+                f"FROM {incoming.sql} s LEFT JOIN {target} WHERE {unknown} OR {self._differs()}",
+                *incoming.values,
+            )
+        ]
         new = rows.filter(pl.col(POSITION).is_in([at for at, is_new in found if is_new]))
         return new, list({at for at, is_new in found if not is_new})
 
-    def _send(self, rows: pl.DataFrame, names: Sequence[str]) -> None:
-        columns = [each for each in self.columns if each.name in names]
+    def _send(self, rows: pl.DataFrame, columns: Sequence[Column]) -> Iterator[Incoming]:
+        """Put these columns of the rows where a statement can join them, a piece at a time."""
+        db = self.db
+        rows = rows.select(pl.col(POSITION).alias(_AT), *(col(each.name) for each in columns))
+        if not self.has_scratch:
+            texts = rows.select(pl.selectors.string().cast(pl.Binary), pl.selectors.binary())
+            longest = sum(max(each.bin.size().fill_null(0)) for each in texts) + 50 * rows.width
+            height = min(
+                _MOST_INLINE_ROWS, db.most_bound_values // rows.width, db.most_bound_bytes // longest
+            )
+            yield from (db.inline(piece, self.table.name, columns) for piece in rows.iter_slices(height or 1))
+            return
         if not self.table.ours:  # a copy of a required column takes null, but in MySQL has no default
-            columns = self.columns
-            left_out = [each.name for each in columns if each.name not in names]
+            left_out = [each.name for each in self.columns if each not in columns]
             rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in left_out)
-        types = {_AT: INTEGER} | {each.name: each.type for each in columns}
-        self.db.clear_scratch(self.scratch)
-        self.db.insert(self.scratch, rows.rename({POSITION: _AT}).select(map(col, types)), types)
-
-    def _pairs(self, join: str) -> str:
-        return (
-            f"{self.db.quote(self.scratch)} s {join} {self.db.quote(self.table.name)} t ON {self._same_key()}"
-        )
+        db.clear_scratch(self.scratch)
+        db.insert(self.scratch, rows, {_AT: INTEGER} | {each.name: each.type for each in self.columns})
+        yield Incoming(db.quote(self.scratch))
 
     def _sides(self, column: Column) -> tuple[str, str]:
         name = self.db.quote(column.name)
@@ -179,7 +201,7 @@ class Merger:
         values = [column for column in self.columns if column.name not in self.table.key]
         if self.table.job.mode == "insert_new" or not values:
             return "1 = 0"
-        return _any([self.db.differ(*self._sides(column)) for column in values])
+        return _any([self.db.differ(*self._sides(column), column) for column in values])
 
 
 def _any(tests: list[str]) -> str:

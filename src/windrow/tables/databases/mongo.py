@@ -12,13 +12,15 @@ import pymongo
 from bson import Decimal128, ObjectId
 from bson.errors import BSONError
 from pymongo.database import Database
-from pymongo.errors import ConnectionFailure, PyMongoError
+from pymongo.errors import ConnectionFailure, OperationFailure, PyMongoError
 
 from windrow.tables.databases.address import Address
+from windrow.tables.databases.database import Denied
 from windrow.tables.databases.reading import FIRST_BATCH_ROWS, next_height, no_such_table, typed
 
 Document = dict[str, Any]
 
+_UNAUTHORIZED = 13
 _PLAIN = {str, int, float, bool, datetime, type(None)}
 
 
@@ -29,6 +31,9 @@ def translating(address: Address) -> Iterator[None]:
     except ConnectionFailure as error:
         raise address.lost(_brief(error)) from None
     except (PyMongoError, BSONError) as error:
+        if isinstance(error, OperationFailure) and error.code == _UNAUTHORIZED:
+            # The message goes on to quote the whole command.
+            raise Denied(str(address.error(_brief(error).partition(", ")[0]))) from None
         raise address.error(_brief(error)) from None
 
 
@@ -47,6 +52,11 @@ def connect(address: Address) -> Database[Document]:
         if client is not None:
             client.close()
         raise address.unreachable(_brief(error)) from None
+
+
+def collections(db: Database[Document]) -> list[str]:
+    """Asked this way, the server also answers an account that has rights on only some."""
+    return db.list_collection_names(authorizedCollections=True)
 
 
 def _brief(error: Exception) -> str:
@@ -91,7 +101,7 @@ def _column(field: str, documents: list[Document]) -> pl.Series:
 def read_collection(address: Address, name: str, match: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
     db = connect(address)
     with closing(db.client), translating(address):
-        if name not in (names := db.list_collection_names()):
+        if name not in (names := collections(db)):
             raise no_such_table(address, name, names)
         documents, height = db[name].find(match), FIRST_BATCH_ROWS
         while rows := list(islice(documents, height)):

@@ -8,6 +8,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -24,7 +25,9 @@ from windrow.language import tr
 from windrow.tables import frames
 from windrow.tables.databases import mongo
 from windrow.tables.databases.address import Address
+from windrow.tables.databases.database import Denied
 from windrow.tables.databases.mongo import Document
+from windrow.tables.databases.receipt_file import ReceiptFile
 from windrow.tables.databases.store import (
     FORMAT,
     POSITION,
@@ -64,6 +67,13 @@ class MongoStore(Store):
                 )
         self.db = mongo.connect(address)
         self._pending = job.scratch / "pending.bson"
+        self._file = ReceiptFile(job.scratch)
+        if not (self._file.in_use or job.dry or self.marks in self.tables()):
+            try:
+                with mongo.translating(address):  # an account that may drop it may be taken to create it too
+                    self.db.drop_collection(self.marks)
+            except Denied:
+                self._file.in_use = True
         self._prepared: set[str] = set()
         self._planned: dict[tuple[str, bytes], bytes] = {}  # for a plan: a digest of each key's last row
 
@@ -72,8 +82,14 @@ class MongoStore(Store):
             batch, *changes = bson.decode_all(self._pending.read_bytes())
             require_format(self._pending, batch["format"], FORMAT)
             self._send(Receipt.load(batch["receipt"]), changes, again=True)
+        if self._file.in_use or self.job.dry:
+            return list(self._file.committed)
         with mongo.translating(self.address):
             return [Receipt.load(mark["receipt"]) for mark in self.db[self.marks].find().sort("_id")]
+
+    def drop_receipts(self) -> None:
+        self._file.remove()
+        self.drop(self.marks)
 
     def write(self, parts: Parts, start: int, end: int, settled: int) -> list[Receipt]:
         receipts = []
@@ -94,7 +110,8 @@ class MongoStore(Store):
                     )
                     self._write_stretch(stretch, receipt)
                     receipts.append(receipt)
-            if not self.job.dry:
+            self._file.forget(settled)
+            if not (self.job.dry or self._file.in_use):
                 self.db[self.marks].delete_many({"end": {"$lte": settled}})
         return receipts
 
@@ -162,7 +179,7 @@ class MongoStore(Store):
         for row in rows:
             olds = stored.get((row.collection, row.key), [])
             differing = [
-                old for old in olds if _exact({**row.document, **old}) != _exact({**old, **row.document})
+                old for old in olds if _exact(old) != _exact({**old, **row.document, "_id": old["_id"]})
             ]
             fate = "changed" if differing else "unchanged" if olds else "new"
             if self.job.dry and row.key:
@@ -214,8 +231,11 @@ class MongoStore(Store):
                         change = sent[fault["index"]]
                         if not (again and fault["code"] == _DUPLICATE_KEY and self._has(change)):
                             self._reject(receipt, change, fault)
-            mark = {"end": receipt.end, "receipt": receipt.dump()}
-            self.db[self.marks].update_one({"_id": receipt.start}, {"$setOnInsert": mark}, upsert=True)
+            if not self._file.in_use:
+                mark = {"end": receipt.end, "receipt": receipt.dump()}
+                self.db[self.marks].update_one({"_id": receipt.start}, {"$setOnInsert": mark}, upsert=True)
+            elif receipt.start not in [each.start for each in self._file.committed]:
+                self._file.add(receipt)
         delete(self._pending)
 
     def _has(self, change: Document) -> bool:
@@ -248,8 +268,26 @@ class MongoStore(Store):
                 job.warn(tr(f'Would create table "{notes.target}".', f"将会创建表“{notes.target}”。"))
             return name
         model = self.db[notes.target]
+        if job.mode == "replace" and self._file.in_use:
+            raise self.address.error(
+                tr(
+                    "mode: replace needs the rights to create, rename and drop collections, "
+                    "as in the role readWrite. Use upsert, or ask for that role.",
+                    "mode: replace 需要建立、重命名和删除集合的权限（如 readWrite 角色）。"
+                    "请改用 upsert，或申请该角色。",
+                )
+            )
         if name not in tables:
-            self.db.create_collection(name, **model.options())
+            self.db.create_collection(name, **(model.options() if notes.target in tables else {}))
+        # Rows need no index to be right, so an account with only data rights goes without.
+        with suppress(Denied) if self._file.in_use else nullcontext(), mongo.translating(self.address):
+            self._index(name, notes)
+        notes.written = True
+        self.save_notes()
+        return name
+
+    def _index(self, name: str, notes: TableNotes) -> None:
+        job, model = self.job, self.db[notes.target]
         indexes = [
             IndexModel(list(index.pop("key").items()), **index)
             for index in map(dict, model.list_indexes())
@@ -263,9 +301,6 @@ class MongoStore(Store):
                 present.append(names)
         if indexes:
             self.db[name].create_indexes(indexes)
-        notes.written = True
-        self.save_notes()
-        return name
 
     def create_empty(self, wanted: str, columns: Sequence[str]) -> None:
         with mongo.translating(self.address):
@@ -280,7 +315,7 @@ class MongoStore(Store):
 
     def tables(self) -> list[str]:
         with mongo.translating(self.address):
-            return self.db.list_collection_names()
+            return mongo.collections(self.db)
 
     def height(self, table: str) -> int:
         with mongo.translating(self.address):
@@ -291,8 +326,9 @@ class MongoStore(Store):
             self.db[table].rename(name)
 
     def drop(self, table: str) -> None:
-        with mongo.translating(self.address):
-            self.db.drop_collection(table)
+        if table in self.tables():  # the server wants the right to drop even what is not there
+            with mongo.translating(self.address):
+                self.db.drop_collection(table)
 
     def close(self) -> None:
         self.db.client.close()

@@ -1,36 +1,38 @@
-"""MySQL and MariaDB, through PyMySQL."""
+"""The tables of MySQL, MariaDB and TiDB."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, ClassVar
 
 import polars as pl
-import pymysql
-from pymysql.cursors import SSCursor
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.tables.databases.database import OURS, SLOT, Database, Row
-from windrow.tables.databases.mysql_connection import connect
-from windrow.tables.databases.mysql_prepared import PreparedInserts
-from windrow.tables.databases.mysql_rows import insert_values
+from windrow.tables.databases.database import OURS, SLOT, Denied, Incoming
+from windrow.tables.databases.mysql_rows import insert_values, too_large
+from windrow.tables.databases.mysql_session import MySQLSession
+from windrow.tables.databases.mysql_types import JSON_COMMENT, declared_type
 from windrow.tables.databases.names import index_name, retired
-from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
+from windrow.tables.databases.types import DOCUMENT, TEXT, Column, Index, Kind, Type
 
-_BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
-_TEXT_BYTES = {"tinytext": 2**8 - 1, "text": 2**16 - 1, "mediumtext": 2**24 - 1, "longtext": None}
-_CLOCKS: dict[str, Kind] = {"datetime": "datetime", "timestamp": "datetime", "time": "time"}
-# Bad data, a broken constraint, a trigger's objection; and such errors as have no SQLSTATE of their own.
-_STATES_ABOUT_VALUES = ("22", "23", "45")
-_CODES_ABOUT_VALUES = {1118, 1265, 1364, 1366, 1369, 1526, 1644, 3819, 3854, 3988}
-# The best first. Older servers have only the last, which ignores spaces at the end.
-_EXACT_COLLATIONS = ("utf8mb4_nopad_bin", "utf8mb4_0900_bin", "utf8mb4_bin")
 _INDEX_CHARACTERS = 760  # InnoDB indexes 3072 bytes, and a character may take four
+# Invisible primary keys: the one that is added here where the server demands one, and the server's own.
+_ROW_IDS = ("_windrow_row", "my_row_id")
+_MOST_NUMBERS = 1000
+# Where the server's own conversion differs from `frames.as_text`.
+_AS_TEXT: dict[Kind, str] = {
+    "boolean": "IF({}, 'true', 'false')",
+    "datetime": "TRIM(TRAILING '.000000' FROM {})",
+    "time": "TRIM(TRAILING '.000000' FROM {})",
+    "binary": "LOWER(HEX({}))",
+}
+_CLOCKS: tuple[Kind, ...] = ("date", "datetime", "time")
 
 
-class MySQL(Database):
-    driver_error = pymysql.Error
+class MySQL(MySQLSession):
     type_names: ClassVar[Mapping[Kind, str]] = {
         "text": "LONGTEXT",
         "integer": "BIGINT",
@@ -46,82 +48,19 @@ class MySQL(Database):
         "other": "LONGTEXT",
     }
 
-    def open(self) -> Any:
-        connection = connect(self.address)
-        cursor = connection.cursor()
-        cursor.execute("SELECT version(), @@max_allowed_packet, @@lower_case_table_names")
-        version, self.packet_bytes, self.table_names_ignore_case = cursor.fetchall()[0]
-        self.prepared = PreparedInserts(connection, self.packet_bytes)
-        self.is_mariadb = "MariaDB" in version
-        self.scratch_definitions: dict[str, str] = {}
-        cursor.execute(f"SHOW COLLATION WHERE Collation IN {_EXACT_COLLATIONS}")
-        self.exact_collation = min((name for name, *_ in cursor), key=_EXACT_COLLATIONS.index)
-        if self.access == "read":
-            cursor.execute("SET SESSION TRANSACTION READ ONLY")
-        else:
-            # Strict mode refuses what would be cut off.
-            cursor.execute(
-                "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), "
-                "default_storage_engine = InnoDB, wait_timeout = 604800"
-            )
-            if self.is_mariadb:  # scratch rows need no undo log; MySQL may have this engine disabled
-                cursor.execute("SET default_tmp_storage_engine = MyISAM")
-        return connection
-
-    def use_own_sql(self) -> None:
-        # Other modes turn '' into null and 0 into the next id, or change escapes and SHOW CREATE TABLE.
-        modes = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION"
-        self.run(f"SET sql_mode = '{modes}', sql_quote_show_create = 1")
-
-    def explain(self, error: Exception) -> str:
-        return str(error.args[-1]) if error.args else repr(error)
-
-    def blames_values(self, error: Exception) -> bool:
-        state = getattr(error, "sqlstate", None) or ""
-        return bool(state) and (
-            state.startswith(_STATES_ABOUT_VALUES) or error.args[0] in _CODES_ABOUT_VALUES
-        )
-
-    def is_lost(self) -> bool:
-        return not self.connection.open
-
-    def stream(self, sql: str, values: Row) -> Any:
-        return self.cursor(sql, values, self.connection.cursor(SSCursor))
-
-    def close(self) -> None:
-        if self.connection._result:  # else the driver would first read every row that is left
-            self.connection._result.unbuffered_active = False
-        super().close()
-
-    def begin(self) -> None:
-        # Unlike BEGIN, this also covers what follows a statement that commits by itself, such as CREATE.
-        self.run("SET autocommit = 0")
-
-    def commit(self) -> None:
-        super().commit()
-        self.run("SET autocommit = 1")
-
-    def rollback(self) -> None:
-        super().rollback()
-        self.run("SET autocommit = 1")
-
-    def quote(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
-
-    def enter(self, schema: str) -> bool:
-        if found := (schema,) in self.run("SHOW DATABASES"):
-            self.run(f"USE {self.quote(schema)}")
-        return found
-
     def tables(self) -> list[str]:
         return [name for (name,) in self.run("SHOW TABLES")]
 
     def columns(self, table: str) -> list[Column]:
         columns, definition, ours = [], self._definition(table), self.is_ours(table)
-        for name, declared, _, _, default, extra in self.run(f"SHOW COLUMNS FROM {self.quote(table)}"):
-            type = _type(declared)
-            if f"CHECK (json_valid({self.quote(name)}))" in definition:  # MariaDB's JSON is text with a check
-                type = Type("json")
+        found = self.run(f"SHOW FULL COLUMNS FROM {self.quote(table)}")
+        for name, declared, _, _, _, default, extra, _, comment in found:
+            if name in _ROW_IDS and "INVISIBLE" in extra:
+                continue
+            type = declared_type(declared)
+            # MariaDB's JSON is text with a check.
+            if f"CHECK (json_valid({self.quote(name)}))" in definition or comment == JSON_COMMENT:
+                type = DOCUMENT
             elif ours and declared == "tinyint(1)":  # in others' tables it often holds a status from 0 to 9
                 type = Type("boolean")
             columns.append(Column(name, type, declared, default is not None or bool(extra)))
@@ -138,6 +77,7 @@ class MySQL(Database):
             if name != "PRIMARY"
             else Index(name, tuple(columns), unique, self._line(table, "PRIMARY KEY"))
             for (name, unique), columns in found.items()
+            if columns[0] not in _ROW_IDS
         ]
 
     def is_ours(self, table: str) -> bool:
@@ -172,11 +112,15 @@ class MySQL(Database):
             return f"VARCHAR({_INDEX_CHARACTERS // key_width}) COLLATE {self.exact_collation}"
         if key_width and type.kind == "binary":
             return f"VARBINARY({_INDEX_CHARACTERS // key_width})"
+        if type.kind == "json" and not self.is_mariadb:
+            return f"LONGTEXT COMMENT '{JSON_COMMENT}'"
         return super().spell(type)
 
     def create(self, table: str, types: Mapping[str, Type], key: Sequence[str] = ()) -> None:
         # A primary key would store the rows in its own order rather than the source's.
         unique = f", UNIQUE KEY ({self.listed(key)})" if key else ""
+        if self.demands_primary_key:
+            unique += f", {_ROW_IDS[0]} BIGINT NOT NULL AUTO_INCREMENT {self.invisible} PRIMARY KEY"
         inherits = self.run("SELECT @@character_set_database")[0][0] == "utf8mb4"
         options = f"{'' if inherits else 'CHARSET=utf8mb4'} ROW_FORMAT=DYNAMIC COMMENT='{OURS}'"
         self.run(f"CREATE TABLE {self.quote(table)} ({self.definitions(types, key)}{unique}) {options}")
@@ -198,24 +142,26 @@ class MySQL(Database):
         return f"ADD INDEX {self.quote(name)} ({parts})"
 
     def add_column(self, table: str, name: str, type: Type) -> None:
-        narrow = type.kind == "text" and "CHARSET=utf8mb4" not in self._definition(table)
-        charset = " CHARACTER SET utf8mb4" if narrow else ""
-        self.run(f"ALTER TABLE {self.quote(table)} ADD {self.definitions({name: type})}{charset}")
+        spelled = self.spell(type)
+        if "CHARSET=utf8mb4" not in self._definition(table):
+            spelled = spelled.replace("LONGTEXT", "LONGTEXT CHARACTER SET utf8mb4")
+        self.run(f"ALTER TABLE {self.quote(table)} ADD {self.quote(name)} {spelled}")
 
     def retype(self, table: str, column: Column, type: Type) -> None:
         alter, name = f"ALTER TABLE {self.quote(table)}", self.quote(column.name)
-        if type.kind == "json":
+        indexed = any(column.name in index.columns for index in self.indexes(table))
+        if type == TEXT and column.type.kind in _AS_TEXT and not indexed:
             # Only the last statement touches the column, so a kill in between converts nothing twice.
-            value = f"IF({name}, 'true', 'false')" if column.type.kind == "boolean" else f"CONCAT({name})"
-            if column.type.kind not in ("boolean", "integer", "float", "decimal"):
-                value = f"JSON_QUOTE({value})"
-            if "_windrow_json" not in [each.name for each in self.columns(table)]:
-                self.run(f"{alter} ADD _windrow_json LONGTEXT AFTER {name}")
-            self.run(f"UPDATE {self.quote(table)} SET _windrow_json = {value} WHERE {name} IS NOT NULL")
-            self.run(f"{alter} DROP {name}, CHANGE _windrow_json {name} JSON")
+            value, text = _AS_TEXT[column.type.kind].format(name), "LONGTEXT CHARACTER SET utf8mb4"
+            if "_windrow_text" not in [each.name for each in self.columns(table)]:
+                self.run(f"{alter} ADD _windrow_text {text} AFTER {name}")
+            self.run(f"UPDATE {self.quote(table)} SET _windrow_text = {value} WHERE {name} IS NOT NULL")
+            self.run(f"{alter} DROP {name}, CHANGE _windrow_text {name} {text}")
             return
         # MODIFY forgets whatever it is not told again: the collation, NOT NULL, the default, the comment.
         rest = self._line(table, re.escape(name)).removeprefix(f"{name} {column.declared}")
+        if column.type == DOCUMENT:
+            rest = rest.replace(f" COMMENT '{JSON_COMMENT}'", "").replace(f" CHECK (json_valid({name}))", "")
         if type.kind != "text":
             rest = re.sub(r"^( CHARACTER SET \w+)?( COLLATE \w+)?", "", rest)
         changes = [f"MODIFY {name} {self.spell(type)}{' unsigned' * type.unsigned}{rest}"]
@@ -253,8 +199,34 @@ class MySQL(Database):
             else:
                 self.prepared.insert(head, rows)
 
+    def inexact_numbers(self, numbers: Sequence[str]) -> list[str]:
+        # The server is asked, because it misreads the last digit even of some numbers that a double holds.
+        inexact = []
+        for start in range(0, len(numbers), _MOST_NUMBERS):
+            some = numbers[start : start + _MOST_NUMBERS]
+            ((kept,),) = self.run(f"SELECT CAST({SLOT} AS JSON)", f"[{','.join(some)}]")
+            inexact += [
+                number
+                for number, back in zip(some, json.loads(kept, parse_float=Decimal), strict=True)
+                if Decimal(number) != back or (number.lstrip("-").isdigit() and not isinstance(back, int))
+            ]
+        return inexact
+
+    def empty(self, table: str) -> None:
+        # The account may not see every table that refers to this one. No deletion must cascade there.
+        self.run("SET foreign_key_checks = 0")
+        try:
+            super().empty(table)
+        finally:
+            self.run("SET foreign_key_checks = DEFAULT")
+
     def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
-        super().create_scratch(name, model, columns, position)
+        if self.is_tidb:
+            raise Denied("CREATE TABLE ... SELECT")
+        key = f"(PRIMARY KEY ({self.quote(position)}))" if self.demands_primary_key else ""
+        self.run(
+            f"CREATE TEMPORARY TABLE {self.quote(name)} {key} AS {self.no_rows(model, columns, position)}"
+        )
         self.scratch_definitions[name] = self._definition(name)
 
     def clear_scratch(self, name: str) -> None:
@@ -266,17 +238,38 @@ class MySQL(Database):
     def drop_scratch(self, name: str) -> None:
         self.run(f"DROP TEMPORARY TABLE IF EXISTS {self.quote(name)}")
 
+    def inline(self, rows: pl.DataFrame, model: str, columns: Sequence[Column]) -> Incoming:
+        if rows.height == 1 and rows.rechunk().estimated_size() > self.packet_bytes // 2:
+            raise too_large(self.packet_bytes)
+        return super().inline(rows, model, columns)
+
+    def inline_type(self, column: Column) -> str:
+        return self.quote(column.name) if column.type.kind in ("text", "json", "other") else "NULL"
+
+    def inline_slot(self, column: Column) -> str:
+        type = column.type
+        if type.kind in _CLOCKS or type.parsed:
+            return f"CAST({SLOT} AS {self.type_names[type.kind]})"
+        if type.kind == "float" and type.size == 32:
+            return f"CAST({SLOT} AS FLOAT)"
+        return f"RTRIM({SLOT})" if column.declared.startswith("char") else SLOT
+
+    def bindable(self, values: pl.Series, type: Type) -> list[Any]:
+        if type.kind == "decimal":  # text would be compared as a double
+            return [None if text is None else Decimal(text) for text in values]
+        return values.to_list()
+
     def exactly(self, value: str, column: Column) -> str:
         return f"CAST({value} AS BINARY)" if column.type.kind in ("text", "json") else value
 
-    def differ(self, first: str, second: str) -> str:
+    def differ(self, first: str, second: str, column: Column) -> str:
         return f"NOT ({first} <=> {second})"
 
     def update_from(
-        self, table: str, scratch: str, columns: Sequence[str], key: Sequence[str], condition: str
+        self, table: str, rows: Incoming, columns: Sequence[Column], key: Sequence[str], condition: str
     ) -> None:
-        changes = ", ".join(f"t.{name} = s.{name}" for name in map(self.quote, columns))
-        self.run(f"UPDATE {self.quote(scratch)} s JOIN {self.quote(table)} t ON {condition} SET {changes}")
+        changes = ", ".join(f"t.{name} = s.{name}" for name in (self.quote(each.name) for each in columns))
+        self.run(f"UPDATE {rows.sql} s JOIN {self.quote(table)} t ON {condition} SET {changes}", *rows.values)
 
     def _definition(self, table: str) -> str:
         return str(self.run(f"SHOW CREATE TABLE {self.quote(table)}")[0][1])
@@ -284,23 +277,3 @@ class MySQL(Database):
     def _line(self, table: str, start: str) -> str:
         found = re.search(rf"^  ({start} .*?),?$", self._definition(table), re.MULTILINE)
         return found[1] if found else ""
-
-
-def _type(declared: str) -> Type:
-    name = re.split(r"\W", declared)[0]
-    size, scale, *_ = [*map(int, re.findall(r"\d+", declared)), None, None]
-    if name in _BITS:
-        return Type("integer", _BITS[name], unsigned="unsigned" in declared)
-    if name == "bit":
-        return Type("integer", size, unsigned=True, packed=True)
-    if name in _TEXT_BYTES:
-        return Type("text", most_bytes=_TEXT_BYTES[name])
-    if name in _CLOCKS:
-        return Type(_CLOCKS[name], scale=size or 0)
-    if name == "decimal" or (name in ("float", "double") and scale is not None):
-        return Type("decimal", size, scale)
-    if name.endswith(("blob", "binary")):
-        return Type("binary", size)
-    plain = {"char": Type("text", size), "varchar": Type("text", size), "float": Type("float", 32)}
-    plain |= {"double": Type("float", 64), "date": Type("date"), "json": Type("json")}
-    return plain.get(name, Type("other"))

@@ -1,6 +1,8 @@
 """Logging in to MySQL or MariaDB, by the options of the URL."""
 
 import ssl
+from collections.abc import Callable
+from datetime import date, datetime, time
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,14 +13,38 @@ from pymysql.converters import conversions
 from windrow.errors import did_you_mean
 from windrow.language import tr
 from windrow.tables.databases.address import Address
+from windrow.tables.databases.types import Odd
 
 _FILES = ("ssl_ca", "ssl_cert", "ssl_key")
 _SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
 # "charset" is ignored: the server converts between UTF-8 and each column's own.
 _OPTIONS = (*_FILES, *_SWITCHES, "unix_socket", "charset")
 _TRUTHS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(["0", "false", "no", "off"], False)
-_CONVERSIONS: dict[Any, Any] = {**conversions}
-_CONVERSIONS[FIELD_TYPE.BIT] = int.from_bytes
+
+
+def _or_odd(read: Callable[[str], object]) -> Callable[[str], object]:
+    def convert(text: str) -> object:
+        try:
+            return read(text)
+        except ValueError:
+            return Odd(text)
+
+    return convert
+
+
+def _time_of_day(text: str) -> time | Odd:
+    """TIME also holds spans, from -838 to 838 hours."""
+    return time.fromisoformat(text) if text[2] == ":" and "00" <= text < "24" else Odd(text)
+
+
+_CONVERSIONS: dict[Any, Any] = {
+    **conversions,
+    FIELD_TYPE.BIT: int.from_bytes,
+    FIELD_TYPE.DATE: _or_odd(date.fromisoformat),
+    FIELD_TYPE.DATETIME: _or_odd(datetime.fromisoformat),
+    FIELD_TYPE.TIMESTAMP: _or_odd(datetime.fromisoformat),
+    FIELD_TYPE.TIME: _time_of_day,
+}
 
 
 def connect(address: Address) -> Any:

@@ -20,12 +20,16 @@ def insert_values(connection: Any, head: str, rows: pl.DataFrame, packet_bytes: 
         elif piece.height > 1:
             pieces += [piece[piece.height // 2 :], piece[: piece.height // 2]]
         else:
-            raise Rejected(
-                tr(
-                    f"the row is larger than the server's max_allowed_packet of {packet_bytes} bytes",
-                    f"该行超过了服务器的 max_allowed_packet（{packet_bytes} 字节）",
-                )
-            )
+            raise too_large(packet_bytes)
+
+
+def too_large(packet_bytes: int) -> Rejected:
+    return Rejected(
+        tr(
+            f"the row is too large for the server's max_allowed_packet of {packet_bytes} bytes",
+            f"该行超过了服务器的 max_allowed_packet（{packet_bytes} 字节）",
+        )
+    )
 
 
 def _value_lists(rows: pl.DataFrame) -> bytes:

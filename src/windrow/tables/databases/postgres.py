@@ -2,16 +2,14 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import ClassVar
 
-import orjson
 import polars as pl
-import psycopg
-from psycopg.types.json import set_json_loads
-from psycopg.types.string import TextLoader
 
-from windrow.tables.databases.database import OURS, SLOT, Database, Row
+from windrow.tables.databases.database import OURS, SLOT, Denied, Incoming
 from windrow.tables.databases.names import index_name
+from windrow.tables.databases.postgres_session import PostgresSession
 from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
 
 _TYPES = {
@@ -28,20 +26,19 @@ _TYPES = {
     "bytea": Type("binary"),
     "json": Type("json"),
     "jsonb": Type("json"),
+    # The server cuts and rounds these without a word.
+    "name": Type("text", most_bytes=63),
+    '"char"': Type("text", most_bytes=1),
+    "money": Type("other", pattern=r"[^.]*(\.[0-9]{0,2}0*[^0-9]*)?"),
 }
 _CLOCKS: dict[str, Kind] = {
     "timestamp without time zone": "datetime",
     "timestamp with time zone": "instant",
     "time without time zone": "time",
 }
-# Bad data, a broken constraint, a trigger's objection, a value too long for an index.
-_ABOUT_VALUES = ("22", "23", "P0001", "54000")
 _COPY_ROWS = 5000  # the server reads one piece while the next is written
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
-_ENTER = f"""
-    SELECT set_config('search_path', quote_ident(nspname) || ', ' || current_setting('search_path'), false)
-    FROM pg_namespace WHERE nspname = {SLOT}"""
 _COLUMNS = f"""
     SELECT column_name, data_type, character_maximum_length, numeric_precision, numeric_scale,
         datetime_precision, column_default IS NOT NULL OR is_identity = 'YES' OR is_generated <> 'NEVER',
@@ -60,6 +57,12 @@ _INDEXES = f"""
                 FROM pg_constraint c WHERE conindid = indexrelid AND conrelid = indrelid AND contype <> 'f'),
             pg_get_indexdef(indexrelid))
     FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid WHERE indrelid = to_regclass({SLOT})"""
+_REFUSES_COPY = (
+    f"SELECT relkind = 'v' OR row_security_active(oid) FROM pg_class WHERE oid = to_regclass({SLOT})"
+)
+_MAY_CREATE_SCRATCH = """
+    SELECT has_database_privilege(current_database(), 'TEMPORARY')
+        AND current_setting('transaction_read_only') = 'off'"""
 _GRANTS_AND_TRIGGERS = f"""
     SELECT format('GRANT %s ON %s TO %s%s', privilege_type, oid::regclass,
         CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
@@ -69,10 +72,8 @@ _GRANTS_AND_TRIGGERS = f"""
     SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE NOT tgisinternal AND tgrelid = to_regclass({SLOT})"""
 
 
-class Postgres(Database):
-    driver_error = psycopg.Error
+class Postgres(PostgresSession):
     holds_nan = True
-    _streaming: Any = None
     type_names: ClassVar[Mapping[Kind, str]] = {
         "text": "text",
         "integer": "bigint",
@@ -88,54 +89,17 @@ class Postgres(Database):
         "other": "text",
     }
 
-    def open(self) -> psycopg.Connection[Any]:
-        defaults: dict[str, Any] = {"connect_timeout": 15, "keepalives_idle": 60}
-        connection = psycopg.connect(
-            "postgresql://" + self.address.url.partition("://")[2],
-            autocommit=True,
-            client_encoding="utf8",
-            cursor_factory=psycopg.ClientCursor,
-            **{name: value for name, value in defaults.items() if name not in self.address.options},
-        )
-        set_json_loads(orjson.Fragment, connection)
-        connection.adapters.register_loader("interval", TextLoader)  # a month is no number of days
-        # The driver reads only ISO dates, and a server may be set to round floats.
-        connection.execute("SET DateStyle = ISO; SET extra_float_digits = 3")
-        if self.access == "read":
-            connection.execute("BEGIN READ ONLY")
-        return connection
+    @cached_property
+    def _scratch_queries(self) -> dict[str, str]:
+        return {}
 
-    def explain(self, error: Exception) -> str:
-        assert isinstance(error, psycopg.Error)
-        report = error.diag
-        # "COPY t, line 3, column price: ..." names the column. Its line number means nothing to the user.
-        column = (report.context or "").partition(", column ")[2]
-        parts = [report.message_primary or str(error), report.message_detail, column and f"({column})"]
-        return " ".join(" ".join(filter(None, parts)).split())
+    @cached_property
+    def _refuses_copy(self) -> dict[str, bool]:
+        return {}
 
-    def blames_values(self, error: Exception) -> bool:
-        state = getattr(error, "sqlstate", None)
-        return state.startswith(_ABOUT_VALUES) if state else isinstance(error, psycopg.DataError)
-
-    def is_lost(self) -> bool:
-        return bool(self.connection.closed)
-
-    def begin(self) -> None:
-        self.run("BEGIN; SET CONSTRAINTS ALL IMMEDIATE")
-
-    def stream(self, sql: str, values: Row) -> Any:
-        with self.translating():
-            bound = self.connection.cursor().mogrify(self.with_placeholders(sql), values) if values else sql
-        self._streaming = self.connection.cursor("windrow")
-        return self.cursor(bound, cursor=self._streaming)
-
-    def close(self) -> None:
-        super().close()
-        if self._streaming:
-            self._streaming.close()
-
-    def enter(self, schema: str) -> bool:
-        return bool(self.run(_ENTER, schema))
+    def anchored(self, table: str) -> str:
+        ((schema,),) = self.run("SELECT current_schema()")
+        return f"{self.quote(schema)}.{self.quote(table)}" if schema else self.quote(table)
 
     def tables(self) -> list[str]:
         found = self.run(
@@ -156,6 +120,10 @@ class Postgres(Database):
         return self.run(f"SELECT obj_description(to_regclass({SLOT}), 'pg_class')", self.quote(table)) == [
             (OURS,)
         ]
+
+    def may_alter(self, table: str) -> bool:
+        sql = f"SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass({SLOT})"
+        return self.run(sql, self.quote(table)) != [(False,)]
 
     def referrers(self, table: str) -> list[str]:
         found = self.run(
@@ -186,7 +154,8 @@ class Postgres(Database):
 
     def retype(self, table: str, column: Column, type: Type) -> None:
         name, spelled = self.quote(column.name), self.spell(type)
-        value = f"to_json({name})" if type.kind == "json" else f"{name}::{spelled}"
+        value = f"encode({name}, 'hex')" if column.type.kind == "binary" else name
+        value = f"{value}::{spelled}"
         self.run(f"ALTER TABLE {self.quote(table)} ALTER {name} TYPE {spelled} USING {value}")
 
     def swap(self, table: str, staged: str, indexes: Sequence[Index]) -> None:
@@ -198,23 +167,59 @@ class Postgres(Database):
                 self.run(sql)
 
     def insert(self, table: str, rows: pl.DataFrame, types: Mapping[str, Type]) -> None:
-        rows = rows.with_columns(pl.selectors.binary().bin.encode("hex").str.replace("^", r"\x"))
-        sql = f"COPY {self.quote(table)} ({self.listed(rows.columns)}) FROM STDIN"
-        with self.translating(), self.connection.cursor().copy(sql) as copy:
+        rows = _bytes_as_text(rows)
+        into = f"{self.quote(table)} ({self.listed(rows.columns)})"
+        if table not in self._refuses_copy:
+            self._refuses_copy[table] = self.run(_REFUSES_COPY, self.quote(table))[0][0]
+        if self._refuses_copy[table]:
+            for piece in rows.iter_slices(_COPY_ROWS):
+                values = _values(piece)
+                self.run(f"INSERT INTO {into} VALUES {values.sql}", *values.values)
+            return
+        with self.translating(), self.connection.cursor().copy(f"COPY {into} FROM STDIN") as copy:
             for piece in rows.iter_slices(_COPY_ROWS):
                 copy.write(_copy_text(piece))
 
     def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
         # Left to its defaults the planner reads the whole table for each batch, and compiles the query too.
-        self.run("SET random_page_cost = 1; SET jit = off")
-        super().create_scratch(name, model, columns, position)
+        self.settings |= {"random_page_cost": "1", "jit": "off"}
+        if self.run(_MAY_CREATE_SCRATCH) != [(True,)]:
+            raise Denied("TEMPORARY")
+        self._scratch_queries[name] = self.no_rows(model, columns, position)
 
     def clear_scratch(self, name: str) -> None:
-        self.run(f"TRUNCATE {self.quote(name)}")
+        # It lasts for one transaction: the next may run in another session.
+        table, query = self.quote(name), self._scratch_queries[name]
+        self.run(f"CREATE TEMPORARY TABLE IF NOT EXISTS {table} ON COMMIT DROP AS {query}; TRUNCATE {table}")
+
+    def drop_scratch(self, name: str) -> None:
+        pass
+
+    def inline(self, rows: pl.DataFrame, model: str, columns: Sequence[Column]) -> Incoming:
+        # A first row of nulls gives the others the table's types.
+        typed = ", ".join(
+            f"(SELECT {name} FROM {self.quote(model)} LIMIT 0)" for name in map(self.quote, rows.columns[1:])
+        )
+        values = _values(_bytes_as_text(rows))
+        listing = f"(VALUES (NULL::bigint, {typed}), {values.sql}) v ({self.listed(rows.columns)})"
+        return Incoming(
+            f"(SELECT * FROM {listing} WHERE {self.quote(rows.columns[0])} IS NOT NULL)", values.values
+        )
 
     def exactly(self, value: str, column: Column) -> str:
         # json has no equality, and that of citext ignores case.
         return f'{value}::text COLLATE "C"' if column.type.kind in ("text", "json", "other") else value
+
+
+def _bytes_as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(pl.selectors.binary().bin.encode("hex").str.replace("^", r"\x"))
+
+
+def _values(rows: pl.DataFrame) -> Incoming:
+    """The rows of a VALUES list. All cells are text, which takes on the type of its place."""
+    row = f"({', '.join(SLOT * rows.width)})"
+    cells = [cell for each in rows.cast(pl.String).iter_rows() for cell in each]
+    return Incoming(", ".join([row] * rows.height), cells)
 
 
 def _copy_text(rows: pl.DataFrame) -> memoryview:

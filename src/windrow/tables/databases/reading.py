@@ -1,7 +1,7 @@
 """A table, or a query's result, in batches."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -17,7 +17,8 @@ from windrow.tables import frames
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Database, Row
 from windrow.tables.databases.statements import Statement
-from windrow.tables.databases.types import dtype_for
+from windrow.tables.databases.store import cell_fault
+from windrow.tables.databases.types import Odd, dtype_for
 from windrow.tables.files.layout import unique
 
 FIRST_BATCH_ROWS = 200
@@ -60,7 +61,7 @@ def read_query(address: Address, query: Statement) -> Iterator[pl.DataFrame]:
 def _batches(
     db: Database, sql: str, values: Row, dtypes: dict[str, pl.DataType | None]
 ) -> Iterator[pl.DataFrame]:
-    """There is always a batch, if only to show the columns."""
+    """There is always a batch, if only to show the columns. One that has failed rows has `CAUSE`."""
     cursor = db.stream(sql, values)
     names = unique(db.names_in(cursor))  # a join may return one name twice
     if not names:
@@ -69,14 +70,34 @@ def _batches(
     while True:
         with db.translating():
             rows = cursor.fetchmany(height)
-        columns = zip(*rows, strict=True) if rows else [()] * len(names)
-        batch = pl.DataFrame(
-            [typed(name, cells, dtypes.get(name)) for name, cells in zip(names, columns, strict=True)]
-        )
+        columns: Iterable[Sequence[Any]] = zip(*rows, strict=True) if rows else [()] * len(names)
+        made, causes = [], dict[int, str]()
+        for name, cells in zip(names, columns, strict=True):
+            if odd := odd_cells(name, cells):
+                cells, causes = [None if at in odd else cell for at, cell in enumerate(cells)], odd | causes
+            made.append(typed(name, cells, dtypes.get(name)))
+        if causes:
+            made.append(pl.Series(frames.CAUSE, list(map(causes.get, range(len(rows)))), pl.String))
+        batch = pl.DataFrame(made)
         yield batch
         if len(rows) < height:
             return
         height = next_height(batch)
+
+
+def odd_cells(name: str, cells: Sequence[Any]) -> dict[int, str]:
+    """Why each cell that the column's type cannot hold fails its row, by its place."""
+    if {Odd, Decimal}.isdisjoint(map(type, cells)):
+        return {}
+    why = tr(
+        "is no ordinary value of the column's type. To keep the row, have a query make it null or text",
+        "不是该列类型的正常值。要保留该行，请在查询中把它转为空值或文本",
+    )
+    return {
+        at: cell_fault(name, str(cell), why)
+        for at, cell in enumerate(cells)
+        if isinstance(cell, Odd) or (isinstance(cell, Decimal) and not cell.is_finite())
+    }
 
 
 def typed(name: str, cells: Sequence[Any], dtype: pl.DataType | None = None) -> pl.Series:
@@ -105,8 +126,6 @@ def _restored(cells: Sequence[Any], dtype: pl.DataType, kinds: set[type]) -> Seq
         restore = bool
     elif dtype.is_decimal() and kinds != {Decimal}:
         restore = _decimal
-    elif dtype == pl.Time and kinds == {timedelta}:
-        restore = _time_of_day
     elif dtype.is_temporal() and kinds == {str}:
         restore = (date if dtype == pl.Date else time if dtype == pl.Time else datetime).fromisoformat
     else:
@@ -121,10 +140,6 @@ def _document(text: str) -> orjson.Fragment:
 
 def _decimal(number: object) -> Decimal:
     return Decimal(str(number))
-
-
-def _time_of_day(span: timedelta) -> time:
-    return time.fromisoformat(str(span).zfill(15 if span.microseconds else 8))
 
 
 def _decimals(name: str, cells: Sequence[Any], scale: int) -> pl.Series:

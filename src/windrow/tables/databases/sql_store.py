@@ -9,14 +9,19 @@ from functools import partial
 import polars as pl
 
 from windrow.errors import WindrowError
+from windrow.flow.held_files import delete
 from windrow.language import tr
-from windrow.tables.databases.database import Database
+from windrow.tables.databases.database import Database, Denied, Rejected
 from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.marks import Marks, isolating
 from windrow.tables.databases.merging import Merger
 from windrow.tables.databases.names import index_name
 from windrow.tables.databases.store import POSITION, Job, Parts, Receipt, Store, TableNotes, cell_fault
 from windrow.tables.databases.table import Table
+from windrow.tables.frames import HIDDEN
+from windrow.tables.operators.spool import Spool
+
+_TABLE = f"{HIDDEN}table"
 
 
 class SqlStore(Store):
@@ -26,30 +31,68 @@ class SqlStore(Store):
         db.use_own_sql()
         self.longest_name = db.longest_name
         self.names_ignore_case = db.table_names_ignore_case
-        self._marks = Marks(db, self.marks)
+        self._marks = Marks(db, self.marks, job.scratch)
         self._open: dict[str, tuple[Table, Merger]] = {}
+        self._spools: dict[str, Spool] = {}
+        self._last_batch = job.scratch / "batch.spool"
 
     def receipts(self) -> list[Receipt]:
-        return self._marks.read()
+        repeatable = self.job.key or all(notes.spooled is not None for notes in self.notes.values())
+        return self._marks.read(self._repeat if repeatable else None)
+
+    def drop_receipts(self) -> None:
+        self._marks.drop()
 
     def write(self, parts: Parts, start: int, end: int, settled: int) -> list[Receipt]:
         receipt = Receipt(start, end)
+        if not self.job.dry:
+            self._marks.create()
         # Definitions change first, and apart: MySQL commits whenever one does.
         ready = [self._prepare(wanted, rows, receipt) for wanted, rows in parts.items()]
-        dry = self.job.dry
-        with self.db.transaction() if dry else self._marks.transaction(settled):
-            for table, merger, rows in ready:
-                if not rows.height:
-                    continue
-                if dry:
+        if self.job.dry:
+            with self.db.transaction():
+                for table, merger, rows in (each for each in ready if each[2].height):
                     receipt.counts += merger.plan(rows) if table.key else Counter(new=rows.height)
-                    continue
-                write = merger.merge if table.key else table.insert
-                for counts in isolating(self.db, rows, write, partial(self._reject, table, receipt)):
-                    receipt.counts += counts
-            if not dry:
-                self._marks.add(receipt)
+            return [receipt]
+        if self._marks.file.in_use and self.job.key:
+            self._note_batch(parts)
+        with self._marks.transaction(settled):
+            self._store(ready, receipt)
+            self._marks.add(receipt)
         return [receipt]
+
+    def _store(self, ready: Sequence[tuple[Table, Merger, pl.DataFrame]], receipt: Receipt) -> None:
+        for table, merger, rows in (each for each in ready if each[2].height):
+            if table.notes.spooled is not None:
+                spool = self._spool(table.notes)
+                spool.append(rows)
+                table.notes.spooled = spool.save()
+                self.save_notes()
+                receipt.counts["new"] += rows.height
+                continue
+            write = merger.merge if table.key else table.insert
+            for counts in isolating(self.db, rows, write, partial(self._reject, table, receipt)):
+                receipt.counts += counts
+
+    def _note_batch(self, parts: Parts) -> None:
+        delete(self._last_batch)
+        spool = Spool(self._last_batch)
+        for wanted, rows in parts.items():
+            spool.append(rows.with_columns(pl.lit(wanted).alias(_TABLE)))
+        spool.save()
+
+    def _repeat(self, receipts: list[Receipt]) -> None:
+        """Write the noted batch again, which by key does no harm. Its receipt has the first time's counts."""
+        if not self._last_batch.exists():  # it had no rows, or they went to a file
+            return
+        (noted,), again = receipts, Receipt(0, 0)
+        rows = Spool(self._last_batch, self._last_batch.stat().st_size).collect()
+        rows = rows.filter(~pl.col(POSITION).is_in(list(noted.rejected)))
+        parts = rows.partition_by(_TABLE, include_key=False, as_dict=True)
+        ready = [self._prepare(wanted, part, again) for (wanted,), part in parts.items()]
+        with self.db.transaction():
+            self._store(ready, again)
+        noted.rejected |= again.rejected
 
     def first_known(self, wanted: str, rows: pl.DataFrame) -> int | None:
         _, merger, rows = self._prepare(wanted, rows, Receipt(0, 0))
@@ -78,17 +121,30 @@ class SqlStore(Store):
 
     def _open_table(self, notes: TableNotes) -> Table:
         name, tables = self.destination(notes), self.tables()
+        db, target = self.db, notes.target
         exists, unique = name in tables, tuple[str, ...]()
-        if self.job.mode == "replace" and notes.target in tables:
-            self._require_replaceable(notes.target)
-            unique = next((index.columns for index in self.db.indexes(notes.target) if index.unique), ())
-            if not exists and not (self.db.is_ours(notes.target) and self.job.alter):
-                if self.job.dry:
-                    name = notes.target
-                else:
-                    self.db.create_like(name, notes.target)
+        frozen = target in tables and not db.may_alter(target)
+        if self.job.mode == "replace" and target in tables:
+            self._require_replaceable(target)
+            unique = next((index.columns for index in db.indexes(target) if index.unique), ())
+            if not exists and notes.spooled is None and self._marks.file.in_use:
+                notes.spooled = 0
+            if (
+                not exists
+                and notes.spooled is None
+                and (frozen or not (db.is_ours(target) and self.job.alter))
+            ):
+                try:
+                    if self.job.dry:
+                        name = target
+                    else:
+                        db.create_like(name, target)
+                except Denied:
+                    notes.spooled = 0
                 exists = True
-        return Table(self.db, self.job, name, notes, self.save_notes, exists, unique)
+            if notes.spooled is not None:
+                name, exists, frozen = target, True, True
+        return Table(db, self.job, name, notes, self.save_notes, exists, unique, frozen=frozen)
 
     def _require_replaceable(self, table: str) -> None:
         self.db.require_transactions(table)
@@ -119,6 +175,47 @@ class SqlStore(Store):
             why = cell_fault(source, text_of(row[name])[0], why)
         receipt.rejected[row[POSITION][0]] = why if named else tr(f"The row {why}", f"该行{why}")
 
+    def _spool(self, notes: TableNotes) -> Spool:
+        name = self.destination(notes)
+        if name not in self._spools:
+            self._spools[name] = Spool(self.job.scratch / f"{name}.spool", notes.spooled or 0)
+        return self._spools[name]
+
+    def hold(self, notes: TableNotes) -> str | None:
+        if notes.spooled is None:
+            return super().hold(notes)
+        return tr("the run's folder", "本次运行的文件夹")
+
+    def put_in_place(self, notes: TableNotes) -> None:
+        if notes.spooled is None:
+            super().put_in_place(notes)
+        elif not notes.replaced:
+            self._refill_from_spool(notes)
+            notes.swapping = notes.replaced = True
+            self.save_notes()
+
+    def _refill_from_spool(self, notes: TableNotes) -> None:
+        db, target = self.db, notes.target
+        self._require_replaceable(target)
+        types = {column.name: column.type for column in db.columns(target)}
+        passed = -1
+        try:
+            with db.transaction():
+                db.empty(target)
+                for rows in self._spool(notes):
+                    # A batch that was killed before its receipt is there twice.
+                    rows = rows.filter(pl.col(POSITION) > passed, pl.col(POSITION).is_first_distinct())
+                    if rows.height:
+                        passed = rows[POSITION][-1]
+                        db.insert(target, rows.drop(POSITION), types)
+        except Rejected as rejected:
+            raise self.address.error(
+                tr(
+                    f'table "{target}" keeps its old rows, because it rejects a new one: {rejected}',
+                    f"表“{target}”拒绝了某一新行，因此保留原有的行：{rejected}",
+                )
+            ) from None
+
     def swap(self, notes: TableNotes, staged: str | None) -> None:
         db, target = self.db, notes.target
         self._require_replaceable(target)
@@ -144,7 +241,8 @@ class SqlStore(Store):
         have_columns = [index.columns for index in db.indexes(target)]
         for columns in (tuple(notes.columns[name] for name in names) for names in self.job.indexes):
             if columns not in [each[: len(columns)] for each in have_columns]:
-                db.create_index(target, index_name(target), columns)
+                with suppress(Denied):
+                    db.create_index(target, index_name(target), columns)
         if empty := ", ".join(
             name for name, each in old.items() if name not in written and not each.self_filling
         ):
@@ -166,7 +264,8 @@ class SqlStore(Store):
         self.db.rename(table, name)
 
     def drop(self, table: str) -> None:
-        self.db.drop(table)
+        if table in self.tables():  # MySQL wants the right to drop even what is not there
+            self.db.drop(table)
 
     def close(self) -> None:
         with suppress(WindrowError):

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -31,6 +31,12 @@ _KINDS: list[tuple[str, Kind]] = [
     ("REAL|FLOA|DOUB|NUM|DEC", "float"),
     ("", "other"),
 ]
+# Where SQLite's own conversion differs from `frames.as_text`. Of a float it would print only 15 digits.
+_AS_TEXT: dict[Kind, Callable[[Any], str]] = {
+    "boolean": lambda truth: "true" if truth else "false",
+    "float": lambda number: repr(number).removesuffix(".0"),
+    "binary": bytes.hex,
+}
 _NAME = r"""(?:"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|'[^']*'|[^\s(]+)"""
 
 
@@ -138,16 +144,9 @@ class SQLite(Database):
         name, changed = self.quote(table), self.quote(column.name)
         old, new = f"{changed} {column.declared}", f"{changed} {self.spell(type)}"
         converted = changed
-        if type.kind == "json":
-            text = (
-                f"iif({changed}, 'true', 'false')"
-                if column.type.kind == "boolean"
-                else f"json_quote({changed})"
-            )
-            if column.type.kind == "float":  # SQLite would print only 15 digits
-                self.connection.create_function("windrow_repr", 1, lambda each: repr(each).removesuffix(".0"))
-                text = f"windrow_repr({changed})"
-            converted = f"CASE WHEN {changed} IS NOT NULL THEN {text} END"
+        if type.kind == "text" and column.type.kind in _AS_TEXT:
+            self.connection.create_function("windrow_text", 1, _AS_TEXT[column.type.kind])
+            converted = f"CASE WHEN {changed} IS NOT NULL THEN windrow_text({changed}) END"
         with self.transaction():
             names = [each.name for each in self.columns(table)]
             values = ", ".join(converted if each == column.name else self.quote(each) for each in names)
@@ -186,7 +185,7 @@ class SQLite(Database):
     def exactly(self, value: str, column: Column) -> str:
         return f"{value} COLLATE BINARY"
 
-    def differ(self, first: str, second: str) -> str:
+    def differ(self, first: str, second: str, column: Column) -> str:
         return f"{first} IS NOT {second}"
 
     def _definition(self, table: str) -> str:

@@ -66,6 +66,9 @@ class TableNotes:
     made: list[str] = field(default_factory=list)  # columns that this run added
     written: bool = False
     swapping: bool = False
+    # For `replace`, where there can be no staging table: the size of the file that holds the rows instead.
+    spooled: int | None = None
+    replaced: bool = False  # that file's rows are in place
 
 
 def cell_fault(column: str, value: str | None, why: str) -> str:
@@ -124,7 +127,10 @@ class Store:
     def require_intact(self, consumed: int, marked: int) -> None:
         """Refuse to go on if rows that were written are no longer there."""
         tables = self.tables()
-        gone = any(notes.written and self.destination(notes) not in tables for notes in self.notes.values())
+        gone = any(
+            notes.written and notes.spooled is None and self.destination(notes) not in tables
+            for notes in self.notes.values()
+        )
         if not self.finished and (gone or marked < consumed):
             raise self.address.error(
                 tr(
@@ -137,7 +143,7 @@ class Store:
         """No more rows will come."""
         self.finished = True
         self.save_notes()
-        self.drop(self.marks)
+        self.drop_receipts()
 
     def _waiting_prefix(self, notes: TableNotes) -> str:
         return f"{clip(notes.target, 30)}_waiting_{digest(notes.target)}"
@@ -179,13 +185,16 @@ class Store:
                 self.drop(name)
 
     def discard(self) -> None:
-        self.drop(self.marks)
+        self.drop_receipts()
         if self.job.mode == "replace":
             for notes in self.notes.values():
                 self.drop(self.destination(notes))
                 self.drop(retired(self.destination(notes)))
 
     def receipts(self) -> list[Receipt]:
+        raise NotImplementedError
+
+    def drop_receipts(self) -> None:
         raise NotImplementedError
 
     def write(self, parts: Parts, start: int, end: int, settled: int) -> list[Receipt]:

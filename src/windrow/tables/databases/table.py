@@ -1,7 +1,7 @@
 """A table that rows are written to: created, given columns and widened as the rows need."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -9,7 +9,7 @@ import polars as pl
 from windrow.errors import WindrowError, did_you_mean
 from windrow.language import tr
 from windrow.tables.databases import fitting
-from windrow.tables.databases.database import Database
+from windrow.tables.databases.database import Database, Denied
 from windrow.tables.databases.names import choose, index_name
 from windrow.tables.databases.store import POSITION, Job, TableNotes, cell_fault
 from windrow.tables.databases.types import DOCUMENT, FLOAT, INTEGER, TEXT, Column, Type
@@ -32,6 +32,7 @@ class Table:
     unique: Sequence[str] = ()  # for `replace`: the old table's key, so that a duplicate fails alone
     columns: dict[str, Column] = field(default_factory=dict)
     ours: bool = True
+    frozen: bool = False  # the definition stays as it is, whatever the step allows
     # For a plan: the columns that it would add or change, and what the real table has in their place.
     imagined: dict[str, Column | None] = field(default_factory=dict)
     _filled: set[str] = field(default_factory=set)
@@ -48,6 +49,10 @@ class Table:
     def key(self) -> list[str]:
         return [self.notes.columns[name] for name in self.job.key]
 
+    @property
+    def _may_alter(self) -> bool:
+        return self.job.alter and not self.frozen
+
     def prepare(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[int, str]]:
         """Make room for rows. Returns those that fit, as they will be stored, and the others' faults."""
         given = {values.name: values for values in rows.drop(POSITION)}
@@ -57,6 +62,8 @@ class Table:
         for source, name in self.notes.columns.items():
             values = given.get(source, pl.Series(source, [None]).new_from_index(0, rows.height))
             column = self.columns[name]
+            if column.type.kind == "text" and self._is_ours(name) and name not in self.key:
+                values = fitting.mixed_text(values)
             result = fitting.fit(values, column, self.db, self._is_ours(name))
             fitted.append(result.values.alias(name))
             why = result.faults
@@ -107,8 +114,8 @@ class Table:
         for name, values in given.items():
             if name not in self._fixed and self.db.can_retype and values.null_count() < len(values):
                 wanted = self._wanted_type(self.columns[name], values)
-                if wanted and (self.job.alter or name in self.notes.made):
-                    self._retype(self.columns[name], wanted)
+                if wanted and (self._may_alter or name in self.notes.made):
+                    self._retype(self.columns[name], wanted, values)
         if not self._indexed:
             self._index()
 
@@ -121,33 +128,44 @@ class Table:
 
     def _add(self, types: dict[str, Type]) -> None:
         table, listed = self.notes.target, ", ".join(types)
-        if self.columns and not self.job.alter and not self.notes.made:
-            name = next(iter(types))
-            raise self.db.address.error(
-                tr(
-                    f'table "{table}" has no column "{name}", and "alter" is off.',
-                    f"表“{table}”没有列“{name}”，而“alter”已关闭。",
-                )
-                + did_you_mean(name, self.columns)
-            )
+        if self.columns and not self._may_alter and not self.notes.made:
+            raise self._lacks(types)
         if not self.columns:
             self._tell(f'create table "{table}" ({listed})', f"创建表“{table}”（{listed}）", usual=True)
         else:
             self._tell(
                 f'add to table "{table}": {listed}', f"为表“{table}”添加列：{listed}", bool(self.notes.made)
             )
+        made_before = list(self.notes.made)
         self.notes.made += types
         self.save_notes()
         if self.job.dry:
             self._imagine(types)
             return
         if self.exists:
-            for name, type in types.items():
-                self.db.add_column(self.name, name, type)
+            try:
+                for name, type in types.items():
+                    self.db.add_column(self.name, name, type)
+            except Denied:
+                self.notes.made = made_before  # if someone else adds them, they are not ours to retype
+                self.save_notes()
+                raise self._lacks(types) from None
         else:
             self.db.create(self.name, types, self.key or (self.unique if {*self.unique} <= {*types} else ()))
             self.exists = True
         self._read_columns()
+
+    def _lacks(self, columns: Iterable[str]) -> WindrowError:
+        table, name = self.notes.target, next(iter(columns))
+        why = (
+            tr("the account may not add one", "该账号无权添加列")
+            if self.job.alter
+            else tr('"alter" is off', "“alter”已关闭")
+        )
+        return self.db.address.error(
+            tr(f'table "{table}" has no column "{name}", and {why}.', f"表“{table}”没有列“{name}”，而{why}。")
+            + did_you_mean(name, self.columns)
+        )
 
     def _imagine(self, types: dict[str, Type]) -> None:
         self.imagined = {name: self.columns.get(name) for name in types} | self.imagined
@@ -166,12 +184,10 @@ class Table:
                 return incoming
             if (
                 name in self.notes.made
-                and type.kind != "json"
+                and type.kind != "text"
                 and not self._both_hold(column, incoming, values)
             ):
-                mixed = TEXT if name in self._index_columns() else DOCUMENT
-                if mixed.kind != type.kind:
-                    return mixed
+                return TEXT
         if type.kind == "text":
             text = fitting.text_of(values)
             long = fitting.too_long(text, type)
@@ -224,7 +240,7 @@ class Table:
     def _has_value(self, name: str, test: str) -> bool:
         return name not in self.imagined and self.db.has_row(self.name, f"{self.db.quote(name)} {test}")
 
-    def _retype(self, column: Column, type: Type) -> None:
+    def _retype(self, column: Column, type: Type, values: pl.Series) -> None:
         table, name, new = self.notes.target, column.name, self.db.spell(type)
         if self.job.dry:
             self._imagine({name: type})
@@ -235,9 +251,10 @@ class Table:
                 if self.db.is_lost():
                     raise
                 self._fixed.add(name)  # the values that need the room fail their rows
-                self.job.warn(
-                    tr(f'Column "{name}" cannot be widened. {error}', f"无法加宽列“{name}”。{error}")
-                )
+                if fitting.fit(values, column, self.db, True).faults is not None:
+                    self.job.warn(
+                        tr(f'Column "{name}" cannot be widened. {error}', f"无法加宽列“{name}”。{error}")
+                    )
                 return
             self._read_columns()
         self._tell(
@@ -255,16 +272,25 @@ class Table:
             set(columns) <= set(self.key) or set(columns[: len(self.key)]) == set(self.key)
             for columns in present
         )
-        if self.key and self.exists and not served and self.job.alter:
+        if self.key and self.exists and not served and self._may_alter:
             wanted.insert(0, self.key)
         for columns in wanted:
             if tuple(columns) not in [each[: len(columns)] for each in present]:
                 table, listed = self.notes.target, ", ".join(columns)
+                try:
+                    if not self.job.dry:
+                        self.db.create_index(self.name, index_name(table), columns)
+                except Denied as denied:
+                    self.job.warn(
+                        tr(
+                            f'The account may not index table "{table}" on {listed}. {denied}',
+                            f"该账号无权为表“{table}”的 {listed} 建立索引。{denied}",
+                        )
+                    )
+                    continue
                 usual = columns != self.key
                 self._tell(f'index table "{table}" on {listed}', f"为表“{table}”的 {listed} 建立索引", usual)
                 present.append(tuple(columns))
-                if not self.job.dry:
-                    self.db.create_index(self.name, index_name(table), columns)
 
     def _tell(self, en: str, zh: str, usual: bool) -> None:
         """A plan reports every change of a definition; a run, only those that the user may not expect."""

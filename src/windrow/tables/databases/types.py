@@ -22,6 +22,8 @@ class Type:
     most_bytes: int | None = None
     unsigned: bool = False
     packed: bool = False  # MySQL's BIT, which would take the bytes of a number's text
+    parsed: bool = False  # MySQL's own JSON, which keeps most numbers as doubles
+    pattern: str | None = None  # the server would change a text that does not match it
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ TEXT = Type("text")
 INTEGER = Type("integer", 64)
 FLOAT = Type("float", 64)
 DOCUMENT = Type("json")
+
+
+class Odd(str):
+    """What a server holds in a column although its type has no such value: 0000-00-00, 30:00:00, infinity."""
+
 
 _PLAIN: dict[Kind, pl.DataType] = {
     "text": pl.String(),

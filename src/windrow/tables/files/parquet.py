@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from windrow.tables.files.table import BATCH_ROWS, Batch, Table, numbered, with_plain_types
+from windrow.tables.frames import JSON, as_text, col, holds_scalars
 from windrow.tables.operators.spool import Spool
 
 
@@ -28,13 +29,20 @@ class ParquetTable(Table):
         return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
 
 
+def _mixed_columns(table: Spool) -> set[str]:
+    """Those with numbers and text, which other programs must not get as quoted JSON."""
+    names = [name for name, dtype in table.schema.items() if dtype == JSON]
+    return {name for rows in (table if names else ()) for name in names if holds_scalars(rows[name])}
+
+
 def write(file: BinaryIO, table: Spool) -> None:
     table.path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=table.path.parent, ignore_cleanup_errors=True) as folder:
         parts: list[Path] = []
+        as_text_columns = [as_text(col(name), JSON).alias(name) for name in _mixed_columns(table)]
         for rows in table:
             parts.append(Path(folder, f"{len(parts)}.arrow"))
-            rows.write_ipc(parts[-1], compression="lz4")
+            rows.with_columns(as_text_columns).write_ipc(parts[-1], compression="lz4")
         source = pl.scan_ipc(parts, glob=False) if parts else pl.LazyFrame(schema=table.schema)
         try:
             source.sink_parquet(file)
