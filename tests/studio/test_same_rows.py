@@ -71,7 +71,11 @@ REQUESTS = {
         "fetch: '{link}'",
         "extract: {tel: .tel}",
     ],
-    "paging to an empty page": ["fetch: {url: 'SITE/list?page={page}', paging: true}", LIST],
+    "paging to an empty page": [
+        "fetch: {url: 'SITE/list?page={page}', paging: true}",
+        "extract: {first: div.item}",
+    ],
+    "paging through lists": ["fetch: {url: 'SITE/list?page={page}', paging: true}", LIST],
     "a failing row": [
         "range: {end: 5, into: n}",
         "fetch: {url: 'SITE/item/{n}', retries: 0}",

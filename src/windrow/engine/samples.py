@@ -113,7 +113,7 @@ class Sampler:
         return made
 
     def _run(self, whole: Graph, node: Node, given: list[pl.DataFrame], budget: Budget, made: Sample) -> None:
-        most, node = budget.rows, _as_sampled(whole, node, budget)
+        most, node = budget.rows, _as_sampled(node, budget)
         step = node.step
         if isinstance(step, RequestStep):
             most = budget.requests
@@ -186,9 +186,9 @@ def _numbered(rows: pl.DataFrame, input: int) -> pl.DataFrame:
     )
 
 
-def _as_sampled(graph: Graph, node: Node, budget: Budget) -> Node:
+def _as_sampled(node: Node, budget: Budget) -> Node:
     """The node with its `sample_options`, also among those written, from which a worker builds the step."""
-    changes = node.step.sample_options(budget.requests, [graph.nodes[link.node].step for link in node.inputs])
+    changes = node.step.sample_options(budget.requests)
     if not changes:
         return node
     return replace(node, step=node.step.model_copy(update=changes), options=node.options | changes)

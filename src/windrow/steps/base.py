@@ -159,11 +159,8 @@ class Step(Declared):
         """Addresses, besides those in `address_options`, whose sites count as named by the flow."""
         return []
 
-    def sample_options(self, requests: int, before: Sequence["Step"]) -> dict[str, Any]:
-        """Options to change when the studio runs it on a sample of what the steps `before` it give.
-
-        `requests` is the most that it should make.
-        """
+    def sample_options(self, requests: int) -> dict[str, Any]:
+        """Options to change when the studio runs it on a sample, in which it may make so many `requests`."""
         return {}
 
     def column_origin(self, name: str, given: Sequence[str]) -> str | None:

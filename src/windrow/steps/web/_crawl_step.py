@@ -1,13 +1,11 @@
 """A step that follows links. The engine keeps its frontier, by the rules that are set here."""
 
 import re
-from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, model_validator
 
 from windrow.language import tr
-from windrow.steps.base import Step
 from windrow.steps.options import OneOrMore, option
 from windrow.steps.runtime import Context
 from windrow.steps.web._request_step import PageRequest
@@ -100,10 +98,8 @@ class CrawlStep(PageRequest, Sending):
     def pages_per_row(self, requests: int) -> int:
         return requests
 
-    def sample_options(self, requests: int, before: Sequence[Step]) -> dict[str, Any]:
-        return super().sample_options(requests, before) | {
-            "max_pages": min(self.max_pages or requests, requests)
-        }
+    def sample_options(self, requests: int) -> dict[str, Any]:
+        return super().sample_options(requests) | {"max_pages": min(self.max_pages or requests, requests)}
 
     def remembers_across(self, column: str) -> bool:
         return True  # a page gives a row only for the first entry that leads to it

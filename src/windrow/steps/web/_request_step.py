@@ -1,6 +1,6 @@
 """Steps that make a request for each row. The engine paces, retries and orders; a `Visitor` does each."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
@@ -66,11 +66,7 @@ class RequestStep(Http, Step):
         """The most pages that one row leads to in a sample, which may take `requests` in all."""
         return 1
 
-    def ends_at_empty_page(self) -> bool:
-        """Whether it pages on until the step after it finds nothing on a page."""
-        return False
-
-    def sample_options(self, requests: int, before: Sequence[Step]) -> dict[str, Any]:
+    def sample_options(self, requests: int) -> dict[str, Any]:
         return {"retries": min(self.retries, 1)}
 
     def reads_beyond_url(self) -> bool:
@@ -153,12 +149,15 @@ class PagedRequest(PageRequest):
         "The most pages to take from one pager.", "最多页数", "每次翻页最多抓取的页数。", default=None, ge=1
     )
 
-    def pages_per_row(self, requests: int) -> int:
-        return _SAMPLED_PAGES if self.next or self.ends_at_empty_page() else 1
+    def has_pager(self) -> bool:
+        return bool(self.next)
 
-    def sample_options(self, requests: int, before: Sequence[Step]) -> dict[str, Any]:
+    def pages_per_row(self, requests: int) -> int:
+        return _SAMPLED_PAGES if self.has_pager() else 1
+
+    def sample_options(self, requests: int) -> dict[str, Any]:
         most = self.pages_per_row(requests)
-        return super().sample_options(requests, before) | {"max_pages": min(self.max_pages or most, most)}
+        return super().sample_options(requests) | {"max_pages": min(self.max_pages or most, most)}
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)

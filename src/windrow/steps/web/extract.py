@@ -1,13 +1,11 @@
-from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Predictable, Step
+from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Name, OneOrMore, option
 from windrow.steps.web._page_step import PageStep
-from windrow.steps.web._request_step import RequestStep
 from windrow.steps.web._selector import SelectorText
 from windrow.web.parse.selectors import Extractor
 
@@ -88,11 +86,6 @@ class Extract(PageStep, Predictable):
 
     def selectors(self) -> tuple[str | None, dict[str, str]]:
         return self.each, dict(self.fields)
-
-    def sample_options(self, requests: int, before: Sequence[Step]) -> dict[str, Any]:
-        # In a run, the empty page that ends the paging never gets this far.
-        paged = any(isinstance(step, RequestStep) and step.ends_at_empty_page() for step in before)
-        return {"allow_empty": True} if paged else {}
 
     def doubt(self) -> str | None:
         if self.allow_empty:

@@ -109,8 +109,8 @@ class Fetch(PagedRequest, Sending):
     def incremental(self) -> bool:
         return self.only_changed
 
-    def ends_at_empty_page(self) -> bool:
-        return self.paging is not None
+    def has_pager(self) -> bool:
+        return bool(self.next or self.paging)
 
     def spec(self, context: Context) -> messages.FetchSpec:
         spec = super().spec(context)
