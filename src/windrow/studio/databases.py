@@ -4,6 +4,7 @@ from contextlib import closing
 
 from windrow.flow.workspace import Workspace
 from windrow.tables.databases.address import locate
+from windrow.tables.databases.connecting import connect
 
 
 def tables_of(db: str | None, workspace: Workspace) -> list[str]:
@@ -18,6 +19,6 @@ def tables_of(db: str | None, workspace: Workspace) -> list[str]:
         with database.client, mongo.translating(address):
             names = mongo.collections(database)
     else:
-        with closing(address.connect("read")) as connection:
+        with closing(connect(address, "read")) as connection:
             names = list(connection.tables())
     return sorted(name for name in names if not name.startswith(("_windrow", "windrow_", "sqlite_")))

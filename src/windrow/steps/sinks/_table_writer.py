@@ -2,7 +2,6 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,17 +11,16 @@ from windrow.language import tr
 from windrow.steps.options import Column
 from windrow.steps.runtime import Context, Delivery, Outcome
 from windrow.steps.sinks._database import ReceiptWriter, token
+from windrow.steps.sinks._table_options import TableOptions
 from windrow.tables.databases.address import locate
+from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.store import POSITION, Job, Store
 from windrow.tables.frames import ROW, col, visible
 
-if TYPE_CHECKING:
-    from windrow.steps.sinks.write_table import WriteTable
-
 
 class TableWriter(ReceiptWriter):
-    def __init__(self, step: "WriteTable", context: Context) -> None:
+    def __init__(self, step: TableOptions, context: Context) -> None:
         super().__init__(context)
         self.step = step
         self.address = locate(step.db, context.folder, context.workspace)
@@ -61,7 +59,7 @@ class TableWriter(ReceiptWriter):
             return MongoStore(self.address, job)
         from windrow.tables.databases.sql_store import SqlStore
 
-        db = self.address.connect("plan" if context.dry else "write")
+        db = connect(self.address, "plan" if context.dry else "write")
         self.schema = db.enter_schema_of(step.table)
         return SqlStore(db, job)
 

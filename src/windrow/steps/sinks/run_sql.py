@@ -18,6 +18,7 @@ from windrow.steps.options import Column, Columns, database_option, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, token
 from windrow.tables.databases.address import Url, locate
+from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Database
 from windrow.tables.databases.marks import Marks, isolating
 from windrow.tables.databases.pasting import bindings, pasted
@@ -124,7 +125,7 @@ class _SqlRunner(ReceiptWriter):
 
     @cached_property
     def db(self) -> Database:
-        return self.address.connect("write")
+        return connect(self.address, "write")
 
     @cached_property
     def marks(self) -> Marks:

@@ -11,6 +11,7 @@ from windrow.steps.options import Column, Columns, Name, database_option, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables import frames
 from windrow.tables.databases.address import Url, locate
+from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Database, Rejected, Row
 from windrow.tables.databases.pasting import bindings, pasted
 from windrow.tables.databases.reading import odd_cells, typed
@@ -106,7 +107,7 @@ class _Asker(Operator):
 
     @cached_property
     def db(self) -> Database:
-        return self.address.connect("read")
+        return connect(self.address, "read")
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         step = self.step

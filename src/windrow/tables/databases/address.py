@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 from urllib.parse import parse_qsl, quote, unquote
 
 from pydantic import WrapValidator
@@ -14,9 +14,6 @@ from windrow.flow.params import expand_stored
 from windrow.flow.values import Substituted, parts_of
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
-
-if TYPE_CHECKING:
-    from windrow.tables.databases.database import Access, Database
 
 _KINDS = {"mysql": "mysql", "mariadb": "mysql", "postgresql": "postgres", "postgres": "postgres"}
 # The login ends at the last @, so a password typed with @, / or # in it still works.
@@ -46,24 +43,6 @@ class Address:
     options: dict[str, str] = field(default_factory=dict, repr=False)
     url: str = field(default="", repr=False)  # with the login percent-encoded
     folder: Path = Path()  # what files in the options are relative to
-
-    def connect(self, access: "Access") -> "Database":
-        """Open a SQL database."""
-        if self.kind == "sqlite":
-            from windrow.tables.databases.sqlite import SQLite
-
-            return SQLite(self, access)
-        if self.kind == "mysql":
-            from windrow.tables.databases.mysql import MySQL
-
-            return MySQL(self, access)
-        if self.kind == "postgres":
-            from windrow.tables.databases.postgres import Postgres
-
-            return Postgres(self, access)
-        from windrow.tables.databases.generic import Generic
-
-        return Generic(self, access)
 
     def may_exist(self) -> bool:
         return self.kind != "sqlite" or Path(self.database).exists()

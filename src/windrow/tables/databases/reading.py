@@ -15,6 +15,7 @@ from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.tables import frames
 from windrow.tables.databases.address import Address
+from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Database, Row
 from windrow.tables.databases.statements import Statement
 from windrow.tables.databases.store import cell_fault
@@ -42,7 +43,7 @@ def no_such_table(address: Address, name: str, tables: Sequence[str]) -> Excepti
 
 
 def read_table(address: Address, table: Template) -> Iterator[pl.DataFrame]:
-    with closing(address.connect("read")) as db:
+    with closing(connect(address, "read")) as db:
         db.use_own_sql()
         name, tables = table.render().removeprefix(db.enter_schema_of(table)), db.tables()
         spelled = [each for each in tables if each.lower() == name.lower()]
@@ -54,7 +55,7 @@ def read_table(address: Address, table: Template) -> Iterator[pl.DataFrame]:
 
 
 def read_query(address: Address, query: Statement) -> Iterator[pl.DataFrame]:
-    with closing(address.connect("read")) as db:
+    with closing(connect(address, "read")) as db:
         yield from _batches(db, query.sql, query.values({}, {}), {})
 
 

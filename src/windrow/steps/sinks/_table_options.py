@@ -1,0 +1,93 @@
+"""The options of `write_table`, which the step and its writer both read."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from windrow.flow.template import Template
+from windrow.language import tr
+from windrow.steps.options import Column, Name, OneOrMore, Options, option
+from windrow.tables.databases.address import Url
+from windrow.tables.databases.store import Mode
+
+
+def _as_mapping(value: Any) -> Any:
+    """`[a, {b: c}]` and `a` are short for `{a: a, b: c}` and `{a: a}`."""
+    if isinstance(value, dict):
+        return value
+    items = value if isinstance(value, list | tuple) else [value]
+    pairs = (item.items() if isinstance(item, dict) else [(str(item), item)] for item in items)
+    return {source: name for each in pairs for source, name in each}
+
+
+class TableOptions(Options):
+    table: Template = option(
+        "The table. With {column} in the name, each row goes to its own table, as in sales_{year}.",
+        "表名",
+        "要写入的表。表名中含 {列名} 时，各行写入各自的表，如 sales_{year}。",
+    )
+    db: Url | None = option(
+        "A connection's name, or a URL such as sqlite:///data.db or mysql://user:password@host/database. "
+        "By default, the workspace's own database.",
+        "数据库",
+        "连接名，或 URL，如 sqlite:///data.db、mysql://用户:密码@主机/数据库。默认为工作区自带的数据库。",
+        default=None,
+    )
+    mode: Mode = option(
+        "append adds every row. replace swaps the table's rows for these when the run ends. "
+        "upsert adds new keys and updates known ones. insert_new adds new keys and leaves known ones.",
+        "写入方式",
+        "append：全部追加。replace：运行结束时整表替换。upsert：新键插入，已有的键更新。insert_new：只插入新键。",
+        default="append",
+    )
+    key: OneOrMore[Column] | None = option(
+        "The columns that identify a row, for upsert and insert_new.",
+        "键",
+        "用来识别一行的列，供 upsert 和 insert_new 使用。",
+        default=None,
+    )
+    stop_at_known: bool = option(
+        "With insert_new: stop at the first key that the table has, and fetch nothing more.",
+        "遇到已有的键即停止",
+        "配合 insert_new：遇到表中已有的键就停止，不再继续抓取。",
+        default=False,
+    )
+    columns: Annotated[dict[Column, Name], BeforeValidator(_as_mapping)] | None = option(
+        "The columns to store: a list, or a map from each to its name in the table. By default, all.",
+        "写入的列",
+        "要写入的列：列表，或“列名: 表中的列名”的映射。默认写入全部列。",
+        default=None,
+    )
+    index: OneOrMore[OneOrMore[Column]] | None = option(
+        "Indexes to create, each a column or a list of columns.",
+        "索引",
+        "要建立的索引，每项为一列或多列的列表。",
+        default=None,
+    )
+    alter: bool = option(
+        "Whether an existing table may get new columns, wider columns and an index on the key.",
+        "允许修改表结构",
+        "是否允许为已有的表添加列、加宽列以及为键建立索引。",
+        default=True,
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.by_key() and not self.key:
+            raise ValueError(
+                tr(
+                    f'{self.mode} needs "key": the columns that identify a row.',
+                    f"{self.mode} 需要“key”，即用来识别一行的列。",
+                )
+            )
+        if self.stop_at_known and self.mode != "insert_new":
+            raise ValueError(
+                tr('"stop_at_known" needs mode: insert_new.', "“stop_at_known”须配合 mode: insert_new。")
+            )
+        return self
+
+    def by_key(self) -> bool:
+        return self.mode in ("upsert", "insert_new")
+
+    def stored_names(self, names: list[Column]) -> list[str]:
+        return [str((self.columns or {}).get(name, name)) for name in dict.fromkeys(names)]
