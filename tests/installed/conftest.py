@@ -1,0 +1,1 @@
+from support.installed import plain, plain_environment  # noqa: F401
