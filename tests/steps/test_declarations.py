@@ -38,8 +38,14 @@ def validator():
     return jsonschema.Draft202012Validator(reference.flow_schema())
 
 
+def with_its_needs(name):
+    signs = {"${redis}": pytest.mark.server, "browse:": pytest.mark.browser}
+    step = step_class(name).about.example.step
+    return pytest.param(name, marks=[mark for sign, mark in signs.items() if sign in step])
+
+
 @pytest.mark.parametrize("as_plugins", [False, True], ids=["built in", "plugins"])
-@pytest.mark.parametrize("name", STEPS)
+@pytest.mark.parametrize("name", [with_its_needs(name) for name in STEPS])
 def test_the_example_runs(name, as_plugins, plugin, tmp_path, practice_url, validator, request):
     example = step_class(name).about.example
     for file, text in example.files.items():

@@ -2,13 +2,14 @@
 
 import pytest
 
-from windrow.errors import WindrowError
-from windrow.web.browser.program import find_browser
+needs_browser = pytest.mark.browser
 
-try:
-    find_browser()
-    _missing = ""
-except WindrowError as error:
-    _missing = str(error)
 
-needs_browser = pytest.mark.skipif(bool(_missing), reason=_missing)
+def require_browser():
+    from windrow.errors import WindrowError
+    from windrow.web.browser.program import find_browser
+
+    try:
+        find_browser()
+    except WindrowError as error:
+        pytest.skip(str(error))
