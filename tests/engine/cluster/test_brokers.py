@@ -37,6 +37,16 @@ def test_redis_with_password_and_tls(flows, serve, certificates, tmp_path_factor
     assert not any(b"p@ss" in path.read_bytes() for path in flows.folder.rglob("*") if path.is_file())
 
 
+def test_a_redis_user_needs_only_the_documented_rights(flows, serve, redis_server, tmp_path_factory):
+    rights = "on >word +@all ~windrow:* ~_kombu.* allchannels"
+    redis_server.client.execute_command("acl", "setuser", "crawler", *rights.split())
+    url = redis_server.url.replace("//", "//crawler:word@")
+    with closing(Workers(tmp_path_factory.mktemp("workers"), url)) as workers:
+        workers.start(1)
+        assert flows.rows(numbered(serve({"*": echo}), 2), broker=url) == numbers(2)
+    assert redis_server.client.acl_log() == []
+
+
 def test_rabbitmq_with_tls(flows, serve, rabbitmq, certificates, tmp_path_factory):
     unverified = f"amqps://windrow:{PASSWORD}@127.0.0.1:{rabbitmq.tls_port}/%2F"
     url = f"{unverified}?ssl_ca_certs={certificates / 'ca.pem'}"
@@ -95,6 +105,19 @@ def test_a_persistent_redis_may_be_away_for_ten_seconds(flows, serve, workers, r
     assert run.result(30) == numbers(60)
     assert workers.log(worker).count("Waiting for Redis") == 1
     assert "Traceback" not in workers.log(worker)
+
+
+@pytest.mark.parametrize("broker", ["rabbitmq", "sentinel"], indirect=True)
+def test_a_worker_whose_replies_met_an_outage_replies_again(flows, serve, cluster, broker, background):
+    site = serve({"*": lambda request: Reply(echo(request), delay=0.5)})
+    (worker,) = cluster.start(1)
+    run = background(flows, numbered(site, 40), broker.url, "http: {per_host: 8}")
+    wait_until(lambda: len(site.paths) > 8)
+    broker.fail()
+    broker.recover()
+    assert run.result(60) == numbers(40)
+    assert len(site.paths) <= 40 + 2 * 8  # only what was in flight is asked for again
+    assert "Traceback" not in cluster.log(worker)
 
 
 def test_a_full_redis_is_waited_for(flows, serve, workers, redis_server, background):

@@ -35,7 +35,7 @@ def test_workers_stay_for_late_links_then_leave_and_free_all_keys(
     assert run.result(60) == numbers(10)
     assert not [key for key in redis_server.names() if ":run:" in key]
     assert [each.wait(30) for each in three] == [0, 0, 0]
-    assert not [key for key in redis_server.names() if not key.startswith("_kombu.binding")]
+    assert redis_server.names() == []
     # One pace for the host, and one look at its robots.txt, however many workers there are.
     times = [request.time for request in site.requests[-10:]]
     assert times[-1] - times[0] > 0.8

@@ -148,7 +148,7 @@ class Scheduler:
         payload = msgpack.encode(Unit(batch, _UNIT_SECONDS, 1 if alone else _MOST_PAGES))
         accept, give_back = partial(self._receive, host, batch, now), partial(self._take_back, host, batch)
         deaths = self._deaths.pop(batch[0].row, 0)
-        self.pool.submit(Order(self.job, payload, accept, give_back, deaths, self.hosts.facts))
+        self.pool.submit(Order(self.job, payload, accept, give_back, deaths, self.hosts.facts, bool(gap)))
 
     def _count_in_flight(self, host: Host, permits: int) -> None:
         host.active += permits

@@ -53,6 +53,7 @@ class Order:
     give_back: Callable[["Order"], None] | None = None
     deaths: int = 0
     facts: "Facts | None" = None  # what its worker must know first
+    paced: bool = False  # it must start now, to keep its distance from the next
     crashed: Callable[[bytes, "Worker"], None] = _raise_crash  # gets the traceback of a bug
 
 

@@ -1,17 +1,21 @@
 """The Celery application that runs and workers share, and its connections."""
 
 import logging
+import socket
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 from typing import Any
 
 import amqp
 import kombu
+import pybase64
 import redis
 from celery import Celery
 from kombu import Exchange, Queue, serialization
 from kombu.exceptions import KombuError
+from kombu.transport import virtual
 from msgspec import msgpack
 
 from windrow.engine.workers.cluster.broker import Broker
@@ -19,9 +23,14 @@ from windrow.errors import WindrowError
 
 FORMAT = "windrow"
 RETRY_SECONDS = 0.25
+# On a new connection, since the old one may date from before an outage.
+ONE_RETRY = {"max_retries": 1, "interval_start": 0, "interval_step": 0}
 # What a killed run or worker leaves in a queue expires after this long.
 _LEFTOVER_SECONDS = 60
 _SOCKET_SECONDS = 10
+_KEEPALIVE = {
+    getattr(socket, name): 15 for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL") if hasattr(socket, name)
+}
 BROKER_ERRORS = (OSError, KombuError, amqp.AMQPError, redis.RedisError)
 _REFUSALS = (
     amqp.AccessRefused,
@@ -31,7 +40,13 @@ _REFUSALS = (
     ssl.SSLCertVerificationError,
     FileNotFoundError,
 )
+logging.getLogger("amqp").addHandler(logging.NullHandler())  # or else it prints its warnings
 serialization.register(FORMAT, msgpack.encode, msgpack.decode, "application/x-windrow", "binary")
+# Where a broker takes only text, every page passes through this. Python's own takes three times as long.
+virtual.Channel.codecs["base64"] = SimpleNamespace(
+    encode=lambda body: pybase64.b64encode_as_string(body.encode() if isinstance(body, str) else body),
+    decode=pybase64.b64decode,
+)
 
 
 class Outage(WindrowError):
@@ -45,8 +60,8 @@ def queue(name: str) -> Any:
 
 class _Connection(kombu.Connection):  # type: ignore[misc]
     def ensure(self, obj: Any, fun: Any, *_: Any, **policy: Any) -> Any:
-        """One more try, on a new connection. Celery would try for ever, and hide the outage."""
-        return super().ensure(obj, fun, max_retries=1, interval_start=0, interval_step=0)
+        """Celery would try to send events and commands for ever, and so hide the outage."""
+        return super().ensure(obj, fun, **ONE_RETRY)
 
 
 class App(Celery):  # type: ignore[misc]
@@ -69,8 +84,6 @@ class App(Celery):  # type: ignore[misc]
         )
         self.amqp.default_exchange = Exchange("")
         self.control.mailbox.producer_pool = None  # a pool would keep its connections after a run
-        for name in ("celery", "kombu", "amqp"):  # we report an outage once, and without a traceback
-            logging.getLogger(name).setLevel(logging.CRITICAL)
 
     def _connection(self, *_: Any, **__: Any) -> Any:
         options = {
@@ -80,12 +93,13 @@ class App(Celery):  # type: ignore[misc]
             "priority_steps": [0],
             "socket_timeout": _SOCKET_SECONDS,
             "socket_connect_timeout": _SOCKET_SECONDS,
+            "socket_keepalive": True,  # an idle worker's subscription must outlast routers' patience
+            "socket_keepalive_options": _KEEPALIVE,
             "health_check_interval": _SOCKET_SECONDS,
         }
         broker = self.broker
         return _Connection(
-            broker.shown,
-            **broker.login,
+            broker.url,
             ssl=broker.tls or False,
             connect_timeout=_SOCKET_SECONDS,
             transport_options=options | broker.transport_options,

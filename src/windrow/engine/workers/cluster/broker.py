@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote
 
 from windrow.errors import FlowError
+from windrow.flow.credentials import hide_passwords
 from windrow.language import tr
 
 # The login ends at the last @, so a password typed with @, / or # in it still works.
@@ -55,18 +56,16 @@ class Broker:
             path = path or "0"
             if not path.isdecimal():
                 raise _no_url()
-        urls = [f"{scheme}://{each['host']}:{each['port'] or port}/{path}" for each in servers]
-        self.shown = ";".join(urls)  # it never holds the login
-        self.login = {"userid": unquote(user) or None, "password": unquote(password) or None}
+        places = [f"{each['host']}:{each['port'] or port}/{path}" for each in servers]
+        login = ":".join(quote(unquote(part), safe="") for part in (user, password)) + "@" if password else ""
+        self.shown = ";".join(f"{scheme}://{place}" for place in places)
+        self.url = ";".join(f"{scheme}://{login}{place}" for place in places)
         self.tls = _tls(scheme, servers[0]["host"], options)
         self.transport_options = _sentinel(options) if scheme == "sentinel" else {}
 
     def trouble(self, error: BaseException) -> str:
         """The error as users read it."""
-        text = str(error) or type(error).__name__
-        if password := self.login["password"]:
-            text = re.sub(rf"(?<=[:=])({re.escape(password)}|{re.escape(quote(password))})", "***", text)
-        return f"{self.product} {self.shown}: {text}"
+        return f"{self.product} {self.shown}: {hide_passwords(str(error)) or type(error).__name__}"
 
 
 def _parsed(url: str) -> re.Match[str]:

@@ -5,6 +5,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
@@ -20,9 +21,11 @@ from windrow.engine.workers.facts import Fact, Key
 from windrow.language import language
 
 _TICK_SECONDS = 0.25
+_DRAIN_SECONDS = 0.05  # a run that ends may wait this long
 _ANNOUNCE_SECONDS = 0.5
-# After sending, units gather for this long. A task costs as much as several quick pages.
-_GATHER_SECONDS = 0.005
+# A task costs as much as several quick pages, so a unit waits this long for others to fill its bundle.
+_GATHER_SECONDS = 0.02
+_PAUSE_SECONDS = 0.003  # between rounds of tasks, even of units that may not wait
 _BUNDLE_BYTES = 1 << 20
 _FAREWELL_SECONDS = 3.0
 
@@ -33,7 +36,8 @@ class Parcel(NamedTuple):
     number: int
     job: bytes
     payload: bytes
-    share: int  # how many units a bundle should have at most, so that all workers get some
+    share: int  # how many units fill a bundle, so that all workers get some
+    paced: bool
     informed: int
     facts: dict[Key, Fact]
 
@@ -104,7 +108,7 @@ class Dispatch:
         connection.Consumer(
             [queue(_replies(self._run))], callbacks=[self._take], accept=[FORMAT], no_ack=True
         ).consume()
-        heartbeats.listen(self.app, connection, partial(self._tell, self.listener.on_heartbeat))
+        events = heartbeats.listen(self.app, connection, partial(self._tell, self.listener.on_heartbeat))
         if earlier:
             self._release(connection, earlier)
         self._tell(self.listener.on_connect, self._run, outbox)
@@ -113,7 +117,7 @@ class Dispatch:
         try:
             ticked = 0.0
             while sender.is_alive():
-                heartbeats.drain(connection, _TICK_SECONDS)
+                heartbeats.drain(connection, _DRAIN_SECONDS)
                 if time.monotonic() > ticked + _TICK_SECONDS:
                     ticked = time.monotonic()
                     self._tell(self.listener.on_tick)
@@ -121,6 +125,9 @@ class Dispatch:
             outbox.put(None)
         if failures:
             raise failures[0]
+        self._release(connection, self._run)
+        events.delete()
+        self._gone.set()  # before the connection closes, which can take a second
 
     def _take(self, meta: dict[str, Any], message: Any) -> None:
         """`meta` is what Celery's `rpc` backend sends. A task that was revoked has no `Reply` in it."""
@@ -138,14 +145,11 @@ class Dispatch:
                     wanted = {"run": run, "queue": self.tasks.name, "language": language.get()}
                     heartbeats.command(self.app, connection, SERVE, **wanted)
                 parcels = _waiting(outbox, announced + _ANNOUNCE_SECONDS - time.monotonic())
-                if None in parcels:
+                if parcels is None:
                     break
-                for bundle in _bundles(run, list(filter(None, parcels))):
+                for bundle in _bundles(run, parcels):
                     self._publish(producer, bundle)
-                time.sleep(_GATHER_SECONDS)
-            if self._closed.is_set():
-                self._release(connection, run)
-                self._gone.set()
+                time.sleep(_PAUSE_SECONDS)
 
     def _publish(self, producer: Any, bundle: Bundle) -> None:
         task = uuid()
@@ -162,29 +166,40 @@ class Dispatch:
 
     def _release(self, connection: Any, run: str) -> None:
         heartbeats.command(self.app, connection, RELEASE, run=run)
-        queue(_replies(run))(connection.default_channel).purge()
+        replies = queue(_replies(run))(connection.default_channel)
+        replies.declare()  # a broker that came back empty would refuse the purge
+        replies.purge()  # which leaves nothing, or an empty queue that expires
 
 
 def _replies(run: str) -> str:
     return f"windrow:run:{run}:replies"
 
 
-def _waiting(outbox: SimpleQueue[Parcel | None], seconds: float) -> list[Parcel | None]:
-    """All that is in the outbox, after waiting that long for the first."""
-    try:
-        return [outbox.get(timeout=max(seconds, 0)), *(outbox.get() for _ in range(outbox.qsize()))]
-    except Empty:
-        return []
+def _waiting(outbox: SimpleQueue[Parcel | None], seconds: float) -> list[Parcel] | None:
+    """The parcels to send now, after waiting that long for the first. None once the outbox is closed."""
+    parcels: list[Parcel] = []
+    deadline = time.monotonic() + seconds
+    with suppress(Empty):
+        while parcel := outbox.get(timeout=max(deadline - time.monotonic(), 0)):
+            parcels.append(parcel)
+            may_wait = len(parcels) < parcel.share and not parcel.paced
+            deadline = min(deadline, time.monotonic() + _GATHER_SECONDS * may_wait)
+        return None
+    return parcels
 
 
 def _bundles(run: str, parcels: list[Parcel]) -> Iterator[Bundle]:
-    start = size = 0
+    """Of about equal size, so that no task goes for a remainder."""
+    if not parcels:
+        return
+    last, start, size = parcels[-1], 0, 0
+    most = len(parcels) / max(1, len(parcels) // last.share)
     for end, parcel in enumerate(parcels, 1):
         size += len(parcel.payload)
-        if end == len(parcels) or end - start >= parcels[-1].share or size >= _BUNDLE_BYTES:
+        if parcel is last or end - start >= most or size >= _BUNDLE_BYTES:
             jobs = list({each.job: None for each in parcels[start:end]})
             units = [(each.number, jobs.index(each.job), each.payload) for each in parcels[start:end]]
-            yield Bundle(run, jobs, units, parcels[-1].informed, parcels[-1].facts)
+            yield Bundle(run, jobs, units, last.informed, last.facts)
             start, size = end, 0
 
 

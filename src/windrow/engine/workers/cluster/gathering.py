@@ -10,7 +10,7 @@ from windrow.engine.workers.cluster.messages import Answer
 from windrow.engine.workers.cluster.tenancy import Outcome
 
 # An answer waits for others of its bundle for this share of the time that it took, or this long at most.
-_LINGER_SHARE, _LINGER_SECONDS = 0.05, 0.02
+_LINGER_SHARE, _LINGER_SECONDS = 0.1, 0.05
 # A reply holds less than twice this. RabbitMQ 4 takes 16 MB.
 _PIECE_BYTES = 4 << 20
 

@@ -15,8 +15,11 @@ from windrow.engine.workers.cluster.messages import LONGEST_BEAT, NODE, Member
 FIELD = "windrow"
 
 
-def listen(app: App, connection: Any, hear: Callable[[Member, bool], None]) -> None:
-    """While the connection is drained, `hear` gets each worker's description, and whether it is online."""
+def listen(app: App, connection: Any, hear: Callable[[Member, bool], None]) -> Any:
+    """While the connection is drained, `hear` gets each worker's description, and whether it is online.
+
+    Returns the queue of events, which lasts as long as the connection.
+    """
 
     def on_event(event: dict[str, Any]) -> None:
         if FIELD in event:  # or else it is from another program's worker
@@ -27,6 +30,7 @@ def listen(app: App, connection: Any, hear: Callable[[Member, bool], None]) -> N
         consumer.consume()
     drain(connection, 0.001)  # which is when kombu subscribes
     command(app, connection, "heartbeat")
+    return receiver.queue(connection.default_channel)
 
 
 def command(app: App, connection: Any, name: str, **arguments: str) -> None:

@@ -1,5 +1,6 @@
 """A Celery worker, set up to suit us: it has threads, outlasts outages and shows monitors no request."""
 
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +13,7 @@ from celery.worker.consumer import Consumer
 from celery.worker.request import Request
 from msgspec import convert, to_builtins
 
-from windrow.engine.workers.cluster.app import BROKER_ERRORS, RETRY_SECONDS, App, Outage, queue
+from windrow.engine.workers.cluster.app import BROKER_ERRORS, ONE_RETRY, RETRY_SECONDS, App, Outage, queue
 from windrow.engine.workers.cluster.broker import Broker
 from windrow.engine.workers.cluster.heartbeats import FIELD
 from windrow.engine.workers.cluster.messages import NODE, RELEASE, SERVE, TASK, Bundle, Member, Reply
@@ -42,7 +43,7 @@ class Service(Protocol):
 class _Replies(RPCBackend):  # type: ignore[misc]
     """Each thread has its own."""
 
-    retry_policy = {"max_retries": 0}  # noqa: RUF012
+    retry_policy = ONE_RETRY
 
     def store_result(self, task_id: str, *result: Any, request: Any = None, **more: Any) -> None:
         self._reply_to, _ = self.destination_for(task_id, request)
@@ -65,14 +66,21 @@ class _Request(Request):  # type: ignore[misc]
 
 
 class _Events(EventDispatcher):  # type: ignore[misc]
+    """Events of tasks go in batches, with the next heartbeat at the latest."""
+
+    def __init__(self, *arguments: Any, **more: Any) -> None:
+        # After an outage, old news of a worker would mislead.
+        super().__init__(*arguments, **more | {"buffer_group": ["task"], "buffer_while_offline": False})
+
     def send(self, type: str, **fields: Any) -> None:
-        if type.startswith("worker-"):
-            member = self.app.service.describe()
-            member.tasks = list(state.requests)
-            fields |= {FIELD: to_builtins(member), "retry": True}
-        self.buffer_while_offline = False  # old news of a worker would mislead
         with suppress(*BROKER_ERRORS):
-            super().send(type, **fields)
+            if type.startswith("worker-"):
+                member = self.app.service.describe()
+                member.tasks = list(state.requests)
+                super().send(type, **fields | {FIELD: to_builtins(member), "retry": True})
+                self.flush()
+            else:
+                super().send(type, **fields)
 
 
 class _Consumer(Consumer):  # type: ignore[misc]
@@ -115,6 +123,8 @@ class _Controller(WorkController):  # type: ignore[misc]
 class Node:
     def __init__(self, broker: Broker, service: Service, tasks: str, beat_seconds: float) -> None:
         """`tasks` names the shared queue."""
+        for name in ("celery", "kombu", "amqp"):  # the worker reports an outage once, and without a traceback
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self.app = app = App(broker)
         self.tasks, app.service, app.backend_cls = tasks, service, _Replies
         app.events.dispatcher_cls = _Events

@@ -147,8 +147,10 @@ class RemotePool(Pool):
         informed = min((peer.informed for peer in heard), default=0)
         if self._news[0] != (span := (informed, self._facts.count)):
             self._news = span, self._facts.after(informed)
-        share = len(self._sent) // (_BUNDLES_PER_WORKER * max(1, len(self._ready)))
-        self._outbox.put(Parcel(number, sent.order.job, sent.order.payload, share, informed, self._news[1]))
+        order, share = sent.order, len(self._sent) // (_BUNDLES_PER_WORKER * max(1, len(self._ready))) or 1
+        self._outbox.put(
+            Parcel(number, order.job, order.payload, share, order.paced, informed, self._news[1])
+        )
 
     def _accept(self, answer: Answer, machine: str) -> None:
         if (sent := self._sent.get(answer.unit)) is None:
