@@ -38,7 +38,7 @@ def test_redis_with_password_and_tls(flows, serve, certificates, tmp_path_factor
 
 
 def test_a_redis_user_needs_only_the_documented_rights(flows, serve, redis_server, tmp_path_factory):
-    rights = "on >word +@all ~windrow:* ~_kombu.* allchannels"
+    rights = "on >word +@all ~windrow:* ~_kombu.* ~*.pidbox ~celeryev.* allchannels"
     redis_server.client.execute_command("acl", "setuser", "crawler", *rights.split())
     url = redis_server.url.replace("//", "//crawler:word@")
     with closing(Workers(tmp_path_factory.mktemp("workers"), url)) as workers:
