@@ -22,6 +22,17 @@ _AS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 MYSQL = os.environ.get("WINDROW_TEST_MYSQL")
 
 
+def pytest_collection_modifyitems(config, items):
+    """With MySQL standing in, only the tests that reach it are run."""
+
+    def reaches(item):
+        return any("mariadb" in name or "mysql" in name for name in (item.name, *item.fixturenames))
+
+    if MYSQL:
+        config.hook.pytest_deselected(items=[item for item in items if not reaches(item)])
+        items[:] = filter(reaches, items)
+
+
 class MissingProgram(Exception):
     pass
 

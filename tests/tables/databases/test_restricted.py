@@ -7,9 +7,11 @@ from datetime import date, datetime, time
 from decimal import Decimal
 
 import pytest
-from support import servers
+from support import kills, servers
 from support.databases import Db, Run
+from support.workers import wait_until
 
+import windrow
 from windrow.errors import WindrowError
 from windrow.steps.sinks.run_sql import RunSql
 from windrow.tables import frames
@@ -61,6 +63,33 @@ def test_every_mode_writes_as_the_owner_would_whatever_the_kills(db, mode):
     for each in (calm, run):
         each.then("accept")
     assert (sorted(db.rows()), db.tables()) == (sorted(db.rows("calm")), ["calm", "t"])
+
+
+@pytest.mark.parametrize(("db", "mode"), [("mariadb", "upsert"), ("postgres", "append")], indirect=["db"])
+def test_killed_runs_write_each_row_once(flows, db, mode):
+    flow = flows.write(f"""
+        - range: {{start: 1, end: 40, into: k}}
+        - delay: 0.05
+        - write_table: {{db: "{clerk(db, "(k integer)")}", table: t, mode: {mode}, key: k}}
+    """)
+    process = kills.start_run(flow)
+    wait_until(db.rows)
+    kills.kill(process)
+    assert len(db.rows()) < 40, "the kill must strike in mid-load"
+    assert windrow.run(flow, resume=True).steps["write_table"].counters == {"new": 40}
+    assert sorted(db.rows()) == [(n,) for n in range(1, 41)]
+
+
+@on_postgres
+def test_rows_that_wait_in_the_runs_folder_can_be_accepted(flows, db):
+    url = clerk(db)
+    db.sql("insert into t values (9, 9)")
+    result = flows.run(
+        f"- rows: [{{k: 1}}, {{k: x}}]\n- write_table: {{db: '{url}', table: t, mode: replace}}"
+    )
+    assert (result.exit_code, db.rows()) == (3, [(9, 9)])
+    windrow.accept(flows.folder / "flow.yaml")
+    assert db.rows() == [(1, None)]
 
 
 class Killed(BaseException):

@@ -106,7 +106,7 @@ def test_reading_never_writes(db):
         "mariadb": "select wipe()",
     }
     if db.kind == "mariadb":
-        db.sql("create function wipe() returns int begin delete from t; return 1; end")
+        db.sql("create function wipe() returns int deterministic begin delete from t; return 1; end")
     for query in ("delete from t", "select 1; delete from t", hidden[db.kind]):
         with pytest.raises(WindrowError):
             db.read(query=query)

@@ -41,15 +41,15 @@ def test_text_comes_back_the_same(db, copies):
     assert db.rows() == [tuple(row.values()) for row in rows]
 
 
-def test_text_comes_back_the_same_where_packets_are_small(small_packets):
+def test_text_comes_back_the_same_where_packets_are_small(small_mariadb):
     rows = [{"n": n, "text": text and text * 300} for n, text in enumerate(TEXTS * 40)]
-    run = small_packets.load([*rows, {"n": -1, "text": "x" * 70_000}])
-    assert small_packets.rows() == [tuple(row.values()) for row in rows]
+    run = small_mariadb.load([*rows, {"n": -1, "text": "x" * 70_000}])
+    assert small_mariadb.rows() == [tuple(row.values()) for row in rows]
     assert "max_allowed_packet" in run.failures[len(rows) + 1]
 
 
 @pytest.fixture
-def small_packets(tmp_path, request):
+def small_mariadb(tmp_path, request):
     db = Db("sqlite", tmp_path, request)
     try:
         with servers.mariadb("--max-allowed-packet=64K", "--sql-mode=NO_BACKSLASH_ESCAPES") as url:

@@ -216,6 +216,10 @@ class Database:
         """The other tables that have a foreign key to this one."""
         raise NotImplementedError
 
+    def with_rule(self, table: str, cause: str) -> str:
+        """The cause of a rejection, with the rule that was broken if it gives only the rule's name."""
+        return cause
+
     def can_drop(self, table: str) -> bool:
         """Whether what hangs on a table survives `swap`."""
         return True

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
 
@@ -16,11 +16,18 @@ from windrow.tables.databases.generic_types import bound_type, column_type, diff
 from windrow.tables.databases.names import index_name
 from windrow.tables.databases.types import INTEGER, Column, Index, Kind, Type
 
+
+def _in_utc(text: str) -> datetime:
+    """The drivers of Oracle and SQL Server send the clock's reading, and leave out its zone."""
+    moment = datetime.fromisoformat(text)
+    return moment.astimezone(UTC) if moment.tzinfo else moment
+
+
 _FROM_TEXT: dict[Kind, Any] = {
     "decimal": Decimal,
     "date": date.fromisoformat,
     "datetime": datetime.fromisoformat,
-    "instant": datetime.fromisoformat,
+    "instant": _in_utc,
     "time": time.fromisoformat,
 }
 # Oracle's codes, SQL Server's, and PostgreSQL's words.
@@ -40,6 +47,10 @@ class Generic(Database):
         self.longest_name = min(engine.dialect.max_identifier_length, 128)
         self.from_nowhere = " FROM DUAL" if engine.dialect.name == "oracle" else ""
         return engine.connect()
+
+    def use_own_sql(self) -> None:
+        if self.connection.dialect.name == "oracle" and self.access != "read":
+            self.run("ALTER SESSION SET TIME_ZONE = '+00:00'")
 
     def explain(self, error: Exception) -> str:
         return " ".join(str(getattr(error, "orig", None) or error).split())

@@ -77,7 +77,7 @@ class MySQL(MySQLSession):
             if name != "PRIMARY"
             else Index(name, tuple(columns), unique, self._line(table, "PRIMARY KEY"))
             for (name, unique), columns in found.items()
-            if columns[0] not in _ROW_IDS
+            if not (columns[0] in _ROW_IDS and "INVISIBLE" in self._definition(table))
         ]
 
     def is_ours(self, table: str) -> bool:
@@ -91,6 +91,11 @@ class MySQL(MySQLSession):
             table,
         )
         return [name for (name,) in found]
+
+    def with_rule(self, table: str, cause: str) -> str:
+        found = re.match(r"Check constraint '(.+)' is violated", cause)
+        line = found and self._line(table, f"CONSTRAINT {re.escape(self.quote(found[1]))}")
+        return f"{cause} {line[line.index(' CHECK ') + 1 :]}" if line else cause
 
     def can_drop(self, table: str) -> bool:
         sql = "SELECT 1 FROM information_schema.triggers WHERE event_object_schema = database()"

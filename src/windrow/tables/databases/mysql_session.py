@@ -1,10 +1,12 @@
 """Talking to MySQL, MariaDB or TiDB, through PyMySQL: the session's settings, transactions and errors."""
 
+from contextlib import suppress
 from typing import Any
 
 import pymysql
 from pymysql.cursors import SSCursor
 
+from windrow.errors import WindrowError
 from windrow.tables.databases.database import Database, Row
 from windrow.tables.databases.mysql_connection import connect
 from windrow.tables.databases.mysql_prepared import PreparedInserts
@@ -54,6 +56,11 @@ class MySQLSession(Database):
         # Other modes turn '' into null and 0 into the next id, or change escapes and SHOW CREATE TABLE.
         modes = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION"
         self.run(f"SET sql_mode = '{modes}', sql_quote_show_create = 1")
+        if self.access != "read" and not self.is_mariadb:
+            # MySQL refuses a table of 200 text columns for the size that a row might have. Not every
+            # account may turn that off. A row that really is too large still fails.
+            with suppress(WindrowError):
+                self.run("SET innodb_strict_mode = 0")
 
     def explain(self, error: Exception) -> str:
         return str(error.args[-1]) if error.args else repr(error)

@@ -157,6 +157,7 @@ class SqlStore(Store):
             )
 
     def _reject(self, table: Table, receipt: Receipt, row: pl.DataFrame, cause: str) -> None:
+        cause = self.db.with_rule(table.name, cause)
         for internal in (table.name, Merger(table).scratch):
             cause = cause.replace(internal, table.notes.target)
         why = tr(f"was rejected by the database: {cause}", f"被数据库拒绝：{cause}")
