@@ -3,23 +3,27 @@
 import functools
 import inspect
 import sys
+from pathlib import Path
 
 import pytest
 from support.browser import require_browser
 
+_TESTS = str(Path(__file__).parents[1])
 _NEEDS = {
-    "server": "starts a database, a broker or the studio",
+    "server": "starts a website, a database, a broker or the studio",
     "browser": "drives Chromium",
     "kill": "kills or crashes a run",
+    "process": "starts Windrow as a program",
     "installed": "installs the wheel",
     "slow": "takes long for another reason",
 }
-_SYSTEMS = {"windows": sys.platform == "win32", "posix": sys.platform != "win32"}
-# The fixtures, functions and methods that give a need away. A fixture named *_server is a server too.
+_SYSTEMS = {"windows": sys.platform == "win32"}
+# The fixtures, functions and methods that give a need away. Every outside server is found by `program`.
 _SIGNS = {
-    "server": {"program", "studio", "start_studio"},
+    "server": {"program", "serve", "practice_url", "studio", "start_studio"},
     "browser": {"chromium"},
     "kill": {"kill", "send_signal", "run_with_crashes"},
+    "process": {"cli", "WINDROW", "submit"},
     "installed": {"plain_environment", "install"},
 }
 
@@ -52,26 +56,35 @@ def _needs(item, session):
     fixtures = set(item.fixturenames)
     # A parameter such as "postgres" stands for the fixture that the test then asks for.
     for value in item.callspec.params.values() if hasattr(item, "callspec") else ():
-        if isinstance(value, str) and session._fixturemanager.getfixturedefs(f"{value}_server", item):
+        if isinstance(value, str) and value.isidentifier():
             fixtures.add(f"{value}_server")
-    names = fixtures | _names_reached(item.function)
-    if any(name.endswith("_server") for name in fixtures):
-        yield "server"
-    yield from (need for need, signs in _SIGNS.items() if signs & names)
+    found = {name: session._fixturemanager.getfixturedefs(name, item) for name in fixtures}
+    found = {name: definitions[-1].func for name, definitions in found.items() if definitions}
+    names = set(found) | _names_reached(item.function, classes=False)
+    # A fixture or a class can do much that this test does not ask of it, but a server it always starts.
+    for function in (item.function, *found.values()):
+        names |= _names_reached(function, classes=True) & {"program"}
+    return [need for need, signs in _SIGNS.items() if signs & names]
 
 
 @functools.cache
-def _names_reached(test):
-    """The names in a test's code, and in that of the tests' own functions that it calls."""
-    names, seen, pending = set(), set(), [test]
+def _names_reached(start, classes):
+    """The names in a function's code, and in the tests' own code that it refers to."""
+    start = getattr(getattr(start, "hypothesis", None), "inner_test", start)
+    names, seen, pending = set(), set(), [start]
     while pending:
-        function = inspect.unwrap(pending.pop())
-        function = getattr(getattr(function, "hypothesis", None), "inner_test", function)
-        if function not in seen:
-            seen.add(function)
-            own = set(_names_in(function.__code__))
+        part = inspect.unwrap(pending.pop())
+        if part in seen or not _is_ours(part):
+            continue
+        seen.add(part)
+        if inspect.isfunction(part):
+            own = set(_names_in(part.__code__))
             names |= own
-            pending += [each for each in map(function.__globals__.get, own) if _is_helper(each, test)]
+            modules = [each for each in map(part.__globals__.get, own) if inspect.ismodule(each)]
+            for scope in (part.__globals__, *map(vars, modules)):
+                pending += filter(_is_code, map(scope.get, own))
+        elif classes:
+            pending += filter(_is_code, [*vars(part).values(), *part.__bases__])
     return frozenset(names)
 
 
@@ -81,7 +94,11 @@ def _names_in(code):
         yield from _names_in(inner)
 
 
-def _is_helper(value, test):
-    return inspect.isfunction(value) and (
-        value.__module__ == test.__module__ or value.__module__.startswith("support.")
-    )
+def _is_code(value):
+    return inspect.isfunction(value) or inspect.isclass(value)
+
+
+def _is_ours(part):
+    if inspect.isfunction(part):
+        return part.__code__.co_filename.startswith(_TESTS)
+    return inspect.isclass(part) and any(map(_is_ours, filter(inspect.isfunction, vars(part).values())))
