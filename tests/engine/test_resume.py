@@ -9,7 +9,7 @@ import psutil
 import pytest
 from support.crashes import run_with_crashes
 from support.flows import Flows
-from support.kills import kill, run_with_kills, start_run
+from support.kills import coordinator, kill, run_with_kills, start_run
 from support.sites import Reply
 
 import windrow
@@ -134,7 +134,7 @@ def test_ctrl_c_keeps_all_that_was_fetched(flows, slow):
 
 def test_a_dead_worker_is_replaced(flows, slow):
     process, _, delay = slow
-    for worker in psutil.Process(process.pid).children():
+    for worker in coordinator(process).children():
         worker.kill()
     delay[0] = 0
     output, _ = process.communicate()

@@ -32,7 +32,7 @@ def test_a_run_is_exported_over_a_held_file_and_removed(flows):
     hold_briefly(target)
     windrow.export_run(flows.folder / "flow.yaml", target)
     assert zipfile.is_zipfile(target)
-    hold_briefly(next(result.folder.glob("*.log")))
+    hold_briefly(next(result.folder.glob("summary*")))
     windrow.remove_run(flows.folder / "flow.yaml")
     assert not result.folder.exists()
 

@@ -2,11 +2,14 @@
 
 import random
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import psutil
 from support.flows import WINDROW
+
+import windrow
 
 
 def start_run(flow, *arguments):
@@ -19,12 +22,21 @@ def start_run(flow, *arguments):
         stderr=subprocess.STDOUT,
         encoding="utf-8",
     )
-    while process.poll() is None and not _has_ledger(process):
+    while process.poll() is None and not _has_ledger(process, flow):
         time.sleep(0.01)
     return process
 
 
-def _has_ledger(process):
+def coordinator(process):
+    """On Windows, a virtual environment's python.exe only starts the real one."""
+    started = psutil.Process(process.pid)
+    launches = sys.platform == "win32" and sys.prefix != sys.base_prefix
+    return next(each for each in started.children() if "python" in each.name()) if launches else started
+
+
+def _has_ledger(process, flow):
+    if sys.platform == "win32":  # where listing a process's files is slow and unreliable
+        return any(run.state == "running" for run in windrow.runs(flow))
     try:
         return any(file.path.endswith("ledger.db") for file in psutil.Process(process.pid).open_files())
     except psutil.Error:
@@ -33,8 +45,9 @@ def _has_ledger(process):
 
 def kill(process):
     """Kill the coordinator alone, and see that no worker outlives it."""
-    workers = psutil.Process(process.pid).children(recursive=True)
-    process.kill()
+    target = coordinator(process)
+    workers = target.children(recursive=True)
+    target.kill()
     process.wait()
     deadline = time.monotonic() + 10
     while any(map(is_alive, workers)):

@@ -56,6 +56,7 @@ class Agent:
 
     def serve(self, idle: float | None) -> None:
         """Until KeyboardInterrupt, or until no run has needed it for `idle` seconds."""
+        self._busy_at = time.monotonic()  # setting up was no idle time, however slow the machine
         thread = threading.Thread(target=self.node.run, daemon=True)
         thread.start()
         try:
