@@ -29,14 +29,17 @@ def start_run(flow, *arguments):
 
 def coordinator(process):
     """On Windows, a virtual environment's python.exe only starts the real one."""
-    started = psutil.Process(process.pid)
-    launches = sys.platform == "win32" and sys.prefix != sys.base_prefix
-    return next(each for each in started.children() if "python" in each.name()) if launches else started
+    return psutil.Process(getattr(process, "coordinator_pid", process.pid))
 
 
 def _has_ledger(process, flow):
     if sys.platform == "win32":  # where listing a process's files is slow and unreliable
-        return any(run.state == "running" for run in windrow.runs(flow))
+        for run in windrow.runs(flow):
+            if run.state == "running":
+                process.coordinator_pid = run.process
+                return True
+        time.sleep(0.2)
+        return False
     try:
         return any(file.path.endswith("ledger.db") for file in psutil.Process(process.pid).open_files())
     except psutil.Error:
