@@ -16,12 +16,11 @@ if TYPE_CHECKING:
 
 SOCKET_SECONDS = 10.0
 # The login ends at the last @, so a password typed with @, / or # in it still works.
-_URL = re.compile(
-    r"(?P<scheme>rediss?)://(?:(?:(?P<user>[^:/]*):)?(?P<password>.*)@)?"
-    r"(?P<host>[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?(?:/(?P<db>\d*))?(?:\?(?P<query>[^@]*))?",
-    re.IGNORECASE,
+LOGIN_AND_HOST = (
+    r"(?:(?:(?P<user>[^:/]*):)?(?P<password>.*)@)?(?P<host>[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?"
 )
-_TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+_URL = re.compile(rf"(?P<scheme>rediss?)://{LOGIN_AND_HOST}(?:/(?P<db>\d*))?(?:\?(?P<query>[^@]*))?", re.I)
+TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
 
 class Outage(WindrowError):
@@ -41,8 +40,8 @@ class RedisServer:
                 )
             )
         scheme, files = found["scheme"].lower(), dict(parse_qsl(found["query"] or ""))
-        if not set(files) <= set(_TLS_FILES if scheme == "rediss" else ()):
-            names = ", ".join(_TLS_FILES)
+        if not set(files) <= set(TLS_FILES if scheme == "rediss" else ()):
+            names = ", ".join(TLS_FILES)
             raise ValueError(
                 tr(
                     f"Only a rediss:// URL takes options, and only these: {names}.",

@@ -8,14 +8,11 @@ from urllib.parse import parse_qsl, quote, unquote
 from windrow.errors import FlowError
 from windrow.flow.credentials import hide_passwords
 from windrow.language import tr
+from windrow.tables.redis.server import LOGIN_AND_HOST, TLS_FILES
 
-# The login ends at the last @, so a password typed with @, / or # in it still works.
 _URL = re.compile(
-    r"(?P<scheme>[a-z]+)://(?:(?:(?P<user>[^:/]*):)?(?P<password>.*)@)?"
-    r"(?P<host>[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?(?:/(?P<path>[^?@]*))?(?:\?(?P<query>[^@]*))?",
-    re.IGNORECASE,
+    rf"(?P<scheme>[a-z]+)://{LOGIN_AND_HOST}(?:/(?P<path>[^?@]*))?(?:\?(?P<query>[^@]*))?", re.I
 )
-_TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
 
 class _Scheme(NamedTuple):
@@ -26,10 +23,10 @@ class _Scheme(NamedTuple):
 
 _SCHEMES = {
     "redis": _Scheme("Redis", 6379),
-    "rediss": _Scheme("Redis", 6379, _TLS_FILES),
+    "rediss": _Scheme("Redis", 6379, TLS_FILES),
     "sentinel": _Scheme("Redis", 26379, ("master_name", "sentinel_password")),
     "amqp": _Scheme("RabbitMQ", 5672),
-    "amqps": _Scheme("RabbitMQ", 5671, _TLS_FILES),
+    "amqps": _Scheme("RabbitMQ", 5671, TLS_FILES),
 }
 
 
