@@ -16,7 +16,7 @@ from support.mutations import mutate, mutate_value, mutate_xml
 
 import windrow
 from windrow import WindrowError
-from windrow.flow import json_paths
+from windrow.flow import json_paths, json_text
 from windrow.flow.template import Template
 from windrow.flow.values import typed
 from windrow.flow.yaml_tree import read_tree
@@ -91,9 +91,9 @@ def use_mask(mask, value):
 TEXTS = {
     "flow": (lambda text: windrow.check(windrow.Flow(text, "flow.yaml")), [FLOW]),
     "template": (refusing(Template, lambda it: it.render(dict.fromkeys(it.columns))), ["a{b}{{c}}{单 价}"]),
-    "json": (refusing(json_paths.parse), DOCUMENTS),
+    "json": (refusing(json_text.parse), DOCUMENTS),
     "json path": (
-        refusing(json_paths.JsonPath, lambda it: it.get(json_paths.parse(DOCUMENTS[0]))),
+        refusing(json_paths.JsonPath, lambda it: it.get(json_text.parse(DOCUMENTS[0]))),
         ["$.a[1].b", "$..b", "$['a'][-1:2]", "$.*[*]"],
     ),
     "selector": (

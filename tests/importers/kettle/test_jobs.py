@@ -1,9 +1,7 @@
-import socketserver
-import threading
 import zipfile
 
 import pytest
-from jobs.test_alerts import Smtp
+from jobs.test_mail import smtp  # noqa: F401
 from support.kettle import connection, grid, job, names, step, transformation
 from support.servers import query
 
@@ -118,18 +116,17 @@ def test_an_executor_runs_a_transformation_for_each_row(tmp_path, run):
     assert result.dicts() == [{"n": 1, "seen": "1!"}, {"n": 2, "seen": "2!"}]
 
 
-def test_mail(tmp_path):
-    with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
-        server.mails = []
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        mail = step(
-            "MAIL",
-            server="127.0.0.1",
-            port="${PORT}",
-            destination="a@example.com b@example.com",
-            replyto="etl@example.com",
-            subject="完成",
-            comment="正文",
-        )
-        windrow.run(job(tmp_path / "main.kjb", mail), {"PORT": server.server_address[1]})
-    assert (server.mails[0]["to"], server.mails[0]["subject"]) == ("a@example.com", "完成")
+def test_mail(tmp_path, smtp):  # noqa: F811
+    box = smtp(None)
+    mail = step(
+        "MAIL",
+        server="127.0.0.1",
+        port="${PORT}",
+        destination="a@example.com b@example.com",
+        replyto="etl@example.com",
+        subject="完成",
+        comment="正文",
+    )
+    windrow.run(job(tmp_path / "main.kjb", mail), {"PORT": box.place.partition(":")[2]})
+    envelope, sent = box.mails[0]
+    assert (envelope.rcpt_tos[0], sent["subject"]) == ("a@example.com", "完成")
