@@ -4,6 +4,7 @@ import time
 from collections import deque
 from queue import Empty
 
+from windrow.engine.audit.verdict import Finding
 from windrow.engine.history.stopping import STOP_FILE
 from windrow.engine.runtime.acknowledging import acknowledgers
 from windrow.engine.runtime.page_eviction import PageEvictor
@@ -99,7 +100,7 @@ class Coordinator:
     def publish(self, stage: WriterStage) -> None:
         if stage.deliveries is None:
             self.current = stage
-            stage.deliver(stage.writer.publish(complete=not self.shortfalls()))
+            stage.deliver(stage.writer.publish(complete=not self.findings()))
             self.current = None
             self.commit()
 
@@ -111,15 +112,17 @@ class Coordinator:
     def failed_rows(self) -> int:
         return sum(each.counts.unhandled for each in self.plan.accounts.values())
 
-    def shortfalls(self) -> list[str]:
-        """Why the run is not complete."""
-        failed = self.failed_rows()
-        found = [tr(f"{failed:,} row(s) failed.", f"{failed:,} 行失败。")] if failed else []
+    def findings(self) -> list[Finding]:
+        """Why the run is not complete, as far as it has come."""
+        found = []
+        if failed := self.failed_rows():
+            steps = tuple(id for id, each in self.plan.accounts.items() if each.counts.unhandled)
+            found.append(Finding("missing", tr(f"{failed:,} row(s) failed.", f"{failed:,} 行失败。"), steps))
         for stage in (stage for stage in self.plan.stages if stage.done):
             for account in stage.accounts:
                 counts = account.counts
                 if counts.filtered and not counts.emitted and (doubt := account.node.step.doubt()):
-                    found.append(f"{account.node.id}: {doubt}")
+                    found.append(Finding("missing", f"{account.node.id}: {doubt}", (account.node.id,)))
         return found
 
     def _look_for_stop(self, now: float) -> None:

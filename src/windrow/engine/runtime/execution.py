@@ -16,6 +16,7 @@ from pathlib import Path
 from polars.exceptions import PanicException
 
 from windrow.engine.audit.drift import DriftCheck
+from windrow.engine.audit.verdict import Finding, verdict_of
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.sites import url_secrets
 from windrow.engine.history.incremental import remember_delivered_keys
@@ -102,12 +103,13 @@ def _add_result_step(graph: Graph, keep_rows: bool | None) -> None:
 
 
 class _AuditingCoordinator(Coordinator):
-    """Counts the audit's doubts among the shortfalls, so that they hold a result back as failed rows do."""
+    """Adds the audit's doubts to the findings."""
 
     drift: DriftCheck | None = None
 
-    def shortfalls(self) -> list[str]:
-        return super().shortfalls() + [each.message for each in (self.drift.doubts() if self.drift else ())]
+    def findings(self) -> list[Finding]:
+        doubts = self.drift.doubts() if self.drift else []
+        return super().findings() + [Finding("wrong", each.message) for each in doubts]
 
 
 def execute(
@@ -130,6 +132,7 @@ def execute(
         coordinator = _AuditingCoordinator(plan, graph.result.node, progress)
         drift = coordinator.drift = None if earlier is None else DriftCheck(plan, record.signature, earlier)
         doubts: list[Doubt] = []
+        findings: list[Finding] | None = None
         status: Status
         try:
             record.status, record.result = "running", None
@@ -142,7 +145,8 @@ def execute(
                 coordinator.leave_queues()
                 if not (settings.dry or plan.run.preview):
                     remember_delivered_keys(graph, ledger)
-            problems = coordinator.shortfalls() + _held_back(plan)
+            findings = coordinator.findings()
+            problems = [each.message for each in findings] + _held_back(plan)
             if drift and info:
                 doubts, info.measures = drift.doubts(), drift.measures()
             status = "incomplete" if problems else "complete"
@@ -157,6 +161,7 @@ def execute(
         record.seconds += time.monotonic() - begun
         ledger.rollback()
         result = _result(plan, status, problems, record.seconds)
+        result.verdict = "failed" if findings is None else verdict_of(findings)
         if drift and doubts:
             result.doubts, result.repairs = doubts, drift.repairs(doubts)
             problems += map(str, result.repairs)
