@@ -2,11 +2,17 @@
 
 
 class FetchFailure(Exception):
-    def __init__(self, cause: str, *, transient: bool = False, pause: float | None = None) -> None:
-        """`transient` failures are tried again. With `pause`, the whole host is slowed down first."""
+    def __init__(
+        self, cause: str, *, transient: bool = False, pause: float | None = None, down: bool = False
+    ) -> None:
+        """`transient` failures are tried again. With `pause`, the whole host is slowed down first.
+
+        `down` says that a host that is down fails in this way.
+        """
         super().__init__(cause)
         self.transient = transient or pause is not None
         self.pause = pause
+        self.down = down
 
 
 class ProxyFailure(FetchFailure):

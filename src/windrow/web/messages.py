@@ -107,6 +107,7 @@ class Visit(Struct, array_like=True):
     unchanged: bool = False  # since it was last stored, so it yields no row
     version: str | None = None
     links: list[str] = []  # for a crawl
+    down: bool = False  # it failed as it would if its host were down
 
 
 class Knowledge(Struct):
@@ -125,6 +126,7 @@ class Unit(Struct):
     tasks: list[Task]
     seconds: float  # what is not begun by then is handed back
     pages: int  # likewise
+    knock: str | None = None  # in place of tasks: an address, to learn whether its host answers at all
 
 
 class Report(Struct):

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from windrow.engine.requests.outage import Outage
 from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.workers.facts import Facts
 from windrow.engine.workers.pool import Worker
@@ -30,6 +31,7 @@ class Host:
     slowed: float = 0.0  # when it last did
     complaints: int = 0  # since the last success
     seconds: float | None = None  # per page, lately
+    outage: Outage | None = None
 
     def gap(self, delay: float) -> float:
         return max(delay, self.crawl_delay, self.penalty)
@@ -37,6 +39,16 @@ class Host:
     @property
     def shuts_us_out(self) -> bool:
         return self.complaints >= _MOST_COMPLAINTS
+
+    @property
+    def seems_down(self) -> bool:
+        return self.outage is not None and self.outage.suspected
+
+    def heard(self, down: bool, sent: float, waiting: int) -> None:
+        """Note whether a request failed as if the host were `down`. `waiting` counts its other tasks."""
+        self.outage = (self.outage or Outage()) if down else None
+        if self.outage:
+            self.outage.page_failed(sent, waiting, has_served=self.seconds is not None)
 
     def succeeded(self, pages: int, seconds: float) -> None:
         each = seconds / pages

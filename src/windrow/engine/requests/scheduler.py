@@ -10,7 +10,7 @@ from itertools import count
 from msgspec import msgpack
 
 from windrow.engine.graph.build import Node
-from windrow.engine.requests import debug_log
+from windrow.engine.requests import debug_log, outage
 from windrow.engine.requests.hosts import Host, Hosts
 from windrow.engine.requests.page_cache import PageCache
 from windrow.engine.runtime.stages.base import Run
@@ -90,12 +90,15 @@ class Scheduler:
             self.add(heapq.heappop(self._retries)[2])
         starts = [self._retries[0][0]] if self._retries else []
         before, most_active = self.active, self.most_active
-        emptied = []
+        emptied, down = [], []
         for origin, tasks in self._by_host.items():
             if self.hosts.active >= most_active:
                 break
             host = self.hosts[origin]
             permits = min(self.per_host, int(host.permits))
+            if tasks and host.seems_down:
+                down.append((host, tasks))
+                continue
             while (
                 tasks
                 and tasks[0][0] <= last_row
@@ -110,14 +113,18 @@ class Scheduler:
                 emptied.append(origin)
         for origin in emptied:
             del self._by_host[origin]
+        queued = self.queued
+        starts += filter(None, [self._wait_out(host, tasks, now) for host, tasks in down])
         self.next_start = min(starts, default=None)
-        return self.active > before
+        return self.active > before or self.queued < queued
 
     def waiting_for(self) -> str | None:
         if self.queued and (absent := self.pool.waiting_for()):
             return absent
         now = time.monotonic()
         for origin in self._by_host:
+            if self.hosts[origin].seems_down:
+                return tr(f"{origin.host} to answer again", f"{origin.host} 恢复响应")
             if (wait := self.hosts[origin].not_before - now) > 0.5:
                 return tr(
                     f"{origin.host} to allow a request ({wait:.0f} s)",
@@ -129,6 +136,38 @@ class Scheduler:
             wait = max(0.0, self._retries[0][0] - now)
             return tr(f"a retry ({wait:.0f} s)", f"重试（{wait:.0f} 秒）")
         return None
+
+    def _wait_out(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> float | None:
+        """Knock at a host that seems down, or fail its tasks if it is given up. Tells when to look again."""
+        down = host.outage
+        assert down
+        if now < down.given_up_until:
+            failing, tasks[:] = sorted(tasks), []
+            self.queued -= len(failing)
+            for _, _, task in failing:
+                self.accept(Visit(task.row, task.number, task.url, error=down.verdict(now)))
+        elif now < (due := max(down.next_knock, host.not_before)):
+            return due
+        elif not down.knocking:
+            down.knocking = True
+            self._count_in_flight(host, 1)
+            payload = msgpack.encode(Unit([], 0, 0, knock=tasks[0][2].url))
+            accept, give_back = partial(self._knocked, host, down), partial(self._end_knock, host, down)
+            self.pool.submit(Order(self.job, payload, accept, give_back, 0, self.hosts.facts))
+        return None
+
+    def _knocked(self, host: Host, down: outage.Outage, body: bytes, worker: Worker) -> None:
+        self._end_knock(host, down)
+        (visit,) = self._read_report(body, worker).visits
+        if visit.error is None:
+            host.outage = None
+        else:
+            tries = sum(map(self._backoff, range(min(self.http.retries, 10_000))))
+            down.knock_failed(visit.error, time.monotonic(), max(outage.PATIENCE_SECONDS, tries))
+
+    def _end_knock(self, host: Host, down: outage.Outage, order: Order | None = None) -> None:
+        self._count_in_flight(host, -1)
+        down.knocking = False
 
     def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
         gap = host.gap(self.delay)
@@ -162,8 +201,7 @@ class Scheduler:
         for task in batch:
             self.add(task)
 
-    def _receive(self, host: Host, batch: list[Task], sent: float, body: bytes, worker: Worker) -> None:
-        self._count_in_flight(host, -1)
+    def _read_report(self, body: bytes, worker: Worker) -> Report:
         report = _REPORT.decode(body)
         if report.request_log:
             debug_log.write(self.run.graph, self.node, worker.machine, report.request_log)
@@ -173,6 +211,11 @@ class Scheduler:
         for warning in report.warnings:
             self.run.warn(self.node.id, warning)
         self.hosts.learn(report.news, worker)
+        return report
+
+    def _receive(self, host: Host, batch: list[Task], sent: float, body: bytes, worker: Worker) -> None:
+        self._count_in_flight(host, -1)
+        report = self._read_report(body, worker)
         if not host.has_answered:
             host.has_answered, host.permits = True, 1e6
             # The first request also waited for a worker and for robots.txt, so its gap counts from now.
@@ -189,6 +232,8 @@ class Scheduler:
             task = unfinished.pop(visit.row, None)
             if task is None:
                 continue
+            if (visit.down or host.outage) and not task.kept:
+                host.heard(visit.down, sent, len(self._by_host.get(urls.origin(task.url), ())))
             if visit.transient and self._retry(host, task, visit, sent):
                 continue
             final.append(visit)
@@ -213,13 +258,14 @@ class Scheduler:
                 tries = task.attempts + 1
                 visit.error = f"{visit.error}" + tr(f" (tried {tries} times)", f"（已尝试 {tries} 次）")
             return False
-        wait = min(self.http.backoff * 2 ** min(task.attempts, 30), _LONGEST_BACKOFF) * random.uniform(
-            1, 1.25
-        )
+        wait = self._backoff(task.attempts) * random.uniform(1, 1.25)
         task.attempts += not our_fault
         task.kept = None
         heapq.heappush(self._retries, (time.monotonic() + wait, next(self._order), task))
         return True
+
+    def _backoff(self, attempts: int) -> float:
+        return min(self.http.backoff * 2.0 ** min(attempts, 30), _LONGEST_BACKOFF)
 
     def _keep_pages(self, visits: list[Visit]) -> None:
         records = [visit.record for visit in visits if visit.record]

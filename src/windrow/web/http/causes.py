@@ -57,7 +57,7 @@ def explain(
     detail = tls or next(reversed(re.findall(r'"([^"]+)"', dump)), "")
     if kind == "TimeoutError":
         return FetchFailure(
-            tr(f"timed out after {timeout:g} s", f"{timeout:g} 秒内未完成响应"), transient=True
+            tr(f"timed out after {timeout:g} s", f"{timeout:g} 秒内未完成响应"), transient=True, down=True
         )
     if kind == "BuilderError":
         return FetchFailure(tr(f"the request is not valid ({detail})", f"请求无效（{detail}）"))
@@ -78,7 +78,7 @@ def explain(
         cause = tr("could not connect", "无法连接")
     else:
         cause = tr("the connection broke before the site answered", "网站尚未响应，连接就已中断")
-    return FetchFailure(f"{cause} ({detail})" if detail else cause, transient=True)
+    return FetchFailure(f"{cause} ({detail})" if detail else cause, transient=True, down=True)
 
 
 def _handshake(reason: str, old_tls: bool) -> FetchFailure:
@@ -98,4 +98,4 @@ def _handshake(reason: str, old_tls: bool) -> FetchFailure:
             '. If the site is old, try "old_tls: true" in "http"',
             "。如果网站较旧，可在“http”中设置“old_tls: true”",
         )
-    return FetchFailure(cause, transient=True)
+    return FetchFailure(cause, transient=True, down=not reason)

@@ -21,6 +21,7 @@ async def resolve(host: str) -> list[Address]:
         raise FetchFailure(
             tr(f'the name "{host}" was not found ({error})', f"无法解析域名“{host}”（{error}）"),
             transient=getattr(error, "errno", None) == socket.EAI_AGAIN,
+            down=True,
         ) from None
     return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
 

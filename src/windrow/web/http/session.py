@@ -24,6 +24,7 @@ MAX_REDIRECTS = 20
 MAX_RETRY_AFTER = 3600
 _ROBOTS_BYTES = 512_000
 _TRANSIENT = (408, 425, 500, 502, 503, 504, 520, 521, 522, 523, 524)
+_FOR_A_SERVER_THAT_IS_DOWN = (502, 503, 504, 521, 522, 523)
 
 
 class Memory:
@@ -210,6 +211,16 @@ class Session:
                 )
             )
 
+    async def knock(self, url: str) -> str | None:
+        """Why the site of this address seems to be down, or None if it answers."""
+        request = Request("GET", DEFAULT_HEADERS, {}, None, redirects=False)
+        try:
+            page = await self.exchange(urls.absolute(url, "/robots.txt"), request, obey_robots=False)
+            failure = status_failure(page)
+        except FetchFailure as raised:
+            failure = raised
+        return str(failure) if failure.down else None
+
     async def _read_robots(self, url: str, request: Request) -> str:
         """As RFC 9309 has it: a missing file allows everything, and one that cannot be had, nothing."""
         headers = {**DEFAULT_HEADERS, "user-agent": request.headers.get("user-agent", robots.AGENT)}
@@ -224,7 +235,7 @@ class Session:
                 f'robots.txt: {failure}. If you may ignore that file, set "robots: false" in "http"',
                 f"robots.txt：{failure}。如确有权限忽略该文件，可在“http”中设置“robots: false”",
             )
-            raise FetchFailure(cause, transient=True, pause=failure.pause)
+            raise FetchFailure(cause, transient=True, pause=failure.pause, down=failure.down)
         return page.text[:_ROBOTS_BYTES] if page.status < 300 else ""
 
 
@@ -237,7 +248,9 @@ def status_failure(page: Page) -> FetchFailure:
         )
     if status == 429 or (status == 503 and retry_after is not None):
         return FetchFailure(f"HTTP {status}", pause=retry_after or 0.0)
-    return FetchFailure(f"HTTP {status}", transient=status in _TRANSIENT)
+    return FetchFailure(
+        f"HTTP {status}", transient=status in _TRANSIENT, down=status in _FOR_A_SERVER_THAT_IS_DOWN
+    )
 
 
 def _retry_after(page: Page) -> float | None:

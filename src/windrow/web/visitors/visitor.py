@@ -34,6 +34,8 @@ class Visitor:
 
     async def work(self, unit: Unit) -> Report:
         """Tasks that get no visit in the report are handed back, as are successors."""
+        if unit.knock:
+            return self._report([Visit(0, 1, unit.knock, error=await self.session.knock(unit.knock))], 0)
         started = time.monotonic()
         visits: list[Visit] = []
         pending = unit.tasks[::-1]
@@ -82,7 +84,7 @@ class Visitor:
 
     def fail(self, task: Task, visit: Visit, failure: FetchFailure) -> None:
         visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
-        visit.successor = None
+        visit.down, visit.successor = failure.down, None
 
     async def fetch(self, task: Task) -> Page:
         """Raises FetchFailure."""
