@@ -6,13 +6,13 @@ import pytest
 import xlwt
 
 from windrow.errors import WindrowError
-from windrow.tables.files import read_excel, write_excel
+from windrow.tables.files import sheets, write_excel
 
 
-def workbook(desk, name, merges=(), **sheets):
+def workbook(desk, name, merges=(), **titled):
     book = openpyxl.Workbook()
     book.remove(book.active)
-    for title, rows in sheets.items():
+    for title, rows in titled.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
@@ -47,7 +47,7 @@ def test_a_yearbook_sheet_has_the_right_columns_and_excels_row_numbers(desk, hea
 
 
 def test_a_columns_type_comes_from_all_its_cells(desk, monkeypatch):
-    monkeypatch.setattr(read_excel, "_CHUNK_CELLS", 1)
+    monkeypatch.setattr(sheets, "_CHUNK_CELLS", 1)
     rows = [[n, n, n, date(2024, 3, 5)] for n in range(300)] + [[1, 0.5, "#DIV/0!", datetime(2024, 3, 5, 8)]]
     workbook(desk, "a.xlsx", s=[["whole", "part", "mixed", "when"], *rows])
     frame = desk.frame("a.xlsx")

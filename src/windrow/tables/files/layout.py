@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from windrow.flow.grid import UNIT, Merge, column_names
 from windrow.language import Text, tr
 from windrow.tables.files.table import EMPTY_ROWS, NUMBER, Reading
 from windrow.tables.frames import HIDDEN, as_text, col
@@ -16,7 +17,6 @@ TITLE_ROWS = Text("title rows left out", "略去的标题行")
 NOTE_ROWS = Text("footnote rows left out", "略去的脚注行")
 
 Row = Sequence[str | None]
-Merge = tuple[tuple[int, int], tuple[int, int]]  # first and last cell, as (row, column) from 0
 
 _MAX_TITLES = 12
 _CAPTION = re.compile(r"(?i)^# |(单\s*位|日期|时间|制表人?|填报人|units?|date)\s*[:：]")
@@ -26,7 +26,6 @@ _NOTE = re.compile(
     r"|(```|\x1a)$"  # the end of pasted Markdown, and of a DOS file
 )
 _TOTAL = re.compile(r"(?i)\s*([合总共]\s*计|(grand )?total)\s*[:：]?\s*")
-_UNIT = re.compile(r"[(（][^()（）\d]+[)）]")
 _AMOUNT = re.compile(r"(?!(19|20)\d\d$)[+-]?[\d,.]+%?")  # a year may well be a column's name
 
 
@@ -55,13 +54,8 @@ def find_header(grid: Sequence[Row], merges: Sequence[Merge], chosen: Sequence[i
         end = first + 1
         while end < len(rows) and _continues(rows, merges, first, end):
             end += 1
-    levels = [list(row) for row in rows[first:end]]
-    _spread(levels, merges, first)
-    if levels:
-        width = max(map(len, grid[first:end]))
-    titles = [
-        _title([_one_line(name) for level in levels if (name := level[index])]) for index in range(width)
-    ]
+    width = max(map(len, grid[first:end]), default=width)
+    titles = column_names(rows[first:end], merges, first)[:width] or [""] * width
     names = unique([title or f"column_{index + 1}" for index, title in enumerate(titles)])
     unnamed = [name for name, title in zip(names, titles, strict=True) if not title]
     doubts = list(_doubts(rows, merges, first, end)) if chosen is None else []
@@ -111,18 +105,6 @@ def unique(names: Sequence[str]) -> list[str]:
     return result
 
 
-def _title(levels: list[str]) -> str:
-    title = ""
-    for name in dict.fromkeys(levels):
-        title += f"_{name}" if title and not _UNIT.fullmatch(name) else name
-    return title
-
-
-def _one_line(name: str) -> str:
-    name = re.sub(r"(?<=[^\x00-\x7f])\s*\n\s*|\s*\n\s*(?=[^\x00-\x7f])", "", name)
-    return re.sub(r"\s*\n\s*", " ", name)
-
-
 def _filled(row: Row) -> list[int]:
     return [index for index, cell in enumerate(row) if cell]
 
@@ -168,7 +150,7 @@ def _continues(rows: Sequence[Row], merges: Sequence[Merge], first: int, index: 
         return True
     if any(_AMOUNT.fullmatch(cell) for cell in row if cell):
         return False
-    if not row[0] and any(row) and all(_UNIT.fullmatch(cell) for cell in row if cell):
+    if not row[0] and any(row) and all(UNIT.fullmatch(cell) for cell in row if cell):
         return True
     groups = [
         row[left : right + 1] for (top, left), (_, right) in merges if top == index - 1 and left < right
@@ -184,23 +166,6 @@ def _continues(rows: Sequence[Row], merges: Sequence[Merge], first: int, index: 
         and any(above[column] and not row[column] for column in range(gaps[0]))
         and all(above[column] or row[column] for column in range(_filled(above)[0], gaps[-1]))
     )
-
-
-def _spread(levels: list[list[str | None]], merges: Sequence[Merge], first: int) -> None:
-    """Give each column the name of the group above it."""
-    if len(levels) < 2:
-        return
-    inside = [merge for merge in merges if 0 <= merge[0][0] - first < len(levels)]
-    for (top, left), (_, right) in inside:
-        level = levels[top - first]
-        for column in range(left + 1, min(right + 1, len(level))):
-            level[column] = level[left]
-    for depth, level in enumerate([] if inside else levels[:-1]):
-        below = levels[depth + 1]
-        for column in range(1, len(level)):
-            same_group = all(upper[column] == upper[column - 1] for upper in levels[:depth])
-            if not level[column] and below[column] and below[column - 1] and same_group:
-                level[column] = level[column - 1]
 
 
 def without_empty_rows(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
