@@ -34,6 +34,17 @@ def joint_key(names: Iterable[str], schema: Schema, *, nulls_match: bool = True)
     return pl.concat_str(part.fill_null("-") if nulls_match else part for part in parts)
 
 
+def has_value(names: Iterable[str], schema: Schema) -> pl.Expr:
+    """Whether any of the columns holds more than blanks. A key that does not says nothing about its row."""
+
+    def filled(name: str) -> pl.Expr:
+        if name in schema and schema[name].is_numeric():
+            return col(name).is_not_null()
+        return text_of(name, schema).str.contains(r"\S").fill_null(False)
+
+    return pl.any_horizontal(map(filled, names))
+
+
 def row_key(names: Iterable[str], schema: Schema) -> pl.Expr:
     """Like `joint_key`, but the same in any column order, and whether a null column is present or not."""
     parts = (

@@ -16,6 +16,16 @@ def test_dedupe_does_not_confuse_neighbouring_cells(flows):
     assert result.steps["once"].filtered == 7
 
 
+def test_dedupe_by_columns_keeps_every_row_that_has_no_value_in_them(flows):
+    rows = "- rows: [{n: 1, a: 0}, {n: 2}, {n: 3, a: ''}, {n: 4, a: 0}, {n: 5}, {n: 6, a: ''}, {n: 7, a: ' '}, {n: 8, a: ' '}]"
+    for batch_rows in (1, 100):
+        for options, kept in (("a", "1235678"), ("{columns: a, empty_matches: true}", "1237")):
+            found = flows.rows(f"{rows}\n- dedupe: {options}", batch_rows=batch_rows)
+            assert "".join(str(row["n"]) for row in found) == kept
+    partly = flows.run("- rows: [{a: x}, {a: x}, {a: null, b: null}, {a: null}]\n- dedupe: [a, b]")
+    assert (partly.rows, partly.steps["dedupe"].counters) == (3, {"kept for having no value": 2})
+
+
 def test_dedupe_with_columns_that_come_late(flows):
     steps = """
         - range: 4

@@ -124,7 +124,7 @@ def test_profile():
 
 def test_streaming_steps():
     rows = table(50, 9)
-    assert shaken("dedupe", {"columns": "k"}, rows)[0] == [
+    assert shaken("dedupe", {"columns": "k", "empty_matches": True}, rows)[0] == [
         members[0] for members in groups(rows, "k").values()
     ]
     assert shaken("limit", {"skip": 9, "rows": 20}, rows)[0] == rows[9:29]

@@ -97,7 +97,7 @@ def distinct(flow: Builder, module: Module) -> None:
         return
     if nullable:
         flow.add("filter", f"{quoted(source)} is not null")
-    flow.add("dedupe", [flow.per, source] if flow.per else source)
+    flow.add("dedupe", {"columns": [flow.per, source] if flow.per else source, "empty_matches": True})
 
 
 def delete(flow: Builder, module: Module) -> None:

@@ -5,8 +5,10 @@ from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import visible
-from windrow.tables.keys import joint_key, row_key
+from windrow.tables.keys import has_value, joint_key, row_key
 from windrow.tables.operators.seen import SeenKeys
+
+KEYLESS = Text("kept for having no value", "因没有值而保留")
 
 
 class Dedupe(Stateful, Predictable):
@@ -27,6 +29,12 @@ class Dedupe(Stateful, Predictable):
         "用来比较的列。默认比较整行。",
         default=None,
     )
+    empty_matches: bool = option(
+        "Take rows with no value in any of these columns for duplicates too. By default, all of them stay.",
+        "空值视为相同",
+        "这些列全都没有值的行也算作重复。默认全部保留。",
+        default=False,
+    )
 
     def may_change_column(self, name: str) -> bool:
         return False
@@ -37,13 +45,19 @@ class Dedupe(Stateful, Predictable):
 
 class _Deduper(Operator):
     def __init__(self, step: Dedupe, context: Context) -> None:
-        self.columns = step.columns
+        self.step, self.context = step, context
         self.seen = SeenKeys(context.scratch / "keys.spool", context.saved, context.first_seen)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        schema = rows.schema
-        key = joint_key(self.columns, schema) if self.columns else row_key(visible(schema), schema)
-        first = rows.filter(self.seen.add(rows.select(key).to_series()))
+        columns, schema = self.step.columns, rows.schema
+        keys = rows.select(joint_key(columns, schema) if columns else row_key(visible(schema), schema))
+        kept = self.seen.add(keys.to_series())
+        if columns and not self.step.empty_matches:
+            keyless = rows.select(~has_value(columns, schema)).to_series()
+            if keyless.any():
+                self.context.count(KEYLESS, int(keyless.sum()))
+                kept |= keyless
+        first = rows.filter(kept)
         return Outcome(first, filtered=rows.height - first.height)
 
     def save(self) -> int:

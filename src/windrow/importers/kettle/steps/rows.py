@@ -82,9 +82,8 @@ def sort(step: Step) -> None:
         rows.then("sort", keys)
     if step.flag("unique_rows"):
         fields = zip(step.names("fields/field/name"), keys, strict=True)
-        rows.then(
-            "dedupe", [literal(rows.key(each, exact=key["compare"] == "exact")) for each, key in fields]
-        )
+        by = [literal(rows.key(each, exact=key["compare"] == "exact")) for each, key in fields]
+        rows.then("dedupe", {"columns": by, "empty_matches": True})
 
 
 def unique(step: Step) -> None:
@@ -96,7 +95,7 @@ def unique(step: Step) -> None:
     ]
     rejects = step.flag("reject_duplicate_row") and step.error_target
     if step.type != "Unique" and not rejects:
-        rows.then("dedupe", by or None)
+        rows.then("dedupe", {"columns": by, "empty_matches": True} if by else None)
         return
     position = rows.temporary("n")
     if step.type == "Unique":  # it compares neighbours only
