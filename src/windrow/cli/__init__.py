@@ -3,8 +3,10 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from itertools import pairwise
 from pathlib import Path
 
 
@@ -15,10 +17,24 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and (sys.platform == "win32" or not stream.isatty()):
             stream.reconfigure(encoding="utf-8")  # on Windows a pipe or NUL would get the ANSI code page
+    _note_asked_run(sys.argv[1:])
     if sys.platform == "win32":
         _check_windows()
     with _head_start(sys.argv[1:]):
         _dispatch()
+
+
+def _note_asked_run(words: list[str]) -> None:
+    """Ahead of the parser, so that a kill during start-up leaves a trace."""
+    if "run" not in words[:2] or {"--resume", "--plan", "--help", "-h"} & set(words):
+        return
+    from windrow.engine.history.asked import AskedRun
+    from windrow.flow.workspace import open_workspace
+
+    words = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    folder = dict(pairwise(words)).get("--workspace")
+    for flow in map(Path, filter(os.path.isfile, words[words.index("run") + 1 :])):
+        AskedRun(flow, open_workspace(folder, flow.resolve().parent)).note()
 
 
 def _check_windows() -> None:

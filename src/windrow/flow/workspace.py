@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
-
 from windrow.errors import WindrowError
 from windrow.flow.held_files import delete, patiently
 from windrow.language import tr
@@ -57,6 +55,8 @@ class Workspace:
 
     def write(self, store: Store, name: str, value: str | None) -> None:
         """Set a value, or remove it with None."""
+        from filelock import FileLock  # slow to import, and the command line needs a workspace at once
+
         path = self.prepare() / f"{store}.json"
         with FileLock(path.with_suffix(".lock")):
             values = {**self.read(store), name: value}

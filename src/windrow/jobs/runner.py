@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from windrow.engine.graph.build import build_graph
-from windrow.engine.history import lifecycle
+from windrow.engine.history import lifecycle, resuming
 from windrow.engine.history.folders import History, Launch, new_id
 from windrow.engine.history.result import Result
 from windrow.engine.history.states import STATES, Status
@@ -55,12 +55,18 @@ def run_file(
     job = check_job(Job(source), given, setup)
     history = History(source, setup.workspace)
     with history.exclusive():
-        latest = history.latest(launch.id) if resume else None
+        latest = history.to_resume(launch.id) if resume else None
         record = latest.run.record_as(JobRecord) if latest else None
         if latest and record and record.result and not record.pending:
-            return JobResult.of(record.result, latest.run.folder)
+            if not launch.id and (record.params != given or record.source != source.text):
+                what = tr("the job or its parameters changed", "作业或其参数有改动")
+                raise resuming.nothing_to_resume(source, latest.run, [what])
+            result = JobResult.of(record.result, latest.run.folder)
+            result.warnings.append(resuming.nothing_done(latest.run))
+            return result
         run, record = latest.run if latest else history.create(launch.id), record or _new_record(job, given)
         _require_resumable(job, record, given)
+        history.asked.clear()
         delete(run.stop_file)
         journal = history.journal(run, record, launch)
         # The queue reports its own dead, also after a power cut.

@@ -1,6 +1,6 @@
 """A source whose options read the row: it is run once for each row, whose columns its rows keep."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -26,7 +26,7 @@ class PerRow(Stateful):
         return inputs[0].plus(*made.names, open=made.open)
 
     def repeatable(self) -> bool:
-        return False  # what a row names has no fingerprint
+        return False  # what a row names is fingerprinted only as it is read
 
     def may_change_column(self, name: str) -> bool:
         return self.source.may_change_column(name)
@@ -38,19 +38,24 @@ class PerRow(Stateful):
         return self.source.trusted_sites()
 
     def start(self, context: Context) -> Operator:
-        return _Reader(self.source, context)
+        return _Reader(self, context)
+
+    def source_for(self, row: Mapping[str, Any]) -> Source:
+        """The source with the row's cells in its options."""
+        return self.source.model_copy(update={name: _bound(value, row) for name, value in self.source})
 
 
-def _bound(value: Any, row: dict[str, Any]) -> Any:
+def _bound(value: Any, row: Mapping[str, Any]) -> Any:
     if isinstance(value, list):
         return [_bound(item, row) for item in value]
     return value.bound(row) if isinstance(value, Template) else value
 
 
 class _Reader(Operator):
-    def __init__(self, source: Source, context: Context) -> None:
+    def __init__(self, step: PerRow, context: Context) -> None:
         saved = context.saved or {"held": None, "cursor": None}
-        self.source, self.context = source, context
+        self.step, self.context = step, context
+        self.read_columns = step.reads(0)
         self.held = Backlog(context.scratch / "held", saved["held"])
         self.cursor = saved["cursor"]
         self.chunks: Iterator[Chunk] | None = None
@@ -89,8 +94,9 @@ class _Reader(Operator):
     def _next_chunk(self, parent: pl.DataFrame) -> Chunk | None:
         if self.chunks is None:
             row = parent.row(0, named=True)
-            source = self.source.model_copy(update={name: _bound(value, row) for name, value in self.source})
-            number = row[frames.ROW]
+            cells = {name: "" if row[name] is None else str(row[name]) for name in self.read_columns}
+            source, number = self.step.source_for(cells), row[frames.ROW]
+            self.context.note_input(number, cells)
             context = replace(
                 self.context, seed=self.context.seed + number, scratch=self.context.scratch / str(number)
             )

@@ -96,6 +96,8 @@ class Context(Site):
     # For an incremental step: the version with which earlier runs stored each key, or None. The step marks
     # the rows that it passes with `frames.known_mark`, and the engine remembers those that a sink stores.
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
+    # For the engine's `PerRow`: its source is about to read for the row with this number and these cells.
+    note_input: Callable[[int, dict[str, str]], None] = lambda row, cells: None
     flow: str = ""  # the flow file's full path
     handover: Handover = field(default_factory=lambda: Handover.within(Path()))  # not set in worker processes
     run_file: RunFile | None = None  # None where no other flow may be run, as in a preview

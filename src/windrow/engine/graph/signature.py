@@ -1,7 +1,7 @@
 """What must be the same for a run to be resumed. Only digests are stored, so no password is."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
@@ -10,6 +10,8 @@ from windrow.engine.graph.build import Graph, Node
 from windrow.engine.history.record import Signature
 from windrow.flow.values import map_texts, masked
 from windrow.language import tr
+from windrow.steps.base import Sink
+from windrow.steps.per_row import PerRow
 
 
 def sign(graph: Graph) -> Signature:
@@ -24,7 +26,18 @@ def sign(graph: Graph) -> Signature:
             if not node.after
             for name, version in node.step.fingerprint(node.site).items()
         },
+        places={
+            node.id: place
+            for node in graph.nodes.values()
+            if isinstance(node.step, Sink) and (place := dict(node.step.fingerprint(node.site)))
+        },
     )
+
+
+def fingerprint_for(node: Node, cells: Mapping[str, str]) -> dict[str, str]:
+    """The versions of what a source reads. One that runs for each row does so with these cells."""
+    step = node.step.source_for(cells) if isinstance(node.step, PerRow) else node.step
+    return dict(step.fingerprint(node.site))
 
 
 def _sign_step(node: Node) -> dict[str, str]:
@@ -38,7 +51,7 @@ def _digest(value: Any) -> str:
 
 
 def changes(old: Signature, new: Signature) -> Iterator[str]:
-    """A phrase for each difference between two signatures, such as 'the step "x" was added'."""
+    """A phrase for each difference between two signatures' steps, such as 'the step "x" was added'."""
     steps = old.steps | new.steps
     edited = False
     for id in (id for id in steps if old.steps.get(id) != new.steps.get(id)):
@@ -54,7 +67,12 @@ def changes(old: Signature, new: Signature) -> Iterator[str]:
         yield tr("the steps were reordered", "步骤的顺序变了")
     for name in _differing(old.params, new.params) if edited else ():
         yield tr(f'the parameter "{name}" changed', f"参数“{name}”变了")
-    for name in _differing(old.inputs, new.inputs):
+    for id in (id for id, place in old.places.items() if not edited and new.places.get(id) != place):
+        yield tr(f'the step "{id}" writes elsewhere now', f"步骤“{id}”的写入位置变了")
+
+
+def changed_inputs(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for name in _differing(old, new):
         yield tr(f"the input {name} changed", f"输入 {name} 变了")
 
 

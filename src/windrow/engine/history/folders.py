@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 from filelock import FileLock, Timeout
 
 from windrow.engine.config import read_config
+from windrow.engine.history.asked import AskedRun
 from windrow.engine.history.listing import RUNS_FOLDER, find_run, run_names
 from windrow.engine.history.record import Record
 from windrow.engine.history.stored_run import PAGES_FOLDER, StoredRun
@@ -67,6 +68,7 @@ class History:
         self.place = place_of(flow.path, workspace)
         digest = hashlib.sha256(os.fsencode(self.place)).hexdigest()[:8]
         self.folder = workspace.state / RUNS_FOLDER / f"{Path(self.place).stem[:40]}-{digest}"
+        self.asked = AskedRun(flow.path, workspace)
 
     @classmethod
     def at(cls, path: Path, workspace: Workspace) -> Self:
@@ -83,6 +85,7 @@ class History:
             try:
                 lock.acquire(blocking=False)
             except Timeout:
+                self.asked.clear()
                 raise Busy(
                     tr(
                         f"{self.flow.path} is already running. Wait for that run, or stop it first.",
@@ -122,6 +125,12 @@ class History:
             return RecordedRun(run, record)
         return None
 
+    def to_resume(self, id: str | None) -> RecordedRun | None:
+        """The run that a resume means: that with the `id`, or the last, unless a later one never began."""
+        latest = self.latest(id)
+        overtaken = latest and not id and latest.record.finished and self.asked.is_noted()
+        return None if overtaken else latest
+
     def create(self, id: str | None = None) -> StoredRun:
         """Make the folder of a new run. The caller has the flow's lock."""
         # Numbered, since a clock can be set back.
@@ -135,7 +144,9 @@ class History:
         draft.mkdir()
         with StoredRun(draft).ledger():
             pass
-        return StoredRun(put_in_place(draft, folder))
+        run = StoredRun(put_in_place(draft, folder))
+        self.asked.clear()
+        return run
 
     def journal(self, run: StoredRun, record: Record, launch: Launch) -> Journal:
         """The keeper of a run's summary and log, which goes on from what a resumed run has in them."""

@@ -1,5 +1,6 @@
 """Starting, resuming and settling a flow's runs."""
 
+import dataclasses
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +11,8 @@ from msgspec.structs import replace
 
 from windrow.engine.graph.build import Graph, build_graph
 from windrow.engine.graph.check import check_graph
-from windrow.engine.graph.signature import changes, sign
+from windrow.engine.graph.signature import sign
+from windrow.engine.history import resuming
 from windrow.engine.history.folders import History, Launch
 from windrow.engine.history.record import Record
 from windrow.engine.history.result import Result
@@ -22,7 +24,7 @@ from windrow.engine.runtime.execution import execute, new_record, open_plan
 from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.stages.base import Settings
-from windrow.errors import FlowError, Problem, WindrowError
+from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.held_files import delete
 from windrow.language import tr
@@ -35,18 +37,30 @@ def run_graph(
     """Run a flow and enter it in its history. With `resume`, its last run is continued if it has one."""
     launch = launch or Launch()
     history = History(graph.flow, graph.variables.workspace)
+    if not (resume or launch.id):
+        history.asked.note()
     may_resume = resume and history.newest() is not None
     if not may_resume:
         check_graph(graph)  # first, so that a bad flow leaves nothing behind
     with history.exclusive():
-        latest = history.latest(launch.id) if resume else None
+        latest = history.to_resume(launch.id) if resume else None
         if latest and latest.record.finished and latest.record.result:
+            if not launch.id:
+                resuming.require_unchanged(graph, *latest)
+                if settings.full and not latest.record.full:
+                    found = [tr("--full was added", "加上了 --full")]
+                    raise resuming.nothing_to_resume(graph.flow, latest.run, found)
             return _already_finished(latest.run, Result.of(latest.record.result, latest.run.folder))
         if may_resume:
             check_graph(graph)
         if latest:
-            require_unchanged(graph, latest.record)
-            return work_on(history, graph, *latest, settings, progress, launch)
+            resuming.require_unchanged(graph, *latest)
+            notes = [resuming.older_run_continued(latest.run)] if history.asked.is_noted() else []
+            history.asked.clear()
+            settings = dataclasses.replace(settings, full=settings.full or latest.record.full)
+            result = work_on(history, graph, *latest, settings, progress, launch)
+            result.warnings += notes
+            return result
         record = new_record(graph, settings)
         record.signature = sign(graph)
         supersede(history)
@@ -56,9 +70,7 @@ def run_graph(
 def _already_finished(run: StoredRun, result: Result) -> Result:
     if (info := run.info()) and info.state not in FINISHED:  # killed at the very end
         Journal(run.folder, info).end(result)
-    result.warnings.append(
-        tr("Nothing was done: that run had finished.", "该次运行早已结束，本次未做任何事。")
-    )
+    result.warnings.append(resuming.nothing_done(run))
     return result
 
 
@@ -144,16 +156,6 @@ def accept_waiting(history: History) -> list[Delivery]:
         write_summary(run.folder, info)
         Journal(run.folder, info).log(tr("Accepted.", "已确认。"))
         return accepted
-
-
-def require_unchanged(graph: Graph, record: Record) -> None:
-    if found := list(changes(record.signature, sign(graph))):
-        listed = "; ".join(found[:10])
-        message = tr(
-            f"The last run cannot be resumed: {listed}. Undo that, or run without --resume to start over.",
-            f"无法继续上一次运行：{listed}。请撤销改动，或不带 --resume 重新运行。",
-        )
-        raise FlowError(Problem(message, str(graph.flow.path)))
 
 
 @contextmanager

@@ -72,6 +72,7 @@ class Signature(Struct):
     params: dict[str, str] = {}
     steps: dict[str, dict[str, str]] = {}  # by step id, one for each option
     inputs: dict[str, Any] = {}  # the version of each file or table that is read
+    places: dict[str, dict[str, str]] = {}  # by step id, where a sink writes
 
 
 class Rerun(Struct, kw_only=True):
@@ -98,6 +99,7 @@ class Record(Struct, kw_only=True):
     started: str = ""  # the flow's clock, in ISO form. A rerun has that of its origin
     seed: int = 0
     keep_rows: bool | None = None
+    full: bool = False  # incremental steps skip nothing
     seconds: float = 0.0  # summed over its resumptions
     signature: Signature = field(default_factory=Signature)
     rerun: Rerun | None = field(default=None, name="redo")

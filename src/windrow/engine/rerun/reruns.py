@@ -9,7 +9,7 @@ from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import LIMIT, cut_down
 from windrow.engine.graph.signature import sign
-from windrow.engine.history import lifecycle
+from windrow.engine.history import lifecycle, resuming
 from windrow.engine.history.folders import History, Launch
 from windrow.engine.history.record import Record, Rerun, Signature
 from windrow.engine.history.result import Result
@@ -39,7 +39,7 @@ def rerun(
             if latest.run.has_appended:
                 if (unfinished.action, unfinished.pages_from) != (action, base.folder.name):
                     raise _unfinished(latest.run.id)
-                lifecycle.require_unchanged(graph, latest.record)
+                resuming.require_unchanged(graph, *latest)
                 return lifecycle.work_on(history, graph, *latest, settings, progress, launch)
         elif action == "retry" and history.newest() != base:
             _require_latest(history, base)

@@ -54,6 +54,7 @@ def new_record(graph: Graph, settings: Settings) -> Record:
         started=datetime.now().astimezone().isoformat(),
         seed=secrets.randbits(32),
         keep_rows=settings.keep_rows,
+        full=settings.full,
     )
 
 

@@ -107,6 +107,15 @@ class Ledger:
     def put(self, name: str, value: Any) -> None:
         self._db.execute("replace into facts values (?, ?)", [name, orjson.dumps(value, _as_json)])
 
+    def put_late_input(self, step: str, place: int, cells: dict[str, str], versions: dict[str, str]) -> None:
+        """Note the versions of files that could not be known at the run's start, over any at that `place`."""
+        self.put(f"input {place} {step}", [step, cells, versions])
+
+    def late_inputs(self) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
+        """The step, cells and versions of each."""
+        found = self._db.execute("select value from facts where name like 'input %'")
+        return (tuple(orjson.loads(value)) for (value,) in found)
+
     # Rows that wait between two steps.
 
     def batches(self, queue: str) -> list[tuple[int, int]]:

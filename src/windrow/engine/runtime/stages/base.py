@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 
 from windrow.engine.graph.build import Graph, Node
+from windrow.engine.graph.signature import fingerprint_for
 from windrow.engine.history.incremental import KnownKeys
 from windrow.engine.history.record import Rerun
 from windrow.engine.history.stored_run import SCRATCH_FOLDER
@@ -63,7 +64,8 @@ class Run:
     rerun: Rerun | None = None  # for a retry or a replay
 
     def __post_init__(self) -> None:
-        can_be_rerun = not (self.preview or self.settings.dry or self.graph.never_ends())
+        self.endless = self.graph.never_ends()
+        can_be_rerun = not (self.preview or self.settings.dry or self.endless)
         self.rerun_context = RerunContext(
             self.graph, self.folder, self.ledger, self.rerun, notes_appends=can_be_rerun
         )
@@ -100,6 +102,12 @@ class Run:
             else KnownKeys(self.graph, node).recall(keys)
         )
 
+    def note_input(self, node: Node, row: int, cells: dict[str, str]) -> None:
+        """Note what a source is about to read, if the run's signature could not, for a resume to check."""
+        if versions := fingerprint_for(node, cells):
+            # A flow that never ends may read one file again and again, and only the last time counts.
+            self.ledger.put_late_input(node.id, 0 if self.endless else row, cells, versions)
+
     def context(self, account: Account, saved: Any = None) -> Context:
         node = account.node
         return Context(
@@ -118,6 +126,7 @@ class Run:
             preview=self.preview,
             dry=self.settings.dry,
             saved=saved,
+            note_input=partial(self.note_input, node),
             warn=partial(self.warn, node.id),
             count=account.count,
             first_seen=lambda keys: pl.Series(self.ledger.first_seen(node.id, keys), dtype=pl.Boolean),

@@ -17,6 +17,10 @@ class SourceStage(Stage):
     def advance(self) -> bool:
         if self._thread is None:
             self._start()
+            if self.account.node.after:
+                self.run.note_input(self.account.node, 0, {})
+                self.run.wants_commit = True  # before any of its rows reaches a sink
+                return True
         if not self._ready:
             return False
         chunk = self._ready.pop()
