@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     )
     from windrow.api.importing import Imported, import_file
     from windrow.api.plugins import plugins
+    from windrow.api.renaming import rename
     from windrow.api.reruns import Replay, export_run, load_replay, repair, replay, retry
     from windrow.api.run import accept, check, last_run, preview, run
     from windrow.api.schedules import remove_schedule, schedule, schedules, switch_schedule
@@ -68,6 +69,7 @@ __all__ = [
     "preview",
     "remove_run",
     "remove_schedule",
+    "rename",
     "repair",
     "replay",
     "result_of",
@@ -108,6 +110,7 @@ _HOMES = {
     **dict.fromkeys(("remove_schedule", "schedule", "schedules", "switch_schedule"), "api.schedules"),
     **dict.fromkeys(("set_connection", "set_secret"), "api.workspace"),
     "plugins": "api.plugins",
+    "rename": "api.renaming",
     "RunInfo": "engine.history.summary",
     "JobResult": "jobs.result",
     "Failure": "engine.runtime.ledger",

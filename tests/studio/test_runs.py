@@ -93,3 +93,15 @@ def test_the_latest_run_of_each_flow_and_job_is_listed(start_studio):
         assert listed[0]["id"] == inner
         assert studio.call("GET", "/history", latest=True, flow=job.name) == listed[1:]
         assert studio.call("GET", f"/history/{listed[1]['id']}")["entries"][0]["run"] == inner
+
+
+def test_a_renamed_flow_keeps_its_schedule_and_its_approved_caller(studio):
+    flow = studio.flow("  - rows: [{a: 1}]\n")
+    job = write_job(studio.folder, f"- flow: {flow}").name
+    shown = studio.get("/api/runnable", params={"path": job}).json()
+    review = {"path": job, "version": shown["version"], "powers": shown["unapproved"]}
+    studio.call("POST", "/runnable/approve", review)
+    studio.call("PUT", "/schedules", {"flow": flow, "cron": "0 9 1 1 *"})
+    renamed = studio.call("POST", "/flow/name", {"title": "called"}, flow=flow)["path"]
+    assert [each["flow"] for each in studio.call("GET", "/schedules")] == [renamed]
+    assert studio.wait(studio.start(job))["state"] == "complete"

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,12 +19,21 @@ from windrow.scheduling.store import Store, transaction
 
 
 def schedules(*, workspace: Folder = None) -> list[Schedule]:
-    """Those that came with a copy of a workspace count as switched off."""
+    """Those that came with a copy of a workspace count as switched off.
+
+    One whose file is gone says so in `last`.
+    """
     space = open_workspace(workspace)
     with transaction(space) as store:
-        return [
-            replace(each, enabled=each.enabled and each.stamp == space.stamp) for each in store.all(Schedule)
-        ]
+        found = store.all(Schedule)
+    for each in found:
+        each.enabled &= each.stamp == space.stamp
+        if not (space.folder / each.flow).is_file():
+            each.last = tr(
+                f'Its file is gone. If it was renamed: windrow rename "{each.flow}" NEW',
+                f'文件已不存在。若是改了名，请运行：windrow rename "{each.flow}" 新名称',
+            )
+    return found
 
 
 def timing(cron: str | None = None, every: str | float | None = None, zone: str | None = None) -> Schedule:

@@ -51,6 +51,11 @@ for command, en, zh in (
         "查看或导出上一次运行的行或失败的行。",
     ),
     (flows.accept, "Put in place a result that was held back.", "确认暂存的结果，替换原有的文件或表。"),
+    (
+        flows.rename,
+        "Rename a flow or job, keeping its runs, schedules and callers.",
+        "重命名流程或作业，其运行历史、计划和调用方随之更新。",
+    ),
     (reference.steps, "List steps or job entries, or explain one.", "列出步骤或作业项，或说明其中一个。"),
     (worker.worker, "Lend this machine to distributed runs.", "让本机参与分布式运行。"),
     (workspace.secret, "List, set or remove secrets.", "列出、设置或删除密钥。"),

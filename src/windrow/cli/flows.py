@@ -166,6 +166,22 @@ def accept(flow: FlowFile, workspace: WorkspaceFolder = None) -> None:
     display.show_deliveries(windrow.accept(flow, workspace=workspace))
 
 
+def rename(
+    flow: FlowFile,
+    to: Annotated[str, typer.Argument(metavar="NEW", help=tr("The new name.", "新名称。"))],
+    workspace: WorkspaceFolder = None,
+) -> None:
+    renamed = windrow.rename(flow, to, workspace=workspace)
+    print(tr(f"{flow} is now {renamed.path.name}.", f"{flow} 已改名为 {renamed.path.name}。"))
+    for name in renamed.schedules:
+        print(tr(f'The schedule "{name}" runs it.', f"计划“{name}”会运行它。"))
+    for path in renamed.callers:
+        print(tr(f"{path} calls it by the new name.", f"{path} 已改用新名称调用它。"))
+    for path in renamed.unchanged:
+        print(tr(f"{path} still calls the old name. Edit it.", f"{path} 仍在调用旧名称，请手动修改。"))
+    raise typer.Exit(3 if renamed.unchanged else 0)
+
+
 def _count(text: str) -> int | None:
     if text != "all" and not text.isdecimal():
         raise FlowError(tr('--rows takes a number or "all".', "--rows 须为数字或 all。"))

@@ -6,6 +6,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.tokens import ScalarToken
 
 from windrow.errors import FlowError, Problem
 from windrow.flow.values import Plain
@@ -47,6 +48,17 @@ def read_tree(text: str, file: str) -> Any:
         raise FlowError(
             Problem(tr(f"This is not YAML: {error}", f"不是有效的 YAML：{error}"), file)
         ) from None
+
+
+def with_text_replaced(text: str, line: int, old: str, new: str) -> str:
+    """YAML in which the first value `old` from that line on is `new`. All else stays as it was typed."""
+    for token in YAML(typ="safe", pure=True).scan(text):
+        if isinstance(token, ScalarToken) and token.value == old and token.start_mark.line + 1 >= line:
+            start, end = token.start_mark.index, token.end_mark.index
+            plain = re.fullmatch(r"[\w.][\w./\\ -]*\.\w+", new) and token.plain
+            written = new if plain else "'" + new.replace("'", "''") + "'"
+            return text[:start] + written + text[start + len(text[start:end].rstrip()) :]
+    return text
 
 
 def _syntax_message(error: MarkedYAMLError, text: str) -> str:

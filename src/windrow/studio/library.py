@@ -6,14 +6,16 @@ import re
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from windrow.api.callers import callers_of
+from windrow.api.renaming import rename
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
+from windrow.flow.finding import SUFFIXES, flow_files
 from windrow.flow.held_files import patiently
 from windrow.flow.values import typed
 from windrow.flow.workspace import Workspace
@@ -25,8 +27,6 @@ from windrow.studio.outline import StepOutline, outline, top_of, unreadable
 
 EMPTY = "windrow: 1\nsteps:\n"
 UPLOADS = "uploads"
-_SUFFIXES = (".yaml", ".yml")
-_DEPTH = 3
 
 
 class FlowFile(Model):
@@ -66,7 +66,7 @@ class Library:
 
     def load(self, name: str) -> Flow:
         path = Path(os.path.normpath(self.folder / name))
-        if not (path.is_relative_to(self.folder) and path.suffix in _SUFFIXES and os.path.isfile(path)):  # noqa: PTH113
+        if not (path.is_relative_to(self.folder) and path.suffix in SUFFIXES and os.path.isfile(path)):  # noqa: PTH113
             raise Missing(tr(f"The workspace has no flow {name}.", f"工作区中没有流程 {name}。"))
         return Flow.load(path)
 
@@ -143,6 +143,25 @@ class Library:
             self.approvals.approve(new, [power for power in powers(old) if power not in pending])
         return new
 
+    def rename(self, name: str, title: str) -> Flow:
+        """What was approved stays so, in the flow and in those that call it."""
+        with self._lock:
+            old = self.load(name)
+            path = old.path.with_name(safe_stem(title) + old.path.suffix)
+            if path.name == old.path.name:
+                return old
+            if path.exists() and not path.samefile(old.path):
+                path = free_path(old.path.parent, title, old.path.suffix)
+            pending = self.approvals.pending(old)
+            approved = [power for power in powers(old) if power not in pending]
+            trusted = [each for each in callers_of(old.path, self.folder) if not self.approvals.pending(each)]
+            rename(old.path, path, workspace=self.folder)
+            new = Flow.load(path)
+            self.approvals.approve(new, approved)
+            for caller in (Flow.load(each.path) for each in trusted):
+                self.approvals.approve(caller, powers(caller))
+        return new
+
     def discard(self, name: str) -> None:
         """The file goes to the workspace's bin."""
         path, bin = self.load(name).path, self.workspace.prepare() / "deleted"
@@ -181,16 +200,7 @@ class Library:
         return flow
 
     def paths(self, *, jobs: bool = False) -> Iterator[Path]:
-        for root, folders, names in os.walk(self.folder):
-            deep = len(Path(root).relative_to(self.folder).parts) >= _DEPTH
-            folders[:] = [each for each in folders if not (deep or each.startswith((".", "node_modules")))]
-            for path in (Path(root, name) for name in names if name.endswith(_SUFFIXES)):
-                with suppress(OSError), path.open("rb") as file:
-                    start = file.read(20_000).replace(b"\0", b"")
-                    if re.search(rb"windrow\W? *:", start) and jobs == bool(
-                        re.search(rb"(?m)^entries *:", start)
-                    ):
-                        yield path
+        return flow_files(self.folder, jobs=jobs)
 
 
 def _readable(text: str) -> bool:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from windrow.engine.config import read_config
 from windrow.engine.history.asked import AskedRun
-from windrow.engine.history.listing import RUNS_FOLDER, find_run, run_names
+from windrow.engine.history.listing import RUNS_FOLDER, find_run, run_names, start_time
 from windrow.engine.history.record import Record
 from windrow.engine.history.stored_run import PAGES_FOLDER, StoredRun
 from windrow.engine.history.summary import Journal, RunInfo, shown_params, summary_as_written, write_summary
@@ -165,10 +165,21 @@ class History:
         return Journal(run.folder, info)
 
     def move_to(self, other: "History") -> None:
-        """Hand all runs to the flow under its new name, unless that name has a history already."""
-        if self.folder.exists() and not other.folder.exists():
-            put_in_place(self.folder, other.folder)
-            list(other.summaries())  # which gives each the new name
+        """Hand all runs to the flow under its new name. The caller has both locks."""
+        older, newer = sorted((self, other), key=History._last_start)
+        early, late = run_names(older.folder), run_names(newer.folder)
+        if early and late and early[0] > late[-1]:  # both names have runs, and their numbers overlap
+            for name in early:
+                put_in_place(older.folder / name, older.folder / f"{0:06}-{name}")
+        for name in reversed(run_names(self.folder)):
+            put_in_place(self.folder / name, other.folder / name)
+        for file in self.folder.glob("*.db"):
+            if not (other.folder / file.name).exists():
+                put_in_place(file, other.folder / file.name)
+        list(other.summaries())  # which gives each the new name
+
+    def _last_start(self) -> float:
+        return next((start_time(info) for _, info in self.summaries()), 0.0)
 
     def prune(self) -> None:
         """Apply the workspace's limits on what is kept.

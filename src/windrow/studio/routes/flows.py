@@ -4,10 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from windrow.engine.history.folders import History
-from windrow.flow.held_files import delete
+from windrow.flow import parameter_sets
 from windrow.language import language, tr
-from windrow.studio import parameter_sets
 from windrow.studio.approval import Power
 from windrow.studio.catalog import Catalog, catalog
 from windrow.studio.edits import Edit
@@ -84,14 +82,7 @@ def copy_flow(studio: Current, flow: str, title: Title) -> Document:
 def rename_flow(studio: Current, flow: str, title: Title) -> Document:
     """Its runs and its parameter sets go with it."""
     _require_idle(studio, flow)
-    old, new = studio.library.load(flow), studio.library.duplicate(flow, title.title)
-    document = studio.library.document(new)
-    History(old, studio.workspace).move_to(History(new, studio.workspace))
-    if sets := parameter_sets.read_sets(studio.workspace, flow):
-        parameter_sets.write_sets(studio.workspace, document.path, sets)
-        parameter_sets.write_sets(studio.workspace, flow, {})
-    delete(old.path)
-    return document
+    return studio.library.document(studio.library.rename(flow, title.title))
 
 
 @router.get("/flow/parameter-sets")

@@ -1,0 +1,60 @@
+"""The flows and jobs that run a given file, and changing the name by which they do."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from windrow.engine.graph.entries import STEPS, Place, split_entry
+from windrow.errors import FlowError
+from windrow.flow.document import Flow
+from windrow.flow.finding import flow_files
+from windrow.flow.yaml_tree import Items, Map, read_tree, with_text_replaced
+from windrow.jobs.registry import ENTRIES
+
+_REFERENCE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
+
+
+def callers_of(file: Path, folder: Path) -> list[Flow]:
+    """Those in the folder that name the file, in full or with their parameters' defaults."""
+    found = []
+    for path in (*flow_files(folder), *flow_files(folder, jobs=True)):
+        with suppress(FlowError):  # what cannot be read cannot run either
+            if any(_calls(flow := Flow.load(path), file)):
+                found.append(flow)
+    return found
+
+
+def redirect(caller: Flow, old: Path, new: Path) -> bool:
+    """Give a caller's text the new name of a file in the same folder. False if it still calls the old one."""
+    for _ in list(_calls(caller, old)):
+        for line, written in (each for call in _calls(caller, old) for each in call):
+            folder, name = re.split(r"(?=[^/\\]*$)", written, maxsplit=1)
+            if Path(name) == Path(old.name):
+                caller.text = with_text_replaced(caller.text, line, written, folder + new.name)
+                break
+    return not any(_calls(caller, old))
+
+
+def _calls(flow: Flow, file: Path) -> Iterator[list[tuple[int, str]]]:
+    """For each call of the file, the line and text of its option and of each default that this refers to."""
+    top = read_tree(flow.text, str(flow.path))
+    if not isinstance(top, Map):
+        return
+    items, vocabulary = (top.get("entries"), ENTRIES) if flow.is_job else (top.get("steps"), STEPS)
+    params = top["params"] if isinstance(top.get("params"), Map) else Map()
+    defaults = {name: value for name, value in params.items() if isinstance(value, str)}
+    for item in items if isinstance(items, Items) else ():
+        try:
+            name, options, _ = split_entry(item, Place(str(flow.path), 1), vocabulary)
+        except FlowError:
+            continue
+        option = vocabulary.declaration(name).flow_option
+        if option and isinstance(written := options.get(option), str):
+            filled = _REFERENCE.sub(lambda found: defaults.get(found[1], found[0]), written)
+            if (flow.path.parent / Path(filled).expanduser()).resolve() == file:
+                used = [each for each in _REFERENCE.findall(written) if each in defaults]
+                yield [
+                    (options.lines[option], written),
+                    *((params.lines[each], params[each]) for each in used),
+                ]
