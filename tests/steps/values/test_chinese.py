@@ -99,3 +99,24 @@ def test_a_column_of_addresses_is_split_as_each_one_is():
     parts = addresses.split_column(pl.col("text"), work)
     found = work.rows.select(part.alias(str(at)) for at, part in enumerate(parts)).collect()
     assert found.rows() == list(map(addresses.split, texts))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("北京市朝阳门外大街1号", ["北京市", "北京市", None, "朝阳门外大街1号"]),
+        ("北京市朝阳门北小街2号", ["北京市", "北京市", None, "朝阳门北小街2号"]),
+        ("上海市宝山支路3号", ["上海市", "上海市", None, "宝山支路3号"]),
+        ("成都市武侯祠大街2号", ["四川省", "成都市", None, "武侯祠大街2号"]),
+        ("延安高架路3号", [None, None, None, "延安高架路3号"]),
+        ("北京朝阳建国门外大街1号", ["北京市", "北京市", "朝阳区", "建国门外大街1号"]),
+        ("青岛山东路5号", ["山东省", "青岛市", None, "山东路5号"]),
+        ("浙江省 柯桥街道 柯桥区笛扬路7号", ["浙江省", "绍兴市", "柯桥区", "柯桥街道笛扬路7号"]),
+        ("江苏省盛泽镇吴江区盛泽镇1号", ["江苏省", "苏州市", "吴江区", "盛泽镇1号"]),
+        ("东莞市长安镇中山路1号", ["广东省", "东莞市", None, "长安镇中山路1号"]),
+        ("廣東省廣州市越秀區東風路8號", ["广东省", "广州市", "越秀区", "東風路8號"]),
+        ("陕西省咸阳市乾县东大街", ["陕西省", "咸阳市", "乾县", "东大街"]),
+    ],
+)
+def test_namesakes_early_towns_and_traditional_characters(text, expected):
+    assert made("split_address", text, into=["p", "c", "d", "rest"]) == expected

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -22,15 +22,20 @@ _ENTRY = re.compile(r"(?:\[\d*-(\d*)\])?(.+)")
 _PLACEHOLDER = re.compile(r".*直辖.*|市辖区|市区|林区|.")
 _GAPS = r"(?:[\s,，、/\\>·|-]|市辖区|[省区]?直辖县级行政(?:区划|单位))*"
 _GAP = re.compile(_GAPS)
-# A bare name is also what streets and buildings are called after: 南京东路, 中山公园.
+# A bare name is also what streets and buildings are called after: 南京东路, 朝阳门内大街, 中山公园.
+# What follows it then has no name of its own: only a kind of landmark or road, a direction, a number, a size.
 _NAMESAKE = re.compile(
-    r"[东西南北中]?[一二三四五六七八九十]?(?:路|街|大道|大街|巷)"
+    r"(?:[门桥里园站]|高架|高速|快速)?(?:[内外东西南北中]{0,2}|[前后上下])[一二三四五六七八九十]?"
+    r"(?:[大小斜横公辅支]?[路街巷]|大道|胡同)|高架|高速|[大立]交?桥"
     r"|大学|大厦|广场|公园|花园|小区|银行|医院|中学|[镇乡村省市县]|区(?!政府)"
 )
-_HAS_OWN_STREET = re.compile(r"$|\W|[^\W\d]{2,8}[路街道镇乡]")
+_TOWN = re.compile(r"[^\W\d]{2,6}?(?:[镇乡]|街道)")
+# One character is no name: 武侯祠大街 is not 祠大街 in 武侯.
+_HAS_OWN_STREET = re.compile(r"$|\W|(?!\w[内外]?[大小斜横][路街道])[^\W\d]{2,8}[路街道镇乡]")
 # Districts that stdnum's table lacks, by the code of their city.
 _MISSING = {"3301-1": "临平区", "3301-2": "钱塘区", "2327-1": "加格达奇区"}
 _MUNICIPALITIES = ("11", "12", "31", "50")
+_HEAD = 48  # characters, enough for the three levels
 
 
 class _Division(NamedTuple):
@@ -121,24 +126,52 @@ def _levels(divisions: tuple[_Division, ...]) -> tuple[str | None, str | None, s
     return names[code[:2]], city, district
 
 
+@cache
+def _simplified(character: str) -> str:
+    from proces import traditional_to_simplified  # slow to import
+
+    return str(traditional_to_simplified(character))
+
+
+def _merit(reading: _Reading) -> tuple[int, int, int]:
+    outdated = sum(not division.current for division in reading.divisions)
+    return reading.end, -outdated, -sum(len(division.code) for division in reading.divisions)
+
+
+def _best(readings: Iterable[_Reading]) -> list[_Reading]:
+    """Several, where places share a name."""
+    ranked = sorted(readings, key=_merit, reverse=True)
+    return [each for each in ranked if _merit(each) == _merit(ranked[0])]
+
+
+def _past_town(text: str, upper: _Reading) -> tuple[str, list[_Reading]]:
+    """A town that was written too early, and the readings that go on after it to a level's full name."""
+    town = _TOWN.match(text, _past_gap(text, upper.end)) if len(upper.divisions[-1].code) < 6 else None
+    below = _readings(text, town.end(), upper.divisions) if town else ()
+    named = _best(each for each in below if text.endswith(each.divisions[-1].name, 0, each.end))
+    return town[0] if town and named else "", named
+
+
 def split(text: str) -> tuple[str | None, str | None, str | None, str | None]:
     """Province, city, district and the rest. A level that is neither written nor certain is None."""
     text = text.strip()
-    country = re.match("中华人民共和国|中国|", text)
-    readings = list(_readings(text, country.end() if country else 0, ()))
-    if not readings:
+    country = re.match("中[华華]人民共和[国國]|中[国國]|", text)
+    start = country.end() if country else 0
+    best = _best(_readings(text, start, ()))
+    if not (best and len(best[0].divisions[-1].code) == 6):
+        # Character for character, so that the rest is cut from what was written.
+        simple = "".join(map(_simplified, text[:_HEAD])) + text[_HEAD:]
+        best = best if simple == text else _best([*best, *_readings(simple, start, ())])
+    if not best:
         return None, None, None, text or None
-
-    def merit(reading: _Reading) -> tuple[int, int, int]:
-        outdated = sum(not division.current for division in reading.divisions)
-        return reading.end, -outdated, -sum(len(division.code) for division in reading.divisions)
-
-    best = max(map(merit, readings))
-    choices = [_levels(reading.divisions) for reading in readings if merit(reading) == best]
+    town, further = _past_town(text, best[0]) if len(best) == 1 else ("", [])
+    best = further or best
+    choices = [_levels(reading.divisions) for reading in best]
     province, city, district = (
         level[0] if len(set(level)) == 1 else None for level in zip(*choices, strict=True)
     )
-    return province, city, district, text[_past_gap(text, best[0]) :] or None
+    rest = text[_past_gap(text, best[0].end) :]
+    return province, city, district, (rest if town in rest else town + rest) or None
 
 
 def _settled(head: str) -> tuple[str | None, ...] | None:
