@@ -4,7 +4,7 @@ from windrow.language import Text
 from windrow.steps.base import About, Example
 from windrow.steps.options import option
 from windrow.steps.text._pieces import PiecesStep
-from windrow.tables.values import numbers
+from windrow.tables.values import amounts
 from windrow.tables.values.work import Work
 
 
@@ -32,4 +32,4 @@ class ExtractNumber(PiecesStep):
     )
 
     def parts(self, text: pl.Expr, work: Work) -> list[pl.Expr]:
-        return self.pick(work.hold(numbers.find_all(text, self.units, work)))
+        return self.pick(work.hold(amounts.find_all(text, self.units, work)))

@@ -4,7 +4,7 @@ from windrow.language import Text
 from windrow.steps.base import About, Example
 from windrow.steps.options import Name, option
 from windrow.steps.values._bases import PartsStep, Spellings, nulls_option
-from windrow.tables.values import numbers
+from windrow.tables.values import ranges
 from windrow.tables.values.text import present
 from windrow.tables.values.work import Work
 
@@ -40,5 +40,5 @@ class SplitRange(PartsStep):
         return self.into
 
     def parts(self, text: pl.Expr, work: Work) -> list[pl.Expr]:
-        ends = work.hold(numbers.to_range(present(text, pl.String(), self.nulls), work))
+        ends = work.hold(ranges.to_range(present(text, pl.String(), self.nulls), work))
         return [ends.list.get(i) for i in range(len(self.into))]

@@ -16,66 +16,87 @@ _LONGEST = 200  # characters in one number
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 _POWERS = {"十": 1, "百": 2, "千": 3, "万": 4, "亿": 8, "k": 3, "w": 4, "%": -2, "‰": -3}
+_WORDS = {"thousand": "千", "million": "百万", "billion": "十亿", "trillion": "万亿"}
 _SIMPLIFIED = str.maketrans("萬億拾佰仟圓圆兩貳參陸點負", "万亿十百千元元两贰叁陆点负")
 _HAN_DIGITS = dict(zip("零〇一二三四五六七八九壹贰叁肆伍陆柒捌玖两", "001234567891234567892", strict=True))
-_HAN = "".join(_HAN_DIGITS)
-_MAGNITUDE = r"(?:[十百千]?万亿|[十百千]?[万亿]|[百千])"
-_GROUPED = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])"
-
-_MONEY = re.compile(
-    r"^(?:人民币|RMB|CNY|USD|US\$|HK\$|[¥￥$€£]) ?| ?(?:[美港欧日]?元(?:人民币)?|人民币|块钱?)?[整正]?$"
+HAN = "".join(_HAN_DIGITS)
+MAGNITUDE = rf"(?:[十百千]?万亿|[十百千]?[万亿]|[百千]|(?i:{'|'.join(_WORDS)}))"
+CURRENCY_BEFORE = r"(?:人民币|RMB|CNY|USD|US\$|HK\$|[¥￥$€£])"
+CURRENCY_AFTER = r"(?:[美港欧日]?元(?:人民币)?|人民币|块钱?|[€£])"
+# As in a column's heading. The measure keeps names such as (万达店) out.
+STATED_UNIT = (
+    rf"(?:单位 ?: ?)?(?:人民币)?(?P<stated>{MAGNITUDE}|(?={CURRENCY_AFTER}))"
+    rf"(?:{CURRENCY_AFTER}|[人吨股份户件台辆次个只亩头]"
+    r"|人次|平方米|平米|立方米|公[里顷]|千瓦时?)?(?:/\w{1,3})?"
 )
+BRACKETED_UNIT = rf"[(\[【] ?{STATED_UNIT} ?[)\]】]"
+# In threes; in fours, as 万 and 亿 count; or as in India.
+GROUPED = (
+    r"(?:[0-9]{1,3}(?:[,'][0-9]{3})+|[1-9][0-9]{0,2}(?:,[0-9]{4})+(?:,[0-9]{4}|(?=\.[0-9]))"
+    r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?![0-9])"
+)
+
+_MONEY = re.compile(rf"^{CURRENCY_BEFORE} ?| ?{CURRENCY_AFTER}?[整正]?$")
+_OUTER_UNIT = re.compile(rf"^{BRACKETED_UNIT} ?:? ?| ?{BRACKETED_UNIT.replace('stated', 'after')}$")
+_LOSS = re.compile(rf"\((.+)\)( ?{MAGNITUDE}?)|([0-9,]+\.[0-9]{{2}})-")
 _ARABIC = re.compile(
-    rf"((?:{_GROUPED}|[0-9]{{1,3}}(?: [0-9]{{3}})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]{{1,3}})?"
-    rf" ?({_MAGNITUDE}|[kw%‰])?",
+    rf"((?:{GROUPED}|[0-9]{{1,3}}(?: [0-9]{{3}})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+)"
+    rf"(e[+-]?[0-9]{{1,3}})? ?({MAGNITUDE}|[kw%‰])?",
     re.IGNORECASE,
 )
-_WHOLE = rf"[{_HAN}0-9十廿百千万亿]+"
-_SPELLED = re.compile(rf"({_WHOLE})(?:点([{_HAN}]+)({_MAGNITUDE})?)?")
-_CHANGE = re.compile(rf"(?:({_WHOLE})[元块])?零?(?:([{_HAN}0-9])[角毛])?零?(?:([{_HAN}0-9])分)?")
-
-# In running text, 千 and 百 also begin words, such as 千克 and 百分点.
-_UNIT = rf"(?:(?!千[克米瓦卡焦帕赫]|百[分帕]){_MAGNITUDE}|[kKwW](?![A-Za-z]))"
-_SCIENTIFIC = r"[0-9](?:\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,3}(?![0-9])"  # not 3E5, which may be a code
-_FIGURE = rf"{_SCIENTIFIC}|(?:{_GROUPED}|[0-9]+)(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+"
-_COMPOUND = r"[0-9]+(?:[亿万千百][0-9]+)+(?![0-9.])"
-_AMOUNT = re.compile(rf"({_COMPOUND}|{_FIGURE})(?: ?[多余]?({_UNIT}))?")
-_WATTS = re.compile(r"(?:[0-9.]{1,200} ?W|[0-9]{1,200} ?w)(?![A-Za-z+])")  # 1.2w and 3W+ are counts
-_HAN_AMOUNT = re.compile(rf"([{_HAN}十][{_HAN}十百千万亿]*?)({_UNIT})?(?![{_HAN}十百千万亿])")
-_DASH = r"(?:--|[~—–〜]+|[-至到])"
-_AT_LEAST = re.compile(r"[及或]?以上|起步?|\+|(?<!不)(?:大于|高于|超过|多于)|不[低少小]于|至少|最[低少]|[>≥]")
-_AT_MOST = re.compile(
-    r"[及或]?以[下内]|之内|(?<!不)(?:小于|低于|少于)|不(?:超过|[高多大]于|足|到|满)|最[高多]|[<≤]"
+_SUM = re.compile(r"([0-9]+[亿万])([0-9]+[.,].*)")  # 1万2000.5
+_WHOLE = rf"[{HAN}0-9十廿百千万亿]+"
+_SPELLED = re.compile(rf"({_WHOLE})(?:点([{HAN}]+)({MAGNITUDE})?)?")
+_CHANGE = re.compile(
+    rf"(?:({_WHOLE})[元块])?(?:零?([{HAN}0-9])(?:[角毛]|(?<=[元块].)$))?(?:零?([{HAN}0-9])(?:分|(?<=[角毛零].)$))?钱?"
 )
+_THIN_SPACE = re.compile("(?<=[0-9])[\u2009\u202f’](?=[0-9]{3})")
+
+
+def folded(text: str) -> str:
+    """With one form of each digit, mark and numeral."""
+    return _THIN_SPACE.sub("'", narrow(text).translate(_SIMPLIFIED))
 
 
 def read(text: str) -> Decimal:
-    """The whole text as a number: 1,234.5, １２３, 1.2万, ¥30, 12%, (500), 壹佰元伍角."""
-    bare = narrow(text).translate(_SIMPLIFIED)
-    if bare.startswith("(") and bare.endswith(")"):  # a loss, in accounts
-        bare = "-" + bare[1:-1]
-    bare = _MONEY.sub("", bare) if len(bare) <= _LONGEST else ""
-    negative = bare.startswith(("-", "负"))
-    number = _unsigned(_MONEY.sub("", bare[1:]) if negative or bare.startswith("+") else bare)
-    if number is None and re.fullmatch(r"[-+]?[0-9][0-9. ]*,[0-9]{1,2}", bare):
-        raise BadValue(
-            tr(
-                'is not a number: its comma may be a decimal mark. Use "replace" to make that a point.',
-                "不是数字：其中的逗号可能是小数点。请先用“replace”把它换成“.”。",
-            )
-        )
-    if number is None:
+    """The whole text as a number: 1,234.5, １２３, 1.2万, ¥30, 12%, (500), 壹佰元伍角, 128.5（万元）."""
+    bare, unit = folded(text) if len(text) <= _LONGEST else "", None
+    if stated := _OUTER_UNIT.search(bare):
+        bare, unit = bare.replace(stated[0], "", 1), stated["stated"] or stated["after"]
+    bare = _MONEY.sub("", bare)
+    if loss := _LOSS.fullmatch(bare):  # as accounts write it
+        bare = _MONEY.sub("", "-" + "".join(loss.groups("")))
+    negative = bare.startswith(("-", "负", "–", "—"))
+    bare = _MONEY.sub("", bare[1:]) if negative or bare.startswith("+") else bare
+    number = _unsigned(bare)
+    if number is None and re.fullmatch(r"[0-9][0-9. ]*,[0-9]{1,2}", bare):
+        raise decimal_comma()
+    if number is None or (unit and not bare[-1].isdigit()):
         raise BadValue(tr("is not a number.", "不是数字。"))
-    return number.copy_negate() if negative and number else number
+    return scaled(number.copy_negate() if negative and number else number, unit)
+
+
+def decimal_comma() -> BadValue:
+    return BadValue(
+        tr(
+            'is not a number: its comma may be a decimal mark. Use "replace" to make that a point.',
+            "不是数字：其中的逗号可能是小数点。请先用“replace”把它换成“.”。",
+        )
+    )
 
 
 def _unsigned(text: str) -> Decimal | None:
     if found := _ARABIC.fullmatch(text):
-        return _scaled(Decimal(re.sub("[, ]", "", found[1]) + (found[2] or "")), found[3])
+        return scaled(Decimal(re.sub("[,' ]", "", found[1]) + (found[2] or "")), found[3])
+    if found := _SUM.fullmatch(text):
+        large, small = map(_unsigned, found.groups())
+        return (
+            _EXACT.add(large, small) if large and small and small < scaled(Decimal(1), found[1][-1]) else None
+        )
     try:
         if found := _SPELLED.fullmatch(text):
             fraction = "".join(_HAN_DIGITS[digit] for digit in found[2] or "")
-            return _scaled(Decimal(f"{_whole(found[1])}.{fraction}"), found[3])
+            return scaled(Decimal(f"{_whole(found[1])}.{fraction}"), found[3])
         if text and (found := _CHANGE.fullmatch(text)) and any(found.groups()):
             jiao, fen = (_HAN_DIGITS.get(digit, digit or "0") for digit in found.groups()[1:])
             return Decimal(f"{_whole(found[1] or '0')}.{jiao}{fen}")
@@ -94,11 +115,12 @@ def _whole(text: str) -> int:
     return int(cn2an.cn2an(text, "smart"))
 
 
-def _scaled(number: Decimal, unit: str | None) -> Decimal:
-    return number.scaleb(sum(_POWERS[sign] for sign in (unit or "").lower()), _EXACT)
+def scaled(number: Decimal, unit: str | None) -> Decimal:
+    unit = (unit or "").lower()
+    return number.scaleb(sum(_POWERS[sign] for sign in _WORDS.get(unit, unit)), _EXACT)
 
 
-def _digits(number: Decimal) -> str:
+def digits_of(number: Decimal) -> str:
     return f"{number.normalize(_EXACT):f}"
 
 
@@ -176,7 +198,7 @@ def to_digits(text: pl.Expr, work: Work) -> pl.Expr:
     rest = pl.when(quick.is_null()).then(text)
     quick = pl.coalesce(quick, _plain(rest, DIGITS, DIGITS), _myriads(rest).cast(pl.String))
     undated = pl.when(~rest.str.contains("[0-9][-:/]")).then(rest)  # spares Python a column of times
-    return work.otherwise(quick, undated, lambda spelled: _digits(read(spelled)), pl.String)
+    return work.otherwise(quick, undated, lambda spelled: digits_of(read(spelled)), pl.String)
 
 
 def to_integer(text: pl.Expr, rounded: bool, work: Work) -> pl.Expr:
@@ -197,97 +219,3 @@ def to_float(text: pl.Expr, rounded: bool, work: Work) -> pl.Expr:
     near = work.hold(digits.cast(pl.Float64, strict=False))
     quick = pl.when((digits.str.len_bytes() <= 15) | (near.cast(pl.String) == digits)).then(near)
     return work.otherwise(quick, text, partial(_float, rounded=rounded), pl.Float64)
-
-
-def find_all(text: pl.Expr, units: bool | None, work: Work) -> pl.Expr:
-    """A list of the numbers in running text, as bare digits. Unless `units` says, 60W is refused."""
-    plain = text.str.contains("[0-9]") & ~text.str.contains(
-        r"[-−－负０-９．]|[0-9]\s?[多余]?[十百千万亿拾佰仟萬億kKwWｋＫｗＷ]|[0-9][,，][0-9]|(?:^|\W)\.[0-9]"
-        r"|[0-9][eE][+0-9]"
-    )
-    quick = pl.when(plain).then(text).str.extract_all(r"[0-9]+(?:\.[0-9]+)?")
-    return work.otherwise(quick, text, partial(_find_all, units=units), pl.List(pl.String))
-
-
-def _find_all(text: str, units: bool | None) -> list[str]:
-    # A Chinese comma parts numbers, unless the digits are full-width too.
-    text = narrow(re.sub("(?<![０-９])，", "、", text)).translate(_SIMPLIFIED)
-    numbers, end = [], None
-    for found in (re.compile(f"({_FIGURE})()") if units is False else _AMOUNT).finditer(text):
-        if units is None and _WATTS.match(text, found.start()):
-            raise BadValue(
-                tr(
-                    'has a W that may mean 万 or watts. Set "units" to true for 万, or to false.',
-                    "中的 W 可能是“万”，也可能是“瓦”。表示“万”时请把“units”设为 true，否则设为 false。",
-                )
-            )
-        # The hyphens in 8-12, 3月-5月 and A-5 are no signs.
-        before = text[end or 0 : found.start()]
-        joins = end is not None and re.fullmatch(r"(?:[^\W\d]|[%℃°]){0,2} ?[-负]", before)
-        signed = re.search(r"(?:负|(?<![A-Za-z0-9])-)[¥￥$]?$", before[-3:]) and not joins
-        plain = not found[2] and re.fullmatch(r"[0-9][0-9,.]*", found[1])
-        digits = found[1].replace(",", "") if plain else _digits(read(found[1] + (found[2] or "")))
-        numbers.append("-" + digits if signed else digits)
-        end = found.end()
-    if not numbers and _HAN_AMOUNT.match(text.removeprefix("人民币").removeprefix("负")):
-        try:
-            return [_digits(read(text))]
-        except BadValue:
-            pass  # a word, such as 一般
-    return numbers
-
-
-def to_range(text: pl.Expr, work: Work) -> pl.Expr:
-    """A list of what `read_range` gives."""
-    text, whole = work.hold(text), "([1-9][0-9]{0,14})"
-    found = work.hold(
-        text.str.extract_groups(rf"^{whole}[-~]{whole}([元人岁年天]?/[年月天日]|[元人岁年天])?$")
-    )
-    low, high, rest = (found.struct[index] for index in range(3))
-    quick = pl.when(low.cast(pl.Int64) <= high.cast(pl.Int64)).then(pl.concat_list(low, high, rest))
-    return work.otherwise(quick, text, read_range, pl.List(pl.String))
-
-
-def read_range(text: str) -> tuple[str | None, str | None, str | None]:
-    """The low end, the high end and the text that follows: 8-12K, 1.5-2万/月, 1万以上, 少于50人."""
-    text = narrow(text).translate(_SIMPLIFIED)
-    amount = _AMOUNT if re.search("[0-9]", text) else _HAN_AMOUNT
-    first = amount.search(text)
-    if first is None:
-        raise _no_range()
-    before, after = text[: first.start()], text[first.end() :]
-    sign = "-" if re.search(r"(?<!\w)-$|负$", before[-2:]) else ""
-    low = read(sign + first[1] + (first[2] or ""))
-    second = amount.search(text, first.end())
-    gap = second and re.fullmatch(
-        rf"[^\s,;·(]{{0,4}}? ?{_DASH} ?(-?)[¥￥$]?", text[first.end() : second.start()]
-    )
-    if second and gap:
-        high = read(gap[1] + second[1] + (second[2] or ""))
-        rest = text[second.end() :]
-        # 8-12K shares its unit; 8000-1.2万 does not.
-        if second[2] and not first[2] and (shared := _scaled(low, second[2])) <= high:
-            low = shared
-        if low > high or re.match(rf"{_DASH}[0-9]", rest):
-            raise _no_range()
-        return _digits(low), _digits(high), rest.strip() or None
-    if second and not text.startswith("薪", second.end()):  # which of the numbers is meant?
-        raise _no_range()
-    bound = _digits(low)
-    for side, (start, end) in ((_AT_MOST, (None, bound)), (_AT_LEAST, (bound, None))):
-        if (word := side.search(after, 0, 7)) and not (word[0] == "+" and word.end() < len(after) - 1):
-            return start, end, (after[: word.start()] + after[word.end() :]).strip() or None
-        if side.search(before):
-            return start, end, after.strip() or None
-    if amount is _HAN_AMOUNT and (before or after not in ("", "元", "年", "人", "岁", "天")):  # such as 一般
-        raise _no_range()
-    return bound, bound, after.strip() or None
-
-
-def _no_range() -> BadValue:
-    return BadValue(
-        tr(
-            'is not a number or a range. If it stands for no value, list it in "nulls".',
-            "不是数字或区间。如果它表示没有值，请列入“nulls”。",
-        )
-    )
