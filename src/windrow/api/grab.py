@@ -15,6 +15,7 @@ from windrow.flow.document import Flow
 from windrow.flow.escaping import double_braces, literal
 from windrow.language import tr
 from windrow.web.detect.article import Article, ArticleReader
+from windrow.web.detect.buttons import has_next
 from windrow.web.detect.listing import Listing, Row
 from windrow.web.detect.lists import find_main, is_json
 from windrow.web.detect.pager import find_next
@@ -43,6 +44,7 @@ class Grabbed:
     failures: list["Failure"] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # why the rows are not complete
     warnings: list[str] = field(default_factory=list)
+    by_script: bool = False  # a script turns the pager, so there may be a next page though `next` is None
 
     @property
     def exit_code(self) -> int:
@@ -91,9 +93,10 @@ def grab(
             steps = literal([{"urls": [url]}, {"fetch": _paging(pages)}, *reading])
         else:
             steps = _file_steps(Path(source), encoding, page.url, reading, Path(save or "."))
-        if pages != 1 and not grabbed.next:
+        goes_on = grabbed.next or grabbed.by_script
+        if pages != 1 and not goes_on:
             grabbed.warnings.append(_no_pager())
-        if url and pages != 1 and grabbed.next:
+        if url and pages != 1 and goes_on:
             sink = [{"write_file": _path_text(Path(output))}] if output else []
             grabbed = _with_run(grabbed, run_steps([*steps, *sink], scratch, progress, http))
         elif output:
@@ -181,17 +184,18 @@ def _load(path: Path, base_url: str) -> tuple[Page, str]:
 
 def _read(page: Page, article: bool) -> Grabbed:
     following = None if is_json(page) else find_next(page.document, page.url)
+    by_script = not (following or is_json(page)) and has_next(page.document, page.url)
     if article:
         try:
             (values,) = ArticleReader().rows(page)
         except PageFault as fault:
             raise WindrowError(str(fault)) from None
-        return Grabbed([dict(zip(Article._fields, values, strict=True))], following)
+        return Grabbed([dict(zip(Article._fields, values, strict=True))], following, by_script=by_script)
     listing = find_main(page)
     lone_form = listing is None or listing.each is None
     if page.fetched and lone_form and (blocks.asks_for_login(page) or (not listing and blocks.blocked(page))):
         raise WindrowError(blocks.describe(page, tr("No list was found", "没有找到列表")))
-    grabbed = Grabbed(listing.rows if listing else [], following, listing)
+    grabbed = Grabbed(listing.rows if listing else [], following, listing, by_script=by_script)
     if listing and listing.each and len(listing.rows) < 4 and not listing.link and not is_json(page):
         grabbed.warnings.append(
             tr(

@@ -11,12 +11,12 @@ from windrow.language import tr
 from windrow.studio.edits import NewStep
 from windrow.studio.models import Model
 from windrow.studio.page_view import View
+from windrow.web.detect.buttons import has_next
 from windrow.web.detect.examples import find_like
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.lists import find_lists, find_main, is_json
 from windrow.web.detect.locate import position, selector_for, shared_classes
 from windrow.web.detect.names import kind_of, unique
-from windrow.web.detect.pager import find_next
 from windrow.web.detect.paths import field_selector
 from windrow.web.discovery.curl import read_curl
 from windrow.web.discovery.draft import Draft
@@ -89,7 +89,7 @@ def detect(view: View, most: int = 6) -> Detection:
     return Detection(
         lists=list(map(found_in, lists)),
         asks_for_login=blocks.asks_for_login(page),
-        has_next=find_next(page.document, page.url) is not None,
+        has_next=has_next(page.document, page.url),
         title=title.text.strip() if title else "",
     )
 

@@ -57,6 +57,7 @@ class FetchSpec(Struct):
     next: str | None = None
     paging: Paging | None = None
     max_pages: int | None = None
+    delay: float = 0.0  # between a browser's clicks on the next button
     expect: str | None = None
     with_text: bool = False
     streams: bool = False  # bodies go to files, and may take as long as they keep coming
@@ -71,6 +72,15 @@ class FetchSpec(Struct):
     logs_requests: bool = False
 
 
+class Turn(Struct, array_like=True):
+    """How a pager's button, as opposed to a link, leads to the next page."""
+
+    referer: str
+    form: str | None = None  # the fields to POST, encoded
+    promised: bool = False  # the pager shows a higher page number, so there is such a page
+    hopeless: bool = False  # not even a browser could press it
+
+
 class Task(Struct, array_like=True):
     """One page to fetch."""
 
@@ -83,6 +93,7 @@ class Task(Struct, array_like=True):
     kept: bytes | None = None  # the packed page, if it need not be fetched
     version: str | None = None  # of the page when it was last stored; "" if it never was
     holes: int = 0  # the pages in a row before it that the reader refused
+    turn: Turn | None = None
 
 
 class Visit(Struct, array_like=True):

@@ -39,6 +39,8 @@ class Page:
     fetched: float = 0.0  # seconds since the epoch; 0 when the page comes from a column
     number: int = 1  # its place in a pager
     has_next: bool = False
+    # What it took more than the page to learn, kept with it so that a replay need not learn it again.
+    notes: dict[str, Any] = field(default_factory=dict, repr=False)
     header: Callable[[str], bytes] = field(default=lambda name: b"", repr=False)  # not kept with the page
     header_names: Callable[[], list[str]] = field(default=list, repr=False)
     _document: "Document | None" = field(default=None, repr=False)
@@ -94,9 +96,8 @@ class Page:
 
     def pack(self) -> bytes:
         assert isinstance(self.body, bytes)
-        about = orjson.dumps(
-            [self.url, self.content_type, self.status, self.fetched, self.number, self.has_next]
-        )
+        facts = [self.url, self.content_type, self.status, self.fetched, self.number, self.has_next]
+        about = orjson.dumps([*facts, self.notes] if self.notes else facts)
         body: bytes = lz4.block.compress(self.body)  # zstd saves an eighth more, in 1.6 times the time
         return _HEADER.pack(len(about), len(body)) + about + body
 

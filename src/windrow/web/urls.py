@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -23,6 +24,7 @@ class Origin(NamedTuple):
 
 _BEFORE_PATH = re.compile(r"(?:[^/?#]*//[^/?#]*)?")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_SITE = re.compile(r"[^.]+\.(?:(?:ac|com?|edu|gov|net|org)\.[a-z]{2}|[^.]+)$")
 
 
 def normalise(url: str) -> str:
@@ -70,6 +72,14 @@ def _origin(prefix: str) -> Origin:
     parsed = ada_url.URL(prefix)
     scheme = parsed.protocol[:-1]
     return Origin(scheme, parsed.hostname.strip("[]"), int(parsed.port or (443 if scheme == "https" else 80)))
+
+
+def site_of(host: str) -> str:
+    """Roughly, the domain that its owner registered."""
+    try:
+        return str(ip_address(host))
+    except ValueError:
+        return found[0] if (found := _SITE.search(host)) else host
 
 
 def escape_value(value: str, before: str, encoding: str = "utf-8") -> str:

@@ -204,7 +204,6 @@ def test_a_missing_browser_says_what_to_do(flows, monkeypatch, practice_url):
         ("actions: [{wait: a, times: 2}]", '"times" is for'),
         ("actions: [{click: 'a::text'}]", "must select an element"),
         ("actions: [{type: '{word}', into: input}]", "word"),
-        ("next: auto", "needs the button's selector"),
     ],
 )
 def test_bad_options(flows, options, message):

@@ -52,7 +52,7 @@ class PageCache:
         self._execute("replace into pages values (?, ?, ?)", self._key(task), time.time(), record)
 
     def _key(self, task: Task) -> bytes:
-        return hashlib.sha256(msgspec.json.encode([self.request, task.url, task.values])).digest()
+        return hashlib.sha256(msgspec.json.encode([self.request, task.url, task.values, task.turn])).digest()
 
     def _execute(self, statement: str, *values: object) -> bytes | None:
         with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:

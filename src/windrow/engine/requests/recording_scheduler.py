@@ -18,6 +18,7 @@ from windrow.engine.runtime.stages.base import Run
 from windrow.engine.workers.pool import Order
 from windrow.language import tr
 from windrow.web.messages import FetchSpec, Task, Unit, Visit
+from windrow.web.parse.paging import digest
 from windrow.web.urls import Origin
 
 # Kept pages are queued as those of a host that has no pace to keep.
@@ -129,6 +130,8 @@ class RecordingScheduler(Scheduler):
         for secret in self.spec.hidden:
             url = url.replace(secret, REDACTED)
         body = orjson.dumps(_filled(self._body, task.values or {})).decode() if self._body else ""
+        if task.turn:  # the pages of a postback all have one address
+            body += f" page {task.number} {digest(task.turn.form)}"
         return f"{self._key_start} {url} {body}"
 
 

@@ -161,5 +161,5 @@ class PagedRequest(PageRequest):
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
-        spec.next, spec.max_pages = self.next, self.max_pages
+        spec.next, spec.max_pages, spec.delay = self.next, self.max_pages, self.delay or 0.0
         return spec

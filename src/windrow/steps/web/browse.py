@@ -127,9 +127,10 @@ class Browse(PagedRequest):
         "What to do, in order, before the page is read.", "动作", "读取页面之前依次执行的动作。", default=None
     )
     next: Element | None = option(
-        "The next page's link or button. Waits and scrolls at the end of the actions run on each page.",
+        'The next page\'s link or button, or "auto" to find it. '
+        "Waits and scrolls at the end of the actions run on each page.",
         "下一页",
-        "“下一页”链接或按钮的选择器。动作列表末尾的等待和滚动会在每一页重复执行。",
+        "“下一页”链接或按钮的选择器；填 auto 则自动查找。动作列表末尾的等待和滚动会在每一页重复执行。",
         default=None,
     )
     patience: float = option(
@@ -146,17 +147,6 @@ class Browse(PagedRequest):
         "页面发出的请求，网址中含有其中任一文字的，一律不发送。",
         default=None,
     )
-
-    @model_validator(mode="after")
-    def _next_is_named(self) -> Self:
-        if self.next == "auto":
-            raise ValueError(
-                tr(
-                    'In a browser, "next" needs the button\'s selector.',
-                    "使用浏览器时，“next”须填写按钮的选择器。",
-                )
-            )
-        return self
 
     def reads_beyond_url(self) -> bool:
         return True  # the worker fills in the address again, for its fragment

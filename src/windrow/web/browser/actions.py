@@ -8,14 +8,20 @@ from playwright.async_api import Error, Locator
 from playwright.async_api import TimeoutError as TimedOut
 
 from windrow.language import tr
+from windrow.web import urls
 from windrow.web.browser.program import gist
+from windrow.web.browser.reading import MARKED, TREES
 from windrow.web.browser.tab import Tab
 from windrow.web.failure import FetchFailure
 
 MAX_ROUNDS = 500
-_SIZE = """[document.getElementsByTagName('*').length, document.documentElement.scrollHeight,
-  document.body?.textContent.length ?? 0]"""
-_LINES = "document.body?.innerText.split('\\n') ?? []"
+_SIZE = f"""{TREES}.reduce(
+  ([elements, height, letters], tree) =>
+    [elements + tree.querySelectorAll('*').length, height,
+      letters + ((tree.body ?? tree).textContent ?? '').length],
+  [0, document.documentElement?.scrollHeight ?? 0, 0])"""
+_LINES = f"""{TREES}.flatMap(tree => [...(tree.body ? [tree.body] : tree.children)])
+  .flatMap(each => each.innerText?.split('\\n') ?? [])"""
 # A screen at a time, since what loads lazily does so only once it has been in view.
 _SCROLL = """async box => {
   if (box === document.body || box === document.documentElement) box = document.scrollingElement;
@@ -52,15 +58,15 @@ async def act(tab: Tab, action: Action) -> None:
     """Do it once."""
     selector, seconds = action.selector, f"{tab.timeout:g}"
     # An application's body often has no height of its own, and so does not count as visible.
-    target = tab.window.locator("html") if selector == "body" else tab.find(selector)
-    try:
-        await target.wait_for(state="attached")
-    except TimedOut:
+    target = tab.window.locator("html") if selector == "body" else await tab.find(selector, tab.timeout)
+    if target is None:
         tab.document()
         finding = tr(f'"{selector}" did not appear within {seconds} s', f"{seconds} 秒内未出现“{selector}”")
-        raise tab.explain(finding, transient=True) from None
+        raise tab.explain(finding, transient=True)
     try:
-        if action.kind == "click":
+        if action.kind == "click" and selector == f"select:has({MARKED})":
+            await target.select_option(index=await target.locator(MARKED).evaluate("option => option.index"))
+        elif action.kind == "click":
             await target.click()
         elif action.kind == "scroll":
             await asyncio.wait_for(target.evaluate(_SCROLL), tab.timeout + 10)
@@ -78,6 +84,8 @@ async def act(tab: Tab, action: Action) -> None:
 
 async def _type(tab: Tab, target: Locator, action: Action) -> None:
     shown = tab.relay.shown
+    if action.secret and (address := await target.evaluate("() => origin")).startswith("http"):
+        shown = urls.origin(f"{address}/")  # a frame may be a stranger's
     if action.secret and shown not in tab.relay.session.memory.named:
         raise FetchFailure(
             tr(
@@ -95,21 +103,32 @@ async def _type(tab: Tab, target: Locator, action: Action) -> None:
 
 
 async def is_usable(tab: Tab, selector: str) -> bool:
-    usable: bool = await tab.find(selector).evaluate_all(
+    if (target := await tab.find(selector)) is None:
+        return False
+    usable: bool = await target.evaluate_all(
         "([element]) => !!element && !element.closest(':disabled, [aria-disabled=true]')"
     )
     return usable
 
 
+async def _size(tab: Tab) -> list[int]:
+    """The elements, height and letters of all frames together."""
+    return [sum(each) for each in zip(*await tab.in_frames(_SIZE), strict=True)]
+
+
+async def _lines(tab: Tab) -> set[str]:
+    return {line for lines in await tab.in_frames(_LINES) for line in lines}
+
+
 async def _repeat(tab: Tab, action: Action, patience: float, delay: float) -> None:
-    seen = set(await tab.evaluate(_LINES) or ())
+    seen = await _lines(tab)
     largest = [0, 0, 0]
     for _ in range(action.times or MAX_ROUNDS):
         await asyncio.sleep(delay)
-        largest = list(map(max, largest, await tab.evaluate(_SIZE) or largest))
+        largest = list(map(max, largest, await _size(tab) or largest))
         if not await _round(tab, action, patience, largest):
             break
-        seen.update(await tab.evaluate(_LINES) or ())
+        seen.update(await _lines(tab))
     else:
         if action.times is None:
             raise FetchFailure(
@@ -118,7 +137,7 @@ async def _repeat(tab: Tab, action: Action, patience: float, delay: float) -> No
                     f"重复 {MAX_ROUNDS} 次后页面仍在增长。请用“times”指定次数",
                 )
             )
-    gone = len(seen.difference(await tab.evaluate(_LINES) or ()))
+    gone = len(seen.difference(await _lines(tab)))
     if gone >= 10 and gone > len(seen) / 4:
         raise FetchFailure(
             tr(
@@ -134,7 +153,7 @@ async def _round(tab: Tab, action: Action, patience: float, largest: list[int]) 
     """Whether it brought something new."""
 
     async def grown() -> bool:
-        elements, height, letters = await tab.evaluate(_SIZE) or largest
+        elements, height, letters = await _size(tab) or largest
         # A clock's text gets longer by a letter or two.
         return bool(elements > largest[0] or height > largest[1] or letters > largest[2] + 20)
 

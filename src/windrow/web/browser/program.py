@@ -21,6 +21,7 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 _SEALED = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
+    "--disable-site-isolation-trials",  # a frame in a process of its own would escape the relay
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
 

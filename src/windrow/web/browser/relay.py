@@ -5,7 +5,6 @@ import re
 import time
 from base64 import b64decode, b64encode
 from functools import partial
-from ipaddress import ip_address
 from typing import Any
 
 from windrow.web import urls
@@ -18,7 +17,7 @@ from windrow.web.http.request import DEFAULT_HEADERS, Request
 from windrow.web.http.session import Memory, Session, secured, status_failure
 from windrow.web.messages import FetchSpec
 from windrow.web.pages import Page
-from windrow.web.urls import Origin
+from windrow.web.urls import Origin, site_of
 
 Command = tuple[str, dict[str, Any]]  # of the DevTools protocol
 
@@ -31,15 +30,6 @@ _CODE = ("Script", "Stylesheet")
 _OF_THE_TRANSFER = (b"content-encoding", b"content-length", b"transfer-encoding")
 # A picture that failed would make many pages put a placeholder in its `src`.
 _BLANK_PICTURE = b'<svg xmlns="http://www.w3.org/2000/svg" width="100" height="100"/>'
-_SITE = re.compile(r"[^.]+\.(?:(?:ac|com?|edu|gov|net|org)\.[a-z]{2}|[^.]+)$")
-
-
-def site_of(host: str) -> str:
-    """Roughly, the domain that its owner registered."""
-    try:
-        return str(ip_address(host))
-    except ValueError:
-        return found[0] if (found := _SITE.search(host)) else host
 
 
 class _NoCookies(Cookies):

@@ -1,6 +1,7 @@
 """One page in the browser: opening it, knowing when it has settled, and reading it."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,7 +11,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Loc
 from playwright.async_api import Page as Window
 
 from windrow.language import tr
-from windrow.web.browser import cookies
+from windrow.web.browser import cookies, reading
 from windrow.web.browser.program import gist
 from windrow.web.browser.relay import Relay
 from windrow.web.failure import FetchFailure
@@ -21,11 +22,14 @@ QUIET_SECONDS = 0.4
 # A page with a clock or a ticker is never quiet.
 RESTLESS_SECONDS = 5
 _POLL_SECONDS = 0.08
-_STATE = """() => {
-  let hash = 0;
-  for (const letter of document.body?.textContent ?? '') hash = (hash * 31 + letter.charCodeAt(0)) | 0;
-  return [document.readyState, document.getElementsByTagName('*').length, hash];
-}"""
+_STATE = f"""() => {{
+  let hash = 0, elements = 0;
+  for (const tree of {reading.TREES}) {{
+    elements += tree.querySelectorAll('*').length;
+    for (const letter of (tree.body ?? tree).textContent ?? '') hash = (hash * 31 + letter.charCodeAt(0)) | 0;
+  }}
+  return [document.readyState, elements, hash];
+}}"""
 # Some frameworks copy what was typed into the markup, and pages are kept on disk.
 _FORGET_PASSWORDS = (
     "document.querySelectorAll('input[type=password]').forEach(e => e.removeAttribute('value'))"
@@ -50,6 +54,7 @@ class Tab:
             locale="zh-CN",
             user_agent=relay.request.headers.get("user-agent"),
         )
+        await context.add_init_script(reading.OPEN_SHADOWS)
         tab = cls(context, await context.new_page(), relay)
         context.set_default_timeout(tab.timeout * 1000)
         for cookie in relay.given:
@@ -97,13 +102,14 @@ class Tab:
         sent = self.document()
         return sent.status < 300 and bool(sent.body) and "html" in (sent.content_type or "html")
 
-    async def read(self) -> Page:
+    async def read(self, *, numbered: bool = False) -> Page:
         sent = self.document()
         page = Page(sent.url, sent.body, sent.content_type, sent.status, time.time(), header=sent.header)
         if self.shows_html():
             await self.evaluate(_FORGET_PASSWORDS)
             page.url, page.content_type = self.window.url, "text/html; charset=utf-8"
-            page.body = (await self._bounded(self.window.content())).encode(errors="replace")
+            markup = await self._bounded(reading.markup_of(self.window, numbered=numbered))
+            page.body = markup.encode(errors="replace")
         if len(page.body) > self.relay.session.spec.max_bytes:
             raise FetchFailure(
                 tr('the page has grown past "max_mb" in "http"', "页面大小已超过“http”中“max_mb”的上限")
@@ -119,10 +125,29 @@ class Tab:
                 raise
             return None
 
-    def find(self, selector: str) -> Locator:
-        """The first visible match."""
-        kind = "xpath" if is_xpath(selector) else "css"
-        return self.window.locator(f"{kind}={selector}").locator("visible=true").first
+    async def in_frames(self, script: str) -> list[Any]:
+        """Its result in each frame, the top one first. Empty while one document gives way to the next."""
+        results = [await self.evaluate(script)]
+        for frame in reading.frames_of(self.window)[1:]:
+            with suppress(Error):  # it went away
+                results.append(await self._bounded(frame.evaluate(script)))
+        return [] if results[0] is None else results
+
+    async def find(self, selector: str, seconds: float = 0) -> Locator | None:
+        """The first visible match in any frame, if there is one within that time."""
+        kind, deadline = "xpath" if is_xpath(selector) else "css", time.monotonic() + seconds
+        while True:
+            for frame in reading.frames_of(self.window):
+                match = frame.locator(f"{kind}={selector}").locator("visible=true").first
+                try:
+                    if await self._bounded(match.count()):
+                        return match
+                except Error as error:
+                    if not re.search("context was destroyed|detached", str(error)):
+                        raise
+            if time.monotonic() >= deadline:
+                return None
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def settle(self) -> None:
         """Wait until no request is under way and the page has stopped changing."""
@@ -130,8 +155,8 @@ class Tab:
         restless = changed + RESTLESS_SECONDS
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            before, state, now = state, await self.evaluate(_STATE), time.monotonic()
-            loading = (not state or state[0] == "loading") and now < restless + self.timeout
+            before, state, now = state, await self.in_frames(_STATE), time.monotonic()
+            loading = (not state or state[0][0] == "loading") and now < restless + self.timeout
             if loading or self.relay.busy(restless) or (state != before and now < restless):
                 changed = now
             elif now - changed >= QUIET_SECONDS:

@@ -11,23 +11,25 @@ from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from windrow.language import tr
 from windrow.web import urls
+from windrow.web.browser import reading
 from windrow.web.browser.actions import Action, act, is_usable, perform
 from windrow.web.browser.program import gist, launch
 from windrow.web.browser.relay import BrowserSession, Relay
 from windrow.web.browser.tab import Tab
+from windrow.web.detect.pager import find_next
 from windrow.web.failure import FetchFailure, PageFault
 from windrow.web.http.request import Request, build
 from windrow.web.http.session import Memory
-from windrow.web.messages import FetchSpec, Task
+from windrow.web.messages import FetchSpec, Task, Turn, Visit
 from windrow.web.pages import Page
 from windrow.web.parse import blocks, html
-from windrow.web.parse.paging import Pager, digest
+from windrow.web.visitors.turning import CLICKS, ButtonFinder, cannot_turn, clicks_of, require_progress
 from windrow.web.visitors.visitor import Visitor
 
 MAX_TABS = 4
 _MAX_IDLE_TABS = 8
-# In a task's values: how often to click the next button after opening its address.
-_CLICKS = "\0clicks"
+# In a page's notes: the next button changed nothing.
+_STAYED = "stayed"
 
 
 class Script(msgspec.Struct):
@@ -45,36 +47,34 @@ class Script(msgspec.Struct):
         return self.actions[max(last, default=0) :]
 
 
-class ButtonPager(Pager):
+class ButtonPager(ButtonFinder):
     """Follows a link like `fetch`, and clicks a button that is none."""
 
-    def identity(self, page: Page, rows: list[list[Any]] | None) -> int:
-        return digest(rows or html.text_of(page.document))
-
     def successor(self, task: Task, page: Page) -> Task | str:
-        assert self.selector
-        found = (node for node in self.selector.nodes(page.document) if isinstance(node, html.Element))
-        button = next(found, None)
-        if button is None or _is_disabled(button):
-            return "last"
         values = dict(task.values or {})
-        clicks = values.pop(_CLICKS, 0)
-        anchor = button.closest("[href]") or button.select_one("[href]")
-        href = (anchor.attr("href") or "").strip() if anchor and not anchor.attr("onclick") else ""
-        link = page.link(href) if href[:1] not in "#" else ""
-        if link.startswith(("http://", "https://")) and "#" not in link and link != page.url:
+        clicks = values.pop(CLICKS, 0)
+        link = None if self.selector else find_next(page.document, page.url)
+        button = None if link else self.button(page.document, page.url, task.number)
+        link = link or (button and _link_of(button.element, page))
+        if link and link.startswith(("http://", "https://")) and "#" not in link and link != page.url:
             return Task(task.row, link, values, task.number + 1)
-        return Task(task.row, task.url, {**values, _CLICKS: clicks + 1}, task.number + 1)
+        if button is None:
+            return "last"
+        if button.adds_to_page and not self.selector:
+            raise cannot_turn(
+                tr(
+                    'its button adds to the page. Click it in "actions", with "times: all"',
+                    "该按钮是在本页追加内容。请在“actions”中点击它，并设“times: all”",
+                )
+            )
+        turn = Turn(page.url, promised=button.promised)
+        return Task(task.row, task.url, {**values, CLICKS: clicks + 1}, task.number + 1, turn=turn)
 
 
-def _is_disabled(button: html.Element) -> bool:
-    for each in (button, button.parent):
-        if isinstance(each, html.Element):
-            # "disabled:opacity-50" only says how it would look.
-            marked = any(name.endswith("disabled") for name in (each.attr("class") or "").lower().split())
-            if marked or each.matches("[disabled], [aria-disabled=true]"):
-                return True
-    return False
+def _link_of(button: html.Element, page: Page) -> str:
+    anchor = button.closest("[href]") or button.select_one("[href]")
+    href = (anchor.attr("href") or "").strip() if anchor and not anchor.attr("onclick") else ""
+    return page.link(href) if href[:1] not in "#" else ""
 
 
 class BrowserVisitor(Visitor):
@@ -107,11 +107,18 @@ class BrowserVisitor(Visitor):
             blocks.describe(page, tr("logging in did not help", "登录后仍无法访问")), transient=True
         )
 
+    def read(self, task: Task, page: Page, visit: Visit) -> None:
+        if page.notes.get(_STAYED):
+            require_progress(task)
+            visit.void, visit.stop = True, "loop"
+        else:
+            super().read(task, page, visit)
+
     async def _render(self, task: Task, script: Script, request: Request) -> Page:
         async with self._room:
             tab, page = self._idle.pop((task.row, task.url), None), None
             try:
-                if tab and (tab.window.is_closed() or tab.clicks >= _clicks(task)):
+                if tab and (tab.window.is_closed() or tab.clicks >= clicks_of(task)):
                     await tab.close()
                     tab = None
                 fresh = tab is None
@@ -157,23 +164,27 @@ class BrowserVisitor(Visitor):
 
     async def _work(self, tab: Tab, task: Task, script: Script, fresh: bool) -> Page:
         if fresh:
-            first = task.number == _clicks(task) + 1
+            first = task.number == clicks_of(task) + 1
             await tab.open(task.url + ("".join(script.url.strip().partition("#")[1:]) if first else ""))
             if self.doorkeeper and self.doorkeeper.shut_out(task.url, opened := await tab.read()):
                 return opened
             await _do(tab, script.actions if first else script.for_later_pages(), script)
-        while tab.clicks < _clicks(task) and tab.shows_html():
-            if not await self._turn(tab, script.patience):
-                if tab.clicks + 1 < _clicks(task):
+        stayed = False
+        while tab.clicks < clicks_of(task) and tab.shows_html():
+            if not await self._turn(tab, script.patience, task.number - clicks_of(task) + tab.clicks):
+                if tab.clicks + 1 < clicks_of(task):
                     raise tab.explain(
                         tr("the pager ended sooner than before", "翻页比先前提早结束"), transient=True
                     )
-                break  # the same page again, which ends the pager
+                stayed = True
+                break
             tab.clicks += 1
             await _do(tab, script.for_later_pages(), script)
-            if tab.clicks < _clicks(task):
+            if tab.clicks < clicks_of(task):
                 await asyncio.sleep(script.delay)
         page = await tab.read()
+        if stayed and tab.shows_html() and self._rows(page) != []:
+            page.notes[_STAYED] = True
         if page.status < 400 and any(each.transient for each in tab.relay.troubles.values()):
             raise tab.explain(
                 tr(
@@ -185,9 +196,9 @@ class BrowserVisitor(Visitor):
             raise tab.explain(tr("the page has no rows", "页面上没有数据"))
         return page
 
-    async def _turn(self, tab: Tab, patience: float) -> bool:
-        """Whether the next button led to another page."""
-        assert self.spec.next and self.pager
+    async def _turn(self, tab: Tab, patience: float, number: int) -> bool:
+        """Whether the next button of this page of the pager led to another."""
+        assert self.pager
         pager, known = self.pager, set(tab.relay.troubles.values())
 
         async def look() -> int | None:
@@ -201,14 +212,26 @@ class BrowserVisitor(Visitor):
         async def changed() -> bool:
             return await look() not in (None, before)
 
-        if not await is_usable(tab, self.spec.next):
+        selector = await self._button(tab, number)
+        if not selector or not await is_usable(tab, selector):
             return False
         before = await look()
-        await act(tab, Action("click", self.spec.next))
+        await act(tab, Action("click", selector))
         turned = await tab.within(patience, changed)
         if not turned and tab.relay.failed_since(known):
             raise tab.explain(tr("the next page could not be loaded", "无法加载下一页"))
         return turned
+
+    async def _button(self, tab: Tab, number: int) -> str | None:
+        """A selector of the next button, as the tab shows it now."""
+        assert isinstance(self.pager, ButtonPager)
+        if self.pager.selector and not self.pager.selector.names_value:
+            return self.spec.next
+        page = await tab.read(numbered=True)
+        if (button := self.pager.button(page.document, page.url, number)) is None:
+            return None
+        await reading.mark(tab.window, button.element.attr("data-windrow") or "0--1")
+        return f"select:has({reading.MARKED})" if button.element.tag == "option" else reading.MARKED
 
     def _rows(self, page: Page) -> list[list[Any]] | None:
         """None if no step reads the page right away."""
@@ -218,8 +241,10 @@ class BrowserVisitor(Visitor):
             return []
 
     async def _put_away(self, tab: Tab, task: Task, page: Page | None) -> None:
-        following = self.pager.successor(task, page) if self.pager and page else None
-        if not (isinstance(following, Task) and _clicks(following) == tab.clicks + 1):
+        following = None
+        with suppress(FetchFailure):  # reading the page raises it again
+            following = self.pager.successor(task, page) if self.pager and page else None
+        if not (isinstance(following, Task) and clicks_of(following) == tab.clicks + 1):
             await tab.close()
             return
         self._idle[task.row, task.url] = tab
@@ -227,10 +252,6 @@ class BrowserVisitor(Visitor):
             await self._idle.pop(next(iter(self._idle))).close()
         with suppress(Error):  # the next task finds the tab closed
             await tab.keep_cookies()
-
-
-def _clicks(task: Task) -> int:
-    return int((task.values or {}).get(_CLICKS, 0))
 
 
 async def _do(tab: Tab, actions: list[Action], script: Script) -> None:

@@ -18,7 +18,7 @@ from windrow.web.parse.html import Document, Element, Text
 # The address that a link leads to, if any.
 _Follow = Callable[[Element], str | None]
 
-_ENOUGH = 4.0
+ENOUGH = 4.0
 
 _NEXT = (
     r"next|weiter|vor|vorwärts|nächste[rs]?|suivante?s?|siguientes?|pr[oó]xim[ao]s?|seguinte|avanti"
@@ -27,7 +27,7 @@ _NEXT = (
     r"|наступна|далі|berikutnya|selanjutnya|tiếp(?: theo)?|sau|ถัดไป|التالي|التالية|بعدی|הבא|अगला|다음"
 )
 _PAGE = r"page|seite|p[aá]gina|strona|strana|sida|side|sayfa|страница|trang|halaman|페이지|results?"
-_SAYS_NEXT_PAGE = re.compile(
+SAYS_NEXT_PAGE = re.compile(
     rf"[下后後]一?[页頁]|次の?ページへ?|次の\d+件|次[页頁]|(?:go to )?(?:the )?(?:{_NEXT}) ?(?:{_PAGE})"
     rf"|(?:{_PAGE}) (?:{_NEXT})"
 )
@@ -39,21 +39,21 @@ _SAYS_NEXT = re.compile(
 _SAYS_MORE = re.compile(
     r"(?:(?:load|show|see|view) )?more(?: \w+)?|(?:加载|查看|显示)?更多|もっと見る|下一[个组批]"
 )
-_SAYS_LOAD_MORE = re.compile(r"(?:load |show )?more|加载更多")
+SAYS_LOAD_MORE = re.compile(r"(?:load |show )?more|加载更多")
 _SAYS_OTHER = re.compile(
     r"[下上]一?[篇条章则张题月周年]|[尾末首][页頁]|最后|最後|次の記事|\b(?:last|first|letzte|dernière|última)\b"
     r"|\bnext (?:post|article|story|topic|thread|chapter|product|image|photo|slide|month|week|day|year)\b"
 )
-_SAYS_BACK = re.compile(r"[上前]一?[页頁]|前へ|\b(?:prev|previous|newer|zurück|précédente?|anterior)\b")
-_SAYS_ANY = (_SAYS_NEXT_PAGE, _SAYS_NEXT, _SAYS_OTHER, _SAYS_BACK)
+SAYS_BACK = re.compile(r"[上前]一?[页頁]|前へ|\b(?:prev|previous|newer|zurück|précédente?|anterior)\b")
+_SAYS_ANY = (SAYS_NEXT_PAGE, _SAYS_NEXT, _SAYS_OTHER, SAYS_BACK)
 _ARROW = re.compile(r"[>›→▶►▸❯〉＞⟩➔➜]|-+>")
 _DOUBLE_ARROW = re.compile(r"[»》≫]|>>|››|＞＞")
-_NUMBER = re.compile(r"[\s\[(【|,]*(?:第|page )?(\d{1,6})[页頁]?[\s\])】|,.]*", re.IGNORECASE)
+NUMBER = re.compile(r"[\s\[(【|,]*(?:第|page )?(\d{1,6})[页頁]?[\s\])】|,.]*", re.IGNORECASE)
 
 _NAMED_NEXT = re.compile(r"next|nxt|older|xiayiye")
 _NEXT_PICTURE = re.compile(r"next\w*\.(?:gif|png|jpg|svg)")
 _NAMED_RIGHT = re.compile(r"(?:angle|chevron|arrow|caret)[-_]?right|forward")
-_NAMED_PAGER = re.compile(
+NAMED_PAGER = re.compile(
     r"pag(?:er|in|ing|enav|enum|es\b|e[-_]?(?:nav|num|link|list|bar|box))|\bpage\b|fenye"
 )
 _NAMED_OTHER = re.compile(
@@ -62,7 +62,7 @@ _NAMED_OTHER = re.compile(
 _NAMED_OFF = re.compile(r"disable|inactive|unavailable")
 _NAMED_CURRENT = re.compile(r"(?<![a-z])(?:active|selected|cur|curr|on|now|this)(?![a-z])|current|thisclass")
 
-_PAGE_NUMBER = re.compile(
+PAGE_NUMBER = re.compile(
     r"(?:[?&;/_,.-](?:(?!\w*(?:per_?page|size|count|total|page_?id))(?<!per_)\w*page\w*"
     r"|p|pg|pn|pno|pag|pagina|seite|strona)[=/_-]?|/(?:index|list|default)[_-])"
     r"(\d{1,6})(?![\d\w])",
@@ -78,7 +78,7 @@ _SCRIPTED = re.compile(
 _OTHER_SCHEME = re.compile(r"(?!https?:|file:)[a-z][a-z\d+.-]*:", re.IGNORECASE)
 _DOMAIN = re.compile(r"https?://(?:[^/.]+\.)*?((?:[^/.:]+\.)?[^/.:]+)(?::\d+)?(?:[/?]|$)")
 # Links with longer text are headlines, unless the markup itself calls them "next".
-_LONGEST_LABEL = 40
+LONGEST_LABEL = 40
 
 
 def find_next(document: Document, url: str) -> str | None:
@@ -89,25 +89,25 @@ def find_next(document: Document, url: str) -> str | None:
 
 def find_next_link(document: Document, url: str) -> tuple[str, Element] | None:
     """The next page's address, and the last link that leads there."""
-    follow = partial(_target, base=document.base_url(url), encoding=document.encoding)
+    follow = partial(target_of, base=document.base_url(url), encoding=document.encoding)
     evidence: dict[str, dict[str, float]] = defaultdict(dict)
     links: dict[str, Element] = {}
     numbered: dict[Element, int] = {}
 
     def note(link: Element, signs: dict[str, float]) -> None:
-        if signs and (target := follow(link)) and not _same_page(target, url):
+        if signs and (target := follow(link)) and not same_page(target, url):
             links[target] = link
             for kind, weight in signs.items():
                 evidence[target][kind] = max(weight, evidence[target].get(kind, weight))
 
     for link in document.select("a, area, link[rel~=next i], button[onclick], input[onclick]"):
         text = link.text.strip()
-        if number := _NUMBER.fullmatch(text):
+        if number := NUMBER.fullmatch(text):
             numbered[link] = int(number[1])
-        if len(text) <= _LONGEST_LABEL or link.attr("rel") or "  " in text:
-            note(link, _signs(link, " ".join(text.lower().split())))
+        if len(text) <= LONGEST_LABEL or link.attr("rel") or "  " in text:
+            note(link, signs_of(link, " ".join(text.lower().split())))
 
-    for current, row in _number_rows(numbered, follow, url):
+    for current, row in number_rows(numbered, follow, url):
         for link in row:
             if numbered[link] == current + 1:
                 note(link, {"number": 4.5})
@@ -117,13 +117,13 @@ def find_next_link(document: Document, url: str) -> tuple[str, Element] | None:
 
     scores = {target: sum(signs.values()) + _step(url, target) for target, signs in evidence.items()}
     best = max(scores, key=scores.__getitem__, default=None)
-    if best and scores[best] >= _ENOUGH:
+    if best and scores[best] >= ENOUGH:
         return best, links[best]
     scripted = find_scripted_next(document)
     return scripted and (urls.absolute(document.base_url(url), scripted[0], document.encoding), scripted[1])
 
 
-def _signs(link: Element, text: str) -> dict[str, float]:
+def signs_of(link: Element, text: str) -> dict[str, float]:
     """What a link says of itself. Empty if nothing suggests a next page."""
     labels = [text, link.attr("title"), link.attr("aria-label"), link.attr("value"), link.attr("alt")]
     names = _names(link)
@@ -138,7 +138,7 @@ def _signs(link: Element, text: str) -> dict[str, float]:
         names += " " + _names(parent)
 
     signs = {}
-    if any(map(_SAYS_NEXT_PAGE.fullmatch, words)):
+    if any(map(SAYS_NEXT_PAGE.fullmatch, words)):
         signs["label"] = 6.0
     elif any(map(_SAYS_NEXT.fullmatch, words)) or (not text and _NEXT_PICTURE.search(names)):
         signs["label"] = 4.0
@@ -148,7 +148,7 @@ def _signs(link: Element, text: str) -> dict[str, float]:
         signs["label"] = 1.5
     elif any(map(_SAYS_MORE.fullmatch, words)):
         signs["label"] = 1.0
-    elif any(map(_SAYS_BACK.search, said)):
+    elif any(map(SAYS_BACK.search, said)):
         # Blogs count backwards in time: their "previous entries" are on the following page.
         return {"label": 1.0} if re.search(r"entries|posts|articles", text) else {}
     if _NAMED_NEXT.search(names) and "prev" not in names.replace("prevnext", ""):
@@ -159,10 +159,10 @@ def _signs(link: Element, text: str) -> dict[str, float]:
         return {}
     if link.attr("disabled") is not None or any(map(_SAYS_OTHER.search, said)):
         return {}
-    around = _surroundings(link)
-    if _SAYS_LOAD_MORE.fullmatch(text) and _ends_long_list(link):
+    around = surroundings(link)
+    if SAYS_LOAD_MORE.fullmatch(text) and _ends_long_list(link):
         signs["place"] = 3.0
-    elif _NAMED_PAGER.search(around):
+    elif NAMED_PAGER.search(around):
         signs["place"] = 2.5
     elif _NAMED_OTHER.search(around) and signs.get("label", 0) < 6:
         return {"label": signs.get("label", 0), "place": -3.0}
@@ -182,10 +182,10 @@ def _ends_long_list(link: Element) -> bool:
     return False
 
 
-def _number_rows(
-    numbered: dict[Element, int], follow: _Follow, url: str
+def number_rows(
+    numbered: dict[Element, int], follow: _Follow, url: str, assumed: int | None = None
 ) -> Iterator[tuple[int, list[Element]]]:
-    """Each row of page numbers whose current page can be told: that page, and the row's links."""
+    """Each row of page numbers whose current page can be told or is `assumed`: that page, and its links."""
     seen: set[Element] = set()
     for first in numbered:
         if first in seen:
@@ -197,30 +197,31 @@ def _number_rows(
                 (int(number[1]), node.parent)
                 for node in box.descendants
                 if isinstance(node, Text) and isinstance(node.parent, Element)
-                if (number := _NUMBER.fullmatch(node.data.replace("：", ":").rpartition(":")[2]))
+                if (number := NUMBER.fullmatch(node.data.replace("：", ":").rpartition(":")[2]))
             ]
             if len(pieces) < 2:
                 continue
-            row = [link for link in box.iter_elements("a") if link in numbered]
+            row = [link for link in box.iter_elements() if link in numbered]
             seen.update(row)
-            current = _current(pieces, box, follow, url) if _is_pager(box, pieces) else None
-            if current is not None:
-                yield current, row
+            if _is_pager(box, pieces):
+                current = _current(pieces, box, follow, url)
+                if (current := assumed if current is None else current) is not None:
+                    yield current, row
             break
 
 
 def _is_pager(box: Element, pieces: list[tuple[int, Element]]) -> bool:
-    around = _surroundings(box)
+    around = surroundings(box)
     if not any(abs(after[0] - before[0]) == 1 for before, after in pairwise(pieces)):
         return False
-    if _NAMED_PAGER.search(around) and "calendar" not in around:
+    if NAMED_PAGER.search(around) and "calendar" not in around:
         return True
     in_table = box.tag == "tr" and box.parent is not None and len(box.parent.select(":scope > tr")) > 3
     links = [link.text.strip() for link in box.iter_elements("a")]
     if in_table or _NAMED_OTHER.search(around) or min(number for number, _ in pieces) > 1900:
         return False
     # The numbers in a record, such as its rank and its replies, stand beside a link with other words.
-    words = [text.lower() for text in links if any(map(str.isalpha, text)) and not _NUMBER.fullmatch(text)]
+    words = [text.lower() for text in links if any(map(str.isalpha, text)) and not NUMBER.fullmatch(text)]
     others = [text for text in words if not any(says.search(text) for says in _SAYS_ANY)]
     return not others or (len(links) - len(words) > 2 and max(map(len, others)) <= 15)
 
@@ -233,7 +234,7 @@ def _current(pieces: list[tuple[int, Element]], box: Element, follow: _Follow, u
                 break
             if element.attr("aria-current") or _NAMED_CURRENT.search(_names(element)):
                 return number
-        link = holder.closest("a")
+        link = holder.closest("a, button, [onclick]")
         target = link and follow(link)
         if target:
             linked[number] = target
@@ -243,7 +244,7 @@ def _current(pieces: list[tuple[int, Element]], box: Element, follow: _Follow, u
     if beside:
         # A total ("1 2 3 of 4") also stands unlinked beside the numbers, but after the current page.
         return beside[0]
-    own = next((number for number, target in linked.items() if _same_page(target, url)), None)
+    own = next((number for number, target in linked.items() if same_page(target, url)), None)
     return 1 if own is None and 2 in linked and _adds_page(url, linked[2]) else own
 
 
@@ -258,7 +259,7 @@ def _step(url: str, target: str) -> float:
     here, there = _DOMAIN.match(url), _DOMAIN.match(target)
     if here and there and here[1].lower() != there[1].lower():
         return -3.0
-    before, after = _PAGE_NUMBER.findall(url), _PAGE_NUMBER.findall(target)
+    before, after = PAGE_NUMBER.findall(url), PAGE_NUMBER.findall(target)
     if not after:
         if before:
             return -1.0
@@ -269,7 +270,7 @@ def _step(url: str, target: str) -> float:
     return -2.0 if before and min(steps) < 0 else 1.0
 
 
-def _target(link: Element, base: str, encoding: str | None) -> str | None:
+def target_of(link: Element, base: str, encoding: str | None) -> str | None:
     href = (link.attr("href") or "").strip()
     if not href or href.lower().startswith(("#", "javascript:")):
         scripted = _SCRIPTED.search(f"{href} {link.attr('onclick') or ''}")
@@ -280,7 +281,7 @@ def _target(link: Element, base: str, encoding: str | None) -> str | None:
     return None if _OTHER_SCHEME.match(target) else target
 
 
-def _same_page(one: str, other: str) -> bool:
+def same_page(one: str, other: str) -> bool:
     return unquote(one).rstrip("/?") == unquote(other.partition("#")[0]).rstrip("/?")
 
 
@@ -288,6 +289,6 @@ def _names(element: Element) -> str:
     return f"{element.attr('class') or ''} {element.attr('id') or ''}".lower()
 
 
-def _surroundings(element: Element) -> str:
+def surroundings(element: Element) -> str:
     near = (element, *islice(element.ancestors, 3))
     return " ".join(_names(each) for each in near if isinstance(each, Element) and each.tag != "body")

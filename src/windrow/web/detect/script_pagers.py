@@ -32,3 +32,8 @@ def find_scripted_next(document: Document) -> tuple[str, Element] | None:
             if written:
                 return f"{written[1]}_{following}.{written[2]}", script
     return None
+
+
+def is_known_pager(code: str) -> bool:
+    """Whether `find_scripted_next` can tell a last page by this script."""
+    return any(call.search(code) for call, _ in _CALLS) or bool(_CURRENT.search(code) and _COUNT.search(code))

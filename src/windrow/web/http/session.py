@@ -18,6 +18,7 @@ from windrow.web.http.request import DEFAULT_HEADERS, Request, carries_secret
 from windrow.web.http.request_log import LoggingClient
 from windrow.web.messages import FetchSpec, Knowledge
 from windrow.web.pages import Page
+from windrow.web.scripts import redirects
 from windrow.web.urls import Origin
 
 MAX_REDIRECTS = 20
@@ -146,8 +147,8 @@ class Session:
             for header in response.cookies():
                 self.memory.cookies.add(url, origin, header)
                 self.memory.learned.cookies.append((url, header))
-            location = response.location()
-            if not (location and request.redirects):
+            location = request.redirects and (response.location() or _stub_location(url, response))
+            if not location:
                 return url, response
             try:
                 # Bytes are escaped as they are, so a GBK address reaches the server as GBK.
@@ -237,6 +238,15 @@ class Session:
             )
             raise FetchFailure(cause, transient=True, pause=failure.pause, down=failure.down)
         return page.text[:_ROBOTS_BYTES] if page.status < 300 else ""
+
+
+def _stub_location(url: str, response: Response) -> bytes | None:
+    """Where a page that is only a meta refresh or a script's redirect leads."""
+    if response.status != 200 or not redirects.may_redirect(response.body) or url.endswith("/robots.txt"):
+        return None
+    kind = response.header("content-type").decode("latin-1")
+    target = redirects.redirect_of(Page(url, response.body, kind, fetched=time.time()))
+    return target.encode() if target else None
 
 
 def status_failure(page: Page) -> FetchFailure:

@@ -104,6 +104,14 @@ def _label(content_type: str) -> str | None:
     return None
 
 
+def codec_of(label: str) -> str | None:
+    """The Python codec in which a browser sends a form's fields, by a charset's name."""
+    with suppress(LookupError):
+        name = codecs.lookup(label).name
+        return {"gb2312": "gbk", "iso8859-1": "cp1252"}.get(name, "utf-8" if name.startswith("utf") else name)
+    return None
+
+
 def text_of(node: Node) -> str:
     """What a reader sees of a node, trimmed: no scripts or styles inside it, and a line break for <br>."""
     if node.select_one(f"br, {_UNSEEN}") is None:

@@ -7,6 +7,7 @@ from functools import partial
 
 from windrow.errors import WindrowError
 from windrow.language import tr
+from windrow.web.browser.stand_in import browser_spec
 from windrow.web.failure import FetchFailure, PageFault
 from windrow.web.http import versions
 from windrow.web.http.hooks import hooked
@@ -19,6 +20,7 @@ from windrow.web.parse import blocks
 from windrow.web.parse.paging import MOST_HOLES, Pager, ValuePager
 from windrow.web.parse.readers import PageReader
 from windrow.web.parse.selectors import Expectation
+from windrow.web.visitors.turning import PressingPager, clicks_of, require_progress, turned
 
 
 class Visitor:
@@ -28,9 +30,12 @@ class Visitor:
         self.session = Session(spec, memory)
         self.doorkeeper = Doorkeeper(spec.login, self.session) if spec.login else None
         self.reader: PageReader | None = make(spec.reader) if spec.reader else None
-        self.pager = ValuePager(spec) if spec.paging else Pager(spec) if spec.next else None
+        self.pager: Pager | None = (
+            ValuePager(spec) if spec.paging else PressingPager(spec, self.send) if spec.next else None
+        )
         self.expected = Expectation(spec.expect) if spec.expect else None
         self._same_request: Request | None = None
+        self._in_browser: Visitor | None = None
 
     async def work(self, unit: Unit) -> Report:
         """Tasks that get no visit in the report are handed back, as are successors."""
@@ -67,10 +72,16 @@ class Visitor:
         visit = Visit(task.row, task.number, task.url)
         page = None
         try:
+            if isinstance(self.pager, PressingPager) and clicks_of(task):
+                spec = browser_spec(self.spec, task)
+                self._in_browser = self._in_browser or make(spec.visitor, spec, self.memory)
+                return await self._in_browser.visit(task)
             page = Page.unpack(task.kept) if task.kept else await self.fetch(task)
             page.number = task.number
             # Pages that came together are then parsed together, which keeps the parser in the CPU's cache.
             await asyncio.sleep(0)
+            if isinstance(self.pager, PressingPager):
+                await self.pager.prepare(task, page)
             self.read(task, page, visit)
         except FetchFailure as failure:
             self.fail(task, visit, failure)
@@ -93,7 +104,9 @@ class Visitor:
             self._same_request = request
         if task.version:
             request = replace(request, headers=request.headers | versions.conditions(task.version))
-        if task.number > 1 and self.spec.next and self.spec.form is not None and self.spec.next[0] != "$":
+        if task.turn:
+            request = turned(request, task.turn)
+        elif task.number > 1 and self.spec.next and self.spec.form is not None and self.spec.next[0] != "$":
             request = request.for_link()  # sending the form again would start the search over
         followed = task.number > 1 and bool(self.spec.next or (self.spec.paging and self.spec.paging.cursor))
         return await self.send(task.url, request, first_hand=self.spec.first_hand and not followed)
@@ -136,6 +149,7 @@ class Visitor:
         visit.identity = pager.identity(page, visit.rows)
         marks = [visit.identity, *filter(None, [pager.content(page, visit.rows)])]
         if any(mark in task.recent for mark in marks):
+            require_progress(task)
             visit.void, visit.stop = True, "loop"
         elif pager.is_past_end(page, visit.rows):
             visit.void, visit.stop = task.number > 1, "last"
