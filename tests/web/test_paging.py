@@ -60,9 +60,7 @@ def test_a_page_past_the_end_that_redirects_to_the_first(flows, serve):
 
 
 def test_other_reasons_to_stop(flows, serve):
-    site = serve(
-        {"/1": page(1, 2), "/2": page(2, 3), "/js": page(1, "javascript:go(2)"), "/self": page(1, "#")}
-    )
+    site = serve({"/1": page(1, 2), "/2": page(2, 3), "/js": page(1, "javascript:;"), "/self": page(1, "#")})
     assert stop(crawl(flows, site, "next: a.next, max_pages: 2")) == "max_pages"
     assert stop(crawl(flows, site, start="/self")) == "the last page"
     assert "is no link" in crawl(flows, site, start="/js").warnings[0]

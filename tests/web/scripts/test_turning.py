@@ -114,6 +114,7 @@ def test_a_replay_asks_for_no_script_file(flows, serve, no_browser):
         "<a href=\"javascript:alert('已是最后一页')\">下一页</a>",
         f"<a class=disabled href='javascript:go(9)'>下一页</a>{GO}",
         "<div class=page><a href=# class=current>1</a> <a href=#>下一页</a> 共<span>2</span>条</div>",
+        "<form method=post action=/order><input name=address><input type=submit value=Next></form>",
         "<div class=pagination></div><script>missing()</script>",
     ],
 )

@@ -41,7 +41,7 @@ def find_next_button(document: Document, url: str, number: int = 1) -> Button | 
     scores = {
         control: sum(pager.signs_of(control, text).values()) + 0.1 * _acts(control)
         for control, text in controls
-        if not pager.NUMBER.fullmatch(text)
+        if not (pager.NUMBER.fullmatch(text) or _goes_on_with_a_form(control, text))
     }
     marked = _next_number(controls, url, None) or _next_option(document)
     by_number = marked or _next_number(controls, url, number)
@@ -126,7 +126,19 @@ def _may_be_picked_out(element: Element, text: str) -> bool:
     )
 
 
+def _goes_on_with_a_form(control: Element, text: str) -> bool:
+    """Whether it may be the "Next" of an order or a questionnaire, which must not be sent."""
+    if not control.matches("form :is(input, button)") or pager.SAYS_NEXT_PAGE.fullmatch(text):
+        return False
+    beside = control.parent.select("input, button, a, span") if control.parent else []
+    words = " ".join(f"{each.attr('value') or ''} {each.text}" for each in beside).lower()
+    in_pager = pager.NAMED_PAGER.search(f"{pager.surroundings(control)} {control.attr('name')}".lower())
+    return not (in_pager or re.search(r"\b(?:pages?|first|last)\b|[页頁]", words))
+
+
 def _is_hidden(element: Element) -> bool:
+    if element.matches(".hidden, .hide, .d-none"):
+        return True
     near = (each for each in (element, *islice(element.ancestors, 3)) if isinstance(each, Element))
     return any(_HIDDEN.search(each.attr("style") or "") or each.attr("hidden") is not None for each in near)
 
