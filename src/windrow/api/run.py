@@ -8,6 +8,7 @@ from windrow.api.opening import FlowLike, Folder, Params, open_flow
 from windrow.engine.graph.build import build_graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import LIMIT, cut_down
+from windrow.engine.graph.unread import leave_out_unread
 from windrow.engine.history import lifecycle
 from windrow.engine.history.folders import History
 from windrow.engine.history.result import Result, RunError
@@ -78,6 +79,7 @@ def run(
         return require_finished(run_job(flow, params or {}, space, settings, resume, progress))
     graph = build_graph(flow, params or {}, space)
     if plan:
+        leave_out_unread(graph, shows_rows=False)
         check_graph(graph)
         return require_finished(lifecycle.run_aside(graph, settings, progress))
     return require_finished(lifecycle.run_graph(graph, settings, resume=resume, progress=progress))
@@ -100,6 +102,7 @@ def preview(
     """
     flow, space = open_flow(flow, workspace, params)
     graph = build_graph(flow, params or {}, space)
+    leave_out_unread(graph, shows_rows=True)
     cut_down(graph, step, rows, inputs or {})
     check_graph(graph)
     if refresh:

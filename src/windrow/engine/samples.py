@@ -173,7 +173,9 @@ def _key(node: Node, inputs: list[Sample], budget: Budget) -> str:
     names = [columns.source for columns in node.given] if len(inputs) > 1 else None
     place = (node.site.folder, language.get(), budget, node.on_error == "route")
     return hashlib.sha256(
-        repr((place, node.name, node.options, http, versions, sources, names)).encode()
+        repr(
+            (place, node.name, node.step.makes_requests, node.options, http, versions, sources, names)
+        ).encode()
     ).hexdigest()
 
 

@@ -1,6 +1,11 @@
 """What a credential looks like where it was typed into ordinary text."""
 
 import re
+from urllib.parse import quote, quote_plus
+
+HIDDEN_VALUE = "***"
+# Hiding anything shorter would garble ordinary words and numbers.
+SHORTEST_HIDDEN = 4
 
 CREDENTIAL = re.compile(r"pass(?:word|wd)?\b|pwd|secret|token|api.?key|auth(?!or\b)|cookie|密码|口令", re.I)
 # A database's password may hold a slash. In a web address, that would begin the path.
@@ -14,6 +19,44 @@ IN_TEXT = (
     re.compile(rf"((?:^|[?&])[^=&?\s]*(?:{CREDENTIAL.pattern})[^=&\s]*=)([^&#\s{{}}$]+)(?=$|[&#\s])", re.I),
     re.compile(rf'("[^"]*(?:{CREDENTIAL.pattern})[^"]*"\s*:\s*")([^"{{}}]+)', re.I),
 )
+# What is hidden in rows is lost to their reader, so there a name must end in one of these, as a whole word.
+_CERTAIN_NAME = re.compile(
+    r"(?:pass_?(?:word|wd|phrase)|pwd|secret|authorization|cookies?|credentials?|jwt|[cx]srf"
+    r"|(?:api|access|app|secret|private)_?key|(?:access|auth|api|refresh|bearer|session|login|bot|[cx]srf\w*)_?token"
+    r"|密码|口令|令牌|密钥)[_\d]*$"
+)
+# A token may also be a coin's name or a record's, and that of a page is a cursor.
+_POSSIBLE_NAME = re.compile(
+    r"(?:(?<!page_)(?<!page)(?<!next_)(?<!continuation_)token|(?:^|_)(?:auth|pass))[_\d]*$"
+)
+
+
+def names_credential(name: str) -> bool:
+    return bool(_CERTAIN_NAME.search(_words(name)))
+
+
+def may_name_credential(name: str) -> bool:
+    return bool(_POSSIBLE_NAME.search(_words(name)))
+
+
+def _words(name: str) -> str:
+    return re.sub(r"\W+|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
+def is_opaque(value: str) -> bool:
+    """Whether a value is too long or odd to turn up in other text by chance."""
+    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    return len(value) >= (8 if mixed else 12) and not (value.isdigit() and len(value) < 16)
+
+
+def url_spellings(value: str) -> list[str]:
+    """The forms that a value takes in text and in addresses."""
+    return list(dict.fromkeys([value, quote(value), quote(value, safe=""), quote_plus(value)]))
+
+
+def hidden_form(spelling: str) -> str:
+    """What stands for a token's spelling, which may begin with the "=" that marks it."""
+    return "=" + HIDDEN_VALUE if spelling.startswith("=") else HIDDEN_VALUE
 
 
 def hide_passwords(text: str) -> str:

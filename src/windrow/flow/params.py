@@ -2,19 +2,25 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from urllib.parse import quote, quote_plus
 
 from windrow.errors import WindrowError, did_you_mean
-from windrow.flow.credentials import hide_passwords
+from windrow.flow.credentials import (
+    SHORTEST_HIDDEN,
+    hidden_form,
+    hide_passwords,
+    is_opaque,
+    may_name_credential,
+    names_credential,
+    url_spellings,
+)
 from windrow.flow.values import Expanded, Substituted, parts_of
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 
 _REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
-# Hiding anything shorter would garble ordinary words and numbers.
-_SHORTEST_HIDDEN = 4
+_OUTSIDE = ("${secret.", "${env.")
 
 
 class Variables:
@@ -24,6 +30,7 @@ class Variables:
         self.params = dict(params)
         self.workspace = workspace
         self.confidential: dict[str, str] = {}
+        self.tokens: Collection[str] = ()  # the spellings of the credentials in a run's rows
 
     @cached_property
     def _secrets(self) -> dict[str, str]:
@@ -44,10 +51,16 @@ class Variables:
         return Expanded.of([part for part in (*parts, text[position:]) if part])
 
     def redact(self, text: str) -> str:
-        """The text with secrets, credentials from the environment and URL passwords hidden."""
-        for value, reference in sorted(self.confidential.items(), key=lambda item: -len(item[0])):
-            text = text.replace(value, reference)
-        return hide_passwords(text)
+        """The text with secrets, values named like credentials, tokens and URL passwords hidden."""
+        return _hide(
+            text, {form: hidden_form(form) for form in self.tokens if form in text} | self.confidential
+        )
+
+    def without_secrets(self, text: str) -> str:
+        """For a stored key: only secrets, the environment's credentials and URL passwords are hidden."""
+        return _hide(
+            text, {form: shown for form, shown in self.confidential.items() if shown.startswith(_OUTSIDE)}
+        )
 
     def _look_up(self, name: str) -> list[Substituted]:
         kind, _, key = name.partition(".")
@@ -79,6 +92,12 @@ class Variables:
         parts = [Substituted(part) if isinstance(part, str) else part for part in parts_of(self.params[name])]
         for part in parts:  # a job may have handed a secret on
             self.confidential |= spellings(part)
+        value = str(self.params[name])
+        if names_credential(name) or (
+            may_name_credential(name) and (is_opaque(value) or "pass" in name.lower())
+        ):
+            for form, shown in spellings(Substituted(value, f"${{{name}}}")).items():
+                self.confidential.setdefault(form, shown)
         return parts
 
     def _confide(self, name: str, value: str) -> Substituted:
@@ -87,12 +106,17 @@ class Variables:
         return secret
 
 
+def _hide(text: str, shown: Mapping[str, str]) -> str:
+    for value in sorted(shown, key=len, reverse=True):
+        text = text.replace(value, shown[value])
+    return hide_passwords(text)
+
+
 def spellings(secret: Substituted) -> dict[str, str]:
     """The forms that a confidential value takes in messages and URLs, each with what to show instead."""
-    if secret.reference is None or len(secret.text) < _SHORTEST_HIDDEN:
+    if secret.reference is None or len(secret.text) < SHORTEST_HIDDEN:
         return {}
-    forms = (secret.text, quote(secret.text), quote(secret.text, safe=""), quote_plus(secret.text))
-    return dict.fromkeys(forms, secret.reference)
+    return dict.fromkeys(url_spellings(secret.text), secret.reference)
 
 
 def expand_stored(text: str, workspace: Workspace) -> str:

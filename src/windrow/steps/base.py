@@ -159,6 +159,10 @@ class Step(Declared):
         """Addresses, besides those in `address_options`, whose sites count as named by the flow."""
         return []
 
+    def token_columns(self) -> Mapping[str, bool]:
+        """The columns that it may send as credentials, each with whether that is certain."""
+        return {}
+
     def sample_options(self, requests: int) -> dict[str, Any]:
         """Options to change when the studio runs it on a sample, in which it may make so many `requests`."""
         return {}
@@ -322,6 +326,9 @@ class Stateful(Step):
 
 class Sink(Stateful):
     """Stores rows and passes them on. A preview leaves it out."""
+
+    # Whether its rows only go on to other parts of the job, which may need the tokens in them.
+    stays_in_job: ClassVar[bool] = False
 
     def targets(self, site: Site) -> list[str]:
         """What it writes to, so that `check` can refuse two steps writing to one place."""

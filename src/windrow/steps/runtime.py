@@ -98,6 +98,8 @@ class Context(Site):
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
     # For the engine's `PerRow`: its source is about to read for the row with this number and these cells.
     note_input: Callable[[int, dict[str, str]], None] = lambda row, cells: None
+    # For a step that shows rows to the user: the rows with their credentials hidden.
+    hide: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
     flow: str = ""  # the flow file's full path
     handover: Handover = field(default_factory=lambda: Handover.within(Path()))  # not set in worker processes
     run_file: RunFile | None = None  # None where no other flow may be run, as in a preview

@@ -8,12 +8,14 @@ import polars as pl
 
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.runtime.ledger import Ledger
+from windrow.flow.credentials import is_opaque, url_spellings
 from windrow.flow.params import spellings
 from windrow.flow.values import Substituted, parts_of, texts_in
 from windrow.steps.base import Predictable
 from windrow.tables.frames import col
 
 _SITE = re.compile(r"https?://[^/?#\s{}]+", re.IGNORECASE)
+_NO_SITE = re.compile(r"(?!https?:)[a-z][a-z\d+]*://", re.IGNORECASE)
 _LONGER_THAN_A_WORD = 12
 _MOST_TOKENS = 1000  # more are the ids of records
 _PASSWORD = re.compile(r"https?://[^/?#:@]*(:[^/?#]+@)", re.IGNORECASE)
@@ -32,6 +34,11 @@ def named_sites(graph: Graph) -> list[str]:
     return list(dict.fromkeys(sites))
 
 
+def fixed_site(node: Node) -> str | None:
+    """The site that all of a step's requests go to, if its address says."""
+    return next((found[0].lower() for found in map(_SITE.match, _addresses(node)) if found), None)
+
+
 def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
     """Each spelling of the secrets that may turn up in an address, with what to show instead."""
     options = [node.options for node in graph.nodes.values() if node.declared.address_options]
@@ -44,6 +51,20 @@ def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
         for mark in ["=" if len(form) < _LONGER_THAN_A_WORD else ""]
     }
     return typed | echoed | _spellings(addresses)
+
+
+def secrets_in_cells(graph: Graph) -> dict[str, str]:
+    """`url_secrets`, and the secrets and passwords that any other step may have put in an address."""
+    found = {}
+    for text in texts_in([node.options for node in graph.nodes.values()]):
+        before = ""
+        for part in () if _NO_SITE.match(text) else parts_of(text):
+            if isinstance(part, Substituted) and (shown := graph.variables.confidential.get(part.text)):
+                # A short one may also be just a word, so it counts only where a value would stand.
+                marks = [""] if is_opaque(part.text) else ["=", *before[-1:]]
+                found |= {mark + form: mark + shown for form in url_spellings(part.text) for mark in marks}
+            before = part if isinstance(part, str) else part.text
+    return found | url_secrets(graph)
 
 
 def _addresses(node: Node) -> list[str]:

@@ -3,28 +3,25 @@
 import heapq
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-import orjson
 from msgspec import msgpack
 
 from windrow.engine.graph.build import Node
 from windrow.engine.requests.hosts import Host, Hosts
+from windrow.engine.requests.keys import RequestKeys
 from windrow.engine.requests.scheduler import Scheduler
 from windrow.engine.requests.shared_pace import SharedPace
-from windrow.engine.rerun.responses import REDACTED
+from windrow.engine.rerun.responses import KeptAnswers, note_header_cells
 from windrow.engine.runtime.ledger import LoggedRequest
 from windrow.engine.runtime.stages.base import Run
 from windrow.engine.workers.pool import Order
 from windrow.language import tr
 from windrow.web.messages import FetchSpec, Task, Unit, Visit
-from windrow.web.parse.paging import digest
 from windrow.web.urls import Origin
 
 # Kept pages are queued as those of a host that has no pace to keep.
 _KEPT_PAGES_HOST = Origin("kept", "", 0)
 _PAGES_AT_ONCE = 25
-_PART_KINDS = ("typed", "value", "secret", "cell")
 
 
 class RecordingScheduler(Scheduler):
@@ -36,21 +33,29 @@ class RecordingScheduler(Scheduler):
         super().__init__(run, hosts, spec, node, self._record)
         self.spec, self.rerun, self._accept = spec, run.rerun_context, accept
         self._pace, self._shared_pace = (self.per_host, self.delay), SharedPace(run, node)
-        self._key_start = f"{self.http.request_tag} {spec.method}"
-        self._body = [each for each in (spec.form, spec.json, spec.body) if each is not None]
+        self.keys = RequestKeys(self.http, spec, run.tokens)
+        note_header_cells(run.ledger, node.id, self.keys.header_cells)
         self._tasks: dict[int, Task] = {}  # by row, the one that is being done
         self._answers: dict[int, LoggedRequest] = {}  # by row, the earlier run's answer to that task
         self._to_request_anew: set[tuple[int, int]] = (
             set()
         )  # tasks whose kept page has proved to be of no use
+        self._renewing: set[tuple[int, int]] = set()  # tasks that were sent again for a fresh token
         self._answered: list[Visit] = []
         if self.rerun.responses:
+            self._kept = KeptAnswers(
+                self.rerun.responses, run.graph, node, self.keys.header_cells, offline=self.rerun.offline
+            )
             host = hosts[_KEPT_PAGES_HOST]
             host.has_answered, host.permits = True, 1e6
 
     def add(self, task: Task) -> None:
+        if self.rerun.responses:
+            task.url = self.run.tokens.renewed(task.url)
+        self._queue(task, self._look_up(task))
+
+    def _queue(self, task: Task, answer: LoggedRequest | None) -> None:
         self._tasks[task.row] = task
-        answer = self._look_up(task)
         if answer is None:
             self._answers.pop(task.row, None)
             return super().add(task)
@@ -78,12 +83,18 @@ class RecordingScheduler(Scheduler):
         rerun = self.rerun
         if rerun.responses is None or (task.row, task.number) in self._to_request_anew:
             return None
-        answer = rerun.responses.ledger.find_request(self._key(task), self.node.id, task.row, task.number)
+        answer = self._find(task)
         if not rerun.offline:
+            if answer and answer.good and answer.request in self.run.tokens.expired:
+                self._renewing.add((task.row, task.number))
+                return None
             return answer if answer and answer.good and answer.page not in rerun.refused_pages else None
         cause = tr("the run did not keep this page", "该次运行没有保留此页面")
         visit = msgpack.encode(Visit(0, 1, task.url, error=cause))
         return answer or LoggedRequest("", self.node.id, task.row, task.number, False, None, visit)
+
+    def _find(self, task: Task) -> LoggedRequest | None:
+        return self._kept.find(self.keys.whole(task), self.keys.plain(task), task.row, task.number)
 
     def _send(self, host: Host, tasks: list[tuple[int, int, Task]], now: float) -> None:
         if tasks is not self._by_host.get(_KEPT_PAGES_HOST):
@@ -111,39 +122,27 @@ class RecordingScheduler(Scheduler):
 
     def _record(self, visit: Visit) -> bool:
         task, reused = self._tasks.pop(visit.row), self._answers.pop(visit.row, None) is not None
+        if self._renewing and (place := (task.row, task.number)) in self._renewing:
+            self._renewing.remove(place)
+            if visit.error or visit.fault:  # the old token may yet do, and the kept pages hang on it
+                self._queue(task, self._find(task))
+                return False
         if not self.run.preview:
             whole = msgpack.encode(visit) if visit.page is None else None
             good = not visit.error and (visit.void or not visit.fault)
             self.run.ledger.log_request(
                 LoggedRequest(
-                    self._key(task), self.node.id, task.row, task.number, good, visit.page, whole, reused
+                    self.keys.whole(task),
+                    self.node.id,
+                    task.row,
+                    task.number,
+                    good,
+                    visit.page,
+                    whole,
+                    reused,
                 )
             )
         goes_on = self._accept(visit)
         if goes_on and visit.successor:
             self._tasks[visit.row] = visit.successor
         return goes_on
-
-    def _key(self, task: Task) -> str:
-        """What a request is logged under. Without headers and cookies, so that it outlasts a new login."""
-        url = task.url
-        for secret in self.spec.hidden:
-            url = url.replace(secret, REDACTED)
-        body = orjson.dumps(_filled(self._body, task.values or {})).decode() if self._body else ""
-        if task.turn:  # the pages of a postback all have one address
-            body += f" page {task.number} {digest(task.turn.form)}"
-        return f"{self._key_start} {url} {body}"
-
-
-def _filled(node: Any, values: dict[str, Any]) -> Any:
-    """A body's templates as text."""
-    if isinstance(node, dict):
-        return {name: _filled(child, values) for name, child in node.items()}
-    if not isinstance(node, list):
-        return node
-    if not all(isinstance(part, tuple) and part[0] in _PART_KINDS for part in node):
-        return [_filled(child, values) for child in node]
-    return "".join(
-        REDACTED if kind == "secret" else str(values.get(text)) if kind == "cell" else text
-        for kind, text in node
-    )

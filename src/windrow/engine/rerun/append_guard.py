@@ -15,10 +15,18 @@ import polars as pl
 from windrow.engine.graph.build import Graph, Link, Node
 from windrow.engine.graph.sites import mask_urls, url_secrets
 from windrow.engine.history.stored_run import APPENDED_FOLDER, WROTE_FILE
-from windrow.engine.rerun.digests import can_reproduce, digests_of, open_digests, read_digests, scheme_of
+from windrow.engine.requests.hiding import StandsForOutput
+from windrow.engine.rerun.digests import (
+    POLARS_HASH,
+    can_reproduce,
+    digests_of,
+    open_digests,
+    read_digests,
+    scheme_of,
+)
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import Effect, Predictable, Sink, Stateful
+from windrow.steps.base import Effect, Predictable, Sink
 from windrow.steps.runtime import Context, Delivery, Operator, Outcome, Writer
 from windrow.tables import frames
 from windrow.tables.frames import HIDDEN, ROW
@@ -64,12 +72,11 @@ def add_gate(graph: Graph, node: Node, earlier: Path) -> None:
     graph.nodes, node.inputs = {each.id: each for each in nodes}, [Link(gate.id)]
 
 
-class AppendGate(Stateful, Predictable):
+class AppendGate(StandsForOutput, Predictable):
     """Holds back all rows, checks that the earlier run's are among them, and marks those as stored."""
 
-    sink: Any
     earlier: Path
-    secrets: dict[str, str]
+    secrets: dict[str, str]  # all that release 0.1.0 hid in the rows that it noted
 
     def reads(self, input: int) -> list[str]:
         return []
@@ -83,7 +90,7 @@ class AppendGate(Stateful, Predictable):
 
 class _GateOperator(Operator):
     def __init__(self, step: AppendGate, context: Context) -> None:
-        self.step = step
+        self.step, self.hide = step, context.hide
         self.ended: bool
         self.given: int
         rows, digests, self.ended, self.given = context.saved or (0, 0, False, 0)
@@ -96,8 +103,13 @@ class _GateOperator(Operator):
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         self.rows.append(rows)
-        masked = mask_urls(rows, self.step.secrets)
-        self.digests.append(digests_of(masked, self.step.sink, scheme_of(self.earlier)))
+        scheme, hidden = scheme_of(self.earlier), self.hide(rows)
+        digests = digests_of(hidden, self.step.sink, scheme)
+        if scheme == POLARS_HASH and hidden is not rows:
+            then = digests_of(mask_urls(rows, self.step.secrets), self.step.sink, scheme).to_series()
+            was_noted = then.is_in(read_digests(self.earlier).implode())
+            digests = then.zip_with(was_noted, digests.to_series()).to_frame()
+        self.digests.append(digests)
         return Outcome(absorbed=rows.height)
 
     def end(self, input: int) -> None:

@@ -17,7 +17,7 @@ from windrow.engine.history.record import Record
 from windrow.engine.history.stored_run import PAGES_FOLDER, StoredRun
 from windrow.engine.history.summary import LOG_FILE, RunInfo
 from windrow.engine.rerun.redaction import Scrubber
-from windrow.engine.rerun.responses import RecordedResponses
+from windrow.engine.rerun.responses import ROW_PART, RecordedResponses
 from windrow.engine.runtime.ledger import Ledger, LoggedRequest
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
@@ -81,7 +81,7 @@ def _copied(logged: LoggedRequest, source: PageStore, pages: PageStore, scrubber
         page.url, page.body = scrubber.text(page.url), scrubber.data(page.body)
         reference = pages.append([page.pack()])
     answer = visit and scrubber.tree(msgspec.msgpack.decode(visit))
-    return [scrubber.text(request), step, position, number, good, reference, answer]
+    return [scrubber.text(request.partition(ROW_PART)[0]), step, position, number, good, reference, answer]
 
 
 def _write_lines(path: Path, values: Any) -> None:

@@ -1,12 +1,12 @@
 """Where each step's rows go, and the count that shows that none went missing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 
 import polars as pl
 
 from windrow.engine.graph.build import ERRORS, Node
 from windrow.engine.graph.check import ERROR_COLUMN, missing_column
+from windrow.engine.requests.hiding import Hider
 from windrow.engine.runtime.checkpoint import AccountState
 from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.queues import Queue
@@ -20,11 +20,10 @@ from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW
 class Account:
     """Counts what becomes of one step's rows, and sends them on to its queues or to the failed rows."""
 
-    def __init__(
-        self, node: Node, ledger: Ledger, saved: AccountState | None, redact: Callable[[str], str]
-    ) -> None:
+    def __init__(self, node: Node, ledger: Ledger, saved: AccountState | None, hider: Hider) -> None:
         saved = saved or AccountState()
-        self.node, self.ledger, self.redact = node, ledger, redact
+        self.node, self.ledger, self.hider = node, ledger, hider
+        self.redact = hider.tokens.graph.variables.redact
         self.counts = saved.counts
         self.outputs: dict[str, list[Queue]] = defaultdict(list)
         # Set when a later step may stop early: the column that tells it which of our rows it stopped at.
@@ -81,6 +80,7 @@ class Account:
     def emit(self, rows: pl.DataFrame | None, output: str = "") -> None:
         if rows is None or not rows.height:
             return
+        self.hider.tokens.note(self.node, rows)
         if output != ERRORS:
             self.counts.emitted += rows.height
         if self.watched and not output:
@@ -91,6 +91,7 @@ class Account:
     def fail(self, rows: pl.DataFrame | None) -> None:
         if rows is None or not rows.height:
             return
+        self.hider.tokens.note(self.node, rows, failed=True)
         causes = [self.redact(cause) for cause in rows[CAUSE]]
         nothing = [None] * rows.height
         numbers = rows[ROW].to_list() if ROW in rows.columns else nothing
@@ -100,7 +101,8 @@ class Account:
             self.counts.routed += rows.height
             self.emit(rows.drop(CAUSE).with_columns(pl.Series(ERROR_COLUMN, causes)), ERRORS)
             return
-        inputs = [self.redact(frames.dump_json(row)) for row in frames.to_dicts(rows) or [{}] * rows.height]
+        shown = frames.to_dicts(self.hider.for_report(rows))
+        inputs = [self.redact(frames.dump_json(row)) for row in shown or [{}] * rows.height]
         pages = rows[PAGE].to_list() if PAGE in rows.columns else nothing
         self.mark_keys(rows, stored=False)
         steps = [self.node.id] * rows.height

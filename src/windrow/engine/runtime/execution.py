@@ -18,7 +18,6 @@ from polars.exceptions import PanicException
 from windrow.engine.audit.drift import DriftCheck
 from windrow.engine.audit.verdict import Finding, verdict_of
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.graph.sites import url_secrets
 from windrow.engine.history.incremental import remember_delivered_keys
 from windrow.engine.history.record import Doubt, Record, StoredResult
 from windrow.engine.history.result import Result
@@ -97,7 +96,7 @@ def _add_result_step(graph: Graph, keep_rows: bool | None) -> None:
     last = graph.nodes[graph.result.node]
     has_sink = any(isinstance(node.step, Sink) for node in graph.nodes.values())
     most = math.inf if keep_rows or not has_sink else KEPT_ROW_BYTES if keep_rows is None else -1
-    step = KeepResultRows(most_bytes=most, secrets=url_secrets(graph))
+    step = KeepResultRows(most_bytes=most)
     graph.nodes[RESULT_STEP] = Node(
         RESULT_STEP, RESULT_STEP, step, last.place, last.site, [graph.result], given=[last.columns]
     )

@@ -262,6 +262,24 @@ class Ledger:
         )
         return LoggedRequest(*found) if found else None
 
+    def request_at(self, step: str, row: int, number: int) -> LoggedRequest | None:
+        self._db.execute("create index if not exists kept_places on kept (step, row, number)")
+        query = "select * from kept where step = ? and row = ? and number = ?"
+        found = self._db.execute(query, [step, row, number]).fetchone()
+        return LoggedRequest(*found) if found else None
+
+    def requests_beginning(self, stem: str, mark: str, limit: int) -> list[LoggedRequest]:
+        """The requests that are `stem`, alone or followed by the control character `mark` and more."""
+        query = "select * from kept where request >= ? and request < ? limit ?"
+        return list(
+            map(LoggedRequest._make, self._db.execute(query, [stem, stem + chr(ord(mark) + 1), limit]))
+        )
+
+    def requests_of_pages(self, pages: list[int]) -> dict[int, str]:
+        self._db.execute("create index if not exists kept_pages on kept (page)")
+        query = "select page, request from kept where page in (select value from json_each(?))"
+        return dict(self._db.execute(query, [orjson.dumps(pages).decode()]))
+
     def requested_pages(self, step: str, limit: int) -> list[tuple[str, int]]:
         """A step's first requests that gave a page, each with that page."""
         query = "select request, page from kept where step = ? and page not null order by row, number limit ?"

@@ -34,7 +34,7 @@ class Plan:
         graph = run.graph
         saved = run.ledger.checkpoint()
         self.accounts = {
-            id: Account(node, run.ledger, saved.accounts.get(id), graph.variables.redact)
+            id: Account(node, run.ledger, saved.accounts.get(id), run.hider)
             for id, node in graph.nodes.items()
         }
         for nodes in _nodes_by_stage(graph, saved.stages):
@@ -59,6 +59,7 @@ class Plan:
 
     def save(self) -> None:
         run = self.run
+        run.tokens.save()
         if self.hosts:
             self.hosts.save()
         checkpoint = Checkpoint(

@@ -2,18 +2,16 @@
 
 import polars as pl
 
-from windrow.engine.graph.sites import mask_urls
 from windrow.engine.history.stored_run import ROWS_FILE
+from windrow.engine.requests.hiding import StandsForOutput
 from windrow.engine.runtime.checkpoint import ResultRowsState
-from windrow.steps.base import Stateful
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import PAGE, hidden
 from windrow.tables.operators.spool import Spool
 
 
-class KeepResultRows(Stateful):
+class KeepResultRows(StandsForOutput):
     most_bytes: float  # beyond which the run keeps no rows
-    secrets: dict[str, str]
 
     def start(self, context: Context) -> Operator:
         return _ResultSpooler(self, context)
@@ -21,7 +19,7 @@ class KeepResultRows(Stateful):
 
 class _ResultSpooler(Operator):
     def __init__(self, step: KeepResultRows, context: Context) -> None:
-        self.step = step
+        self.step, self.hide = step, context.hide
         self.whole, size = ResultRowsState(*context.saved or ())
         self.spool = Spool(context.pages.parent / ROWS_FILE, size)
 
@@ -29,7 +27,7 @@ class _ResultSpooler(Operator):
         self.whole = self.whole and self.spool.size + rows.estimated_size() <= self.step.most_bytes
         if self.whole:
             shown = rows.drop(name for name in hidden(rows.columns) if name != PAGE)
-            self.spool.append(mask_urls(shown, self.step.secrets))
+            self.spool.append(self.hide(shown))
         return Outcome(absorbed=rows.height)
 
     def save(self) -> ResultRowsState:

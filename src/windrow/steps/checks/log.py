@@ -58,7 +58,7 @@ class _Printer(Operator):
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         shown = rows if self.step.rows is None else rows.head(max(0, self.step.rows - self.seen))
         self.seen += rows.height
-        for row in frames.to_dicts(shown) or [{}] * shown.height:
+        for row in frames.to_dicts(self.context.hide(shown)) or [{}] * shown.height:
             line = self.message.render(row) if self.message else frames.dump_json(row)
             if self.step.summary:
                 self.context.warn(line)

@@ -20,6 +20,8 @@ class HandOver(Sink, Predictable):
         for_imports=True,
     )
 
+    stays_in_job = True
+
     def start(self, context: Context) -> Writer:
         return _Keeper(context)
 

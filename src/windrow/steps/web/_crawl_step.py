@@ -104,6 +104,9 @@ class CrawlStep(PageRequest, Sending):
     def remembers_across(self, column: str) -> bool:
         return True  # a page gives a row only for the first entry that leads to it
 
+    def reads_own_answers(self) -> bool:
+        return True
+
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
         spec.visitor = ("windrow.web.visitors.crawling:Crawler", [self.patterns(), self.links])

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 from pydantic import model_validator
 
 from windrow.flow import plugins
-from windrow.flow.credentials import CREDENTIAL
 from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.steps.base import Step
@@ -15,6 +14,7 @@ from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Site
 from windrow.steps.web._http import Http, read_cookies, template_parts
 from windrow.steps.web._selector import SelectorText
+from windrow.steps.web._tokens import token_columns
 from windrow.web.http.request import fill_url
 from windrow.web.messages import FetchSpec, Login
 from windrow.web.urls import normalise
@@ -73,11 +73,20 @@ class RequestStep(Http, Step):
         """Whether anything but the address differs from row to row."""
         return bool(self.model_copy(update={"url": Template("")}).reads(0))
 
-    def token_columns(self) -> list[str]:
-        """The columns that it sends as credentials, by their own names or their headers'."""
-        headers = (value for name, value in self.headers.items() if CREDENTIAL.search(name))
-        in_headers = {column for value in headers for column in value.columns}
-        return [name for name in self.reads(0) if name in in_headers or CREDENTIAL.search(name)]
+    def reads_own_answers(self) -> bool:
+        """Whether its rows depend on what the site says, even if no later step reads the pages."""
+        return self.text_column() is not None
+
+    def only_asks(self) -> bool:
+        """Whether its requests are of a kind that changes nothing on the site."""
+        return True
+
+    def sends_password(self) -> bool:
+        return False
+
+    def token_columns(self) -> Mapping[str, bool]:
+        read = self.reads(0)  # a pager's {page} is no column
+        return {name: certain for name, certain in token_columns(self).items() if name in read}
 
     def text_column(self) -> str | None:
         """Where each visit's `text` goes."""
@@ -151,6 +160,9 @@ class PagedRequest(PageRequest):
 
     def has_pager(self) -> bool:
         return bool(self.next)
+
+    def reads_own_answers(self) -> bool:
+        return self.has_pager() or super().reads_own_answers()
 
     def pages_per_row(self, requests: int) -> int:
         return _SAMPLED_PAGES if self.has_pager() else 1

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from windrow.flow import encodings
+from windrow.flow.credentials import names_credential
 from windrow.flow.template import Template
 from windrow.flow.values import typed
 from windrow.language import tr
@@ -74,10 +75,20 @@ class Sending(RequestStep):
             )
         return self
 
+    def only_asks(self) -> bool:
+        return self._method() in ("GET", "HEAD")
+
+    def sends_password(self) -> bool:
+        fields = self.form or self.json_body
+        return isinstance(fields, dict) and any(map(names_credential, fields))
+
+    def _method(self) -> str:
+        has_body = any(body is not None for body in (self.form, self.json_body, self.body))
+        return self.method or ("POST" if has_body else "GET")
+
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
-        has_body = any(body is not None for body in (self.form, self.json_body, self.body))
-        spec.method = self.method or ("POST" if has_body else "GET")
+        spec.method = self._method()
         spec.form = (
             None if self.form is None else {name: template_parts(text) for name, text in self.form.items()}
         )

@@ -9,7 +9,8 @@ import polars as pl
 from windrow.engine.graph.build import Graph, Link, Node, build_graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import cut_down
-from windrow.engine.graph.sites import mask_urls, url_secrets
+from windrow.engine.graph.sites import mask_urls, secrets_in_cells
+from windrow.engine.graph.unread import leave_out_unread
 from windrow.engine.history import lifecycle
 from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.stages.base import Settings
@@ -19,6 +20,7 @@ from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Items, Map
 from windrow.steps.base import Sink, Source
+from windrow.steps.registry import built_in, step_class
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.studio import cells
 from windrow.studio.outline import outline, top_of
@@ -61,6 +63,7 @@ class Sampled:
         if graph is None:
             return
         wrong = set()
+        leave_out_unread(graph, shows_rows=True, read_later=self._read_by_unfinished_steps(graph))
         try:
             check_graph(graph)
         except FlowError as error:
@@ -105,6 +108,9 @@ class Sampled:
             graph = build_graph(
                 _Leading(self.flow.text, self.flow.path, index + 1), request.params, workspace
             )
+            assert self.graph
+            sent = [id for id, node in self.graph.nodes.items() if node.step.makes_requests]
+            leave_out_unread(graph, shows_rows=True, read_later=sent)
             cut_down(graph, f"{link.node}.{link.output}".rstrip("."), request.rows, {})
             check_graph(graph)
             result = lifecycle.run_aside(graph, Settings(preview_rows=request.rows), report)
@@ -141,7 +147,7 @@ class Sampled:
         rows = self.rows(link)
         if not rows.height and link.node in self.graph.nodes:
             return pl.DataFrame(schema=dict.fromkeys(self.graph.nodes[link.node].columns.names, pl.String))
-        return mask_urls(cells.as_texts(rows), url_secrets(self.graph))
+        return mask_urls(cells.as_texts(rows), secrets_in_cells(self.graph))
 
     def link(self, index: int, output: str) -> Link:
         id = self.steps[index].id
@@ -188,6 +194,13 @@ class Sampled:
                 first = self._note(error.problems)
                 count = 0 if first is None else min(first, count - 1)
         return None
+
+    def _read_by_unfinished_steps(self, graph: Graph) -> list[str]:
+        """The last request step, if one that is to read its pages is still being written."""
+        unfinished = (step.name for step in self.steps if step.id not in graph.nodes)
+        if not any(name in built_in() and step_class(name).reads_pages for name in unfinished):
+            return []
+        return [id for id, node in graph.nodes.items() if node.step.makes_requests][-1:]
 
     def _note(self, problems: list[Problem]) -> int | None:
         """Hand each problem to its step, and tell the first of them."""

@@ -17,6 +17,8 @@ from windrow.engine.graph.signature import fingerprint_for
 from windrow.engine.history.incremental import KnownKeys
 from windrow.engine.history.record import Rerun
 from windrow.engine.history.stored_run import SCRATCH_FOLDER
+from windrow.engine.requests.hiding import Hider
+from windrow.engine.requests.tokens import Tokens
 from windrow.engine.rerun.context import RerunContext
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.checkpoint import StageState
@@ -69,6 +71,9 @@ class Run:
         self.rerun_context = RerunContext(
             self.graph, self.folder, self.ledger, self.rerun, notes_appends=can_be_rerun
         )
+        earlier = self.rerun_context.responses
+        self.tokens = Tokens(self.graph, self.ledger, self.pages, earlier.ledger if earlier else None)
+        self.hider = Hider(self.tokens, self.warn)
 
     @property
     def preview(self) -> bool:
@@ -129,6 +134,7 @@ class Run:
             note_input=partial(self.note_input, node),
             warn=partial(self.warn, node.id),
             count=account.count,
+            hide=self.hider.for_step(node),
             first_seen=lambda keys: pl.Series(self.ledger.first_seen(node.id, keys), dtype=pl.Boolean),
             recall=partial(self.rerun_context.recall, node.id, partial(self.recall, node)),
         )

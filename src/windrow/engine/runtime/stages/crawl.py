@@ -154,7 +154,7 @@ class CrawlStage(VisitStage):
                 visit.void = True
         rows = self.entries[pl.Series([link.row - self.queue.head for link in sources], dtype=pl.UInt32)]
         if self.crawl.only_new:
-            keys = [self.run.graph.variables.redact(link.url) for link in sources]
+            keys = [self.run.graph.variables.without_secrets(link.url) for link in sources]
             rows = rows.with_columns(frames.known_mark(self.id, keys, [""] * len(keys)))
         failed = sum(bool(visit.error) for visit in visits)
         self.account.tally(len(visits), sum(visit.void and not visit.error for visit in visits), failed)
@@ -197,7 +197,7 @@ class CrawlStage(VisitStage):
 
     def _without_known(self, links: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
         """Drop the detail pages that an earlier run stored. Entries and lists stay: they lead to new ones."""
-        stored = self.context.recall([self.run.graph.variables.redact(url) for _, _, url in links])
+        stored = self.context.recall([self.run.graph.variables.without_secrets(url) for _, _, url in links])
         kept = [
             link
             for link, version in zip(links, stored, strict=True)

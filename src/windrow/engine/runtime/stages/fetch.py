@@ -139,7 +139,9 @@ class FetchStage(VisitStage):
     def _keys(self, cells: list[dict[str, Any]]) -> list[str]:
         """For each row, the key under which `only_changed` remembers its page."""
         written = self.step.url.text
-        return [self.run.graph.variables.redact(frames.dump_json([written, values])) for values in cells]
+        return [
+            self.run.graph.variables.without_secrets(frames.dump_json([written, values])) for values in cells
+        ]
 
     def _release(self) -> bool:
         visits = self.reorder.take(min(self._first_unfinished(), self.taken - 1))

@@ -1,12 +1,10 @@
 """Steps with state, and sinks. They run in the coordinator, one batch after another."""
 
-from functools import cached_property
 from typing import Any
 
 import polars as pl
 from msgspec import convert
 
-from windrow.engine.graph.sites import mask_urls, url_secrets
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.checkpoint import OperatorState
 from windrow.engine.runtime.queues import Queue
@@ -147,14 +145,10 @@ class WriterStage(OperatorStage):
         return queue.committed - queue.head if self.committed_only else len(queue)
 
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
-        masked = mask_urls(rows, self._url_secrets)
+        masked = self.run.hider.for_output(rows, self.account.node)
         outcome = self.writer.push(masked, index)
         if outcome.rows is not None:
             self.account.mark_keys(outcome.rows, stored=True)
         if masked is not rows and outcome.rows is not None:
             outcome.rows = rows.filter(pl.col(ROW).is_in(outcome.rows[ROW].implode()))
         return outcome
-
-    @cached_property
-    def _url_secrets(self) -> dict[str, str]:
-        return url_secrets(self.run.graph)

@@ -83,6 +83,7 @@ class VisitStage(Stage):
         wanted = (_cell(name, rows.schema[name]) for name in self.step.reads(0))
         cells = rows.select(wanted)
         if self._token_columns:
+            self.run.tokens.note(self.account.node, rows)
             note_tokens(self.run.ledger, cells.select(map(frames.col, self._token_columns)))
         return cells.to_dicts() or [{}] * rows.height
 
