@@ -41,6 +41,21 @@ def test_only_the_failing_jobs_hook_gets_a_signed_message_with_true_counts(flows
     assert (run["flow"], run["state"], run["rows"], run["failed"]) == ("bad.yaml", "incomplete", 2, 1)
 
 
+@pytest.mark.parametrize("password", ["plain", "Pa#s?s/1", "p@ss[1]", "密码", "12#34"])
+def test_a_login_in_a_hooks_address_is_sent_as_a_header(tmp_path, serve, password):
+    hook = serve({"*": "ok"})
+    address = hook.url.replace("//", f"//me@co.cn:{password}@") + "/in/a@b?to=c@d.cn"
+    assert tell(tmp_path, f"to: '{address}'") == []
+    assert hook.paths == ["/in/a@b?to=c@d.cn"]
+    assert base64.b64decode(hook.requests[0].headers["authorization"][6:]).decode() == f"me@co.cn:{password}"
+
+
+def test_an_at_sign_after_the_host_is_no_login(tmp_path, serve):
+    hook = serve({"*": "ok"})
+    assert tell(tmp_path, f"to: '{hook.url}/in/a@b/c'") == []
+    assert (hook.paths, "authorization" in hook.requests[0].headers) == (["/in/a@b/c"], False)
+
+
 def test_dingtalk_is_signed(tmp_path, serve):
     bot = serve({"/robot/send": '{"errcode": 0}'})
     assert tell(tmp_path, f"to: '{bot.url}/robot/send?access_token=abc123', secret: SECabc") == []

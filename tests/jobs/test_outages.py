@@ -45,6 +45,14 @@ def test_an_outage_is_told_once_with_address_and_cause_and_so_is_its_end(watch):
     assert (watch.titles({"*": UP}), watch.titles({"*": DOWN})) == ([], ["incomplete"])
 
 
+def test_what_an_outage_holds_back_later_is_no_news(watch, flows):
+    flow = flows.folder / "flow.yaml"
+    flow.write_text(
+        flow.read_text().replace("- extract: {title: h1}", "- extract: {title: h1}\n  - write_file: out.csv")
+    )
+    assert [watch.titles({"*": DOWN}) for _ in range(3)] == [["incomplete"], [], []]
+
+
 def test_a_lasting_small_fault_hides_no_outage(watch):
     limping, down = {"/1": UP, "/2": UP}, {"*": DOWN}
     told = [watch.titles(routes) for routes in (limping, limping, down, limping, down)]

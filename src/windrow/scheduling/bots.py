@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlencode, urlsplit
 
 from windrow.errors import WindrowError
-from windrow.scheduling.sending import fitted, post, quoted, utf8
+from windrow.scheduling.sending import fitted, post, quoted, utf8, without_login
 
 
 @dataclass
@@ -84,7 +84,7 @@ _BY_PATH = {"/robot/send": DingTalk, "/cgi-bin/webhook/send": WeCom, "/open-apis
 
 def at(url: str, secret: str | None) -> Bot | None:
     """The bot whose URL this is. The host may be a company's own gateway, so the path tells."""
-    path = urlsplit(url).path + "/"
+    path = urlsplit(without_login(url)[0]).path + "/"
     return next((kind(url, secret) for mark, kind in _BY_PATH.items() if f"{mark}/" in path), None)
 
 

@@ -15,21 +15,21 @@ from urllib.parse import unquote, urlsplit
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.scheduling import bots, mail
-from windrow.scheduling.sending import fitted, no_address, post, quoted
+from windrow.scheduling.sending import fitted, no_address, post, quoted, without_login
 
 _apprise_log = threading.Lock()
 
 
 def shown(address: str) -> str:
     """The rest of an address is a credential, and so is what stands for the host in dingtalk://token."""
-    start = re.match(r"(https?://)(?:[^/]*@)?([^/:?#]*)|(\w+://)", address)
+    start = re.match(r"(https?://)(?:[^/]*@)?([^/:?#]*)|(\w+://)", without_login(address)[0])
     return "".join(start.groups("") if start else ()) + "…"
 
 
 def require_address(address: str, secret: str | None) -> None:
     """Raises WindrowError or ValueError."""
     if _is_web(address):
-        if not urlsplit(address).hostname:
+        if not urlsplit(without_login(address)[0]).hostname:
             raise no_address()
         bot = bots.at(address, secret)
     else:

@@ -2,11 +2,13 @@
 
 import re
 import ssl
+from base64 import b64encode
 from bisect import bisect_right
 from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import unquote_to_bytes
 from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 import certifi
@@ -17,6 +19,8 @@ from windrow.language import tr
 TIMEOUT_SECONDS = 10
 _ANSWER_BYTES = 10_000
 _QUOTED_LENGTH = 300
+# A password may hold any character. Digits after the colon and before a path are a port.
+_LOGIN = re.compile(r"(?<=://)([^/:?#\[]*)(?::(?!\d*[/?])(.*?))?@(?=[\w.:\[\]-]+(?:[/?]|$))", re.DOTALL)
 
 
 class Refused(WindrowError):
@@ -69,10 +73,21 @@ class _NoRedirect(HTTPRedirectHandler):
         return None
 
 
+def without_login(address: str) -> tuple[str, dict[str, str]]:
+    """A web address as it is requested, and the header that carries its login."""
+    login = _LOGIN.match(address, address.find("://") + 3)
+    if not login:
+        return address, {}
+    pair = unquote_to_bytes(f"{login[1]}:{login[2] or ''}")
+    bare = address[: login.start()] + address[login.end() :]
+    return bare, {"Authorization": f"Basic {b64encode(pair).decode()}"}
+
+
 def post(address: str, body: bytes, headers: dict[str, str]) -> bytes:
     """Post JSON, and return the answer. Raises WindrowError."""
+    url, login = without_login(address)
     try:
-        request = Request(address, body, {"Content-Type": "application/json; charset=utf-8", **headers})
+        request = Request(url, body, {"Content-Type": "application/json; charset=utf-8", **login, **headers})
         opener = build_opener(_NoRedirect, HTTPSHandler(context=tls_context()))
         try:
             with opener.open(request, timeout=TIMEOUT_SECONDS) as response:

@@ -61,7 +61,9 @@ def trouble_of(info: RunInfo, workspace: Workspace) -> Trouble:
         for kind, count in counts.most_common(_SHOWN_CAUSES)
     ]
     severe = info.state not in FINISHED or info.failed >= info.rows
-    kinds = {*counts, *map(_kind, info.problems), info.state}
+    # Once most rows have failed, doubts and held-back results follow from that and are no news.
+    consequences = severe and counts and info.state in FINISHED
+    kinds = {*counts, *map(_kind, [] if consequences else info.problems), info.state}
     return Trouble(list(map(_without_credentials, info.problems)), causes, kinds, severe)
 
 
