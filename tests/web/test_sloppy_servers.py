@@ -92,6 +92,16 @@ def test_with_no_other_page_to_go_by_one_without_an_end_is_asked_for_twice(flows
     assert "stops in the middle" in causes["a"]
 
 
+def test_a_length_counted_in_characters_does_not_pass_for_a_shorter_list(flows, serve):
+    text = "<html><body><h1>名单</h1><ul>" + "<li>杭州某某科技有限公司</li>" * 9 + "</ul></body></html>"
+    replies = {n: raw([b"Content-Length: %d" % (len(text) + n)], text.encode()) for n in range(4)}
+    titles, causes = visit(flows, site_of(serve, replies), *replies)
+    assert (titles, ["stops in the middle" in cause for cause in causes.values()]) == ([], [True] * 4)
+    sloppy = b"<html><body><div><h1>old</h1>\n"
+    site = site_of(serve, {"a": raw([b"Content-Length: %d" % len(sloppy)], sloppy)})
+    assert (visit(flows, site, "a"), site.paths) == ((["old"], {}), ["/a"])
+
+
 def test_pages_may_omit_the_end_tags_that_html_lets_them(flows, serve):
     site = site_of(
         serve, {"a": raw([]), "b": raw([], b"<!DOCTYPE html><h1>whole</h1><div><p>a < b</div><p>end")}

@@ -1,6 +1,6 @@
 """Tells a page that was cut off from one that is written without an end.
 
-Where a server gives no length and just hangs up, HTTP cannot tell them apart. The page itself must.
+HTTP cannot where a server just hangs up, states too short a length, or fails halfway. The page itself must.
 """
 
 import re
@@ -27,6 +27,10 @@ def stops_in_a_tag(body: bytes) -> bool:
 
 def stops_in_an_element(body: bytes) -> bool:
     return _lacks_an_end(body) and sum(-1 if slash else 1 for slash in _CONTAINER.findall(body)) > 0
+
+
+def stops_in_text(body: bytes) -> bool:
+    return not body[-_TAIL:].rstrip().endswith(b">")
 
 
 def end_alike(one: bytes, other: bytes) -> bool:

@@ -176,10 +176,11 @@ class Session:
                 memory.learned.closing.append(origin)
         elif endings.stops_in_a_tag(response.body):
             raise endings.cut_off()
-        elif not response.framed and endings.stops_in_an_element(response.body):
-            if origin in memory.closing:
+        elif endings.stops_in_an_element(response.body):
+            # A length that was counted in characters cuts every page, and each the same way twice.
+            if origin in memory.closing or (response.framed and endings.stops_in_text(response.body)):
                 raise endings.cut_off()
-            if origin not in self._open_ended and method == "GET":
+            if not response.framed and origin not in self._open_ended and method == "GET":
                 # With no other page to go by, one that ends the same way twice is written so.
                 again = await send()
                 if again.status == 200 and endings.is_closed(again.body):
