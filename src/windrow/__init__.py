@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from windrow.flow.document import Flow
     from windrow.jobs.result import JobResult
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "Discovered",
     "Failure",
