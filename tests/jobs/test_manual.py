@@ -23,7 +23,7 @@ def test_the_job_example(flows, serve):
 def test_the_plugin_examples(flows, serve):
     site = serve({"*": lambda request: f'while(1);{{"sign": "{request.headers["x-signature"]}"}}'})
     (flows.folder / "plugins").mkdir()
-    for name, source in zip(("blur", "sign"), blocks("docs/plugins.md", "python"), strict=True):
+    for name, source in zip(("blur", "own_format", "sign"), blocks("docs/plugins.md", "python"), strict=True):
         (flows.folder / "plugins" / f"{name}.py").write_text(source, encoding="utf-8")
     windrow.plugins(allow=True, workspace=flows.folder)
     Workspace(flows.folder).write("secrets", "API_KEY", "abc123")

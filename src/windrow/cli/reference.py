@@ -42,6 +42,13 @@ def steps(
     from windrow.flow import plugins, workspace
 
     plugins.use(workspace.open_workspace(None))
+    if name and (schema or markdown):
+        raise typer.BadParameter(
+            tr(
+                "--schema and --markdown cover all steps; give no name.",
+                "--schema 和 --markdown 包含全部步骤，不能指定名称。",
+            )
+        )
     if schema:
         print(json.dumps(reference.flow_schema(), ensure_ascii=False, separators=(",", ":")))
     elif markdown:
