@@ -1,8 +1,12 @@
+import json
+from contextlib import nullcontext
+
 import pytest
 from support import servers
 from support.databases import Run
 
 from windrow.errors import OptionError, WindrowError
+from windrow.flow.credentials import hide_passwords
 from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace
 from windrow.steps.sinks.write_table import WriteTable
@@ -57,3 +61,14 @@ def test_a_wrong_db_says_what_to_write(tmp_path, db, message):
     with pytest.raises(OptionError, match=message) as raised:
         locate(db, tmp_path, workspace)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("password", ["hunter2", "a@hunter2/x", "hunter2%zz"])
+def test_a_password_among_the_options_is_never_shown(flows, postgres_url, password):
+    url = f"{postgres_url}?password={password}&sslmode=disable"
+    steps = '- range: {start: 1, end: 2, into: k}\n- write_table: {db: "${target}", table: t}'
+    with pytest.raises(WindrowError, match=r'token: "\*\*\*"') if "%" in password else nullcontext():
+        flows.run(steps, 'params: {target: ""}', params={"target": url})
+    summaries = [path.read_text(encoding="utf-8") for path in flows.folder.rglob("summary.json")]
+    assert summaries and "hunter2" not in "".join(summaries)
+    assert json.loads(hide_passwords(json.dumps([url, 1]))) == [url.replace(password, "***"), 1]

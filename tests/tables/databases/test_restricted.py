@@ -295,3 +295,69 @@ def test_mongodb_with_rights_on_one_collection(tmp_path, request):
         with pytest.raises(WindrowError, match="readWrite"):
             db.load([{"k": 9}], mode="replace")
         assert db.read()["k"].to_list() == [1, 2, 3]
+
+
+@on_mariadb
+@pytest.mark.parametrize("type", ["varchar(9)", "char(9)"])
+@pytest.mark.parametrize("owner", [True, False])
+def test_text_that_the_character_set_lacks_fails_its_row(db, type, owner):
+    url = clerk(db, f"(k {type} primary key, v text) charset latin1")
+    rows = [{"k": k, "v": v} for k, v in [("é€", "ü"), ("青禾", "a"), ("??", "b"), ("a", "😀"), ("é€", "ß")]]
+    run = db.load(rows, db=db.url if owner else url, mode="upsert", key="k")
+    assert [cause.partition(" has characters that")[0] for cause in run.failures.values()] == [
+        'column "k": "青禾"',
+        'column "v": "😀"',
+    ]
+    assert "latin1" in run.failures[2] and sorted(db.rows()) == [("??", "b"), ("é€", "ß")]
+
+
+@on_postgres
+def test_a_serial_column_needs_the_right_to_its_sequence(db):
+    url = clerk(db, "(id serial, other int generated always as identity, k integer)")
+    with pytest.raises(WindrowError, match="permission denied for sequence t_id_seq"):
+        db.load([{"k": 1}], db=url)
+    db.sql("grant usage on sequence t_id_seq to public")
+    db.load([{"k": 1}], db=url)
+    assert [k for *_, k in db.rows()] == [1]
+
+
+@on_sql
+@pytest.mark.parametrize("owner", [True, False])
+def test_rows_go_to_the_schema_that_was_meant_or_nowhere(db, owner):
+    url, sales = clerk(db), f"sales{uuid.uuid4().hex[:8]}"
+    user = url.partition("//")[2].partition("@")[0]
+    db.sql(
+        f"create schema {sales}",
+        f"create table {sales}.t (k integer)",
+        f"grant {RIGHTS} on {sales}.t to {user}",
+    )
+    if db.kind == "postgres":
+        db.sql(f"grant usage on schema {sales} to {user}")
+    url, mistyped = db.url if owner else url, sales.replace("sales", "salse")
+    for table in (f"{mistyped}.t", f"{mistyped}.{{k}}"):
+        with pytest.raises(WindrowError, match=f'no schema "{mistyped}".*Did you mean "{sales}"'):
+            db.load([{"k": 1}], db=url, table=table)
+    db.load([{"k": 2}], db=url, table=f"{sales.title()}.t")
+    assert (db.sql(f"select * from {sales}.t"), db.tables(), db.rows()) == ([(2,)], ["t"], [])
+    assert db.read(table=f"{sales.upper()}.t").rows() == [(2,)]
+    assert db.read(table=f"{mistyped}.t", optional=True).is_empty()
+
+
+@on_sql
+def test_an_existing_table_may_have_a_dot_in_its_name(db):
+    db.sql("create table `v1.2` (k integer)".replace("`", '"' if db.kind == "postgres" else "`"))
+    db.load([{"k": 1}], table="v1.2", mode="replace")
+    db.load([{"k": 2}], table="v1.{k}")
+    assert (db.read(table="v1.2").rows(), db.tables()) == ([(1,), (2,)], ["v1.2"])
+
+
+@on_postgres
+def test_other_databases_make_no_table_of_a_schema_s_name(db, monkeypatch):
+    monkeypatch.setattr(address, "_KINDS", {})
+    url = db.url.replace("postgresql:", "postgresql+psycopg:")
+    db.sql("create schema sales")
+    for table, message in {"sales.t": "only the default schema", "salse.t": "no schema"}.items():
+        with pytest.raises(WindrowError, match=message):
+            db.load([{"k": 1}], db=url, table=table)
+    db.load([{"k": 1}], db=url, table="public.t")
+    assert db.tables() == ["t"]

@@ -15,7 +15,9 @@ from windrow.steps.sinks._table_options import TableOptions
 from windrow.tables.databases.address import locate
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.fitting import text_of
+from windrow.tables.databases.schemas import enter_schema_of
 from windrow.tables.databases.store import POSITION, Job, Store
+from windrow.tables.databases.types import DOCUMENTS_MARK
 from windrow.tables.frames import ROW, col, visible
 
 
@@ -60,7 +62,11 @@ class TableWriter(ReceiptWriter):
         from windrow.tables.databases.sql_store import SqlStore
 
         db = connect(self.address, "plan" if context.dry else "write")
-        self.schema = db.enter_schema_of(step.table)
+        try:
+            self.schema = enter_schema_of(step.table, db)
+        except WindrowError:
+            db.close()
+            raise
         return SqlStore(db, job)
 
     def _check(self) -> None:
@@ -127,6 +133,9 @@ class TableWriter(ReceiptWriter):
         indexed = {name: name for names in step.index or [] for name in names}
         if not names:
             raise WindrowError(tr("The rows have no columns to store.", "这些行没有可写入的列。"))
+        self.store.job.documents.update(
+            name for source, name in names.items() if DOCUMENTS_MARK + source in rows
+        )
         cells = [
             (col(source) if source in rows.columns else pl.lit(None)).alias(name)
             for source, name in {**names, **indexed, **names}.items()

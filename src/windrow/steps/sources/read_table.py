@@ -14,6 +14,7 @@ from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.databases import reading
 from windrow.tables.databases.address import Address, Url, locate
 from windrow.tables.databases.pasting import pasted
+from windrow.tables.databases.schemas import NoSuchTable
 from windrow.tables.databases.statements import Statement, split
 from windrow.tables.frames import CAUSE
 from windrow.tables.operators.spool import Spool
@@ -130,7 +131,7 @@ class ReadTable(Source):
         try:
             if not self.optional or address.may_exist():
                 yield from self._read(address)
-        except reading.NoSuchTable:
+        except NoSuchTable:
             if not self.optional:
                 raise
 

@@ -139,7 +139,7 @@ class _Asker(Operator):
         """The matches, or why the row fails."""
         statement = self.fixed or self.step.statement(self.address.kind, texts)
         try:
-            cursor = self.db.cursor(statement.sql, statement.values(cells, texts))
+            cursor = self.db.ask(statement.sql, statement.values(cells, texts))
             with self.db.translating():
                 matches = list(cursor.fetchall())
         except Rejected as error:

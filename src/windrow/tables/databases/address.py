@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote
 from pydantic import WrapValidator
 
 from windrow.errors import OptionError, WindrowError, did_you_mean
+from windrow.flow.credentials import OPTION_PASSWORD
 from windrow.flow.params import expand_stored
 from windrow.flow.values import Substituted, parts_of
 from windrow.flow.workspace import Workspace
@@ -21,6 +22,10 @@ _URL = re.compile(
     r"(?P<scheme>[\w+]+)://(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?"
     r"(?P<server>[^/?]*)/?(?P<database>[^?]*)\??(?P<query>.*)",
     re.DOTALL,
+)
+# But an @ in a login that is given as options, after a whole address, ends nothing.
+_LOGIN_OPTIONS = re.compile(
+    r"([^?]*://(?:[^?]*@)?[^?/@]*/[^?/@]*)(\?(?:.*&)?\w*(?:password|pwd|user)=.*)", re.I
 )
 
 
@@ -50,7 +55,8 @@ class Address:
     def error(self, cause: object) -> WindrowError:
         """An error that says which database it is about, and never holds the password."""
         text = str(cause).strip()
-        for secret in filter(None, (self.password, quote(self.password, safe=""))):
+        written = [quote(self.password, safe=""), *(value for _, value in OPTION_PASSWORD.findall(self.url))]
+        for secret in filter(None, (*written, *map(unquote, written))):
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
         return WindrowError(tr(f"Database {self.shown}: {text}", f"数据库 {self.shown}：{text}"))
 
@@ -74,7 +80,10 @@ def locate(db: str | None, folder: Path, workspace: Workspace) -> Address:
         if path in ("", ":memory:"):
             raise _wrong("SQLite needs a file: sqlite:///data.db", "SQLite 需要指定文件：sqlite:///data.db")
         return _file(folder / Path(path).expanduser(), folder)
-    found = _URL.fullmatch(with_login_encoded(db).strip())
+    db = with_login_encoded(db).strip()
+    if parted := _LOGIN_OPTIONS.fullmatch(db):
+        db = parted[1] + parted[2].replace("@", "%40")
+    found = _URL.fullmatch(db)
     if not found:
         raise _wrong(
             "This is no database URL. One looks like mysql://user:password@host/database",
@@ -122,7 +131,10 @@ def with_login_encoded(url: str) -> str:
     for index, part in enumerate(parts):
         if not isinstance(part, Substituted):
             text += part
-        elif "://" in text and any(isinstance(later, str) and "@" in later for later in parts[index:]):
+        elif "://" in text and (
+            re.search(r"(?i)[?&]\w*(password|pwd)=$", text)
+            or any(isinstance(later, str) and "@" in later for later in parts[index:])
+        ):
             text += quote(part.text, safe="")
         else:
             text += part.text

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import takewhile
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
 from windrow.errors import WindrowError
-from windrow.flow.template import Cell, Template
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.types import Column, Index, Kind, Type
 
@@ -118,6 +116,10 @@ class Database:
     def names_in(self, cursor: Any) -> list[str]:
         return [column[0] for column in cursor.description or ()]
 
+    def ask(self, sql: str, values: Row) -> Any:
+        """A cursor for a user's query, all of whose rows will be fetched at once."""
+        return self.cursor(sql, values)
+
     def stream(self, sql: str, values: Row) -> Any:
         """A cursor that fetches rows as they are asked for."""
         return self.cursor(sql, values)
@@ -182,14 +184,12 @@ class Database:
 
     # What is there
 
-    def enter_schema_of(self, table: Template) -> str:
-        """Follow "sales.orders" into its schema, and return the "sales.". No cell can pick a schema."""
-        fixed = takewhile(lambda part: not isinstance(part, Cell), table.parts)
-        schema, dot, _ = "".join(getattr(part, "text", str(part)) for part in fixed).partition(".")
-        return schema + dot if dot and self.enter(schema) else ""
+    def schemas(self) -> list[str] | None:
+        """None if the database has no such thing, so that a dot is always part of a table's name."""
+        return None
 
     def enter(self, schema: str) -> bool:
-        """Work in this schema from now on, if there is one of that name."""
+        """Work in one of the `schemas` from now on. False if this connection cannot."""
         return False
 
     def anchored(self, table: str) -> str:
@@ -283,6 +283,14 @@ class Database:
 
     def bindable(self, values: pl.Series, type: Type) -> list[Any]:
         return values.to_list()
+
+    def in_own_words(self, values: pl.Series, column: Column) -> pl.Series:
+        """Values for a column of the kind "other", where their usual text is not what the server takes."""
+        return values
+
+    def lacks_characters(self, text: pl.Series, charset: str) -> pl.Series:
+        """Which texts have a character that a column's `charset` does not."""
+        raise NotImplementedError
 
     def inexact_numbers(self, numbers: Sequence[str]) -> list[str]:
         """Those of these JSON numbers that a column whose type is `parsed` would change."""

@@ -39,7 +39,19 @@ def text_of(values: pl.Series) -> pl.Series:
         return values
     if values.dtype.is_nested():
         return _json_text(values)
+    if values.dtype == JSON:
+        values = _with_usual_exponents(values.ext.storage()).ext.to(JSON)
     return values.to_frame().select(as_text(_VALUE, values.dtype)).to_series()
+
+
+def _with_usual_exponents(cells: pl.Series) -> pl.Series:
+    """A float among mixed cells is written as in a column of floats: 1e+21, not 1e21."""
+    powers = cells.filter(cells.str.contains(r"^-?[0-9](\.[0-9]+)?[eE][+-]?[0-9]{1,3}$")).unique()
+    if powers.is_empty():
+        return cells
+    usual = powers.cast(pl.Float64).cast(pl.String)
+    same = digits(usual)["plain"].eq_missing(digits(powers)["plain"])
+    return cells.replace(powers.filter(same), usual.filter(same))
 
 
 def _json_text(values: pl.Series) -> pl.Series:
@@ -51,6 +63,12 @@ def fit(values: pl.Series, column: Column, db: Database, ours: bool) -> Fitted:
     fitted, checks = _convert(values, column, db, ours)
     if pattern := column.type.pattern:
         checks.append((~text_of(fitted).str.contains(f"^(?:{pattern})$"), _unfit(column)))
+    if column.charset and fitted.dtype == pl.String:
+        why = tr(
+            f"has characters that the column's character set, {column.charset}, lacks. utf8mb4 has all",
+            f"中有该列的字符集 {column.charset} 无法表示的字符。改用 utf8mb4 即可保存",
+        )
+        checks.append((db.lacks_characters(fitted, column.charset), why))
     faults = [pl.when(wrong).then(pl.lit(why)) for wrong, why in checks if wrong.any()]
     return Fitted(fitted, pl.select(pl.coalesce(faults)).to_series() if faults else None)
 
@@ -70,7 +88,7 @@ def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tup
         text = _without_point_zero(_json_text(values)) if ours or dtype != pl.String else values
         return text, _rounded_in_json(text, db) if type.parsed else []
     if kind in ("text", "other"):
-        text = text_of(values)
+        text = text_of(db.in_own_words(values, column) if kind == "other" else values)
         return text, [] if (long := too_long(text, type)) is None else [(long, unfit)]
     if kind in ("integer", "float", "decimal") and dtype == pl.Boolean:
         values = values.cast(pl.Int64)
@@ -83,6 +101,8 @@ def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tup
         fitted = text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean)
     elif kind in ("integer", "float", "decimal"):
         fitted = _number(text, kind, type, keep_zeros=dtype.is_decimal())
+        if kind == "float" and dtype.is_float() and db.holds_nan:
+            fitted = fitted.zip_with(values.is_finite().fill_null(True), values.cast(pl.Float64))
     elif kind == "instant" and not dtype.is_temporal():
         return text, [(_is_guesswork(text, type), unfit)]  # the server reads the zone
     else:
@@ -166,7 +186,10 @@ def _number(text: pl.Series, kind: str, type: Type, keep_zeros: bool = False) ->
         if type.scale is not None:  # MySQL's FLOAT(10,2)
             held = held.cast(pl.Float64).round(type.scale)
         back = digits(held.cast(pl.String))["plain"]
-        return _unless(back.ne_missing(plain), plain.cast(pl.Float64, strict=False))
+        changed = back.ne_missing(plain)
+        if type.size == 32:  # it holds 33554448 exactly, although 33554450 is that float's shortest name
+            changed &= held.cast(pl.Int64, strict=False).cast(pl.String).ne_missing(plain)
+        return _unless(changed, plain.cast(pl.Float64, strict=False))
     if type.scale is None:
         return text if keep_zeros else plain
     wrong = parts["fraction"].str.len_bytes() > max(type.scale, 0)

@@ -121,6 +121,12 @@ class Generic(Database):
         with self.translating():
             return getattr(sa.inspect(self.connection), question)(*about)
 
+    def schemas(self) -> list[str] | None:
+        return None if self.connection.dialect.name == "sqlite" else list(self._inspect("get_schema_names"))
+
+    def enter(self, schema: str) -> bool:
+        return schema == self.connection.dialect.default_schema_name
+
     def tables(self) -> list[str]:
         return [*self._inspect("get_table_names"), *self._inspect("get_view_names")]
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, ClassVar
 
 import polars as pl
@@ -22,11 +23,22 @@ _INDEX_CHARACTERS = 760  # InnoDB indexes 3072 bytes, and a character may take f
 # Invisible primary keys: the one that is added here where the server demands one, and the server's own.
 _ROW_IDS = ("_windrow_row", "my_row_id")
 _MOST_NUMBERS = 1000
+_MOST_CHARACTERS = 5000
+_FRACTION = "SUBSTRING_INDEX({0}, '.', -1)"
+_DIGITS = f"TRIM(LEADING '0' FROM {_FRACTION})"
+# The server writes 1e+21 as 1e21, 1000000000000000 as 1e15, and 1e-7 as 0.0000001.
+_FLOAT_TEXT = f"""CASE
+    WHEN ABS({{0}}) >= 1e16 THEN REPLACE({{0}}, 'e', 'e+')
+    WHEN ABS({{0}}) >= 1e15 THEN TRIM(TRAILING '.0' FROM CAST({{0}} AS DECIMAL(17, 1)))
+    WHEN ABS({{0}}) >= 1e-5 OR {{0}} = 0 OR LOCATE('e', {{0}}) THEN CONCAT({{0}})
+    ELSE CONCAT(IF({{0}} < 0, '-', ''), LEFT({_DIGITS}, 1), IF(LENGTH({_DIGITS}) > 1, '.', ''),
+        SUBSTRING({_DIGITS}, 2), 'e-', LENGTH({_FRACTION}) - LENGTH({_DIGITS}) + 1) END"""
 # Where the server's own conversion differs from `frames.as_text`.
 _AS_TEXT: dict[Kind, str] = {
     "boolean": "IF({}, 'true', 'false')",
     "datetime": "TRIM(TRAILING '.000000' FROM {})",
     "time": "TRIM(TRAILING '.000000' FROM {})",
+    "float": _FLOAT_TEXT,
     "binary": "LOWER(HEX({}))",
 }
 _CLOCKS: tuple[Kind, ...] = ("date", "datetime", "time")
@@ -54,7 +66,7 @@ class MySQL(MySQLSession):
     def columns(self, table: str) -> list[Column]:
         columns, definition, ours = [], self._definition(table), self.is_ours(table)
         found = self.run(f"SHOW FULL COLUMNS FROM {self.quote(table)}")
-        for name, declared, _, _, _, default, extra, _, comment in found:
+        for name, declared, collation, _, _, default, extra, _, comment in found:
             if name in _ROW_IDS and "INVISIBLE" in extra:
                 continue
             type = declared_type(declared)
@@ -63,7 +75,9 @@ class MySQL(MySQLSession):
                 type = DOCUMENT
             elif ours and declared == "tinyint(1)":  # in others' tables it often holds a status from 0 to 9
                 type = Type("boolean")
-            columns.append(Column(name, type, declared, default is not None or bool(extra)))
+            charset = collation.partition("_")[0] if collation and type.kind in ("text", "json") else None
+            filling = default is not None or bool(extra)
+            columns.append(Column(name, type, declared, filling, None if charset == "utf8mb4" else charset))
         return columns
 
     def indexes(self, table: str) -> list[Index]:
@@ -203,6 +217,29 @@ class MySQL(MySQLSession):
                 insert_values(self.connection, head, rows, self.packet_bytes)
             else:
                 self.prepared.insert(head, rows)
+
+    def in_own_words(self, values: pl.Series, column: Column) -> pl.Series:
+        if column.declared.startswith("year") and values.dtype.is_integer():
+            return values.cast(pl.String).replace("0", "0000")  # as text, 0 is the year 2000
+        return values
+
+    @cached_property
+    def _known_characters(self) -> dict[str, str]:
+        """By character set, those beyond ASCII that it was seen to have."""
+        return {}
+
+    def lacks_characters(self, text: pl.Series, charset: str) -> pl.Series:
+        def unknown() -> str:
+            return rf"[^\x00-\x7f{self._known_characters.setdefault(charset, '')}]"
+
+        new = text.str.extract_all(unknown()).explode().drop_nulls().unique().to_list()
+        # The server is asked, because its sets are not quite those of the same names elsewhere.
+        sql = f"SELECT CONVERT(CONVERT({SLOT} USING {charset}) USING utf8mb4)"
+        for start in range(0, len(new), _MOST_CHARACTERS):
+            some = new[start : start + _MOST_CHARACTERS]
+            back = self.run(sql, ",".join(some))[0][0].split(",")
+            self._known_characters[charset] += "".join(a for a, b in zip(some, back, strict=True) if a == b)
+        return text.str.contains(unknown()) if new else pl.repeat(False, len(text), eager=True)
 
     def inexact_numbers(self, numbers: Sequence[str]) -> list[str]:
         # The server is asked, because it misreads the last digit even of some numbers that a double holds.

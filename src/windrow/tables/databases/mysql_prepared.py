@@ -6,11 +6,12 @@ PyMySQL has no prepared statements, so the packets are made here: see COM_STMT_E
 
 import struct
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import pymysql
 from pymysql.constants import COMMAND, FIELD_TYPE
+from pymysql.protocol import FieldDescriptorPacket
 
 from windrow.tables.databases.mysql_rows import insert_values
 
@@ -18,7 +19,35 @@ _MOST_VALUES = 20_000  # in one statement; the protocol allows 65,535
 _MOST_ROWS = 4000
 _MOST_STATEMENTS = 3  # each takes megabytes on the server
 _SHORT_LENGTHS = pl.Series([bytes([size]) for size in range(251)])
-_ONCE_WITHOUT_CURSOR = struct.pack("<BI", 0, 1)
+ONCE_WITHOUT_CURSOR = struct.pack("<BI", 0, 1)
+
+
+class Prepared(NamedTuple):
+    id: bytes
+    columns: list[Any]  # of its result
+
+
+def prepare(connection: Any, sql: str) -> Prepared | None:
+    """None if the server, or a proxy before it, will not prepare the statement."""
+    connection._execute_command(COMMAND.COM_STMT_PREPARE, sql)
+    try:
+        answer = connection._read_packet()
+    except pymysql.Error:
+        if not connection.open:
+            raise
+        return None
+    id, width, slots = struct.unpack("<4sHH", answer.get_bytes(1, 8))
+    # A packet describes each value and each column, and another ends each of these lists.
+    for _ in range(slots + bool(slots)):
+        connection._read_packet()
+    columns = [connection._read_packet(FieldDescriptorPacket) for _ in range(width)]
+    if columns:
+        connection._read_packet()
+    return Prepared(id, columns)
+
+
+def close_statement(connection: Any, id: bytes) -> None:
+    connection._execute_command(COMMAND.COM_STMT_CLOSE, id)
 
 
 class PreparedInserts:
@@ -37,7 +66,7 @@ class PreparedInserts:
         types = struct.pack(f"<{rows.width}H", *kinds) * height
         for piece in rows.iter_slices(height):
             # The server stores one piece while the next is encoded.
-            packet = id + _ONCE_WITHOUT_CURSOR + _values(piece, types) if id and len(piece) == height else b""
+            packet = id + ONCE_WITHOUT_CURSOR + _values(piece, types) if id and len(piece) == height else b""
             self._await_answer()
             if 0 < len(packet) < self.packet_bytes - 16:
                 self.connection._execute_command(COMMAND.COM_STMT_EXECUTE, packet)
@@ -52,20 +81,11 @@ class PreparedInserts:
             self.connection._read_packet()
 
     def _prepare(self, sql: str) -> bytes | None:
-        """None if the server, or a proxy before it, will not prepare the statement."""
         if sql not in self._ids and len(sql.encode()) < self.packet_bytes - 16:
             if len(self._ids) >= _MOST_STATEMENTS:
-                self.connection._execute_command(COMMAND.COM_STMT_CLOSE, self._ids.pop(next(iter(self._ids))))
-            self.connection._execute_command(COMMAND.COM_STMT_PREPARE, sql)
-            try:
-                answer = self.connection._read_packet()
-            except pymysql.Error:
-                if not self.connection.open:
-                    raise
-                return None
-            while not self.connection._read_packet().is_eof_packet():  # one describes each value
-                pass
-            self._ids[sql] = answer.get_bytes(1, 4)
+                close_statement(self.connection, self._ids.pop(next(iter(self._ids))))
+            if statement := prepare(self.connection, sql):
+                self._ids[sql] = statement.id
         return self._ids.get(sql)
 
 

@@ -7,13 +7,16 @@ import pymysql
 from pymysql.cursors import SSCursor
 
 from windrow.errors import WindrowError
+from windrow.language import tr
 from windrow.tables.databases.database import Database, Row
 from windrow.tables.databases.mysql_connection import connect
+from windrow.tables.databases.mysql_floats import float_cursor, is_cut_as_text
 from windrow.tables.databases.mysql_prepared import PreparedInserts
 
 # Bad data, a broken constraint, a trigger's objection; and such errors as have no SQLSTATE of their own.
 _STATES_ABOUT_VALUES = ("22", "23", "45")
-_CODES_ABOUT_VALUES = {1118, 1265, 1267, 1270, 1271, 1364, 1366, 1369, 1526, 1644, 3819, 3854, 3988}
+_CODES_ABOUT_VALUES = {1118, 1265, 1364, 1366, 1369, 1526, 1644, 3819, 3854, 3988}
+_CODES_ABOUT_COLLATIONS = (1267, 1270, 1271)
 # No right to the database or the table; no table without a primary key, on MariaDB and on MySQL.
 _CODES_ABOUT_RIGHTS = {1044, 1142, 1173, 3750}
 # The best first. Older servers have only the last, which ignores spaces at the end.
@@ -34,6 +37,7 @@ class MySQLSession(Database):
         self.is_mariadb, self.is_tidb = "MariaDB" in version, "TiDB" in version
         # TiDB has no invisible columns, and MySQL has them since 8.0.23.
         self.invisible = "" if self.is_tidb else "INVISIBLE" if self.is_mariadb else "/*!80023 INVISIBLE */"
+        self._without_floats = ""  # the last query that had no FLOAT column
         self.scratch_definitions: dict[str, str] = {}
         cursor.execute(f"SHOW COLLATION WHERE Collation IN {_EXACT_COLLATIONS}")
         self.exact_collation = min((name for name, *_ in cursor), key=_EXACT_COLLATIONS.index)
@@ -63,12 +67,19 @@ class MySQLSession(Database):
                 self.run("SET innodb_strict_mode = 0")
 
     def explain(self, error: Exception) -> str:
+        if error.args and error.args[0] in _CODES_ABOUT_COLLATIONS:
+            return tr(
+                f"a text has characters that a column's character set lacks, or two columns differ in "
+                f"collation: {error.args[-1]}",
+                f"文本中有该列的字符集无法表示的字符，或两列的排序规则不同：{error.args[-1]}",
+            )
         return str(error.args[-1]) if error.args else repr(error)
 
     def blames_values(self, error: Exception) -> bool:
         state = getattr(error, "sqlstate", None) or ""
         return bool(state) and (
-            state.startswith(_STATES_ABOUT_VALUES) or error.args[0] in _CODES_ABOUT_VALUES
+            state.startswith(_STATES_ABOUT_VALUES)
+            or error.args[0] in (*_CODES_ABOUT_VALUES, *_CODES_ABOUT_COLLATIONS)
         )
 
     def blames_rights(self, error: Exception) -> bool:
@@ -77,8 +88,28 @@ class MySQLSession(Database):
     def is_lost(self) -> bool:
         return not self.connection.open
 
+    def ask(self, sql: str, values: Row) -> Any:
+        return self.stream(sql, values)
+
     def stream(self, sql: str, values: Row) -> Any:
-        return self.cursor(sql, values, self.connection.cursor(SSCursor))
+        cursor = self.connection.cursor(SSCursor)
+        if sql != self._without_floats:
+            with self.translating():
+                bound = cursor.mogrify(self.with_placeholders(sql), values) if values else sql
+                if exact := float_cursor(self.connection, bound):
+                    return exact
+        self.cursor(sql, values, cursor)
+        for field in filter(is_cut_as_text, cursor._result.fields if cursor.description else ()):
+            cure = f"{self.quote(field.name)} + 0e0"
+            raise self.address.error(
+                tr(
+                    f'the server prepares no statement, and so would cut the FLOAT column "{field.name}" '
+                    f"to six digits. Read it in a query, as {cure}",
+                    f"服务器不接受预处理语句，FLOAT 列“{field.name}”会被截为六位数字。请在查询中写成 {cure}",
+                )
+            )
+        self._without_floats = sql
+        return cursor
 
     def close(self) -> None:
         if self.connection._result:  # else the driver would first read every row that is left
@@ -100,10 +131,12 @@ class MySQLSession(Database):
     def quote(self, name: str) -> str:
         return "`" + name.replace("`", "``") + "`"
 
+    def schemas(self) -> list[str]:
+        return [name for (name,) in self.run("SHOW DATABASES")]
+
     def enter(self, schema: str) -> bool:
-        if found := (schema,) in self.run("SHOW DATABASES"):
-            self.run(f"USE {self.quote(schema)}")
-        return found
+        self.run(f"USE {self.quote(schema)}")
+        return True
 
     def anchored(self, table: str) -> str:
         return f"{self.quote(self.run('SELECT database()')[0][0])}.{self.quote(table)}"

@@ -12,6 +12,7 @@ JSON_COMMENT = "JSON, as written"
 _BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 _TEXT_BYTES = {"tinytext": 2**8 - 1, "text": 2**16 - 1, "mediumtext": 2**24 - 1, "longtext": None}
 _CLOCKS: dict[str, Kind] = {"datetime": "datetime", "timestamp": "datetime", "time": "time"}
+_SHAPES = r"geom\w+|(multi)?(point|linestring|polygon)"  # they are read and written as bytes
 _PLAIN = {
     "float": Type("float", 32),
     "double": Type("float", 64),
@@ -40,7 +41,7 @@ def declared_type(declared: str) -> Type:
         return Type("float", _PLAIN[name].size, scale)
     if name == "binary":  # a shorter value would be filled with zeros
         return Type("binary", size, pattern=f"(..){{{size}}}")
-    if name.endswith(("blob", "binary")):
+    if name.endswith(("blob", "binary")) or re.fullmatch(_SHAPES, name):
         return Type("binary", size)
     if name in ("enum", "set"):
         return Type("other", pattern=_members(declared, several=name == "set"))

@@ -10,6 +10,7 @@ import polars as pl
 from windrow.tables.databases.database import OURS, SLOT, Denied, Incoming
 from windrow.tables.databases.names import index_name
 from windrow.tables.databases.postgres_session import PostgresSession
+from windrow.tables.databases.postgres_values import array_texts
 from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
 
 _TYPES = {
@@ -26,6 +27,7 @@ _TYPES = {
     "bytea": Type("binary"),
     "json": Type("json"),
     "jsonb": Type("json"),
+    "ARRAY": Type("other", array=True),
     # The server cuts and rounds these without a word.
     "name": Type("text", most_bytes=63),
     '"char"': Type("text", most_bytes=1),
@@ -35,6 +37,12 @@ _CLOCKS: dict[str, Kind] = {
     "timestamp without time zone": "datetime",
     "timestamp with time zone": "instant",
     "time without time zone": "time",
+}
+# Where the server's own conversion differs from `frames.as_text`.
+_AS_TEXT: dict[Kind, str] = {
+    "binary": "encode({0}, 'hex')",
+    "float": "CASE WHEN abs({0}) >= 1e-5 AND abs({0}) < 1e16 THEN {0}::text::numeric::text "
+    "ELSE replace(replace({0}::text, 'e-0', 'e-'), 'Infinity', 'inf') END",
 }
 _COPY_ROWS = 5000  # the server reads one piece while the next is written
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
@@ -154,8 +162,8 @@ class Postgres(PostgresSession):
 
     def retype(self, table: str, column: Column, type: Type) -> None:
         name, spelled = self.quote(column.name), self.spell(type)
-        value = f"encode({name}, 'hex')" if column.type.kind == "binary" else name
-        value = f"{value}::{spelled}"
+        value = _AS_TEXT.get(column.type.kind, "{0}").format(name) if type.kind == "text" else name
+        value = f"({value})::{spelled}"
         self.run(f"ALTER TABLE {self.quote(table)} ALTER {name} TYPE {spelled} USING {value}")
 
     def swap(self, table: str, staged: str, indexes: Sequence[Index]) -> None:
@@ -179,6 +187,9 @@ class Postgres(PostgresSession):
         with self.translating(), self.connection.cursor().copy(f"COPY {into} FROM STDIN") as copy:
             for piece in rows.iter_slices(_COPY_ROWS):
                 copy.write(_copy_text(piece))
+
+    def in_own_words(self, values: pl.Series, column: Column) -> pl.Series:
+        return array_texts(values, column.declared in ("json[]", "jsonb[]")) if column.type.array else values
 
     def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
         # Left to its defaults the planner reads the whole table for each batch, and compiles the query too.

@@ -9,19 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import orjson
 import psycopg
-from psycopg.abc import AdaptContext, Buffer
-from psycopg.adapt import Loader
-from psycopg.pq import Format, TransactionStatus
+from psycopg.pq import TransactionStatus
 from psycopg.sql import quote
-from psycopg.types.json import set_json_loads
-from psycopg.types.string import TextLoader
 
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables.databases.database import SLOT, Database, Row
-from windrow.tables.databases.types import Odd
+from windrow.tables.databases.postgres_values import register_loaders
 
 # Bad data, a broken constraint, a trigger's objection, a value too long for an index.
 _ABOUT_VALUES = ("22", "23", "P0001", "54000")
@@ -80,14 +75,14 @@ class PostgresSession(Database):
             cursor_factory=psycopg.ClientCursor,  # it prepares no statement
             **{name: value for name, value in defaults.items() if name not in self.address.options},
         )
-        set_json_loads(orjson.Fragment, connection)
-        connection.adapters.register_loader("interval", TextLoader)  # a month is no number of days
-        for name in ("date", "time", "timestamp", "timestamptz"):
-            connection.adapters.register_loader(name, _ClockLoader)
+        register_loaders(connection)
         return connection
 
     def use_own_sql(self) -> None:
         self._look_in()
+
+    def schemas(self) -> list[str]:
+        return [name for (name,) in self.run("SELECT nspname FROM pg_namespace")]
 
     def enter(self, schema: str) -> bool:
         found = self.run(
@@ -212,19 +207,3 @@ class PostgresSession(Database):
 
     def is_lost(self) -> bool:
         return bool(self.connection.closed)
-
-
-class _ClockLoader(Loader):
-    """The driver's own loader, which would end the whole read at infinity, a year BC or 24:00:00."""
-
-    def __init__(self, oid: int, context: AdaptContext | None = None) -> None:
-        super().__init__(oid, context)
-        usual = psycopg.adapters.get_loader(oid, Format.TEXT)
-        assert usual
-        self._load = usual(oid, context).load
-
-    def load(self, data: Buffer) -> Any:
-        try:
-            return self._load(data)
-        except psycopg.DataError:
-            return Odd(bytes(data).decode())

@@ -10,16 +10,17 @@ from typing import Any
 import orjson
 import polars as pl
 
-from windrow.errors import WindrowError, did_you_mean
+from windrow.errors import did_you_mean
 from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.tables import frames
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Database, Row
+from windrow.tables.databases.schemas import NoSuchTable, enter_schema_of
 from windrow.tables.databases.statements import Statement
 from windrow.tables.databases.store import cell_fault
-from windrow.tables.databases.types import Odd, dtype_for
+from windrow.tables.databases.types import DOCUMENTS_MARK, Odd, dtype_for
 from windrow.tables.files.layout import unique
 
 FIRST_BATCH_ROWS = 200
@@ -33,10 +34,6 @@ def next_height(batch: pl.DataFrame) -> int:
     return int(max(1, min(_MOST_ROWS, _BATCH_BYTES * batch.height // max(batch.estimated_size(), 1))))
 
 
-class NoSuchTable(WindrowError):
-    pass
-
-
 def no_such_table(address: Address, name: str, tables: Sequence[str]) -> Exception:
     cause = tr(f'there is no table "{name}".', f"没有表“{name}”。") + did_you_mean(name, tables)
     return NoSuchTable(str(address.error(cause)))
@@ -45,7 +42,7 @@ def no_such_table(address: Address, name: str, tables: Sequence[str]) -> Excepti
 def read_table(address: Address, table: Template) -> Iterator[pl.DataFrame]:
     with closing(connect(address, "read")) as db:
         db.use_own_sql()
-        name, tables = table.render().removeprefix(db.enter_schema_of(table)), db.tables()
+        name, tables = table.render().removeprefix(enter_schema_of(table, db)), db.tables()
         spelled = [each for each in tables if each.lower() == name.lower()]
         if name not in tables and len(spelled) != 1:
             raise no_such_table(address, name, tables)
@@ -72,18 +69,28 @@ def _batches(
         with db.translating():
             rows = cursor.fetchmany(height)
         columns: Iterable[Sequence[Any]] = zip(*rows, strict=True) if rows else [()] * len(names)
-        made, causes = [], dict[int, str]()
+        made, marks, causes = [], [], dict[int, str]()
         for name, cells in zip(names, columns, strict=True):
             if odd := odd_cells(name, cells):
                 cells, causes = [None if at in odd else cell for at, cell in enumerate(cells)], odd | causes
             made.append(typed(name, cells, dtypes.get(name)))
+            if _has_scalar_documents(made[-1], cells, dtypes.get(name)):
+                marks.append(pl.Series(DOCUMENTS_MARK + name, [True] * len(rows)))
         if causes:
             made.append(pl.Series(frames.CAUSE, list(map(causes.get, range(len(rows)))), pl.String))
-        batch = pl.DataFrame(made)
+        batch = pl.DataFrame(made + marks)
         yield batch
         if len(rows) < height:
             return
         height = next_height(batch)
+
+
+def _has_scalar_documents(values: pl.Series, cells: Sequence[Any], declared: pl.DataType | None) -> bool:
+    return (
+        values.dtype == frames.JSON
+        and (declared == frames.JSON or orjson.Fragment in map(type, cells))
+        and frames.holds_scalars(values)
+    )
 
 
 def odd_cells(name: str, cells: Sequence[Any]) -> dict[int, str]:
@@ -121,7 +128,7 @@ def typed(name: str, cells: Sequence[Any], dtype: pl.DataType | None = None) -> 
 def _restored(cells: Sequence[Any], dtype: pl.DataType, kinds: set[type]) -> Sequence[Any]:
     """Undo what a database without the type stores: a date as text, a boolean as a number."""
     restore: Any
-    if dtype == frames.JSON and kinds == {str}:
+    if dtype == frames.JSON and kinds <= {str, int, float}:
         restore = _document
     elif dtype == pl.Boolean and kinds == {int} and set(cells) <= {0, 1, None}:
         restore = bool
@@ -134,8 +141,9 @@ def _restored(cells: Sequence[Any], dtype: pl.DataType, kinds: set[type]) -> Seq
     return [None if cell is None else restore(cell) for cell in cells]
 
 
-def _document(text: str) -> orjson.Fragment:
-    json.loads(text)  # SQLite takes any text for a JSON column
+def _document(stored: str | float) -> orjson.Fragment:
+    """SQLite takes any text for a JSON column, and makes a number of one that looks like it."""
+    json.loads(text := str(stored))
     return orjson.Fragment(text)
 
 

@@ -34,7 +34,7 @@ _KINDS: list[tuple[str, Kind]] = [
 # Where SQLite's own conversion differs from `frames.as_text`. Of a float it would print only 15 digits.
 _AS_TEXT: dict[Kind, Callable[[Any], str]] = {
     "boolean": lambda truth: "true" if truth else "false",
-    "float": lambda number: repr(number).removesuffix(".0"),
+    "float": lambda number: _float_text(number),
     "binary": bytes.hex,
 }
 _NAME = r"""(?:"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|'[^']*'|[^\s(]+)"""
@@ -194,6 +194,11 @@ class SQLite(Database):
     def _attached(self, table: str, *types: str) -> list[str]:
         found = self.run(f"SELECT type, sql FROM sqlite_master WHERE tbl_name = {SLOT} COLLATE NOCASE", table)
         return [sql for type, sql in found if sql and type in types]
+
+
+def _float_text(number: float) -> str:
+    text = repr(number)
+    return pl.Series([number]).cast(pl.String).item() if "e" in text else text.removesuffix(".0")
 
 
 def _type(declared: str) -> Type:

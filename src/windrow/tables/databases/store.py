@@ -36,6 +36,7 @@ class Job:
     started: datetime
     scratch: Path
     warn: Callable[[str], None]
+    documents: set[str] = field(default_factory=set)  # the columns that have come with `DOCUMENTS_MARK`
 
 
 @dataclass

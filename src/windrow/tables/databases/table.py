@@ -120,7 +120,8 @@ class Table:
             self._index()
 
     def _new_type(self, name: str, values: pl.Series) -> Type:
-        type = fitting.natural_type(values)
+        marked = values.dtype == JSON and values.name in self.job.documents
+        type = DOCUMENT if marked else fitting.natural_type(values)
         return TEXT if type == DOCUMENT and name in self._index_columns() else type
 
     def _index_columns(self) -> set[str | None]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from windrow.tables.frames import JSON
+from windrow.tables.frames import HIDDEN, JSON
 
 Kind = Literal[
     "text", "integer", "decimal", "float", "boolean", "date", "datetime", "instant", "time", "binary", "json",
@@ -23,6 +23,7 @@ class Type:
     unsigned: bool = False
     packed: bool = False  # MySQL's BIT, which would take the bytes of a number's text
     parsed: bool = False  # MySQL's own JSON, which keeps most numbers as doubles
+    array: bool = False  # PostgreSQL's
     pattern: str | None = None  # the server would change a text that does not match it
 
 
@@ -32,6 +33,7 @@ class Column:
     type: Type
     declared: str  # the type as the database spells it
     self_filling: bool = False  # it has a default, a counter or a formula
+    charset: str | None = None  # if it may lack some of Unicode
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ TEXT = Type("text")
 INTEGER = Type("integer", 64)
 FLOAT = Type("float", 64)
 DOCUMENT = Type("json")
+
+# Then a column's name. Rows that have this mark got that column from one of JSON documents, where "12" is
+# not 12. Without it, such cells are a mix of numbers and text.
+DOCUMENTS_MARK = f"{HIDDEN}documents:"
 
 
 class Odd(str):
