@@ -15,7 +15,13 @@ on_sql = pytest.mark.parametrize("db", ["sqlite", "mariadb", "postgres"], indire
 
 DOCUMENTS = ["'\"12\"'", "'12'", "'true'", "'\"true\"'", "'null'", "'[1]'"]
 SAMPLES = {
-    "sqlite": {"json": DOCUMENTS, "blob": ["x'00ff'"], "real": ["1e21", "0.1"], "date": ["'2024-03-05'"]},
+    "sqlite": {
+        "": ["12", "'12'", "1.5", "'青'"],
+        "json": DOCUMENTS,
+        "blob": ["x'00ff'"],
+        "real": ["1e21", "0.1"],
+        "date": ["'2024-03-05'"],
+    },
     "mariadb": {
         "float": ["1234567", "123456.78", "0.1", "-1.17549435e-38", "3e38", "16777216", "123456792"],
         "float(10,2)": ["1234567.89", "0.1"],
@@ -154,3 +160,11 @@ def test_a_float_has_one_spelling_as_text(db):
     for table, batches in ways.items():
         db.load(*batches, table=table)
         assert sorted(text for (text,) in db.rows(table)) == sorted([*texts, "1e21"]), table
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_column_without_a_type_keeps_each_cell_s_own(db):
+    db.sql("create table t (k, v)")
+    rows = [{"k": k, "v": v} for k, v in [(1, "a"), ("1", 2), (1, 2.5), ("1", 2)]]
+    assert db.load(rows, mode="upsert", key="k").counts == {"new": 2, "changed": 1, "unchanged": 1}
+    assert db.rows() == [(1, 2.5), ("1", 2)]

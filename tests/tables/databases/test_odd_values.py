@@ -24,6 +24,7 @@ on_mariadb = pytest.mark.parametrize("db", ["mariadb"], indirect=True)
         ("mariadb", "float(10,2)", ["1234.56", "0.1"], ["12345678.91", "1.234"]),
         ("mariadb", "double(10,2)", ["12345678.91"], ["1.234"]),
         ("postgres", "money", ["1.5", "$1,200.250"], ["1.234"]),
+        ("postgres", "numeric(4,2)[]", ["[1.25, 3]", "{1.250,NULL}"], ["[1.234]", "{1e-7}"]),
         ("postgres", "name", ["x" * 63], ["x" * 64]),
         (
             "postgres",

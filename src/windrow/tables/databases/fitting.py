@@ -81,6 +81,8 @@ def _convert(values: pl.Series, column: Column, db: Database, ours: bool) -> tup
     type, dtype = column.type, values.dtype
     kind = type_for(dtype).kind if type.kind == "any" else type.kind
     unfit = _unfit(column)
+    if type.kind == "any" and dtype == JSON:  # each cell keeps its own type
+        return values, []
     if kind == "binary":
         return (values if dtype == pl.Binary else text_of(values).cast(pl.Binary)), []
     if kind == "json":

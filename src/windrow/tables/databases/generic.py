@@ -125,7 +125,7 @@ class Generic(Database):
         return None if self.connection.dialect.name == "sqlite" else list(self._inspect("get_schema_names"))
 
     def enter(self, schema: str) -> bool:
-        return schema == self.connection.dialect.default_schema_name
+        return bool(schema == self.connection.dialect.default_schema_name)
 
     def tables(self) -> list[str]:
         return [*self._inspect("get_table_names"), *self._inspect("get_view_names")]

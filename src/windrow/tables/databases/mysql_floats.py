@@ -52,7 +52,7 @@ class _Cursor(MySQLResult):
         super().__init__(connection)
         self._rows = self._read(connection, statement)
         connection._execute_command(COMMAND.COM_STMT_EXECUTE, statement + ONCE_WITHOUT_CURSOR)
-        self.init_unbuffered_query()  # type: ignore[attr-defined]
+        self.init_unbuffered_query()
         connection._result = self
 
     def _read(self, connection: Any, statement: bytes) -> Any:

@@ -1,6 +1,7 @@
 """PostgreSQL, through psycopg. Rows go in by COPY."""
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
@@ -27,7 +28,6 @@ _TYPES = {
     "bytea": Type("binary"),
     "json": Type("json"),
     "jsonb": Type("json"),
-    "ARRAY": Type("other", array=True),
     # The server cuts and rounds these without a word.
     "name": Type("text", most_bytes=63),
     '"char"': Type("text", most_bytes=1),
@@ -118,7 +118,10 @@ class Postgres(PostgresSession):
 
     def columns(self, table: str) -> list[Column]:
         found = self.run(_COLUMNS, self.quote(table), table)
-        return [Column(name, _type(*type), declared, filling) for name, *type, filling, declared in found]
+        return [
+            Column(name, _array_type(declared) if type[0] == "ARRAY" else _type(*type), declared, filling)
+            for name, *type, filling, declared in found
+        ]
 
     def indexes(self, table: str) -> list[Index]:
         found = self.run(_INDEXES, self.quote(table))
@@ -241,6 +244,13 @@ def _copy_text(rows: pl.DataFrame) -> memoryview:
     text = io.BytesIO()
     rows.write_csv(text, include_header=False, separator="\t", quote_style="never", null_value=r"\N")
     return text.getbuffer()
+
+
+def _array_type(declared: str) -> Type:
+    """The server would round the items of numeric(4,2)[] or timestamp(0)[]."""
+    scale = re.match(r"(?:numeric\(\d+,|time\w*\()(\d+)\)", declared)
+    unrounded = scale and rf"([^.eE]|[eE][^-]|\.[0-9]{{0,{scale[1]}}}0*[^0-9.eE])*"
+    return Type("other", array=True, pattern=unrounded or None)
 
 
 def _type(name: str, length: int | None, digits: int | None, scale: int | None, seconds: int | None) -> Type:

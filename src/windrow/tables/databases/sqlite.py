@@ -1,5 +1,6 @@
 """SQLite, through Python's own driver."""
 
+import json
 import re
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from windrow.language import tr
 from windrow.tables.databases.database import OURS, SLOT, Database
 from windrow.tables.databases.names import index_name
 from windrow.tables.databases.types import Column, Index, Kind, Type
+from windrow.tables.frames import JSON
 
 _LOCK_SECONDS = 60
 # SQLite converts a value by words in the column's type. The order is that of its own rules.
@@ -175,6 +177,8 @@ class SQLite(Database):
     def bindable(self, values: pl.Series, type: Type) -> list[Any]:
         if type.kind == "decimal":
             return [None if text is None else _number(text) for text in values]
+        if values.dtype == JSON:
+            return [text and self.adapt(_scalar(text)) for text in values.ext.storage()]
         return values.to_list()
 
     def adapt(self, value: Any) -> Any:
@@ -194,6 +198,12 @@ class SQLite(Database):
     def _attached(self, table: str, *types: str) -> list[str]:
         found = self.run(f"SELECT type, sql FROM sqlite_master WHERE tbl_name = {SLOT} COLLATE NOCASE", table)
         return [sql for type, sql in found if sql and type in types]
+
+
+def _scalar(cell: str) -> Any:
+    """A number or text among mixed cells as itself. What is nested stays JSON."""
+    value = json.loads(cell)
+    return value if isinstance(value, str | int | float) else cell
 
 
 def _float_text(number: float) -> str:
