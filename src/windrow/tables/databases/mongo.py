@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
+import bson
 import polars as pl
 import pymongo
 from bson import Decimal128, ObjectId
@@ -109,3 +110,19 @@ def read_collection(address: Address, name: str, match: Mapping[str, Any]) -> It
             batch = pl.DataFrame([_column(field, rows) for field in fields])
             yield batch
             height = next_height(batch)
+
+
+def exact(value: Any) -> bytes:
+    """Bytes that are equal only for the same value: 1 equals 1.0, but neither true nor "1"."""
+    return bson.encode({"v": _settled(value)})
+
+
+def _settled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _settled(item) for key, item in sorted(value.items()) if item is not None}
+    if isinstance(value, list):
+        return [_settled(item) for item in value]
+    whole = isinstance(value, bson.Int64) or (
+        isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    )
+    return int(value) if whole else value

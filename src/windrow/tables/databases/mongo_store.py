@@ -1,47 +1,33 @@
-"""Writing rows to MongoDB, which on a single server has no transactions.
-
-Each batch is decided first, then noted on disk, then sent. Every document has a fixed id, so a resumed run
-can send the noted batch again without harm.
-"""
+"""Writing rows to MongoDB: which documents each batch adds or changes, and in which collection."""
 
 import hashlib
-import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
 
 import bson
 import polars as pl
 from bson.errors import BSONError
-from pymongo import IndexModel, InsertOne, ReplaceOne
-from pymongo.errors import BulkWriteError
+from pymongo import IndexModel
 
-from windrow.flow.held_files import delete
-from windrow.flow.workspace import put_in_place, require_format
 from windrow.language import tr
 from windrow.tables import frames
 from windrow.tables.databases import mongo
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Denied
-from windrow.tables.databases.mongo import Document
-from windrow.tables.databases.receipt_file import ReceiptFile
+from windrow.tables.databases.mongo import Document, exact
+from windrow.tables.databases.mongo_batches import Batches
 from windrow.tables.databases.store import (
-    FORMAT,
     POSITION,
     Job,
     Parts,
     Receipt,
     Store,
     TableNotes,
-    cell_fault,
 )
 
 _BATCH_ROWS = 5000
 _LARGEST_DOCUMENT = 16 * 2**20 - 100
-_DUPLICATE_KEY = 11000
 
 
 @dataclass
@@ -66,29 +52,15 @@ class MongoStore(Store):
                     )
                 )
         self.db = mongo.connect(address)
-        self._pending = job.scratch / "pending.bson"
-        self._file = ReceiptFile(job.scratch)
-        if not (self._file.in_use or job.dry or self.marks in self.tables()):
-            try:
-                with mongo.translating(address):  # an account that may drop it may be taken to create it too
-                    self.db.drop_collection(self.marks)
-            except Denied:
-                self._file.in_use = True
+        self._batches = Batches(self.db, address, job, self.marks)
         self._prepared: set[str] = set()
         self._planned: dict[tuple[str, bytes], bytes] = {}  # for a plan: a digest of each key's last row
 
     def receipts(self) -> list[Receipt]:
-        if self._pending.exists():
-            batch, *changes = bson.decode_all(self._pending.read_bytes())
-            require_format(self._pending, batch["format"], FORMAT)
-            self._send(Receipt.load(batch["receipt"]), changes, again=True)
-        if self._file.in_use or self.job.dry:
-            return list(self._file.committed)
-        with mongo.translating(self.address):
-            return [Receipt.load(mark["receipt"]) for mark in self.db[self.marks].find().sort("_id")]
+        return self._batches.receipts()
 
     def drop_receipts(self) -> None:
-        self._file.remove()
+        self._batches.file.remove()
         self.drop(self.marks)
 
     def write(self, parts: Parts, start: int, end: int, settled: int) -> list[Receipt]:
@@ -110,9 +82,7 @@ class MongoStore(Store):
                     )
                     self._write_stretch(stretch, receipt)
                     receipts.append(receipt)
-            self._file.forget(settled)
-            if not (self.job.dry or self._file.in_use):
-                self.db[self.marks].delete_many({"end": {"$lte": settled}})
+            self._batches.forget(settled)
         return receipts
 
     def first_known(self, wanted: str, rows: pl.DataFrame) -> int | None:
@@ -151,7 +121,7 @@ class MongoStore(Store):
         return rows
 
     def _key(self, document: Document) -> bytes:
-        return _exact([document.get(name) for name in self.job.key]) if self.job.key else b""
+        return exact([document.get(name) for name in self.job.key]) if self.job.key else b""
 
     def _without_repeats(self, rows: list[_Row]) -> Iterator[list[_Row]]:
         """Stretches in which no key repeats: what a repeat does depends on how the earlier row fared."""
@@ -179,11 +149,11 @@ class MongoStore(Store):
         for row in rows:
             olds = stored.get((row.collection, row.key), [])
             differing = [
-                old for old in olds if _exact(old) != _exact({**old, **row.document, "_id": old["_id"]})
+                old for old in olds if exact(old) != exact({**old, **row.document, "_id": old["_id"]})
             ]
             fate = "changed" if differing else "unchanged" if olds else "new"
             if self.job.dry and row.key:
-                digest = hashlib.sha256(_exact(row.document)).digest()[:8]
+                digest = hashlib.sha256(exact(row.document)).digest()[:8]
                 if before := self._planned.get((row.collection, row.key)):
                     fate = "unchanged" if before == digest else "changed"
                 self._planned[row.collection, row.key] = digest
@@ -197,63 +167,12 @@ class MongoStore(Store):
             changes += [
                 {"at": row.at, "in": row.collection, "fate": fate, "document": each} for each in documents
             ]
-        if self.job.dry:
-            return
-        draft = self._pending.with_suffix(".tmp")
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.writelines(map(bson.encode, [{"format": FORMAT, "receipt": receipt.dump()}, *changes]))
-            file.flush()
-            os.fsync(file.fileno())
-        put_in_place(draft, self._pending)
-        self._send(receipt, changes)
+        if not self.job.dry:
+            self._batches.commit(receipt, changes)
 
     def _id(self, at: int) -> bson.ObjectId:
         """Like the server's own ids it starts with the time, so that ids sort as the rows came."""
         return bson.ObjectId(f"{int(self.job.started.timestamp() * 256):010x}{self.job.token[:5]}{at:09x}")
-
-    def _send(self, receipt: Receipt, changes: list[Document], again: bool = False) -> None:
-        with mongo.translating(self.address):
-            for collection, group in groupby(sorted(changes, key=_collection), key=_collection):
-                sent = list(group)
-                requests = [
-                    InsertOne(each["document"])
-                    if each["fate"] == "new"
-                    else ReplaceOne({"_id": each["document"]["_id"]}, each["document"])
-                    for each in sent
-                ]
-                try:
-                    self.db[collection].bulk_write(requests, ordered=False)
-                except BulkWriteError as error:
-                    if error.details["writeConcernErrors"]:
-                        raise
-                    for fault in error.details["writeErrors"]:
-                        change = sent[fault["index"]]
-                        if not (again and fault["code"] == _DUPLICATE_KEY and self._has(change)):
-                            self._reject(receipt, change, fault)
-            if not self._file.in_use:
-                mark = {"end": receipt.end, "receipt": receipt.dump()}
-                self.db[self.marks].update_one({"_id": receipt.start}, {"$setOnInsert": mark}, upsert=True)
-            elif receipt.start not in [each.start for each in self._file.committed]:
-                self._file.add(receipt)
-        delete(self._pending)
-
-    def _has(self, change: Document) -> bool:
-        document = change["document"]
-        return _exact(self.db[change["in"]].find_one({"_id": document["_id"]})) == _exact(document)
-
-    def _reject(self, receipt: Receipt, change: Document, fault: Document) -> None:
-        if change["at"] not in receipt.rejected:
-            receipt.counts -= Counter([change["fate"]])
-        cause = " ".join(
-            [
-                fault["errmsg"],
-                *([frames.dump_json(fault["errInfo"]["details"])] if fault.get("errInfo") else []),
-            ]
-        )
-        why = tr(f"was rejected by the database: {cause}", f"被数据库拒绝：{cause}")
-        named = [cell_fault(name, str(value), why) for name, value in fault.get("keyValue", {}).items()]
-        receipt.rejected[change["at"]] = named[0] if named else tr(f"The row {why}", f"该行{why}")
 
     def _prepare(self, wanted: str) -> str:
         """The collection that the rows go to, with its indexes."""
@@ -268,7 +187,7 @@ class MongoStore(Store):
                 job.warn(tr(f'Would create table "{notes.target}".', f"将会创建表“{notes.target}”。"))
             return name
         model = self.db[notes.target]
-        if job.mode == "replace" and self._file.in_use:
+        if job.mode == "replace" and self._batches.file.in_use:
             raise self.address.error(
                 tr(
                     "mode: replace needs the rights to create, rename and drop collections, "
@@ -280,7 +199,10 @@ class MongoStore(Store):
         if name not in tables:
             self.db.create_collection(name, **(model.options() if notes.target in tables else {}))
         # Rows need no index to be right, so an account with only data rights goes without.
-        with suppress(Denied) if self._file.in_use else nullcontext(), mongo.translating(self.address):
+        with (
+            suppress(Denied) if self._batches.file.in_use else nullcontext(),
+            mongo.translating(self.address),
+        ):
             self._index(name, notes)
         notes.written = True
         self.save_notes()
@@ -332,23 +254,3 @@ class MongoStore(Store):
 
     def close(self) -> None:
         self.db.client.close()
-
-
-def _collection(change: Document) -> str:
-    return str(change["in"])
-
-
-def _exact(value: Any) -> bytes:
-    """Bytes that are equal only for the same value: 1 equals 1.0, but neither true nor "1"."""
-    return bson.encode({"v": _settled(value)})
-
-
-def _settled(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _settled(item) for key, item in sorted(value.items()) if item is not None}
-    if isinstance(value, list):
-        return [_settled(item) for item in value]
-    whole = isinstance(value, bson.Int64) or (
-        isinstance(value, float) and value.is_integer() and abs(value) < 2**53
-    )
-    return int(value) if whole else value

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
@@ -12,13 +13,9 @@ from windrow.tables.databases import fitting
 from windrow.tables.databases.database import Database, Denied
 from windrow.tables.databases.names import choose, index_name
 from windrow.tables.databases.store import POSITION, Job, TableNotes, cell_fault
-from windrow.tables.databases.types import DOCUMENT, FLOAT, INTEGER, TEXT, Column, Type
+from windrow.tables.databases.types import DOCUMENT, NUMBERS, TEXT, Column, Type
+from windrow.tables.databases.widening import Widening
 from windrow.tables.frames import JSON
-
-_FINEST_DECIMAL = 30  # MySQL's limit
-_TOO_BIG_FOR_FLOAT = f"NOT BETWEEN -{2**53} AND {2**53}"
-_LONGEST_VARCHAR = 512  # MySQL can still index that
-_NUMBERS = ("integer", "float", "decimal")
 
 
 @dataclass
@@ -173,65 +170,16 @@ class Table:
         self.columns |= {name: Column(name, type, self.db.spell(type)) for name, type in types.items()}
 
     def _wanted_type(self, column: Column, values: pl.Series) -> Type | None:
-        """A type that holds the column's values and these too, if its own does not."""
-        name, type = column.name, column.type
-        ours = self._is_ours(name)
-        incoming = self._new_type(name, values) if ours else type
-        # Where the database has no such type of its own, the column is read back as another.
-        if self.db.spell(incoming) == self.db.spell(type):
-            incoming = type
-        if incoming.kind != type.kind and type.kind != "any":
-            if type.kind == "text" and name not in self.key and self._is_empty(name):
-                return incoming
-            if (
-                name in self.notes.made
-                and type.kind != "text"
-                and not self._both_hold(column, incoming, values)
-            ):
-                return TEXT
-        if type.kind == "text":
-            text = fitting.text_of(values)
-            long = fitting.too_long(text, type)
-            if long is None or not long.any():
-                return None
-            size = 1 << max(text.drop_nulls().str.len_chars().unique()).bit_length()
-            return Type("text", size) if type.size and size <= _LONGEST_VARCHAR and not ours else TEXT
-        if type.kind in ("integer", "decimal") and (ours or type.size != 64):
-            return self._wider_number(column, values, incoming)
-        return None
-
-    def _both_hold(self, column: Column, incoming: Type, values: pl.Series) -> bool:
-        """Whether numbers of two kinds can share a column of numbers."""
-        if column.type.kind not in _NUMBERS or incoming.kind not in _NUMBERS:
-            return False
-        wider = self._wider_number(column, values, incoming) if column.type.kind != "float" else None
-        if wider and wider.kind == "decimal" and incoming == FLOAT:
-            return False
-        return fitting.fit(values, replace(column, type=wider or column.type), self.db, True).faults is None
-
-    def _wider_number(self, column: Column, values: pl.Series, incoming: Type) -> Type | None:
-        type = column.type
-        if fitting.fit(values, column, self.db, True).faults is None:
-            return None
-        parts = fitting.digits(fitting.text_of(values).str.strip_chars())
-        if type.kind == "integer" and type.size != 64:
-            wide = replace(INTEGER, unsigned=type.unsigned)
-            whole = parts["plain"].cast(pl.Int128, strict=False)
-            helps = fitting.out_of_range(whole, type) & ~fitting.out_of_range(whole, wide)
-            return wide if helps.any() else None
-        if not self._is_ours(column.name):
-            return None
-        if (
-            type.kind == "integer"
-            and incoming == FLOAT
-            and not self._has_value(column.name, _TOO_BIG_FOR_FLOAT)
-        ):
-            return FLOAT
-        scales = parts.drop_nulls("plain")["fraction"].str.len_bytes()
-        scale = max(scales.filter(scales <= _FINEST_DECIMAL).unique(), default=0)
-        if scale > (type.scale or 0) or (type.kind == "integer" and incoming.kind == "decimal"):
-            return Type("decimal", scale=scale)
-        return None
+        name, ours = column.name, self._is_ours(column.name)
+        widening = Widening(
+            self.db,
+            ours,
+            made_now=name in self.notes.made,
+            is_key=name in self.key,
+            is_empty=partial(self._is_empty, name),
+            has_value=partial(self._has_value, name),
+        )
+        return widening.wanted_type(column, values, self._new_type(name, values) if ours else column.type)
 
     def _is_empty(self, name: str) -> bool:
         if name not in self._filled and self._has_value(name, "IS NOT NULL"):
@@ -310,7 +258,7 @@ class Table:
                     f"列“{name}”在表中不带时区，保存的是 {zone} 时间。",
                 )
             )
-        if kind not in _NUMBERS or values.dtype not in (pl.String, JSON):
+        if kind not in NUMBERS or values.dtype not in (pl.String, JSON):
             return None
         padded = fitting.text_of(values).str.contains(r"^\s*0[0-9]+\s*$")
         if not padded.any():

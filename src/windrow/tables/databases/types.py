@@ -44,6 +44,7 @@ class Index:
     definition: str = ""  # what the database needs to create it again
 
 
+NUMBERS: tuple[Kind, ...] = ("integer", "float", "decimal")
 TEXT = Type("text")
 INTEGER = Type("integer", 64)
 FLOAT = Type("float", 64)
