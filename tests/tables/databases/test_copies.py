@@ -157,8 +157,9 @@ def test_a_float_has_one_spelling_as_text(db):
     ways = {"mixed": [floats + word], "retyped": [floats, word], "late": [word, floats]}
     as_typed = pl.Series("v", [text.replace("e+", "E") for text in texts] + ['"1e21"']).ext.to(frames.JSON)
     ways["as_typed"] = [as_typed.to_frame()]
+    ways["indexed"] = ways["retyped"]
     for table, batches in ways.items():
-        db.load(*batches, table=table)
+        db.load(*batches, table=table, index=["v"] if table == "indexed" else None)
         assert sorted(text for (text,) in db.rows(table)) == sorted([*texts, "1e21"]), table
 
 

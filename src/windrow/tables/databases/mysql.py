@@ -193,6 +193,8 @@ class MySQL(MySQLSession):
                     changes += [f"DROP INDEX {self.quote(index.name)}"]
                     changes += [self._add_index(index_name(table), index.columns, after)]
         self.run(f"{alter} {', '.join(changes)}")
+        if type == TEXT and column.type.kind == "float":
+            self.run(f"UPDATE {self.quote(table)} SET {name} = {_FLOAT_TEXT.format(f'({name} + 0e0)')}")
 
     def swap(self, table: str, staged: str, indexes: Sequence[Index]) -> None:
         # Grants go by name, so they stay.
