@@ -1,6 +1,7 @@
 """PostgreSQL, through psycopg. Rows go in by COPY."""
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
@@ -10,6 +11,7 @@ import polars as pl
 from windrow.tables.databases.database import OURS, SLOT, Denied, Incoming
 from windrow.tables.databases.names import index_name
 from windrow.tables.databases.postgres_session import PostgresSession
+from windrow.tables.databases.postgres_values import array_texts
 from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
 
 _TYPES = {
@@ -35,6 +37,12 @@ _CLOCKS: dict[str, Kind] = {
     "timestamp without time zone": "datetime",
     "timestamp with time zone": "instant",
     "time without time zone": "time",
+}
+# Where the server's own conversion differs from `frames.as_text`.
+_AS_TEXT: dict[Kind, str] = {
+    "binary": "encode({0}, 'hex')",
+    "float": "CASE WHEN abs({0}) >= 1e-5 AND abs({0}) < 1e16 THEN {0}::text::numeric::text "
+    "ELSE replace(replace({0}::text, 'e-0', 'e-'), 'Infinity', 'inf') END",
 }
 _COPY_ROWS = 5000  # the server reads one piece while the next is written
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
@@ -110,7 +118,10 @@ class Postgres(PostgresSession):
 
     def columns(self, table: str) -> list[Column]:
         found = self.run(_COLUMNS, self.quote(table), table)
-        return [Column(name, _type(*type), declared, filling) for name, *type, filling, declared in found]
+        return [
+            Column(name, _array_type(declared) if type[0] == "ARRAY" else _type(*type), declared, filling)
+            for name, *type, filling, declared in found
+        ]
 
     def indexes(self, table: str) -> list[Index]:
         found = self.run(_INDEXES, self.quote(table))
@@ -154,8 +165,8 @@ class Postgres(PostgresSession):
 
     def retype(self, table: str, column: Column, type: Type) -> None:
         name, spelled = self.quote(column.name), self.spell(type)
-        value = f"encode({name}, 'hex')" if column.type.kind == "binary" else name
-        value = f"{value}::{spelled}"
+        value = _AS_TEXT.get(column.type.kind, "{0}").format(name) if type.kind == "text" else name
+        value = f"({value})::{spelled}"
         self.run(f"ALTER TABLE {self.quote(table)} ALTER {name} TYPE {spelled} USING {value}")
 
     def swap(self, table: str, staged: str, indexes: Sequence[Index]) -> None:
@@ -179,6 +190,9 @@ class Postgres(PostgresSession):
         with self.translating(), self.connection.cursor().copy(f"COPY {into} FROM STDIN") as copy:
             for piece in rows.iter_slices(_COPY_ROWS):
                 copy.write(_copy_text(piece))
+
+    def in_own_words(self, values: pl.Series, column: Column) -> pl.Series:
+        return array_texts(values, column.declared in ("json[]", "jsonb[]")) if column.type.array else values
 
     def create_scratch(self, name: str, model: str, columns: Sequence[str], position: str) -> None:
         # Left to its defaults the planner reads the whole table for each batch, and compiles the query too.
@@ -230,6 +244,13 @@ def _copy_text(rows: pl.DataFrame) -> memoryview:
     text = io.BytesIO()
     rows.write_csv(text, include_header=False, separator="\t", quote_style="never", null_value=r"\N")
     return text.getbuffer()
+
+
+def _array_type(declared: str) -> Type:
+    """The server would round the items of numeric(4,2)[] or timestamp(0)[]."""
+    scale = re.match(r"(?:numeric\(\d+,|time\w*\()(\d+)\)", declared)
+    unrounded = scale and rf"([^.eE]|[eE][^-]|\.[0-9]{{0,{scale[1]}}}0*[^0-9.eE])*"
+    return Type("other", array=True, pattern=unrounded or None)
 
 
 def _type(name: str, length: int | None, digits: int | None, scale: int | None, seconds: int | None) -> Type:
