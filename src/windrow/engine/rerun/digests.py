@@ -44,14 +44,15 @@ def digests_of(rows: pl.DataFrame, sink: Node, scheme: str) -> pl.DataFrame:
 
 def row_digests(rows: pl.DataFrame, names: list[str], scheme: str = STABLE) -> pl.DataFrame:
     """The order of the columns does not count, and a null is the same as no column."""
-    total, schema = pl.repeat(0, rows.height, dtype=pl.UInt64), rows.schema
+    terms, schema = [pl.repeat(0, rows.height, dtype=pl.UInt64)], rows.schema
     for name in (name for name in frames.visible(names) if schema.get(name, pl.Null()) != pl.Null):
         value, seed = frames.col(name), zlib.crc32(name.encode())
         value = value.ext.storage() if schema[name] == frames.JSON else value
         is_text = schema[name] in (pl.String, frames.JSON)
         hashed = _xxh3(value, is_text, seed) if scheme == STABLE else value.hash(seed).hash(seed)
-        total = total + pl.when(value.is_not_null()).then(hashed).otherwise(0).cast(pl.UInt64)
-    return rows.select(total.alias(scheme))
+        terms.append(pl.when(value.is_not_null()).then(hashed).otherwise(0).cast(pl.UInt64))
+    # A chain of additions would cost time and memory by the square of the number of columns.
+    return rows.select(pl.sum_horizontal(terms).alias(scheme))
 
 
 def _xxh3(value: pl.Expr, is_text: bool, seed: int) -> pl.Expr:
