@@ -94,6 +94,8 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
         "interrupted": tr("Stopped after ", "已停止，此前完成 "),
     }[result.status]
     print(f"\n{state}{totals}")
+    for id, coverage in result.coverage.items():
+        print(f"{id}: {coverage}")
     if planned:
         print(tr("This was a plan: nothing was written.", "以上只是计划，未写入任何内容。"))
     else:
@@ -136,6 +138,13 @@ def _hints(result: Result, flow: Path) -> Iterable[str]:
             + f"windrow rows {flow} --failed"
         )
         yield tr("To redo only those: ", "只重做这些行：") + f"windrow retry {flow}"
+    if any(each.short for each in result.coverage.values()):
+        if not result.failed:
+            yield tr("To read those lists again: ", "重新抓取这些列表：") + f"windrow retry {flow}"
+        yield tr(
+            'If the site\'s count is not that of the list, set "total" to its selector, or to none.',
+            "如果该总数并非此列表的，请把“total”设为总数的选择器，或设为 none。",
+        )
     if result.repairs:
         yield (
             tr("To see and approve the new selectors: ", "查看并确认新的选择器：") + f"windrow repair {flow}"

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from windrow.flow.plugins import Plugin
+from windrow.web.trail import Trail
 from windrow.web.urls import Origin
 
 # A template as plain data: ("typed" | "value" | "secret" | "cell", text) in order.
@@ -58,6 +59,7 @@ class FetchSpec(Struct):
     paging: Paging | None = None
     max_pages: int | None = None
     delay: float = 0.0  # between a browser's clicks on the next button
+    total: str = "auto"  # or "none", or a selector of the list's count
     expect: str | None = None
     with_text: bool = False
     streams: bool = False  # bodies go to files, and may take as long as they keep coming
@@ -70,6 +72,10 @@ class FetchSpec(Struct):
     hidden: dict[str, str] = {}  # secrets in URLs, and what to show instead
     reader: Recipe | None = None  # the `PageReader` of the step that follows
     logs_requests: bool = False
+
+    def has_lists(self) -> bool:
+        """Whether each row leads to a list, which is held against the site's count."""
+        return bool(self.next or self.paging) or self.total not in ("auto", "none")
 
 
 class Turn(Struct, array_like=True):
@@ -94,6 +100,7 @@ class Task(Struct, array_like=True):
     version: str | None = None  # of the page when it was last stored; "" if it never was
     holes: int = 0  # the pages in a row before it that the reader refused
     turn: Turn | None = None
+    trail: Trail | None = None  # of its pager, up to the page before
 
 
 class Visit(Struct, array_like=True):
@@ -119,6 +126,9 @@ class Visit(Struct, array_like=True):
     version: str | None = None
     links: list[str] = []  # for a crawl
     down: bool = False  # it failed as it would if its host were down
+    # On a pager's last visit: its records beside the site's count, and "it is incomplete, because …".
+    trail: Trail | None = None
+    shortfall: str | None = None
 
 
 class Knowledge(Struct):

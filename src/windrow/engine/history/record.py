@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
 
+from windrow.engine.audit.coverage import Coverage
 from windrow.engine.audit.verdict import Verdict
 from windrow.engine.history.states import FINISHED, Action, Status
 from windrow.engine.runtime.checkpoint import Counts
@@ -64,6 +65,7 @@ class StoredResult:
     repairs: list[Repair] = data_field(default_factory=list)  # proposed for them
     reused: int = 0  # of the pages, those that a retry or a replay did not request
     verdict: Verdict | None = None  # None for a job, and for a run of release 0.1.0
+    coverage: dict[str, Coverage] = data_field(default_factory=dict)  # by each step that has a pager
 
 
 class Signature(Struct):

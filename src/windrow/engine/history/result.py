@@ -38,6 +38,7 @@ class Result(StoredResult):
         """What a notebook shows."""
         counts = f"{self.status}: {self.rows:,} rows, {self.failed:,} failed, {self.pages:,} pages"
         written = [f"{each.rows:,} rows → {each.waiting or each.target}" for each in self.deliveries]
+        written += [f"{id}: {each}" for id, each in self.coverage.items()]
         return (
             "\n  ".join([f"<{type(self).__name__} {counts}", *written, *self.problems, *self.warnings]) + ">"
         )

@@ -88,7 +88,12 @@ class RecordingScheduler(Scheduler):
             if answer and answer.good and answer.request in self.run.tokens.expired:
                 self._renewing.add((task.row, task.number))
                 return None
-            return answer if answer and answer.good and answer.page not in rerun.refused_pages else None
+            usable = answer and answer.good and answer.page not in rerun.refused_pages
+            if answer and usable and self.spec.has_lists():
+                usable = not rerun.responses.ledger.listings.is_doubted(
+                    answer.step, answer.row, answer.number
+                )
+            return answer if usable else None
         cause = tr("the run did not keep this page", "该次运行没有保留此页面")
         visit = msgpack.encode(Visit(0, 1, task.url, error=cause))
         return answer or LoggedRequest("", self.node.id, task.row, task.number, False, None, visit)

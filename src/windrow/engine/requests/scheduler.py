@@ -254,7 +254,7 @@ class Scheduler:
         longest_gap = 2 * self.http.backoff
         our_fault = visit.pause is not None and host.complained(visit.pause, sent, self.per_host, longest_gap)
         if task.attempts >= self.http.retries or (visit.pause == 0 and host.shuts_us_out):
-            if task.attempts:
+            if task.attempts and visit.error:
                 tries = task.attempts + 1
                 visit.error = f"{visit.error}" + tr(f" (tried {tries} times)", f"（已尝试 {tries} 次）")
             return False

@@ -167,7 +167,8 @@ def _unfinished(id: str) -> FlowError:
 def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: bool) -> Iterator[str]:
     """The steps whose work may now come out differently. A sink that prepares is never among them."""
     checkpoint, old = last.checkpoint(), last.require_record().signature
-    affected = set()
+    result = last.require_record().result
+    coverage, affected = result.coverage if result else {}, set()
     for node in graph.nodes.values():
         effect = append_guard.effect_of(node)
         if effect == "prepare":
@@ -177,6 +178,7 @@ def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: 
         deliveries = checkpoint.deliveries(node.id) if isinstance(node.step, Sink) else []
         if (
             checkpoint.counts(node.id).failed
+            or (node.id in coverage and coverage[node.id].short)
             or any(each.waiting for each in deliveries)
             or old.steps.get(node.id) != signature.steps[node.id]
             or (effect != "conclude" and (all_data or old.inputs != signature.inputs))

@@ -124,8 +124,10 @@ class Account:
         """
         if group:
             dropped = self.ledger.drop_group_failures(self.node.id, first_row, *group)
+            self.ledger.listings.forgive(self.node.id, first_row - 1, first_row - 1)
         else:
             dropped = self.ledger.drop_failures(self.node.id, first_row)
+            self.ledger.listings.forgive(self.node.id, first_row - 1)
         self.counts.failed -= dropped
         self.counts.filtered += dropped
 

@@ -118,6 +118,8 @@ class Coordinator:
         if failed := self.failed_rows():
             steps = tuple(id for id, each in self.plan.accounts.items() if each.counts.unhandled)
             found.append(Finding("missing", tr(f"{failed:,} row(s) failed.", f"{failed:,} 行失败。"), steps))
+        for id, coverage in self.run.ledger.listings.coverage().items():
+            found += [Finding("missing", f"{id}: {each}", (id,)) for each in coverage.shortfalls()]
         for stage in (stage for stage in self.plan.stages if stage.done):
             for account in stage.accounts:
                 counts = account.counts

@@ -211,6 +211,7 @@ def _result(plan: Plan, status: Status, problems: list[str], seconds: float) -> 
         problems=problems,
         columns=list(run.graph.nodes[run.graph.result.node].columns.names),
         kept_bytes=rows.size if rows.whole else None,
+        coverage=run.ledger.listings.coverage(),
         reused=run.ledger.count_reused_pages() if run.rerun else 0,
     )
 

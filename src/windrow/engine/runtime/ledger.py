@@ -14,6 +14,7 @@ from msgspec import Struct, convert, structs
 
 from windrow.engine.history.record import Record, RecordKind
 from windrow.engine.runtime.checkpoint import Checkpoint
+from windrow.engine.runtime.listing_log import ListingLog
 from windrow.flow.workspace import require_format
 
 LEDGER_FORMAT = 1
@@ -63,6 +64,7 @@ class LoggedRequest(NamedTuple):
 class Ledger:
     def __init__(self, path: Path, *, durable: bool = True) -> None:
         self._db = sqlite3.connect(path, timeout=30)
+        self.listings = ListingLog(self._db)
         try:
             self._db.execute(f"pragma synchronous = {'full' if durable else 'off'}")
             self._db.execute("pragma cache_size = -32768")
@@ -307,6 +309,7 @@ class Ledger:
         """Keep only that many of the latest requests, and no keys."""
         self._db.execute("delete from kept where rowid <= (select max(rowid) from kept) - ?", [most])
         self._db.execute("delete from recalled where rowid > 0")
+        self.listings.shorten(most)
 
     def drop_requests_of_pages(self, first: int, last: int) -> None:
         self._db.execute("delete from kept where page between ? and ?", [first, last])

@@ -157,6 +157,13 @@ class PagedRequest(PageRequest):
     max_pages: int | None = option(
         "The most pages to take from one pager.", "最多页数", "每次翻页最多抓取的页数。", default=None, ge=1
     )
+    total: SelectorText = option(
+        'The selector of the list\'s own count of records or pages, "auto" to find it, or "none". '
+        "A run that reads fewer is not complete.",
+        "总数",
+        "网站给出的总条数或总页数的选择器；auto 为自动查找，none 为不核对。少于总数则运行不完整。",
+        default="auto",
+    )
 
     def has_pager(self) -> bool:
         return bool(self.next)
@@ -174,4 +181,5 @@ class PagedRequest(PageRequest):
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
         spec.next, spec.max_pages, spec.delay = self.next, self.max_pages, self.delay or 0.0
+        spec.total = self.total
         return spec

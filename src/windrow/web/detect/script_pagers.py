@@ -37,3 +37,14 @@ def find_scripted_next(document: Document) -> tuple[str, Element] | None:
 def is_known_pager(code: str) -> bool:
     """Whether `find_scripted_next` can tell a last page by this script."""
     return any(call.search(code) for call, _ in _CALLS) or bool(_CURRENT.search(code) and _COUNT.search(code))
+
+
+def find_scripted_count(document: Document) -> int | None:
+    """The number of pages that such a pager is told to draw."""
+    for script in document.select("script:not([src])"):
+        code = script.text
+        if "createPageHTML" in code or "countPage" in code:
+            counts = [found["count"] for call, _ in _CALLS if (found := call.search(code))]
+            if counts := counts or _COUNT.findall(code):
+                return int(counts[0]) or None
+    return None

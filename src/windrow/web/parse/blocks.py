@@ -22,9 +22,11 @@ _BLOCK = re.compile(
 _LOGIN = re.compile(r"登录|登陆|\b(?:log|sign) ?in\b", re.IGNORECASE)
 _NO_RESULTS = re.compile(
     r"没有找到|未找到|暂无|无结果|没有更多|(?:无|没有)数据|页[码数]超"
-    r"|no (?:results|matches|more|data)|nothing (?:was )?found|out of range",
+    r"|最后一页|到底了|(?:no|zero)[ _](?:results|matches|more|data|records|items)|nothing (?:was )?found"
+    r"|out of range|end of (?:the )?(?:list|results)",
     re.IGNORECASE,
 )
+_CODE_404 = re.compile(r'(?:code|status)": ?"?404\b', re.IGNORECASE)
 # What an API says, in the fields around its data, when it has none to give.
 _MESSAGE_FIELD = re.compile(r"(?:err(?:or)?|ret)?_?(?:msg|message)|errors?|status|detail", re.IGNORECASE)
 _CODE_FIELD = re.compile(r"(?:status|ret)?_?code|status", re.IGNORECASE)
@@ -41,13 +43,19 @@ _JSON_ESCAPE = re.compile(r"\\u((?!d[89a-f])[0-9a-f]{4})", re.IGNORECASE)
 
 def excerpt(page: Page) -> str:
     """The start of what the page says, for a message."""
-    return _visible(page)[:160]
+    return visible(page)[:160]
 
 
 def blocked(page: Page) -> bool:
     """Ask only of a page that lacks the data that was expected."""
-    text = _visible(page)
+    text = visible(page)
     return len(text) <= _LONGEST_NOTICE and bool(_BLOCK.search(text)) and not asks_for_login(page)
+
+
+def says_no_more(page: Page) -> bool:
+    """Whether a short page says that it has no records to give."""
+    text = visible(page)
+    return len(text) <= _LONGEST_NOTICE and bool(_NO_RESULTS.search(text) or _CODE_404.search(text))
 
 
 def api_error(page: Page) -> str | None:
@@ -80,7 +88,7 @@ def asks_for_login(page: Page) -> bool:
         return bool(_SIGNED_OUT.search(said))
     if page.document.select_one("input[type=password]") is None:
         return False
-    title, text = page.document.select_one("title"), _visible(page)
+    title, text = page.document.select_one("title"), visible(page)
     return not _NO_RESULTS.search(text) and (
         len(text) <= _LONGEST_NOTICE or bool(title and _LOGIN.search(title.text))
     )
@@ -107,6 +115,7 @@ def describe(page: Page, finding: str) -> str:
     )
 
 
-def _visible(page: Page) -> str:
+def visible(page: Page) -> str:
+    """All that the page says, on one line."""
     text = " ".join(html.text_of(page.document).split())
     return _JSON_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if text[:1] == "{" else text

@@ -57,13 +57,6 @@ class Pager:
     def identity(self, page: Page, rows: list[list[Any]] | None) -> int:
         return digest(page.url)
 
-    def content(self, page: Page, rows: list[list[Any]] | None) -> int | None:
-        """Tells a page that is served again under another address, as the last one often is."""
-        if not rows or self.spec.paging:
-            return None
-        # Other pages may give the same rows, if the fields are few, but then their text differs.
-        return digest([rows, page.document.text])
-
     def successor(self, task: Task, page: Page) -> Task | str:
         """The next task, or the key in STOPS of the reason why there is none."""
         link = self._link(page)

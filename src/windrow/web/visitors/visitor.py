@@ -3,7 +3,7 @@
 import asyncio
 import time
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from windrow.errors import WindrowError
 from windrow.language import tr
@@ -17,10 +17,12 @@ from windrow.web.http.session import Memory, Session, status_failure
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
-from windrow.web.parse.paging import MOST_HOLES, Pager, ValuePager
-from windrow.web.parse.readers import PageReader
+from windrow.web.parse.paging import Pager, ValuePager
+from windrow.web.parse.readers import FieldReader, PageReader
 from windrow.web.parse.selectors import Expectation
-from windrow.web.visitors.turning import PressingPager, clicks_of, require_progress, turned
+from windrow.web.visitors.course import Course
+from windrow.web.visitors.turning import PressingPager, clicks_of, turned
+from windrow.web.visitors.witness import Witness
 
 
 class Visitor:
@@ -87,6 +89,8 @@ class Visitor:
             self.fail(task, visit, failure)
         except PageFault as fault:  # a selector of the fetch itself cannot read the page
             visit.error, visit.successor = str(fault), None
+        if visit.error and task.trail and task.trail.probing:  # the list had ended, so nothing is lost
+            visit = Visit(task.row, task.number, task.url, void=True, stop="last")
         if page:
             for secret, reference in self.spec.hidden.items():
                 page.url = page.url.replace(secret, reference)
@@ -125,13 +129,12 @@ class Visitor:
             if versions.same(task.version, visit.version, page):
                 visit.unchanged = True
                 return
-        pager = self.pager
-        if pager and task.number > 1 and pager.is_past_end(page, None):
-            visit.void, visit.stop = True, "last"
+        pager, course = self.pager, self.course
+        if course and task.number > 1 and course.ends_at_status(task, page, visit):
             return
         self.require_status(page)
         self._require_expected(page)
-        successor = pager.successor(task, page) if pager else None
+        successor = pager.successor(task, page) if pager else "last"
         if self.spec.paging:
             page.number = 1  # nothing promised this page, so it may well be empty
         else:
@@ -144,25 +147,16 @@ class Visitor:
             visit.fault = str(fault)
         if self.spec.with_text:
             visit.text = page.text
-        if pager is None or successor is None:
-            return
-        visit.identity = pager.identity(page, visit.rows)
-        marks = [visit.identity, *filter(None, [pager.content(page, visit.rows)])]
-        if any(mark in task.recent for mark in marks):
-            require_progress(task)
-            visit.void, visit.stop = True, "loop"
-        elif pager.is_past_end(page, visit.rows):
-            visit.void, visit.stop = task.number > 1, "last"
-        elif isinstance(successor, str):
-            visit.stop = "failed" if visit.fault else successor
-        elif task.number == self.spec.max_pages:
-            visit.stop = "limit"
-        elif visit.fault and (self.spec.paging or task.holes + 1 >= MOST_HOLES):
-            visit.stop = "failed"  # going on past bad pages might never end
-        else:
-            pager.remember(task, successor, marks)
-            successor.holes = task.holes + 1 if visit.fault else 0
-            visit.successor = successor
+        if course:
+            course.go_on(task, page, visit, successor)
+
+    @cached_property
+    def course(self) -> Course | None:
+        """What follows the step's lists from page to page, if it has any."""
+        if not self.spec.has_lists():
+            return None
+        each = self.reader.each if isinstance(self.reader, FieldReader) else None
+        return Course(self.pager or Pager(self.spec), Witness(self.spec, each, self.memory.warnings))
 
     def require_status(self, page: Page) -> None:
         if page.status >= 300:

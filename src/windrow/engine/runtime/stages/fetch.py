@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from windrow.engine.audit.listings import Listings
 from windrow.engine.requests.hosts import Hosts
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
@@ -30,7 +31,7 @@ class FetchStage(VisitStage):
     ) -> None:
         super().__init__(run, accounts, inputs, saved, hosts)
         self.reorder = Reorder(self.account.node.id, run.ledger)
-        # The rows that are being fetched. For a pager that is under way, its next page.
+        # The rows that are being fetched. For a pager, its next page.
         self.open: dict[int, Task | None] = {}
         self.taken = self.queue.head
         self.resumed = {int(row): msgspec.convert(task, Task) for row, task in (self.state or {}).items()}
@@ -38,6 +39,8 @@ class FetchStage(VisitStage):
         self.most_ahead = min(run.settings.preview_rows or MAX_AHEAD, MAX_AHEAD)
         # Whether workers need each row's cells. If only the address differs, they build one request for all.
         self.sends_cells = bool(self.spec.paging or self.step.reads_beyond_url())
+        has_lists = self.spec.has_lists() and not self.done
+        self.listings = Listings(run, accounts, self.spec, self.step.token_columns()) if has_lists else None
         self.skipped_group: tuple[str, Any] | None = (
             None  # a column, and its value in rows that are not wanted
         )
@@ -63,7 +66,9 @@ class FetchStage(VisitStage):
     def accept(self, visit: Visit) -> bool:
         in_pager = visit.identity and not visit.void
         if in_pager and not self.context.first_seen([f"{visit.row} {visit.identity}"])[0]:
-            visit.void, visit.stop, visit.successor = True, "loop", None
+            visit.void, visit.stop, visit.successor, visit.trail = True, "loop", None, None
+        if not (visit.successor or visit.trail) and (task := self.open[visit.row]):
+            visit.trail = task.trail
         self.note_failure(visit, visit.row)
         if visit.successor:
             self.open[visit.row] = visit.successor
@@ -93,8 +98,12 @@ class FetchStage(VisitStage):
 
     def save(self) -> Any:
         self.reorder.save()
-        pagers = self.resumed | {row: task for row, task in self.open.items() if task}
+        pagers = self.resumed | {row: task for row, task in self.open.items() if task and task.number > 1}
         return {str(row): msgspec.to_builtins(task) for row, task in pagers.items()}
+
+    def close(self) -> None:
+        if self.listings:
+            self.listings.close()
 
     def _first_unfinished(self) -> int:
         return next(iter(self.open), self.taken)
@@ -129,6 +138,8 @@ class FetchStage(VisitStage):
             except urls.BadUrl as error:
                 self.accept(Visit(row, 1, "", error=str(error)))
                 continue
+            if self.listings and task.number == 1:
+                task.trail, self.open[row] = self.listings.begin(task.url, values), task
             if versions:
                 task.version = versions[row - self.taken] or ""
             self.requests.add(task)
@@ -162,15 +173,17 @@ class FetchStage(VisitStage):
         self.account.tally(len(ended), unchanged + unwanted, sum(bool(visit.error) for visit in ended))
         if unchanged:
             self.account.count(UNCHANGED, unchanged)
-        for visit in ended if self.spec.next or self.spec.paging else ():
-            if visit.stop != _UNWANTED:
+        for visit in ended if self.listings else ():
+            if self.listings and visit.stop != _UNWANTED:
+                self.listings.end(visit)
                 self._note_stop(visit)
         self.pass_on(rows, visits)
         self.queue.release(stop if visits[-1].successor is None else stop - 1)
         return True
 
     def _note_stop(self, visit: Visit) -> None:
-        self.account.count(STOPS[visit.stop or "failed"], 1)
+        if self.spec.next or self.spec.paging:
+            self.account.count(STOPS[visit.stop or "failed"], 1)
         if visit.stop == "missed":
             self.context.warn(
                 tr(

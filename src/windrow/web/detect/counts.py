@@ -1,0 +1,175 @@
+"""Finds a list's own count of its records and pages.
+
+A page has many numbers. One counts only if it stands by the list, and fits the records that are there.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from windrow.web.detect.count_phrases import Phrase, lone_number, phrases
+from windrow.web.detect.script_pagers import find_scripted_count
+from windrow.web.detect.surroundings import readable, surroundings
+from windrow.web.parse.html import Document, Element
+from windrow.web.trail import Count
+
+# How many characters may part the list from a total that has no pager beside it.
+_NEAR = {"results": 400, "total": 120}
+_SAYS_LAST = re.compile(
+    r"[尾末][页頁]|最[后後末]一?[页頁]|\b(?:last|letzte|dernière|última)\b", re.IGNORECASE
+)
+_LAST_LINK = re.compile(rf"\W*(?:{_SAYS_LAST.pattern})(?: page| seite)?\W*", re.IGNORECASE)
+_SECOND_LINK = re.compile(r"\W*(?:2|[下后]一?[页頁]|next(?: page)?)\W*", re.IGNORECASE)
+_AFTER_A_GAP = re.compile(r"\b2 (?:\d+ )*(?:…|\.\.\.) (?:\d+ )*?(\d+)\b(?! (?:\d|…|\.\.\.))")
+_DIGITS = re.compile(r"(\d{1,9})")
+
+_RECORDS_KEY = re.compile(
+    r"total(?:count|records?|elements|items|results?|hits|rows?|num(?:ber)?|entries)(?:count|num)?"
+    r"|(?:records?|results?|rows?|all|data|odata)(?:count|total)|numfound|nbhits|recordsfiltered"
+)
+# These may as well be a sum of money, or the count of one page.
+_VAGUE_KEY = re.compile(r"total|count|totalsize|records")
+_PAGES_KEY = re.compile(r"totalpages?(?:count|num)?|pages?(?:count|total)|pages|(?:last|max|nb|num)pages?")
+_ABOUT_PAGING = re.compile(r"meta|pag|search|query|cursor")
+_NOT_A_LETTER = re.compile(r"[^a-z]")
+_DEEPEST = 5
+
+
+def count_in_markup(document: Document, records: Sequence[Element], *, first_page: bool) -> Count:
+    """What the page says of the list that these records belong to."""
+    if not records:
+        body = document.select_one("body")
+        return _choose([(0, each) for each in phrases(" ".join(readable(body).split()) if body else "")], 0)
+    before, after = surroundings(records)
+    found = [(len(before.text) - each.end, each) for each in phrases(before.text)]
+    found += [(each.start, each) for each in phrases(after.text)]
+    count = _choose(sorted(found, key=lambda pair: pair[0]), len(records))
+    if count.records is None and count.pages is None:
+        count = _named({each.tag.rpartition(":")[2]: each for each in before.elements + after.elements})
+    if count.records is None and count.pages is None and first_page:
+        count.pages = (
+            _by_links(after.elements, after.text, len(records))
+            or _by_links(before.elements, before.text, len(records))
+            or find_scripted_count(document)
+        )
+    return count
+
+
+def count_in_text(text: str) -> Count:
+    """The count in a text that the user has pointed at."""
+    text = " ".join(text.split())
+    found = list(phrases(text)) or filter(None, [lone_number(text)])
+    count = _choose([(0, each) for each in found], 0)
+    count.vague = False
+    return count
+
+
+def _choose(found: list[tuple[int, Phrase]], records: int) -> Count:
+    """Of the phrases, each with its distance from the list, the nearest of the most telling kind."""
+    count = Count()
+    for _, each in found:
+        if each.kind == "pages" and (each.first or 1) <= each.total:
+            count.pages = each.total
+            break
+    for _, each in found:
+        if each.kind == "range" and each.first is not None and each.last is not None:
+            shown = min(each.last, each.total) - each.first + 1
+            # Pinned records come on top of those that are counted.
+            if shown > 0 and (shown <= records <= 2 * shown + 5 or not records):
+                return Count(each.total, count.pages, each.rough)
+    totals = [
+        each
+        for distance, each in found
+        if each.kind in _NEAR
+        and (each.in_pager or distance <= _NEAR[each.kind])
+        and 2 * each.total >= records
+    ]
+    if best := min(totals, key=lambda each: (not each.in_pager, each.kind == "total"), default=None):
+        count.records, count.rough = best.total, best.rough
+        count.vague = best.kind == "total" and not best.in_pager
+    return count
+
+
+def _by_links(elements: list[Element], text: str, records: int) -> int | None:
+    """The number of pages, by the first page's link to the last."""
+    if _SAYS_LAST.search(text):
+        links = [link for each in elements for link in ([each] if each.tag == "a" else each.select("a"))]
+        lasts = [link for link in links if _LAST_LINK.fullmatch(link.text)]
+        seconds = [link for link in links if _SECOND_LINK.fullmatch(link.text)] if lasts else []
+        for last in lasts:
+            if pages := next(filter(None, (_pages_between(each, last, records) for each in seconds)), None):
+                return pages
+    return int(found[1]) if (found := _AFTER_A_GAP.search(text)) else None
+
+
+def _pages_between(second: Element, last: Element, records: int) -> int | None:
+    """The second page's address shows how the site numbers its pages: from 0, from 1 or by offset."""
+    one, other = (
+        _DIGITS.split(f"{link.attr('href') or ''} {link.attr('onclick') or ''}") for link in (second, last)
+    )
+    if len(one) != len(other) or one[::2] != other[::2]:
+        return None
+    differing = [(int(a), int(b)) for a, b in zip(one[1::2], other[1::2], strict=True) if a != b]
+    if len(differing) != 1:
+        return None
+    ((start, end),) = differing
+    if end < start:  # numbered from the oldest page
+        return start + 1 if end == 1 else None
+    if start in (1, 2):
+        return end - start + 2
+    return (end - start) // records + 2 if start - records in (0, 1) else None
+
+
+def count_in_json(data: Any, records: int) -> Count:
+    """What the fields around the list of that many records say of it."""
+    count = Count()
+    for holder in _holders(data, records, _DEEPEST):
+        for fields in (holder, *_paging_parts(holder, 2)):
+            found = _named(fields)
+            count.pages = count.pages or found.pages
+            if found.records and (count.records is None or (count.vague and not found.vague)):
+                count.records, count.rough, count.vague = found.records, found.rough, found.vague
+    return count
+
+
+def _holders(value: Any, records: int, depth: int) -> list[dict[str, Any]]:
+    """The objects around the list, from the inside out."""
+    if not (isinstance(value, dict) and depth):
+        return []
+    if any(isinstance(each, list) and len(each) == records for each in value.values()):
+        return [value]
+    inner = next(filter(None, (_holders(each, records, depth - 1) for each in value.values())), None)
+    return [*inner, value] if inner else []
+
+
+def _paging_parts(holder: dict[str, Any], depth: int) -> Iterator[dict[str, Any]]:
+    for name, value in holder.items() if depth else ():
+        if isinstance(value, dict) and any(_ABOUT_PAGING.search(key.lower()) for key in (name, *value)):
+            yield value
+            yield from _paging_parts(value, depth - 1)
+
+
+def _named(fields: dict[str, Any]) -> Count:
+    """The count among JSON's fields or XML's elements, by their names."""
+    count, vague = Count(), []
+    for name, value in fields.items():
+        key = _NOT_A_LETTER.sub("", name.lower())
+        if _PAGES_KEY.fullmatch(key):
+            count.pages = _whole(value)
+        elif _RECORDS_KEY.fullmatch(key) and (number := _whole(value)):
+            count.records = min(number, count.records or number)  # the smaller is of the filtered list
+        elif key == "total" and isinstance(value, dict):  # as Elasticsearch has it
+            count.records, count.rough = _whole(value.get("value")), value.get("relation") == "gte"
+        elif _VAGUE_KEY.fullmatch(key) and (number := _whole(value)):
+            vague.append(number)
+    if vague and count.records is None:
+        count.records, count.vague = max(vague), True
+    return count
+
+
+def _whole(value: Any) -> int | None:
+    """A count that is above 0."""
+    text = (
+        value.text.strip() if isinstance(value, Element) else str(value) if type(value) in (int, str) else ""
+    )
+    return int(text) or None if text.isdecimal() and len(text) < 13 else None

@@ -1,0 +1,120 @@
+"""An end needs a reason: whether what came in place of a list's next page shows that there is none."""
+
+import re
+from urllib.parse import urlsplit
+
+from windrow.language import tr
+from windrow.web.detect import outline
+from windrow.web.failure import FetchFailure, PageFault
+from windrow.web.http import endings
+from windrow.web.messages import Task
+from windrow.web.pages import Page
+from windrow.web.parse import blocks
+from windrow.web.parse.paging import digest
+from windrow.web.trail import Trail
+
+# The ways in which a list ends. An answer that has words of its own is known by their digest instead.
+EMPTY, NOT_FOUND, REPEAT, REDIRECT = "empty", "not found", "repeat", "redirect"
+_LEAST_FRAME = 1 / 3
+_DIGITS = re.compile(r"\d+")
+
+
+def judge_end(trail: Trail, page: Page, ending: str | None, *, promised: bool) -> bool:
+    """Note how the list ends, for a page that has no new records. True if the page after is worth a look.
+
+    `ending` is None for a page with no records at all, and `promised` says that the page before led here.
+    Raises FetchFailure if the end has no reason.
+    """
+    if trail.probing:
+        return False
+    if ending is None:
+        ending, strange = _kind_of_blank(trail, page)
+    else:
+        strange = promised and ending == REDIRECT and trail.size > 1
+    trail.ending = ending
+    if trail.has_all or trail.ends_short or not trail.has_records:
+        return False
+    if not (strange or promised) and trail.listed is None and trail.count.pages == trail.pages + 1:
+        trail.pages += ending == EMPTY  # some sites count an empty page after a full one
+    if trail.lacks_some:
+        raise _failure(page, _shortfall(trail))
+    found_before, ending_before = trail.usual or (0, "")
+    lost, as_before = found_before - trail.found, ending == ending_before
+    if strange and not (as_before and lost <= trail.size):
+        raise _failure(page, _redirects() if ending == REDIRECT else _unlike())
+    # The words with which the list has always ended are a reason. A bare 404 is less of one.
+    bare = ending in (NOT_FOUND, REPEAT, REDIRECT)
+    if ending != EMPTY and ((bare and lost > trail.size) if as_before else lost > 0):
+        raise _failure(page, _sooner(trail.found, found_before))
+    return not promised and (lost > 0 or (trail.size > 1 and not (bare or as_before or ending == EMPTY)))
+
+
+def require_same_list(before: Trail, trail: Trail, task: Task, page: Page, *, is_last: bool) -> None:
+    """For a later page that has records. Raises FetchFailure if it is cut off, or is of another list."""
+    if before.closed and (is_last or trail.ends_short) and not trail.has_all:
+        assert isinstance(page.body, bytes)
+        if endings.stops_in_an_element(page.body):
+            raise endings.cut_off()
+    if (
+        trail.redirected
+        and not before.redirected
+        and task.number > 2
+        and _loses_its_place(task.url, page.url)
+    ):
+        raise _failure(page, _redirects())
+
+
+def _loses_its_place(asked: str, got: str) -> bool:
+    """Whether a redirect dropped a number from the address, as a change of host or spelling does not."""
+    one, other = (_DIGITS.findall("?".join(urlsplit(url)[2:4])) for url in (asked, got))
+    return not set(one) <= set(other)
+
+
+def _kind_of_blank(trail: Trail, page: Page) -> tuple[str, bool]:
+    """The ending that a page with no records stands for, and whether it is shaped unlike the others."""
+    frame = set(trail.frame)
+    try:
+        plain, strange = outline.compare_answers(frame, set(outline.json_outline(page.data)))
+    except PageFault:
+        parts = set(outline.markup_outline(page.document))
+        asks = any(map(outline.is_control, parts - frame)) and bool(frame)
+        strange = asks or outline.share_kept(frame, parts) < _LEAST_FRAME
+        plain = False
+    if plain:
+        return EMPTY, False
+    words = digest(_DIGITS.sub("", blocks.visible(page)))
+    return f"{words:x}", strange and not blocks.says_no_more(page)
+
+
+def _unlike() -> str:
+    return tr("the answer is unlike the list's other pages", "响应与该列表的其他页面不同")
+
+
+def _redirects() -> str:
+    return tr("the next page redirects elsewhere", "下一页被重定向到了别处")
+
+
+def _shortfall(trail: Trail) -> str:
+    if trail.listed is None:
+        read, listed = trail.pages, trail.count.pages
+        return tr(
+            f"the list stops after {read:,} of the {listed:,} pages that the site lists",
+            f"网站列出 {listed:,} 页，但列表在 {read:,} 页后中断",
+        )
+    return tr(
+        f"the list stops after {trail.found:,} of the {trail.listed:,} records that the site lists",
+        f"网站列出 {trail.listed:,} 条，但列表在 {trail.found:,} 条后中断",
+    )
+
+
+def _sooner(found: int, usual: int) -> str:
+    return tr(
+        f"the list stops after {found:,} records, where it had {usual:,} last time",
+        f"列表在 {found:,} 条后中断，而上次有 {usual:,} 条",
+    )
+
+
+def _failure(page: Page, finding: str) -> FetchFailure:
+    return FetchFailure(
+        blocks.describe(page, finding), transient=True, pause=0.0 if blocks.blocked(page) else None
+    )

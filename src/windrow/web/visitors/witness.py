@@ -1,0 +1,164 @@
+"""Keeps a pager's trail: its records against the site's count, page by page."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from windrow.language import tr
+from windrow.web.detect import counts, outline
+from windrow.web.detect.surroundings import looks_like, outermost
+from windrow.web.failure import PageFault
+from windrow.web.http import endings
+from windrow.web.messages import FetchSpec, Task
+from windrow.web.pages import Page
+from windrow.web.parse.html import Element
+from windrow.web.parse.paging import digest
+from windrow.web.parse.selectors import compile_selector
+from windrow.web.trail import Count, Trail
+
+Rows = list[list[Any]]
+_FRAME_PARTS = 12
+# Rows this long, in characters, do not come out the same by chance.
+_TELLING = 12
+
+
+class Witness:
+    def __init__(self, spec: FetchSpec, each: str | None, warnings: list[str]) -> None:
+        """`each` selects the records that the reader makes rows of."""
+        self.spec, self.warnings = spec, warnings
+        self.each = compile_selector(each) if each else None
+        self.in_json = bool(each and each.lstrip().startswith("$"))
+        self.filters = self.in_json and any(sign in (each or "") for sign in "?:")
+        self.total = None if spec.total in ("auto", "none") else compile_selector(spec.total)
+        paging = spec.paging
+        self.starts_late = bool(
+            paging and (paging.first if paging.cursor else int(paging.first) > 1 or paging.step < 0)
+        )
+
+    def follow(self, task: Task, page: Page, rows: Rows | None, *, is_last: bool) -> Trail:
+        """The trail with this page in it."""
+        before = task.trail or Trail()
+        trail = replace(before, pages=before.pages + 1, redirected=page.url != task.url, probing=False)
+        records = self._records(page, rows)
+        if self.each and rows is not None:
+            self._add_records(trail, records, rows)
+        elif not self.each:
+            trail.found += 1
+        if task.number == 1 and (rows or not self.each):
+            self._begin(trail, page)
+        if before.ends_short and not trail.doubtful:
+            trail.doubtful = task.number - 1
+        near_the_end = is_last or trail.ends_short or _is_near_its_count(trail)
+        stated = trail.count.records or trail.count.pages
+        if (rows or not self.each) and (
+            task.number == 1 or (stated and (near_the_end or trail.found == before.found))
+        ):
+            self._note_count(trail, self._count(page, records, task.number), first=task.number == 1)
+        if trail.count.records and records and not self.in_json:
+            trail.excused += _left_out(records)
+        return trail
+
+    def recount(self, trail: Trail, page: Page) -> None:
+        """Take the count from a page with no records, if the list has shrunk to what was read."""
+        with suppress(PageFault):
+            count = self._count(page, [], trail.pages + 1)
+            if count.records and count.records >= trail.found - trail.size:
+                self._note_count(trail, count, first=False)
+
+    def content(self, page: Page, rows: Rows | None, trail: Trail) -> list[int]:
+        """Digests that tell a page which is served again under another address, whatever else has changed."""
+        if not rows:
+            return []
+        if not self.each:  # other pages may give the same row, but then their text differs
+            return [] if self.spec.paging else [digest([rows, page.document.text])]
+        marks = [digest(sorted(trail.marks))]
+        # What is not extracted, such as a count of views, may change within the records too.
+        text = msgspec.json.encode(rows)
+        if len(text) > _TELLING * len(rows) > _TELLING and rows[0] != rows[1]:
+            marks.append(digest(rows))
+        return marks
+
+    def _records(self, page: Page, rows: Rows | None) -> list[Any]:
+        """The nodes that the rows were made of, or none if they cannot be had."""
+        nodes = self.each.nodes(self.each.root(page)) if self.each and rows else []
+        return nodes if len(nodes) == len(rows or ()) else []
+
+    def _add_records(self, trail: Trail, records: list[Any], rows: Rows) -> None:
+        marks, earlier = _marks(records, rows), trail.marks
+        repeated = sum(map(set(earlier).__contains__, marks))
+        # Records that were added at the front push the end of one page on to the next.
+        if repeated and marks[:repeated] == earlier[-repeated:]:
+            trail.excused += repeated
+        elif repeated and marks[:repeated] != earlier[:repeated] and not trail.doubtful:
+            trail.doubtful = trail.pages - 1
+        trail.found += len(marks) - repeated
+        trail.has_records, trail.marks = True, marks
+        trail.size, trail.latest = max(trail.latest, len(marks)), len(marks)
+
+    def _begin(self, trail: Trail, page: Page) -> None:
+        trail.partial = self.starts_late
+        if self.in_json:
+            trail.frame = list(outline.json_outline(page.data))
+        elif self.spec.paging and self.each:
+            trail.frame = list(outline.markup_outline(page.document, _FRAME_PARTS))
+        trail.closed = isinstance(page.body, bytes) and endings.is_closed(page.body)
+
+    def _count(self, page: Page, records: list[Any], number: int) -> Count:
+        if self.total:
+            text = self.total.first(self.total.root(page), page)
+            count = counts.count_in_text(text or "")
+            if number == 1 and count == Count():
+                self.warnings.append(
+                    tr(f'"{self.spec.total}" finds no count.', f"“{self.spec.total}”没有找到总数。")
+                )
+            return count
+        if self.spec.total == "none" or not self.each or self.filters or page.status >= 300:
+            return Count()
+        if self.in_json:
+            return counts.count_in_json(page.data, len(records))
+        return counts.count_in_markup(page.document, records, first_page=number == 1)
+
+    def _note_count(self, trail: Trail, count: Count, *, first: bool) -> None:
+        known = trail.count
+        if first:
+            trail.count, trail.highest = count, count.records or 0
+            return
+        trail.count = replace(known)
+        if count.records and known.records:
+            trail.fell |= count.records < known.records and not known.rough
+            trail.count.records = min(count.records, known.records)
+            trail.highest = max(count.records, trail.highest)
+        if count.pages and known.pages:
+            trail.count.pages = min(count.pages, known.pages)
+
+
+def _is_near_its_count(trail: Trail) -> bool:
+    if trail.count.records:
+        return trail.found + trail.size >= trail.count.records
+    return trail.pages + 1 >= (trail.count.pages or 0)
+
+
+def _marks(records: list[Any], rows: Rows) -> list[int]:
+    """A number for each record that has values: of its row if that tells it apart, else of all of it."""
+    encode = msgspec.json.encode
+    texts = [encode(row) for row in rows]
+    telling = len(set(texts)) == len(texts) and any(b'"http' in each for each in texts[:2])
+    if records and not telling:
+        texts = [each.html.encode() if isinstance(each, Element) else repr(each).encode() for each in records]
+    return [
+        int.from_bytes(blake2b(text, digest_size=7).digest())
+        for text, row in zip(texts, rows, strict=True)
+        if any(row)
+    ]
+
+
+def _left_out(records: Sequence[Element]) -> int:
+    """How many records of the same list `each` does not select."""
+    first, _ = outermost(records)
+    if first.parent is None or len(first.parent.select(f":scope > {first.tag}")) <= len(records):
+        return 0
+    return max(0, sum(looks_like(each, first) for each in first.parent.children) - len(records))
