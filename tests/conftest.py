@@ -8,6 +8,7 @@ os.environ.pop("WINDROW_WORKSPACE", None)
 
 pytest_plugins = [
     "support.markers",
+    "support.documents",
     "support.flows",
     "support.servers",
     "support.redis_server",

@@ -21,7 +21,7 @@ _SYSTEMS = {"windows": sys.platform == "win32"}
 # The fixtures, functions and methods that give a need away. Every outside server is found by `program`.
 _SIGNS = {
     "server": {"program", "serve", "practice_url", "studio", "start_studio"},
-    "browser": {"chromium"},
+    "browser": {"chromium", "printer"},
     "kill": {"kill", "send_signal", "run_with_crashes"},
     "process": {"cli", "WINDROW", "submit"},
     "installed": {"plain_environment", "install"},

@@ -1,10 +1,9 @@
 """Files to download. Each year's workbook has the same name."""
 
-import io
-from datetime import datetime
 from functools import cache
 from urllib.parse import quote
 
+from windrow.practice.documents import xlsx
 from windrow.practice.pages import Reply, Request, Route, page
 
 YEARS = range(2020, 2025)
@@ -14,16 +13,8 @@ _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 @cache
 def workbook(year: int) -> bytes:
-    import xlsxwriter
-
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        book.set_properties({"created": datetime(year, 12, 31)})
-        sheet = book.add_worksheet()
-        sheet.write_row(0, 0, ["年份", "季度", "销量"])
-        for quarter in range(1, 5):
-            sheet.write_row(quarter, 0, [year, quarter, year * quarter % 900 + 100])
-    return file.getvalue()
+    quarters = ([year, quarter, year * quarter % 900 + 100] for quarter in range(1, 5))
+    return xlsx([["年份", "季度", "销量"], *quarters])
 
 
 def _index(request: Request) -> Reply:

@@ -222,6 +222,9 @@ class Source(Step):
     def endless(self) -> bool:
         return False
 
+    def prepare(self, site: Site) -> None:
+        """When it is run for each row: start on what `read` will soon need, without waiting for it."""
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         """Yield the rows after `cursor`; None is the start. Runs in a thread of its own, and may block."""
         raise NotImplementedError

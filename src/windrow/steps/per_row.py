@@ -1,12 +1,15 @@
 """A source whose options read the row: it is run once for each row, whose columns its rows keep."""
 
+import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from windrow.errors import WindrowError
+from windrow.flow.processes import cores
 from windrow.flow.template import Template
 from windrow.steps.base import Source, Stateful
 from windrow.steps.options import Columns
@@ -16,6 +19,8 @@ from windrow.tables.operators.backlog import Backlog
 
 _BATCH_ROWS = 20_000
 _BATCH_CHUNKS = 500
+_BATCH_SECONDS = 1  # or slow sources would put off checkpoints and the steps below
+_ROWS_AHEAD = 2 * cores()
 
 
 class PerRow(Stateful):
@@ -58,6 +63,7 @@ class _Reader(Operator):
         self.read_columns = step.reads(0)
         self.held = Backlog(context.scratch / "held", saved["held"])
         self.cursor = saved["cursor"]
+        self.prepared = 0  # the last row whose source was told to prepare
         self.chunks: Iterator[Chunk] | None = None
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
@@ -69,8 +75,10 @@ class _Reader(Operator):
             return None
         made: list[pl.DataFrame] = []
         failed: list[pl.DataFrame] = []
-        rows = 0
+        rows, end = 0, time.monotonic() + _BATCH_SECONDS
         while self.held.rows.height and rows < _BATCH_ROWS and len(made) < _BATCH_CHUNKS:
+            if made and time.monotonic() > end:
+                break
             parent = self.held.rows[:1]
             try:
                 chunk = self._next_chunk(parent)
@@ -94,14 +102,25 @@ class _Reader(Operator):
     def _next_chunk(self, parent: pl.DataFrame) -> Chunk | None:
         if self.chunks is None:
             row = parent.row(0, named=True)
-            cells = {name: "" if row[name] is None else str(row[name]) for name in self.read_columns}
-            source, number = self.step.source_for(cells), row[frames.ROW]
+            self._prepare_next()
+            cells, number = self._cells(row), row[frames.ROW]
             self.context.note_input(number, cells)
             context = replace(
                 self.context, seed=self.context.seed + number, scratch=self.context.scratch / str(number)
             )
-            self.chunks = source.read(context, self.cursor)
+            self.chunks = self.step.source_for(cells).read(context, self.cursor)
         return next(self.chunks, None)
+
+    def _cells(self, row: dict[str, Any]) -> dict[str, str]:
+        return {name: "" if row[name] is None else str(row[name]) for name in self.read_columns}
+
+    def _prepare_next(self) -> None:
+        if type(self.step.source).prepare is not Source.prepare:
+            for row in self.held.rows[:_ROWS_AHEAD].iter_rows(named=True):
+                if row[frames.ROW] > self.prepared:
+                    self.prepared = row[frames.ROW]
+                    with suppress(WindrowError, OSError):  # it fails its row when its turn comes
+                        self.step.source_for(self._cells(row)).prepare(self.context)
 
 
 def _with_parent(parent: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +14,7 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 from windrow.engine.workers import wire
 from windrow.errors import WindrowError
+from windrow.flow.processes import cores, python_process
 from windrow.language import language, tr
 
 if TYPE_CHECKING:  # it would delay the head start
@@ -25,11 +24,7 @@ if TYPE_CHECKING:  # it would delay the head start
 MAX_DEATHS = 20
 # The requests that one machine keeps in flight for a run.
 MAX_CONNECTIONS = 512
-# Ctrl-C reaches the whole terminal, and it is the coordinator's to act on. -P keeps the user's folder from
-# shadowing our imports.
-_START = (
-    "import signal; signal.signal(2, signal.SIG_IGN); from windrow.engine.workers.worker import main; main()"
-)
+_START = "from windrow.engine.workers.worker import main; main()"
 # Or else glibc gives each page's memory back to the system, and faults it in again for the next.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
 _REQUEST_STEP = re.compile(rb"- (?:fetch|crawl|download)\b")
@@ -71,16 +66,8 @@ class Process(Worker):
         self.jobs: dict[bytes, int] = {}
         self.orders: dict[int, Order] = {}
         self.informed = 0  # the last of the run's facts that it has been sent
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, kind],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={
-                **_KEEP_FREED_MEMORY,
-                **os.environ,
-                "WINDROW_LANG": language,
-                "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            },
+        self.process = python_process(
+            _START, kind, env={**_KEEP_FREED_MEMORY, **os.environ, "WINDROW_LANG": language}
         )
         self.input = cast(BinaryIO, self.process.stdin)
         self.output = cast(BinaryIO, self.process.stdout)
@@ -211,7 +198,3 @@ def head_start(flow: Path) -> Iterator[None]:
     finally:
         while _spares:
             _spares.pop().stop()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +8,7 @@ import polars as pl
 from pydantic import Field
 
 from windrow.errors import OptionError, WindrowError
+from windrow.flow.processes import cores
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Source
@@ -22,15 +24,16 @@ from windrow.tables.frames import visible
 
 # Past this, or small workbooks, `check` leaves the columns open: finding them would cost as much as the run.
 _CHECKED_FILES = 200
+_FILES_AHEAD = 2 * cores()
 
 
 class ReadFile(Source, Predictable):
     about = About(
         label=Text("Read files", "读取文件"),
         help=Text(
-            "Reads CSV, Excel, JSON, XML, Parquet or text. Several files and sheets become one table, "
-            "matched by column name. Titles and footnotes are left out.",
-            "读取 CSV、Excel、JSON、XML、Parquet 或文本。"
+            "Reads CSV, Excel, PDF, Word, JSON, XML, Parquet or text. Several files and sheets become one "
+            "table, matched by column name. Titles and footnotes are left out.",
+            "读取 CSV、Excel、PDF、Word、JSON、XML、Parquet 或文本。"
             "多个文件和工作表按列名合成一张表，标题和脚注自动略去。",
         ),
         main="path",
@@ -115,6 +118,7 @@ class ReadFile(Source, Predictable):
         costly = (file for file in files if (its := formats.of(file, self.format)) and its.costly_columns)
         if (
             not 0 < len(files) <= _CHECKED_FILES
+            or any((its := formats.of(file, self.format)) and its.begin for file in files)
             or sum(file.stat().st_size for file in costly) > SMALL_WORKBOOK_BYTES
         ):
             return Columns(self._added, open=True)
@@ -145,6 +149,7 @@ class ReadFile(Source, Predictable):
         known, formats = list(known), Formats()
         for file_index, file in enumerate(files[first_file:], first_file):
             with explained(file):
+                self._begin(files[file_index : file_index + _FILES_AHEAD], formats)
                 if not file.stat().st_size:
                     context.warn(tr(f"{file.name} is empty.", f"{file.name} 是空文件。"))
                 found = tables(file, formats.of(file, self.format), reading)
@@ -158,6 +163,15 @@ class ReadFile(Source, Predictable):
                         yield Chunk(rows, after, failed_rows(batch.faults, place))
                     position = None
             first_table = 0
+
+    def prepare(self, site: Site) -> None:
+        self._begin(self._files(site)[:_FILES_AHEAD], Formats())
+
+    def _begin(self, files: list[Path], formats: Formats) -> None:
+        for file in files:
+            with suppress(OSError, WindrowError):  # it is told when the file's turn comes
+                if (format := formats.of(file, self.format)) and format.begin:
+                    format.begin(file)
 
     @property
     def _reading(self) -> Reading:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from windrow.language import tr
+from windrow.tables.documents.formats import DOCX, PDF, PICTURE
 from windrow.tables.files import decoding, encoders, parquet, paths
 from windrow.tables.files.formats import Format, Writing
 from windrow.tables.files.read_csv import TSV_EXTENSIONS, CsvTable
@@ -178,4 +179,7 @@ BUILT_IN = (
     ),
     Format("lines", tables=partial(_text_tables, LinesTable)),
     TEXT,
+    PDF,
+    DOCX,
+    PICTURE,
 )

@@ -40,6 +40,10 @@ class Format:
     # For a file with several sheets, rows that may fail, or a way to go on from the middle.
     tables: Callable[[Path, Reading], Sequence[Table]] | None = None
     costly_columns: bool = False  # finding a large file's columns costs as much as reading it
+    # What `format: text` gives, if the file is no plain text.
+    text: Callable[[Path, Reading], Sequence[Table]] | None = None
+    # Starts other processes on a file that will be read soon. `check` leaves such a file unread.
+    begin: Callable[[Path], None] | None = None
 
     # Writes a whole file, once all rows are there. The spool yields them in batches.
     write: Callable[[BinaryIO, Spool, Writing], None] | None = None

@@ -35,13 +35,20 @@ class Formats:
 
         Raises FlowError if that seems to be in a plugin that cannot be used: the file is no plain text.
         """
+        if chosen == "text" and (
+            own := next((each for each in BUILT_IN if each.text and each.claims(path)), None)
+        ):
+            return replace(own, tables=own.text)
         if chosen:
             return self.named(chosen)
         return self._first(lambda format: format.claims(path), path.suffix.lower())
 
     def readable_among(self, files: list[Path]) -> list[Path]:
         """The files of a folder that hold tables, and not its read-me; all of them if none is known to."""
-        return [file for file in files if (format := self.of(file)) and format.readable] or files
+        known = [(file, format) for file in files if (format := self.of(file)) and format.readable]
+        # Beside files of data, documents are their guide, and pictures their logos.
+        data = [file for file, format in known if not format.text]
+        return data or [file for file, _ in known] or files
 
     def _first(self, fits: Callable[[Format], bool], wanted: str) -> Format | None:
         """`wanted` is the name or the extension that is looked for."""

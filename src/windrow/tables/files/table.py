@@ -39,7 +39,7 @@ class Reading:
 class Fault:
     """A row that could not be read."""
 
-    number: int
+    number: int  # 0 if it is a whole file, or part of one
     text: bytes
     cause: str
 
@@ -89,7 +89,13 @@ def failed_rows(faults: list[Fault], place: str) -> pl.DataFrame | None:
         {
             "text": [fault.text.decode(errors="replace").rstrip("\r\n") for fault in faults],
             CAUSE: [
-                tr(f"{place}, row {f.number}: ", f"{place} 第 {f.number} 行：") + f.cause for f in faults
+                (
+                    tr(f"{place}, row {f.number}: ", f"{place} 第 {f.number} 行：")
+                    if f.number
+                    else tr(f"{place}: ", f"{place}：")
+                )
+                + f.cause
+                for f in faults
             ],
         }
     )

@@ -15,9 +15,9 @@ from windrow.engine.workers.cluster.gathering import gathered
 from windrow.engine.workers.cluster.messages import LONGEST_BEAT, Bundle, Member, Reply, task_queue, version
 from windrow.engine.workers.cluster.node import Node
 from windrow.engine.workers.cluster.tenancy import Tenancy
-from windrow.engine.workers.pool import cores
 from windrow.errors import WindrowError
 from windrow.flow import plugins
+from windrow.flow.processes import cores
 from windrow.language import Language, tr
 
 _BEATS_PER_TIMEOUT = 5

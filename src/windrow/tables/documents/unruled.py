@@ -1,0 +1,168 @@
+"""Finds tables by how their text lines up, among the paragraphs and lists of a page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from statistics import mean, median
+
+from windrow.tables.documents.cells import arrange
+from windrow.tables.documents.columns import gutters
+from windrow.tables.documents.content import Piece
+from windrow.tables.documents.ink import CAPTION, Box, Ink, Rule, is_value, length_in_words
+from windrow.tables.documents.lines import Line
+
+NOTE = re.compile(r"(?i)(notes?|sources?|[附备]?注|说明|(资料|数据)?来源)\s*\d*\s*[:：]")
+_MARKER = re.compile(
+    r"[(（\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+|[一二三四五六七八九十]+)[.)）\]、]|[^\w\s]{1,3}|o"
+)
+_NUMBERING = re.compile(r"\d{1,3}(\.\d+)*|[a-z]")
+_FARTHEST = 3.2  # between two lines of a table, in sizes of the font
+
+
+def unruled_tables(lines: Sequence[Line], ink: Ink) -> Iterator[tuple[Piece, Sequence[Line]]]:
+    """Each with the lines that it is made of."""
+    taken = 0
+    for start, end in _blocks(lines):
+        if not (found := gutters(lines[start:end])):
+            continue
+        start, end = _with_edges(lines, start, end, found, ink.across, taken)
+        block = lines[start:end]
+        piece = arrange(block, found, ink.across)
+        box = Box(piece.columns[0][0], piece.top, piece.columns[-1][1], piece.bottom)
+        if not is_chart(box, ink):
+            piece.sure = _is_table(piece, block, found, ink.across)
+            taken = end if piece.sure else taken
+            yield piece, block
+
+
+def is_chart(box: Box, ink: Ink) -> bool:
+    """Whether lines are drawn through it. One may part a corner's two headings, and ticks are small."""
+    inside = [
+        each for each in ink.drawings if box.holds((each.left + each.right) / 2, (each.top + each.bottom) / 2)
+    ]
+    return sum(each.area for each in inside if each.area < 1.5 * box.area) > 0.25 * box.area
+
+
+def _blocks(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
+    """Runs that begin and end with a line of several phrases, and have no paragraph or caption inside."""
+    start = last = None
+    for at, line in enumerate(lines):
+        if (
+            start is not None
+            and last is not None
+            and _ends(lines[start : last + 1], lines[last + 1 : at], line)
+        ):
+            yield start, last + 1
+            start = None
+        if len(line.phrases) > 1 and not _is_apart(line):
+            start, last = at if start is None else start, at
+    if start is not None and last is not None:
+        yield start, last + 1
+
+
+def _is_apart(line: Line) -> bool:
+    """A caption, a note or an item of a list."""
+    first, *others = line.phrases
+    if len(others) > 1 and all(is_value(each.text) for each in others):
+        return False
+    is_item = (
+        len(others) == 1 and _MARKER.fullmatch(first.text) and others[0].left - first.right < 3 * line.size
+    )
+    return bool(CAPTION.match(line.text) or NOTE.match(line.text) or is_item)
+
+
+def _ends(block: Sequence[Line], between: Sequence[Line], line: Line) -> bool:
+    before = (between or block)[-1]
+    recent = [each for each in block[-12:] if len(each.phrases) > 1]
+    if line.top - before.bottom > _FARTHEST * min(line.size, before.size) or len(between) > 5:
+        return True
+    if _is_apart(line) and (len(recent[-1].phrases) < 3 or not _MARKER.fullmatch(line.phrases[0].text)):
+        return True
+    left, right = min(each.left for each in recent), max(each.right for each in recent)
+    fullest = max(reversed(recent), key=lambda each: len(each.phrases))
+    if len(line.phrases) == 1:
+        covered = sum(line.left < each.right and each.left < line.right for each in fullest.phrases)
+        is_heading = line.size > 1.15 * fullest.size and len(block) > 1
+        is_wide = line.right - line.left > 0.6 * (right - left) and line.left < left + 0.15 * (right - left)
+        return is_heading or (covered > 1 and is_wide)
+    # After a gap or a heading, a line that does not fit the columns begins another table.
+    if len(recent) > 1 and (between or line.top - before.bottom > 1.2 * line.size):
+        crossing = sum(
+            sum(a.left < b.right and b.left < a.right for b in others.phrases) > 1
+            for some, others in ((line, fullest), (fullest, line))
+            for a in some.phrases
+        )
+        return len(recent) > 2 and crossing > 0 and line.top - block[-1].bottom > 1.8 * line.size
+    return False
+
+
+def _with_edges(
+    lines: Sequence[Line], start: int, end: int, found: list[float], across: Sequence[Rule], taken: int
+) -> tuple[int, int]:
+    """A block with the headings above it, and the rest of its last row."""
+    left, right = min(each.left for each in lines[start:end]), max(each.right for each in lines[start:end])
+    long = [
+        rule.at for rule in across if min(rule.end, right) - max(rule.start, left) > 0.85 * (right - left)
+    ]
+
+    def belongs(line: Line, beside: Line) -> bool:
+        low, high = sorted((line.y, beside.y))
+        return (
+            len(line.phrases) == 1
+            and high - low < 2.1 * beside.size
+            and line.size < 1.15 * beside.size
+            and left - line.size < line.left
+            and line.right < right + line.size
+            and not _is_apart(line)
+            and not any(low < at < high for at in long)
+        )
+
+    def in_one_column(line: Line) -> bool:
+        return not any(line.left < x < line.right for x in found)
+
+    while start > taken and belongs(line := lines[start - 1], lines[start]):
+        is_close = lines[start].y - line.y < 1.3 * line.size
+        under_rule = any(0 < line.y - at < 2.5 * line.size for at in long)
+        over_rule = any(
+            line.y < rule.at < lines[start].y and rule.start < line.phrases[0].x < rule.end for rule in across
+        )
+        over_columns = line.left > found[0] and (is_close or under_rule or over_rule or len(found) > 2)
+        if not (
+            over_columns or (in_one_column(line) and (under_rule or lines[start].y - line.y < line.size))
+        ):
+            break
+        start -= 1
+    while end < len(lines) and belongs(line := lines[end], lines[end - 1]) and in_one_column(line):
+        over_rule = any(0 < at - line.y < 3 * line.size for at in long)
+        if not over_rule and line.y - lines[end - 1].y > 1.55 * line.size:
+            break
+        end += 1
+    return start, end
+
+
+def _is_table(piece: Piece, block: Sequence[Line], found: list[float], across: Sequence[Rule]) -> bool:
+    rows = [row for row in piece.rows if sum(map(bool, row)) > 1]
+    columns = [cells for column in zip(*rows, strict=True) if (cells := list(filter(None, column)))]
+    left, right = piece.columns[0][0], piece.columns[-1][1]
+    size = median(line.size for line in block)
+    rules = sum(
+        piece.top - 1.5 * size < rule.at < piece.bottom + 1.5 * size
+        and min(rule.end, right) - max(rule.start, left) > 0.85 * (right - left)
+        for rule in across
+    )
+    numeric = [len(cells) > 1 and mean(map(is_value, cells[1:])) > 0.6 for cells in columns]
+    if len(columns) < 2 or len(rows) < (2 if rules > 1 or (len(columns) > 2 and any(numeric)) else 3):
+        return False
+    phrases = [phrase for line in block if len(line.phrases) > 1 for phrase in line.phrases]
+    if mean(any(each.left < x < each.right for x in found) for each in phrases) > 0.25:
+        return False  # justified text, whose gaps fall anywhere
+    if sum(map(len, columns)) < 0.4 * len(rows) * len(columns) or len(rows) < 0.4 * len(piece.rows):
+        return False
+    wordy = [mean(map(length_in_words, cells)) > 4.5 for cells in columns]
+    if all(wordy) and rules < 2:
+        return False  # a page set in columns
+    if len(columns) == 2 and rules < 2:
+        is_list = (
+            mean(bool(_MARKER.fullmatch(cell) or _NUMBERING.fullmatch(cell)) for cell in columns[0]) > 0.9
+        )
+        return not is_list and (numeric[1] or not any(wordy))
+    return True

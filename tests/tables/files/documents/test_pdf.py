@@ -1,0 +1,159 @@
+import io
+
+import pypdfium2
+import pytest
+from support.documents import firms, records, table
+
+from windrow.practice.documents import pdf, pdf_of, pdf_text
+
+STYLES = ["ruled", "bare", "lined", "three", "striped", "boxed", "upright"]
+PROSE = (
+    "为深入贯彻落实有关文件精神，经企业申报、专家评审，现将拟支持的企业名单予以公示，公示期为五个工作日。" * 3
+)
+
+
+def cells(desk, content, **options):
+    """All tables of a PDF, each as rows of cells."""
+    tables = {}
+    for row in desk.read("a.pdf", content, sheet="*", sheet_column="sheet", header=0, footer=0, **options):
+        tables.setdefault(row.pop("sheet"), []).append(list(row.values()))
+    assert desk.failed == []
+    return list(tables.values())
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+@pytest.mark.parametrize("count", [2, 26, 330])
+def test_a_table_over_pages_is_one(desk, ruled, count):
+    assert desk.read("a.pdf", pdf("名单", firms(count), ruled=ruled)) == records(firms(count))
+    assert desk.counts["repeated header rows left out"] == (count - 1) // 25
+    assert (desk.warnings, desk.failed) == ([], [])
+
+
+@pytest.mark.parametrize("repeat", [True, False])
+@pytest.mark.parametrize("style", STYLES)
+def test_printed_tables_among_paragraphs(desk, printed, style, repeat):
+    markup = f"<title>公示</title><h2>拟支持企业名单</h2><p>{PROSE}</p>{table(firms(75), style, repeat)}<p>{PROSE}</p>"
+    assert desk.read("a.pdf", printed(markup, display_header_footer=True)) == records(firms(75))
+    assert desk.warnings == []
+
+
+@pytest.mark.parametrize("style", ["ruled", "bare", "three"])
+def test_one_row_alone_on_the_first_or_last_page(desk, printed, style):
+    rows = firms(6)
+    for breaks in ("nth-child(6)", "nth-child(2)"):
+        for repeat in (True, False):
+            rule = f"<style>tbody tr:{breaks if repeat or '2' in breaks else 'last-child'}{{break-before:page}}</style>"
+            assert desk.read("a.pdf", printed(rule + table(rows, style, repeat))) == records(rows)
+
+
+@pytest.mark.parametrize("align", ["top", "middle"])
+@pytest.mark.parametrize("style", STYLES[:-1])
+def test_cells_of_several_lines(desk, printed, style, align):
+    works = [
+        "年产三千吨高性能复合材料生产线技术改造及配套仓储设施建设项目",
+        "厂房扩建",
+        "智能化车间改造与数字化管理平台建设",
+    ]
+    rows = [["序号", "项目", "单位", "金额"]]
+    rows += [
+        [str(n), works[n % 3], "云州市长青食品" + "加工" * (n % 4) + "有限公司", f"{n}0.5"]
+        for n in range(1, 41)
+    ]
+    rule = f"<style>td{{vertical-align:{align}}}td:first-child{{white-space:nowrap}}</style>"
+    assert desk.read("a.pdf", printed(rule + table(rows, style, more="width=480"))) == records(rows)
+
+
+@pytest.mark.parametrize("style", ["ruled", "bare", "three"])
+def test_empty_cells_keep_their_columns(desk, printed, style):
+    rows = [["Date", "Details", "Paid in", "Paid out", "Remark"]]
+    for n in range(1, 51):
+        amounts = [f"{n * 311:,}.00", None][:: 1 if n % 3 else -1]
+        rows.append(
+            [f"2024-03-{n % 28 + 1:02}", f"Transfer to account {n}", *amounts, "Checked" if n == 7 else None]
+        )
+    rule = "<style>tbody td:nth-child(3),tbody td:nth-child(4){text-align:right}</style>"
+    assert desk.read("a.pdf", printed(rule + table(rows, style, more="width=100%"))) == records(rows)
+
+
+@pytest.mark.parametrize("style", ["ruled", "three", "bare"])
+def test_a_header_of_two_rows(desk, printed, style):
+    head = (
+        "<tr><th rowspan=2>地区<th colspan=2>2023年<th colspan=2>2024年<tr><th>收入<th>支出<th>收入<th>支出"
+    )
+    body = "".join(f"<tr><td>第{n}区<td>{n}1.5<td>{n}2.5<td>{n}3.5<td>{n}4.5" for n in range(1, 46))
+    found = desk.read("a.pdf", printed(f"<table class={style}><thead>{head}</thead>{body}</table>"))
+    names = ["地区", "2023年_收入", "2023年_支出", "2024年_收入", "2024年_支出"]
+    assert found == records(
+        [names, *([f"第{n}区", *(f"{n}{k}.5" for k in range(1, 5))] for n in range(1, 46))]
+    )
+
+
+@pytest.mark.parametrize("align", ["top", "middle"])
+def test_a_merged_cell_is_in_each_of_its_rows_over_a_page_end(desk, printed, align):
+    groups = {"东湖区": 3, "高新区": 1, "青山县": 20, "南岭市": 45, "北原县": 2}
+    body = "".join(
+        f"<tr>{'' if n else f'<td rowspan={count} valign={align}>{name}'}<td>{name}企业{n}<td>{n}"
+        for name, count in groups.items()
+        for n in range(count)
+    )
+    markup = f"<table class=ruled><thead><tr><th>地区<th>企业<th>人数</thead>{body}</table>"
+    expected = [[name, f"{name}企业{n}", str(n)] for name, count in groups.items() for n in range(count)]
+    assert desk.read("a.pdf", printed(markup)) == records([["地区", "企业", "人数"], *expected])
+
+
+def test_long_numbers_are_whole_and_lists_stay_apart(desk, printed):
+    rows = [
+        ["姓名", "证件号", "电话"],
+        *([f"张{n}", f"33010619900101{n:04}", "13800000000<br>13900000000"] for n in range(4)),
+    ]
+    rule = "<style>td:nth-child(2){width:90px;word-break:break-all}</style>"
+    found = desk.read("a.pdf", printed(rule + table(rows)))
+    assert found == [row | {"电话": "13800000000 13900000000"} for row in records(rows)]
+
+
+@pytest.mark.parametrize("style", ["ruled", "bare", "three"])
+def test_tables_under_their_own_headings_stay_apart(desk, printed, style):
+    first, second = firms(4), firms(3)
+    markup = f"<h3>第一批</h3>{table(first, style)}<h3>第二批</h3>{table(second, style)}"
+    markup += f"<h3 style=break-before:page>第三批</h3>{table(second, style)}"
+    assert cells(desk, printed(markup)) == [first, second, second]
+    assert desk.read("a.pdf", sheet="2") == records(second)
+
+
+def test_text_is_no_table(desk, printed):
+    english = (
+        "The committee met twice and agreed that the figures for the year would be published in May. " * 12
+    )
+    items = "".join(f"<li>{PROSE[: 9 + 7 * n]}" for n in range(6))
+    markup = (
+        f"<h1>通知</h1><p align=justify>{PROSE}<ol>{items}</ol><ul>{items}</ul>"
+        f"<div style='columns:2;text-align:justify'>{english}</div><div style=columns:3>{PROSE * 2}</div>"
+        f"<p style='border:1px solid;padding:1em'>{PROSE}<p>联系人：张三&emsp;&emsp;电话：88886666<p align=right>2024年5月1日"
+    )
+    assert cells(desk, printed(markup, display_header_footer=True)) == []
+    (row,) = desk.read("a.pdf", format="text")
+    assert PROSE in row["text"].replace("\n", "")
+
+
+@pytest.mark.parametrize("style", ["ruled", "bare"])
+def test_a_watermark_is_left_out(desk, printed, style):
+    mark = "<div style='position:fixed;top:120px;left:90px;font-size:50px;rotate:-30deg;opacity:.2'>内部资料 请勿外传</div>"
+    assert desk.read("a.pdf", printed(mark + table(firms(12), style))) == records(firms(12))
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_turned_page(desk, degrees):
+    document, turned = pypdfium2.PdfDocument(pdf("名单", firms(5))), io.BytesIO()
+    page = document[0]
+    for each in list(page.get_objects()):
+        each.transform(
+            pypdfium2.PdfMatrix().translate(-297, -421).rotate(degrees).scale(0.7, 0.7).translate(297, 421)
+        )
+    page.gen_content()
+    document.save(turned)
+    assert desk.read("a.pdf", turned.getvalue()) == records(firms(5))
+
+
+def test_text_of_all_pages(desk):
+    content = pdf_of([pdf_text("第一页 one", 60, 700), "", pdf_text("第三页", 60, 700)])
+    assert desk.read("a.pdf", content, format="text") == [{"text": "第一页 one\n\n第三页"}]
