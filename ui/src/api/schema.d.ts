@@ -1206,6 +1206,11 @@ export interface components {
             link: string | null;
             /** Key */
             key: string[];
+            /**
+             * Identity
+             * @default []
+             */
+            identity: string[];
         };
         /** HTTPValidationError */
         HTTPValidationError: {
