@@ -171,19 +171,11 @@ def _key(node: Node, inputs: list[Sample], budget: Budget) -> str:
     http = node.step.model_dump(warnings=False) if isinstance(node.step, RequestStep) else None
     sources = [(each.key, link.output) for each, link in zip(inputs, node.inputs, strict=True)]
     names = [columns.source for columns in node.given] if len(inputs) > 1 else None
-    place = (node.site.folder, language.get(), budget, node.on_error == "route")
+    saves_files = node.feeds_source and isinstance(node.step, RequestStep) and node.step.saves_files
+    place = (node.site.folder, language.get(), budget, node.on_error == "route", saves_files)
     return hashlib.sha256(
         repr(
-            (
-                place,
-                node.name,
-                node.step.makes_requests,
-                node.options | node.implied,
-                http,
-                versions,
-                sources,
-                names,
-            )
+            (place, node.name, node.step.makes_requests, node.options, http, versions, sources, names)
         ).encode()
     ).hexdigest()
 

@@ -29,6 +29,11 @@ class Workspace:
         return self.state / "workspace.db"
 
     @property
+    def preview_files(self) -> Path:
+        """Where a preview puts the downloads that it must read."""
+        return self.state / "preview-files"
+
+    @property
     def stamp(self) -> str:
         """Differs in a copy, so that what was allowed or scheduled elsewhere does not run here unasked."""
         return f"{self.state.stat().st_ino if self.state.exists() else 0} {self.folder}"

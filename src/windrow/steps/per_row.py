@@ -15,6 +15,7 @@ from windrow.steps.base import Source, Stateful
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site
 from windrow.tables import frames
+from windrow.tables.files.reading import align
 from windrow.tables.operators.backlog import Backlog
 
 _BATCH_ROWS = 20_000
@@ -63,6 +64,7 @@ class _Reader(Operator):
         self.read_columns = step.reads(0)
         self.held = Backlog(context.scratch / "held", saved["held"])
         self.cursor = saved["cursor"]
+        self.known: list[str] = list(saved.get("known", ()))  # columns, as they were first spelled
         self.prepared = 0  # the last row whose source was told to prepare
         self.chunks: Iterator[Chunk] | None = None
 
@@ -91,13 +93,13 @@ class _Reader(Operator):
                 continue
             self.cursor = chunk.cursor
             rows += chunk.rows.height
-            made.append(_with_parent(parent, chunk.rows))
+            made.append(_with_parent(parent, chunk.rows.rename(align(chunk.rows.columns, self.known))))
             if chunk.failed is not None:
                 failed.append(_with_parent(parent, chunk.failed))
         return Outcome(frames.concat(made), frames.concat(failed))
 
     def save(self) -> Any:
-        return {"held": self.held.save(), "cursor": self.cursor}
+        return {"held": self.held.save(), "cursor": self.cursor, "known": list(self.known)}
 
     def _next_chunk(self, parent: pl.DataFrame) -> Chunk | None:
         if self.chunks is None:

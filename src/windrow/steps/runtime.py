@@ -100,6 +100,7 @@ class Context(Site):
     note_input: Callable[[int, dict[str, str]], None] = lambda row, cells: None
     # For a step that shows rows to the user: the rows with their credentials hidden.
     hide: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
+    feeds_source: bool = False  # a source below reads what the rows name, so files must be there in a preview
     flow: str = ""  # the flow file's full path
     handover: Handover = field(default_factory=lambda: Handover.within(Path()))  # not set in worker processes
     run_file: RunFile | None = None  # None where no other flow may be run, as in a preview

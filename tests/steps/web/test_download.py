@@ -1,3 +1,4 @@
+import re
 from urllib.parse import quote
 
 from support.sites import Raw, Reply
@@ -89,3 +90,64 @@ def test_a_name_that_cannot_be_saved_fails_only_its_row(flows, serve):
     )
     assert ["cannot save the file" in failure.cause for failure in result.failures()] == [True]
     assert (flows.folder / "downloads/free/x.png").read_bytes() == b"x"
+
+
+def test_files_take_the_names_that_the_page_gives_them(flows, serve):
+    links = {
+        "P01.pdf": ">附件1：申报指南.pdf",
+        "P02.xlsx": "><img src=x.gif> 汇总表 (23.5KB)",
+        "P03.docx": " title='关于开展评审的通知.docx'>关于开展…",
+        "get.jsp?id=4": ">名单/第一批.docx",
+        "P05.pdf": ">附件1：申报指南.pdf",
+        "P06.pdf": ">点击下载",
+        "P07.pdf": ">获取",
+        "P08.pdf": ">获取",
+        "offered": ">详见这份材料",
+        "P10.pdf": ">../../up.pdf",
+    }
+    page = "".join(f"<p><a href='{href}'{rest}</a>" for href, rest in links.items())
+
+    def file(request):
+        offer = (
+            {"content-disposition": "attachment; filename=budget.pdf"} if "offered" in request.path else {}
+        )
+        return Reply(request.path.encode(), headers={"content-type": "application/octet-stream", **offer})
+
+    site = serve({"/notice": page, "*": file})
+    steps = f"""
+    - fetch: {site.url}/notice
+    - extract: {{each: p, fields: {{link: "a::attr(href)"}}}}
+    - download: {{url: "{{link}}", per_host: 1}}
+    """
+    rows = flows.rows(steps)
+    assert [re.sub(r"-[\da-f]{8}", "-MARK", row["file"]).removeprefix("downloads/") for row in rows] == [
+        *(
+            "附件1：申报指南.pdf",
+            "汇总表.xlsx",
+            "关于开展评审的通知.docx",
+            "名单_第一批.docx",
+            "附件1：申报指南-MARK.pdf",
+        ),
+        *("P06-MARK.pdf", "P07-MARK.pdf", "P08-MARK.pdf", "budget-MARK.pdf", "_.._up.pdf"),
+    ]
+    assert flows.rows(steps) == rows
+
+
+def test_a_preview_downloads_what_a_later_step_reads_and_keeps_it_aside(flows, serve):
+    site = serve(
+        {
+            "*": lambda request: Reply(
+                f"a,b\n{request.path},2\n".encode(), headers={"content-type": "text/csv"}
+            )
+        }
+    )
+    flow = flows.write(
+        f"- range: 2\n- download: '{site.url}/{{value}}.csv'\n- read_file: '{{file}}'\n- select: a"
+    )
+    assert windrow.preview(flow).dicts() == [{"a": "/1.csv"}, {"a": "/2.csv"}]
+    site.requests.clear()
+    assert len(windrow.preview(flow).dicts()) == 2
+    assert site.requests == []
+    windrow.preview(flow, refresh=True)
+    assert {"/1.csv", "/2.csv"} <= set(site.paths)
+    assert not (flows.folder / "downloads").exists()

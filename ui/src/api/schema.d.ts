@@ -1206,11 +1206,6 @@ export interface components {
             link: string | null;
             /** Key */
             key: string[];
-            /**
-             * Identity
-             * @default []
-             */
-            identity: string[];
         };
         /** HTTPValidationError */
         HTTPValidationError: {

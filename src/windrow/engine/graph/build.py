@@ -43,8 +43,8 @@ class Node:
     after: list[str] = field(default_factory=list)
     on_error: str = "keep"
     options: dict[str, Any] = field(default_factory=dict)  # as written, with parameters filled in
+    feeds_source: bool = False  # a source below it reads what its rows name
     # Set by the check.
-    implied: dict[str, Any] = field(default_factory=dict)  # options that follow from the steps around it
     given: list[Columns] = field(default_factory=list)
     columns: Columns = field(default_factory=Columns)
 
@@ -68,13 +68,6 @@ class Graph:
             if other.id in wanted:
                 wanted |= {link.node for link in other.inputs}
         return [other for other in self.nodes.values() if other.id in wanted]
-
-    def descendants(self, node: Node) -> list[Node]:
-        reached = {node.id}
-        for other in self.nodes.values():
-            if any(link.node in reached for link in other.inputs):
-                reached.add(other.id)
-        return [other for other in self.nodes.values() if other.id in reached and other is not node]
 
     def readers(self, node: Node) -> list[Node]:
         return [other for other in self.nodes.values() if any(link.node == node.id for link in other.inputs)]
@@ -263,6 +256,8 @@ class _Builder:
     def _add_source(self, node: Node, source: Source, wiring: Wiring) -> Link:
         if source.reads(0) and wiring.combine in (None, "cross"):
             node.step = PerRow(source=source)
+            for above in self.graph.ancestors(node):
+                above.feeds_source = True
             return self._put(node)
         if not wiring.combine:
             if wiring.inputs:

@@ -1,6 +1,7 @@
 """The pages that previews have fetched, so that editing a flow costs the site nothing."""
 
 import hashlib
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -21,6 +22,7 @@ def _path(workspace: Workspace) -> Path:
 
 def clear_page_cache(workspace: Workspace) -> None:
     _path(workspace).unlink(missing_ok=True)
+    shutil.rmtree(workspace.preview_files, ignore_errors=True)
 
 
 class PageCache:

@@ -122,13 +122,8 @@ class Coordinator:
             found += [Finding("missing", f"{id}: {each}", (id,)) for each in coverage.shortfalls()]
         for stage in (stage for stage in self.plan.stages if stage.done):
             for account in stage.accounts:
-                counts, step = account.counts, account.node.step
-                gave_none = counts.filtered and not counts.emitted
-                if (
-                    doubt := step.doubt()
-                    if gave_none
-                    else step.doubt_of_counts(counts.rows_in, counts.counters)
-                ):
+                counts = account.counts
+                if counts.filtered and not counts.emitted and (doubt := account.node.step.doubt()):
                     found.append(Finding("missing", f"{account.node.id}: {doubt}", (account.node.id,)))
         return found
 

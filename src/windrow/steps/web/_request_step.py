@@ -16,7 +16,7 @@ from windrow.steps.web._http import Http, read_cookies, template_parts
 from windrow.steps.web._selector import SelectorText
 from windrow.steps.web._tokens import token_columns
 from windrow.web.http.request import fill_url
-from windrow.web.messages import FetchSpec
+from windrow.web.messages import FetchSpec, Login
 from windrow.web.urls import normalise
 
 _SAMPLED_PAGES = 3  # of each pager
@@ -27,6 +27,8 @@ class RequestStep(Http, Step):
     address_options = ("url",)
     # Stored with each answer, to tell apart the ways of requesting one address. It may never change.
     request_tag: ClassVar[str] = "Visitor"
+    # Its answers become files. Each task is told the name by which the row's page links to its address.
+    saves_files: ClassVar[bool] = False
 
     url: Template = option("The address.", "网址", "要请求的网址。", default="{url}", validate_default=True)
 
@@ -107,7 +109,9 @@ class RequestStep(Http, Step):
             verify=self.verify,
             old_tls=self.old_tls,
             hooks=[(plugins.find(name), options) for name, options in self.hooks.items()],
-            login=self.login.plain() if self.login else None,
+            login=Login(normalise(self.login.url), self.login.form, self.login.expect)
+            if self.login
+            else None,
         )
 
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -16,6 +17,8 @@ from windrow.tables.documents.content import Answer, Order, Page
 from windrow.tables.documents.finding import find_tables
 from windrow.tables.documents.ink import Box, Ink, Rule, Word, joined, lines_of
 
+# Brackets of both widths look alike, and those around Chinese are nearly always wide.
+_BRACKETED = re.compile(r"[(（]([^()（）]*[\u4e00-\u9fff][^()（）]*)[)）]")
 _LONGEST_SIDE = 4000  # dots
 _TEXT_POINTS = 11  # lengths are scaled so that text has this size, whatever the picture's resolution
 _SURE = 0.8  # the mean score below which the text may be upside down
@@ -143,7 +146,16 @@ def _ink(grey: Any, boxes: list[Box], size: float) -> Ink:
         )
         if text:
             top, bottom = middle * scale - _TEXT_POINTS / 2, middle * scale + _TEXT_POINTS / 2
-            words.append(Word(text, box.left * scale, box.right * scale, top, bottom, _TEXT_POINTS))
+            words.append(
+                Word(
+                    _BRACKETED.sub(r"（\1）", text),
+                    box.left * scale,
+                    box.right * scale,
+                    top,
+                    bottom,
+                    _TEXT_POINTS,
+                )
+            )
     across, down = ([Rule(*(n * scale for n in rule)) for rule in rules] for rules in (across, down))
     return Ink(Box(0, 0, grey.shape[1] * scale, grey.shape[0] * scale), words, across, down, [])
 

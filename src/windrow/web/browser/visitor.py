@@ -55,7 +55,7 @@ class ButtonPager(ButtonFinder):
         clicks = values.pop(CLICKS, 0)
         link = None if self.selector else find_next(page.document, page.url)
         button = None if link else self.button(page.document, page.url, task.number)
-        link = _link_of(button.element, page) if button else link
+        link = link or (button and _link_of(button.element, page))
         if link and link.startswith(("http://", "https://")) and "#" not in link and link != page.url:
             return Task(task.row, link, values, task.number + 1)
         if button is None:
@@ -99,8 +99,8 @@ class BrowserVisitor(Visitor):
         logged_in = 0.0
         for _ in range(2):
             await keeper.log_in(request, unless_after=logged_in)
-            logged_in = self.memory.logins.get(keeper.login.url, 0)
-            page = await self._render(task, script, keeper.signed(request))
+            logged_in = self.memory.logins[keeper.login.url]
+            page = await self._render(task, script, request)
             if not keeper.shut_out(task.url, page):
                 return page
         raise FetchFailure(

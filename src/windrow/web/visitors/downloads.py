@@ -25,6 +25,7 @@ from windrow.web.http.session import Memory, status_failure
 from windrow.web.messages import FetchSpec, Parts, Task, Visit
 from windrow.web.pages import Page
 from windrow.web.parse import blocks, html
+from windrow.web.parse.link_names import EXTENSION, LINK_NAME
 from windrow.web.visitors.visitor import Visitor
 
 _LONGEST_STEM = 150  # bytes
@@ -32,6 +33,7 @@ _SHORTEST_STEM = 8
 # Even where Windows allows longer paths, Excel does not open them.
 _LONGEST_PATH = {"win32": 259, "darwin": 1023}.get(sys.platform, 4095)
 _LARGEST_NOTICE = 200_000
+_SERIAL = re.compile(r"^[\w-]*[\da-f]{8}[\w-]*(\.\w+)?$|^\d+(\.\w+)?$", re.ASCII | re.IGNORECASE)
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 # Not .xls or .doc, under which many sites export HTML.
 _NEVER_MARKUP = re.compile(r"\.(?:pdf|zip|rar|7z|xlsx|docx|pptx|jpe?g|png|gif|webp|mp[34])$", re.IGNORECASE)
@@ -49,7 +51,7 @@ class Downloader(Visitor):
         name: Parts | None,
         register: str | None,
     ) -> None:
-        """Without a `register` nothing is downloaded, as in a preview."""
+        """Without a `register` nothing is downloaded."""
         super().__init__(spec, memory)
         self.folder, self.shown, self.name, self.register = Path(folder), shown, name, register
 
@@ -84,6 +86,11 @@ class Downloader(Visitor):
             _refuse_notice(page, draft, [offered, task.url.partition("?")[0]])
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
+            if not wanted and (linked := _linked_name(task, page, offered)):
+                wanted, offered = (
+                    linked,
+                    linked if EXTENSION.search(linked) and _has_no_type(offered) else offered,
+                )
             return self._place(draft, key, wanted, offered)
         finally:
             delete(draft)
@@ -154,6 +161,17 @@ def _offered_name(page: Page) -> str:
             mimetypes.guess_extension(page.content_type.partition(";")[0].strip()) or ""
         )
     return name
+
+
+def _linked_name(task: Task, page: Page, offered: str) -> str:
+    """What the page calls the file. Words that are no file's name give way to a real one from the server."""
+    name: str = (task.values or {}).get(LINK_NAME, "")
+    is_named = b"filename" in page.header("content-disposition") and not _SERIAL.search(offered)
+    return "" if is_named and not EXTENSION.search(name) else _within_folder(name, "")
+
+
+def _has_no_type(name: str) -> bool:
+    return Path(name).suffix.lower() in ("", ".bin")
 
 
 def _safe(name: str, suffix: str, room: int, mark: str = "") -> str:

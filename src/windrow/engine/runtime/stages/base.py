@@ -130,6 +130,7 @@ class Run:
             inputs=node.given,
             preview=self.preview,
             dry=self.settings.dry,
+            feeds_source=node.feeds_source,
             saved=saved,
             note_input=partial(self.note_input, node),
             warn=partial(self.warn, node.id),
