@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from windrow.api.plugins import plugins
     from windrow.api.renaming import rename
     from windrow.api.reruns import Replay, export_run, load_replay, repair, replay, retry
-    from windrow.api.run import accept, check, last_run, preview, run
+    from windrow.api.run import accept, check, effect_of_accepting, last_run, preview, run
     from windrow.api.schedules import remove_schedule, schedule, schedules, switch_schedule
+    from windrow.api.waiting import waiting_rows
     from windrow.api.workspace import set_connection, set_secret
+    from windrow.engine.history.accepting import NeedsApproval
     from windrow.engine.history.result import Result, RunError
     from windrow.engine.history.summary import RunInfo
     from windrow.engine.runtime.ledger import Failure
@@ -44,6 +46,7 @@ __all__ = [
     "Grabbed",
     "Imported",
     "JobResult",
+    "NeedsApproval",
     "Problem",
     "Progress",
     "Replay",
@@ -55,6 +58,7 @@ __all__ = [
     "cancel",
     "check",
     "discover",
+    "effect_of_accepting",
     "export_run",
     "failures_of",
     "grab",
@@ -86,6 +90,7 @@ __all__ = [
     "submit",
     "switch_schedule",
     "wait",
+    "waiting_rows",
 ]
 
 # Imported on first use: the command line and worker processes start without Polars.
@@ -109,7 +114,9 @@ _HOMES = {
     **dict.fromkeys(("Replay", "export_run", "load_replay", "repair", "replay", "retry"), "api.reruns"),
     **dict.fromkeys(("remove_schedule", "schedule", "schedules", "switch_schedule"), "api.schedules"),
     **dict.fromkeys(("set_connection", "set_secret"), "api.workspace"),
+    "NeedsApproval": "engine.history.accepting",
     "plugins": "api.plugins",
+    "waiting_rows": "api.waiting",
     "rename": "api.renaming",
     "RunInfo": "engine.history.summary",
     "JobResult": "jobs.result",

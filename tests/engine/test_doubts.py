@@ -60,7 +60,7 @@ def test_an_accepted_collapse_is_the_new_measure(flows):
     for _ in range(2):
         assert "30 rows, where a recent good run had 100" in feed(flows, 30).problems[0]
         assert len(lines(flows)) == 100
-    windrow.accept(flows.folder / "flow.yaml")
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
     assert len(lines(flows)) == 30
     assert [feed(flows, rows).status for rows in (100, 28)] == ["complete"] * 2
 
@@ -108,8 +108,8 @@ def test_no_false_alarm(flows, before, after):
     assert feed(flows, **after).problems == []
 
 
-def test_a_column_that_empties_is_doubted_where_nothing_can_be_held_back(flows):
+def test_a_column_that_empties_is_no_longer_doubted_once_accepted(flows):
     feed(flows, 50, steps="- write_table: t")
     assert [each.column for each in feed(flows, 50, 3, steps="- write_table: t").doubts] == ["phone"]
-    assert windrow.accept(flows.folder / "flow.yaml") == []
+    assert [each.rows for each in windrow.accept(flows.folder / "flow.yaml")] == [50]
     assert feed(flows, 50, 3, steps="- write_table: t").status == "complete"

@@ -159,7 +159,7 @@ def test_a_result_with_failed_rows_waits_beside_the_old_one(flows):
     assert result.exit_code == 3
     assert (flows.folder / "out.jsonl").read_text("utf-8") == '{"a":1}\n{"a":2}\n'
     assert len(windrow.run(flows.write("- read_table: {table: t}", "read.yaml")).dicts()) == 2
-    assert len(windrow.accept(flows.folder / "flow.yaml")) == 2
+    assert len(windrow.accept(flows.folder / "flow.yaml", yes=True)) == 2
     assert (flows.folder / "out.jsonl").read_text("utf-8") == '{"a":1}\n'
     assert windrow.run(flows.folder / "read.yaml").dicts() == [{"a": 1}]
 

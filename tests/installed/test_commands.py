@@ -84,7 +84,7 @@ def test_a_run_is_retried_replayed_exported_repaired_and_accepted(plain, serve):
     plain.run("run", flow, status=3)
     plain.run("repair", flow, "--yes")
     assert "p.phone" in "".join(plain.lines(flow))
-    plain.run("accept", flow)
+    plain.run("accept", flow, "--yes")
     assert "0635" not in "".join(plain.lines("out.csv"))
 
 

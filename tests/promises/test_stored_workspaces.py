@@ -112,7 +112,7 @@ def test_a_retry_completes_a_held_result():
 
 
 def test_a_held_result_can_be_accepted():
-    windrow.accept("held.yaml")
+    windrow.accept("held.yaml", yes=True)
     assert table("held") == firms(n for n in ALL if n not in (3, 10))
 
 

@@ -105,3 +105,18 @@ def test_a_renamed_flow_keeps_its_schedule_and_its_approved_caller(studio):
     renamed = studio.call("POST", "/flow/name", {"title": "called"}, flow=flow)["path"]
     assert [each["flow"] for each in studio.call("GET", "/schedules")] == [renamed]
     assert studio.wait(studio.start(job))["state"] == "complete"
+
+
+def test_waiting_rows_are_exported_and_accepting_them_asks_first(studio):
+    flow = studio.flow("  - read_file: in.csv\n  - write_table: {table: t, mode: upsert, key: id}\n")
+    for price in ("5", ""):
+        rows = "".join(f"{n},{price}\n" for n in range(30))
+        (studio.folder / "in.csv").write_text(f"id,price\n{rows}", encoding="utf-8")
+        status = studio.wait(run := studio.start(flow))
+    assert (status["held"], status["waiting_sinks"]) == (True, ["write_table"])
+    assert len(studio.get(f"/api{run}/waiting").text.splitlines()) == 30
+    assert [each["destroys"] for each in studio.call("GET", f"{run}/effect")] == [True]
+    refused = studio.post(f"/api{run}/accept")
+    assert (refused.status_code, "overwrite 30" in refused.text) == (409, True)
+    assert studio.post(f"/api{run}/accept", params={"yes": True}).json()["accepted"]
+    assert studio.call("GET", run)["waiting_sinks"] == []

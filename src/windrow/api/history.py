@@ -228,7 +228,7 @@ def wait(run: Named, *, seconds: float | None = None, workspace: Folder = None) 
 
 def remove_run(run: Named, *, workspace: Folder = None) -> None:
     """Take a run out of the history, with its pages and all that it staged."""
-    from windrow.engine.history.lifecycle import supersede
+    from windrow.engine.history.settling import supersede
 
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if info.state == "running":

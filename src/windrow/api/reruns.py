@@ -73,10 +73,15 @@ def replay(
 
 
 def load_replay(
-    run: Named, params: Params = None, *, workspace: Folder = None, progress: Report = None
+    run: Named, params: Params = None, *, yes: bool = False, workspace: Folder = None, progress: Report = None
 ) -> Result:
-    """Rebuild a run from its kept pages with its file as it is now, and write to the sinks."""
-    return _rerun(_flow_run(run, workspace), run, params, "replay", Settings(run_file=run_nested), progress)
+    """Rebuild a run from its kept pages with its file as it is now, and write to the sinks.
+
+    If that would leave a target with fewer rows or overwrite newer ones, the result's problems say so, and
+    the rows wait for `accept`. With `yes` they do not.
+    """
+    found, settings = _flow_run(run, workspace), Settings(run_file=run_nested)
+    return _rerun(found, run, params, "replay", settings, progress, confirmed=yes)
 
 
 def export_run(run: Named, path: str | Path, *, workspace: Folder = None) -> Path:
@@ -153,13 +158,22 @@ def _source(found: Located, run: Named) -> FlowLike:
 
 
 def _rerun(
-    found: Located, run: Named, params: Params, action: Action, settings: Settings, progress: Report
+    found: Located,
+    run: Named,
+    params: Params,
+    action: Action,
+    settings: Settings,
+    progress: Report,
+    *,
+    confirmed: bool = False,
 ) -> Result:
     params = {**found.params(), **(params or {})}
     graph = build_graph(
         open_flow(_source(found, run), found.workspace.folder, params)[0], params, found.workspace
     )
-    return require_finished(reruns.rerun(graph, found.run, action, settings, progress, Launch()))
+    return require_finished(
+        reruns.rerun(graph, found.run, action, settings, progress, Launch(), confirmed=confirmed)
+    )
 
 
 def _replay(

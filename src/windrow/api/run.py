@@ -10,12 +10,14 @@ from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import LIMIT, cut_down
 from windrow.engine.graph.unread import leave_out_unread
 from windrow.engine.history import lifecycle
+from windrow.engine.history.accepting import accept_waiting, changes_waiting
 from windrow.engine.history.folders import History
 from windrow.engine.history.result import Result, RunError
 from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.engine.runtime.progress import Progress
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem
+from windrow.steps.delivery import Change
 from windrow.steps.runtime import Delivery
 
 PREVIEW_ROWS = 20
@@ -117,9 +119,17 @@ def last_run(flow: FlowLike, *, workspace: Folder = None) -> Result | None:
     return lifecycle.last_result(History(*open_flow(flow, workspace)))
 
 
-def accept(flow: FlowLike, *, workspace: Folder = None) -> list[Delivery]:
-    """Replace the old files and tables with the results that the last run left waiting beside them."""
-    return lifecycle.accept_waiting(History(*open_flow(flow, workspace)))
+def accept(flow: FlowLike, *, yes: bool = False, workspace: Folder = None) -> list[Delivery]:
+    """Publish the rows that the last run held back, or had when it failed or was stopped.
+
+    Without `yes`, raises NeedsApproval instead if that would remove or overwrite anything.
+    """
+    return accept_waiting(History(*open_flow(flow, workspace)), Settings(run_file=run_nested), yes=yes)
+
+
+def effect_of_accepting(flow: FlowLike, *, workspace: Folder = None) -> list[Change]:
+    """What `accept` would do to each target as it is now. Changes nothing."""
+    return changes_waiting(History(*open_flow(flow, workspace)))
 
 
 def require_finished(result: Result) -> Result:

@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 import windrow
-from windrow.cli import discover, flows, grab, importing, reference, studio, unattended, worker, workspace
+from windrow.cli import (
+    discover,
+    flows,
+    grab,
+    importing,
+    reference,
+    reruns,
+    studio,
+    unattended,
+    worker,
+    workspace,
+)
 from windrow.language import tr
 
 app = typer.Typer(
@@ -50,7 +61,7 @@ for command, en, zh in (
         "Show or export the last run's rows, or its failures.",
         "查看或导出上一次运行的行或失败的行。",
     ),
-    (flows.accept, "Put in place a result that was held back.", "确认暂存的结果，替换原有的文件或表。"),
+    (reruns.accept, "Publish the rows that a run held back.", "确认并写入运行暂存的行。"),
     (
         flows.rename,
         "Rename a flow or job, keeping its runs, schedules and callers.",

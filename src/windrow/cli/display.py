@@ -21,6 +21,7 @@ from rich.text import Text
 from windrow import JobResult, Progress, Result, RunError
 from windrow.cli.tables import print_table
 from windrow.engine.history.states import STATES
+from windrow.engine.history.stored_run import StoredRun
 from windrow.language import counted, tr
 from windrow.steps.runtime import Delivery
 from windrow.tables import frames
@@ -131,6 +132,8 @@ def _hints(result: Result, flow: Path) -> Iterable[str]:
             tr("Nothing is lost. To go on: ", "已完成的部分不会丢失。继续运行：")
             + f"windrow run {flow} --resume"
         )
+        if any(each.waiting for each in result.deliveries):
+            yield from _waiting_hints(result, flow)
         return
     if result.failed:
         yield (
@@ -152,23 +155,20 @@ def _hints(result: Result, flow: Path) -> Iterable[str]:
     if result.doubts and not any(each.waiting for each in result.deliveries):
         yield tr("If this is as it should be: ", "如果这是正常的：") + f"windrow accept {flow}"
     if any(each.waiting for each in result.deliveries):
-        yield (
-            tr("To replace the old result all the same: ", "如仍要替换原有结果：") + f"windrow accept {flow}"
-        )
+        yield from _waiting_hints(result, flow)
     if not result.deliveries and result.rows:
         yield tr("To see or export the rows: ", "查看或导出这些行：") + f"windrow rows {flow} [-o rows.xlsx]"
 
 
+def _waiting_hints(result: Result, flow: Path) -> Iterable[str]:
+    if StoredRun(result.folder).waiting_sizes():
+        yield tr("To see or export what waits: ", "查看或导出暂存的行：") + f"windrow rows {flow} --waiting"
+    yield tr("To publish it all the same: ", "如仍要写入：") + f"windrow accept {flow}"
+
+
 def show_deliveries(deliveries: Iterable[Delivery]) -> None:
     for each in deliveries:
-        print(
-            printable(
-                tr(
-                    f"Wrote {counted(each.rows, 'row')} to {each.target}",
-                    f"已向 {each.target} 写入 {each.rows:,} 行",
-                )
-            )
-        )
+        print(printable(str(each)))
 
 
 def show_trouble(result: Result) -> None:
@@ -216,6 +216,12 @@ def print_json(value: Any) -> None:
 def print_json_lines(result: Result) -> None:
     for row in result.iter_dicts():
         print_json(row)
+
+
+def print_batches_as_json(batches: Iterable[pl.DataFrame]) -> None:
+    for rows in batches:
+        for row in frames.to_dicts(rows):
+            print_json(row)
 
 
 def wait_for_interrupt() -> None:

@@ -134,6 +134,19 @@ def check(flow: FlowFile, param: Params = None, workspace: WorkspaceFolder = Non
 def rows(
     flow: FlowFile,
     failed: Annotated[bool, typer.Option("--failed", help=tr("The failed rows.", "显示失败的行。"))] = False,
+    waiting: Annotated[
+        bool,
+        typer.Option(
+            "--waiting",
+            help=tr(
+                "The rows that wait for a sink, also during the run.", "等待写入的行，运行期间也可查看。"
+            ),
+        ),
+    ] = False,
+    step: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help=tr("The rows that wait for this sink.", "等待写入此输出步骤的行。")),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help=tr("Export to a file.", "导出到文件。")),
@@ -144,6 +157,15 @@ def rows(
     from windrow.api.export import export, failure_batches
     from windrow.cli import display
 
+    if waiting or step:
+        batches = windrow.waiting_rows(flow, step, workspace=workspace)
+        if output:
+            display.show_deliveries(export(batches, output))
+        elif as_json:
+            display.print_batches_as_json(batches)
+        else:
+            display.show_first(batches)
+        return
     result = windrow.last_run(flow, workspace=workspace)
     if result is None:
         raise WindrowError(tr(f"{flow} has no finished run.", f"{flow} 还没有已结束的运行。"))
@@ -158,12 +180,6 @@ def rows(
         display.print_json_lines(result)
     else:
         display.show_first(failure_batches(result) if failed else result.batches())
-
-
-def accept(flow: FlowFile, workspace: WorkspaceFolder = None) -> None:
-    from windrow.cli import display
-
-    display.show_deliveries(windrow.accept(flow, workspace=workspace))
 
 
 def rename(

@@ -1,4 +1,4 @@
-"""The commands that go back to a run: retry, replay, repair and export."""
+"""The commands that go back to a run: accept, retry, replay, repair and export."""
 
 import sys
 from pathlib import Path
@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import windrow
-from windrow.cli.options import Broker, Json, Params, WorkspaceFolder, pairs
+from windrow.cli.options import Broker, FlowFile, Json, Params, WorkspaceFolder, pairs
 from windrow.cli.runs import Run, flag
-from windrow.errors import FlowError
+from windrow.errors import FlowError, WindrowError
 from windrow.language import tr
 
 if TYPE_CHECKING:
@@ -18,6 +18,29 @@ if TYPE_CHECKING:
 
 _SHOWN = 10
 _JSON_ROWS = 1000
+
+
+Yes = Annotated[bool, flag("--yes", "Do not ask.", "不再询问。")]
+
+
+def accept(flow: FlowFile, yes: Yes = False, workspace: WorkspaceFolder = None) -> None:
+    from windrow.cli import display
+
+    changes = [] if yes else windrow.effect_of_accepting(flow, workspace=workspace)
+    if any(each.destroys for each in changes):
+        print(*(display.printable(str(each)) for each in changes), sep="\n", flush=True)
+        if not _confirmed(tr("Go ahead?", "确定继续吗？")):
+            raise WindrowError(
+                tr("Nothing was changed. To go ahead: add --yes", "未做任何改动。如确认，请加上 --yes")
+            )
+    display.show_deliveries(windrow.accept(flow, yes=True, workspace=workspace))
+    result = windrow.last_run(flow, workspace=workspace)
+    if result and result.failed:
+        print(tr("Failed rows: ", "失败的行：") + f"windrow rows {flow} --failed", file=sys.stderr)
+
+
+def _confirmed(question: str) -> bool:
+    return sys.stdin.isatty() and typer.confirm(question)
 
 
 def retry(run: Run, broker: Broker = None, as_json: Json = False, workspace: WorkspaceFolder = None) -> None:
@@ -49,6 +72,14 @@ def replay(
         Path | None, typer.Option(metavar="FILE", help=tr("Try this flow instead.", "改用这个流程试一试。"))
     ] = None,
     load: Annotated[bool, flag("--load", "Then write to the flow's sinks.", "随后写入流程的输出。")] = False,
+    yes: Annotated[
+        bool,
+        flag(
+            "--yes",
+            "Load even if rows are lost, or newer ones overwritten.",
+            "即使会删除行或覆盖较新的行，也照样写入。",
+        ),
+    ] = False,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help=tr("Export the rows.", "导出这些行。")),
@@ -81,7 +112,9 @@ def replay(
         display.show_deliveries(() if as_json else deliveries)
     if load:
         result = display.watch(
-            lambda progress: windrow.load_replay(run, pairs(param), workspace=workspace, progress=progress)
+            lambda progress: windrow.load_replay(
+                run, pairs(param), yes=yes, workspace=workspace, progress=progress
+            )
         )
         _end(result, run, as_json, workspace)
     if loadable and not as_json:
@@ -96,7 +129,7 @@ def replay(
 
 def repair(
     run: Run,
-    yes: Annotated[bool, flag("--yes", "Do not ask.", "不再询问。")] = False,
+    yes: Yes = False,
     workspace: WorkspaceFolder = None,
 ) -> None:
     from windrow.api.history import locate
@@ -117,7 +150,7 @@ def repair(
                 for each in found.info.repairs
             ],
         )
-        if not (yes or (sys.stdin.isatty() and typer.confirm(tr("Change the flow?", "修改流程吗？")))):
+        if not (yes or _confirmed(tr("Change the flow?", "修改流程吗？"))):
             print(tr("The flow is unchanged. To approve: add --yes", "流程未改动。如同意，请加上 --yes"))
             return
     windrow.repair(run, workspace=workspace)

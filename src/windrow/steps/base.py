@@ -147,6 +147,14 @@ class Step(Declared):
         """Why the run is not complete, if the step had rows and gave none; None if that is fine."""
         return None
 
+    def concludes_from(self, input: int) -> bool:
+        """Whether a row missing from this input makes its rows false, as in a total or an anti join."""
+        return False
+
+    def may_read(self, destination: str, site: Site) -> bool:
+        """Whether it may look at what a sink before it stores there. See `Sink.destination`."""
+        return False
+
     def adjustable(self) -> Collection[str]:
         """The options that may be changed before a resume."""
         return ()
@@ -340,6 +348,29 @@ class Sink(Stateful):
     def target_effect(self, inputs: list[Columns]) -> Effect:
         """What it does to its target. By default, one that `needs_end` replaces it and others append."""
         return "replace" if self.needs_end() else "append"
+
+    def destination(self, site: Site) -> str:
+        """What to call the place that its rows wait to go to. Never with a password in it."""
+        return ", ".join(self.targets(site)) or str(self.about.label)
+
+    def waits_for_verdict(self) -> bool:
+        """Whether, if it appends or merges, it gets its rows only once the run has judged them."""
+        return True
+
+    def only_adds(self) -> bool:
+        """Whether, if it appends, all that is stored stays as it is."""
+        return True
+
+    def removes_input(self) -> bool:
+        """Whether it takes away what the rows came from, so may act only after all other sinks have."""
+        return False
+
+    def rehearse(self, context: Context) -> Writer | None:
+        """A writer that changes nothing, to find faults and reasons to stop while the rows wait.
+
+        If it merges, it counts the stored rows that it would overwrite as "changed".
+        """
+        return None
 
     def identifying_columns(self) -> list[str] | None:
         """The columns by which a retry knows a row that was appended before. None is all of them."""

@@ -1,12 +1,73 @@
 """What a sink reports once it has published. Apart from `runtime`, so that reading one needs no Polars."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from windrow.language import counted, tr
 
 
 @dataclass(frozen=True)
 class Delivery:
     """Where a sink's rows went."""
 
+    IN_RUN: ClassVar[str] = "the run"  # as `waiting`: the rows are in the run's own folder
+
     target: str  # never with a password in it
     rows: int
     waiting: str | None = None  # where they wait instead, if the old target was left as it was
+    reason: str = ""  # why they wait; the engine fills it in
+
+    def because(self, reason: str) -> Self:
+        return replace(self, reason=reason) if self.waiting else self
+
+    def __str__(self) -> str:
+        rows = counted(self.rows, "row")
+        if not self.waiting:
+            return tr(f"Wrote {rows} to {self.target}", f"已向 {self.target} 写入 {self.rows:,} 行")
+        why = tr(f", because {self.reason}", f"因为{self.reason}，") if self.reason else ""
+        if not self.rows:
+            return tr(f"{self.target} was left as it was{why}.", f"{why}{self.target} 保持原样。")
+        place = tr("this run", "本次运行中") if self.waiting == self.IN_RUN else self.waiting
+        return tr(
+            f"{self.target} was left as it was{why}: the new result ({rows}) waits in {place}.",
+            f"{why}{self.target} 保持原样：新的结果（{self.rows:,} 行）暂存于 {place}。",
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    """What publishing rows that wait would do to a target as it is now."""
+
+    target: str
+    rows: int  # that wait
+    overwritten: int | None = 0  # of the target's rows, those that would go or differ; None if unknown
+    replaced: int | None = None  # if the whole target is replaced: how many rows it has
+    modified: float | None = None  # when the target last changed, where that is known, as `time.time`
+
+    @property
+    def shrinks(self) -> bool:
+        return self.rows < (self.replaced or 0)
+
+    @property
+    def destroys(self) -> bool:
+        """Whether something that is stored might be lost."""
+        return self.overwritten != 0
+
+    def __str__(self) -> str:
+        target, rows, lost = self.target, counted(self.rows, "row"), self.overwritten
+        if lost is None:
+            return tr(
+                f"{target}: what this would remove or overwrite cannot be told beforehand.",
+                f"{target}：无法预先得知会删除或覆盖哪些内容。",
+            )
+        if self.replaced is not None:
+            return tr(
+                f"{target} has {counted(self.replaced, 'row')} and would have {self.rows:,}: "
+                f"{lost:,} of those that it has would be removed or overwritten.",
+                f"{target} 现有 {self.replaced:,} 行，之后将有 {self.rows:,} 行："
+                f"现有的行中有 {lost:,} 行会被删除或覆盖。",
+            )
+        return tr(
+            f"{target} would get {rows}, which overwrite {lost:,} of those that it has.",
+            f"{target} 将写入 {self.rows:,} 行，覆盖现有的 {lost:,} 行。",
+        )

@@ -85,3 +85,13 @@ def database_option() -> Any:
         "连接名或 URL。默认为工作区自带的数据库。",
         default=None,
     )
+
+
+def as_it_goes_option() -> Any:
+    return option(
+        "Write each row as it comes, not once the run has ended and judged itself. A run that fails or "
+        "goes wrong then leaves its rows there.",
+        "边运行边写入",
+        "每来一行就写入，而不是等运行结束并通过自检后再写。这样，失败或出错的运行也会留下已写入的行。",
+        default=False,
+    )

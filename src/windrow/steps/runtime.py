@@ -10,6 +10,7 @@ import polars as pl
 
 from windrow.flow.workspace import Workspace
 from windrow.language import Text
+from windrow.steps.delivery import Change
 from windrow.steps.delivery import Delivery as Delivery
 from windrow.steps.handover import Handover
 from windrow.steps.options import Columns
@@ -143,6 +144,28 @@ class Writer(Operator):
     The engine saves once before the first `push`. Rows reach `push` only when a resumed run is sure
     to get the very same ones, so a writer may be ahead of its last `save` and skip by row count.
     """
+
+    def ready(self, *, alone: bool) -> None:
+        """Raise what would stop `publish`, without changing the target. No sink has published yet.
+
+        If it is `alone`, no other sink would be left half-way, so costly checks can be spared.
+        """
+
+    def changes(self) -> list[Change] | None:
+        """What publishing its staged rows would do to the target as it is now. None if it cannot say."""
+        return None
+
+    def is_as_left(self, rows: Iterable[pl.DataFrame]) -> bool:
+        """Whether the target that it replaces is known to hold just these rows of an earlier run."""
+        return False
+
+    def try_out(self, rows: pl.DataFrame) -> Outcome:
+        """For a rehearsal: as `push`, but going to some cost to find each row that would be refused."""
+        return self.push(rows, 0)
+
+    def hold(self) -> list[Delivery]:
+        """As `publish` when not complete, but the rows wait even where there is no target yet."""
+        return self.publish(complete=False)
 
     def publish(self, complete: bool) -> list[Delivery]:
         """Put staged rows in place, once the run has finished.

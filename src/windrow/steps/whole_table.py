@@ -26,6 +26,9 @@ class TableStep(Stateful):
     def needs_end(self) -> bool:
         return True
 
+    def concludes_from(self, input: int) -> bool:
+        return self.needs_end()
+
     def start(self, context: Context) -> Operator:
         return _Gatherer(self, context)
 

@@ -51,6 +51,7 @@ class Delivered(Model):
     target: str
     rows: int
     waiting: str | None
+    reason: str  # why they wait
     name: str  # the target, relative to the flow if it is a file beside or below it
     downloadable: bool
 
@@ -65,6 +66,7 @@ class RunDetail(RunLine):
     entries: list[EntryRun] = []
     deliveries: list[Delivered] = []
     has_rows: bool = False
+    waiting_sinks: list[str] = []  # the ids of those whose rows wait in the run
     log: str = ""
     source: str = ""
 
@@ -109,6 +111,7 @@ def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
         detail.log = found.run.log()[-_LOG_CHARACTERS:]
         if record := found.record():
             detail.source = record.source
+            detail.waiting_sinks = list(found.run.waiting_sizes()) if info.kind == "flow" else []
             if record.result and info.state not in ACTIVE:
                 _add_result(detail, record.result, found)
             elif info.kind == "flow":

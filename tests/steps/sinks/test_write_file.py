@@ -52,7 +52,7 @@ def test_a_run_with_failed_rows_leaves_the_old_file_until_accepted(flows):
         - write_file: out.jsonl
     """)
     assert (result.exit_code, target.read_bytes()) == (3, b"old")
-    windrow.accept(flows.folder / "flow.yaml")
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
     assert target.read_bytes() == b'{"n":1}\n'
 
 

@@ -36,7 +36,7 @@ def test_killed_runs_write_each_row_once(flows, db, mode):
     flow = flows.write(f"""
         - range: {{start: 1, end: {numbers[-1]}, into: n}}
         - delay: 0.05
-        - write_table: {{db: "{db.url}", table: t, mode: {mode}, key: n}}
+        - write_table: {{db: "{db.url}", table: t, mode: {mode}, key: n, as_it_goes: true}}
     """)
     chance, seen = random.Random(3), [0]
     for _ in range(2):
@@ -133,5 +133,5 @@ def test_a_replace_with_failed_rows_is_accepted_later(flows):
     servers.query(url, "create table t (v integer)", "insert into t values (0)")
     assert flows.run(steps % "1}, {v: x").exit_code == 3
     assert servers.query(url, "select * from t") == [(0,)]
-    windrow.accept(flows.folder / "flow.yaml")
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
     assert servers.query(url, "select * from t") == [(1,)]

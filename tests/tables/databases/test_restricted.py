@@ -88,7 +88,7 @@ def test_rows_that_wait_in_the_runs_folder_can_be_accepted(flows, db):
         f"- rows: [{{k: 1}}, {{k: x}}]\n- write_table: {{db: '{url}', table: t, mode: replace}}"
     )
     assert (result.exit_code, db.rows()) == (3, [(9, 9)])
-    windrow.accept(flows.folder / "flow.yaml")
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
     assert db.rows() == [(1, None)]
 
 

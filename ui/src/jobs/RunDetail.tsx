@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Check, Package, Pause, Play, Repeat, RotateCw, Square, Trash2, Wrench } from "lucide-react";
+import { Package, Pause, Play, Repeat, RotateCw, Square, Trash2, Wrench } from "lucide-react";
 import { useState } from "react";
 import { api, flowName, got, type Schemas, saveAs } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
@@ -14,6 +14,7 @@ import { count, duration, moment, t } from "../shell/language";
 import { go, link } from "../shell/route";
 import { type Action, act, byId, canResume, failuresQuery, isGoing } from "./queries";
 import { ReplayDialog } from "./ReplayDialog";
+import { StillWaiting, WaitingActions } from "./Waiting";
 
 type Detail = Schemas["RunDetail"];
 
@@ -56,6 +57,7 @@ export function RunDetail({ id }: { id: string }) {
           <Notice tone="info">{t(`Waiting for ${run.waiting_for}`, `正在等待${run.waiting_for}`)}</Notice>
         )}
         <Problems run={run} />
+        <StillWaiting run={run} />
         {run.warnings.length > 0 && <Notice tone="info">{run.warnings.join("\n")}</Notice>}
       </div>
       <Contents run={run} />
@@ -124,15 +126,10 @@ function Problems({ run }: { run: Detail }) {
     await act(run.id, "repair");
     tell(t("The flow is changed. Replay the run to see its rows.", "流程已修改。重放这次运行即可查看结果。"));
   }
-  const accept = !run.accepted && (run.held || run.doubts.length > 0) && (
-    <Button icon={Check} onClick={() => act(run.id, "accept")}>
-      {t("Accept this result", "确认此结果")}
-    </Button>
-  );
   return (
     <>
       {problems.length > 0 && (
-        <Notice tone={run.accepted ? "info" : run.state === "incomplete" ? "warn" : "bad"} action={accept}>
+        <Notice tone={run.accepted ? "info" : run.state === "incomplete" ? "warn" : "bad"} action={<WaitingActions run={run} />}>
           {[
             ...(run.accepted ? [t("Accepted, despite this:", "已确认。当时的问题：")] : []),
             ...problems,

@@ -15,6 +15,7 @@ import { api, fileName, got, saveAs } from "../api/client";
 import { useEditor } from "../editor/context";
 import type { Doc } from "../editor/useFlow";
 import { failuresQuery, isGoing, ofRun } from "../jobs/queries";
+import { StillWaiting, WaitingActions } from "../jobs/Waiting";
 import { Button } from "../kit/Button";
 import { Empty, Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
@@ -102,8 +103,9 @@ export function RunView() {
       </div>
       <div className="outcome scroll">
         {latest.problems.length > 0 && (
-          <Notice tone={latest.state === "failed" ? "bad" : "warn"}>{latest.problems.join("\n")}</Notice>
+          <Notice tone={latest.state === "failed" ? "bad" : "warn"} action={<WaitingActions run={latest} />}>{latest.problems.join("\n")}</Notice>
         )}
+        <StillWaiting run={latest} />
         {latest.state === "queued" && latest.waiting_for && (
           <Notice tone="info">
             {t(`Waiting for ${latest.waiting_for}`, `正在等待${latest.waiting_for}`)}
@@ -118,7 +120,6 @@ export function RunView() {
 }
 
 function Deliveries({ latest: { id, deliveries } }: { latest: Run }) {
-  const { run } = useEditor();
   async function download(target: string) {
     const file = await got(api.GET("/api/history/{id}/file", { ...ofRun(id, { target }), parseAs: "blob" }));
     saveAs(file, fileName(target));
@@ -129,12 +130,7 @@ function Deliveries({ latest: { id, deliveries } }: { latest: Run }) {
         <div key={index} className="delivery row">
           {downloadable ? <FileSpreadsheet size={18} /> : <Database size={18} />}
           <b className="clip">{name}</b>
-          <small className="grow">{rowCount(rows)}</small>
-          {waiting && (
-            <Button onClick={() => run.act("accept")}>
-              {t("Replace the old with this", "确认替换原有内容")}
-            </Button>
-          )}
+          <small className="grow">{rowCount(rows) + (waiting ? t(", held back", "，暂未写入") : "")}</small>
           {downloadable && (
             <Button look="primary" icon={Download} onClick={() => download(target)}>
               {t("Download", "下载")}

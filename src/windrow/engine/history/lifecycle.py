@@ -3,32 +3,26 @@
 import dataclasses
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from windrow.engine.graph.build import Graph, build_graph
+from windrow.engine.graph.build import Graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.signature import sign
-from windrow.engine.history import resuming
+from windrow.engine.history import resuming, settling
 from windrow.engine.history.folders import History, Launch
 from windrow.engine.history.record import Record
-from windrow.engine.history.result import Result
+from windrow.engine.history.result import Result, RunError
 from windrow.engine.history.states import FINISHED
-from windrow.engine.history.stopping import request_stop
-from windrow.engine.history.stored_run import SCRATCH_FOLDER, StoredRun
-from windrow.engine.history.summary import Journal, write_summary
+from windrow.engine.history.stored_run import StoredRun
+from windrow.engine.history.summary import Journal
 from windrow.engine.runtime.execution import execute, new_record, open_plan
-from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.stages.base import Settings
-from windrow.errors import FlowError, WindrowError
-from windrow.flow.document import Flow
+from windrow.errors import WindrowError
 from windrow.flow.held_files import delete
 from windrow.language import tr
-from windrow.steps.runtime import Delivery
+from windrow.steps.base import Sink
 
 
 def run_graph(
@@ -63,7 +57,8 @@ def run_graph(
             return result
         record = new_record(graph, settings)
         record.signature = sign(graph)
-        supersede(history)
+        make_way(history, record, settings, progress)
+        record.sequel = settling.sequel_of(history, graph, record)
         return work_on(history, graph, history.create(launch.id), record, settings, progress, launch)
 
 
@@ -118,7 +113,7 @@ def run_aside(graph: Graph, settings: Settings, progress: Report, record: Record
         # Nothing will resume it, so what its sinks staged must go now.
         with suppress(WindrowError), open_plan(graph, run, record, settings) as plan:
             for stage in plan.writers():
-                stage.writer.discard()
+                stage.discard()
     return result
 
 
@@ -129,58 +124,32 @@ def last_result(history: History) -> Result | None:
     return Result.of(latest.record.result, latest.run.folder) if latest and latest.record.result else None
 
 
-def accept_waiting(history: History) -> list[Delivery]:
-    """Publish what the last run held back, and let later runs be compared with it despite its doubts."""
-    with history.exclusive():
-        latest = history.latest()
-        info = latest.run.info() if latest else None
-        if not (
-            latest and latest.record.result and info and (info.held or (info.doubts and not info.accepted))
-        ):
-            raise WindrowError(tr("The last run left no result waiting.", "上一次运行没有等待确认的结果。"))
-        run, record = latest
-        accepted = []
-        with _reopened(history, run, record) as plan:
-            for stage in plan.writers():
-                if any(each.waiting for each in stage.deliveries or ()):
-                    placed = stage.writer.accept()
-                    accepted += placed
-                    stage.deliver([each for each in stage.deliveries or () if not each.waiting] + placed)
-            latest.record.result.deliveries = [
-                each for stage in plan.writers() for each in stage.deliveries or ()
-            ]
-            plan.save()
-            plan.run.ledger.put_record(record)
-            plan.run.ledger.commit()
-        info.held, info.accepted = False, True
-        write_summary(run.folder, info)
-        Journal(run.folder, info).log(tr("Accepted.", "已确认。"))
-        return accepted
-
-
-@contextmanager
-def _reopened(history: History, run: StoredRun, record: Record) -> Iterator[Plan]:
-    """An earlier run's plan, built from the flow as it then was, for publishing or discarding its rows."""
-    graph = build_graph(Flow(record.source, history.flow.path), record.params, history.workspace)
-    with suppress(FlowError):  # its input may be gone, but only its sinks are needed
-        check_graph(graph)
-    if record.rerun:  # nor are the pages needed that it went back to
-        record = replace(record, rerun=replace(record.rerun, pages_from=None))
-    with open_plan(graph, run, record, Settings()) as plan:
-        yield plan
-
-
-def supersede(history: History) -> None:
-    """Give up the last run if it is unfinished, and remove what it staged. It stays in the history."""
+def make_way(history: History, new: Record, settings: Settings, progress: Report) -> None:
+    """Settle an unfinished last run before a new one: finish what it began to publish, and drop the rest."""
     latest = history.latest()
-    if not latest or latest.record.finished:
-        return
-    run, record = latest
-    if run.stop_file.exists():
-        request_stop(run.stop_file, "cancelled")  # it is paused no longer
-    # Its database may be gone by now, which must not keep the flow from running.
-    with suppress(WindrowError), _reopened(history, run, record) as plan:
-        for stage in (stage for stage in plan.writers() if stage.begun and stage.deliveries is None):
-            stage.writer.discard()
-        plan.run.ledger.forget_work()
-    shutil.rmtree(run.folder / SCRATCH_FOLDER, ignore_errors=True)
+    if latest and latest.run.began_publishing():
+        run, record = latest
+        record.finished_late = True
+        graph = settling.graph_as_it_was(history, record)
+        try:
+            if not record.publishing:
+                settling.finish_early_publishing(history, run, record)
+            elif (
+                end := work_on(history, graph, run, record, settings, progress, Launch())
+            ).verdict == "failed":
+                raise RunError(end)
+        except WindrowError as error:
+            # An edit, or new rows in place of one that stops a sink, may be just what mends it.
+            sinks = (node for node in graph.nodes.values() if isinstance(node.step, Sink))
+            if record.signature.steps == new.signature.steps and all(
+                each.on_error != "stop" for each in sinks
+            ):
+                hint = f"windrow runs {run.id} --remove"
+                raise WindrowError(
+                    tr(
+                        f"Run {run.id} had begun to publish, and must finish first. {error}\n"
+                        f"To give it up: {hint}",
+                        f"运行 {run.id} 已开始写入，须先完成。{error}\n如要放弃它：{hint}",
+                    )
+                ) from None
+    settling.supersede(history)

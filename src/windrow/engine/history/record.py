@@ -89,11 +89,20 @@ class Rerun(Struct, kw_only=True):
     appended_from: str = field(default="", name="stored")  # which knows all the rows appended so far
     gated: list[str] = []  # appending sinks, which are to get only the rows that they lack
     left_out: list[str] = []  # sinks whose work is done and would not change
+    confirmed: bool = False  # a replay may remove rows and overwrite newer ones
     readers: list[str] = []  # steps that read pages: one on which they failed is requested again
 
 
+class Sequel(Struct):
+    """What a run takes over from one that was cut short while it published, so as not to repeat its rows."""
+
+    appended_from: str  # that run's folder
+    gated: list[str]  # the sinks that it appended to
+    same_input: bool  # as far as can be told
+
+
 class Record(Struct, kw_only=True):
-    """A job's record adds to it. The fields from `started` to `rerun` are set for flows only."""
+    """A job's record adds to it. The fields from `started` to `cut_short` are set for flows only."""
 
     status: Literal["running", Status] = "running"  # "running" also after a kill
     source: str = field(name="flow")  # the text of the flow or job
@@ -105,6 +114,12 @@ class Record(Struct, kw_only=True):
     seconds: float = 0.0  # summed over its resumptions
     signature: Signature = field(default_factory=Signature)
     rerun: Rerun | None = field(default=None, name="redo")
+    sequel: Sequel | None = None
+    publishing: bool = False  # all its sinks were ready, and some may have changed their targets
+    finished_late: bool = False  # a later run had to finish its publishing
+    objections: list[str] = []  # what a replay would destroy, for which all its rows wait
+    accepted: bool = False  # its rows are to be published whatever the verdict
+    cut_short: bool = False  # it was accepted before it had reached its end
     result: StoredResult | None = None
 
     def __post_init__(self) -> None:

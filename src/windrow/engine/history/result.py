@@ -37,10 +37,14 @@ class Result(StoredResult):
     def __repr__(self) -> str:
         """What a notebook shows."""
         counts = f"{self.status}: {self.rows:,} rows, {self.failed:,} failed, {self.pages:,} pages"
-        written = [f"{each.rows:,} rows → {each.waiting or each.target}" for each in self.deliveries]
+        written = [f"{each.rows:,} rows → {each.target}" for each in self.deliveries if not each.waiting]
+        held = [tr("To publish all the same: ", "如仍要写入：") + "windrow.accept(flow)"] * (
+            len(written) < len(self.deliveries)
+        )
         written += [f"{id}: {each}" for id, each in self.coverage.items()]
         return (
-            "\n  ".join([f"<{type(self).__name__} {counts}", *written, *self.problems, *self.warnings]) + ">"
+            "\n  ".join([f"<{type(self).__name__} {counts}", *written, *self.problems, *self.warnings, *held])
+            + ">"
         )
 
     def batches(self, *, nested: bool = False) -> Iterator[pl.DataFrame]:

@@ -63,11 +63,10 @@ def _changes(graph: Graph, run: StoredRun, record: Record) -> Iterator[str]:
     old, new = record.signature, sign(graph)
     yield from changes(old, new)
     with run.ledger() as ledger:
-        stages, late = ledger.checkpoint().stages.values(), list(ledger.late_inputs())
+        all_read, late = ledger.checkpoint().all_read(), list(ledger.late_inputs())
     versions = [(old.inputs, new.inputs)]
     if old.steps == new.steps:
         versions += [(then, fingerprint_for(graph.nodes[step], cells)) for step, cells, then in late]
-    all_read = bool(stages) and all(stage.done for stage in stages)
     written = {
         target
         for node in graph.nodes.values()

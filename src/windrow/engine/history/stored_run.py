@@ -1,5 +1,6 @@
 """One run on disk. Whatever reads or changes a run from outside the engine goes through `StoredRun`."""
 
+import hashlib
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -91,6 +92,26 @@ class StoredRun:
     def checkpoint(self) -> Checkpoint:
         with self.ledger() as ledger:
             return ledger.checkpoint()
+
+    def began_publishing(self) -> bool:
+        """Whether an unfinished run may have changed a target with rows that had waited for its verdict."""
+        record = self.record()
+        if not record or record.finished:
+            return False
+        return record.publishing or any(each.begun for each in self.checkpoint().held().values())
+
+    def waiting_sizes(self) -> dict[str, int]:
+        """By sink, the size of the spool in which rows wait for it, if any do."""
+        checkpoint = self.checkpoint()
+        return {
+            id: held.size
+            for id, held in checkpoint.held().items()
+            if held.rows and not held.ended and self.held_file(id).exists()
+        }
+
+    def held_file(self, sink: str) -> Path:
+        """The spool of the rows that wait in front of a sink."""
+        return self.folder / SCRATCH_FOLDER / f"held-{hashlib.sha256(sink.encode()).hexdigest()[:16]}.spool"
 
     def failures(self, limit: int = -1) -> list[Failure]:
         with self.ledger() as ledger:

@@ -21,7 +21,7 @@ from windrow.flow.credentials import CREDENTIAL, hide_passwords
 from windrow.flow.held_files import patiently
 from windrow.flow.values import masked
 from windrow.flow.workspace import require_format, write_atomically
-from windrow.language import counted, tr
+from windrow.language import tr
 
 SUMMARY_FORMAT = 1
 SUMMARY_FILE = "summary.json"
@@ -176,12 +176,7 @@ class Journal:
         for id, coverage in result.coverage.items():
             self.log(f"{id}: {coverage}")
         for each in (each for each in result.deliveries if not each.waiting):
-            self.log(
-                tr(
-                    f"Wrote {counted(each.rows, 'row')} to {each.target}",
-                    f"已向 {each.target} 写入 {each.rows:,} 行",
-                )
-            )
+            self.log(str(each))
         self.log(f"{STATES[info.state]}: {totals(info)}")
 
 

@@ -8,7 +8,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -35,6 +35,13 @@ from windrow.tables.operators.spool import Spool
 GATE = "/gate:"  # starts an id that no step of a flow can have
 STORED_BEFORE = Text("stored before", "此前已写入")
 _SKIP = f"{HIDDEN}stored"
+# What a gate does if some of the earlier rows do not come again.
+OnChange = Literal["refuse", "skip the same", "skip none"]
+
+
+def unmarked(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows without a gate's marks, which are for one sink alone."""
+    return rows.drop(_SKIP, strict=False)
 
 
 def effect_of(node: Node) -> Effect | None:
@@ -63,9 +70,9 @@ def digests_file(folder: Path, graph: Graph, node: Node) -> Path:
     return folder / APPENDED_FOLDER / f"{name}.spool"
 
 
-def add_gate(graph: Graph, node: Node, earlier: Path) -> None:
+def add_gate(graph: Graph, node: Node, earlier: Path, on_change: OnChange) -> None:
     """Put an `AppendGate` before a sink. `earlier` is the file of the digests that it has appended."""
-    step = AppendGate(sink=node, earlier=earlier, secrets=url_secrets(graph))
+    step = AppendGate(sink=node, earlier=earlier, on_change=on_change, secrets=url_secrets(graph))
     gate = Node(GATE + node.id, GATE, step, node.place, node.site, node.inputs, given=node.given)
     nodes = list(graph.nodes.values())
     nodes.insert(list(graph.nodes).index(node.id), gate)
@@ -76,6 +83,7 @@ class AppendGate(StandsForOutput, Predictable):
     """Holds back all rows, checks that the earlier run's are among them, and marks those as stored."""
 
     earlier: Path
+    on_change: OnChange
     secrets: dict[str, str]  # all that release 0.1.0 hid in the rows that it noted
 
     def reads(self, input: int) -> list[str]:
@@ -128,15 +136,20 @@ class _GateOperator(Operator):
     def save(self) -> Any:
         return self.rows.save(), self.digests.save(), self.ended, self.given
 
+    def _digests_of(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return digests_of(self.hide(rows), self.step.sink, scheme_of(self.earlier))
+
     def _marked(self) -> Iterator[pl.DataFrame]:
         earlier = read_digests(self.earlier)
-        digests = self.digests.collect() if self.digests.height else earlier.clear().to_frame()
-        # Equal rows are told apart by their count.
-        counted = digests.join(earlier.value_counts(), earlier.name, "left", maintain_order="left")
-        skip = counted.select(
-            pl.int_range(pl.len()).over(earlier.name) < pl.col("count").fill_null(0)
-        ).to_series()
-        if lacking := len(earlier) - int(skip.sum()):
+        skip = _among(self.digests.collect() if self.digests.height else earlier.clear().to_frame(), earlier)
+        if self.rows.height and skip.sum() < len(earlier):
+            # Rows that waited were noted with the types of the whole table, not those of their batches.
+            whole = _among(pl.concat(map(self._digests_of, self.rows)), earlier)
+            skip = whole if whole.sum() > skip.sum() else skip
+        lacking = len(earlier) - int(skip.sum())
+        if lacking and self.step.on_change == "skip none":
+            skip &= False
+        elif lacking and self.step.on_change == "refuse":
             _require_comparable(earlier.name)
             raise WindrowError(
                 tr(
@@ -154,6 +167,14 @@ class _GateOperator(Operator):
                 marked = rows.with_columns(skip.slice(start, rows.height).alias(_SKIP))
                 yield marked.slice(max(0, self.given - start))
             start += rows.height
+
+
+def _among(digests: pl.DataFrame, earlier: pl.Series) -> pl.Series:
+    """Which of the digests the earlier ones account for. Equal rows are told apart by their count."""
+    counted = digests.join(earlier.value_counts(), earlier.name, "left", maintain_order="left")
+    return counted.select(
+        pl.int_range(pl.len()).over(earlier.name) < pl.col("count").fill_null(0)
+    ).to_series()
 
 
 def _require_comparable(scheme: str) -> None:
@@ -193,7 +214,7 @@ class GuardedWriter(Writer):
             skipped, rows = rows.filter(_SKIP).drop(_SKIP), rows.filter(~pl.col(_SKIP)).drop(_SKIP)
         outcome = Outcome()
         if rows.height:
-            self.wrote.parent.mkdir(exist_ok=True)
+            self.wrote.parent.mkdir(parents=True, exist_ok=True)
             self.wrote.touch()
             outcome = self.inner.push(rows, input)
         if skipped is not None and skipped.height:
@@ -212,6 +233,9 @@ class GuardedWriter(Writer):
 
     def save(self) -> Any:
         return self.inner.save(), self.spool.save()
+
+    def ready(self, *, alone: bool) -> None:
+        self.inner.ready(alone=alone)
 
     def publish(self, complete: bool) -> list[Delivery]:
         if self.spool.path.exists():

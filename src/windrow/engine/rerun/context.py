@@ -1,21 +1,29 @@
 """What a run notes for a later retry or replay, and what it takes over if it is one."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.history.record import Rerun
+from windrow.engine.history.record import Rerun, Sequel
 from windrow.engine.rerun import append_guard
 from windrow.engine.rerun.responses import RecordedResponses
 from windrow.engine.runtime.ledger import Ledger
-from windrow.steps.base import Stateful
+from windrow.steps.base import Sink, Stateful
 from windrow.steps.runtime import Context, Operator, Writer
 
 
 class RerunContext:
     def __init__(
-        self, graph: Graph, folder: Path, ledger: Ledger, rerun: Rerun | None, *, notes_appends: bool
+        self,
+        graph: Graph,
+        folder: Path,
+        ledger: Ledger,
+        rerun: Rerun | None,
+        sequel: Sequel | None,
+        *,
+        notes_appends: bool,
     ) -> None:
         """With `notes_appends`, the run keeps a digest of each row that it appends."""
         self.graph, self.folder, self.ledger = graph, folder, ledger
@@ -24,11 +32,14 @@ class RerunContext:
         self.responses: RecordedResponses | None = None
         self.refused_pages: set[int] = set()  # fetched well, but of no use to the step that read them
         ledger.create_request_log()
-        if rerun is None:
-            return
-        for node in [graph.nodes[id] for id in rerun.gated]:
-            append_guard.add_gate(graph, node, self._earlier_digests(rerun, node))
-        if rerun.pages_from:
+        self.earlier = rerun or sequel  # says which rows are stored already
+        on_change: append_guard.OnChange = "refuse"
+        if sequel:
+            on_change = "skip the same" if sequel.same_input else "skip none"
+        for node in [graph.nodes[id] for id in self.earlier.gated] if self.earlier else ():
+            if (digests := self._earlier_digests(node)) and not node.step.stops_early():
+                append_guard.add_gate(graph, node, digests, on_change)
+        if rerun and rerun.pages_from:
             self.responses = RecordedResponses(folder.parent / rerun.pages_from)
             self.refused_pages = self.responses.ledger.failed_pages(rerun.readers)
 
@@ -41,10 +52,23 @@ class RerunContext:
             return node.step.start(context)
         writer = node.step.start(replace(context, saved=context.saved and context.saved[0]))
         assert isinstance(writer, Writer)
-        earlier = self._earlier_digests(self.rerun, node) if self.rerun else None
-        return append_guard.GuardedWriter(
-            writer, node, append_guard.digests_file(self.folder, self.graph, node), earlier, context
-        )
+        file = append_guard.digests_file(self.folder, self.graph, node)
+        return append_guard.GuardedWriter(writer, node, file, self._earlier_digests(node), context)
+
+    def rehearse(self, node: Node, context: Context) -> Writer | None:
+        """A sink's writer that changes nothing, and passes over the same rows as the real one would."""
+        assert isinstance(node.step, Sink)
+        writer = node.step.rehearse(context)
+        if writer and append_guard.appends(node) and (earlier := self._earlier_digests(node)):
+            return append_guard.GuardedWriter(writer, node, context.scratch / "digests", earlier, context)
+        return writer
+
+    def carry_over_digests(self, node: Node) -> None:
+        """For a sink that is held back: the next rerun asks this run what has been appended so far."""
+        if append_guard.appends(node) and (earlier := self._earlier_digests(node)) and earlier.exists():
+            file = append_guard.digests_file(self.folder, self.graph, node)
+            file.parent.mkdir(exist_ok=True)
+            shutil.copyfile(earlier, file)
 
     def recall(
         self, step: str, ask: Callable[[Sequence[str]], list[str | None]], keys: Sequence[str]
@@ -63,5 +87,7 @@ class RerunContext:
         if self.responses:
             self.responses.close()
 
-    def _earlier_digests(self, rerun: Rerun, node: Node) -> Path:
-        return append_guard.digests_file(self.folder.parent / rerun.appended_from, self.graph, node)
+    def _earlier_digests(self, node: Node) -> Path | None:
+        if not self.earlier or not (self.rerun or node.id in self.earlier.gated):
+            return None
+        return append_guard.digests_file(self.folder.parent / self.earlier.appended_from, self.graph, node)

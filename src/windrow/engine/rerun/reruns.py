@@ -27,7 +27,14 @@ from windrow.steps.queue_source import QueueSource
 
 
 def rerun(
-    graph: Graph, base: StoredRun, action: Action, settings: Settings, progress: Report, launch: Launch
+    graph: Graph,
+    base: StoredRun,
+    action: Action,
+    settings: Settings,
+    progress: Report,
+    launch: Launch,
+    *,
+    confirmed: bool = False,
 ) -> Result:
     """Retry or replay the run in `base`, and write to the sinks. An unfinished attempt is continued."""
     history = History(graph.flow, graph.variables.workspace)
@@ -36,7 +43,7 @@ def rerun(
     with history.exclusive():
         latest = history.latest()
         if latest and (unfinished := latest.record.rerun) and not latest.record.finished:
-            if latest.run.has_appended:
+            if latest.run.has_appended or latest.run.began_publishing():
                 if (unfinished.action, unfinished.pages_from) != (action, base.folder.name):
                     raise _unfinished(latest.run.id)
                 resuming.require_unchanged(graph, *latest)
@@ -46,7 +53,8 @@ def rerun(
         record = _record_after(base, graph, settings)
         record.signature = sign(graph)
         record.rerun = _redo(graph, record.signature, action, history, base)
-        lifecycle.supersede(history)
+        record.rerun.confirmed = confirmed
+        lifecycle.make_way(history, record, settings, progress)
         run = history.create(launch.id)
         with base.ledger() as old, run.ledger() as new:
             new.put("hosts", old.get("hosts"))  # the session's cookies
@@ -150,7 +158,7 @@ def _last_written(graph: Graph, history: History, origin: str) -> StoredRun:
             )
         if info.state in FINISHED:
             return run
-        if run.has_appended or not info.origin:
+        if run.has_appended or run.began_publishing() or not info.origin:
             break
     raise _unfinished(info.id)
 
@@ -166,9 +174,8 @@ def _unfinished(id: str) -> FlowError:
 
 def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: bool) -> Iterator[str]:
     """The steps whose work may now come out differently. A sink that prepares is never among them."""
-    checkpoint, old = last.checkpoint(), last.require_record().signature
-    result = last.require_record().result
-    coverage, affected = result.coverage if result else {}, set()
+    checkpoint, earlier = last.checkpoint(), last.require_record()
+    old, coverage, affected = earlier.signature, earlier.result.coverage if earlier.result else {}, set()
     for node in graph.nodes.values():
         effect = append_guard.effect_of(node)
         if effect == "prepare":
@@ -180,6 +187,8 @@ def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: 
             checkpoint.counts(node.id).failed
             or (node.id in coverage and coverage[node.id].short)
             or any(each.waiting for each in deliveries)
+            or (node.id in checkpoint.stages and not checkpoint.stages[node.id].done)
+            or (isinstance(node.step, Sink) and earlier.cut_short)
             or old.steps.get(node.id) != signature.steps[node.id]
             or (effect != "conclude" and (all_data or old.inputs != signature.inputs))
             or affected.intersection([*node.after, *(link.node for link in node.inputs)])

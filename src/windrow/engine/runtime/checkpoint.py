@@ -64,6 +64,18 @@ class StageState(Struct):
     state: Any = None  # each kind of stage has its own form
 
 
+class HeldState(Struct):
+    """The rows that wait for the run's verdict in front of a sink."""
+
+    size: int = 0  # of their spool
+    rows: int = 0
+    stopped: bool = False  # the sink wants no more
+    begun: bool = False  # publishing has
+    writer: Any = None  # what the sink's own `save` returned
+    loaded: int = 0  # the rows that it had had by then
+    ended: bool = False  # it has been told that they were all
+
+
 class OperatorState(Struct):
     """The `state` of a stage that runs a stateful step or a sink."""
 
@@ -75,6 +87,7 @@ class OperatorState(Struct):
     closed_groups: list[tuple[Any, dict[str, int | None]]] = field(default_factory=list, name="closed")
     begun: bool = False  # a checkpoint holds the sink's first state
     deliveries: list[Delivery] | None = None  # once the sink has published
+    held: HeldState | None = None
 
 
 class ResultRowsState(NamedTuple):
@@ -102,6 +115,15 @@ class Checkpoint(Struct):
 
     def deliveries(self, sink: str) -> list[Delivery]:
         return self._operator(sink).deliveries or []
+
+    def held(self) -> dict[str, HeldState]:
+        """By id, the sinks that wait for the verdict."""
+        states = {id: each.state for id, each in self.stages.items() if isinstance(each.state, dict)}
+        return {id: convert(state["held"], HeldState) for id, state in states.items() if state.get("held")}
+
+    def all_read(self) -> bool:
+        """Whether every step has ended, so that only publishing is left."""
+        return bool(self.stages) and all(each.done for each in self.stages.values())
 
     def result_rows(self) -> ResultRowsState:
         return ResultRowsState(*self._operator(RESULT_STEP).operator or ())

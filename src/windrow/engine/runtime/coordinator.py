@@ -5,11 +5,15 @@ from collections import deque
 from queue import Empty
 
 from windrow.engine.audit.verdict import Finding
+from windrow.engine.history.record import Record
 from windrow.engine.history.stopping import STOP_FILE
 from windrow.engine.runtime.acknowledging import acknowledgers
+from windrow.engine.runtime.checkpoint import ENGINE_STEP
+from windrow.engine.runtime.gates import Gates
 from windrow.engine.runtime.page_eviction import PageEvictor
 from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.progress import Progress, Report
+from windrow.engine.runtime.publishing import Publisher
 from windrow.engine.runtime.stages.base import Stage
 from windrow.engine.runtime.stages.operators import WriterStage
 from windrow.errors import WindrowError
@@ -31,8 +35,14 @@ class Stopped(Exception):
 
 
 class Coordinator:
-    def __init__(self, plan: Plan, last: str, report: Report) -> None:
-        self.plan, self.run, self.last, self.report = plan, plan.run, plan.accounts[last], report
+    def __init__(self, plan: Plan, record: Record, report: Report) -> None:
+        assert plan.run.graph.result
+        self.plan, self.run, self.record, self.report = plan, plan.run, record, report
+        self.last = plan.accounts[plan.run.graph.result.node]
+        self.publisher = Publisher(plan, record, self.findings)
+        self._gates = Gates(plan)
+        self._left_out: set[Stage] = set()  # they wait for a sink that was held back
+        self._publishing = False
         self.current: Stage | None = None  # the stage at work, for naming the step in an error
         self._readers = {queue: stage for stage in plan.stages for queue in stage.inputs}
         self._awaited = {other for stage in plan.stages for other in stage.awaits}
@@ -47,7 +57,8 @@ class Coordinator:
     def drive(self) -> None:
         """Advance the stages until all are done. Raises Stopped if the run is asked to stop."""
         deadline, stages = None, self.plan.stages
-        while not all(stage.done for stage in stages):
+        self._publish_gates()
+        while not self._has_ended():
             self._round_began = time.monotonic()
             progressed = self._receive(0)
             ready = self._ready_stages()
@@ -57,7 +68,7 @@ class Coordinator:
                 self.current = stage
                 progressed |= stage.advance()
             self.current = None
-            progressed |= self._publish_awaited()
+            progressed |= self._publish_gates()
             self._dirty |= progressed
             now = time.monotonic()
             self._look_for_stop(now)
@@ -82,7 +93,7 @@ class Coordinator:
         now = time.monotonic()
         self._look_for_stop(now)
         if now > self._round_began + _PATIENCE_SECONDS:
-            if self.run.stopping:
+            if self.run.stopping and not self._publishing:
                 raise KeyboardInterrupt
             self._report([], self.current.account.node.id if self.current else None)
 
@@ -97,12 +108,30 @@ class Coordinator:
         self._committed, self._dirty, self.run.wants_commit = time.monotonic(), False, False
         self._interval = min(max(_COMMIT_EVERY[0], 10 * (self._committed - start)), _COMMIT_EVERY[1])
 
-    def publish(self, stage: WriterStage) -> None:
-        if stage.deliveries is None:
+    def due_sinks(self) -> list[WriterStage]:
+        return list(filter(self.publisher.is_due, self.plan.writers()))
+
+    def publish(self, stages: list[WriterStage], *, last: bool = False) -> None:
+        """Make the sinks ready, then publish or hold back each. Once that has begun, a stop waits for it."""
+        for stage in self.publisher.make_ready(stages):
             self.current = stage
-            stage.deliver(stage.writer.publish(complete=not self.findings()))
-            self.current = None
+            self._look_for_stop(time.monotonic())
+        self.current = None
+        self.run.ledger.put_record(self.record)
+        if last and not self.record.publishing:
+            if self.run.stopping and stages:
+                raise Stopped
+            self.record.publishing = True
+            self.run.ledger.put_record(self.record)
             self.commit()
+        self._publishing = True
+        for stage in self.publisher.publish(stages):
+            self.current = stage
+            self.run.wants_commit |= time.monotonic() > self._committed + _COMMIT_EVERY[1]
+            if self.run.wants_commit:
+                self.commit()
+            self.pulse()
+        self.current, self._publishing = None, False
 
     def leave_queues(self) -> None:
         """Tell the queue sources that the run is over. Call it once every sink has published."""
@@ -120,6 +149,8 @@ class Coordinator:
             found.append(Finding("missing", tr(f"{failed:,} row(s) failed.", f"{failed:,} 行失败。"), steps))
         for id, coverage in self.run.ledger.listings.coverage().items():
             found += [Finding("missing", f"{id}: {each}", (id,)) for each in coverage.shortfalls()]
+        if self.record.cut_short:
+            return [*found, Finding("missing", tr("The run did not reach its end.", "运行未进行到结束。"))]
         for stage in (stage for stage in self.plan.stages if stage.done):
             for account in stage.accounts:
                 counts = account.counts
@@ -141,11 +172,13 @@ class Coordinator:
         ready = []
         for stage in reversed(self.plan.stages):
             self.current = stage
-            if stage.done:
+            if stage.done or stage in self._left_out:
+                for queue in stage.inputs:
+                    queue.wanted = False
                 continue
             open_outputs = [queue for queue in stage.outputs if not queue.closed]
-            runs_unread = stage.runs_unread or stage in self._awaited or not stage.outputs
-            if not (open_outputs or runs_unread) or self._awaits_held_back_sink(stage):
+            runs_unread = self._runs_unread(stage)
+            if not (open_outputs or runs_unread):
                 stage.finish()
                 continue
             wanted = [queue for queue in open_outputs if queue.wanted]
@@ -162,27 +195,40 @@ class Coordinator:
         """Whether the stage has ended and, if it is a sink, has published."""
         return stage.done and not (isinstance(stage, WriterStage) and stage.deliveries is None)
 
-    def _awaits_held_back_sink(self, stage: Stage) -> bool:
-        """Whether the stage would read an old table, as a sink that it waits for was held back. Warns."""
-        for other in stage.awaits:
-            if isinstance(other, WriterStage) and any(each.waiting for each in other.deliveries or ()):
-                name = other.account.node.id
-                message = tr(f"Left out, since {name} was held back.", f"因 {name} 暂未写入，此步骤未运行。")
-                self.run.warn(stage.account.node.id, message)
-                return True
-        return False
+    def _runs_unread(self, stage: Stage) -> bool:
+        return stage.runs_unread or stage in self._awaited or not stage.outputs
 
-    def _publish_awaited(self) -> bool:
-        """Publish the ended sinks that other steps wait for, and tell whether there were any."""
-        due = [
-            each
-            for each in self.plan.writers()
-            if each in self._awaited and each.done and not self._settled(each)
-        ]
-        for stage in due:
+    def _has_ended(self) -> bool:
+        """Stages that are left out stay as they are, as do those that feed them, for `accept` to go on."""
+        unfinished = (each for each in self.plan.stages if not (each.done or each in self._left_out))
+        return not any(self._runs_unread(each) or not self._left_out for each in unfinished)
+
+    def _publish_gates(self) -> bool:
+        """Publish the sinks that other steps wait for if it is time, and tell whether it was."""
+        if not self._gates.sinks:
+            return False
+        if due := self._gates.to_publish(self.due_sinks()):
             self.commit()
-            self.publish(stage)
+            self.publish(due)
+        self._left_out = self._gates.behind(self._gates.held_back())
         return bool(due)
+
+    def left_out(self) -> list[str]:
+        """A sentence for each sink that was held back, and kept steps from running."""
+        found = []
+        for gate in self._gates.held_back():
+            ids = (
+                each.accounts[0].node.id for each in self.plan.stages if each in self._gates.behind([gate])
+            )
+            name, steps = gate.account.node.id, ", ".join(id for id in ids if not id.startswith(ENGINE_STEP))
+            if steps:
+                found.append(
+                    tr(
+                        f"{steps}: Left out, since {name} was held back.",
+                        f"{steps}：因 {name} 暂未写入而未运行。",
+                    )
+                )
+        return found
 
     def _commit_due(self, now: float, progressed: bool) -> bool:
         waiting = [stage for stage in self.plan.writers() if stage.needs_commit() and stage.inputs[0].wanted]
@@ -216,7 +262,9 @@ class Coordinator:
         waiting = next(
             filter(None, (stage.waiting_for() for stage in reversed(ready) if not stage.done)), None
         )
-        if working:
+        if working and self._publishing:
+            waiting = tr(f"step {working} to publish its rows", f"步骤 {working} 写入各行")
+        elif working:
             waiting = tr(f"step {working}", f"步骤 {working}")
         self.report(Progress(now - self._started, pages, rows, rate, self.failed_rows(), waiting))
 

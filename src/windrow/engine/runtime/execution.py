@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
 from polars.exceptions import PanicException
 
 from windrow.engine.audit.drift import DriftCheck
@@ -30,8 +31,9 @@ from windrow.engine.runtime.checkpoint import RESULT_STEP
 from windrow.engine.runtime.coordinator import Coordinator, Stopped, explain
 from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.progress import Report
-from windrow.engine.runtime.result_rows import KeepResultRows
+from windrow.engine.runtime.result_rows import KeepResultRows, drop_refused_rows
 from windrow.engine.runtime.stages.base import Run, Settings
+from windrow.engine.runtime.stages.held import HeldStage
 from windrow.errors import WindrowError
 from windrow.flow.full_disk import is_full_disk
 from windrow.flow.held_files import delete
@@ -66,6 +68,11 @@ def open_plan(graph: Graph, stored: StoredRun, record: Record, settings: Setting
             stored.ledger(durable=settings.preview_rows is None and not settings.dry)
         )
         checkpoint = ledger.checkpoint()
+        rerun = record.rerun
+        if rerun and (
+            record.publishing or checkpoint.all_read()
+        ):  # its pages are not needed, and may be gone
+            rerun = replace(rerun, pages_from=None)
         run = Run(
             stored.folder.name,
             stored.folder,
@@ -76,7 +83,8 @@ def open_plan(graph: Graph, stored: StoredRun, record: Record, settings: Setting
             record.seed,
             PageStore(stored.folder / PAGES_FOLDER, *checkpoint.pages),
             checkpoint.warnings,
-            rerun=record.rerun,
+            rerun=rerun,
+            sequel=record.sequel,
         )
         stack.callback(_release, run)
         yield stack.enter_context(closing(Plan(run)))
@@ -129,8 +137,10 @@ def execute(
     begun = time.monotonic()
     with open_plan(graph, stored, record, settings) as plan:
         ledger = plan.run.ledger
-        coordinator = _AuditingCoordinator(plan, graph.result.node, progress)
-        drift = coordinator.drift = None if earlier is None else DriftCheck(plan, record.signature, earlier)
+        coordinator = _AuditingCoordinator(plan, record, progress)
+        drift = coordinator.drift = (
+            None if earlier is None or record.cut_short else DriftCheck(plan, record.signature, earlier)
+        )
         doubts: list[Doubt] = []
         findings: list[Finding] | None = None
         status: Status
@@ -140,13 +150,17 @@ def execute(
             ledger.commit()
             with _stop_on_interrupt(plan.run), listening(coordinator.pulse):
                 coordinator.drive()
-                for stage in plan.writers():
-                    coordinator.publish(stage)
+                coordinator.publish(coordinator.due_sinks(), last=True)
+                drop_refused_rows(plan, coordinator.commit)
                 coordinator.leave_queues()
                 if not (settings.dry or plan.run.preview):
                     remember_delivered_keys(graph, ledger)
             findings = coordinator.findings()
-            problems = [each.message for each in findings] + _held_back(plan)
+            problems = [each.message for each in findings] + [
+                str(each) for each in _deliveries(plan) if each.waiting
+            ]
+            problems += [] if record.accepted else record.objections
+            record.publishing = False
             if drift and info:
                 doubts, info.measures = drift.doubts(), drift.measures()
             status = "incomplete" if problems else "complete"
@@ -162,6 +176,10 @@ def execute(
         ledger.rollback()
         result = _result(plan, status, problems, record.seconds)
         result.verdict = "failed" if findings is None else verdict_of(findings)
+        if findings is None:
+            _unpublished(plan, result)
+        else:
+            result.warnings = result.warnings + coordinator.left_out()
         if drift and doubts:
             result.doubts, result.repairs = doubts, drift.repairs(doubts)
             problems += map(str, result.repairs)
@@ -174,15 +192,24 @@ def execute(
         return Result.of(result, stored.folder)
 
 
-def _held_back(plan: Plan) -> list[str]:
-    return [
-        tr(
-            f"{each.target} was left as it was. The new result ({each.rows:,} rows) waits in {each.waiting}.",
-            f"{each.target} 保持原样。新的结果（{each.rows:,} 行）暂存于 {each.waiting}。",
-        )
-        for each in _deliveries(plan)
-        if each.waiting
-    ]
+def _unpublished(plan: Plan, result: StoredResult) -> None:
+    """Add to an unfinished run's result what waits in it, or how far its publishing came."""
+    held = plan.run.ledger.checkpoint().held()
+    for stage in plan.writers():
+        if isinstance(stage, HeldStage) and stage.deliveries is None:
+            state = held.get(stage.account.node.id)
+            if state and state.begun:
+                target = stage.waiting(0).target
+                result.problems.append(
+                    tr(
+                        f"{target} may have some of the rows. A resume or the next run adds the rest, once.",
+                        f"{target} 可能已有一部分行。继续运行或下一次运行会补上其余的行，不会重复。",
+                    )
+                )
+            elif state and state.rows:
+                waiting = stage.waiting(state.rows).because(tr("the run did not finish", "运行没有完成"))
+                result.deliveries.append(waiting)
+                result.problems.append(str(waiting))
 
 
 def _deliveries(plan: Plan) -> list[Delivery]:
@@ -218,7 +245,8 @@ def _result(plan: Plan, status: Status, problems: list[str], seconds: float) -> 
 
 def _tidy(plan: Plan, result: StoredResult) -> None:
     """Delete what a finished run no longer needs."""
-    plan.run.ledger.forget_work()
+    if all(stage.done for stage in plan.stages):
+        plan.run.ledger.forget_work()
     if result.kept_bytes is None:
         delete(plan.run.folder / ROWS_FILE)
     if not any(each.waiting for each in result.deliveries):

@@ -172,6 +172,10 @@ class Ledger:
         )
         return self._db.execute(query, [step, first_row, column, group]).rowcount
 
+    def failed_row_numbers(self, step: str) -> list[int]:
+        query = "select row from failures where step = ? and row not null"
+        return [row for (row,) in self._db.execute(query, [step])]
+
     def failed_pages(self, steps: Iterable[str]) -> set[int]:
         """The pages of the rows that failed in these steps."""
         query = "select page from failures where step = ? and page not null"

@@ -6,12 +6,14 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from windrow.engine.graph.build import Graph, Link, Node
+from windrow.engine.graph.holding import held_sinks, must_store_first
 from windrow.engine.graph.sites import named_sites
 from windrow.engine.runtime.accounts import Account, stamp_column
 from windrow.engine.runtime.checkpoint import Checkpoint, PagesState, QueueState, StageState
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
 from windrow.engine.runtime.stages.groups import GroupStage, feeders_within_groups, safe_to_cut_short
+from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import OperatorStage, WriterStage
 from windrow.engine.runtime.stages.source import SourceStage
 from windrow.engine.runtime.stages.transforms import TransformStage, fusable
@@ -37,6 +39,7 @@ class Plan:
             id: Account(node, run.ledger, saved.accounts.get(id), run.hider)
             for id, node in graph.nodes.items()
         }
+        self._held = _held(run, saved)
         for nodes in _nodes_by_stage(graph, saved.stages):
             inputs = [self._connect(nodes[0], index, saved.queues) for index in range(len(nodes[0].inputs))]
             accounts = [self.accounts[node.id] for node in nodes]
@@ -46,8 +49,14 @@ class Plan:
             node = stage.accounts[0].node
             stage.outputs = [queue for account in stage.accounts for queue in account.queues()]
             stage.awaits = [stage_of[each.id] for id in node.after for each in _awaited_with(graph, id)]
-            if isinstance(stage, WriterStage):
-                stage.committed_only = _may_differ(graph, node)
+            if isinstance(stage, HeldStage):
+                stage.stores_first = must_store_first(graph, node)
+                above = (stage_of[each.id] for each in graph.ancestors(node))
+                stage.before = tuple(each for each in above if isinstance(each, HeldStage))
+                for each in stage.before:
+                    each.account.stamp = stamp_column(each.account.node.id)
+            elif isinstance(stage, WriterStage):
+                stage.committed_only = _may_differ(graph, node, self._held)
             elif isinstance(stage, OperatorStage) and node.step.stops_early():
                 stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
             elif isinstance(stage, GroupStage):
@@ -91,6 +100,8 @@ class Plan:
             return SourceStage(*arguments)
         if step.closes_groups():
             return GroupStage(*arguments)
+        if accounts[0].node.id in self._held:
+            return HeldStage(*arguments)
         if isinstance(step, Stateful):
             return WriterStage(*arguments) if isinstance(step, Sink) else OperatorStage(*arguments)
         if isinstance(step, Transform) and not step.in_worker:
@@ -109,6 +120,15 @@ class Plan:
             self.run.ledger, named_sites(self.run.graph), _cookies_digest(self.run.graph)
         )
         return (CrawlStage if isinstance(step, CrawlStep) else FetchStage)(*arguments, self.hosts)
+
+
+def _held(run: Run, saved: Checkpoint) -> set[str]:
+    """The sinks whose rows wait for the verdict. A run goes on as it began, also one of release 0.1.0."""
+    if saved.stages:
+        return set(saved.held())
+    if run.preview or run.settings.dry:
+        return set()
+    return held_sinks(run.graph).difference(run.rerun.left_out if run.rerun else ())
 
 
 def _nodes_by_stage(graph: Graph, saved_stages: Collection[str]) -> list[list[Node]]:
@@ -152,11 +172,12 @@ def _awaited_with(graph: Graph, id: str) -> list[Node]:
     return [*(each for each in graph.ancestors(node) if isinstance(each.step, Sink)), node]
 
 
-def _may_differ(graph: Graph, node: Node) -> bool:
-    """Whether a resumed run might give the node other rows. Rows that an earlier sink took are settled."""
+def _may_differ(graph: Graph, node: Node, held: Collection[str]) -> bool:
+    """Whether a resumed run might give the node other rows. Rows that an earlier sink stored are settled."""
     differing = set()
     for each in graph.ancestors(node):
-        inherited = any(link.node in differing for link in each.inputs) and not isinstance(each.step, Sink)
+        stored = isinstance(each.step, Sink) and each.id not in held
+        inherited = any(link.node in differing for link in each.inputs) and not stored
         if inherited or not each.step.repeatable():
             differing.add(each.id)
     return any(link.node in differing for link in node.inputs)

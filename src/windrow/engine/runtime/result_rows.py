@@ -1,10 +1,15 @@
 """The engine's own last step, which leaves a flow's rows with its run."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from windrow.engine.history.stored_run import ROWS_FILE
 from windrow.engine.requests.hiding import StandsForOutput
 from windrow.engine.runtime.checkpoint import ResultRowsState
+from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.stages.held import HeldStage
+from windrow.engine.runtime.stages.operators import OperatorStage
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import PAGE, hidden
 from windrow.tables.operators.spool import Spool
@@ -32,3 +37,18 @@ class _ResultSpooler(Operator):
 
     def save(self) -> ResultRowsState:
         return ResultRowsState(self.whole, self.spool.save())
+
+
+def drop_refused_rows(plan: Plan, commit: Callable[[], None]) -> None:
+    """If the last step is a sink that refused rows after it had let them go on, keep the others anew."""
+    keeper = plan.stages[-1]
+    assert isinstance(keeper, OperatorStage)
+    (link,), counts = keeper.account.node.inputs, keeper.account.counts
+    last = next((each for each in plan.writers() if each.account.node.id == link.node), None)
+    if isinstance(last, HeldStage) and not link.output and counts.rows_in > last.account.counts.emitted:
+        keeper.restart()
+        commit()  # before the file is written over
+        for rows in last.stored_rows():
+            keeper.operator.push(rows, 0)
+        counts.rows_in = counts.passed = last.account.counts.emitted
+        commit()

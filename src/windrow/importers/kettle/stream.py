@@ -37,6 +37,16 @@ class Entry:
     tolerant: bool = False  # its failed rows are set aside, and do not end the run
 
     @property
+    def adds_rows(self) -> bool:
+        if self.kind == "write_file":
+            return bool(self.options.get("append"))
+        if self.kind == "run_sql":
+            return self.options.get("when") not in ("start", "end")
+        return self.kind == "move_files" or (
+            self.kind == "write_table" and self.options.get("mode") != "replace"
+        )
+
+    @property
     def is_idle(self) -> bool:
         return self.kind == "rename" and self.options == {"columns": {}, "ignore_case": True}
 
@@ -91,7 +101,8 @@ class Script:
                 step["from"] = named[0] if len(named) == 1 else named
             if entry.after:
                 step["after"] = list(dict.fromkeys(ids[real(Link(each)).entry] for each in entry.after))
-            step[entry.kind] = entry.options
+            # Kettle writes each row as it comes, and later steps may count on that.
+            step[entry.kind] = entry.options | {"as_it_goes": True} if entry.adds_rows else entry.options
             if entry.kind in FALLIBLE and Link(entry, "errors") not in read and not entry.tolerant:
                 step["on_error"] = "stop"
             steps.append(step | ({"note": literal(entry.note)} if entry.note else {}))

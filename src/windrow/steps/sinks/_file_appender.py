@@ -9,7 +9,15 @@ import polars as pl
 
 from windrow.language import tr
 from windrow.steps.runtime import Context, Delivery
-from windrow.steps.sinks._file_writers import FILE, LONG_NAME, FileWriter, Output, by_file, explained
+from windrow.steps.sinks._file_writers import (
+    FILE,
+    LONG_NAME,
+    FileWriter,
+    Output,
+    by_file,
+    explained,
+    require_writable,
+)
 from windrow.tables import frames
 from windrow.tables.files import decoding
 from windrow.tables.files.appending import Journal, size_of
@@ -110,6 +118,12 @@ class Appender(FileWriter):
         with explained(self.label):
             self._flush(self.rows)
         return super().save()
+
+    def ready(self, *, alone: bool) -> None:
+        if not (self.output.path.columns or self.context.dry):
+            with explained(self.label):
+                self.label.parent.mkdir(parents=True, exist_ok=True)
+                require_writable(self.label)
 
     def publish(self, complete: bool) -> list[Delivery]:
         with explained(self.label):

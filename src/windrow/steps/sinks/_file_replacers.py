@@ -13,15 +13,17 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from windrow.errors import WindrowError
-from windrow.flow.held_files import delete, patiently
+from windrow.flow.held_files import delete
 from windrow.flow.workspace import put_in_place
 from windrow.language import tr
+from windrow.steps.delivery import Change
 from windrow.steps.runtime import Context, Delivery, Outcome
-from windrow.steps.sinks._file_writers import FileWriter, Output, by_file, explained
+from windrow.steps.sinks._file_writers import FileWriter, Output, by_file, explained, require_writable
 from windrow.tables import frames
 from windrow.tables.files import paths
 from windrow.tables.files.appending import size_of
 from windrow.tables.files.encoders import Encoder
+from windrow.tables.operators.differences import count_missing
 from windrow.tables.operators.spool import Spool
 
 _LISTED_FILES = 20
@@ -51,7 +53,38 @@ class _Replacer(FileWriter):
         """Write each target's final content, to `_draft` of it or, if it is there already, to `partial`."""
         raise NotImplementedError
 
+    def ready(self, *, alone: bool) -> None:
+        self._seal()
+        for target in self.targets() if self.rows and not alone else ():
+            with explained(target):
+                require_writable(target)
+
+    def changes(self) -> list[Change] | None:
+        had = lost = 0
+        present = [target for target in self.targets() if target.exists()]
+        try:
+            for target in present:
+                # An unfinished run's file is not whole, so none of its rows can be counted on.
+                files = (_draft(target), paths.partial(target)) if self.sealed.exists() else ()
+                staged = next((file for file in files if file.exists()), target if files else None)
+                rows, gone = count_missing(
+                    self.output.read(target), self.output.read(staged) if staged else ()
+                )
+                had, lost = had + rows, lost + gone
+        except (WindrowError, OSError):
+            return None
+        modified = max((target.stat().st_mtime for target in present), default=None)
+        return [Change(str(self.label), self.rows, lost, had if present else None, modified)]
+
+    def hold(self) -> list[Delivery]:
+        self._seal()
+        return self._place(replace=False, create=False)
+
     def publish(self, complete: bool) -> list[Delivery]:
+        self._seal()
+        return self._place(replace=complete and self.rows > 0)
+
+    def _seal(self) -> None:
         if not self.sealed.exists():
             with explained(self.label):
                 try:
@@ -62,7 +95,6 @@ class _Replacer(FileWriter):
                     raise
                 self.context.scratch.mkdir(parents=True, exist_ok=True)
                 self.sealed.touch()
-        return self._place(replace=complete and self.rows > 0)
 
     def accept(self) -> list[Delivery]:
         return self._place(replace=True)
@@ -73,14 +105,14 @@ class _Replacer(FileWriter):
                 delete(_draft(target))
                 delete(paths.partial(target))
 
-    def _place(self, replace: bool) -> list[Delivery]:
+    def _place(self, replace: bool, create: bool = True) -> list[Delivery]:
         done = []
         for target, rows in self.targets().items():
             staged = paths.partial(target)
             with explained(target):
                 if _draft(target).exists():
                     put_in_place(_draft(target), staged)
-                if staged.exists() and (replace or not target.exists()):
+                if staged.exists() and (replace or (create and not target.exists())):
                     _swap(staged, target)
             done.append(Delivery(str(target), rows, str(staged) if staged.exists() else None))
         if 0 < len(done) <= _LISTED_FILES:
@@ -92,7 +124,7 @@ class _Replacer(FileWriter):
 def _swap(staged: Path, target: Path) -> None:
     if target.exists():
         # A rename would get past a read-only mark, and would undo the file's permissions.
-        patiently(lambda: target.open("r+b")).close()
+        require_writable(target)
         shutil.copymode(target, staged)
     if target.is_symlink():
         shutil.move(staged, target.resolve())

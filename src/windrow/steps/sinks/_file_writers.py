@@ -10,6 +10,7 @@ import polars as pl
 
 from windrow.errors import WindrowError
 from windrow.flow.full_disk import DiskFull, is_full_disk
+from windrow.flow.held_files import patiently
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
@@ -33,7 +34,8 @@ class Output:
     encoder: Encoder | None  # None for a binary format
     render: Callable[[BinaryIO, Spool], None]
     check_width: Callable[[int], None]
-    whole_path: bool = False
+    whole_path: bool
+    read: Callable[[Path], Iterator[pl.DataFrame]]  # the rows of a file like those that it writes
 
 
 @contextmanager
@@ -56,6 +58,12 @@ def explained(target: object) -> Iterator[None]:
                 f"无法写入 {target}：{cause}，然后加 --resume 继续运行。数据没有丢失。",
             )
         ) from error
+
+
+def require_writable(target: Path) -> None:
+    """Raises OSError if the file is there, and locked or read-only."""
+    if target.exists():
+        patiently(lambda: target.open("r+b")).close()
 
 
 class FileWriter(Writer):

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, model_validator
 
 from windrow.flow.template import Template
 from windrow.language import tr
-from windrow.steps.options import Column, Name, OneOrMore, Options, option
+from windrow.steps.options import Column, Name, OneOrMore, Options, as_it_goes_option, option
 from windrow.tables.databases.address import Url
 from windrow.tables.databases.store import Mode
 
@@ -70,6 +70,7 @@ class TableOptions(Options):
         "是否允许为已有的表添加列、加宽列以及为键建立索引。",
         default=True,
     )
+    as_it_goes: bool = as_it_goes_option()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -1,13 +1,16 @@
 """The running form of `write_table`."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import polars as pl
 
 from windrow.errors import WindrowError
-from windrow.flow.template import Cell
+from windrow.flow.escaping import double_braces
+from windrow.flow.template import Cell, Template
 from windrow.language import tr
+from windrow.steps.delivery import Change
 from windrow.steps.options import Column
 from windrow.steps.runtime import Context, Delivery, Outcome
 from windrow.steps.sinks._database import ReceiptWriter, token
@@ -15,10 +18,12 @@ from windrow.steps.sinks._table_options import TableOptions
 from windrow.tables.databases.address import locate
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.fitting import text_of
+from windrow.tables.databases.reading import read_table
 from windrow.tables.databases.schemas import enter_schema_of
 from windrow.tables.databases.store import POSITION, Job, Store
 from windrow.tables.databases.types import DOCUMENTS_MARK
 from windrow.tables.frames import ROW, col, visible
+from windrow.tables.operators.differences import count_missing
 
 
 class TableWriter(ReceiptWriter):
@@ -147,7 +152,68 @@ class TableWriter(ReceiptWriter):
         found = stored.partition_by(ROW, include_key=False, as_dict=True)
         return {name: part for (name,), part in found.items()}
 
+    def ready(self, *, alone: bool) -> None:
+        if self.step.mode == "replace" and not (alone or self.context.dry):
+            self._check()
+            for notes in (notes for notes in self.store.notes.values() if not notes.swapping):
+                self.store.try_replacing(notes)
+
+    def try_out(self, rows: pl.DataFrame) -> Outcome:
+        self.store.trying = True
+        return self.push(rows, 0)
+
+    def changes(self) -> list[Change] | None:
+        if self.step.mode != "replace":
+            return None
+        store, found = self.store, []
+        if not self.step.table.columns:
+            store.noted(self.step.table.render().removeprefix(self.schema))
+        for wanted, notes in store.notes.items():
+            change = Change(self._shown(notes.target), self.state.get("stored", {}).get(wanted, 0))
+            if notes.target in store.tables() and not notes.swapping:
+                staged = store.staged(notes)
+                had, lost = count_missing(
+                    self._rows_of(notes.target), self._rows_of(staged) if staged else ()
+                )
+                change = Change(change.target, change.rows, lost, had)
+            found.append(change)
+        return found
+
+    def is_as_left(self, rows: Iterable[pl.DataFrame]) -> bool:
+        if len(self.store.notes) != 1:
+            return False
+        (notes,) = self.store.notes.values()
+
+        def as_stored(batch: pl.DataFrame) -> pl.DataFrame:
+            # A database may spell dates, truth and nested values its own way.
+            plain = {name for name, type in batch.schema.items() if type == pl.String or type.is_numeric()}
+            stored = {
+                notes.columns[name]: source
+                for source, name in (self.step.columns or {Column(each): each for each in plain}).items()
+                if source in plain and name in notes.columns
+            }
+            return batch.select(col(source).alias(name) for name, source in stored.items())
+
+        had, gone = count_missing(map(as_stored, rows), self._rows_of(notes.target))
+        return not gone and had == self.store.height(notes.target)
+
+    def _rows_of(self, table: str) -> Iterator[pl.DataFrame]:
+        if self.address.kind == "mongodb":
+            from windrow.tables.databases.mongo import read_collection
+
+            return (rows.drop("_id", strict=False) for rows in read_collection(self.address, table, {}))
+        return read_table(self.address, Template(double_braces(self.schema + table)))
+
+    def _shown(self, table: str) -> str:
+        return f"{self.address.shown}: {self.schema}{table}"
+
+    def hold(self) -> list[Delivery]:
+        return self._deliver(replace=False, create=False)
+
     def publish(self, complete: bool) -> list[Delivery]:
+        return self._deliver(replace=complete, create=True)
+
+    def _deliver(self, *, replace: bool, create: bool) -> list[Delivery]:
         self._check()
         store, step, stored = self.store, self.step, self.state.get("stored", {})
         if not step.table.columns:
@@ -169,11 +235,11 @@ class TableWriter(ReceiptWriter):
                 if self.context.dry:
                     if replaces:
                         self._plan_replacing(notes.target)
-                elif replaces and not (complete and rows):
-                    waiting = store.hold(notes) or tr("nowhere: there were no rows", "无：本次没有任何行")
+                elif not (notes.swapping or (replace and rows) or (create and not replaces)):
+                    waiting = store.hold(notes) or Delivery.IN_RUN
                 else:
                     store.put_in_place(notes)
-            deliveries.append(Delivery(f"{self.address.shown}: {self.schema}{notes.target}", rows, waiting))
+            deliveries.append(Delivery(self._shown(notes.target), rows, waiting))
         return deliveries
 
     def _plan_replacing(self, table: str) -> None:

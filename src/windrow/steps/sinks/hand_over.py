@@ -22,6 +22,9 @@ class HandOver(Sink, Predictable):
 
     stays_in_job = True
 
+    def waits_for_verdict(self) -> bool:
+        return False  # it has no target to harm
+
     def start(self, context: Context) -> Writer:
         return _Keeper(context)
 

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import polars as pl
@@ -9,9 +10,9 @@ from windrow.flow.held_files import delete
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Sink
-from windrow.steps.options import option
+from windrow.steps.options import as_it_goes_option, option
 from windrow.steps.powers import Powers
-from windrow.steps.runtime import Context, Delivery, Outcome, Writer
+from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.tables.files.moving import Existing, transfer
 from windrow.tables.frames import CAUSE
 
@@ -43,6 +44,7 @@ class MoveFiles(Sink, Predictable):
         "新路径已存在时：该行失败（fail）、两者都不动（keep），或覆盖（replace）。",
         default="fail",
     )
+    as_it_goes: bool = as_it_goes_option()
 
     @model_validator(mode="after")
     def _has_target(self) -> Self:
@@ -57,6 +59,18 @@ class MoveFiles(Sink, Predictable):
         yield "path", str(options.get("to") or "{path}")
         yield from super().needed_powers(options)
 
+    def destination(self, site: Site) -> str:
+        return tr(f"Each file {self.path.text}", f"各文件 {self.path.text}")
+
+    def only_adds(self) -> bool:
+        return self.action != "delete" and self.existing != "replace"
+
+    def removes_input(self) -> bool:
+        return self.action != "copy" and not self.as_it_goes
+
+    def waits_for_verdict(self) -> bool:
+        return not self.as_it_goes
+
     def start(self, context: Context) -> Writer:
         return _Mover(self, context)
 
@@ -64,29 +78,44 @@ class MoveFiles(Sink, Predictable):
 class _Mover(Writer):
     def __init__(self, step: MoveFiles, context: Context) -> None:
         self.step, self.context = step, context
-        # A line for each row that was done, since a file cannot be moved a second time after a kill.
+        # Each row is noted before and after, since a file cannot be moved a second time after a kill.
         self.record, self.seen = context.scratch / "done", context.saved or 0
-        self.done = set(self.record.read_text(encoding="utf-8").split()) if self.record.exists() else set()
+        self.noted = set(self.record.read_text(encoding="utf-8").split()) if self.record.exists() else set()
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         causes: list[str | None] = [None] * rows.height
         self.record.parent.mkdir(parents=True, exist_ok=True)
         with self.record.open("a", encoding="utf-8", buffering=1) as record:
             for place, row in enumerate(rows.iter_rows(named=True)):
-                if self.context.dry or (number := str(self.seen + place)) in self.done:
+                if self.context.dry or (number := str(self.seen + place)) in self.noted:
                     continue
                 source = self.context.path(self.step.path.render(row))
+                target = None if self.step.to is None else self.context.path(self.step.to.render(row))
                 try:
-                    if self.step.to is None:
-                        delete(source, missing_ok=False)
+                    if f"{number}?" in self.noted:
+                        self._finish(source, target)
                     else:
-                        target = self.context.path(self.step.to.render(row))
-                        transfer(source, target, self.step.existing, move=self.step.action == "move")
+                        if source.is_file() and (
+                            self.step.existing == "replace" or not (target and target.exists())
+                        ):
+                            print(f"{number}?", file=record)
+                        self._act(source, target, self.step.existing)
                     print(number, file=record)
                 except (OSError, WindrowError) as error:
                     causes[place] = str(error)
         self.seen += rows.height
         return Outcome.checked(rows, rows.with_columns(pl.Series(CAUSE, causes, pl.String)))
+
+    def _act(self, source: Path, target: Path | None, existing: Existing) -> None:
+        if target is None:
+            delete(source, missing_ok=False)
+        else:
+            transfer(source, target, existing, move=self.step.action == "move")
+
+    def _finish(self, source: Path, target: Path | None) -> None:
+        """Do what is left of a row that a kill cut short. Nothing was in its way when it began."""
+        if source.exists() or not (target is None or target.exists()):
+            self._act(source, target, "replace")
 
     def save(self) -> int:
         return int(self.seen)

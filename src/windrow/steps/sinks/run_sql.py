@@ -1,7 +1,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, Self
@@ -14,12 +14,12 @@ from windrow.flow.template import Template
 from windrow.flow.workspace import write_atomically
 from windrow.language import Text, tr
 from windrow.steps.base import About, Effect, Example, Predictable, Sink
-from windrow.steps.options import Column, Columns, database_option, option
+from windrow.steps.options import Column, Columns, as_it_goes_option, database_option, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, token
 from windrow.tables.databases.address import Url, locate
 from windrow.tables.databases.connecting import connect
-from windrow.tables.databases.database import Database
+from windrow.tables.databases.database import Database, Denied, Rejected
 from windrow.tables.databases.marks import Marks, isolating
 from windrow.tables.databases.pasting import bindings, pasted
 from windrow.tables.databases.statements import Statement, split
@@ -69,6 +69,7 @@ class RunSql(Sink, Predictable):
         default=False,
         for_imports=True,
     )
+    as_it_goes: bool = as_it_goes_option()
 
     @model_validator(mode="after")
     def _cells_need_rows(self) -> Self:
@@ -107,6 +108,20 @@ class RunSql(Sink, Predictable):
 
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0)
+
+    def destination(self, site: Site) -> str:
+        return f"{locate(self.db, site.folder, site.workspace).shown}: SQL"
+
+    def only_adds(self) -> bool:
+        return not re.search(
+            rf"\b(?:update|delete|merge|replace|{_MAY_DEFINE})\b", self.sql.text, re.IGNORECASE
+        )
+
+    def waits_for_verdict(self) -> bool:
+        return not self.as_it_goes
+
+    def rehearse(self, context: Context) -> Writer:
+        return _SqlChecker(self, context)
 
     def start(self, context: Context) -> Writer:
         return _SqlRunner(self, context)
@@ -229,8 +244,12 @@ class _SqlRunner(ReceiptWriter):
                 if number >= self.written:
                     marks.add(Receipt(number, number + 1, Counter(affected=max(affected, 0))))
 
+    def ready(self, *, alone: bool) -> None:
+        if not (alone or self.context.dry or self.moment == "start"):
+            self.db.tables()
+
     def publish(self, complete: bool) -> list[Delivery]:
-        target = f"{self.address.shown}: SQL"
+        target = self.step.destination(self.context)
         if self.context.dry:
             times = self.consumed if self.moment == "each_row" else 1
             self.context.warn(
@@ -243,7 +262,7 @@ class _SqlRunner(ReceiptWriter):
         if self.moment == "end":
             # Such SQL often deletes whatever the run did not bring, so it waits as a `replace` does.
             if not complete and not self.done.exists():
-                return [Delivery(target, 0, tr("not run, because rows failed", "因有失败的行而未执行"))]
+                return [Delivery(target, 0, Delivery.IN_RUN)]
             self._run_once()
         self.discard()
         return [Delivery(target, self.consumed)] if self.moment == "each_row" else []
@@ -259,3 +278,16 @@ class _SqlRunner(ReceiptWriter):
     def close(self) -> None:
         if "db" in vars(self):
             self.db.close()
+
+
+class _SqlChecker(_SqlRunner):
+    """Has the database explain the statements for one row, which shows a wrong name and runs nothing."""
+
+    def push(self, rows: pl.DataFrame, input: int) -> Outcome:
+        plain = all(each.starts_with(_ONLY_ROWS) for each in self.statements) and not self.step.paste
+        if plain and self.address.kind in ("sqlite", "mysql", "postgres"):
+            with closing(connect(self.address, "plan")) as db, suppress(Rejected, Denied):
+                for row in bindings(self.step.sql, rows.head(1), db):
+                    for statement in self.statements:
+                        db.execute(f"EXPLAIN {statement.sql}", *statement.values(*row))
+        return Outcome(rows)

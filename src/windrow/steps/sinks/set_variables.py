@@ -34,6 +34,9 @@ class SetVariables(Sink, Predictable):
         "What to set if no row comes.", "默认值", "没有任何行时设置的值。", default={}
     )
 
+    def waits_for_verdict(self) -> bool:
+        return False  # it has no target to harm
+
     def start(self, context: Context) -> Writer:
         return _Setter(self, context)
 

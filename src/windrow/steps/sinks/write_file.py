@@ -1,12 +1,15 @@
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, Literal
+
+import polars as pl
 
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Sink
 from windrow.steps.format_option import WritableFormat
-from windrow.steps.options import Column, Columns, OneOrMore, option
+from windrow.steps.options import Column, Columns, OneOrMore, as_it_goes_option, option
 from windrow.steps.runtime import Context, Site, Writer
 from windrow.steps.sinks._file_replacers import Spooled, Streamed
 from windrow.steps.sinks._file_writers import FileWriter, Output
@@ -14,7 +17,9 @@ from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import write_excel
 from windrow.tables.files.built_in_formats import TEXT
 from windrow.tables.files.formats import Format, Writing
+from windrow.tables.files.reading import tables
 from windrow.tables.files.registry import Formats
+from windrow.tables.files.table import Reading
 from windrow.tables.operators.spool import Spool
 
 
@@ -93,6 +98,7 @@ class WriteFile(Sink, Predictable):
         for_imports=True,
     )
     sheet: str = option("The sheet's name in Excel.", "工作表", "Excel 工作表的名称。", default="Sheet1")
+    as_it_goes: bool = as_it_goes_option()
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         for name, fault in self._faults(inputs[0], site).items():
@@ -109,6 +115,12 @@ class WriteFile(Sink, Predictable):
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0) if self.column else None
 
+    def waits_for_verdict(self) -> bool:
+        return not self.as_it_goes
+
+    def rehearse(self, context: Context) -> Writer:
+        return self.start(context)
+
     def start(self, context: Context) -> Writer:
         format, writing = self._format, self._writing(context)
         encoder = format.encoder(writing) if format.encoder else None
@@ -120,8 +132,12 @@ class WriteFile(Sink, Predictable):
             elif format.write:
                 format.write(file, table, writing)
 
+        def read(path: Path) -> Iterator[pl.DataFrame]:
+            for table in tables(path, format, Reading(self.encoding, self.separator)):
+                yield from (batch.rows for batch in table.batches(None))
+
         columns = list(map(str, self.column)) if self.column else None
-        output = Output(self.path, columns, encoder, render, format.check_width, self.whole_path)
+        output = Output(self.path, columns, encoder, render, format.check_width, self.whole_path, read)
         if encoder and self.append:
             from windrow.steps.sinks._file_appender import Appender
 

@@ -6,8 +6,8 @@ import polars as pl
 from windrow.language import Text, tr
 from windrow.steps._redis import RedisListOptions, patiently
 from windrow.steps.base import About, Example, Predictable, Sink, cell_cause
-from windrow.steps.options import Column, option
-from windrow.steps.runtime import Context, Delivery, Outcome, Writer
+from windrow.steps.options import Column, as_it_goes_option, option
+from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.steps.sinks._database import token
 from windrow.tables import frames
 from windrow.tables.files.encoders import JsonLines
@@ -41,9 +41,19 @@ class WriteRedis(RedisListOptions, Sink, Predictable):
         "加到哪一端：right 即 RPUSH，left 即 LPUSH。",
         default="right",
     )
+    as_it_goes: bool = as_it_goes_option()
 
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0) if self.column else None
+
+    def destination(self, site: Site) -> str:
+        return f"{RedisServer(self.url).shown} {self.key}"
+
+    def waits_for_verdict(self) -> bool:
+        return not self.as_it_goes
+
+    def rehearse(self, context: Context) -> Writer:
+        return self.start(context)
 
     def start(self, context: Context) -> Writer:
         return _ListWriter(self, context)
@@ -78,7 +88,7 @@ class _ListWriter(Writer):
         if not self.context.dry:
             patiently(self.adder.forget)
         self.published = self.added
-        return [Delivery(f"{self.adder.server.shown} {self.step.key}", self.added)]
+        return [Delivery(self.step.destination(self.context), self.added)]
 
     def discard(self) -> None:
         self.adder.forget()

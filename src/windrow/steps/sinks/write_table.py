@@ -64,5 +64,11 @@ class WriteTable(Sink, Predictable, TableOptions):
     def identifying_columns(self) -> list[str] | None:
         return list(self.key or ()) if self.by_key() else self.reads(0) if self.columns else None
 
+    def waits_for_verdict(self) -> bool:
+        return not self.as_it_goes
+
+    def rehearse(self, context: Context) -> Writer:
+        return self.start(context)
+
     def start(self, context: Context) -> Writer:
         return TableWriter(self, context)

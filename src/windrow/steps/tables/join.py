@@ -49,6 +49,9 @@ class Join(TwoTables, TableStep):
     def taken(self, names: Iterable[str]) -> list[str]:
         return [] if self.how in ("semi", "anti") else super().taken(names)
 
+    def concludes_from(self, input: int) -> bool:
+        return self.how in (("left", "full", "anti") if input else ("right", "full"))
+
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
         first, second = tables
         expect(first, self.keys)

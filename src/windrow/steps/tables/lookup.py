@@ -41,6 +41,9 @@ class Lookup(TwoTables):
         default="keep",
     )
 
+    def concludes_from(self, input: int) -> bool:
+        return input == 1 and self.missing == "keep"
+
     def start(self, context: Context) -> Operator:
         return _Finder(self, context)
 

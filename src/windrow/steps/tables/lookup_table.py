@@ -95,6 +95,9 @@ class LookupTable(Stateful):
     def may_change_column(self, name: str) -> bool:
         return mentions(self, name)
 
+    def may_read(self, destination: str, site: Site) -> bool:
+        return destination.startswith(f"{locate(self.db, site.folder, site.workspace).shown}: ")
+
     def start(self, context: Context) -> Operator:
         return _Asker(self, context)
 

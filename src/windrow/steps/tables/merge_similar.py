@@ -50,6 +50,9 @@ class MergeSimilar(TableStep, Predictable):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(self.into or self.column)
 
+    def concludes_from(self, input: int) -> bool:
+        return False
+
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
         from windrow.tables.operators.fuzzy import merges
 

@@ -60,6 +60,9 @@ class Sort(TableStep, Predictable):
         )
     )
 
+    def concludes_from(self, input: int) -> bool:
+        return False
+
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
         (table,) = tables
         batches = rereadable(table)

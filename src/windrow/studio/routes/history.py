@@ -6,12 +6,15 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 
 from windrow.api import history, reruns
-from windrow.api.run import accept, check
+from windrow.api.run import accept, check, effect_of_accepting
+from windrow.engine.history.accepting import NeedsApproval
+from windrow.engine.history.summary import RunInfo
 from windrow.errors import FlowError
+from windrow.flow.document import Flow
 from windrow.language import tr
 from windrow.studio.models import Cell, Conflict, Model
 from windrow.studio.runs import Run, RunDetail, RunLine, detail_of, is_active, line_of
-from windrow.studio.state import Current
+from windrow.studio.state import Current, Studio
 
 router = APIRouter(prefix="/history")
 _SHOWN_ROWS = 200
@@ -24,6 +27,12 @@ class Submission(Model):
     full: bool = False  # incremental steps skip nothing
     # A person starts it, who would not want a second run of a flow that is queued or running already.
     interactive: bool = False
+
+
+class Effect(Model):
+    target: str
+    destroys: bool
+    message: str
 
 
 class RowDifference(Model):
@@ -94,24 +103,44 @@ def replay_run(studio: Current, run: Run) -> RowDifference:
     )
 
 
+@router.get("/{id}/effect")
+def read_effect(studio: Current, run: Run) -> list[Effect]:
+    """What `accept` would do to each target as it is now."""
+    changes = effect_of_accepting(_latest_flow(studio, run), workspace=studio.workspace.folder)
+    return [Effect(target=each.target, destroys=each.destroys, message=str(each)) for each in changes]
+
+
+def _latest_flow(studio: Studio, run: RunInfo) -> Flow:
+    flow = studio.runnable(run.flow)
+    if history.locate(flow.path, studio.workspace.folder).info.id != run.id:
+        raise Conflict(tr("A later run has taken its place.", "它已被之后的运行取代。"))
+    return flow
+
+
 @router.post("/{id}/{action}")
 def act_on_run(
     studio: Current,
     run: Run,
     action: Literal["pause", "cancel", "resume", "retry", "load", "accept", "repair"],
+    yes: bool = False,
 ) -> RunLine:
-    """`retry` and `load`, which loads a replay, answer with the new run."""
+    """`retry` and `load`, which loads a replay, answer with the new run.
+
+    Without `yes`, an `accept` that would remove or overwrite rows is refused with 409, and says which.
+    """
     folder = studio.workspace.folder
     if action in ("pause", "cancel"):
         (history.pause if action == "pause" else history.cancel)(run.id, workspace=folder)
         return line_of(history.run_info(run.id, workspace=folder))
-    flow = studio.runnable(run.flow)
+    studio.runnable(run.flow)
     if action == "repair":
         reruns.repair(run.id, workspace=folder)
     elif action == "accept":
-        if history.locate(flow.path, folder).info.id != run.id:
-            raise Conflict(tr("A later run has taken its place.", "它已被之后的运行取代。"))
-        accept(flow, workspace=folder)
+        try:
+            accept(_latest_flow(studio, run), yes=yes, workspace=folder)
+        except NeedsApproval as error:
+            advice = tr("To go ahead, add ?yes=true.", "如确认，请加上 ?yes=true。")
+            raise Conflict("\n".join([*map(str, error.changes), advice])) from None
     else:
         return line_of(
             history.submit_again(run.id, "replay" if action == "load" else action, by="api", workspace=folder)

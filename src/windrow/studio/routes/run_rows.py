@@ -13,6 +13,7 @@ from starlette.background import BackgroundTask
 
 from windrow.api import history, reruns
 from windrow.api.export import export, failure_batches
+from windrow.api.waiting import waiting_rows
 from windrow.engine.history.result import Result
 from windrow.engine.history.states import ACTIVE
 from windrow.language import tr
@@ -55,6 +56,19 @@ def download_rows(
 ) -> FileResponse:
     """The rows that left the last step, or the failed ones."""
     rows = failure_batches(result) if failed else result.batches()
+    return _download(studio, f"{run.id}.{format}", partial(export, rows))
+
+
+@router.get("/waiting", response_class=FileResponse)
+def download_waiting_rows(
+    studio: Current,
+    run: Run,
+    step: str | None = None,
+    format: Literal["jsonl", "json", "csv", "xlsx", "parquet"] = "jsonl",
+) -> FileResponse:
+    """The rows that wait for a sink, named by its id or target. Also while the run is going."""
+    studio.runnable(run.flow)
+    rows = waiting_rows(run.id, step, workspace=studio.workspace.folder)
     return _download(studio, f"{run.id}.{format}", partial(export, rows))
 
 

@@ -354,10 +354,12 @@ class Database:
 
     def refill(self, table: str, staged: str, columns: Sequence[str]) -> None:
         """At one stroke, put the rows of `staged` in the place of a table's own."""
-        names = self.listed(columns)
         with self.transaction():
-            self.empty(table)
-            if columns:
-                self.run(
-                    f"INSERT INTO {self.quote(table)} ({names}) SELECT {names} FROM {self.quote(staged)}"
-                )
+            self.refill_within(table, staged, columns)
+
+    def refill_within(self, table: str, staged: str, columns: Sequence[str]) -> None:
+        """`refill`, as part of the open transaction."""
+        names = self.listed(columns)
+        self.empty(table)
+        if columns:
+            self.run(f"INSERT INTO {self.quote(table)} ({names}) SELECT {names} FROM {self.quote(staged)}")

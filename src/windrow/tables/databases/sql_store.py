@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import polars as pl
@@ -11,6 +11,7 @@ import polars as pl
 from windrow.errors import WindrowError
 from windrow.flow.held_files import delete
 from windrow.language import tr
+from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Database, Denied, Rejected
 from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.marks import Marks, isolating
@@ -22,6 +23,23 @@ from windrow.tables.frames import HIDDEN
 from windrow.tables.operators.spool import Spool
 
 _TABLE = f"{HIDDEN}table"
+
+
+class _Undo(Exception):
+    """Rolls back a transaction that was only a trial."""
+
+
+@contextmanager
+def _keeping(address: Address, table: str) -> Iterator[None]:
+    try:
+        yield
+    except Rejected as rejected:
+        raise address.error(
+            tr(
+                f'table "{table}" keeps its old rows, because it rejects a new one: {rejected}',
+                f"表“{table}”拒绝了某一新行，因此保留原有的行：{rejected}",
+            )
+        ) from None
 
 
 class SqlStore(Store):
@@ -49,6 +67,11 @@ class SqlStore(Store):
             self._marks.create()
         # Definitions change first, and apart: MySQL commits whenever one does.
         ready = [self._prepare(wanted, rows, receipt) for wanted, rows in parts.items()]
+        if self.trying and all(table.exists and not table.imagined for table, _, _ in ready):
+            with suppress(_Undo), self.db.transaction():
+                self._store(ready, receipt)
+                raise _Undo
+            return [receipt]
         if self.job.dry:
             with self.db.transaction():
                 for table, merger, rows in (each for each in ready if each[2].height):
@@ -183,9 +206,24 @@ class SqlStore(Store):
         return self._spools[name]
 
     def hold(self, notes: TableNotes) -> str | None:
-        if notes.spooled is None:
-            return super().hold(notes)
-        return tr("the run's folder", "本次运行的文件夹")
+        return super().hold(notes) if notes.spooled is None else None
+
+    def try_replacing(self, notes: TableNotes) -> None:
+        db, target, staged = self.db, notes.target, self.staged(notes)
+        if target not in self.tables() or not notes.written:
+            return
+        self._require_replaceable(target)
+        if notes.spooled is not None:
+            with suppress(_Undo):
+                self._refill_from_spool(notes, undo=True)
+        # The staging table has had the rows, but it has none of the triggers and foreign keys.
+        elif staged and not (db.is_ours(target) and db.can_drop(target)):
+            old, new = ({each.name: each.type for each in db.columns(name)} for name in (target, staged))
+            written = list(notes.columns.values())
+            if all(old.get(name) == new[name] for name in written):  # else it must be altered first
+                with suppress(_Undo), _keeping(self.address, target), db.transaction():
+                    db.refill_within(target, staged, written)
+                    raise _Undo
 
     def put_in_place(self, notes: TableNotes) -> None:
         if notes.spooled is None:
@@ -195,27 +233,21 @@ class SqlStore(Store):
             notes.swapping = notes.replaced = True
             self.save_notes()
 
-    def _refill_from_spool(self, notes: TableNotes) -> None:
+    def _refill_from_spool(self, notes: TableNotes, *, undo: bool = False) -> None:
         db, target = self.db, notes.target
         self._require_replaceable(target)
         types = {column.name: column.type for column in db.columns(target)}
         passed = -1
-        try:
-            with db.transaction():
-                db.empty(target)
-                for rows in self._spool(notes):
-                    # A batch that was killed before its receipt is there twice.
-                    rows = rows.filter(pl.col(POSITION) > passed, pl.col(POSITION).is_first_distinct())
-                    if rows.height:
-                        passed = rows[POSITION][-1]
-                        db.insert(target, rows.drop(POSITION), types)
-        except Rejected as rejected:
-            raise self.address.error(
-                tr(
-                    f'table "{target}" keeps its old rows, because it rejects a new one: {rejected}',
-                    f"表“{target}”拒绝了某一新行，因此保留原有的行：{rejected}",
-                )
-            ) from None
+        with _keeping(self.address, target), db.transaction():
+            db.empty(target)
+            for rows in self._spool(notes):
+                # A batch that was killed before its receipt is there twice.
+                rows = rows.filter(pl.col(POSITION) > passed, pl.col(POSITION).is_first_distinct())
+                if rows.height:
+                    passed = rows[POSITION][-1]
+                    db.insert(target, rows.drop(POSITION), types)
+            if undo:
+                raise _Undo
 
     def swap(self, notes: TableNotes, staged: str | None) -> None:
         db, target = self.db, notes.target

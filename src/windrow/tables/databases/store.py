@@ -89,6 +89,7 @@ class Store:
         self.marks = f"_windrow_marks_{job.token}"
         self.notes: dict[str, TableNotes] = {}
         self.finished = False
+        self.trying = False  # in a dry job: write where the database can take it back, to hear its objections
         self._path = job.scratch / "tables.json"
         if self._path.exists():
             stored = json.loads(self._path.read_bytes())
@@ -161,7 +162,7 @@ class Store:
         """Replace the table by what was staged. Safe to repeat."""
         tables = self.tables()
         names = [self.destination(notes), self._waiting_prefix(notes) + self.job.token]
-        staged = next((name for name in names if name in tables), None)
+        staged = self.staged(notes)
         if not staged and notes.written and not notes.swapping:
             raise self.address.error(
                 tr(
@@ -179,6 +180,14 @@ class Store:
         for name in names:
             self.drop(name)
             self.drop(retired(name))
+
+    def try_replacing(self, notes: TableNotes) -> None:
+        """Raise if the table would refuse the staged rows. It stays as it is."""
+
+    def staged(self, notes: TableNotes) -> str | None:
+        """The table that holds the rows for `replace`, if one does."""
+        names = [self.destination(notes), self._waiting_prefix(notes) + self.job.token]
+        return next((name for name in names if name in self.tables()), None)
 
     def _drop_waiting(self, notes: TableNotes, but: str = "") -> None:
         for name in self.tables():

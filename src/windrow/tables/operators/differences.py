@@ -1,5 +1,7 @@
 """How two tables differ, whatever the order of their rows."""
 
+import zlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -75,3 +77,31 @@ def _pairs(old: pl.DataFrame, new: pl.DataFrame, names: list[str]) -> tuple[pl.D
         for first, second in ((old, new), (new, old))
     )
     return left, right
+
+
+def count_missing(
+    old: Iterable[pl.DataFrame], new: Iterable[pl.DataFrame], names: Collection[str] | None = None
+) -> tuple[int, int]:
+    """How many rows `old` has, and how many of them `new` lacks. Takes 8 bytes of memory for a row.
+
+    Cells are compared as text, in the columns `names`, by default those of `old`.
+    """
+    seen: set[str] = set()
+
+    def digests(batches: Iterable[pl.DataFrame], wanted: Collection[str] | None) -> pl.Series:
+        found = [pl.Series("digest", [], pl.UInt64)]
+        for rows in batches:
+            shown = [name for name in frames.visible(rows.columns) if wanted is None or name in wanted]
+            seen.update(shown)
+            total = pl.repeat(0, rows.height, dtype=pl.UInt64, eager=True).alias("digest")
+            for name in shown:
+                text = rows.select(frames.as_text(frames.col(name), rows.schema[name])).to_series()
+                total += text.hash(zlib.crc32(name.encode())).hash() * text.is_not_null().cast(pl.UInt64)
+            found.append(total)
+        return pl.concat(found)
+
+    before = digests(old, names)
+    after = digests(new, set(seen))
+    counts = before.value_counts().join(after.value_counts(name="kept"), "digest", "left")
+    lacking = pl.col("count").cast(pl.Int64) - pl.col("kept").fill_null(0)
+    return len(before), counts.select(lacking.clip(0).sum()).item()

@@ -58,6 +58,11 @@ class Spool:
         if gathered:
             yield pl.concat(gathered)
 
+    def first_row(self) -> pl.DataFrame:
+        """With all the columns that any row has."""
+        rows = (frames.from_bytes(data).head(1) for height, data in self._batches() if height)
+        return frames.conform(next(rows), self.schema)
+
     def collect(self) -> pl.DataFrame:
         return pl.concat([pl.DataFrame(schema=self.schema), *self])
 

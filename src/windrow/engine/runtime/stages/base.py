@@ -15,7 +15,7 @@ import polars as pl
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.signature import fingerprint_for
 from windrow.engine.history.incremental import KnownKeys
-from windrow.engine.history.record import Rerun
+from windrow.engine.history.record import Rerun, Sequel
 from windrow.engine.history.stored_run import SCRATCH_FOLDER
 from windrow.engine.requests.hiding import Hider
 from windrow.engine.requests.tokens import Tokens
@@ -64,12 +64,13 @@ class Run:
     stopping: bool = False  # no new work is begun
     wants_commit: bool = False  # before long work, which a stop would cut short
     rerun: Rerun | None = None  # for a retry or a replay
+    sequel: Sequel | None = None
 
     def __post_init__(self) -> None:
         self.endless = self.graph.never_ends()
         can_be_rerun = not (self.preview or self.settings.dry or self.endless)
         self.rerun_context = RerunContext(
-            self.graph, self.folder, self.ledger, self.rerun, notes_appends=can_be_rerun
+            self.graph, self.folder, self.ledger, self.rerun, self.sequel, notes_appends=can_be_rerun
         )
         earlier = self.rerun_context.responses
         self.tokens = Tokens(self.graph, self.ledger, self.pages, earlier.ledger if earlier else None)

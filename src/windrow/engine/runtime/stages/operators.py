@@ -1,5 +1,6 @@
 """Steps with state, and sinks. They run in the coordinator, one batch after another."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -9,6 +10,8 @@ from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.checkpoint import OperatorState
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage, Stopwatch
+from windrow.steps.base import Sink
+from windrow.steps.delivery import Change
 from windrow.steps.runtime import Delivery, Operator, Outcome, Writer
 from windrow.tables.frames import ROW
 
@@ -67,6 +70,11 @@ class OperatorStage(Stage):
     def close(self) -> None:
         if self._operator is not None:
             self.operator.close()
+
+    def restart(self) -> None:
+        """Forget all that the operator has had."""
+        self.close()
+        self._operator = self.state.operator = None
 
     def _available(self, queue: Queue) -> int:
         return len(queue)
@@ -128,6 +136,45 @@ class WriterStage(OperatorStage):
         """Whether a checkpoint holds the writer's first state."""
         return self.state.begun
 
+    @property
+    def sink(self) -> Sink:
+        assert isinstance(self.account.node.step, Sink)
+        return self.account.node.step
+
+    @property
+    def waits(self) -> bool:
+        """Whether its rows were held back."""
+        return any(each.waiting for each in self.deliveries or ())
+
+    def ready(self, *, alone: bool) -> None:
+        self.writer.ready(alone=alone)
+
+    def changes(self) -> list[Change]:
+        """What publishing now would do to its targets."""
+        node = self.account.node
+        if self.sink.target_effect(node.given) not in ("replace", "conclude"):
+            return []  # it has done its work already
+        found = self.writer.changes()
+        unknown = Change(self.sink.destination(node.site), self.account.counts.passed, None)
+        return [unknown] if found is None else found
+
+    def is_as_left(self, rows: Iterable[pl.DataFrame]) -> bool:
+        """Whether its target is known to have these rows of an earlier run as they were."""
+        return self.writer.is_as_left(map(self.masked, rows))
+
+    def hold(self) -> list[Delivery]:
+        return self.writer.hold()
+
+    def accept(self) -> list[Delivery]:
+        return self.writer.accept()
+
+    def discard(self) -> None:
+        self.writer.discard()
+
+    def masked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows as a writer may see them, with no credentials."""
+        return self.run.hider.for_output(rows, self.account.node)
+
     def needs_commit(self) -> bool:
         """Whether rows are waiting that it may write only after a checkpoint."""
         return not self.done and len(self.inputs[0]) > 0 and not self._available(self.inputs[0])
@@ -145,7 +192,7 @@ class WriterStage(OperatorStage):
         return queue.committed - queue.head if self.committed_only else len(queue)
 
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
-        masked = self.run.hider.for_output(rows, self.account.node)
+        masked = self.masked(rows)
         outcome = self.writer.push(masked, index)
         if outcome.rows is not None:
             self.account.mark_keys(outcome.rows, stored=True)

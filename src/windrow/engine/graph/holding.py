@@ -1,0 +1,53 @@
+"""Which sinks wait for the run's verdict, and what their rows rest on."""
+
+from collections.abc import Collection
+
+from windrow.engine.graph.build import Graph, Node
+from windrow.steps.base import Sink
+from windrow.steps.per_row import PerRow
+from windrow.steps.queue_source import QueueSource
+
+
+def held_sinks(graph: Graph) -> set[str]:
+    """The sinks that would change their targets row by row, so whose rows the engine must hold for them."""
+    if graph.never_ends():
+        return set()
+    return {
+        node.id
+        for node in graph.nodes.values()
+        if isinstance(node.step, Sink)
+        and node.step.target_effect(node.given) in ("append", "merge")
+        and node.step.waits_for_verdict()
+        and (not node.step.stops_early() or type(node.step).rehearse is not Sink.rehearse)
+        # A queue has given such rows up, so a later run could not bring them again.
+        and not any(isinstance(each.step, QueueSource) for each in graph.ancestors(node))
+    }
+
+
+def descendants(graph: Graph, node: Node) -> list[Node]:
+    found = {node.id}
+    for other in graph.nodes.values():
+        if any(link.node in found for link in other.inputs):
+            found.add(other.id)
+    return [other for other in graph.nodes.values() if other.id in found and other is not node]
+
+
+def must_store_first(graph: Graph, sink: Node) -> bool:
+    """Whether the steps after a sink need what it does, so that its rows go on only once they are stored."""
+    assert isinstance(sink.step, Sink)
+    target, moves = sink.step.destination(sink.site), sink.step.removes_input()
+    return sink.on_error == "route" or any(
+        each.step.may_read(target, each.site) or (moves and isinstance(each.step, PerRow))
+        for each in descendants(graph, sink)
+    )
+
+
+def concluding_step(graph: Graph, sink: Node, gaps: Collection[str] | None) -> Node | None:
+    """A step before the sink whose rows are false if rows went missing at `gaps`. None there is any step."""
+    for node in graph.ancestors(sink):
+        for index, link in enumerate(node.inputs):
+            if node.step.concludes_from(index):
+                before = [link.node, *(each.id for each in graph.ancestors(graph.nodes[link.node]))]
+                if gaps is None or any(id in gaps for id in before):
+                    return node
+    return None

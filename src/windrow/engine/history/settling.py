@@ -1,0 +1,114 @@
+"""Settling a run that is over: giving up what it staged, or taking what it has."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from msgspec.structs import replace
+
+from windrow.engine.graph.build import Graph, build_graph
+from windrow.engine.graph.check import check_graph
+from windrow.engine.graph.holding import held_sinks
+from windrow.engine.history.folders import History
+from windrow.engine.history.incremental import remember_delivered_keys
+from windrow.engine.history.record import Record, Sequel
+from windrow.engine.history.stopping import request_stop
+from windrow.engine.history.stored_run import SCRATCH_FOLDER, StoredRun
+from windrow.engine.rerun import append_guard
+from windrow.engine.runtime.coordinator import Coordinator
+from windrow.engine.runtime.execution import open_plan
+from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.stages.base import Settings
+from windrow.engine.runtime.stages.held import HeldStage
+from windrow.engine.runtime.stages.operators import WriterStage
+from windrow.errors import FlowError, WindrowError
+from windrow.flow.document import Flow
+from windrow.steps.base import Sink
+
+
+def graph_as_it_was(history: History, record: Record) -> Graph:
+    graph = build_graph(Flow(record.source, history.flow.path), record.params, history.workspace)
+    with suppress(FlowError):  # its input may be gone, but only its sinks are needed
+        check_graph(graph)
+    return graph
+
+
+@contextmanager
+def reopened(history: History, run: StoredRun, record: Record) -> Iterator[Plan]:
+    """An earlier run's plan, built from the flow as it then was, for looking at or discarding its rows."""
+    with open_plan(
+        graph_as_it_was(history, record), run, replace(record, publishing=True), Settings()
+    ) as plan:
+        yield plan
+
+
+def finish_early_publishing(history: History, run: StoredRun, record: Record) -> None:
+    """Finish the sinks that a run had begun to publish on its way, for steps that waited for them."""
+    with reopened(history, run, record) as plan:
+        plan.run.ledger.put_record(record)
+        plan.run.ledger.commit()
+        coordinator = Coordinator(plan, record, None)
+        due = coordinator.due_sinks()
+        coordinator.publish([each for each in due if isinstance(each, HeldStage) and each.held.begun])
+
+
+def sequel_of(history: History, graph: Graph, new: Record) -> Sequel | None:
+    """What a new run must not append again, if the run before it was cut short while it published."""
+    for run, _ in history.summaries():
+        record = run.record()
+        if record and record.finished_late:
+            steps = [node.step for node in graph.nodes.values()]
+            # Input that was moved away cannot come again, so equal rows are new ones.
+            if record.finished and any(isinstance(each, Sink) and each.removes_input() for each in steps):
+                return None
+            gated = [
+                node.id
+                for node in graph.nodes.values()
+                if append_guard.appends(node)
+                and node.id in held_sinks(graph)
+                and append_guard.digests_file(run.folder, graph, node).exists()
+            ]
+            return Sequel(run.folder.name, gated, record.signature.inputs == new.signature.inputs)
+        if record and record.finished:
+            break
+    return None
+
+
+def is_dropped(plan: Plan, writer: WriterStage) -> bool:
+    """Whether a sink does nothing if its run is accepted as it stands: it has no rows, or relies on all."""
+    if all(stage.done for stage in plan.stages):
+        return False
+    final = writer.sink.removes_input() or writer.sink.target_effect(writer.account.node.given) == "conclude"
+    return final or not (writer.done or writer.account.counts.passed)
+
+
+def cut_short(plan: Plan) -> None:
+    """End an unfinished run's steps where they are, so that its sinks can publish what they have."""
+    unfinished = [stage for stage in plan.stages if not stage.done]
+    for stage in unfinished:
+        for queue in (queue for queue in stage.inputs if len(queue)):
+            stage.account.mark_keys(queue.between(queue.head, queue.tail), stored=False)
+    for writer in [each for each in plan.writers() if each.deliveries is None and is_dropped(plan, each)]:
+        if writer.begun:
+            writer.discard()
+        writer.deliver([])
+    for stage in unfinished:
+        stage.finish()
+
+
+def supersede(history: History) -> None:
+    """Give up the last run if it is unfinished, and remove what it staged. It stays in the history."""
+    latest = history.latest()
+    if not latest or latest.record.finished:
+        return
+    run, record = latest
+    if run.stop_file.exists():
+        request_stop(run.stop_file, "cancelled")  # it is paused no longer
+    # Its database may be gone by now, which must not keep the flow from running.
+    with suppress(WindrowError), reopened(history, run, record) as plan:
+        if record.finished_late:
+            remember_delivered_keys(plan.run.graph, plan.run.ledger)
+        for stage in (stage for stage in plan.writers() if stage.begun and stage.deliveries is None):
+            stage.discard()
+        plan.run.ledger.forget_work()
+    shutil.rmtree(run.folder / SCRATCH_FOLDER, ignore_errors=True)

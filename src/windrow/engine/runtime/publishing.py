@@ -1,0 +1,97 @@
+"""Putting a run's rows in place, or holding them back, by its verdict.
+
+All sinks are made ready first. From then on there is no way back: whatever ends the process, the next one
+that works on the flow finishes what was begun.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from windrow.engine.audit.verdict import Finding, verdict_of
+from windrow.engine.graph.holding import concluding_step
+from windrow.engine.history.record import Record
+from windrow.engine.rerun.overwriting import objections
+from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.stages.held import HeldStage
+from windrow.engine.runtime.stages.operators import WriterStage
+from windrow.language import tr
+
+# "if new": only where there is no old target to lose.
+Decision = Literal["publish", "if new", "hold"]
+
+
+class Publisher:
+    def __init__(self, plan: Plan, record: Record, findings: Callable[[], list[Finding]]) -> None:
+        self.plan, self.record, self.findings = plan, record, findings
+        self.graph = plan.run.graph
+
+    def is_due(self, stage: WriterStage) -> bool:
+        return stage.done and (stage.deliveries is None or (self.record.accepted and stage.waits))
+
+    def make_ready(self, stages: list[WriterStage]) -> Iterator[WriterStage]:
+        """Find what would stop a sink, before any has changed its target. Yields each before its turn."""
+        found: list[str] = []
+        for stage in stages:
+            if self._decide(stage)[0] == "publish":
+                yield stage
+                stage.ready(alone=len(stages) == 1)
+                rerun = self.record.rerun
+                if rerun and rerun.action == "replay" and not (rerun.confirmed or self._is_settled(stage)):
+                    found += objections(stage, rerun)
+        self.record.objections += found
+
+    def publish(self, stages: list[WriterStage]) -> Iterator[WriterStage]:
+        """Yields the stage at work, wherever a checkpoint may be taken."""
+        for stage in sorted(stages, key=_turn):
+            yield stage
+            decision, reason = self._decide(stage)
+            if decision == "hold":
+                deliveries = stage.hold()
+            else:
+                if isinstance(stage, HeldStage):
+                    yield from (stage for _ in stage.load())
+                complete = decision == "publish"
+                deliveries = stage.accept() if stage.waits else stage.writer.publish(complete=complete)
+            stage.deliver([each.because(reason) for each in deliveries])
+            self.plan.run.wants_commit = True
+            yield stage
+
+    def _is_settled(self, stage: WriterStage) -> bool:
+        """Whether it is too late to ask."""
+        return (
+            self.record.accepted
+            or self.record.publishing
+            or (isinstance(stage, HeldStage) and stage.held.begun)
+        )
+
+    def _decide(self, stage: WriterStage) -> tuple[Decision, str]:
+        """What a sink may do, and why it may not publish."""
+        if self.record.accepted or (isinstance(stage, HeldStage) and stage.held.begun):
+            return "publish", ""
+        if self.record.objections:
+            return "hold", tr("the replay would remove or overwrite rows", "重放会删除或覆盖现有的行")
+        findings, node = self.findings(), stage.account.node
+        if verdict_of(findings) == "wrong":
+            return "hold", tr("the new rows may be wrong", "新的行可能有误")
+        for finding in findings:
+            if concluder := concluding_step(self.graph, node, finding.steps):
+                return "hold", tr(
+                    f'rows are missing, and "{concluder.id}" needs them all to be right',
+                    f"有行缺失，而“{concluder.id}”须有全部的行才能算对",
+                )
+        missing = tr("rows are missing", "有行缺失")
+        if stage.sink.removes_input():
+            if any(other.waits for other in self.plan.writers()):
+                return "hold", tr("the rows were not all published", "各行尚未全部写入")
+            # A row that failed on its own way here has kept its file from it. One on another branch has not.
+            before = {each.id for each in self.graph.ancestors(node)}
+            if any(not before.issuperset(each.steps or ()) for each in findings):
+                return "hold", missing
+        if findings and not isinstance(stage, HeldStage):
+            return "if new", missing
+        return "publish", tr("there are no new rows", "本次没有任何行")
+
+
+def _turn(stage: WriterStage) -> int:
+    """Sinks that may yet refuse rows go first, since that bears on the rest. Input is removed last."""
+    return 2 if stage.sink.removes_input() else 0 if isinstance(stage, HeldStage) else 1
