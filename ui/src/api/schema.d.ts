@@ -534,6 +534,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/history/{id}/effect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Effect
+         * @description What `accept` would do to each target as it is now.
+         */
+        get: operations["read_effect_api_history__id__effect_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/history/{id}/{action}": {
         parameters: {
             query?: never;
@@ -546,6 +566,8 @@ export interface paths {
         /**
          * Act On Run
          * @description `retry` and `load`, which loads a replay, answer with the new run.
+         *
+         *     Without `yes`, an `accept` that would remove or overwrite rows is refused with 409, and says which.
          */
         post: operations["act_on_run_api_history__id___action__post"];
         delete?: never;
@@ -566,6 +588,26 @@ export interface paths {
          * @description The rows that left the last step, or the failed ones.
          */
         get: operations["download_rows_api_history__id__rows_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/waiting": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Waiting Rows
+         * @description The rows that wait for a sink, named by its id or target. Also while the run is going.
+         */
+        get: operations["download_waiting_rows_api_history__id__waiting_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1031,6 +1073,8 @@ export interface components {
             rows: number;
             /** Waiting */
             waiting: string | null;
+            /** Reason */
+            reason: string;
             /** Name */
             name: string;
             /** Downloadable */
@@ -1104,6 +1148,15 @@ export interface components {
             step: string;
             /** Column */
             column: string | null;
+            /** Message */
+            message: string;
+        };
+        /** Effect */
+        Effect: {
+            /** Target */
+            target: string;
+            /** Destroys */
+            destroys: boolean;
             /** Message */
             message: string;
         };
@@ -1688,6 +1741,11 @@ export interface components {
              * @default false
              */
             has_rows: boolean;
+            /**
+             * Waiting Sinks
+             * @default []
+             */
+            waiting_sinks: string[];
             /**
              * Log
              * @default
@@ -3308,9 +3366,42 @@ export interface operations {
             };
         };
     };
-    act_on_run_api_history__id___action__post: {
+    read_effect_api_history__id__effect_get: {
         parameters: {
             query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Effect"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    act_on_run_api_history__id___action__post: {
+        parameters: {
+            query?: {
+                yes?: boolean;
+            };
             header?: never;
             path: {
                 action: "pause" | "cancel" | "resume" | "retry" | "load" | "accept" | "repair";
@@ -3345,6 +3436,38 @@ export interface operations {
             query?: {
                 format?: "jsonl" | "json" | "csv" | "xlsx" | "parquet";
                 failed?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    download_waiting_rows_api_history__id__waiting_get: {
+        parameters: {
+            query?: {
+                step?: string | null;
+                format?: "jsonl" | "json" | "csv" | "xlsx" | "parquet";
             };
             header?: never;
             path: {

@@ -129,7 +129,10 @@ function Problems({ run }: { run: Detail }) {
   return (
     <>
       {problems.length > 0 && (
-        <Notice tone={run.accepted ? "info" : run.state === "incomplete" ? "warn" : "bad"} action={<WaitingActions run={run} />}>
+        <Notice
+          tone={run.accepted ? "info" : run.state === "incomplete" ? "warn" : "bad"}
+          action={<WaitingActions run={run} />}
+        >
           {[
             ...(run.accepted ? [t("Accepted, despite this:", "已确认。当时的问题：")] : []),
             ...problems,

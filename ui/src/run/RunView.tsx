@@ -103,7 +103,9 @@ export function RunView() {
       </div>
       <div className="outcome scroll">
         {latest.problems.length > 0 && (
-          <Notice tone={latest.state === "failed" ? "bad" : "warn"} action={<WaitingActions run={latest} />}>{latest.problems.join("\n")}</Notice>
+          <Notice tone={latest.state === "failed" ? "bad" : "warn"} action={<WaitingActions run={latest} />}>
+            {latest.problems.join("\n")}
+          </Notice>
         )}
         <StillWaiting run={latest} />
         {latest.state === "queued" && latest.waiting_for && (
