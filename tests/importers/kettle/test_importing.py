@@ -27,7 +27,7 @@ def test_the_flow_is_readable_and_holds_no_password(flows):
     assert (flows.folder / "out" / "a.yaml").read_text(encoding="utf-8") == (
         "windrow: 1\nname: a\nsteps:\n"
         "  - id: 表输入\n    read_table: {db: dw, query: select 1 as n}\n"
-        "  - id: 表输出\n    write_table: {db: dw, table: t, alter: false}\n    on_error: stop\n"
+        "  - id: 表输出\n    write_table: {db: dw, table: t, alter: false, as_it_goes: true}\n    on_error: stop\n"
     )
     workspace = Workspace(flows.folder / "out")
     assert workspace.read("secrets") == {"dw_password": "secret"}
