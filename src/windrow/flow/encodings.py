@@ -14,7 +14,30 @@ def detect(data: bytes, among: Sequence[str] = TYPED, most_bytes: int = sys.maxs
     import chardet
 
     found = chardet.detect(data, include_encodings=among, no_match_encoding="utf-8", max_bytes=most_bytes)
-    return codec(found["encoding"] or "utf-8")
+    name = codec(found["encoding"] or "utf-8")
+    # chardet rules GBK out for the byte that Windows writes for €. A browser's detector knows it.
+    if "gb18030" in among and b"\x80" in (head := data[:most_bytes]) and not _is_sure(name, head):
+        from turbohtml.detect import detect as as_browser
+
+        return "gb18030" if as_browser(head.rpartition(b"\n")[0] or head).encoding == "GBK" else name
+    return name
+
+
+def _is_sure(name: str, data: bytes) -> bool:
+    """UTF-8 is also the answer when nothing fits. A few bad bytes in it are damage."""
+    if name != "utf-8":
+        return name.startswith(("utf", "gb"))
+    text = data.decode(errors="replace")
+    return 4 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
+
+
+def decode(data: bytes, name: str) -> str:
+    """Bytes that are no text become U+FFFD. GBK is read as Windows writes it, which Python's codec is not."""
+    if widest(name) != "gb18030":
+        return data.decode(name, "replace")
+    import turbohtml.detect  # noqa: F401  It registers the codec.
+
+    return data.decode("whatwg-gb18030")
 
 
 def codec(name: str) -> str:

@@ -4,6 +4,7 @@ Web pages, workbooks and documents all go through here. Rows and columns count f
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -36,6 +37,37 @@ class Grid(Generic[T]):
         ]
 
 
+def check_size(columns: int, cells: int) -> None:
+    """Raises WindrowError where spans or repeats make a small file into a huge table."""
+    if columns > MOST_COLUMNS or cells > MOST_CELLS:
+        raise WindrowError(
+            tr(
+                "A table spans over 16,384 columns or 20 million cells.",
+                "表格的范围超过 16,384 列或 2000 万个单元格。",
+            )
+        )
+
+
+def html_span(rowspan: str | None, colspan: str | None) -> tuple[int, int]:
+    """The rows and columns that a cell spans, from its attributes as a browser reads them."""
+    if not (rowspan or colspan):
+        return 1, 1
+    down, across = (
+        int(found[1]) if (found := re.match(r"\s*([0-9]{1,9})", text or "")) else 1
+        for text in (rowspan, colspan)
+    )
+    return down or MOST_CELLS, min(across or 1, 1000)
+
+
+def within_columns(merges: Iterable[Merge], kept: Sequence[int]) -> list[Merge]:
+    """Where merged cells stand once only the `kept` columns are left."""
+    moved = (
+        ((top, bisect_left(kept, left)), (end, bisect_right(kept, right) - 1), left)
+        for (top, left), (end, right) in merges
+    )
+    return [(first, last) for first, last, left in moved if first[1] < len(kept) and kept[first[1]] == left]
+
+
 def lay_out(rows: Sequence[Iterable[tuple[T, int, int]]]) -> Grid[T]:
     """Place cells given as (value, rows spanned, columns spanned), each in the first free place of its row.
 
@@ -51,13 +83,7 @@ def lay_out(rows: Sequence[Iterable[tuple[T, int, int]]]) -> Grid[T]:
                 left += 1
             end, right = min(top + max(down, 1), len(rows)), left + max(across, 1)
             size += right - len(row)
-            if right > MOST_COLUMNS or size > MOST_CELLS:
-                raise WindrowError(
-                    tr(
-                        "A table spans over 16,384 columns or 20 million cells.",
-                        "表格的范围超过 16,384 列或 2000 万个单元格。",
-                    )
-                )
+            check_size(right, size)
             row += [None] * (left - len(row))
             row.append(value)
             if end > top + 1:

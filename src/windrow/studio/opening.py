@@ -59,7 +59,9 @@ def _has_like_sheets(file: Path) -> bool:
         return False
     with suppress(WindrowError), explained(file):
         known: list[str] = []
-        headers = [table.columns()[0] for table in tables(file, Formats().of(file), Reading(sheets=["*"]))]
+        headers = [
+            table.columns()[0] for table in tables(file, Formats().to_read(file), Reading(sheets=["*"]))
+        ]
         headers = [names for names in headers if names]
         for names in headers:
             align(names, known)

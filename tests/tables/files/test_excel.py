@@ -83,8 +83,8 @@ def test_xls_and_what_only_claims_to_be(desk):
     book.save(str(desk.folder / "a.xls"))
     assert desk.read("a.xls") == [{"地区": "青州", "人口_2023": 5, "人口_2024": 6}]
     assert desk.read("b.xls", "a\tb\n1\t2\n") == [{"a": "1", "b": "2"}]
-    with pytest.raises(WindrowError, match="web page"):
-        desk.read("c.xls", "<table><tr><td>1")
+    with pytest.raises(WindrowError, match="web page with no table"):
+        desk.read("c.xls", "<html><p>Please log in")
     with pytest.raises(WindrowError, match="damaged"):
         desk.read("d.xlsx", b"PK\x03\x04 cut short")
 

@@ -35,7 +35,7 @@ def test_it_is_listed_and_offered_for_what_it_can_do(flows, plugin):
     assert windrow.plugins(workspace=flows.folder)[0].offers == ["format numbers"]
     assert "numbers" in catalog("en").model_dump_json(include={"steps"}).split('"')
     assert ["`numbers`" in reference.step_page(name) for name in ("read_file", "write_file")] == [True, False]
-    assert "for reading only" in flows.problems("- rows: [a]\n- write_file: a.num")[0]
+    assert "cannot be written" in flows.problems("- rows: [a]\n- write_file: a.num")[0]
     assert 'Did you mean "numbers"' in flows.problems("- read_file: {path: a.num, format: number}")[0]
 
 

@@ -151,7 +151,9 @@ class Appender(FileWriter):
             headed = size_of(path) > 0
             if isinstance(encoder, Csv) and encoder.header:
                 known = None if encoder.separator in ",\t" else encoder.separator
-                start = CsvTable(path, Reading(encoder.encoding, known)).start if headed else None
+                start = (
+                    CsvTable(path, Reading(encoder.encoding, known, headed=True)).start if headed else None
+                )
                 headed = bool(start and start.header.names)
                 names = list(dict.fromkeys([*columns, *self.expected]))
                 if start and headed:

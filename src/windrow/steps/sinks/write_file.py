@@ -15,7 +15,6 @@ from windrow.steps.sinks._file_replacers import Spooled, Streamed
 from windrow.steps.sinks._file_writers import FileWriter, Output
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import write_excel
-from windrow.tables.files.built_in_formats import TEXT
 from windrow.tables.files.formats import Format, Writing
 from windrow.tables.files.reading import tables
 from windrow.tables.files.registry import Formats
@@ -154,7 +153,7 @@ class WriteFile(Sink, Predictable):
 
     @property
     def _format(self) -> Format:
-        return Formats().of(Path(self._spelled), self.format) or TEXT
+        return Formats().to_write(Path(self._spelled), self.format)
 
     def _writing(self, context: Context) -> Writing:
         return Writing(
@@ -178,7 +177,10 @@ class WriteFile(Sink, Predictable):
             and tr(f"{target} is a folder. Add a file name.", f"{target} 是文件夹，请加上文件名。"),
             "format": format.path_fault(target)
             if format.writable
-            else tr(f'The format "{format.name}" is for reading only.', f"格式“{format.name}”只能读取。"),
+            else tr(
+                f'The format "{format.name}" cannot be written. For a table, use .csv or .xlsx.',
+                f"无法写入“{format.name}”格式。若要写表格，请使用 .csv 或 .xlsx 扩展名。",
+            ),
             "column": format.one_column
             and not one_column
             and tr(

@@ -16,7 +16,7 @@ from windrow.steps.format_option import ReadableFormat
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.steps.sources._files import Encoding, Separator
-from windrow.tables.files import paths
+from windrow.tables.files import archives, paths
 from windrow.tables.files.reading import align, explained, tables
 from windrow.tables.files.registry import Formats
 from windrow.tables.files.table import NUMBER, SMALL_WORKBOOK_BYTES, Reading, Table, failed_rows
@@ -25,6 +25,7 @@ from windrow.tables.frames import visible
 # Past this, or small workbooks, `check` leaves the columns open: finding them would cost as much as the run.
 _CHECKED_FILES = 200
 _FILES_AHEAD = 2 * cores()
+_Piece = tuple[pl.DataFrame, list[Any], pl.DataFrame | None]  # rows, the position after them, failed rows
 
 
 class ReadFile(Source, Predictable):
@@ -49,15 +50,15 @@ class ReadFile(Source, Predictable):
     )
 
     path: Template = option(
-        "A file, a folder, or a pattern such as data/*.xlsx; ** takes in subfolders.",
+        "A file, a folder, an archive, or a pattern such as data/*.xlsx; ** takes in subfolders.",
         "路径",
-        "文件、文件夹，或 data/*.xlsx 这样的通配符；** 表示包括子文件夹。",
+        "文件、文件夹、压缩包，或 data/*.xlsx 这样的通配符；** 表示包括子文件夹。",
     )
     format: ReadableFormat | None = option(
-        'By default, what the extension says. "lines" gives a row per line, in the column "line"; '
+        'By default, what its content or extension says. "lines" gives a row per line, in the column "line"; '
         '"text" a row per file, in the column "text".',
         "格式",
-        "默认按扩展名判断。“lines”每行文字一行，列名为 line；“text”每个文件一行，列名为 text。",
+        "默认按内容和扩展名判断。“lines”每行文字一行，列名为 line；“text”每个文件一行，列名为 text。",
         default=None,
     )
     encoding: Encoding | None = option(
@@ -127,7 +128,12 @@ class ReadFile(Source, Predictable):
         try:
             for file in files:
                 with explained(file):
-                    for table in tables(file, formats.of(file, self.format), self._reading):
+                    if formats.unpacks(file, self.format):
+                        open = True
+                        continue
+                    for table in tables(
+                        file, formats.to_read(file, self.format, self.encoding), self._reading
+                    ):
                         names, more = table.columns()
                         self._refuse_clash(names, file)
                         align(names, known)
@@ -145,22 +151,43 @@ class ReadFile(Source, Predictable):
         if not files:
             raise WindrowError(paths.missing(context.folder, self.path.render()))
         reading = replace(self._reading, sample=context.preview, warn=context.warn, count=context.count)
-        first_file, first_table, position, known = cursor or (0, 0, None, [])
-        known, formats = list(known), Formats()
+        *start, known = cursor or (0, 0, None, [])
+        known = list(known)
+        for rows, after, failed in self._rows(files, context.folder, start, known, reading, context):
+            yield Chunk(rows, [*after, list(known)], failed)
+
+    def _rows(
+        self, files: list[Path], root: Path, start: Any, known: list[str], reading: Reading, context: Context
+    ) -> Iterator[_Piece]:
+        """Messages name files from `root` on. In an archive, the position is that among its own files."""
+        first_file, first_table, position = start or (0, 0, None)
+        formats = Formats()
         for file_index, file in enumerate(files[first_file:], first_file):
             with explained(file):
                 self._begin(files[file_index : file_index + _FILES_AHEAD], formats)
+                if formats.unpacks(file, self.format):
+                    with archives.unpacked(file, context.scratch) as folder:
+                        members = archives.without_copies(self._members(folder, context), files, reading)
+                        for rows, at, failed in self._rows(
+                            members, folder.parent, position, known, reading, context
+                        ):
+                            yield rows, [file_index, 0, at], failed
+                    first_table, position = 0, None
+                    continue
                 if not file.stat().st_size:
                     context.warn(tr(f"{file.name} is empty.", f"{file.name} 是空文件。"))
-                found = tables(file, formats.of(file, self.format), reading)
+                found = tables(file, formats.to_read(file, self.format, self.encoding), reading)
                 for table_index, table in enumerate(found[first_table:], first_table):
-                    place = paths.shown(context.folder, file) + (f" [{table.sheet}]" if table.sheet else "")
+                    place = paths.shown(root, file) + (f" [{table.sheet}]" if table.sheet else "")
                     for batch in table.batches(position):
                         names = visible(batch.rows.columns)
                         self._refuse_clash(names, file)
                         rows = self._labelled(batch.rows.rename(align(names, known)), table)
-                        after = [file_index, table_index, batch.position, list(known)]
-                        yield Chunk(rows, after, failed_rows(batch.faults, place))
+                        yield (
+                            rows,
+                            [file_index, table_index, batch.position],
+                            failed_rows(batch.faults, place),
+                        )
                     position = None
             first_table = 0
 
@@ -182,11 +209,25 @@ class ReadFile(Source, Predictable):
         return tuple(filter(None, (self.file_column, self.sheet_column, self.row_column)))
 
     def _files(self, site: Site) -> list[Path]:
-        path = self.path.render()
+        path = self._split(site)[0]
         files = paths.find(site.folder, path) if path.strip() else []
         if site.path(path).is_dir() and not self.format:
             return Formats().readable_among(files)
         return files
+
+    def _split(self, site: Site) -> tuple[str, str | None]:
+        """The path, and what is wanted in the archives that it names."""
+        path = self.path.render()
+        archive, inside = archives.split_path(path)
+        return (archive, inside) if inside and not site.path(archive).is_dir() else (path, None)
+
+    def _members(self, folder: Path, site: Site) -> list[Path]:
+        inside = self._split(site)[1]
+        files = paths.find(folder, inside or "**/*")
+        if not files:
+            raise WindrowError(paths.missing(folder, inside or "*"))
+        is_named = inside and not (folder / inside).is_dir()
+        return files if is_named or self.format else Formats().readable_among(files)
 
     def _labelled(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:
         labels = (

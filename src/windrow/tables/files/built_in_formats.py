@@ -9,16 +9,17 @@ from typing import BinaryIO
 
 from windrow.language import tr
 from windrow.tables.documents.formats import DOCX, PDF, PICTURE
-from windrow.tables.files import decoding, encoders, parquet, paths
+from windrow.tables.files import content, decoding, encoders, parquet, paths
+from windrow.tables.files.csv_start import TSV_EXTENSIONS
 from windrow.tables.files.formats import Format, Writing
-from windrow.tables.files.read_csv import TSV_EXTENSIONS, CsvTable
+from windrow.tables.files.read_csv import CsvTable
 from windrow.tables.files.read_json import JSON_LINES_EXTENSIONS, open_json
 from windrow.tables.files.read_plain import LinesTable, TextTable
 from windrow.tables.files.read_xml import XmlTable
 from windrow.tables.files.table import Reading, Table
 from windrow.tables.operators.spool import Spool
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORKBOOKS = (b"PK\x03\x04", content.OLE)
 
 
 def unknown_tables(path: Path, reading: Reading) -> Sequence[Table]:
@@ -44,23 +45,29 @@ def _tsv_tables(path: Path, reading: Reading) -> Sequence[Table]:
 
 
 def _excel_tables(path: Path, reading: Reading) -> Sequence[Table]:
-    if _is_workbook(path):
+    """Many systems export a web page or plain text as .xls."""
+    kind = content.of(path, reading.encoding)
+    if _is_workbook(path) or kind == content.SPREADSHEET_ML:
         from windrow.tables.files.read_excel import sheets
 
         return sheets(path, reading)
-    # Many systems export text as .xls.
-    if not (head := _text_head(path, reading)):
+    if kind == content.MHTML or (head := _text_head(path, reading)).lstrip().startswith(b"<"):
+        return _html_tables(path, reading)
+    if not head:
         raise _no_known_format(path)
-    if head.lstrip().startswith(b"<"):
-        cause = tr(
-            "it is a web page or XML with Excel's extension. Open it in Excel and save it as xlsx.",
-            "它其实是网页或 XML，只是用了 Excel 的扩展名。请用 Excel 打开并另存为 xlsx。",
-        )
-        raise paths.unreadable(path, cause)
     return [CsvTable(path, reading)]
 
 
+def _html_tables(path: Path, reading: Reading) -> Sequence[Table]:
+    from windrow.tables.files.read_html import html_tables
+
+    _mention_encoding(path, reading)
+    return html_tables(path, reading)
+
+
 def _text_tables(open: Callable[[Path, Reading], Table], path: Path, reading: Reading) -> Sequence[Table]:
+    if kind := content.of_binary(path):
+        raise paths.unreadable(path, tr(f"it is {kind.label}, not text.", f"它是{kind.label}，不是文本。"))
     _mention_encoding(path, reading)
     return [open(path, reading)]
 
@@ -145,7 +152,7 @@ BUILT_IN = (
     Format("tsv", TSV_EXTENSIONS, tables=_tsv_tables, encoder=partial(_csv_encoder, "\t"), by_line=True),
     Format(
         "excel",
-        [".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"],
+        [".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".et", ".xltx", ".xlt", ".ett"],
         tables=_excel_tables,
         costly_columns=True,
         write=_write_excel,
@@ -177,6 +184,7 @@ BUILT_IN = (
         tables=lambda path, reading: [parquet.ParquetTable(path, reading)],
         write=lambda file, table, writing: parquet.write(file, table),
     ),
+    Format("html", content.PAGE_EXTENSIONS, tables=_html_tables, costly_columns=True),
     Format("lines", tables=partial(_text_tables, LinesTable)),
     TEXT,
     PDF,

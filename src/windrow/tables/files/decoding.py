@@ -2,14 +2,18 @@
 
 import codecs
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from windrow.flow import encodings
+from windrow.language import tr
 
 BLOCK = 24 << 20
 _SAMPLE = 1 << 13
 _CANDIDATES = (*encodings.TYPED, "utf-16-le", "utf-16-be", "utf-32", "big5", "cp1252")
+_XML_BLOCK = 1 << 20
+_PARTS_OF_GBK = bytes(range(0x30, 0x100))
 _ASCII = bytes(range(1, 128))
 # Undecodable bytes become FF, which is not UTF-8 either, so only the row that holds them fails.
 _MARK = "windrow.mark"
@@ -38,6 +42,30 @@ def utf8_blocks(path: Path, encoding: str | None, start: int = 0, size: int = 0)
         start = max(0, start - len(block))
 
 
+def utf8(data: bytes, encoding: str | None) -> bytes:
+    """A whole text. What cannot be decoded becomes FF, which is not UTF-8."""
+    encoding = encoding or _detect(data) or "utf-8"
+    if encoding.startswith("utf-8"):
+        return data.removeprefix(codecs.BOM_UTF8)
+    text = encodings.decode(data, encoding)
+    is_damaged = "\ufffd" in text and "\ufffd".encode("gb18030") not in data
+    return text.encode().replace("\ufffd".encode(), b"\xff") if is_damaged else text.encode()
+
+
+def xml_blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
+    """In small pieces, since a parser makes many objects of each. Blank lines may come first."""
+    blocks = utf8_blocks(path, encoding, size=min(BLOCK, _XML_BLOCK))
+    first = next(filter(bytes.strip, blocks), b"")
+    text = first.lstrip()
+    # They go after the declaration, where they are allowed, so that lines keep their numbers.
+    end = text.find(b"?>") + 2 if text.startswith(b"<?xml") else 0
+    yield from filter(None, chain([text[:end] + first[: len(first) - len(text)] + text[end:]], blocks))
+
+
+def not_xml(error: Exception) -> str:
+    return tr(f"it is not well-formed XML: {error}", f"不是格式正确的 XML：{error}")
+
+
 def line_blocks(path: Path, encoding: str | None, start: int = 0) -> Iterator[bytes]:
     """Like `utf8_blocks`, in pieces that end where a line does."""
     held: list[bytes] = []
@@ -52,7 +80,7 @@ def line_blocks(path: Path, encoding: str | None, start: int = 0) -> Iterator[by
 
 
 def _transcoded(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
-    decoder = None
+    decoder, held = None, b""
     with path.open("rb") as file:
         while block := _whole_lines(file, size):
             if not encoding and (not block.isascii() or b"\0" in block):
@@ -61,8 +89,17 @@ def _transcoded(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
             if not encoding or encoding.startswith("utf-8"):
                 yield block
                 continue
-            decoder = decoder or codecs.getincrementaldecoder(encodings.widest(encoding))(_MARK)
+            if encodings.widest(encoding) == "gb18030":
+                # Its codec takes whole characters only. No byte below "0" is part of one.
+                end = len(block.rstrip(_PARTS_OF_GBK))
+                if end:
+                    yield utf8(held + block[:end], encoding)
+                held = block[end:] if end else held + block
+                continue
+            decoder = decoder or codecs.getincrementaldecoder(encoding)(_MARK)
             yield decoder.decode(block).encode("utf-8", "surrogateescape")
+    if held:
+        yield utf8(held, encoding)
     if decoder:
         yield decoder.decode(b"", True).encode("utf-8", "surrogateescape")
 

@@ -35,6 +35,18 @@ def unescape(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def unwrap(rows: pl.DataFrame) -> pl.DataFrame:
+    """Exports write ="007" so that Excel keeps the zeros. This gives the 007 that Excel shows."""
+    marked = rows.select(pl.col(pl.String).str.starts_with('="').any())
+    values = [col(column.name) for column in marked if column[0]]
+    return rows.with_columns(
+        pl.when(value.str.contains(r'^="(?:[^"]|"")*"$'))
+        .then(value.str.slice(2).str.strip_suffix('"').str.replace_all('""', '"').replace("", None))
+        .otherwise(value)
+        for value in values
+    )
+
+
 def _suspect(value: pl.Expr) -> pl.Expr:
     """A third of the cost of `_risky`, and it rules out most columns."""
     return value.cast(pl.Binary).bin.get(0, null_on_oob=True).is_in(_FIRST_BYTES)

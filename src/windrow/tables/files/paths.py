@@ -60,7 +60,7 @@ def version(file: Path) -> str:
     return f"{status.st_size} B, {from_timestamp(status.st_mtime).isoformat()}"
 
 
-def unreadable(file: Path, cause: object) -> WindrowError:
+def unreadable(file: object, cause: object) -> WindrowError:
     return WindrowError(tr(f"Cannot read {file}: {cause}", f"无法读取 {file}：{cause}"))
 
 

@@ -16,7 +16,7 @@ import polars as pl
 from windrow.errors import did_you_mean
 from windrow.language import tr
 from windrow.tables.files import decoding, paths
-from windrow.tables.files.read_csv import Dialect
+from windrow.tables.files.dialect import Dialect
 from windrow.tables.files.table import BATCH_ROWS, numbered
 
 MAX_UNPACKED = 2 << 30
@@ -62,8 +62,7 @@ class TextLayout:
             data: bytes = file.read(MAX_UNPACKED + 1)
         if len(data) > MAX_UNPACKED:
             raise paths.unreadable(path, tr("it unpacks to more than 2 GB.", "解压后超过 2 GB。"))
-        encoding = self.encoding or decoding.encoding_of(io.BytesIO(data)) or "utf-8"
-        return data.decode(encoding).removeprefix("\ufeff").encode()
+        return decoding.utf8(data, self.encoding)
 
     def _regular(self, block: bytes) -> pl.DataFrame | None:
         if self.spans or self.escape or self.only or self.quote != '"' or not self.separator:

@@ -4,170 +4,35 @@ Polars parses a block. If it is irregular, the block is parsed record by record 
 malformed line fails alone.
 """
 
-import codecs
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import dropwhile, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
-from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.tables.files import decoding, formulas, layout, paths
+from windrow.tables.files import decoding, footnotes, formulas, layout
+from windrow.tables.files.csv_start import CsvStart, bad_quotes, find_start
+from windrow.tables.files.dialect import Record
+from windrow.tables.files.shapes import Line
 from windrow.tables.files.table import NUMBER, Batch, Fault, Table, bad_encoding, numbered
+from windrow.tables.frames import col
 
-TSV_EXTENSIONS = (".tsv", ".tab")
-MAX_RECORD = 64 << 20
-_HEAD = 1 << 18
 _TAIL = 1 << 16  # always left for the last block, which is searched for footnotes
-_LINE = re.compile(rb"[^\r\n]*+(?:\r*\n|\r|\Z)")
-
-
-class _Record(NamedTuple):
-    cells: list[bytes | None] | None  # None if its quotes do not pair up
-    start: int
-    end: int
-
-
-class Dialect:
-    def __init__(self, separator: str) -> None:
-        self.separator = separator.encode()
-        mark = re.escape(self.separator)
-        quoted, bare = rb'[^"]*+(?:""[^"]*+)*+', rb'(?! *")[^%b\r\n]*+' % mark
-        if len(self.separator) > 1:
-            bare = rb'(?! *")(?:(?!%b)[^\r\n])*+' % mark
-        pad = b"" if separator == " " else b" *+"
-        cell = rb'(?:%b"%b"%b|%b)' % (pad, quoted, pad, bare)
-        self._record = re.compile(rb"(%b(?:%b%b)*+)(?:\r*\n|\r|\Z)" % (cell, mark, cell))
-        self._unfinished = re.compile(rb'(?:%b%b)*+%b"%b\Z' % (cell, mark, pad, quoted))
-        self._cells = re.compile(rb'%b(?:%b(")(%b)"%b|(%b))' % (mark, pad, quoted, pad, bare))
-        self._well_quoted = re.compile(rb'(?:[^"]*+(?<![^%b\n])"%b"(?![^%b\r\n]))*+' % (mark, quoted, mark))
-        self._open_quote = re.compile(rb'(?<![^%b\n])"%b\Z' % (mark, quoted))
-
-    def regular_size(self, data: bytes, final: bool) -> int:
-        """The bytes of whole records in `data`; 0 if any has a stray quote, which Polars would drop."""
-        if len(self.separator) > 1 or (b"\r" in data and re.search(rb"\r[^\n]", data)):
-            return 0
-        end = len(data)
-        if b'"' in data and (stop := data.find(b'"', _end(self._well_quoted, data))) >= 0:
-            if final or not self._open_quote.match(data, stop):
-                return 0
-            end = stop
-        quotes = 0
-        while end and not final:
-            newline = data.rfind(b"\n", 0, end)
-            quotes += data.count(b'"', newline + 1, end)
-            if quotes % 2 == 0:
-                return newline + 1
-            end = max(0, newline)
-        return end
-
-    def records(self, data: bytes, final: bool) -> Iterator[_Record]:
-        """Unless `final`, stops before a record that may go on after `data`."""
-        start = 0
-        while start < len(data):
-            found = self._record.match(data, start)
-            may_go_on = not (found or final) and len(data) - start < MAX_RECORD
-            if may_go_on and self._unfinished.match(data, start):
-                return
-            end = found.end() if found else _end(_LINE, data, start)
-            if end == len(data) and not final:
-                return
-            yield _Record(self._split(found[1]) if found else None, start, end)
-            start = end
-
-    def _split(self, record: bytes) -> list[bytes | None]:
-        if b'"' not in record:
-            return [cell or None for cell in record.split(self.separator)]
-        return [
-            inner.replace(b'""', b'"') if quote else bare or None
-            for quote, inner, bare in self._cells.findall(self.separator + record)
-        ]
-
-
-def _end(pattern: re.Pattern[bytes], data: bytes, start: int = 0) -> int:
-    found = pattern.match(data, start)
-    return found.end() if found else start
-
-
-class _Start(NamedTuple):
-    dialect: Dialect
-    header: layout.Header
-    offset: int
-    spare: list[str]  # columns with no name, and no value in the first rows
-    all_quoted: bool  # then "" is all that the file has for "no value"
-    spaced: bool  # "a, b, c"
 
 
 class CsvTable(Table):
     has_warned = False
+    short_row = 0  # the last block's first row with too few cells
 
     def columns(self) -> tuple[list[str], bool]:
         start = self.start
         return [name for name in start.header.names if name not in start.spare], bool(start.spare)
 
     @cached_property
-    def start(self) -> _Start:
-        """What the first rows tell."""
-        data, final = b"", True
-        for block in decoding.utf8_blocks(self.path, self.reading.encoding, size=_HEAD):
-            if len(data) >= _HEAD and (data.count(b"\n") > 20 or len(data) > MAX_RECORD):
-                final = False
-                break
-            data += block
-        hint = re.match(rb'"?sep=([\t -~])"?\r?\n', data)  # Excel's way to name the separator
-        skipped = hint.end() if hint else 0
-        data = data[skipped:]
-        dialect = Dialect(self.reading.separator or (hint[1].decode() if hint else self._separator(data)))
-        wanted = layout.SAMPLE_ROWS + max(self.reading.header or [0])
-        records = list(islice(dialect.records(data, final), wanted))
-        grid = [[(cell and cell.decode(errors="replace")) or None for cell in r.cells or ()] for r in records]
-        header = layout.find_header(_unescaped(grid), [], self.reading.header)
-        if self.reading.header and header.end > len(records):
-            raise WindrowError(layout.no_such_header(self.path, header.end))
-        above = records[: header.end]
-        if self.reading.header is None and any(record.cells is None for record in above):
-            raise paths.unreadable(self.path, tr("in the header, ", "表头中，") + _bad_quotes())
-        line = data[above[-1].start : above[-1].end].rstrip(b"\r\n") if above else b""
-        if "\ufffd" in "".join(header.names):
-            raise paths.unreadable(self.path, bad_encoding())
-        used = {index for row in grid[header.end :] for index, cell in enumerate(row) if cell}
-        mark = dialect.separator
-        return _Start(
-            dialect,
-            header,
-            skipped + (above[-1].end if above else 0),
-            [name for at, name in enumerate(header.names) if name in header.unnamed and at not in used],
-            all_quoted=line.startswith(b'"') and line.count(b'"') >= 2 * len(header.names),
-            spaced=0 < line.count(mark) == line.count(mark + b" "),
-        )
-
-    def _separator(self, data: bytes) -> str:
-        """The one that cuts most of the first rows, and one of the very first, into the same many cells."""
-        usual = "\t" if self.path.suffix.lower() in TSV_EXTENSIONS else ","
-
-        with self.path.open("rb") as file:
-            marked = file.read(3) == codecs.BOM_UTF8
-
-        def score(separator: str) -> tuple[int, bool]:
-            records = islice(Dialect(separator).records(data[:_HEAD], True), layout.SAMPLE_ROWS)
-            widths = [len(record.cells) for record in records if record.cells and any(record.cells)]
-            width, rows = max(Counter(widths).items(), key=lambda item: item[::-1], default=(1, 0))
-            if separator == usual:
-                return (rows if width > 1 else 0) or sum(each > 1 for each in widths[:1]), True
-            if width < 2 or widths[0] > 1 or self.reading.header is not None:
-                return (rows if width > 1 else 0), False
-            # A lone first cell is a title above a table, or the header of a list whose values hold ";".
-            # Excel, whose files have a BOM, fills a title's row with separators.
-            plain = width > 2 or separator == "\t" or re.match(rb".*\n\r?\n", data)
-            rest = list(dropwhile(lambda each: each == 1, widths))
-            is_table = plain and not marked and rows > 1 and rows >= 0.75 * len(rest) and rest[0] == width
-            return (rows if is_table else 0), False
-
-        return max(",\t;|", key=score)
+    def start(self) -> CsvStart:
+        return find_start(self.path, self.reading)
 
     def batches(self, position: Any) -> Iterator[Batch]:
         start = self.start
@@ -189,8 +54,12 @@ class CsvTable(Table):
             )
             offset, number = offset + size, number + count
             if size or (final and position is None):
-                rows = formulas.unescape(rows) if b"'" in data else rows
-                yield Batch(self._tidy(rows, final), [offset, number], faults)
+                rows = self._tidy(rows, data)
+                if final:
+                    rows, faults = self._without_notes(rows, faults)
+                self._mention_short(rows)
+                spare = (name for name in start.spare if rows[name].null_count() == rows.height)
+                yield Batch(rows.drop(spare), [offset, number], faults)
             data = data[size:] + (block or b"")
 
     def _regular(
@@ -214,16 +83,26 @@ class CsvTable(Table):
             full = rows.select(pl.sum_horizontal(pl.all().is_not_null()).gt(1).sum()).item()
             if data.count(dialect.separator, 0, end) < full * (len(names) - 1):
                 return None
+        if self._may_have_fused(rows, data, end):
+            return None
         return numbered(rows, number), [], end, rows.height
+
+    def _may_have_fused(self, rows: pl.DataFrame, data: bytes, end: int) -> bool:
+        """Whether a cell holds a line break and, after it, what could be the start of a record."""
+        if b'"' not in data or data.count(b"\n", 0, end - 1) < rows.height:
+            return False
+        separator = re.escape(self.start.dialect.separator.decode())
+        found = pl.all().str.contains(f"{separator}.*\n|\n.*{separator}").any()
+        return bool(rows.select(pl.any_horizontal(found)).item())
 
     def _irregular(self, data: bytes, first: int, final: bool) -> tuple[pl.DataFrame, list[Fault], int, int]:
         names = self.start.header.names
         width, size, number = len(names), 0, first - 1
-        good, numbers, faults, short = [], [], [], 0
-        for number, (cells, start, size) in enumerate(self.start.dialect.records(data, final), first):
+        good, numbers, faults, self.short_row = [], [], [], 0
+        for number, (cells, start, size) in enumerate(self._records(data, final), first):
             text = data[start:size]
             if cells is None:
-                cause = _bad_quotes()
+                cause = bad_quotes()
             elif any(cells[width:]):
                 cause = tr(
                     f"it has {len(cells)} cells and the header has {width}. "
@@ -236,10 +115,68 @@ class CsvTable(Table):
                 good.append(cells[:width] + [None] * (width - len(cells)))
                 numbers.append(number)
                 if 1 < len(cells) < width - len(self.start.spare):
-                    short = short or number
+                    self.short_row = self.short_row or number
                 continue
             faults.append(Fault(number, text, cause))
-        if short and not self.has_warned:
+        columns = zip(names, zip(*good, strict=True) if good else [()] * width, strict=True)
+        rows = pl.DataFrame([pl.Series(name, cells, pl.Binary).cast(pl.String) for name, cells in columns])
+        return rows.with_columns(pl.Series(NUMBER, numbers, pl.Int64)), faults, size, number + 1 - first
+
+    def _records(self, data: bytes, final: bool) -> Iterator[Record]:
+        """A quote is plain text where it would swallow whole records, or break a line of a TSV."""
+        separator, width = self.start.dialect.separator, len(self.start.header.names)
+        shape = self.start.header.start.shape
+        for record in self.start.dialect.records(data, final):
+            start = record.start
+            if (record.cells is None and separator == b"\t") or data.find(b"\n", start, record.end - 1) >= 0:
+                lines = data[start : record.end].splitlines(True)
+                split = [line.rstrip(b"\r\n").split(separator) for line in lines]
+                if width > 1 and all(len(cells) == width for cells in split):
+                    fits = (shape.fit(_line(0, cells)).is_record for cells in split)
+                    if all(fits) if shape.typed else separator == b"\t" and len(lines) != 2:
+                        for line, cells in zip(lines, split, strict=True):
+                            yield Record([cell or None for cell in cells], start, start + len(line))
+                            start += len(line)
+                        continue
+            yield record
+
+    def _tidy(self, rows: pl.DataFrame, data: bytes) -> pl.DataFrame:
+        start, cells = self.start, pl.col(pl.String)
+        if start.padded:
+            rows = rows.with_columns(cells.str.strip_chars(" \t"))
+        elif start.spaced:
+            rows = rows.with_columns(cells.str.strip_prefix(" "))
+        if start.ticked:
+            rows = rows.with_columns(cells.str.strip_prefix("`"))
+        if start.all_quoted or start.spaced or start.padded or start.ticked:
+            rows = rows.with_columns(cells.replace("", None))
+        rows = formulas.unwrap(rows) if b"=" in data and b'"' in data else rows
+        rows = formulas.unescape(rows) if b"'" in data else rows
+        rows = layout.without_empty_rows(rows, self.reading)
+        return layout.without_repeated_headers(rows, start.header, self.reading)
+
+    def _without_notes(self, rows: pl.DataFrame, faults: list[Fault]) -> tuple[pl.DataFrame, list[Fault]]:
+        """A sentence with more commas than the table has columns is a note too, not a failed row."""
+        header, separator = self.start.header, self.start.dialect.separator
+        tail = [Line(number, cells) for *cells, number in rows.tail(footnotes.TAIL_ROWS).iter_rows()]
+        if self.reading.footer is None and tail:
+            tail += [
+                _line(each.number, each.text.split(separator))
+                for each in faults
+                if each.number > tail[0].index
+            ]
+        tail = sorted(
+            (line for line in tail if line.width or self.reading.footer), key=lambda line: line.index
+        )
+        if notes := footnotes.count_notes(tail, len(header.names), header.titles > 0, self.reading):
+            first = tail[-notes].index
+            rows = rows.filter(col(NUMBER) < first)
+            if self.reading.footer is None:
+                faults = [fault for fault in faults if fault.number < first]
+        return rows, faults
+
+    def _mention_short(self, rows: pl.DataFrame) -> None:
+        if (short := self.short_row) and not self.has_warned and short in rows[NUMBER]:
             self.has_warned = True
             self.reading.warn(
                 tr(
@@ -248,29 +185,10 @@ class CsvTable(Table):
                     f"{self.path.name}：有些行（如第 {short} 行）的单元格比表头少，其末尾各列为空。",
                 )
             )
-        columns = zip(names, zip(*good, strict=True) if good else [()] * width, strict=True)
-        rows = pl.DataFrame([pl.Series(name, cells, pl.Binary).cast(pl.String) for name, cells in columns])
-        return rows.with_columns(pl.Series(NUMBER, numbers, pl.Int64)), faults, size, number + 1 - first
-
-    def _tidy(self, rows: pl.DataFrame, final: bool) -> pl.DataFrame:
-        start, cells = self.start, pl.col(pl.String)
-        if start.spaced:
-            rows = rows.with_columns(cells.str.strip_prefix(" "))
-        if start.all_quoted or start.spaced:
-            rows = rows.with_columns(cells.replace("", None))
-        rows = layout.without_empty_rows(rows, self.reading)
-        if final:
-            rows = layout.without_notes(rows, start.header, self.reading)
-        return rows.drop(name for name in start.spare if rows[name].null_count() == rows.height)
 
 
-def _unescaped(grid: list[list[str | None]]) -> list[list[str | None]]:
-    return [
-        formulas.unescape(pl.DataFrame({"cell": row}, {"cell": pl.String}))["cell"].to_list()
-        if any(cell and cell.startswith("'") for cell in row)
-        else row
-        for row in grid
-    ]
+def _line(index: int, cells: list[bytes]) -> Line:
+    return Line(index, [cell.decode(errors="replace") for cell in cells])
 
 
 def _is_utf8(text: bytes) -> bool:
@@ -279,10 +197,3 @@ def _is_utf8(text: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return True
-
-
-def _bad_quotes() -> str:
-    return tr(
-        'the quotes do not pair up. Inside a quoted value, a quote is written twice: "".',
-        '引号没有配对。加引号的值里，引号本身须写两次：""。',
-    )

@@ -1,54 +1,78 @@
-"""Reads xlsx, xls, xlsb and ods."""
+"""Reads workbooks: xlsx, xlsb, xls and ods, by what they hold and under any name."""
 
 import io
 import threading
-from collections.abc import Iterator, Sequence
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from windrow.errors import WindrowError
-from windrow.flow.grid import Merge
+from windrow.flow.grid import Merge, check_size, within_columns
 from windrow.language import tr
-from windrow.tables.files import paths
+from windrow.tables.files import archives, content, paths, read_xls, xml_workbooks
+from windrow.tables.files.cell_types import Amendments
 from windrow.tables.files.sheets import Sheet, chosen
 from windrow.tables.files.table import SMALL_WORKBOOK_BYTES, Reading, Table
+from windrow.tables.files.xlsx_parts import Package
 
 _KEPT_CELLS = 1_000_000
-_Cells = tuple[CalamineSheet, list[Merge]]
+
+
+class _Loaded(NamedTuple):
+    cells: CalamineSheet
+    rows: list[int] | None  # in a sheet that was closed up, where its rows belong
+    columns: Sequence[int]  # those that `cells` holds
+    amendments: Amendments
 
 
 class _Book:
     def __init__(self, data: bytes) -> None:
-        # From memory, because calamine trusts a path's extension, and many an .xls is an xlsx.
-        self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self._package = None if data.startswith(content.OLE) else Package(data)
+        try:
+            self._book = _opened(data)
+        except CalamineError:
+            if not self._package:
+                raise
+            # calamine refuses zips with slips that Excel forgives, such as two times for one file.
+            self._book = _opened(self._package.repacked({}))
         self.sheets = self._book.sheets_metadata
         self._lock = threading.Lock()
-        self._kept: dict[str, _Cells] = {}
+        self._kept: dict[str, _Loaded] = {}
         self._room = _KEPT_CELLS
 
-    def load(self, name: str) -> _Cells:
+    def load(self, name: str) -> _Loaded:
         with self._lock:
             if name in self._kept:
                 return self._kept[name]
-            try:
-                cells = self._book.get_sheet_by_name(name, load_merged_cells=True)
-                loaded = cells, cells.merged_cell_ranges
-            except MergedCellsNotSupported:
-                loaded = self._book.get_sheet_by_name(name, load_merged_cells=False), []
-            self._room -= loaded[0].height * loaded[0].width
+            loaded = self._load(name)
+            self._room -= loaded.cells.height * loaded.cells.width
             if self._room >= 0:
                 self._kept[name] = loaded
             return loaded
+
+    def _load(self, name: str) -> _Loaded:
+        book, package, places, amendments = self._book, self._package, None, Amendments()
+        if package and name in package.parts:
+            amendments = package.amendments(name)
+            if places := package.sparse_places(name):
+                check_size(len(places[1]), len(places[0]) * len(places[1]))
+                book = _opened(package.closed_up(name, *places))
+        cells = book.get_sheet_by_name(name, load_merged_cells=True)
+        first = (cells.start or (0, 0))[1]  # rows come from the first used column on
+        if places:
+            return _Loaded(cells, places[0], places[1][first : first + cells.width], amendments)
+        return _Loaded(cells, None, range(first, first + cells.width), amendments)
+
+
+def _opened(data: bytes) -> CalamineWorkbook:
+    """From memory, because calamine trusts a path's extension, and many an .xls is an xlsx."""
+    return CalamineWorkbook.from_filelike(io.BytesIO(data))
 
 
 # Checking a flow reads a small workbook just before its run does.
@@ -56,18 +80,34 @@ _last_small_book = lru_cache(maxsize=1)(_Book)
 
 
 def sheets(path: Path, reading: Reading) -> list[Table]:
-    """The chosen sheets; by default the first that is visible and has cells."""
+    with _explained(path):
+        found = _all_sheets(path, reading)
+    return chosen(path, reading, found)
+
+
+def _all_sheets(path: Path, reading: Reading) -> list[Sheet]:
+    if content.of(path, reading.encoding) == content.SPREADSHEET_ML:
+        return xml_workbooks.spreadsheet_ml_sheets(path, reading)
     data = path.read_bytes()
+    if is_xls := data.startswith(content.OLE):
+        if read_xls.needs_xlrd(data):
+            return read_xls.xls_sheets(path, reading, data)
+    else:
+        package = zipfile.ZipFile(io.BytesIO(data))
+        archives.check_size(path, sum(each.file_size for each in package.infolist()))
+        if "content.xml" in package.namelist():
+            return xml_workbooks.ods_sheets(path, reading, package)
     try:
         book = _last_small_book(data) if len(data) <= SMALL_WORKBOOK_BYTES else _Book(data)
-    except CalamineError as error:
-        raise _damaged(path, error) from error
-    listed = [
+    except CalamineError:
+        if is_xls:
+            return read_xls.xls_sheets(path, reading, data)
+        raise
+    return [
         _ExcelSheet(path, reading, book, sheet.name, sheet.visible == SheetVisibleEnum.Visible)
         for sheet in book.sheets
         if sheet.typ == SheetTypeEnum.WorkSheet
     ]
-    return chosen(path, reading, listed)
 
 
 class _ExcelSheet(Sheet):
@@ -76,27 +116,42 @@ class _ExcelSheet(Sheet):
         self.book = book
 
     @cached_property
-    def _loaded(self) -> _Cells:
-        try:
+    def _loaded(self) -> _Loaded:
+        with _explained(self.path):
             return self.book.load(self.sheet)
-        except CalamineError as error:
-            raise _damaged(self.path, error) from error
 
     def cells(self) -> Iterator[list[Any]]:
-        cells = self._loaded[0]
-        return iter(()) if cells.start is None else cells.iter_rows(preserve_errors=True, empty_as_none=True)
+        cells, places, columns, amendments = self._loaded
+        if cells.start is None:
+            return iter(())
+        rows: Iterator[list[Any]] = cells.iter_rows(preserve_errors=True, empty_as_none=True)
+        rows = _spread(rows, places, len(columns)) if places else rows
+        return amendments.applied(rows, columns) if amendments.exact or amendments.formats else rows
 
     def merges(self) -> Sequence[Merge]:
-        cells, merged = self._loaded
-        shift = (cells.start or (0, 0))[1]  # rows come from the first used column on
-        return [
-            ((top, left - shift), (bottom, right - shift))
-            for (top, left), (bottom, right) in merged
-            if shift <= left < shift + cells.width
-        ]
+        return within_columns(self._loaded.cells.merged_cell_ranges, self._loaded.columns)
+
+    def unsaved(self) -> Mapping[int, int]:
+        return self._loaded.amendments.unsaved
 
     def release(self) -> None:
         del self._loaded
+
+
+def _spread(rows: Iterator[list[Any]], places: list[int], width: int) -> Iterator[list[Any]]:
+    blank, done = [None] * width, 0
+    for place, row in zip(places, rows, strict=False):
+        yield from repeat(blank, place - done)
+        yield row
+        done = place + 1
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (CalamineError, ValueError, RuntimeError, *archives.DAMAGE) as error:
+        raise _damaged(path, error) from error
 
 
 def _damaged(path: Path, error: Exception) -> WindrowError:

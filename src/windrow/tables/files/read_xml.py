@@ -134,6 +134,8 @@ class XmlTable(Table):
         for _ in self._feed(parser):
             done += len(records)
             yield Part(records, lines[: len(records)], done, [])
+            if not inside:
+                texts.clear()
             records, lines = [], lines[len(records) :]
 
     def _feed(self, parser: expat.XMLParserType) -> Iterator[None]:
@@ -145,12 +147,11 @@ class XmlTable(Table):
 
         parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
         try:
-            for block in chain(decoding.utf8_blocks(self.path, self.reading.encoding), [b""]):
+            for block in chain(decoding.xml_blocks(self.path, self.reading.encoding), [b""]):
                 parser.Parse(block, not block)
                 yield
         except expat.ExpatError as error:
-            cause = tr(f"it is not well-formed XML: {error}", f"不是格式正确的 XML：{error}")
-            raise paths.unreadable(self.path, cause) from error
+            raise paths.unreadable(self.path, decoding.not_xml(error)) from error
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,8 @@ import polars as pl
 from windrow.errors import FlowError, WindrowError
 from windrow.flow import plugins
 from windrow.language import tr
-from windrow.tables.files.built_in_formats import BUILT_IN
+from windrow.tables.files import content, paths
+from windrow.tables.files.built_in_formats import BUILT_IN, TEXT
 from windrow.tables.files.formats import Format
 from windrow.tables.files.table import Reading
 
@@ -43,12 +44,49 @@ class Formats:
             return self.named(chosen)
         return self._first(lambda format: format.claims(path), path.suffix.lower())
 
+    def to_read(self, path: Path, chosen: str | None = None, encoding: str | None = None) -> Format | None:
+        """Like `of`, but a file is what its content says. Raises WindrowError if no format reads that."""
+        claiming = self.of(path, chosen)
+        if chosen == "text" and (kind := content.of_binary(path)):
+            own = self.named(kind.format)
+            return replace(own, tables=own.text) if own and own.text else claiming
+        if chosen or (claiming and claiming not in BUILT_IN):
+            return claiming
+        kind = content.of(path, encoding)
+        if kind is None or (kind.is_text and not _is_mistaken(path, claiming, kind)):
+            return claiming
+        if format := self.named(kind.format):
+            return format
+        cause = tr(
+            f"it is {kind.label}, which is not read here. Unpack it, or save it as xlsx or CSV.",
+            f"它是{kind.label}，无法直接读取。请先解压，或另存为 xlsx 或 CSV。",
+        )
+        raise paths.unreadable(path, cause)
+
+    def to_write(self, path: Path, chosen: str | None = None) -> Format:
+        """Plain text, unless the name promises something else. That may not be writable."""
+        format = self.of(path, chosen)
+        if not format and (kind := content.by_extension(path)):
+            return Format(path.suffix.lower()[1:], kind.extensions)
+        return format if format and format.name != "html" else TEXT
+
+    def unpacks(self, path: Path, chosen: str | None = None) -> bool:
+        """Whether a file is to be read as a folder. A plugin's format may itself be a zip."""
+        format = self.of(path, None if content.by_extension(path) or chosen == "text" else chosen)
+        if format and format not in BUILT_IN:
+            return False
+        if not (kind := content.of_binary(path)) and path.suffix.lower() == ".zip":  # a damaged one
+            with path.open("rb") as file:
+                return file.read(2) == b"PK"
+        return kind in content.ARCHIVES
+
     def readable_among(self, files: list[Path]) -> list[Path]:
         """The files of a folder that hold tables, and not its read-me; all of them if none is known to."""
-        known = [(file, format) for file in files if (format := self.of(file)) and format.readable]
-        # Beside files of data, documents are their guide, and pictures their logos.
-        data = [file for file, format in known if not format.text]
-        return data or [file for file, _ in known] or files
+        known = {file: format for file in files if (format := self.of(file)) and format.readable}
+        # Beside files of data, documents and pages are their guide, and pictures their logos.
+        data = {file for file, format in known.items() if not format.text and format.name != "html"}
+        wanted = data or known
+        return [file for file in files if file in wanted or content.by_extension(file) in content.ARCHIVES] or files
 
     def _first(self, fits: Callable[[Format], bool], wanted: str) -> Format | None:
         """`wanted` is the name or the extension that is looked for."""
@@ -67,6 +105,15 @@ class Formats:
             except FlowError as error:
                 self._unusable[name] = error
         return found
+
+
+def _is_mistaken(path: Path, claiming: Format | None, kind: content.Kind) -> bool:
+    """Whether a text file is not what its name says. A .txt or .log may hold anything."""
+    if claiming is None:
+        return kind.format in ("html", "excel") and path.suffix.lower() not in (".txt", ".log", ".md")
+    if claiming.name in ("xml", "html"):
+        return kind == content.SPREADSHEET_ML
+    return claiming.name in ("csv", "tsv", "excel") and kind.format != claiming.name
 
 
 def plugin_formats(name: str) -> list[Format]:

@@ -1,20 +1,24 @@
 """Reads a sheet: a grid of cells from a workbook, a web page or a document. Each column gets one type."""
 
 import fnmatch
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from windrow.errors import WindrowError, did_you_mean
-from windrow.flow.grid import Grid, Merge, filled_down
+from windrow.flow.grid import Grid, Merge, filled_down, within_columns
 from windrow.language import tr
-from windrow.tables.files import cell_types, layout
-from windrow.tables.files.table import BATCH_ROWS, EMPTY_ROWS, NUMBER, Batch, Reading, Table
+from windrow.tables.files import cell_types, footnotes, layout
+from windrow.tables.files.shapes import Line
+from windrow.tables.files.table import BATCH_ROWS, EMPTY_ROWS, NUMBER, Batch, Fault, Reading, Table
 
 _CHUNK_CELLS = 200_000
+_Chunk = tuple[list[int], list[list[Any]]]  # some rows' indexes, and their cells
 
 
 class Sheet(Table):
@@ -33,80 +37,144 @@ class Sheet(Table):
     def merges(self) -> Sequence[Merge]:
         raise NotImplementedError
 
+    def unsaved(self) -> Mapping[int, int]:
+        """By row, the sheet's column of a formula that has no saved result."""
+        return {}
+
     def release(self) -> None:
         """The cells are no longer needed."""
 
     def is_empty(self) -> bool:
-        return all(map(_is_blank, self.cells()))
+        return all(map(_is_blank, self.cells())) and not self.unsaved()
 
     def columns(self) -> tuple[list[str], bool]:
         header = self._header()
         return [name for name in header.names if name not in header.unnamed], bool(header.unnamed)
 
     def batches(self, position: Any) -> Iterator[Batch]:
-        rows = self._read()
+        rows, faults = self._read()
         self.release()
         for start in range(position or 0, max(1, rows.height), BATCH_ROWS):
-            yield Batch(rows.slice(start, BATCH_ROWS), start + BATCH_ROWS)
+            yield Batch(rows.slice(start, BATCH_ROWS), start + BATCH_ROWS, [] if start else faults)
 
     def _header(self) -> layout.Header:
-        blank = next((index for index, row in enumerate(self.cells()) if not _is_blank(row)), 0)
-        above = max(self.reading.header or [blank])
-        grid = [list(map(cell_types.text, row)) for row in islice(self.cells(), above + layout.SAMPLE_ROWS)]
-        header = layout.find_header(grid, self.merges(), self.reading.header)
-        if self.reading.header and 0 < len(grid) < header.end:
-            raise WindrowError(layout.no_such_header(f"{self.path} [{self.sheet}]", header.end))
+        rows = layout.sample(self.cells(), self.reading)
+        blank: list[str | None] = [None] * len(rows[0]) if rows else []
+        grid = [blank if row == blank else list(map(cell_types.text, row)) for row in rows]
+        header = layout.find_header(grid, self.merges(), self.reading)
+        header.check(f"{self.path} [{self.sheet}]", len(grid) or header.end)
         return header
 
-    def _read(self) -> pl.DataFrame:
+    def _read(self) -> tuple[pl.DataFrame, list[Fault]]:
         header = self._header()
         header.report(self.reading)
-        rows = filled_down(self._used(header.end), self.merges())
         pieces: list[list[pl.Series]] = [[] for _ in header.names]
         numbers: list[int] = []
-        size = max(layout.SAMPLE_ROWS, self.reading.footer or 0, _CHUNK_CELLS // max(1, len(pieces)))
-        chunk = list(islice(rows, size))
-        while chunk:
-            following = list(islice(rows, size))
-            if len(following) < size:
-                # Notes go before types are settled, or they would turn a column of numbers into text.
-                chunk, following = chunk + following, []
-                tail = chunk[-max(layout.SAMPLE_ROWS, self.reading.footer or 0) :]
-                texts = [list(map(cell_types.text, row)) for _, row in tail]
-                chunk = chunk[: len(chunk) - layout.count_notes(texts, header, self.reading)]
-            numbers += (index + 1 for index, _ in chunk)
-            for found, cells in zip(pieces, zip(*(row for _, row in chunk), strict=True), strict=False):
+        unsaved = {index: column for index, column in self.unsaved().items() if index >= header.end}
+        texts: dict[int, str] = {}
+        for indexes, rows in self._records(header, unsaved):
+            if unsaved:
+                pairs = list(zip(indexes, rows, strict=True))
+                texts |= {
+                    at: "\t".join(cell_types.text(c) or "" for c in row) for at, row in pairs if at in unsaved
+                }
+                indexes, rows = (
+                    [at for at in indexes if at not in unsaved],
+                    [row for at, row in pairs if at not in unsaved],
+                )
+            numbers += indexes
+            for found, cells in zip(pieces, zip(*rows, strict=True), strict=False):
                 found.append(cell_types.series(cells))
-            chunk = following
         columns = (
             cell_types.joined(found).alias(name) for name, found in zip(header.names, pieces, strict=True)
         )
         kept = (each for each in columns if each.name not in header.unnamed or each.count())
-        return pl.DataFrame([*kept, pl.Series(NUMBER, numbers, pl.Int64)])
+        faults = [
+            Fault(at + 1, texts.get(at, "").encode(), _no_result(at, unsaved[at])) for at in sorted(unsaved)
+        ]
+        return pl.DataFrame([*kept, pl.Series(NUMBER, numbers, pl.Int64) + 1]), faults
 
-    def _used(self, first: int) -> Iterator[tuple[int, list[Any]]]:
-        for index, row in enumerate(islice(self.cells(), first, None), first):
-            if _is_blank(row):
-                self.reading.tally(EMPTY_ROWS, 1)
+    def _records(self, header: layout.Header, unsaved: dict[int, int]) -> Iterator[_Chunk]:
+        """Notes go before types are settled, or they would turn a column of numbers into text.
+
+        A formula among them is taken out of `unsaved`.
+        """
+        size = max(footnotes.TAIL_ROWS, _CHUNK_CELLS // max(1, len(header.names)))
+        used = self._used(header)
+        if any(top < bottom for (top, _), (bottom, _) in self.merges() if bottom >= header.end):
+            used = filled_down(used, self.merges())
+        chunk = list(islice(used, size))
+        while chunk:
+            following = list(islice(used, size))
+            if len(following) < size:
+                chunk, following = chunk + following, []
+                tail = [
+                    Line(at, list(map(cell_types.text, row))) for at, row in chunk[-footnotes.TAIL_ROWS :]
+                ]
+                if notes := footnotes.count_notes(tail, len(header.names), header.titles > 0, self.reading):
+                    for index in [index for index in unsaved if index >= chunk[-notes][0]]:
+                        del unsaved[index]
+                    del chunk[-notes:]
+            yield list(map(itemgetter(0), chunk)), list(map(itemgetter(1), chunk))
+            chunk = following
+
+    def _used(self, header: layout.Header) -> Iterator[tuple[int, list[Any]]]:
+        """The rows below the header with their indexes, but not empty ones or the header's repeats."""
+        empty = repeats = 0
+        levels = header.texts if self.reading.header is None else []
+        doubtful = {None, "", " ", *(level.get(0) for level in levels)}
+        blank = None
+        for index, row in enumerate(islice(self.cells(), header.end, None), header.end):
+            # Nearly all rows are settled by their first cell.
+            first = row[0]
+            if type(first) is float or (type(first) is str and first not in doubtful and not first.isspace()):
+                yield index, row
+            elif row is blank or _is_blank(row):
+                empty, blank = empty + 1, row
+            elif any(all(row[at] == text for at, text in level.items()) for level in levels):
+                repeats += 1
             else:
                 yield index, row
+        self.reading.tally(EMPTY_ROWS, empty)
+        self.reading.tally(layout.REPEATED_HEADERS, repeats)
 
 
 class GridSheet(Sheet):
     """A sheet whose cells are at hand. They may be text, numbers, dates or booleans."""
 
     def __init__(
-        self, path: Path, reading: Reading, name: str, grid: Grid[Any], visible: bool = True
+        self,
+        path: Path,
+        reading: Reading,
+        name: str,
+        grid: Grid[Any],
+        visible: bool = True,
+        unsaved: Mapping[int, int] | None = None,
     ) -> None:
         super().__init__(path, reading, name, visible)
-        self.grid = grid
+        self.grid, self._unsaved = grid, unsaved or {}
+
+    @cached_property
+    def _columns(self) -> Sequence[int]:
+        """From the first used to the last. Around a stray cell, only those that are used."""
+        rows = self.grid.rows
+        width = max(map(len, rows), default=0)
+        if not cell_types.is_sparse(len(rows), width, sum(map(len, rows))):
+            used = (at for at in range(width) if any(at < len(row) and row[at] is not None for row in rows))
+            return range(next(used, 0), width)
+        return sorted({at for row in rows for at, cell in enumerate(row) if cell is not None})
 
     def cells(self) -> Iterator[list[Any]]:
-        width = max(map(len, self.grid.rows), default=0)
-        return (row + [None] * (width - len(row)) for row in self.grid.rows)
+        columns = self._columns
+        blank = [None] * len(columns)
+        for row in self.grid.rows if columns else ():
+            yield [row[at] if at < len(row) else None for at in columns] if row else blank
 
     def merges(self) -> Sequence[Merge]:
-        return self.grid.merges
+        return within_columns(self.grid.merges, self._columns)
+
+    def unsaved(self) -> Mapping[int, int]:
+        return self._unsaved
 
 
 def chosen(path: Path, reading: Reading, sheets: Sequence[Sheet]) -> list[Table]:
@@ -135,6 +203,14 @@ def chosen(path: Path, reading: Reading, sheets: Sequence[Sheet]) -> list[Table]
             raise WindrowError(missing + did_you_mean(wanted, [each.sheet for each in sheets]))
         named += found
     return list(dict.fromkeys(named))
+
+
+def _no_result(row: int, column: int) -> str:
+    cell = f"{cell_types.column_letters(column)}{row + 1}"
+    return tr(
+        f"the formula in {cell} has no saved result. Open the file in Excel or WPS, and save it.",
+        f"{cell} 中的公式没有保存计算结果。请用 Excel 或 WPS 打开该文件并保存。",
+    )
 
 
 def _is_blank(row: list[Any]) -> bool:

@@ -26,6 +26,7 @@ class Reading:
     footer: int | None = None
     sheets: Sequence[str] | None = None
     records: str | None = None
+    headed: bool = False  # the table is known to have a header, however much it looks like a record
     sample: bool = False  # only the first rows will be wanted
     warn: Callable[[str], None] = lambda message: None
     count: Callable[[Text, int], None] = lambda label, amount: None

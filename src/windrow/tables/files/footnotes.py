@@ -1,0 +1,150 @@
+"""Finds where a table ends: the notes, disclaimers and totals below its last record."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from windrow.language import Text, tr
+from windrow.tables.files.shapes import TEXT, Line, Shape
+from windrow.tables.files.table import Reading
+
+TAIL_ROWS = 200
+NOTE_ROWS = Text("footnote rows left out", "略去的脚注行")
+
+_NOTE = re.compile(
+    r"(?i)[(（]?([附备]?\s*注释?|说\s*明|(资料|数据)?来源|制表人?|填表人|notes?|(data )?sources?)"
+    r"\s*\d*\s*[:：]"
+    r"|(```|\x1a)$"  # the end of pasted Markdown, and of a DOS file
+)
+# What no record starts with, but a closing line does.
+_CLOSING = re.compile(
+    r"(?i)[-=*_—]{3}|[#※©*]|共\s*[:：]?\s*\d+\s*[笔条项行页]|第\s*\d+\s*页|\(?\d+ (rows?|records?)\b|page \d"
+    r"|\W*(以下空白|end of )|(资料|数据)来[源自]|本(表|明细|账单|回单|数据)|.*(仅供|只作)参考"
+)
+_SENTENCE = re.compile(r"[，。；：！]|: |(\S+ ){5}")
+_TOTAL = re.compile(
+    r"(?i)[\w/]{0,6}([合总小累共]\s*计|[汇加]总)[\w/]{0,4}|总\s*(金?额|笔?数|收入|支出|和)|期末余额"
+    r"|(grand |sub-? ?)?totals?( (amounts?|debits?|credits?|for .*|due|paid|count))?|sum|summe|gesamt"
+    r"|(closing|ending) balance"
+)
+
+
+def is_total(line: Line) -> bool:
+    return bool(_TOTAL.fullmatch(re.split(r"[:：(（]", line.first, maxsplit=1)[0].strip()))
+
+
+def count_notes(tail: Sequence[Line], width: int, titled: bool, reading: Reading) -> int:
+    """How many of a table's last rows, none of them empty, are not records.
+
+    `width` is the number of its columns, and `titled` whether it has lines above its header.
+    """
+    if reading.footer is not None:
+        notes = min(reading.footer, len(tail))
+        reading.tally(NOTE_ROWS, notes)
+        return notes
+    notes = _Ending(tail, titled).count() if width > 1 else 0
+    reading.tally(NOTE_ROWS, notes)
+    left_out = tail[len(tail) - notes :]
+    # Below a title, notes are to be expected.
+    if notes and (not titled or any(line.width > 1 and not line.is_labelled for line in left_out)):
+        text = left_out[0].first[:40]
+        reading.warn(
+            tr(
+                f'The rows from "{text}" on were left out as footnotes. To keep them, set footer: 0.',
+                f"从“{text}”起的各行已作为脚注略去。若要保留，请设置 footer: 0。",
+            )
+        )
+    if notes < len(tail) and is_total(last := tail[-notes - 1]):
+        reading.warn(
+            tr(
+                f'The last row, "{last.first}", was read as data. To leave it out, set footer: {notes + 1}.',
+                f"末行“{last.first}”已作为数据读入。若要略去，请设置 footer: {notes + 1}。",
+            )
+        )
+    return notes
+
+
+class _Ending:
+    """Judges the last rows by the records before them."""
+
+    def __init__(self, tail: Sequence[Line], titled: bool) -> None:
+        self.tail, self.titled = tail, titled
+        plain = [line for line in tail if line.width > 1 and not is_total(line)]
+        plain = [line for line in plain if not line.is_labelled] or plain[:-1]
+        records = plain[: max(1, len(plain) // 2)]
+        first = Shape(records)
+        for line in plain[len(records) :]:
+            if first.fit(line).unlike:
+                break
+            records.append(line)
+        self.shape = Shape(records)
+        self.narrowest = min((line.width for line in records), default=0)
+        self.has_gaps = any(b.index > a.index + 1 for a, b in pairwise(records))
+        last = records[-1].index if records else -1
+        self.lone_records = [line for line in tail if line.width == 1 and line.index < last]
+
+    def count(self) -> int:
+        notes = 0
+        for place in reversed(range(len(self.tail))):
+            line = self.tail[place]
+            apart = place > 0 and not self.has_gaps and line.index > self.tail[place - 1].index + 1
+            if self._begins_notes(line, apart, self.tail[place + 1 :]):
+                notes = len(self.tail) - place
+            elif self._may_be_record(line):
+                break
+        return notes
+
+    def _may_be_record(self, line: Line) -> bool:
+        fit = self.shape.fit(line)
+        if line.width == 1:
+            return fit.is_record
+        return not fit.unlike or (fit.alike > fit.unlike and not self._starts_oddly(line))
+
+    def _starts_oddly(self, line: Line) -> bool:
+        """Whether it has words where every record starts with a date or a number, or has nothing."""
+        at = next(iter(line.cells))
+        return at in self.shape.typed and line.kinds.get(at) == TEXT and TEXT not in self.shape.kinds[at]
+
+    def _begins_notes(self, line: Line, apart: bool, below: Sequence[Line]) -> bool:
+        if all(map(_NOTE.match, line.cells.values())):
+            return True
+        records = self.shape.records
+        if not records:
+            return self.titled and line.width == 1 and bool(_CLOSING.match(line.first))
+        fit, odd = self.shape.fit(line), self._starts_oddly(line)
+        if is_total(line):  # among names, as of regions, a total is one more row of the table
+            return odd or apart or self._lacks_key(line) or (line.width == 1 and line.is_labelled)
+        if line.width == 1:
+            return self._is_lone_note(line, apart, odd)
+        if _NOTE.match(line.first) and not fit.alike and (fit.unlike or line.width < self.narrowest):
+            return True
+        if line.is_labelled and not any(each.is_labelled for each in records):
+            return odd or (not fit.alike and (fit.unlike > 0 or line.width < self.narrowest))
+        if odd and (apart or (not fit.alike and _is_prose(line.first))):
+            return not fit.alike or line.width < self.narrowest or fit.unlike > 1
+        # The header of a summary, whose own rows were found not to be records.
+        has_rows = bool(below) and below[0].width > 1 and not below[0].is_words
+        return line.is_words and has_rows and fit.is_foreign and (apart or fit.unlike > 1)
+
+    def _lacks_key(self, line: Line) -> bool:
+        """Whether it lacks the date or number that every record starts with."""
+        at = min(self.shape.kinds, default=0)
+        return at in self.shape.typed and at not in line.cells
+
+    def _is_lone_note(self, line: Line, apart: bool, odd: bool) -> bool:
+        at, text, records = next(iter(line.cells)), line.first, self.shape.records
+        column = [each.cells[at] for each in (*records, *self.lone_records) if at in each.cells]
+        if not column:
+            return apart or line.is_labelled
+        if line.kinds.get(at) != TEXT:
+            return bool(_CLOSING.match(text)) and len(text) > 2
+        if odd:
+            return _is_prose(text) or (len(records) > 1 and (apart or self.titled or len(text.encode()) > 15))
+        if any(map(_is_prose, column)):
+            return apart and _is_prose(text) and not self.lone_records
+        is_long = len(text) > max(12 if apart else 24, 2 * max(map(len, column)))
+        return _is_prose(text) or (is_long and not self.lone_records)
+
+
+def _is_prose(text: str) -> bool:
+    return bool(_CLOSING.match(text[:200]) or _SENTENCE.search(text[:200]))

@@ -1,0 +1,122 @@
+"""Reads the tables of a saved web page, or of one that a site exports under Excel's extension."""
+
+import email
+import re
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from windrow.flow.grid import Grid, html_span, lay_out
+from windrow.language import tr
+from windrow.tables.files import content, decoding, paths
+from windrow.tables.files.sheets import GridSheet, chosen
+from windrow.tables.files.table import Reading, Table, bad_encoding
+
+_UNSEEN = ("script", "style", "template", "head")
+_BLOCKS = ("br", "p", "div", "li", "tr")
+_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_BREAK = "\u2028"
+
+
+def html_tables(path: Path, reading: Reading) -> list[Table]:
+    """A page's tables are its sheets. An export has a sheet for each page in it, as Excel would show."""
+    pages = [grids for markup in _pages(path, reading) if (grids := _grids(path, markup))]
+    if not pages:
+        cause = tr(
+            'it is a web page with no table. "format: text" reads its source.',
+            "它是一个没有表格的网页。可用“format: text”读取其源代码。",
+        )
+        raise paths.unreadable(path, cause)
+    if path.suffix.lower() in content.PAGE_EXTENSIONS:
+        grids = [grid for page in pages for grid in page]
+    else:
+        grids = list(map(_stacked, pages))
+    # A menu or a banner is a table of one row or column.
+    real = [sum(len(row) > 1 for row in grid.rows) > 1 for grid in grids]
+    sheets = [
+        GridSheet(path, reading, str(index + 1), grid, visible=real[index] or not any(real))
+        for index, grid in enumerate(grids)
+    ]
+    return chosen(path, reading, sheets)
+
+
+def _stacked(grids: list[Grid[str]]) -> Grid[str]:
+    for grid in grids[1:]:
+        grids[0].rows.append([])
+        grids[0].extend(grid)
+    return grids[0]
+
+
+def _pages(path: Path, reading: Reading) -> list[bytes]:
+    """In UTF-8."""
+    if content.of(path, reading.encoding) != content.MHTML:
+        return [b"".join(decoding.utf8_blocks(path, reading.encoding))]
+    message = email.message_from_bytes(path.read_bytes().lstrip(b"\xef\xbb\xbf\r\n "))
+    parts = (
+        part.get_payload(decode=True) for part in message.walk() if part.get_content_type() == "text/html"
+    )
+    return [decoding.utf8(part, reading.encoding) for part in parts if isinstance(part, bytes)]
+
+
+def _grids(path: Path, markup: bytes) -> list[Grid[str]]:
+    try:
+        markup.decode()
+    except UnicodeDecodeError:
+        raise paths.unreadable(path, bad_encoding()) from None
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    # The parser stops at </html>, where a browser and Excel go on.
+    root = etree.fromstring(re.sub(rb"(?i)</(html|body)>", b"", markup) or b" ", parser)
+    if root is None:
+        return []
+    for element in root.xpath("//td//*[@style or @hidden] | //th//*[@style or @hidden]"):
+        is_hidden = element.get("hidden") is not None or _HIDDEN.search(element.get("style", ""))
+        if is_hidden and element.tag not in ("table", "tbody", "tr", "td", "th"):
+            element.tag = "template"
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    for element in root.iter(*_BLOCKS):
+        element.text, element.tail = _BREAK + (element.text or ""), _BREAK + (element.tail or "")
+    for cell in root.iter("td", "th"):
+        cell.tail = " "
+    tables = [table for table in root.iter("table") if not _is_frame(table)]
+    kept = set(tables)
+    outermost = (table for table in tables if kept.isdisjoint(table.iterancestors("table")))
+    return [grid for grid in map(_grid, outermost) if any(map(any, grid.rows))]
+
+
+def _is_frame(table: Any) -> bool:
+    """Whether it only lays out other tables."""
+    inner = [each for each in table.iterdescendants("table") if len(each.findall(".//tr")) > 1]
+    return bool(inner) and 2 * max(map(_size, inner)) > _size(table) / min(len(inner), 2)
+
+
+def _size(element: Any) -> int:
+    return len("".join("".join(element.itertext()).split()))
+
+
+def _grid(table: Any) -> Grid[str]:
+    sections: dict[Any, list[list[tuple[Any, int, int]]]] = {}
+    for row in table.iter("tr"):
+        if next(row.iterancestors("table")) is table:
+            sections.setdefault(next(row.iterancestors("thead", "tbody", "tfoot", "table")), []).append(
+                [(_text(cell), *html_span(cell.get("rowspan"), cell.get("colspan"))) for cell in _cells(row)]
+            )
+    grid = Grid[str]()
+    for section in sorted(sections, key=lambda each: {"thead": 0, "tfoot": 2}.get(each.tag, 1)):
+        grid.extend(lay_out(sections[section]))
+    return grid
+
+
+def _cells(row: Any) -> list[Any]:
+    """Also those inside a <form> or <font>, which a browser would move out of the way."""
+    return [
+        cell
+        for cell in row.iter("td", "th")
+        if cell.getparent() is row or next(cell.iterancestors("tr")) is row
+    ]
+
+
+def _text(cell: Any) -> str | None:
+    lines = ("".join(cell.itertext()) if len(cell) else cell.text or "").split(_BREAK)
+    text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+    return (text[2:-1] if re.fullmatch(r'="[^"]*"', text) else text) or None
