@@ -221,13 +221,16 @@ class ReadFile(Source, Predictable):
         archive, inside = archives.split_path(path)
         return (archive, inside) if inside and not site.path(archive).is_dir() else (path, None)
 
-    def _members(self, folder: Path, site: Site) -> list[Path]:
-        inside = self._split(site)[1]
+    def _members(self, folder: Path, context: Context) -> list[Path]:
+        inside = self._split(context)[1]
         files = paths.find(folder, inside or "**/*")
         if not files:
             raise WindrowError(paths.missing(folder, inside or "*"))
         is_named = inside and not (folder / inside).is_dir()
-        return files if is_named or self.format else Formats().readable_among(files)
+        wanted = files if is_named or self.format else Formats().readable_among(files)
+        if others := len(files) - len(wanted):
+            context.count(archives.OTHER_FILES, others)
+        return wanted
 
     def _labelled(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:
         labels = (

@@ -23,7 +23,7 @@ WITHOUT_TABLES = Text("documents without a table", "没有表格的文档")
 def tables(path: Path, kind: Kind, reading: Reading) -> Sequence[Table]:
     found = _read(path, kind, reading, for_text=False)
     reading.tally(REPEATED_HEADERS, found.repeated_headers)
-    sheets = [GridSheet(path, reading, str(number), grid) for number, grid in enumerate(found.tables, 1)]
+    sheets = [_DocumentSheet(path, reading, str(number), grid) for number, grid in enumerate(found.tables, 1)]
     causes, wanted = list(found.faults), []
     none = tr(
         'it has no table. "format: text" gives its text.', "其中没有表格。用“format: text”可读取其文字。"
@@ -63,6 +63,15 @@ def _missing(path: Path, reading: Reading, causes: list[str]) -> list[Table]:
     """A failed row for each cause, so that the other documents are still read."""
     batch = Batch(numbered(pl.DataFrame(), 1), 1, [Fault(0, b"", cause) for cause in causes])
     return [_OneBatch(path, reading, batch)] if causes else []
+
+
+class _DocumentSheet(GridSheet):
+    def batches(self, position: Any) -> Iterator[Batch]:
+        """A table whose header is in doubt fails alone."""
+        try:
+            yield from super().batches(position)
+        except WindrowError as error:
+            yield from _missing(self.path, self.reading, [str(error)])[0].batches(position)
 
 
 class _OneBatch(Table):

@@ -21,6 +21,7 @@ from windrow.tables.files import content, paths
 from windrow.tables.files.table import Reading
 
 COPIES = Text("copies in archives left out", "略去的压缩包内重复文件")
+OTHER_FILES = Text("other files in archives left out", "略去的压缩包内其他文件")
 ANY_RATIO_BYTES = 512 << 20
 MOST_RATIO = 100
 MOST_FILES = 20_000

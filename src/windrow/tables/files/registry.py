@@ -86,7 +86,9 @@ class Formats:
         # Beside files of data, documents and pages are their guide, and pictures their logos.
         data = {file for file, format in known.items() if not format.text and format.name != "html"}
         wanted = data or known
-        return [file for file in files if file in wanted or content.by_extension(file) in content.ARCHIVES] or files
+        return [
+            file for file in files if file in wanted or content.by_extension(file) in content.ARCHIVES
+        ] or files
 
     def _first(self, fits: Callable[[Format], bool], wanted: str) -> Format | None:
         """`wanted` is the name or the extension that is looked for."""
