@@ -9,7 +9,7 @@ from collections import Counter
 from functools import partial
 from unittest.mock import patch
 
-from hypothesis import HealthCheck, Phase, given, note, reject, settings
+from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 from support.crashes import run_with_crashes
 from support.outputs import written
@@ -41,16 +41,12 @@ def observe(run, flow):
         result = run(flow)
     except windrow.RunError as error:
         assert "fault in Windrow" not in str(error), (error.result.folder / "error.txt").read_text("utf-8")
-        if "only after a later table" in str(error):  # the manual says that this depends on timing
-            reject()
         return {"status": "failed"}
     graph = build_graph(Flow.load(flow), {}, open_workspace(None, flow.parent))
     failures = sorted((each.step, each.row or 0, each.cause) for each in result.failures())
     assert Counter(step for step, _, _ in failures) == +Counter(
         {id: counts.failed - counts.routed for id, counts in result.steps.items()}
     )
-    if any("Add it to the header" in cause for _, _, cause in failures):
-        reject()  # an appended CSV file cannot take a column that comes after its first rows
     # How far a step runs ahead of one that stops it depends on timing.
     stoppers = [node for node in graph.nodes.values() if node.step.stops_early() or node.step.closes_groups()]
     ahead = {each.id for node in stoppers for each in (node, *graph.ancestors(node))}
@@ -65,21 +61,13 @@ def observe(run, flow):
             if inputs and not any(link.output or graph.nodes[link.node].name == "route" for link in inputs):
                 assert each.rows_in == sum(result.steps[link.node].emitted for link in inputs), id
     frame = result.frame()
-    # A column that the check cannot foresee takes its place when it first appears.
-    late = any(
-        node.name == "flatten"
-        or node.options.get("flatten") == "true"
-        or "late" in node.options.get("script", "")
-        for node in graph.nodes.values()
-    )
     return {
         "status": "finished",
-        "rows": repr([sorted(each for each in row.items() if each[1] is not None) for row in result.dicts()]),
-        "types": {column.name: column.dtype for column in frame if column.count()},
-        "order": [name for name in frame.columns if name in result.columns],
+        "rows": repr(result.dicts()),
+        "types": list(frame.schema.items()),
         "failures": [each for each in failures if chain or each[0] not in ahead],
         "counts": counts,
-        "files": {path.name: late or written(path) for path in flow.parent.glob("out*")},
+        "files": {path.name: written(path) for path in flow.parent.glob("out*")},
     }
 
 

@@ -52,6 +52,19 @@ class Outcome:
         return cls(after, failed, filtered=gone)
 
 
+class Notice(Text):
+    """A counter's label, for a count that the user must not miss: the run's warnings tell its total too."""
+
+    sentence: str
+
+    @classmethod
+    def of(cls, label: Text, sentence: str) -> Self:
+        """`sentence` has `{count}` for the total. The first one that a step gives stands."""
+        notice = cls(*label)
+        notice.sentence = sentence
+        return notice
+
+
 @dataclass(frozen=True)
 class Chunk:
     """A batch from a source. Reading again from `cursor`, any JSON value, continues after it."""
@@ -119,6 +132,13 @@ class Operator:
     def wants(self, ended: list[bool]) -> int | None:
         """The input to read next. None closes them all, which cancels the work upstream."""
         return ended.index(False) if False in ended else None
+
+    def needs_all_columns(self, input: int) -> bool:
+        """Whether an input's first batch must have the columns of its last.
+
+        If they cannot be foreseen, its rows then wait until it has ended, unless it may never end.
+        """
+        return False
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         raise NotImplementedError

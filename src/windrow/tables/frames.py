@@ -6,7 +6,7 @@ leave them out. Nested values, and columns of mixed types, have the type `JSON`:
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -68,6 +68,22 @@ def as_json(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return pl.when(value.is_not_null()).then(text).ext.to(JSON)
 
 
+def scalars_of(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """The `JSON` cells that are text, whole numbers, fractions or truths, as that type. Others are null."""
+    text = value.ext.storage()
+    if dtype == pl.String:
+        return pl.when(text.str.starts_with('"')).then(text.str.json_path_match("$"))
+    if dtype == pl.Boolean:
+        return pl.when(text.is_in(["true", "false"])).then(text == "true")
+    if dtype == pl.Float64:
+        return pl.when(text.str.contains("[.eE]")).then(text.cast(dtype, strict=False))
+    return (
+        text.cast(dtype, strict=False)
+        if dtype == pl.Int64
+        else pl.when(text.is_null()).then(pl.lit(None, dtype))
+    )
+
+
 def holds_scalars(values: pl.Series) -> bool:
     """Whether a `JSON` column has cells that are not nested. A table stores such a column as text."""
     return not values.ext.storage().str.contains(r"^\s*(?:[\[{]|null\s*$)").all()
@@ -96,6 +112,29 @@ def merge_schemas(schemas: Iterable[Schema]) -> dict[str, pl.DataType]:
     return merged
 
 
+class Survey:
+    """The columns of frames that are to be stacked. One with no value yet has no say in its type."""
+
+    def __init__(self, frames: Iterable[pl.DataFrame] = ()) -> None:
+        self.schema: dict[str, pl.DataType] = {}
+        self._filled: set[str] = set()
+        for frame in frames:
+            self.add(frame)
+
+    def add(self, frame: pl.DataFrame) -> None:
+        for values in frame.iter_columns():
+            name, dtype = values.name, values.dtype
+            if values.null_count() < frame.height:
+                self.schema[name] = common_type(self.schema[name], dtype) if name in self._filled else dtype
+                self._filled.add(name)
+            elif name not in self._filled:
+                # Text is what a column is taken for while nothing is known of it.
+                known = self.schema.get(name, pl.Null())
+                self.schema[name] = (
+                    dtype if known == pl.Null or (known == pl.String and dtype != pl.Null) else known
+                )
+
+
 def conform(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """The frame with exactly these columns and types. A column that it lacks is null."""
     present = frame.schema
@@ -107,6 +146,9 @@ def conform(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
         value = col(name) if name in present else pl.repeat(None, frame.height)
         if dtype == wanted:
             return value
+        if name not in present or frame[name].null_count() == frame.height:
+            nulls = pl.repeat(None, frame.height, dtype=pl.String if wanted == JSON else wanted)
+            return nulls.ext.to(JSON) if wanted == JSON else nulls
         return as_json(value, dtype) if wanted == JSON else value.cast(wanted)
 
     return frame.select(column(name, wanted).alias(name) for name, wanted in schema.items())
@@ -116,7 +158,8 @@ def concat(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Stack frames, matching columns by name."""
     if len(frames) <= 1:
         return frames[0] if frames else pl.DataFrame()
-    schema = merge_schemas(frame.schema for frame in frames)
+    first = frames[0].schema
+    schema = first if all(frame.schema == first for frame in frames) else Survey(frames).schema
     return pl.concat([conform(frame, schema) for frame in frames])
 
 
@@ -158,8 +201,16 @@ def series(name: str, values: Sequence[Any]) -> pl.Series:
         shifted = made.dtype == pl.Datetime and len({each.tzinfo is None for each in values if each}) > 1
         if not (rounded or shifted):
             return made
-    texts = [None if value is None else dump_json(value) for value in values]
+    texts = [None if value is None else _json_cell(value) for value in values]
     return pl.Series(name, texts, dtype=pl.String).ext.to(JSON)
+
+
+def _json_cell(value: Any) -> str:
+    """Spelled as it is when a column of its own type meets another."""
+    if isinstance(value, datetime | time | timedelta | bytes):
+        alone = pl.Series([value])
+        return str(alone.to_frame().select(as_json(pl.first(), alone.dtype).ext.storage()).item())
+    return dump_json(value)
 
 
 def from_dicts(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:

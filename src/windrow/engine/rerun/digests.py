@@ -14,6 +14,7 @@ from windrow.tables.operators.spool import Spool
 STABLE = "xxh3"
 POLARS_HASH = "digest"  # as release 0.1.0 made them; the same only within one version of Polars
 _POLARS_OF_FIRST_RELEASE = "2.2."
+_SCALARS = (pl.String(), pl.Int64(), pl.Float64(), pl.Boolean())
 
 
 def scheme_of(spool: Spool) -> str:
@@ -47,9 +48,14 @@ def row_digests(rows: pl.DataFrame, names: list[str], scheme: str = STABLE) -> p
     terms, schema = [pl.repeat(0, rows.height, dtype=pl.UInt64)], rows.schema
     for name in (name for name in frames.visible(names) if schema.get(name, pl.Null()) != pl.Null):
         value, seed = frames.col(name), zlib.crc32(name.encode())
+        # In a column of mixed types, a cell counts as it would in a column of its own.
+        kinds = _SCALARS if schema[name] == frames.JSON and scheme == STABLE else ()
+        scalars = [(frames.scalars_of(value, kind), kind == pl.String) for kind in kinds]
         value = value.ext.storage() if schema[name] == frames.JSON else value
         is_text = schema[name] in (pl.String, frames.JSON)
         hashed = _xxh3(value, is_text, seed) if scheme == STABLE else value.hash(seed).hash(seed)
+        for scalar, is_text in scalars:
+            hashed = pl.when(scalar.is_not_null()).then(_xxh3(scalar, is_text, seed)).otherwise(hashed)
         terms.append(pl.when(value.is_not_null()).then(hashed).otherwise(0).cast(pl.UInt64))
     # A chain of additions would cost time and memory by the square of the number of columns.
     return rows.select(pl.sum_horizontal(terms).alias(scheme))

@@ -12,9 +12,10 @@ from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.queues import Queue
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.steps.runtime import Outcome
+from windrow.steps.runtime import Notice, Outcome
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW
+from windrow.tables.late_columns import WRITTEN, LateColumns
 
 
 class Account:
@@ -34,6 +35,10 @@ class Account:
         self._reads = [node.step.reads(index) for index in range(len(node.inputs))]
         # Columns that the step reads and no batch has had yet, with those that there were instead.
         self._absent: dict[str, list[str] | None] = saved.absent
+        self._late = LateColumns(saved.late)
+        # Whether a batch is cut where a column appears. Not where a sink could use a look ahead instead.
+        self.cuts_batches = True
+        self._notices = saved.notices  # by counter, the sentence that tells of it
 
     def admit(self, rows: pl.DataFrame, first: int, input: int = 0) -> pl.DataFrame:
         """A batch as the step gets it, numbered from `first + 1`."""
@@ -79,6 +84,10 @@ class Account:
 
     def emit(self, rows: pl.DataFrame | None, output: str = "") -> None:
         if rows is None or not rows.height:
+            return
+        if WRITTEN in rows.columns:
+            for piece in self._late.pieces(rows, exact=self.cuts_batches):
+                self.emit(piece, output)
             return
         self.hider.tokens.note(self.node, rows)
         if output != ERRORS:
@@ -134,6 +143,8 @@ class Account:
     def count(self, label: Text, amount: int) -> None:
         self.counts.counters[label.en] = self.counts.counters.get(label.en, 0) + amount
         self.counts.labels[label.en] = label.zh
+        if amount and isinstance(label, Notice):
+            self._notices.setdefault(label.en, self.redact(label.sentence))
 
     def queues(self) -> list[Queue]:
         return [queue for queues in self.outputs.values() for queue in queues]
@@ -145,7 +156,7 @@ class Account:
                 raise WindrowError(missing_column(name, instead))
 
     def save(self) -> AccountState:
-        return AccountState(self.counts, self._absent, self.filled)
+        return AccountState(self.counts, self._absent, self.filled, self._late.save(), self._notices)
 
 
 def stamp_column(id: str) -> str:

@@ -43,6 +43,8 @@ class AccountState(Struct):
     counts: Counts = field(default_factory=Counts)
     absent: dict[str, list[str] | None] = {}
     filled: dict[str, int] = {}
+    late: list[Any] | None = None
+    notices: dict[str, str] = {}
 
 
 class QueueState(NamedTuple):
@@ -112,6 +114,14 @@ class Checkpoint(Struct):
     def flow_counts(self) -> dict[str, Counts]:
         """The counts of the flow's own steps, by id."""
         return {id: each.counts for id, each in self.accounts.items() if not id.startswith(ENGINE_STEP)}
+
+    def notices(self) -> list[str]:
+        """What the steps have to say of their counts, as warnings."""
+        return [
+            f"{id}: " + sentence.replace("{count}", f"{account.counts.counters[label]:,}", 1)
+            for id, account in self.accounts.items()
+            for label, sentence in account.notices.items()
+        ]
 
     def deliveries(self, sink: str) -> list[Delivery]:
         return self._operator(sink).deliveries or []

@@ -234,7 +234,7 @@ def _result(plan: Plan, status: Status, problems: list[str], seconds: float) -> 
         failed=sum(counts.unhandled for counts in steps.values()),
         steps=steps,
         deliveries=_deliveries(plan),
-        warnings=run.warnings,
+        warnings=run.warnings + checkpoint.notices(),
         problems=problems,
         columns=list(run.graph.nodes[run.graph.result.node].columns.names),
         kept_bytes=rows.size if rows.whole else None,

@@ -11,7 +11,7 @@ from windrow.engine.graph.sites import named_sites
 from windrow.engine.runtime.accounts import Account, stamp_column
 from windrow.engine.runtime.checkpoint import Checkpoint, PagesState, QueueState, StageState
 from windrow.engine.runtime.queues import Queue
-from windrow.engine.runtime.stages.base import Run, Stage
+from windrow.engine.runtime.stages.base import Run, Settings, Stage
 from windrow.engine.runtime.stages.groups import GroupStage, feeders_within_groups, safe_to_cut_short
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import OperatorStage, WriterStage
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from windrow.engine.requests.hosts import Hosts
 
 QUEUE_ROWS = 50_000
+_ALL_ROWS = Settings.batch_rows
 _MOST_FUSED = 50  # planning a query takes time by the square of its length
 
 
@@ -45,10 +46,16 @@ class Plan:
             accounts = [self.accounts[node.id] for node in nodes]
             self.stages.append(self._stage(accounts, inputs, saved.stages.get(nodes[0].id)))
         stage_of = {account.node.id: stage for stage in self.stages for account in stage.accounts}
+        # Where no step can wait for the last row, it is better that they see as far ahead as they can.
+        cuts_batches = not graph.never_ends() and (run.settings.preview_rows or _ALL_ROWS) >= _ALL_ROWS
         for stage in self.stages:
             node = stage.accounts[0].node
             stage.outputs = [queue for account in stage.accounts for queue in account.queues()]
             stage.awaits = [stage_of[each.id] for id in node.after for each in _awaited_with(graph, id)]
+            if isinstance(stage, OperatorStage):
+                stage.may_wait = any(each.open for each in node.given) and _may_wait(graph, node)
+            for account in stage.accounts:
+                account.cuts_batches = cuts_batches
             if isinstance(stage, HeldStage):
                 stage.stores_first = must_store_first(graph, node)
                 above = (stage_of[each.id] for each in graph.ancestors(node))
@@ -181,6 +188,15 @@ def _may_differ(graph: Graph, node: Node, held: Collection[str]) -> bool:
         if inherited or not each.step.repeatable():
             differing.add(each.id)
     return any(link.node in differing for link in node.inputs)
+
+
+def _may_wait(graph: Graph, node: Node) -> bool:
+    """Whether a node's inputs end, and no later step means to cut their requests short."""
+    if any(link.node in graph.endless() for link in node.inputs):
+        return False
+    stoppers = (each for each in graph.nodes.values() if each.step.stops_early() or each.step.closes_groups())
+    is_cut_short = any(each is node or node in graph.ancestors(each) for each in stoppers)
+    return not (is_cut_short and any(each.step.makes_requests for each in graph.ancestors(node)))
 
 
 def _feeders(graph: Graph, node: Node) -> list[Node]:

@@ -91,6 +91,13 @@ class Queue:
             start += pieces[-1].height
         return frames.concat(pieces)
 
+    def schema(self) -> dict[str, pl.DataType]:
+        """The columns of all the rows that wait."""
+        return frames.Survey(
+            frames.from_bytes(self.ledger.batch(self.name, batch.start)) if batch.rows is None else batch.rows
+            for batch in self._batches
+        ).schema
+
     def release(self, stop: int) -> None:
         self.head = stop
         stored = False

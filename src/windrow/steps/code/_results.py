@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from windrow.language import tr
-from windrow.tables import frames
+from windrow.tables import frames, late_columns
 
 # Values of these types can be stored as they are, with no closer look.
 SIMPLE = frozenset({str, int, float, bool, type(None), date, datetime, time, timedelta, bytes})
@@ -70,4 +70,9 @@ def merged(parents: pl.DataFrame, records: Sequence[Mapping[str, Any]]) -> pl.Da
         else:
             values = [record.get(name) for record in records]
         columns.append(frames.series(name, values))
-    return parents.with_columns(columns)
+    return parents.with_columns(*columns, late_columns.written(records, set(parents.columns), text=False))
+
+
+def with_column(rows: pl.DataFrame, name: str, values: Sequence[Any]) -> pl.DataFrame:
+    mark = late_columns.written([[name]], rows.columns, text=False)
+    return rows.with_columns(frames.series(name, values), mark.new_from_index(0, rows.height))

@@ -210,7 +210,7 @@ class Python(Transform):
             good = [place for place in range(rows.height) if place not in causes]
             rows, results = rows[pl.Series(good, dtype=pl.Int64)], [results[place] for place in good]
         if self._fills_cell:
-            return rows.with_columns(frames.series(self._target or "", results))
+            return _results.with_column(rows, self._target or "", results)
         parents = pl.Series([place for place, records in enumerate(results) for _ in records], dtype=pl.Int64)
         return _results.merged(rows[parents], [record for records in results for record in records])
 

@@ -1,15 +1,15 @@
 """What `join` and `lookup` share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated
 
 import polars as pl
 from pydantic import Field
 
-from windrow.language import Text
+from windrow.language import Text, tr
 from windrow.steps.base import Predictable, Stateful
 from windrow.steps.options import Columns, Name, OneOrMore, option
-from windrow.steps.runtime import Site
+from windrow.steps.runtime import Notice, Site
 from windrow.steps.tables._names import SideBySide, expect, side_by_side
 from windrow.tables import frames
 from windrow.tables.frames import HIDDEN, col
@@ -21,6 +21,18 @@ from windrow.tables.operators.spool import Spool
 
 SECOND_PLACE = f"{HIDDEN}second_place"
 UNMATCHED = Text("without a match", "未匹配")
+
+
+def unmatched(key: Mapping[str, object]) -> Notice:
+    """For rows that a lookup passes on with nulls. `key` has the cells by which one of them was sought."""
+    shown = ", ".join(f"{name} = {frames.dump_json(value)[:80]}" for name, value in key.items())
+    return Notice.of(
+        UNMATCHED,
+        tr(
+            f"{{count}} row(s) had no match, so the columns looked up are empty in them. The first: {shown}",
+            f"有 {{count}} 行找不到匹配，查得的列在这些行中为空。第一个是：{shown}",
+        ),
+    )
 
 
 class TwoTables(Stateful, Predictable):

@@ -8,9 +8,9 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, cell_cause
 from windrow.steps.options import option
 from windrow.steps.runtime import Context, Operator, Outcome
-from windrow.steps.tables._joining import SECOND_PLACE, UNMATCHED, TwoTables
+from windrow.steps.tables._joining import SECOND_PLACE, UNMATCHED, TwoTables, unmatched
 from windrow.steps.tables._names import SideBySide
-from windrow.tables.frames import CAUSE
+from windrow.tables.frames import CAUSE, to_dicts
 from windrow.tables.operators import spill
 from windrow.tables.operators.backlog import skipping
 from windrow.tables.operators.matching import Index
@@ -75,6 +75,9 @@ class _Finder(Operator):
     def wants(self, ended: list[bool]) -> int | None:
         return next((input for input in (1, 0) if not ended[input]), None)
 
+    def needs_all_columns(self, input: int) -> bool:
+        return input == 0
+
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         if input or self.waiting.height or self.index is None:
             (self.second if input else self.waiting).append(rows)
@@ -97,7 +100,7 @@ class _Finder(Operator):
 
     def _found(self, rows: pl.DataFrame, index: Index) -> pl.DataFrame:
         found = index.find(rows[KEY])
-        self.context.count(UNMATCHED, found["first"].null_count())
+        self._count_unmatched(rows.filter(found["first"].is_null()))
         if (found["count"] > 1).any():
             self.context.warn(
                 tr(
@@ -112,6 +115,13 @@ class _Finder(Operator):
                 cell_cause(next(iter(self.step.keys)), joined.schema, fault).alias(CAUSE)
             )
         return joined.drop(SECOND_PLACE)
+
+    def _count_unmatched(self, rows: pl.DataFrame) -> None:
+        label: Text = UNMATCHED
+        if rows.height and self.step.missing == "keep":
+            (first,) = to_dicts(rows.head(1))
+            label = unmatched({name: first[name] for name in self.step.keys})
+        self.context.count(label, rows.height)
 
     def _from_disk(self) -> Iterator[pl.DataFrame]:
         with spill.workbench(self.context.scratch) as bench:

@@ -9,7 +9,8 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Stateful, mentions
 from windrow.steps.options import Column, Columns, Name, database_option, option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
-from windrow.tables import frames
+from windrow.steps.tables._joining import UNMATCHED, unmatched
+from windrow.tables import frames, late_columns
 from windrow.tables.databases.address import Url, locate
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Database, Rejected, Row
@@ -104,6 +105,7 @@ class LookupTable(Stateful):
 
 class _Asker(Operator):
     def __init__(self, step: LookupTable, context: Context) -> None:
+        self.count = context.count
         self.step, self.address = step, locate(step.db, context.folder, context.workspace)
         self.fixed = None if isinstance(step.paste, list) else step.statement(self.address.kind)
         self.names: list[str] = step.into or []
@@ -112,10 +114,14 @@ class _Asker(Operator):
     def db(self) -> Database:
         return connect(self.address, "read")
 
+    def needs_all_columns(self, input: int) -> bool:
+        return not self.step.into
+
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         step = self.step
         answers: dict[tuple[Any, ...], list[Row] | str] = {}
         parents, found, counts, causes = [], [], [], {}
+        lacking = []
         for place, row in enumerate(bindings(step.query, rows, self.db)):
             if (key := tuple(row[1].values())) not in answers:
                 answers[key] = self._ask(*row)
@@ -123,18 +129,25 @@ class _Asker(Operator):
             if isinstance(answer, str):
                 causes[place] = answer
                 continue
+            if not answer:
+                lacking.append(row[1])
             matches = answer[: step.rows] or ([()] if step.missing == "keep" else [])
             parents += [place] * len(matches)
             counts += [len(answer)] * len(matches)
             found += matches
         self.close()  # so that the next batch sees what was written meanwhile
+        if lacking:
+            self.count(unmatched(lacking[0]) if step.missing == "keep" else UNMATCHED, len(lacking))
         kept = rows if step.keep is None else rows[[*step.keep, *frames.hidden(rows.columns)]]
         made = kept[pl.Series(parents, dtype=pl.Int64)]
+        given, names = made.columns, []
         for index, name in enumerate(self.names):
-            name = name if step.into else free_name(name, made.columns)
-            made = made.with_columns(typed(name, [row[index] if row else None for row in found]))
+            names.append(name if step.into else free_name(name, made.columns))
+            made = made.with_columns(typed(names[-1], [row[index] if row else None for row in found]))
         if step.count:
             made = made.with_columns(pl.Series(step.count, counts, pl.Int64))
+        mark = late_columns.written([[*names, *filter(None, [step.count])]], given, text=False)
+        made = made.with_columns(mark.new_from_index(0, made.height))
         failed = rows[list(causes)].with_columns(pl.Series(frames.CAUSE, causes.values())) if causes else None
         return Outcome.kept(rows, made, failed)
 

@@ -93,6 +93,9 @@ class _Zipper(Operator):
             return None
         return next((i for i, held in enumerate(self.held) if not (ended[i] or held.rows.height)), None)
 
+    def needs_all_columns(self, input: int) -> bool:
+        return self.step.how == "zip" and input < len(self.held) - 1
+
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         self.held[input].rows = rows
         return Outcome(absorbed=rows.height)
@@ -150,6 +153,9 @@ class _Crosser(Operator):
 
     def wants(self, ended: list[bool]) -> int | None:
         return next((i for i in (*range(1, len(ended)), 0) if not ended[i]), None)
+
+    def needs_all_columns(self, input: int) -> bool:
+        return input == 0
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         if input:

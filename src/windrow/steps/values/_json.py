@@ -12,7 +12,7 @@ from windrow.steps.options import Column, Name, option
 from windrow.steps.powers import Powers
 from windrow.steps.runtime import Outcome
 from windrow.steps.values._bases import blame
-from windrow.tables import frames
+from windrow.tables import frames, late_columns
 from windrow.tables.frames import CAUSE, HIDDEN, JSON, ROW, col
 from windrow.tables.values import nested
 from windrow.tables.values.nested import FAULT, SOURCE, Record
@@ -71,7 +71,7 @@ class JsonStep(Transform, Predictable):
             return self.records(value) or ([{}] if keep_empty else [])
 
         distinct = texts.unique(maintain_order=True)
-        found = nested.records(distinct.to_list(), self.marker, read)
+        found = nested.records(distinct.to_list(), self.marker, read, None if named else set(base.columns))
         indexes = texts.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.UInt32, eager=True))
         made = dict.fromkeys([*named, *frames.visible(found.columns)])
         found = frames.conform(found, dict.fromkeys(made, pl.String()) | dict(found.schema))
@@ -89,13 +89,20 @@ class JsonStep(Transform, Predictable):
             cells.append(new.alias(name))
         bad = joined.select(ROW, pl.coalesce(faults).alias(FAULT)).drop_nulls().unique(ROW, keep="first")
         joined = joined.with_columns(cells).drop(SOURCE, FAULT, *(_NEW + name for name in made))
+        if named:
+            mark = late_columns.written([named], base.columns, text=True).item()
+            joined = joined.with_columns(pl.lit(mark).alias(late_columns.WRITTEN))
         if bad.is_empty():
             return Outcome.kept(rows, joined)
         failed = rows.join(bad, on=ROW, maintain_order="left")
         failed = failed.with_columns(cell_cause(self.column, rows.schema, col(FAULT)).alias(CAUSE)).drop(
             FAULT
         )
-        return Outcome.kept(rows, joined.join(bad, on=ROW, how="anti", maintain_order="left"), failed)
+        good = joined.join(bad, on=ROW, how="anti", maintain_order="left")
+        kept = late_columns.names_in(good[late_columns.WRITTEN]).union(base.columns)
+        return Outcome.kept(
+            rows, good.select(col(name) for name in good.columns if name in kept or name not in made), failed
+        )
 
 
 def _merged(name: str, schema: frames.Schema) -> tuple[pl.Expr, pl.Expr]:

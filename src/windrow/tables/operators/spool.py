@@ -23,9 +23,17 @@ class Spool:
         self.path = path
         self.size = self._saved = size
         self.height = 0
-        self.schema: dict[str, pl.DataType] = {}
+        self._survey = frames.Survey()
         for height, data in self._batches():
-            self._note(height, frames.from_bytes(data).schema)
+            self._note(height, frames.from_bytes(data))
+
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        return self._survey.schema
+
+    @schema.setter
+    def schema(self, schema: dict[str, pl.DataType]) -> None:
+        self._survey.schema = dict(schema)
 
     def append(self, rows: pl.DataFrame) -> None:
         data = frames.to_bytes(rows)
@@ -35,7 +43,7 @@ class Spool:
             file.write(_HEADER.pack(len(data), rows.height))
             file.write(data)
         self.size += _HEADER.size + len(data)
-        self._note(rows.height, rows.schema)
+        self._note(rows.height, rows)
 
     def save(self) -> int:
         """Make the rows so far durable, and return the size to reopen the spool with."""
@@ -66,9 +74,9 @@ class Spool:
     def collect(self) -> pl.DataFrame:
         return pl.concat([pl.DataFrame(schema=self.schema), *self])
 
-    def _note(self, height: int, schema: frames.Schema) -> None:
+    def _note(self, height: int, rows: pl.DataFrame) -> None:
         self.height += height
-        self.schema = frames.merge_schemas([self.schema, schema])
+        self._survey.add(rows)
 
     def _batches(self) -> Iterator[tuple[int, bytes]]:
         if not self.size:

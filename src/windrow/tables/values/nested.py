@@ -1,6 +1,6 @@
 """JSON cells to columns and rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,7 +10,7 @@ import polars as pl
 from windrow.errors import WindrowError
 from windrow.flow import json_text
 from windrow.language import tr
-from windrow.tables import frames
+from windrow.tables import frames, late_columns
 from windrow.tables.values.work import BadValue
 
 MOST_COLUMNS = 2000
@@ -22,9 +22,15 @@ Record = Mapping[str, Any]
 
 
 def records(
-    texts: Sequence[str | None], marker: str | None, read: Callable[[Any], Sequence[Record]]
+    texts: Sequence[str | None],
+    marker: str | None,
+    read: Callable[[Any], Sequence[Record]],
+    given: Collection[str] | None = None,
 ) -> pl.DataFrame:
-    """The records that `read` makes of each text, or else a `FAULT`. `SOURCE` is the text's index."""
+    """The records that `read` makes of each text, or else a `FAULT`. `SOURCE` is the text's index.
+
+    If the keys come from the data, `given` are the columns that the rows have, and `WRITTEN` is added.
+    """
     found: list[Record] = []
     counts = []
     for text in texts:
@@ -51,7 +57,10 @@ def records(
     sources = pl.select(
         pl.int_range(len(texts), dtype=pl.UInt32).repeat_by(pl.Series(counts, dtype=pl.UInt32)).alias(SOURCE)
     ).explode(SOURCE, empty_as_null=False)
-    return sources.hstack([_column(name, [record.get(name) for record in found]) for name in names])
+    marks = [] if given is None else [late_columns.written(found, given, text=True)]
+    return sources.hstack(
+        [*(_column(name, [record.get(name) for record in found]) for name in names), *marks]
+    )
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:

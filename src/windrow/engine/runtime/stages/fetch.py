@@ -160,7 +160,10 @@ class FetchStage(VisitStage):
         ]
 
     def _release(self) -> bool:
-        visits = self.reorder.take(min(self._first_unfinished(), self.taken - 1))
+        head, last = self.queue.head, min(self._first_unfinished(), self.taken - 1)
+        if last > head:  # rows with other columns go on apart, so that none gets a later row's
+            last = head + self.queue.peek(head, last + 1).height - 1
+        visits = self.reorder.take(last)
         self.releasable = bool(visits)
         if not visits:
             return False

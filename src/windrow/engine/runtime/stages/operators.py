@@ -13,11 +13,12 @@ from windrow.engine.runtime.stages.base import Run, Stage, Stopwatch
 from windrow.steps.base import Sink
 from windrow.steps.delivery import Change
 from windrow.steps.runtime import Delivery, Operator, Outcome, Writer
-from windrow.tables.frames import ROW
+from windrow.tables.frames import ROW, conform
 
 
 class OperatorStage(Stage):
     state: OperatorState
+    may_wait = False  # for an input to end, at no cost but the wait
 
     def __init__(self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any) -> None:
         super().__init__(run, accounts, inputs, saved)
@@ -29,6 +30,7 @@ class OperatorStage(Stage):
         # The steps before it that work for it alone. Their failures past the row where it stops do not count.
         self.feeders: list[Account] = []
         self.passed_on = [0] * len(inputs)  # where each input stood when the operator last held nothing back
+        self._all_columns: dict[int, dict[str, pl.DataType] | None] = {}  # by input, once it is known
 
     @property
     def operator(self) -> Operator:
@@ -55,7 +57,7 @@ class OperatorStage(Stage):
                     self.account.require_columns()
                     self.run.wants_commit |= self.account.node.step.needs_end()
                 self.operator.end(index)
-            elif self._available(self.inputs[index]):
+            elif self._available(self.inputs[index]) and not self._gathers(index):
                 self._push(index)
                 self._pull()
             else:
@@ -75,6 +77,18 @@ class OperatorStage(Stage):
         """Forget all that the operator has had."""
         self.close()
         self._operator = self.state.operator = None
+    def congested(self, queue: Queue) -> bool:
+        return queue.full and not self._gathers(self.inputs.index(queue))
+
+    def _gathers(self, index: int) -> bool:
+        """Whether an input's rows are left in their queue, until all of its columns are known."""
+        if index in self._all_columns or not self.may_wait:
+            return False
+        if not (self.account.node.given[index].open and self.operator.needs_all_columns(index)):
+            self._all_columns[index] = None
+        elif self.inputs[index].ended:
+            self._all_columns[index] = self.inputs[index].schema()
+        return index not in self._all_columns
 
     def _available(self, queue: Queue) -> int:
         return len(queue)
@@ -90,7 +104,10 @@ class OperatorStage(Stage):
     def _push(self, index: int) -> None:
         queue = self.inputs[index]
         most = min(self._available(queue), self.run.settings.batch_rows)
-        rows = self.account.admit(queue.peek(queue.head, queue.head + most), queue.head, index)
+        rows = queue.peek(queue.head, queue.head + most)
+        if columns := self._all_columns.get(index):
+            rows = conform(rows, columns | dict(rows.schema))
+        rows = self.account.admit(rows, queue.head, index)
         outcome = self._process(rows, index)
         queue.release(queue.head + rows.height)
         self.account.settle(rows.height, outcome)
