@@ -33,6 +33,12 @@ def test_a_digest_never_changes():
     assert digest(ROW) == [10469431251309743002]
 
 
+def test_a_cell_counts_the_same_among_cells_of_other_types():
+    rows = [{"v": each} for each in (1, 2.5, 'a"青', True, [1], "1")]
+    assert digest(*rows) == [digest(row)[0] for row in rows]
+    assert len(set(digest(*rows))) == len(rows)
+
+
 def test_only_names_and_values_count():
     assert digest(dict(reversed(ROW.items())) | {"more": None}) == digest(ROW)
     assert len(set(digest(ROW, *(ROW | {name: None} for name in ROW)))) == len(ROW) + 1

@@ -115,6 +115,7 @@ class Context(Site):
     # For a step that shows rows to the user: the rows with their credentials hidden.
     hide: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
     feeds_source: bool = False  # a source below reads what the rows name, so files must be there in a preview
+    endless: bool = False  # the run never ends, so nothing may be put off until then
     flow: str = ""  # the flow file's full path
     handover: Handover = field(default_factory=lambda: Handover.within(Path()))  # not set in worker processes
     run_file: RunFile | None = None  # None where no other flow may be run, as in a preview
@@ -198,6 +199,10 @@ class Writer(Operator):
     def accept(self) -> list[Delivery]:
         """Put in place the rows that `publish` left waiting."""
         raise NotImplementedError
+
+    def left_over(self) -> list[str]:
+        """Once it has replaced a target for each value: the other ones, as `targets` spells them."""
+        return []
 
     def discard(self) -> None:
         """Remove what an unfinished run staged: a new run has taken its place."""

@@ -1,6 +1,5 @@
 """What can be known to be wrong with a graph before any request or write."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from windrow.flow.values import texts_in
 from windrow.language import tr
 from windrow.steps.base import Sink, Source
 from windrow.steps.options import Columns
+from windrow.tables.files.paths import spelled_like
 
 ERROR_COLUMN = "error"
 
@@ -109,7 +109,7 @@ def _own_output(graph: Graph) -> Iterator[Problem]:
         files = {str(node.site.path(name).resolve()): name for name in node.step.fingerprint(node.site)}
         for sink in graph.nodes.values() if len(files) > 1 else ():
             for target in _targets_of(sink):
-                pattern = re.compile(r"[^/\\]*".join(map(re.escape, re.split(r"\{.*?\}", target))))
+                pattern = spelled_like(target)
                 written = [name for file, name in files.items() if pattern.fullmatch(file)]
                 if 0 < len(written) < len(files):  # all of them are files that are changed in place
                     yield node.place.problem(

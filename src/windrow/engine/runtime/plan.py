@@ -47,7 +47,7 @@ class Plan:
             self.stages.append(self._stage(accounts, inputs, saved.stages.get(nodes[0].id)))
         stage_of = {account.node.id: stage for stage in self.stages for account in stage.accounts}
         # Where no step can wait for the last row, it is better that they see as far ahead as they can.
-        cuts_batches = not graph.never_ends() and (run.settings.preview_rows or _ALL_ROWS) >= _ALL_ROWS
+        cuts_batches = not run.endless and (run.settings.preview_rows or _ALL_ROWS) >= _ALL_ROWS
         for stage in self.stages:
             node = stage.accounts[0].node
             stage.outputs = [queue for account in stage.accounts for queue in account.queues()]

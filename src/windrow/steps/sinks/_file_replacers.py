@@ -309,6 +309,14 @@ class Spooled(_Replacer):
                 self.output.render(file, table)
         shutil.rmtree(self.context.scratch / "files", ignore_errors=True)
 
+    def left_over(self) -> list[str]:
+        if not self.output.path.columns:
+            return []
+        pattern = self.output.path.render(dict.fromkeys(self.output.path.columns, "{}"))
+        written = {str(target.resolve()).casefold() for target in self.targets()}
+        found = (str(file.resolve()) for file in paths.made_from(self.context.path(pattern)))
+        return [file for file in found if file.casefold() not in written]
+
     def _groups(self) -> Iterator[tuple[Path, pl.DataFrame]]:
         spelling: dict[str, str] = {}
         for rows in self.spool:

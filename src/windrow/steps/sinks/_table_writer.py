@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -14,14 +15,16 @@ from windrow.steps.delivery import Change
 from windrow.steps.options import Column
 from windrow.steps.runtime import Context, Delivery, Outcome
 from windrow.steps.sinks._database import ReceiptWriter, token
+from windrow.steps.sinks._repeated_keys import RepeatedKeys
 from windrow.steps.sinks._table_options import TableOptions
 from windrow.tables.databases.address import locate
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.reading import read_table
 from windrow.tables.databases.schemas import enter_schema_of
-from windrow.tables.databases.store import POSITION, Job, Store
+from windrow.tables.databases.store import POSITION, Job, Store, is_working_table
 from windrow.tables.databases.types import DOCUMENTS_MARK
+from windrow.tables.files.paths import spelled_like
 from windrow.tables.frames import ROW, col, visible
 from windrow.tables.operators.differences import count_missing
 
@@ -33,6 +36,10 @@ class TableWriter(ReceiptWriter):
         self.address = locate(step.db, context.folder, context.workspace)
         self.schema = ""  # the "schema." that the table's name starts with, if it does
         self.checked = False
+        counts_keys = step.key and step.by_key() and not context.endless
+        self.repeats = (
+            RepeatedKeys(context, step.key or [], self.state.get("keys", 0)) if counts_keys else None
+        )
         if step.key and not step.by_key():
             context.warn(
                 tr(
@@ -105,10 +112,44 @@ class TableWriter(ReceiptWriter):
         outcome = self.settle(rows, faults)
         if outcome.failed is not None:
             tables = tables.filter(rows[ROW].is_in(outcome.failed[ROW].implode()).not_())
+        if self.repeats and outcome.rows is not None:
+            self.repeats.note(outcome.rows, tables if self.step.table.columns else None)
         stored = Counter(self.state.get("stored")) + Counter(dict(tables.value_counts().iter_rows()))
         self.state["stored"] = dict(stored)
         outcome.filtered = offered - rows.height
         return outcome
+
+    def end(self, input: int) -> None:
+        if self.repeats:
+            self.repeats.report(overwriting=self.step.mode == "upsert")
+
+    def save(self) -> Any:
+        if self.repeats:
+            self.state["keys"] = self.repeats.save()
+        return super().save()
+
+    def needs_all_columns(self, input: int) -> bool:
+        # The rows before a late column would get its default, and those after it null.
+        if self.step.mode != "replace" or not self.address.may_exist():
+            return False
+        return any(map(self.store.has_defaults, self._tables_alike()))
+
+    def left_over(self) -> list[str]:
+        if self.step.mode != "replace" or not self.step.table.columns:
+            return []
+        written = {notes.target for notes in self.store.notes.values()}
+        left = (name for name in self._tables_alike() if name not in written and self.store.is_ours(name))
+        return [f"{self.address.shown}: {self.schema}{name}" for name in left]
+
+    def _tables_alike(self) -> list[str]:
+        """The tables that are there of those that the step may write."""
+        tables, table = self.store.tables(), self.step.table
+        pattern = spelled_like(
+            table.render(dict.fromkeys(table.columns, "{}")).removeprefix(self.schema).lower()
+        )
+        return sorted(
+            name for name in tables if pattern.fullmatch(name.lower()) and not is_working_table(name)
+        )
 
     def _route(self, rows: pl.DataFrame) -> tuple[pl.Series, dict[int, str]]:
         """Each row's table, and the rows that lack what their table's name or their key needs."""

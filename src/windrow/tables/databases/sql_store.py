@@ -290,6 +290,12 @@ class SqlStore(Store):
     def tables(self) -> list[str]:
         return self.db.tables()
 
+    def is_ours(self, table: str) -> bool:
+        return self.db.is_ours(table)
+
+    def has_defaults(self, table: str) -> bool:
+        return any(column.self_filling for column in self.db.columns(table))
+
     def height(self, table: str) -> int:
         return int(self.db.run(f"SELECT COUNT(*) FROM {self.db.quote(table)}")[0][0])
 

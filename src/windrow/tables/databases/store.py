@@ -1,6 +1,7 @@
 """What writing to any database involves: receipts for exactly-once, and staging for `replace`."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -70,6 +71,11 @@ class TableNotes:
     # For `replace`, where there can be no staging table: the size of the file that holds the rows instead.
     spooled: int | None = None
     replaced: bool = False  # that file's rows are in place
+
+
+def is_working_table(name: str) -> bool:
+    """Whether a table holds a run's receipts, or rows that are staged or wait."""
+    return bool(re.search(r"^_windrow_|_waiting_[0-9a-f]{12,}$", name))
 
 
 def cell_fault(column: str, value: str | None, why: str) -> str:
@@ -224,6 +230,14 @@ class Store:
 
     def tables(self) -> list[str]:
         raise NotImplementedError
+
+    def is_ours(self, table: str) -> bool:
+        """Whether Windrow may have created the table."""
+        return True
+
+    def has_defaults(self, table: str) -> bool:
+        """Whether leaving a column out may store something other than null."""
+        return False
 
     def height(self, table: str) -> int:
         raise NotImplementedError

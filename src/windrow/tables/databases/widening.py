@@ -35,7 +35,8 @@ class Widening:
         if self.db.spell(incoming) == self.db.spell(type):
             incoming = type
         if incoming.kind != type.kind and type.kind != "any":
-            if type.kind == "text" and not self.is_key and self.is_empty():
+            undecided = type.kind == "text" or (self.made_now and type.kind == "json")
+            if undecided and not self.is_key and self.is_empty():
                 return incoming
             if self.made_now and type.kind != "text" and not self._both_hold(column, incoming, values):
                 return TEXT

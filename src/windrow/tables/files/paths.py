@@ -23,6 +23,18 @@ def safe_name(value: str | None) -> str:
     return f"_{name}" if _DEVICE.match(name) else name
 
 
+def spelled_like(target: str) -> re.Pattern[str]:
+    """Matches the names that a sink's target stands for, in which `{column}` is any value."""
+    return re.compile(r"[^/\\]*".join(map(re.escape, re.split(r"\{.*?\}", target))))
+
+
+def made_from(target: Path) -> list[Path]:
+    """The files that are there of those that a target with `{column}` in it stands for."""
+    pattern = re.sub(r"(?:\{.*?\})+", "*", glob.escape(str(target)))
+    found = map(Path, glob.iglob(pattern))  # noqa: PTH207
+    return sorted((file for file in found if file.is_file() and not _is_temporary(file)), key=_natural)
+
+
 def is_pattern(path: str) -> bool:
     return "*" in path or "?" in path
 

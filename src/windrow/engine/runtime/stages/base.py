@@ -136,6 +136,7 @@ class Run:
             note_input=partial(self.note_input, node),
             warn=partial(self.warn, node.id),
             count=account.count,
+            endless=self.endless,
             hide=self.hider.for_step(node),
             first_seen=lambda keys: pl.Series(self.ledger.first_seen(node.id, keys), dtype=pl.Boolean),
             recall=partial(self.rerun_context.recall, node.id, partial(self.recall, node)),

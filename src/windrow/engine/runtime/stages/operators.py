@@ -8,6 +8,7 @@ from msgspec import convert
 
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.checkpoint import OperatorState
+from windrow.engine.runtime.left_overs import report_left_overs
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage, Stopwatch
 from windrow.steps.base import Sink
@@ -198,6 +199,8 @@ class WriterStage(OperatorStage):
 
     def deliver(self, deliveries: list[Delivery]) -> None:
         self.state.deliveries = deliveries
+        if not any(each.waiting for each in deliveries):
+            report_left_overs(self.run.graph, self.account, self.writer.left_over())
 
     def save(self) -> Any:
         self.state.begun = self.begun or self._operator is not None
