@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 from support.jobs import stored
 
+import windrow
+
 pytestmark = pytest.mark.parametrize("batch_rows", [None, 1])
 
 
@@ -38,13 +40,17 @@ def test_a_script_that_changes_a_column_in_a_later_row_spares_the_earlier(flows,
     assert [row["value"] for row in flows.rows(steps, batch_rows=batch_rows)] == [1, "two", 3]
 
 
-@pytest.mark.parametrize("joining", ["lookup: id", "union: zip", "union: cross"])
-def test_the_first_table_keeps_the_name_of_its_late_column(flows, batch_rows, joining):
-    steps = flattened({"id": 1}, {"id": 2, "city": "ours"})
-    steps += f"- {{id: other, rows: [{{id: 2, city: theirs}}]}}\n- {{{joining}, from: [flatten, other]}}"
-    rows = flows.rows(steps, batch_rows=batch_rows)
-    assert [row["city"] for row in rows] == [None, "ours"]
-    assert "theirs" in [row["city_2"] for row in rows]
+def test_rows_that_never_end_cannot_wait_for_a_late_column(flows, batch_rows):
+    steps = """
+    - range: {start: 1, into: id}
+    - derive: {j: "if(id = 2, '{\\"city\\": 1}', '{}')"}
+    - flatten: j
+    - {id: other, rows: [{id: 2, city: theirs}]}
+    - {lookup: id, from: [flatten, other]}
+    - limit: 3
+    """
+    with pytest.raises(windrow.RunError, match='"city" only after'):
+        flows.run(steps, batch_rows=batch_rows)
 
 
 @pytest.mark.parametrize("mode", ["replace", "append", "upsert, key: id"])

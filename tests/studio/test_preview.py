@@ -37,6 +37,14 @@ def test_a_wrong_step_is_named_and_those_above_it_still_show(studio, wrong):
     assert (preview["table"]["step"], preview["table"]["values"]) == (0, [["x"]])
 
 
+def test_a_post_is_sent_only_once_a_step_is_there_to_read_it(studio, serve):
+    site = serve({"*": "<p>x</p>"})
+    steps = f"  - rows: [{{q: tea}}]\n  - fetch: {{url: {site.url}, form: {{q: '{{q}}'}}}}\n"
+    assert "only a real run" in studio.preview(studio.flow(steps))["steps"][1]["warnings"][0]
+    assert not site.requests
+    assert studio.preview(studio.flow(steps + "  - extract:\n"), step=1)["table"]["pages"]
+
+
 def test_a_table_does_not_wait_for_the_steps_below(studio, serve):
     site = serve({"*": "<p>x</p>"})
     flow = studio.flow(f"  - urls: {site.url}\n  - fetch:\n")

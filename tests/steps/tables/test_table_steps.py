@@ -2,7 +2,6 @@ from decimal import Decimal
 
 import pytest
 
-import windrow
 from windrow.errors import FlowError, WindrowError
 
 
@@ -166,10 +165,12 @@ def test_a_first_table_of_unknown_columns_keeps_its_names(flows, step):
         - {{id: cities, rows: [{{id: 1, name: city}}, {{id: 1, name: city}}]}}
         - {{{step}, from: [firms, cities]}}
     """
-    last = flows.rows(flow)[-1]
-    assert (last["name"], last["name_2"]) == ("firm", "city")
-    with pytest.raises(windrow.RunError, match='"name" only after'):
-        flows.run(flow, batch_rows=1)
+    for batch_rows in (None, 1):
+        rows = flows.rows(flow, batch_rows=batch_rows)
+        assert [(row["name"], row["name_2"]) for row in (rows[0], rows[-1])] == [
+            (None, "city"),
+            ("firm", "city"),
+        ]
 
 
 def test_whole_numbers_may_be_written_with_an_exponent(flows):

@@ -55,7 +55,7 @@ def url_secrets(graph: Graph, *, passwords: bool = True) -> dict[str, str]:
 
 def secrets_in_cells(graph: Graph) -> dict[str, str]:
     """`url_secrets`, and the secrets and passwords that any other step may have put in an address."""
-    found = {}
+    found: dict[str, str] = {}
     for text in texts_in([node.options for node in graph.nodes.values()]):
         before = ""
         for part in () if _NO_SITE.match(text) else parts_of(text):
