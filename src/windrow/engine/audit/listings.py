@@ -1,6 +1,7 @@
 """Books each pager that has ended, and recalls how it went last time."""
 
 import sqlite3
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -22,7 +23,7 @@ from windrow.web.trail import Trail
 class Listings:
     """The pagers of one step."""
 
-    def __init__(self, run: Run, accounts: list[Account], spec: FetchSpec, tokens: list[str]) -> None:
+    def __init__(self, run: Run, accounts: list[Account], spec: FetchSpec, tokens: Collection[str]) -> None:
         """`tokens` are the columns whose values differ from run to run for the same list."""
         self.run, self.step, self.tokens = run, accounts[0].node.id, tokens
         self._redact = run.graph.variables.redact

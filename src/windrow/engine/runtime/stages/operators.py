@@ -78,6 +78,7 @@ class OperatorStage(Stage):
         """Forget all that the operator has had."""
         self.close()
         self._operator = self.state.operator = None
+
     def congested(self, queue: Queue) -> bool:
         return queue.full and not self._gathers(self.inputs.index(queue))
 
