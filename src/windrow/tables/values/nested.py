@@ -57,10 +57,21 @@ def records(
     sources = pl.select(
         pl.int_range(len(texts), dtype=pl.UInt32).repeat_by(pl.Series(counts, dtype=pl.UInt32)).alias(SOURCE)
     ).explode(SOURCE, empty_as_null=False)
-    marks = [] if given is None else [late_columns.written(found, given, text=True)]
+    marks = [] if given is None else [_written(found, set(names) - {FAULT}, given)]
     return sources.hstack(
         [*(_column(name, [record.get(name) for record in found]) for name in names), *marks]
     )
+
+
+def _written(found: list[Record], names: set[str], given: Collection[str]) -> pl.Series:
+    """Once each key has appeared, later records add nothing, unless a clash may yet fail the earlier ones."""
+    needed = len(found)
+    if names.isdisjoint(given):
+        needed = 0
+        while names:
+            names.difference_update(found[needed])
+            needed += 1
+    return late_columns.written(found[:needed], given, text=True).extend_constant(None, len(found) - needed)
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:
