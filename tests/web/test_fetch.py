@@ -94,10 +94,9 @@ def test_each_kind_of_bad_response_fails_its_row_alone(flows, serve):
 def test_a_dead_host_and_a_null_address(flows):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        steps = f"- rows: [{{url: 'http://127.0.0.1:{unused.getsockname()[1]}/'}}, {{url: null}}, {{url: 详情}}]\n- fetch:"
-        dead, null, text = flows.run(steps, top=QUICK).failures()
+        steps = f"- rows: [{{url: 'http://127.0.0.1:{unused.getsockname()[1]}/'}}, {{url: 详情}}]\n- fetch:"
+        dead, text = flows.run(steps, top=QUICK).failures()
     assert "could not connect (Connection refused)" in dead.cause
-    assert 'the column "url" is null' in null.cause
     assert "not a web address" in text.cause
 
 

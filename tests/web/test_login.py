@@ -88,3 +88,12 @@ def test_logs_in_again_when_an_api_says_so(flows, site):
     expired = Reply('{"code": 401, "msg": "登录已过期"}', headers={"content-type": "application/json"})
     site.routes["/7"] = [expired, "<h1>back</h1>"]
     assert run(flows, site, "user: 李, pw: right")[6]["title"] == "back"
+
+
+def test_a_site_that_sends_us_to_its_login_by_script(flows, site):
+    member = site.routes["*"]
+    stub = "<meta charset=utf-8><script>alert('请先登录！'); location.href = '/login'</script>"
+    site.routes["*"] = lambda request: page if isinstance(page := member(request), str) else stub
+    assert [row["title"] for row in run(flows, site, "user: 李, pw: right")] == [
+        f"/{n}" for n in range(1, 36)
+    ]

@@ -19,6 +19,7 @@ from windrow.web.detect.buttons import has_next
 from windrow.web.detect.listing import Listing, Row
 from windrow.web.detect.lists import find_main, is_json
 from windrow.web.detect.pager import find_next
+from windrow.web.detect.starts import find_late_start
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
@@ -83,14 +84,33 @@ def grab(
             page, encoding = fetch_page(literal([{"urls": [url]}, {"fetch": {}}]), scratch, http), ""
         else:
             page, encoding = _load(Path(source), base_url or "")
+        late = url and not pages and not is_json(page) and find_late_start(page.document, page.url)
+        if late and late.first:  # all pages were asked for
+            url = checked_url(late.first)
+            page = fetch_page(literal([{"urls": [url]}, {"fetch": {}}]), scratch, http)
         grabbed = _read(page, article)
+        if url and grabbed.listing and grabbed.listing.lacks_scripts():
+            # The run fetches the script files that open the records.
+            page = fetch_page(
+                literal([{"urls": [url]}, {"fetch": {}}, *grabbed.listing.steps()]), scratch, http
+            )
+            grabbed = _read(page, article)
         if not grabbed.rows:
             if output or save:
                 raise WindrowError(nothing_found() + tr(" Nothing was written.", "未写入任何内容。"))
             return grabbed
+        if late and late.first:
+            grabbed.warnings.append(
+                tr(
+                    f"That is a later page, so the list was read from {url}.",
+                    f"该网址不是第一页，已改从 {url} 开始读取。",
+                )
+            )
         reading = grabbed.listing.steps() if grabbed.listing else [{"article": {"keep": []}}]
         if url:
-            steps = literal([{"urls": [url]}, {"fetch": _paging(pages)}, *reading])
+            # A pinned record stands on every page.
+            once = [{"dedupe": same}] if grabbed.listing and (same := grabbed.listing.identity()) else []
+            steps = literal([{"urls": [url]}, {"fetch": _paging(pages)}, *reading, *once])
         else:
             steps = _file_steps(Path(source), encoding, page.url, reading, Path(save or "."))
         goes_on = grabbed.next or grabbed.by_script
@@ -216,7 +236,7 @@ def _with_run(first: Grabbed, result: "Result") -> Grabbed:
         result.deliveries,
         failures,
         result.problems,
-        result.warnings,
+        first.warnings + result.warnings,
     )
 
 

@@ -175,7 +175,16 @@ def _key(node: Node, inputs: list[Sample], budget: Budget) -> str:
     place = (node.site.folder, language.get(), budget, node.on_error == "route", saves_files)
     return hashlib.sha256(
         repr(
-            (place, node.name, node.step.makes_requests, node.options, http, versions, sources, names)
+            (
+                place,
+                node.name,
+                node.step.makes_requests,
+                node.options | node.implied,
+                http,
+                versions,
+                sources,
+                names,
+            )
         ).encode()
     ).hexdigest()
 

@@ -155,6 +155,10 @@ class Step(Declared):
         """Whether it may look at what a sink before it stores there. See `Sink.destination`."""
         return False
 
+    def doubt_of_counts(self, rows_in: int, counters: Mapping[str, float]) -> str | None:
+        """Why the run is not complete though the step gave rows, going by its counters' English labels."""
+        return None
+
     def adjustable(self) -> Collection[str]:
         """The options that may be changed before a resume."""
         return ()
@@ -173,6 +177,10 @@ class Step(Declared):
 
     def sample_options(self, requests: int) -> dict[str, Any]:
         """Options to change when the studio runs it on a sample, in which it may make so many `requests`."""
+        return {}
+
+    def defaults_among(self, before: Sequence["Step"], after: Sequence["Step"]) -> dict[str, Any]:
+        """Options left unsaid that follow from the steps which its rows come from and go to, in order."""
         return {}
 
     def column_origin(self, name: str, given: Sequence[str]) -> str | None:

@@ -56,6 +56,7 @@ class Found(Selection):
     rows: int
     link: str | None
     key: list[str]
+    identity: list[str] = []  # the columns by which a record that is listed twice is given once
 
 
 class Detection(Model):
@@ -108,7 +109,9 @@ def numbered_paging(view: View, url: str) -> dict[str, Any] | None:
 def found_in(listing: Listing) -> Found:
     names: dict[str, str] = {}
     # Addresses go last: they say little to a reader.
-    for name in sorted(listing.fields, key=lambda name: bool(re.search("href|src", listing.fields[name]))):
+    for name in sorted(
+        listing.fields, key=lambda name: bool(re.search("href|src|::link", listing.fields[name]))
+    ):
         local = name if listing.fields[name].startswith("$") else _local(name)  # JSON has names of its own
         names[name] = unique(local, [*names.values(), *(listing.fields.keys() - {name})])
     fields = {local: literal(listing.fields[name]) for name, local in names.items()}
@@ -121,6 +124,7 @@ def found_in(listing: Listing) -> Found:
         rows=len(listing.rows),
         link=names.get(listing.link or ""),
         key=[names[name] for name in listing.key()],
+        identity=[names[name] for name in listing.identity()],
     )
 
 

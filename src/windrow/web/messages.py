@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from windrow.flow.plugins import Plugin
+from windrow.web.splits import Filter, Progress, Span
 from windrow.web.trail import Trail
 from windrow.web.urls import Origin
 
@@ -33,6 +34,18 @@ class Login(Struct):
     url: str
     form: dict[str, str]
     expect: str | None
+    # The rest is for an API that gives a token.
+    token: str | None = None  # its selector in the answer
+    send: str = ""
+    json: Any = None
+    headers: dict[str, str] = {}
+
+
+class Token(Struct, array_like=True):
+    url: str  # where it was had
+    value: str
+    issued: float
+    stale: float  # when to get another
 
 
 class FetchSpec(Struct):
@@ -58,6 +71,7 @@ class FetchSpec(Struct):
     next: str | None = None
     paging: Paging | None = None
     max_pages: int | None = None
+    split: list[Filter | Span] = []
     delay: float = 0.0  # between a browser's clicks on the next button
     total: str = "auto"  # or "none", or a selector of the list's count
     expect: str | None = None
@@ -75,7 +89,7 @@ class FetchSpec(Struct):
 
     def has_lists(self) -> bool:
         """Whether each row leads to a list, which is held against the site's count."""
-        return bool(self.next or self.paging) or self.total not in ("auto", "none")
+        return bool(self.next or self.paging or self.split) or self.total not in ("auto", "none")
 
 
 class Turn(Struct, array_like=True):
@@ -101,6 +115,7 @@ class Task(Struct, array_like=True):
     holes: int = 0  # the pages in a row before it that the reader refused
     turn: Turn | None = None
     trail: Trail | None = None  # of its pager, up to the page before
+    progress: Progress | None = None  # of a split search
 
 
 class Visit(Struct, array_like=True):
@@ -138,6 +153,7 @@ class Knowledge(Struct):
     robots: list[tuple[Origin, str]] = []
     cookies: list[tuple[str, str]] = []  # the URL that set it, and the Set-Cookie header
     logins: list[tuple[str, float]] = []  # the login page, and when
+    tokens: list[Token] = []  # never stored
     closing: list[Origin] = []  # sites whose pages end with </body> or </html>
 
 

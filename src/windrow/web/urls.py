@@ -23,6 +23,8 @@ class Origin(NamedTuple):
 
 
 _BEFORE_PATH = re.compile(r"(?:[^/?#]*//[^/?#]*)?")
+# What stands in the href of a link that leads nowhere.
+NO_LINK = re.compile(r"#?|javascript:[\s;]*(?:void\s*\(?\s*0?\s*\)?)?[\s;]*", re.IGNORECASE)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SITE = re.compile(r"[^.]+\.(?:(?:ac|com?|edu|gov|net|org)\.[a-z]{2}|[^.]+)$")
 

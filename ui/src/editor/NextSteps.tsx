@@ -4,7 +4,7 @@ import { Button } from "../kit/Button";
 import { useDetection, usePaging } from "../page/queries";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
-import { followLinks } from "./crawling";
+import { followLinks, getAllPages } from "./crawling";
 import { HardPages } from "./HardPages";
 import { cellOf } from "./steps";
 import { areLinks, filled } from "./suggestions";
@@ -49,7 +49,11 @@ export function NextSteps() {
               aria-pressed={paged}
               disabled={last || !!pager.options.paging}
               title={last ? t("No next page was found.", "没有找到“下一页”。") : undefined}
-              onClick={() => editor.update(first, paged ? { next: null } : (paging ?? { next: "auto" }))}
+              onClick={() =>
+                paged
+                  ? editor.update(first, { next: null })
+                  : getAllPages(editor, first, paging ?? { next: "auto" }, found?.lists)
+              }
             >
               {t("Get all pages", "抓取所有页")}
             </Button>

@@ -1,13 +1,28 @@
-import { api, got, query } from "../api/client";
+import { api, got, query, type Schemas } from "../api/client";
 import { complain } from "../kit/toast";
 import { t } from "../shell/language";
 import type { Editor } from "./context";
 import { cellOf } from "./steps";
 import type { Edit } from "./useFlow";
 
+/** Turns on the pager of step `at`. A pinned record stands on every page, so a step is added that gives it once. */
+export function getAllPages(editor: Editor, at: number, values: Record<string, unknown>, lists: Schemas["Found"][] = []) {
+  const { steps } = editor.doc;
+  const { each, fields } = steps[at + 1].options;
+  const edits: Edit[] = [{ op: "update", at, values }];
+  // The user may have renamed the columns, so they are found by their selectors.
+  const list = lists.find((found) => found.each === each);
+  const named = Object.entries(fields ?? {});
+  const columns = (list?.identity ?? []).map((name) => named.find(([, text]) => text === list?.fields[name])?.[0]);
+  if (columns.length && columns.every(Boolean) && steps[at + 2]?.name !== "dedupe")
+    edits.push({ op: "insert", at: at + 2, steps: [{ name: "dedupe", options: { columns } }] });
+  return editor.edit(edits);
+}
+
 /** Adds the steps that open each row's link, and read the article or the labelled values there. */
 export async function followLinks(editor: Editor, column: string) {
-  const [flow, at] = [editor.doc.path, editor.at + 1];
+  const { path: flow, steps: written } = await editor.saved();
+  const at = editor.at + (written[editor.at + 1]?.name === "dedupe" ? 2 : 1);
   const taken = editor.preview.data?.table?.columns.map(({ name }) => name) ?? [];
   const steps = [{ name: "fetch", options: { url: cellOf(column) } }];
   if (!(await editor.edit([{ op: "insert", at, steps }], [at]))) return;

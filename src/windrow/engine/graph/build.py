@@ -45,6 +45,7 @@ class Node:
     options: dict[str, Any] = field(default_factory=dict)  # as written, with parameters filled in
     feeds_source: bool = False  # a source below it reads what its rows name
     # Set by the check.
+    implied: dict[str, Any] = field(default_factory=dict)  # options that follow from the steps around it
     given: list[Columns] = field(default_factory=list)
     columns: Columns = field(default_factory=Columns)
 
@@ -68,6 +69,13 @@ class Graph:
             if other.id in wanted:
                 wanted |= {link.node for link in other.inputs}
         return [other for other in self.nodes.values() if other.id in wanted]
+
+    def descendants(self, node: Node) -> list[Node]:
+        reached = {node.id}
+        for other in self.nodes.values():
+            if any(link.node in reached for link in other.inputs):
+                reached.add(other.id)
+        return [other for other in self.nodes.values() if other.id in reached and other is not node]
 
     def readers(self, node: Node) -> list[Node]:
         return [other for other in self.nodes.values() if any(link.node == node.id for link in other.inputs)]

@@ -7,7 +7,7 @@ from windrow.engine.graph.build import ERRORS, Graph, Link, Node
 from windrow.errors import FlowError, OptionError, Problem, WindrowError, did_you_mean
 from windrow.flow.values import texts_in
 from windrow.language import tr
-from windrow.steps.base import Sink, Source
+from windrow.steps.base import Sink, Source, Step
 from windrow.steps.options import Columns
 from windrow.tables.files.paths import spelled_like
 
@@ -16,9 +16,21 @@ ERROR_COLUMN = "error"
 
 def check_graph(graph: Graph) -> None:
     """Work out each node's columns. Raises FlowError."""
+    _imply_options(graph)
     checks = (_columns, _endless_waits, _shared_targets, _own_output, _replacing_with_new_rows, _loose_ends)
     if problems := [problem for check in checks for problem in check(graph)]:
         raise FlowError(*(replace(each, message=graph.variables.redact(each.message)) for each in problems))
+
+
+def _imply_options(graph: Graph) -> None:
+    for node in graph.nodes.values():
+        if type(node.step).defaults_among is not Step.defaults_among:
+            before, after = (
+                [each.declared for each in nodes]
+                for nodes in (graph.ancestors(node), graph.descendants(node))
+            )
+            node.implied |= node.step.defaults_among(before, after)
+            node.step = node.step.model_copy(update=node.implied)
 
 
 def columns_of(graph: Graph, link: Link) -> Columns:

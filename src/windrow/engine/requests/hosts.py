@@ -111,6 +111,10 @@ class Hosts:
             self._note(("closing", origin), worker, origin)
         for url, when in news.logins:
             self._note(("logins", url), worker, (url, when))
+        for token in news.tokens:
+            known = self.facts.known.get(("tokens", token.url))
+            if known is None or known.content.issued < token.issued:
+                self._note(("tokens", token.url), worker, token)
         for url, header in news.cookies:
             name, *attributes = header.split(";")
             scope = [each for each in attributes if each.strip().lower().startswith(("path", "domain"))]

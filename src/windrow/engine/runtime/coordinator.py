@@ -153,8 +153,13 @@ class Coordinator:
             return [*found, Finding("missing", tr("The run did not reach its end.", "运行未进行到结束。"))]
         for stage in (stage for stage in self.plan.stages if stage.done):
             for account in stage.accounts:
-                counts = account.counts
-                if counts.filtered and not counts.emitted and (doubt := account.node.step.doubt()):
+                counts, step = account.counts, account.node.step
+                gave_none = counts.filtered and not counts.emitted
+                if (
+                    doubt := step.doubt()
+                    if gave_none
+                    else step.doubt_of_counts(counts.rows_in, counts.counters)
+                ):
                     found.append(Finding("missing", f"{account.node.id}: {doubt}", (account.node.id,)))
         return found
 

@@ -6,9 +6,11 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator
 
 from windrow.flow.template import Cell, Template
-from windrow.flow.values import Substituted, parts_of
+from windrow.flow.values import Substituted
 from windrow.language import tr
 from windrow.steps.options import OneOrMore, Options, option
+from windrow.steps.web._http_types import header_names
+from windrow.steps.web._login import LoginOptions
 from windrow.web import urls
 from windrow.web.http.hooks import read_hooks
 from windrow.web.messages import Parts
@@ -24,23 +26,6 @@ def template_parts(template: Template) -> Parts:
         return ("cell", part.column) if isinstance(part, Cell) else ("typed", part)
 
     return [plain(part) for part in template.parts]
-
-
-def _fixed_url(text: Any) -> Any:
-    if not isinstance(text, str):
-        return text
-    url = ""
-    for part in parts_of(text):
-        url += part if isinstance(part, str) else urls.escape_value(part.text, url)
-    urls.normalise(url)
-    return url.strip()
-
-
-def _header_names(headers: dict[str, Template]) -> dict[str, Template]:
-    for name in headers:
-        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
-            raise ValueError(tr(f'"{name}" is not a header\'s name.', f"“{name}”不是有效的请求头名称。"))
-    return {name.lower(): value for name, value in headers.items()}
 
 
 def read_cookies(cookies: Any) -> Any:
@@ -65,25 +50,6 @@ def read_proxy(url: str) -> str:
 
 def _site(text: str) -> str:
     return urls.normalise(text if "://" in text else f"http://{text}")
-
-
-Url = Annotated[str, BeforeValidator(_fixed_url)]
-
-
-class FormLogin(Options):
-    url: Url = option("The page with the login form.", "登录页", "含有登录表单的页面。")
-    form: dict[str, str] = option(
-        "What to type, by field name. Hidden fields are sent as the page has them.",
-        "表单",
-        "各字段要填写的内容。隐藏字段按页面原样提交。",
-        min_length=1,
-    )
-    expect: str | None = option(
-        "A selector or a text that shows that the login worked. By default, that the form is gone.",
-        "成功标志",
-        "表明登录成功的选择器或文字。默认以登录表单消失为准。",
-        default=None,
-    )
 
 
 class Http(Options):
@@ -121,7 +87,7 @@ class Http(Options):
     backoff: float = option(
         "Seconds before the first retry.", "重试等待", "第一次重试前等待的秒数。", default=0.5, ge=0, le=3600
     )
-    headers: Annotated[dict[str, Template], AfterValidator(_header_names)] = option(
+    headers: Annotated[dict[str, Template], AfterValidator(header_names)] = option(
         "Request headers. Those that may be credentials go only to sites that you name.",
         "请求头",
         "请求头。可能是凭据的请求头只发给您指定的网站。",
@@ -133,10 +99,10 @@ class Http(Options):
         "发给您指定网站的 Cookie：写成映射，或“a=1; b=2”这样的文字。",
         default={},
     )
-    login: FormLogin | None = option(
-        "Log in through a form before the first request, and again when the session expires.",
+    login: LoginOptions | None = option(
+        "Log in, by a form or for a token, before the first request and again when the session expires.",
         "登录",
-        "在第一次请求前通过表单登录，会话过期时自动重新登录。",
+        "在第一次请求前通过表单登录或获取令牌，会话过期时自动重新登录。",
         default=None,
     )
     proxy: OneOrMore[Annotated[str, AfterValidator(read_proxy)]] | None = option(

@@ -1,6 +1,6 @@
 """Steps that turn each row's page, or a column of HTML, into rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import polars as pl
@@ -16,9 +16,12 @@ from windrow.tables.frames import CAUSE, PAGE
 from windrow.web.failure import PageFault
 from windrow.web.messages import Recipe, make
 from windrow.web.pages import Page, PageStore
-from windrow.web.parse.readers import PageReader
+from windrow.web.parse.readers import NOTHING_TO_READ, PageReader, rows_of
 
 NOTHING_FOUND = Text("pages with no match", "没有匹配内容的页面")
+UNREAD = Text("rows kept with no page to read", "没有页面可读而原样保留的行")
+# A few new records may all lack a part. When so many do, its selector is the likelier cause.
+_TOO_MANY_TO_LACK = 8
 
 
 def page_column(name: str | None) -> str:
@@ -57,6 +60,16 @@ class PageStep(Transform):
         """Its options `each` and `fields`, if it has selectors for the studio to show and a run to mend."""
         return None, {}
 
+    def keeps_unmatched(self) -> bool:
+        """Whether a page that gives no rows keeps its own."""
+        return False
+
+    def doubt_of_counts(self, rows_in: int, counters: Mapping[str, float]) -> str | None:
+        unmatched = counters.get(NOTHING_FOUND.en, 0) if self.keeps_unmatched() else 0
+        if rows_in < _TOO_MANY_TO_LACK or counters.get(UNREAD.en, 0) + unmatched < rows_in:
+            return None
+        return self.doubt() if unmatched else tr("No row has a page to read.", "所有行都没有可读取的页面。")
+
     def reads_where_fetched(self, into: str | None) -> bool:
         """Whether the worker that fetches a page `into` this name can do the reading as well."""
         # That worker calls nothing but the reader, and has not loaded the workspace's plugins.
@@ -88,9 +101,10 @@ class PageStep(Transform):
         reader: PageReader = make(self.reader())
         found: list[list[list[Any]] | None] = []
         faults: list[str | None] = []
+        absent = NOTHING_TO_READ if page_column(self.column) in rows.columns else []
         for page in self._pages(rows, context):
             try:
-                found.append([] if page is None else reader.rows(page))
+                found.append(absent if page is None else rows_of(reader, page))
                 faults.append(None)
             except PageFault as fault:
                 found.append(None)
@@ -105,19 +119,37 @@ class PageStep(Transform):
         context: Context,
     ) -> Outcome:
         """Join what the reader found, or why it refused, to the rows whose pages it read."""
+        unmatched, unread = found.count([]), found.count(NOTHING_TO_READ)
+        if unmatched and self.keeps_unmatched():
+            found = [NOTHING_TO_READ if some == [] else some for some in found]
         parents = [index for index, some in enumerate(found) for _ in some or ()]
-        names = self.names()
-        columns = list(zip(*(row for some in found for row in some or ()), strict=True)) or [()] * len(names)
+        names, values = self.names(), [row for some in found for row in some or ()]
         kept = rows if self.keep is None else rows[[*self.keep, *frames.hidden(rows.columns)]]
-        made = [pl.Series(name, values, dtype=pl.String) for name, values in zip(names, columns, strict=True)]
-        result = kept[pl.Series(parents, dtype=pl.UInt32)].with_columns(made)
-        if empty := sum(some == [] for some in found):
-            context.count(NOTHING_FOUND, empty)
+        kept = kept[pl.Series(parents, dtype=pl.UInt32)]
+        if not all(values):
+            # A row that nothing was read for keeps what it has under these names.
+            own = kept.select(
+                *(
+                    frames.as_text(frames.col(name), kept.schema[name]).alias(name)
+                    for name in names
+                    if name in kept
+                )
+            ).to_dict(as_series=False)
+            values = [
+                row or [own[name][at] if name in own else None for name in names]
+                for at, row in enumerate(values)
+            ]
+        columns = list(zip(*values, strict=True)) or [()] * len(names)
+        made = [pl.Series(name, cells, dtype=pl.String) for name, cells in zip(names, columns, strict=True)]
+        result = kept.with_columns(made)
+        for label, count in ((NOTHING_FOUND, unmatched), (UNREAD, unread)):
+            if count:
+                context.count(label, count)
         failed = None
         if any(faults):
             cause = pl.Series(CAUSE, faults, dtype=pl.String)
             failed = rows.with_columns(cause).filter(cause.is_not_null())
-        return Outcome(result, failed, filtered=empty)
+        return Outcome(result, failed, filtered=found.count([]))
 
     def _pages(self, rows: pl.DataFrame, context: Context) -> Iterable[Page | None]:
         if page_column(self.column) in rows.columns:

@@ -16,7 +16,7 @@ from windrow.steps.web._http import Http, read_cookies, template_parts
 from windrow.steps.web._selector import SelectorText
 from windrow.steps.web._tokens import token_columns
 from windrow.web.http.request import fill_url
-from windrow.web.messages import FetchSpec, Login
+from windrow.web.messages import FetchSpec
 from windrow.web.urls import normalise
 
 _SAMPLED_PAGES = 3  # of each pager
@@ -109,9 +109,7 @@ class RequestStep(Http, Step):
             verify=self.verify,
             old_tls=self.old_tls,
             hooks=[(plugins.find(name), options) for name, options in self.hooks.items()],
-            login=Login(normalise(self.login.url), self.login.form, self.login.expect)
-            if self.login
-            else None,
+            login=self.login.plain() if self.login else None,
         )
 
 

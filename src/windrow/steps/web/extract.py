@@ -1,11 +1,13 @@
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Predictable
+from windrow.steps.base import About, Example, Predictable, Step
 from windrow.steps.options import Name, OneOrMore, option
 from windrow.steps.web._page_step import PageStep
+from windrow.steps.web._request_step import PagedRequest, PageRequest, RequestStep
 from windrow.steps.web._selector import SelectorText
 from windrow.web.parse.selectors import Extractor
 
@@ -43,6 +45,14 @@ class Extract(PageStep, Predictable):
         "接受什么也没提取到的页面；否则该行算作失败，或整次运行算作不完整。",
         default=False,
     )
+    keep_unmatched: bool | None = option(
+        "With each: a page with no match keeps its row, with null fields. "
+        "By default it does if it is a record's own page, and the matches are parts such as attachments.",
+        "无匹配时保留该行",
+        "配合 each：没有匹配的页面也保留其所在行，各字段为空值。"
+        "默认在该页是某条记录的详情页、且匹配的是附件等组成部分时保留。",
+        default=None,
+    )
 
     spaced: bool = option(
         "Trim each piece of an element's text, and put one space between them.",
@@ -70,6 +80,34 @@ class Extract(PageStep, Predictable):
     def _selectors_agree(self) -> Self:
         Extractor(self.each, self.fields)
         return self
+
+    def keeps_unmatched(self) -> bool:
+        return bool(self.keep_unmatched)
+
+    def defaults_among(self, before: Sequence[Step], after: Sequence[Step]) -> dict[str, Any]:
+        requests = [at for at, step in enumerate(before) if isinstance(step, PagedRequest)]
+        if (
+            self.keep_unmatched is not None
+            or not self.each
+            or self.keep == []
+            or self.as_written
+            or not requests
+        ):
+            return {}
+        earlier, request, since = before[: requests[-1]], before[requests[-1]], before[requests[-1] + 1 :]
+        if self.column or (isinstance(request, PagedRequest) and request.has_pager()):
+            return {}
+        listed = any(isinstance(step, PageStep) and step.selectors()[0] for step in earlier)
+        read_as_record = any(isinstance(step, PageStep) and not step.selectors()[0] for step in since)
+        # What later steps open as pages are records of their own, and what they save are attachments.
+        users = [
+            step for step in after if isinstance(step, RequestStep) and self.fields.keys() & step.reads(0)
+        ]
+        if any(isinstance(step, PageRequest) for step in users):
+            return {}
+        return (
+            {"keep_unmatched": True} if (listed or users) and (read_as_record or (listed and users)) else {}
+        )
 
     def reader(self) -> tuple[str, list[Any]]:
         return "windrow.web.parse.readers:FieldReader", [

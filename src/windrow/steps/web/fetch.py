@@ -9,8 +9,10 @@ from windrow.steps.runtime import Context
 from windrow.steps.web._request_step import PagedRequest
 from windrow.steps.web._selector import SelectorText
 from windrow.steps.web._sending import Sending
+from windrow.steps.web._split import Splits, plain_splits
 from windrow.web import messages
 from windrow.web.parse.paging import PAGE_VALUE
+from windrow.web.splits import whole_of
 
 
 class Paging(Options):
@@ -81,6 +83,14 @@ class Fetch(PagedRequest, Sending):
         "按页码、偏移量或游标翻页：网址或请求体中的 {page} 依次取值，直到页面为空、重复或不存在。",
         default=None,
     )
+    split: Splits | None = option(
+        "For a site that shows only a search's first pages: what to split it by, in order. "
+        "NAME: [values] fills in {NAME}; NAME: {from, to}, numbers or dates, {NAME_from} and {NAME_to}.",
+        "拆分搜索",
+        "网站只显示搜索结果的前几页时，依次按这些条件拆分。"
+        "“名称: [各个值]”填入 {名称}；“名称: {from, to}”（数字或日期）填入 {名称_from} 和 {名称_to}。",
+        default=None,
+    )
     only_changed: bool = option(
         "Drop the rows whose page has not changed since an earlier run stored them.",
         "只要有变化的",
@@ -101,10 +111,21 @@ class Fetch(PagedRequest, Sending):
                     "使用“paging”时，网址或请求体中须含 {page}。",
                 )
             )
+        if self.split and not self.has_pager():
+            raise ValueError(tr('"split" needs "next" or "paging".', "“split”须与“next”或“paging”同用。"))
+        for name in whole_of(plain_splits(self.split)):
+            if name not in super().reads(0) or (self.paging and name == PAGE_VALUE):
+                raise ValueError(
+                    tr(
+                        f'"split" needs {{{name}}} in the address or the body.',
+                        f"使用“split”时，网址或请求体中须含 {{{name}}}。",
+                    )
+                )
         return self
 
     def reads(self, input: int) -> list[str]:
-        return [name for name in super().reads(input) if not (self.paging and name == PAGE_VALUE)]
+        own = [*whole_of(plain_splits(self.split)), *([PAGE_VALUE] if self.paging else [])]
+        return [name for name in super().reads(input) if name not in own]
 
     def incremental(self) -> bool:
         return self.only_changed
@@ -115,5 +136,10 @@ class Fetch(PagedRequest, Sending):
     def spec(self, context: Context) -> messages.FetchSpec:
         spec = super().spec(context)
         spec.paging = self.paging.plain() if self.paging else None
+        if self.split:
+            spec.split, spec.visitor = (
+                plain_splits(self.split),
+                ("windrow.web.visitors.splitter:Splitter", []),
+            )
         spec.incremental = self.only_changed
         return spec

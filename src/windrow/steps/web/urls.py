@@ -7,7 +7,7 @@ from windrow.language import Text
 from windrow.steps.base import About, Example, Predictable, Source
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Chunk, Context, Site
-from windrow.steps.web._http import Url
+from windrow.steps.web._http_types import Url
 
 
 class Urls(Source, Predictable):

@@ -99,8 +99,8 @@ class BrowserVisitor(Visitor):
         logged_in = 0.0
         for _ in range(2):
             await keeper.log_in(request, unless_after=logged_in)
-            logged_in = self.memory.logins[keeper.login.url]
-            page = await self._render(task, script, request)
+            logged_in = self.memory.logins.get(keeper.login.url, 0)
+            page = await self._render(task, script, keeper.signed(request))
             if not keeper.shut_out(task.url, page):
                 return page
         raise FetchFailure(

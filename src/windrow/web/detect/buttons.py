@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from windrow.web import urls
 from windrow.web.detect import pager
 from windrow.web.detect.script_pagers import is_known_pager
 from windrow.web.parse.html import Document, Element, Text, text_of
@@ -13,7 +14,6 @@ _CONTROLS = (
 )
 # These act only if a script has picked them out.
 _BARE = "span, li, div, i"
-_INERT = re.compile(r"#?|javascript:[\s;]*(?:void\s*\(?\s*0?\s*\)?)?[\s;]*", re.IGNORECASE)
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _GAP = re.compile(r"\[?(?:\.{2,3}|…+|>>|»)\]?")
 
@@ -32,21 +32,25 @@ class Button:
     def has_own_action(self) -> bool:
         """Whether the markup itself says that pressing it does something."""
         element = self.element
-        return _acts(element) or element.tag == "option" or bool(element.matches("form button, form input"))
+        return bool(code_of(element)) or element.matches("option, form button, form input")
 
 
 def find_next_button(document: Document, url: str, number: int = 1) -> Button | None:
     """`number` is taken for the current page where the pager does not mark it."""
     controls = _controls(document, url)
     scores = {
-        control: sum(pager.signs_of(control, text).values()) + 0.1 * _acts(control)
+        control: sum(pager.signs_of(control, text).values()) + 0.1 * bool(code_of(control))
         for control, text in controls
         if not (pager.NUMBER.fullmatch(text) or _goes_on_with_a_form(control, text))
     }
     marked = _next_number(controls, url, None) or _next_option(document)
     by_number = marked or _next_number(controls, url, number)
     best = max(scores, key=scores.__getitem__, default=None)
-    if best is None or scores[best] < pager.ENOUGH or (by_number and _acts(by_number) and not _acts(best)):
+    if (
+        best is None
+        or scores[best] < pager.ENOUGH
+        or (by_number and code_of(by_number) and not code_of(best))
+    ):
         best = by_number
     return None if best is None else Button(best, marked is not None)
 
@@ -143,11 +147,11 @@ def _is_hidden(element: Element) -> bool:
     return any(_HIDDEN.search(each.attr("style") or "") or each.attr("hidden") is not None for each in near)
 
 
-def _acts(element: Element) -> bool:
-    href = (element.attr("href") or "").strip()
-    return bool(element.attr("onclick")) or (
-        href.lower().startswith("javascript:") and not _INERT.fullmatch(href)
-    )
+def code_of(control: Element) -> str:
+    """What its markup says to run on a click."""
+    href = (control.attr("href") or "").strip()
+    scripted = href.lower().startswith("javascript:") and not urls.NO_LINK.fullmatch(href)
+    return control.attr("onclick") or (href.partition(":")[2] if scripted else "")
 
 
 def _next_number(controls: list[tuple[Element, str]], url: str, assumed: int | None) -> Element | None:
@@ -157,7 +161,7 @@ def _next_number(controls: list[tuple[Element, str]], url: str, assumed: int | N
     }
 
     def follow(control: Element) -> str | None:
-        pressable = _acts(control) or control.attr("href") is not None or control.tag == "button"
+        pressable = code_of(control) or control.attr("href") is not None or control.tag == "button"
         return "pressed" if pressable and control.attr("disabled") is None else None
 
     for current, row in pager.number_rows(numbered, follow, url, assumed):
@@ -166,7 +170,7 @@ def _next_number(controls: list[tuple[Element, str]], url: str, assumed: int | N
         if row and numbered[row[-1]] <= current:
             after = row[-1].xpath("following::a[position() < 3]")
             for link in after if isinstance(after, list) else ():
-                if isinstance(link, Element) and _GAP.fullmatch(link.text.strip()) and _acts(link):
+                if isinstance(link, Element) and _GAP.fullmatch(link.text.strip()) and code_of(link):
                     return link if link.text.strip("[] ")[0] in ".…" else None
     return None
 

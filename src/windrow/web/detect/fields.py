@@ -9,6 +9,7 @@ from windrow.web.detect.blocks import HEADINGS, Block
 from windrow.web.detect.columns import LABEL, Column, find_columns
 from windrow.web.detect.groups import Group
 from windrow.web.detect.names import class_name, guess_name, kind_of, unique
+from windrow.web.detect.openers import opener_selector
 from windrow.web.detect.paths import after_label, field_selector
 from windrow.web.detect.sections import section_selector
 from windrow.web.detect.tables import find_headers, spanned_cells
@@ -78,11 +79,15 @@ def find_fields(group: Group, page: Page) -> tuple[dict[str, str], str | None]:
         field.name = unique(field.name or _name(field, chosen), selectors)
         selectors[field.name] = field.selector if field is title else _without_label(field)
     found = {field.name: selectors[field.name] for field in chosen}
+    link_name = link.name if link else None
+    titles = {head.element: block.element for head, block in title.column.blocks.items()} if title else {}
+    if not link and (opener := opener_selector([head.element for head in sample], titles, page)):
+        found[link_name := unique("link", found)] = opener
     if section := section_selector(group, page):
         found[unique("group", found)] = section
     return found | _loose_text(sample, found, page) | (
         {} if title else _caption(chosen, found, sample)
-    ), link.name if link else None
+    ), link_name
 
 
 def _useful_fields(group: Group, sample: list[Block], headers: list[str], page: Page) -> list[_Field]:

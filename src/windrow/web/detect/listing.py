@@ -42,6 +42,22 @@ class Listing:
         column = unique("json", self.fields)
         return [{"extract": {"fields": {column: self.script}}}, {"extract": {"column": column, **options}}]
 
+    def lacks_scripts(self) -> bool:
+        """Whether a script opens the records, and did not tell where."""
+        if not (self.link and self.fields[self.link].endswith("::link")):
+            return False
+        return any((row[self.link] or "").startswith("javascript:") for row in self.rows)
+
+    def identity(self) -> list[str]:
+        """The fields in which a record that is listed twice agrees with itself, and no other record does."""
+        linked = replace(self, rows=[row for row in self.rows if not self.link or row[self.link]])
+        if key := linked.key():
+            # A later page may have two records with one link, or with none.
+            return key + (
+                ["title"] if "title" in self.fields else [name for name in self.fields if name not in key]
+            )
+        return list(self.fields) if self.link else []
+
     def key(self) -> list[str]:
         """The fields that tell the rows apart; empty if none can be trusted to."""
         ids = [name for name in self.fields if _ID_NAME.search(name)]

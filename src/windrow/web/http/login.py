@@ -36,15 +36,26 @@ class Doorkeeper:
                 page = await self.session.fetch(url, request, first_hand=first_hand)
             if self.shut_out(url, page):
                 # Many sites refuse a password with a script's alert, which looks like a success.
-                self._barred[self.memory.logins[self.login.url]] = url
-                if fresh or len(set(self._barred.values())) >= _MOST_BARRED:
-                    self._refusal = self._failed(blocks.describe(page, _check_password()))
-                    raise self._refusal
-                raise FetchFailure(
-                    blocks.describe(page, tr("logging in did not help", "登录后仍无法访问")), transient=True
-                )
+                raise self.barred(url, page, _check_password(), for_certain=fresh)
         self._barred.clear()
         return page
+
+    def barred(self, url: str, page: Page, advice: str, *, for_certain: bool) -> Exception:
+        """What to raise for a page that a new login did not open. Several in a row end the run."""
+        self._barred[self.memory.logins.get(self.login.url, 0)] = url
+        if for_certain or len(set(self._barred.values())) >= _MOST_BARRED:
+            self._refusal = self._failed(blocks.describe(page, advice))
+            return self._refusal
+        return FetchFailure(
+            blocks.describe(page, tr("logging in did not help", "登录后仍无法访问")), transient=True
+        )
+
+    def signed(self, request: Request) -> Request:
+        """With whatever shows that we are logged in, besides cookies."""
+        return request
+
+    def is_logged_in(self, since: float) -> bool:
+        return self.memory.logins.get(self.login.url, 0) > since
 
     def shut_out(self, url: str, page: Page) -> bool:
         entrance = self.login.url.partition("?")[0]
@@ -59,7 +70,7 @@ class Doorkeeper:
     async def log_in(self, like: Request, unless_after: float) -> bool:
         """Tells whether it had to."""
         async with self.memory.login_lock:
-            if self.memory.logins.get(self.login.url, 0) > unless_after:
+            if self.is_logged_in(unless_after):
                 return False
             # A wrong password ends the run at once: more tries could lock the account.
             self._refusal = self._refusal or await self._submit(like.headers.get("user-agent", ""))

@@ -67,6 +67,14 @@ def fill_url(parts: Parts, values: Values, encoding: str | None = None) -> str:
     return urls.normalise(urls.absolute(url, url, encoding) if encoding else url)
 
 
+def lacks_address(spec: FetchSpec, values: Values) -> bool:
+    """Whether a row has no link, as opposed to a bad one. A user's own keyword may not be missing."""
+    cells = [values[column] for kind, column in spec.url if kind == "cell"]
+    if len(spec.url) == len(cells) == 1:
+        return cells[0] is None or bool(urls.NO_LINK.fullmatch(str(cells[0]).strip()))
+    return not spec.first_hand and None in cells
+
+
 def build(spec: FetchSpec, values: Values) -> Request:
     request = Request(spec.method, dict(DEFAULT_HEADERS), {}, None, redirects=spec.redirects)
     try:

@@ -16,7 +16,7 @@ from windrow.web.http.client import Client, Cookies, Response
 from windrow.web.http.proxies import Proxies
 from windrow.web.http.request import DEFAULT_HEADERS, Request, carries_secret
 from windrow.web.http.request_log import LoggingClient
-from windrow.web.messages import FetchSpec, Knowledge
+from windrow.web.messages import FetchSpec, Knowledge, Token
 from windrow.web.pages import Page
 from windrow.web.scripts import redirects
 from windrow.web.urls import Origin
@@ -37,6 +37,8 @@ class Memory:
         self.named: set[Origin] = set()
         self.named_hosts: set[str] = set()
         self.logins: dict[str, float] = {}
+        self.tokens: dict[str, Token] = {}
+        self._token_values: set[str] = set()
         self.closing: set[Origin] = set()
         self.login_lock = asyncio.Lock()
         self.learned = Knowledge()
@@ -48,9 +50,21 @@ class Memory:
             self.name(origin)
         self.robots |= {origin: robots.Rules(text) for origin, text in news.robots}
         self.logins |= news.logins
+        for token in news.tokens:
+            self.keep_token(token)
         self.closing.update(news.closing)
         for url, header in news.cookies:
             self.cookies.add(url, urls.origin(url), header)
+
+    def keep_token(self, token: Token) -> None:
+        self._token_values |= {token.value, quote(token.value, safe="")}
+        if token.url not in self.tokens or self.tokens[token.url].issued < token.issued:
+            self.tokens[token.url] = token
+
+    def log(self, line: str) -> None:
+        for value in self._token_values:
+            line = line.replace(value, "***")
+        self.request_log.append(line)
 
     def name(self, origin: Origin) -> None:
         self.named |= {origin, secured(origin)}
@@ -78,7 +92,7 @@ class Session:
 
     def _new_client(self, cookies: Cookies) -> Client:
         if self.spec.logs_requests:
-            return LoggingClient(self.spec, cookies, self.memory.named_hosts, self.memory.request_log.append)
+            return LoggingClient(self.spec, cookies, self.memory.named_hosts, self.memory.log)
         return Client(self.spec, cookies, self.memory.named_hosts)
 
     async def fetch(self, url: str, request: Request, *, first_hand: bool) -> Page:

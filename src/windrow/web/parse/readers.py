@@ -10,10 +10,34 @@ from windrow.web.parse import blocks
 from windrow.web.parse.selectors import Extractor
 from windrow.web.parse.tailored import TailoredExtractor
 
+# In place of a page's rows: the row stays, and gets no values.
+NOTHING_TO_READ: list[list[Any]] = [[]]
+# PDF, Office and other archives, and pictures.
+_FILE_STARTS = (
+    b"%PDF-",
+    b"PK\x03\x04",
+    b"\xd0\xcf\x11\xe0",
+    b"Rar!\x1a",
+    b"7z\xbc\xaf",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"GIF8",
+)
+
 
 class PageReader(Protocol):
     def rows(self, page: Page) -> list[list[Any]]:
         """Each row has a text, or None, per field. Raises PageFault."""
+
+
+def rows_of(reader: PageReader, page: Page) -> list[list[Any]]:
+    """A record whose link leads to a file, and not to a page, keeps its row. Raises PageFault."""
+    try:
+        return reader.rows(page)
+    except PageFault:
+        if page.number == 1 and isinstance(page.body, bytes) and page.body.startswith(_FILE_STARTS):
+            return NOTHING_TO_READ
+        raise
 
 
 class FieldReader:

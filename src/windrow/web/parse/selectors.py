@@ -12,8 +12,10 @@ from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import html
 
-_PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
-_XPATH_MARKUP = re.compile(r"(?<!self)(?<!ancestor)(?<!parent)(?<!child)(?<!descendant)::(html|outer_html)$")
+_PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|link|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
+_XPATH_MARKUP = re.compile(
+    r"(?<!self)(?<!ancestor)(?<!parent)(?<!child)(?<!descendant)::(html|outer_html|link)$"
+)
 _XPATH_LINK = re.compile(
     r"(?:@(?:href|src)|img/@data-(?:src|original|lazy[\w-]*))\s*\)?\s*(?:\[[^\]]*\]\s*)?$"
 )
@@ -37,7 +39,7 @@ class Selector:
 
     names_value = False  # as "::attr(x)" does, where otherwise an element is meant
     attribute: str | None = None
-    markup: str | None = None  # "html" or "outer_html"
+    markup: str | None = None  # "html", "outer_html" or "link"
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -66,7 +68,7 @@ class _Css(Selector):
         pseudo = _PSEUDO.search(text)
         self.attribute = pseudo[3] if pseudo else None
         self.names_value = bool(pseudo)
-        self.markup = pseudo[2] if pseudo and pseudo[2].endswith("html") else None
+        self.markup = pseudo[2] if pseudo and pseudo[2].endswith(("html", "link")) else None
         css = text[: pseudo.start()] if pseudo else text
         # A browser puts a tbody between a table and its rows, where the page's source has none.
         css = _CSS_ROWS.sub(lambda match: match[1] or f"{match[2]} > * > ", css)
@@ -82,7 +84,7 @@ class _Css(Selector):
 
     def value(self, node: html.Node, page: Page) -> str | None:
         if self.attribute is None:
-            return _content(node, self.markup)
+            return _content(node, self.markup, page)
         if not isinstance(node, html.Element):
             return None
         found = node.attr(self.attribute)
@@ -119,7 +121,7 @@ class _XPath(Selector):
 
     def value(self, node: Any, page: Page) -> str | None:
         if isinstance(node, html.Node):
-            return _content(node, self.markup)
+            return _content(node, self.markup, page)
         if isinstance(node, bool):
             return str(node).lower()
         if isinstance(node, float):
@@ -151,9 +153,13 @@ class _JsonPath(Selector):
         return self.value(self.path.get(scope) if self.path.single else self.path.find(scope) or None, page)
 
 
-def _content(node: html.Node, markup: str | None) -> str:
+def _content(node: html.Node, markup: str | None, page: Page) -> str | None:
     if markup is None:
         return html.text_of(node)
+    if markup == "link":
+        from windrow.web.scripts.links import link_of
+
+        return link_of(node, page) if isinstance(node, html.Element) else None
     return node.inner_html.strip() if markup == "html" else node.html
 
 

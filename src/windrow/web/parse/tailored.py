@@ -34,7 +34,7 @@ class TailoredExtractor(Extractor):
                     return value.strip()
             elif self.as_written and isinstance(node, str):
                 return node.strip()
-            elif self.slices and field.markup and isinstance(node, html.Element):
+            elif self.slices and field.markup not in (None, "link") and isinstance(node, html.Element):
                 return html.source_of(node, page.text, outer=field.markup == "outer_html")
             elif self.spaced and isinstance(node, html.Node) and not (field.markup or field.attribute):
                 return html.spaced_text(node)

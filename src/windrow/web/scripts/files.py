@@ -7,7 +7,6 @@ from windrow.web import urls
 from windrow.web.failure import FetchFailure
 from windrow.web.http.session import status_failure
 from windrow.web.pages import Page
-from windrow.web.scripts.sandbox import scripts_of, source_address
 
 _MOST_PER_PAGE = 16
 # Anything larger is an application, which needs a browser.
@@ -24,6 +23,8 @@ class ScriptFiles:
 
     async def of(self, page: Page, get: Callable[[str], Awaitable[Page]]) -> dict[str, str]:
         """Those on the page's own site, by address. Raises FetchFailure if one may be had at another try."""
+        from windrow.web.scripts.sandbox import scripts_of, source_address
+
         site = urls.site_of(urls.origin(page.url).host)
         named = dict.fromkeys(
             filter(None, (source_address(each, page) for each in scripts_of(page.document)))
@@ -34,6 +35,16 @@ class ScriptFiles:
         # Those with "pag" in their name are the likeliest to matter.
         own = sorted(own, key=lambda url: "pag" not in url.lower())[:_MOST_PER_PAGE]
         return {url: await self._text(url, get) for url in own}
+
+    async def keep_for_links(self, page: Page, get: Callable[[str], Awaitable[Page]]) -> None:
+        """Note with the page those that define what its records call, for `::link`."""
+        from windrow.web.scripts.links import SCRIPTS, undefined_calls
+
+        if page.status < 300 and SCRIPTS not in page.notes and (wanted := undefined_calls(page)):
+            files = (await self.of(page, get)).items()
+            page.notes[SCRIPTS] = {
+                url: text for url, text in files if any(each.search(text) for each in wanted)
+            }
 
     async def _text(self, url: str, get: Callable[[str], Awaitable[Page]]) -> str:
         if url in self._texts:

@@ -2,17 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from windrow.language import tr
 from windrow.web.failure import FetchFailure
-from windrow.web.http.request import Request, build
+from windrow.web.http.request import Request
 from windrow.web.messages import FetchSpec, Task, Turn
 from windrow.web.pages import Page
 from windrow.web.parse import html
 from windrow.web.parse.paging import Pager, digest
-from windrow.web.scripts.files import ScriptFiles
 
 if TYPE_CHECKING:  # a crawl that only follows links loads neither
     from windrow.web.detect.buttons import Button
@@ -89,10 +87,9 @@ def _is_disabled(button: html.Element) -> bool:
 class PressingPager(ButtonFinder):
     """Follows `next` links and, where a page has none, presses its button."""
 
-    def __init__(self, spec: FetchSpec, send: Callable[..., Awaitable[Page]]) -> None:
+    def __init__(self, spec: FetchSpec, files: Callable[[Task, Page], Awaitable[dict[str, str]]]) -> None:
         super().__init__(spec)
-        self._send = partial(send, first_hand=False)
-        self._files = ScriptFiles()
+        self._files = files
         self._prepared: tuple[Page, Task | str, bool] | None = None  # its successor; whether buttons turn it
 
     async def prepare(self, task: Task, page: Page) -> None:
@@ -125,8 +122,7 @@ class PressingPager(ButtonFinder):
 
         async def fetch_files() -> dict[str, str]:
             nonlocal used_files
-            request = build(self.spec, task.values or {}).for_link()
-            files = await self._files.of(page, partial(self._send, request=request))
+            files = await self._files(task, page)
             used_files = bool(files)
             return files
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -14,12 +15,14 @@ from windrow.web.http.hooks import hooked
 from windrow.web.http.login import Doorkeeper
 from windrow.web.http.request import Request, build
 from windrow.web.http.session import Memory, Session, status_failure
+from windrow.web.http.tokens import TokenKeeper
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
 from windrow.web.parse.paging import Pager, ValuePager
-from windrow.web.parse.readers import FieldReader, PageReader
+from windrow.web.parse.readers import FieldReader, PageReader, rows_of
 from windrow.web.parse.selectors import Expectation
+from windrow.web.scripts.files import ScriptFiles
 from windrow.web.visitors.course import Course
 from windrow.web.visitors.turning import PressingPager, clicks_of, turned
 from windrow.web.visitors.witness import Witness
@@ -30,14 +33,21 @@ class Visitor:
         self.spec = spec
         self.memory = memory
         self.session = Session(spec, memory)
-        self.doorkeeper = Doorkeeper(spec.login, self.session) if spec.login else None
+        keeper = TokenKeeper if spec.login and spec.login.token else Doorkeeper
+        self.doorkeeper = keeper(spec.login, self.session) if spec.login else None
         self.reader: PageReader | None = make(spec.reader) if spec.reader else None
         self.pager: Pager | None = (
-            ValuePager(spec) if spec.paging else PressingPager(spec, self.send) if spec.next else None
+            ValuePager(spec)
+            if spec.paging
+            else PressingPager(spec, self._script_files)
+            if spec.next
+            else None
         )
         self.expected = Expectation(spec.expect) if spec.expect else None
         self._same_request: Request | None = None
         self._in_browser: Visitor | None = None
+        self._files = ScriptFiles()
+        self._reads_links = "::link" in str(spec.reader)
 
     async def work(self, unit: Unit) -> Report:
         """Tasks that get no visit in the report are handed back, as are successors."""
@@ -82,6 +92,8 @@ class Visitor:
             page.number = task.number
             # Pages that came together are then parsed together, which keeps the parser in the CPU's cache.
             await asyncio.sleep(0)
+            if self._reads_links:
+                await self._files.keep_for_links(page, self._getter(task))
             if isinstance(self.pager, PressingPager):
                 await self.pager.prepare(task, page)
             self.read(task, page, visit)
@@ -122,6 +134,13 @@ class Visitor:
             return await hooked(self.spec.hooks, url, request, fetch)
         return await (self.doorkeeper or self.session).fetch(url, request, first_hand=first_hand)
 
+    def _getter(self, task: Task) -> Callable[[str], Awaitable[Page]]:
+        """For what the task's page refers to."""
+        return partial(self.send, request=build(self.spec, task.values or {}).for_link(), first_hand=False)
+
+    async def _script_files(self, task: Task, page: Page) -> dict[str, str]:
+        return await self._files.of(page, self._getter(task))
+
     def read(self, task: Task, page: Page, visit: Visit) -> None:
         """Fill in the visit. Raises FetchFailure."""
         if task.version is not None:
@@ -140,7 +159,7 @@ class Visitor:
         else:
             page.has_next = isinstance(successor, Task)
         try:
-            visit.rows = self.reader.rows(page) if self.reader else None
+            visit.rows = rows_of(self.reader, page) if self.reader else None
         except PageFault as fault:
             if blocks.blocked(page):
                 raise FetchFailure(str(fault), pause=0.0) from None

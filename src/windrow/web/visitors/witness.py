@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from windrow.language import tr
 from windrow.web.detect import counts, outline
+from windrow.web.detect.starts import find_late_start
 from windrow.web.detect.surroundings import looks_like, outermost
 from windrow.web.failure import PageFault
 from windrow.web.http import endings
@@ -101,6 +102,10 @@ class Witness:
 
     def _begin(self, trail: Trail, page: Page) -> None:
         trail.partial = self.starts_late
+        by_links = self.spec.next and self.each and not self.in_json and self.spec.total != "none"
+        if by_links and (late := find_late_start(page.document, page.url)):
+            trail.partial = self.spec.max_pages is not None  # so many pages from here are what was asked for
+            trail.gap = None if trail.partial else late.reason()
         if self.in_json:
             trail.frame = list(outline.json_outline(page.data))
         elif self.spec.paging and self.each:

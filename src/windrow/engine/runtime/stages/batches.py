@@ -30,7 +30,7 @@ class BatchStage(Stage):
         node = self.account.node
         assert isinstance(node.step, Transform)
         self.context = run.context(self.account)
-        self.job = transform_job.describe(node.name, node.options, self.context)
+        self.job = transform_job.describe(node.name, node.options | node.implied, self.context)
         self.pool = run.pool("apply")
         self.window = 1 if node.step.carries_state() else 2 * self.pool.size
         self.sent: deque[_Sent] = deque()

@@ -11,13 +11,17 @@ from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run
 from windrow.engine.runtime.stages.reorder import Reorder
+from windrow.engine.runtime.stages.split_records import drop_repeats, require_records
 from windrow.engine.runtime.stages.visits import VisitStage
 from windrow.language import Text, tr
 from windrow.tables import frames
 from windrow.web import urls
+from windrow.web.http.request import lacks_address
 from windrow.web.messages import Task, Visit
 from windrow.web.parse.link_names import LINK_NAME, LinkNames
 from windrow.web.parse.paging import PAGE_VALUE, STOPS
+from windrow.web.parse.readers import NOTHING_TO_READ
+from windrow.web.splits import whole_of
 
 # How far fetching may run ahead of a slow page.
 MAX_AHEAD = 200_000
@@ -40,7 +44,10 @@ class FetchStage(VisitStage):
         self.finished = {visit.row for visit in self.reorder.stored() if visit.successor is None}
         self.most_ahead = min(run.settings.preview_rows or MAX_AHEAD, MAX_AHEAD)
         # Whether workers need each row's cells. If only the address differs, they build one request for all.
-        self.sends_cells = bool(self.spec.paging or self.step.reads_beyond_url())
+        self.sends_cells = bool(self.spec.paging or self.spec.split or self.step.reads_beyond_url())
+        self.unsplit = whole_of(self.spec.split)
+        if self.unsplit and not run.preview:
+            require_records(self.account.node, self.reader)
         has_lists = self.spec.has_lists() and not self.done
         self.listings = Listings(run, accounts, self.spec, self.step.token_columns()) if has_lists else None
         self.skipped_group: tuple[str, Any] | None = (
@@ -71,6 +78,8 @@ class FetchStage(VisitStage):
             visit.void, visit.stop, visit.successor, visit.trail = True, "loop", None, None
         if not (visit.successor or visit.trail) and (task := self.open[visit.row]):
             visit.trail = task.trail
+        if self.unsplit:
+            drop_repeats(self.open[visit.row], visit, self.context)
         self.note_failure(visit, visit.row)
         if visit.successor:
             self.open[visit.row] = visit.successor
@@ -136,10 +145,15 @@ class FetchStage(VisitStage):
                 continue
             if self.spec.paging:
                 values = {**values, PAGE_VALUE: self.spec.paging.first}
+            if self.unsplit:
+                values = values | self.unsplit
             try:
                 task = task or Task(row, self.address(values), values if self.sends_cells else None)
             except urls.BadUrl as error:
-                self.accept(Visit(row, 1, "", error=str(error)))
+                lacks = lacks_address(self.spec, values)  # a record with no link keeps its row
+                self.accept(
+                    Visit(row, 1, "", rows=NOTHING_TO_READ) if lacks else Visit(row, 1, "", error=str(error))
+                )
                 continue
             if self.listings and task.number == 1:
                 task.trail, self.open[row] = self.listings.begin(task.url, values), task
@@ -190,7 +204,7 @@ class FetchStage(VisitStage):
         return True
 
     def _note_stop(self, visit: Visit) -> None:
-        if self.spec.next or self.spec.paging:
+        if (self.spec.next or self.spec.paging) and (visit.url or visit.error):
             self.account.count(STOPS[visit.stop or "failed"], 1)
         if visit.stop == "missed":
             self.context.warn(

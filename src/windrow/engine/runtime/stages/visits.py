@@ -13,6 +13,7 @@ from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
 from windrow.errors import WindrowError
+from windrow.language import Text
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.steps.web._request_step import PageRequest, RequestStep
 from windrow.tables import frames
@@ -23,6 +24,7 @@ from windrow.web.messages import Visit
 
 # Rows are passed on in batches, since each batch costs the later steps some milliseconds.
 _RELEASE_SECONDS = 0.1
+NO_ADDRESS = Text("rows kept with no address", "没有网址而原样保留的行")
 
 
 class VisitStage(Stage):
@@ -121,6 +123,8 @@ class VisitStage(Stage):
         if not good:
             return
         rows = rows.filter(pl.Series(wanted)).with_columns(*self._added_columns(good))
+        if unsent := sum(not visit.url for visit in good):
+            account.count(NO_ADDRESS, unsent)
         account.emit(rows)
         if isinstance(self.reader, PageStep):
             reading = self.accounts[1]
@@ -130,10 +134,10 @@ class VisitStage(Stage):
 
     def _added_columns(self, visits: list[Visit]) -> Iterator[pl.Series | pl.Expr]:
         if isinstance(self.step, PageRequest):
-            yield pl.Series("page_url", [visit.url for visit in visits])
-            yield pl.Series(FETCHED, [int(visit.fetched * 1e6) for visit in visits]).cast(
-                pl.Datetime("us", "UTC")
-            )
+            yield pl.Series("page_url", [visit.url or None for visit in visits], dtype=pl.String)
+            yield pl.Series(
+                FETCHED, [int(visit.fetched * 1e6) or None for visit in visits], dtype=pl.Int64
+            ).cast(pl.Datetime("us", "UTC"))
             if self.step.into:
                 yield pl.col(PAGE).alias(page_column(self.step.into))
         if column := self.step.text_column():
