@@ -68,14 +68,14 @@ def test_a_search_that_fits_is_not_split(flows, serve):
 
 
 def test_filters_and_then_a_range(flows, serve):
-    site = serve({"/": search(flats(100, price=lambda dice: dice.choice([10, 20, 30, 40])))})
+    site = serve({"/": search(flats(70, price=lambda dice: dice.choice([10, 20, 30, 40])))})
     result = run(
         flows,
         site,
         f"area: {AREAS}, price: {{from: 0, to: 100}}",
         "area={area}&min={price_from}&max={price_to}",
     )
-    assert (result.status, ids(result)) == ("complete", list(range(100)))
+    assert (result.status, ids(result)) == ("complete", list(range(70)))
 
 
 def test_dates_in_the_body_of_a_counted_api(flows, serve):

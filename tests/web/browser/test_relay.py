@@ -116,6 +116,7 @@ def test_a_form_login_is_renewed_when_its_session_expires(flows, practice_url):
         - urls: [{practice_url}/members/orders/2]
         - browse:
             next: a.next
+            total: none
             login: {{url: {practice_url}/login, form: {{user: demo, password: windrow}}}}
         - extract: {{each: tr.order, fields: {{order: td}}}}""",
         top=FAST,

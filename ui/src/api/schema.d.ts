@@ -1259,6 +1259,11 @@ export interface components {
             link: string | null;
             /** Key */
             key: string[];
+            /**
+             * Identity
+             * @default []
+             */
+            identity: string[];
         };
         /** HTTPValidationError */
         HTTPValidationError: {

@@ -6,14 +6,21 @@ import { cellOf } from "./steps";
 import type { Edit } from "./useFlow";
 
 /** Turns on the pager of step `at`. A pinned record stands on every page, so a step is added that gives it once. */
-export function getAllPages(editor: Editor, at: number, values: Record<string, unknown>, lists: Schemas["Found"][] = []) {
+export function getAllPages(
+  editor: Editor,
+  at: number,
+  values: Record<string, unknown>,
+  lists: Schemas["Found"][] = [],
+) {
   const { steps } = editor.doc;
-  const { each, fields } = steps[at + 1].options;
+  const { each, fields } = steps[at + 1]?.options ?? {};
   const edits: Edit[] = [{ op: "update", at, values }];
   // The user may have renamed the columns, so they are found by their selectors.
   const list = lists.find((found) => found.each === each);
   const named = Object.entries(fields ?? {});
-  const columns = (list?.identity ?? []).map((name) => named.find(([, text]) => text === list?.fields[name])?.[0]);
+  const columns = (list?.identity ?? []).map(
+    (name) => named.find(([, text]) => text === list?.fields[name])?.[0],
+  );
   if (columns.length && columns.every(Boolean) && steps[at + 2]?.name !== "dedupe")
     edits.push({ op: "insert", at: at + 2, steps: [{ name: "dedupe", options: { columns } }] });
   return editor.edit(edits);

@@ -5,11 +5,11 @@ from msgspec.structs import replace
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.web.browser.program import find_browser
-from windrow.web.messages import FetchSpec, Task
+from windrow.web.messages import FetchSpec, Recipe, Task
 from windrow.web.visitors.turning import cannot_turn
 
 # In place of the step's own visitor, with what `browse` would give it by default.
-_VISITOR = "windrow.web.browser.visitor:BrowserVisitor", []
+_VISITOR: Recipe = "windrow.web.browser.visitor:BrowserVisitor", []
 _SCRIPT = {"url": "", "actions": [], "patience": 3, "block": []}
 
 

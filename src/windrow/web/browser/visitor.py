@@ -55,7 +55,7 @@ class ButtonPager(ButtonFinder):
         clicks = values.pop(CLICKS, 0)
         link = None if self.selector else find_next(page.document, page.url)
         button = None if link else self.button(page.document, page.url, task.number)
-        link = link or (button and _link_of(button.element, page))
+        link = _link_of(button.element, page) if button else link
         if link and link.startswith(("http://", "https://")) and "#" not in link and link != page.url:
             return Task(task.row, link, values, task.number + 1)
         if button is None:

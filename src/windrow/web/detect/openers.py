@@ -27,8 +27,8 @@ def opener_selector(records: Sequence[Element], titles: Mapping[Element, Element
     in_file = (
         page.fetched and not page.notes and undefined_calls(page) and page.document.select_one("script[src]")
     )
-    found = {link for link in links if link and (in_file or not link.startswith("javascript:"))}
-    if len(found) < min(2, len(openers)):
+    usable = {link for link in links if link and (in_file or not link.startswith("javascript:"))}
+    if len(usable) < min(2, len(openers)):
         return None
     path = field_selector(records, openers)
     return "::link" if path == "." else f"{path}::link"
