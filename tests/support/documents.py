@@ -11,6 +11,9 @@ body{font:14px 'Noto Sans CJK SC',sans-serif}table{border-collapse:collapse;marg
 .three{border-top:2px solid;border-bottom:2px solid}.three thead{border-bottom:1px solid}
 .striped tr:nth-child(even){background:#eee}
 .boxed{border-collapse:separate}.boxed,.boxed td,.boxed th{border:1px solid}
+.tight td{border:1px solid;padding:0}
+.headed thead td{border:1px solid}.headless tbody td{border:1px solid}
+.tiled{border-collapse:separate}.tiled tr:nth-child(odd) td{background:#ddd}
 .upright{border:1px solid}.upright td,.upright th{border-left:1px solid}.upright thead{border-bottom:1px solid}
 """
 

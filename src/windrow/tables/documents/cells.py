@@ -118,6 +118,9 @@ class _Arrangement:
                 return at if data is not None or at <= 3 else 0
         if data is None or data > most:
             return 0
+        # The header's last line may look like data: "Income, $10,000, $20,000".
+        if data and data < most and self.ruled[data + 1] and not any(self.ruled[data + 2 : data + 4]):
+            return data + 1
         if spacing := self._row_spacing(data):  # a tall cell begins above its row's numbers
             data = next((at for at in range(data, 0, -1) if self.pitches[at] > 0.9 * spacing), data)
         while data and [cell.last for cell in self.cells[data - 1]] == [0]:

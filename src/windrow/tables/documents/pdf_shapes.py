@@ -93,16 +93,16 @@ class Shapes:
             if self._add_if_thin(box):
                 continue
             sides = [self._around([start, end]) for start, end in pairwise(points)]
-            slanting = [
-                side for side in sides if min(side.right - side.left, side.bottom - side.top) > _LEVEL
+            straight = [
+                side for side in sides if min(side.right - side.left, side.bottom - side.top) <= _LEVEL
             ]
+            slanting = sum(side.area for side in sides) - sum(side.area for side in straight)
             # A box with round corners is still a box.
-            if sum(side.area for side in slanting) > 0.02 * box.area or (curved and box.area < 400):
+            if slanting > 0.02 * box.area or (curved and box.area < 400):
                 self.drawings.append(box)
             elif stroked.value:
-                for side in sides:
-                    if side not in slanting[:50]:
-                        self._add_if_thin(side)
+                for side in straight:
+                    self._add_if_thin(side)
             elif filled.value and opacity:
                 self._shades.append((box, tuple(colour)))
 

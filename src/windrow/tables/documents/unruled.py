@@ -7,7 +7,7 @@ from statistics import mean, median
 from windrow.tables.documents.cells import arrange
 from windrow.tables.documents.columns import gutters
 from windrow.tables.documents.content import Piece
-from windrow.tables.documents.ink import CAPTION, Box, Ink, Rule, is_value, length_in_words
+from windrow.tables.documents.ink import CAPTION, Box, Ink, Rule, is_number, is_value, length_in_words
 from windrow.tables.documents.lines import Line
 
 NOTE = re.compile(r"(?i)(notes?|sources?|[附备]?注|说明|(资料|数据)?来源)\s*\d*\s*[:：]")
@@ -50,6 +50,7 @@ def _blocks(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
             start is not None
             and last is not None
             and _ends(lines[start : last + 1], lines[last + 1 : at], line)
+            and not _is_section(lines[last], line, lines[at + 1 : at + 2])
         ):
             yield start, last + 1
             start = None
@@ -57,6 +58,23 @@ def _blocks(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
             start, last = at if start is None else start, at
     if start is not None and last is not None:
         yield start, last + 1
+
+
+def _is_section(row: Line, line: Line, following: Sequence[Line]) -> bool:
+    """Whether a long line heads a group of rows: the row after it is like the one before."""
+    return (
+        len(line.phrases) == 1
+        and not _is_apart(line)
+        and any(
+            len(each.phrases) == len(row.phrases) > 2
+            and each.y - row.y < 5.5 * row.size
+            and is_value(each.phrases[-1].text)
+            and all(
+                a.left < b.right and b.left < a.right for a, b in zip(each.phrases, row.phrases, strict=True)
+            )
+            for each in following
+        )
+    )
 
 
 def _is_apart(line: Line) -> bool:
@@ -84,6 +102,8 @@ def _ends(block: Sequence[Line], between: Sequence[Line], line: Line) -> bool:
         is_heading = line.size > 1.15 * fullest.size and len(block) > 1
         is_wide = line.right - line.left > 0.6 * (right - left) and line.left < left + 0.15 * (right - left)
         return is_heading or (covered > 1 and is_wide)
+    if len(recent) > 2 and line.top - block[-1].bottom > 1.8 * line.size and _heads_anew(line, recent[-1]):
+        return True
     # After a gap or a heading, a line that does not fit the columns begins another table.
     if len(recent) > 1 and (between or line.top - before.bottom > 1.2 * line.size):
         crossing = sum(
@@ -93,6 +113,14 @@ def _ends(block: Sequence[Line], between: Sequence[Line], line: Line) -> bool:
         )
         return len(recent) > 2 and crossing > 0 and line.top - block[-1].bottom > 1.8 * line.size
     return False
+
+
+def _heads_anew(line: Line, row: Line) -> bool:
+    """Whether a line has words over all the numbers of the row above, as the next table's header does."""
+    numbers = [each for each in row.phrases[1:] if is_number(each.text)]
+    return (
+        len(numbers) > 1 and len(line.phrases) > 2 and not any(is_value(each.text) for each in line.phrases)
+    )
 
 
 def _with_edges(
@@ -152,6 +180,8 @@ def _is_table(piece: Piece, block: Sequence[Line], found: list[float], across: S
     numeric = [len(cells) > 1 and mean(map(is_value, cells[1:])) > 0.6 for cells in columns]
     if len(columns) < 2 or len(rows) < (2 if rules > 1 or (len(columns) > 2 and any(numeric)) else 3):
         return False
+    if len(rows) == 2 and rules < 2 and sum(map(len, columns)) < 2 * len(columns) - 1:
+        return False  # such as the labels of two axes
     phrases = [phrase for line in block if len(line.phrases) > 1 for phrase in line.phrases]
     if mean(any(each.left < x < each.right for x in found) for each in phrases) > 0.25:
         return False  # justified text, whose gaps fall anywhere

@@ -6,7 +6,19 @@ from support.documents import firms, records, table
 
 from windrow.practice.documents import pdf, pdf_of, pdf_text
 
-STYLES = ["ruled", "bare", "lined", "three", "striped", "boxed", "upright"]
+STYLES = [
+    "ruled",
+    "bare",
+    "lined",
+    "three",
+    "striped",
+    "boxed",
+    "tight",
+    "headed",
+    "headless",
+    "tiled",
+    "upright",
+]
 PROSE = (
     "为深入贯彻落实有关文件精神，经企业申报、专家评审，现将拟支持的企业名单予以公示，公示期为五个工作日。" * 3
 )
@@ -118,6 +130,12 @@ def test_tables_under_their_own_headings_stay_apart(desk, printed, style):
     markup += f"<h3 style=break-before:page>第三批</h3>{table(second, style)}"
     assert cells(desk, printed(markup)) == [first, second, second]
     assert desk.read("a.pdf", sheet="2") == records(second)
+
+
+def test_a_long_heading_among_the_rows_does_not_end_the_table(desk, printed):
+    heading = "以下企业由区县推荐，另行安排资金，不占本批名额，名单如下"
+    markup = table(firms(8), "three").replace("<tr><td>5<", f"<tr><td colspan=5>{heading}<tr><td>5<")
+    assert cells(desk, printed(markup)) == [[*firms(4), [heading, *[None] * 4], *firms(8)[5:]]]
 
 
 def test_text_is_no_table(desk, printed):
