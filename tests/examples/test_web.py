@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,7 @@ from support.browser import needs_browser
 
 import windrow
 from windrow.flow.workspace import Workspace
-from windrow.practice import courses, members, news, products, quotes, reports
+from windrow.practice import courses, members, news, notices, products, quotes, reports
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "web"
 PRODUCTS = [
@@ -97,3 +99,20 @@ def test_news(run, tmp_path, start):
     assert [row["title"] for row in rows] == list(map(news.title, news.NUMBERS))
     assert (rows[0]["date"], rows[0]["author"]) == ("2025-03-04", "周远川")
     assert rows[0]["text"].endswith("向周边城市发展。")
+
+
+def test_notices(run, tmp_path, practice_url):
+    numbers = range(1, notices.COUNT + 1)
+    assert set(map(notices.kind, numbers)) == {"pdf", "docx", "xlsx", "zip"}
+    run("notices")
+    with closing(sqlite3.connect(tmp_path / "notices.db")) as db:
+        found = db.execute('select 公告, 序号, 企业名称, 所在地区, "补助金额（万元）" from grants').fetchall()
+    assert sorted((*row[:4], float(row[4])) for row in found) == sorted(
+        (notices.title(number), int(serial), name, place, float(amount))
+        for number in numbers
+        for serial, name, place, amount in notices.firms(number)
+    )
+    saved = {file.name for file in (tmp_path / "attachments").iterdir()}
+    assert saved == {f"附件：第{number}批补助企业名单.{notices.kind(number)}" for number in numbers}
+    shown = windrow.preview(tmp_path / "notices.yaml", {"site": practice_url}, rows=5).dicts()
+    assert [row["企业名称"] for row in shown] == [row[2] for row in found[:5]]
