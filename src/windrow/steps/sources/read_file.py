@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -119,7 +119,7 @@ class ReadFile(Source, Predictable):
         costly = (file for file in files if (its := formats.of(file, self.format)) and its.costly_columns)
         if (
             not 0 < len(files) <= _CHECKED_FILES
-            or any((its := formats.of(file, self.format)) and its.begin for file in files)
+            or any(self._begins(file, formats) for file in files)
             or sum(file.stat().st_size for file in costly) > SMALL_WORKBOOK_BYTES
         ):
             return Columns(self._added, open=True)
@@ -151,6 +151,7 @@ class ReadFile(Source, Predictable):
         if not files:
             raise WindrowError(paths.missing(context.folder, self.path.render()))
         reading = replace(self._reading, sample=context.preview, warn=context.warn, count=context.count)
+        reading = replace(reading, among_others=context.path(self._split(context)[0]).is_dir())
         *start, known = cursor or (0, 0, None, [])
         known = list(known)
         for rows, after, failed in self._rows(files, context.folder, start, known, reading, context):
@@ -169,7 +170,12 @@ class ReadFile(Source, Predictable):
                     with archives.unpacked(file, context.scratch) as folder:
                         members = archives.without_copies(self._members(folder, context), files, reading)
                         for rows, at, failed in self._rows(
-                            members, folder.parent, position, known, reading, context
+                            members,
+                            folder.parent,
+                            position,
+                            known,
+                            replace(reading, among_others=True),
+                            context,
                         ):
                             yield rows, [file_index, 0, at], failed
                     first_table, position = 0, None
@@ -196,9 +202,18 @@ class ReadFile(Source, Predictable):
 
     def _begin(self, files: list[Path], formats: Formats) -> None:
         for file in files:
-            with suppress(OSError, WindrowError):  # it is told when the file's turn comes
-                if (format := formats.of(file, self.format)) and format.begin:
-                    format.begin(file)
+            if begin := self._begins(file, formats):
+                with suppress(OSError):
+                    begin(file)
+
+    def _begins(self, file: Path, formats: Formats) -> Callable[[Path], None] | None:
+        """What starts workers on a file, if it is a document."""
+        with suppress(OSError, WindrowError):  # it is told when the file's turn comes
+            format = formats.of(file, self.format)
+            if format is None or self.format == "text":
+                format = formats.to_read(file, self.format, self.encoding)
+            return format.begin if format else None
+        return None
 
     @property
     def _reading(self) -> Reading:

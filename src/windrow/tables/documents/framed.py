@@ -36,8 +36,9 @@ def is_only_header(piece: Piece, outside: list[Word]) -> bool:
     """Whether the rows go on below a short frame, without rules."""
     if len(piece.rows) > _MOST_HEADER_ROWS:
         return False
-    below = _beside(piece, outside, 1)
-    return sum(len(line.phrases) > 1 for line in below) > 1 and any(_as_row(piece, line) for line in below[:3])
+    below = [line for line in _beside(piece, outside, 1) if len(line.phrases) > 1]
+    rows = [row for line in below if (row := _as_row(piece, line))]
+    return len(rows) > 1 and mean(map(any, zip(*rows, strict=True))) > 0.6
 
 
 def add_rows_outside(piece: Piece, outside: list[Word]) -> list[Word]:
@@ -45,7 +46,7 @@ def add_rows_outside(piece: Piece, outside: list[Word]) -> list[Word]:
     taken = []
     for direction in (-1, 1):
         for line in _beside(piece, outside, direction)[:1]:
-            if row := _as_row(piece, line):
+            if (row := _as_row(piece, line)) and len(line.phrases) > max(1, 0.6 * len(row)):
                 grids = [Grid(piece.rows, piece.merges), Grid([row])][::direction]
                 grids[0].extend(grids[1])
                 piece.rows, piece.merges = grids[0].rows, grids[0].merges
@@ -70,7 +71,7 @@ def _beside(piece: Piece, words: list[Word], direction: int) -> list[Line]:
 
 
 def _as_row(piece: Piece, line: Line) -> list[str | None] | None:
-    """A line's cells, if most columns have one each. Labelled fields, such as "Date: …", are no cells."""
+    """A line's cells, if each keeps to a column. Labelled fields, such as "Date: …", are no cells."""
     lefts = [left for left, _ in piece.columns]
     row: list[str | None] = [None] * len(lefts)
     for phrase in line.phrases:
@@ -78,7 +79,7 @@ def _as_row(piece: Piece, line: Line) -> list[str | None] | None:
         if first != last or row[first] or "：" in phrase.text or ": " in f"{phrase.text} ":
             return None
         row[first] = phrase.text
-    return row if len(line.phrases) > max(1, 0.6 * len(row)) and not CAPTION.match(line.text) else None
+    return None if CAPTION.match(line.text) else row
 
 
 def _is_drawing(lattice: Lattice, piece: Piece, frame: Frame, ink: Ink) -> bool:

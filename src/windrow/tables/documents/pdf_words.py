@@ -96,7 +96,7 @@ class PageText:
             else:
                 left, top, right, bottom = rect.left, -rect.top, rect.right, -rect.bottom
             if (top, bottom) not in heights:
-                heights[top, bottom] = self._measure(index, top, bottom)
+                heights[top, bottom] = self._measure(index, right - left, bottom - top)
             base, size, turns = heights[top, bottom]
             if turns is None:
                 continue
@@ -127,15 +127,16 @@ class PageText:
         if word:
             yield word
 
-    def _measure(self, index: int, top: float, bottom: float) -> tuple[float, float, int | None]:
+    def _measure(self, index: int, width: float, height: float) -> tuple[float, float, int | None]:
         """A character's baseline, size, and quarter turns from upright, which are None if it slants."""
         angle = (self._angle(index) - 90 * self._turns) % 360
         if 10 < angle % 90 < 80:
             return 0, 0, None
         turns = round(angle / 90) % 4
         size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(self._matrix.c, self._matrix.d)
-        if not turns and not 0.25 * (bottom - top) < size < 2.5 * (bottom - top):
-            size = bottom - top
+        # A font that is drawn in the PDF itself may state any size. Its boxes may be as flat as a dash.
+        if not turns and not 0.25 * height < size < 8 * max(height, width):
+            size = height
         x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(self._handle, index, x, y)
         return self.upright.on_point(x.value, y.value)[1], max(size, 1), turns

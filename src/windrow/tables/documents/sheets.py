@@ -33,7 +33,7 @@ def tables(path: Path, kind: Kind, reading: Reading) -> Sequence[Table]:
             wanted = chosen(path, reading, sheets)
         except WindrowError as error:
             causes.append(str(error))
-    elif not causes and list(reading.sheets or ()) == ["*"]:
+    elif not causes and (reading.among_others or list(reading.sheets or ()) == ["*"]):
         reading.tally(WITHOUT_TABLES, 1)
         reading.warn(f"{path.name}{tr(': ', '：')}{none}")
     elif not causes:

@@ -36,10 +36,6 @@ class Formats:
 
         Raises FlowError if that seems to be in a plugin that cannot be used: the file is no plain text.
         """
-        if chosen == "text" and (
-            own := next((each for each in BUILT_IN if each.text and each.claims(path)), None)
-        ):
-            return replace(own, tables=own.text)
         if chosen:
             return self.named(chosen)
         return self._first(lambda format: format.claims(path), path.suffix.lower())
@@ -47,7 +43,8 @@ class Formats:
     def to_read(self, path: Path, chosen: str | None = None, encoding: str | None = None) -> Format | None:
         """Like `of`, but a file is what its content says. Raises WindrowError if no format reads that."""
         claiming = self.of(path, chosen)
-        if chosen == "text" and (kind := content.of_binary(path)):
+        # A damaged document is known by its name alone.
+        if chosen == "text" and (kind := content.of_binary(path) or content.by_extension(path)):
             own = self.named(kind.format)
             return replace(own, tables=own.text) if own and own.text else claiming
         if chosen or (claiming and claiming not in BUILT_IN):
@@ -83,8 +80,8 @@ class Formats:
     def readable_among(self, files: list[Path]) -> list[Path]:
         """The files of a folder that hold tables, and not its read-me; all of them if none is known to."""
         known = {file: format for file in files if (format := self.of(file)) and format.readable}
-        # Beside files of data, documents and pages are their guide, and pictures their logos.
-        data = {file for file, format in known.items() if not format.text and format.name != "html"}
+        # Beside other tables, pages are their guide, and pictures their logos.
+        data = {file for file, format in known.items() if format.name not in ("html", "picture")}
         wanted = data or known
         return [
             file for file in files if file in wanted or content.by_extension(file) in content.ARCHIVES

@@ -27,6 +27,7 @@ class Reading:
     sheets: Sequence[str] | None = None
     records: str | None = None
     headed: bool = False  # the table is known to have a header, however much it looks like a record
+    among_others: bool = False  # the file came with its folder or archive, so it need hold no table
     sample: bool = False  # only the first rows will be wanted
     warn: Callable[[str], None] = lambda message: None
     count: Callable[[Text, int], None] = lambda label, amount: None

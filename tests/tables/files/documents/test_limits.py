@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from support.documents import firms, records
 
-from windrow.practice.documents import docx, docx_of, docx_paragraph, pdf, pdf_of, pdf_text
+from windrow.practice.documents import archive, docx, docx_of, docx_paragraph, pdf, pdf_of, pdf_text
 from windrow.tables.documents import document, pool
 
 GOOD = pdf("名单", firms(3))
@@ -80,6 +80,23 @@ def test_all_tables_of_a_document_that_has_none(desk):
     assert desk.read("a.docx", docx_of(docx_paragraph("承诺书")), sheet="*") == []
     assert (desk.failed, desk.counts["documents without a table"]) == ([], 1)
     assert "a.docx: it has no table" in desk.warnings[0]
+
+
+@pytest.mark.parametrize("path", ["in", "in.zip"])
+def test_documents_beside_other_tables_are_read(desk, path):
+    guide = docx_of(docx_paragraph("填表说明"))
+    files = {"1.csv": "序号,地区\n9,东湖区\n", "2.pdf": GOOD, "guide.docx": guide, "logo.png": b"\x89PNG"}
+    for name, content in files.items():
+        desk.put(f"in/{name}", content)
+    desk.put("in.zip", archive(files))
+    assert [row["序号"] for row in desk.read(path)] == list("9123")
+    assert desk.failed == []
+
+
+@pytest.mark.parametrize("content", [GOOD, docx("名单", firms(3))], ids=["pdf", "docx"])
+def test_a_document_is_known_under_any_name(desk, content):
+    assert desk.read("download.bin", content) == records(firms(3))
+    assert desk.read("download.bin", format="text")[0]["text"].startswith("名单\n序号")
 
 
 def test_a_changed_document_is_read_anew(desk):
