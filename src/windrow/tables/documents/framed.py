@@ -36,8 +36,7 @@ def is_only_header(piece: Piece, outside: list[Word]) -> bool:
     """Whether the rows go on below a short frame, without rules."""
     if len(piece.rows) > _MOST_HEADER_ROWS:
         return False
-    below = [line for line in _beside(piece, outside, 1) if len(line.phrases) > 1]
-    rows = [row for line in below if (row := _as_row(piece, line))]
+    rows = [row for line in _beside(piece, outside, 1) if (row := _as_row(piece, line))]
     return len(rows) > 1 and mean(map(any, zip(*rows, strict=True))) > 0.6
 
 

@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 # Scripts that are written without spaces, with their punctuation.
 UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+SPACE = 0.16  # the narrowest, as a share of the font's size
 CAPTION = re.compile(
     r"(?i)(table|exhibit|figure|fig\.|chart|附?[表图]|附件)\s*(?-i:[A-Z]{0,3})[-.]?\s*[\d一二三四五六七八九十]"
 )
 PAGE_NUMBER = re.compile(
     r"(?i)([第共]\s*\d+\s*页[\s,，/]*)+|page\s*\d+(\s*(of|/)\s*\d+)?|(?<!\S)(\d+\s*(/|of)\s*\d+|[-–—－]\s*\d+\s*[-–—－])(?!\S)"
 )
-_NUMBER = re.compile(r"[(\[<>≤≥~±+\-−–$€£¥￥ ]*[.,]?\d[\d.,\s]*[%‰)\]*†‡ ]*")
+_NUMBER = re.compile(r"[(\[<>≤≥~±+\-−–$€£¥￥ ]*[.,]?\d[\d.,\s]*[%‰)\]*†‡⁰¹²³⁴-⁹ ]*")
 _DIGITS_OR_CODE = re.compile(r"[\dA-Z\-/.:,]*\d[\dA-Z\-/.:,]*")
 _WHOLE = re.compile(r"1[3-9]\d{9}|0\d{2,3}-\d{7,8}|\d{4}[-/.]\d\d[-/.]\d\d")  # a telephone or a date
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NO_VALUE = re.compile(r"[-–—−/†‡#*.…:]{1,3}|(?i:n\.?/?a\.?)")
 
 
@@ -97,11 +99,28 @@ def joined(words: list[Word]) -> Word:
         gap = (word.left - before.right) / max(word.size, before.size)
         # Justified Chinese has gaps between its characters, and around digits.
         unspaced = UNSPACED.match(word.text) or UNSPACED.match(before.text[-1])
-        apart = gap > 0.9 if unspaced and not word.spaced else word.spaced or gap > 0.25
-        text += f" {word.text}" if apart else word.text
+        apart = gap > 0.9 if unspaced and not word.spaced else word.spaced or gap > SPACE
+        # A footnote's mark must not become another digit of the number before it.
+        raised = word.size < 0.87 * before.size and word.bottom < before.bottom - 0.25 * before.size
+        text += " " * apart + (word.text.translate(_RAISED) if raised else word.text)
     main = max(words, key=attrgetter("size"))
     right = max(word.right for word in words)
     return Word(text, words[0].left, right, main.top, main.bottom, main.size, words[0].spaced)
+
+
+def running_text(words: Iterable[Word]) -> str:
+    """The words in the order in which they are given, which keeps the columns of a page apart."""
+    lines: list[list[Word]] = []
+    for word in words:
+        before = lines[-1][-1] if lines else None
+        if (
+            not before
+            or abs(word.y - before.y) > 0.5 * max(word.size, before.size)
+            or word.right < before.left
+        ):
+            lines.append([])
+        lines[-1].append(word)
+    return "\n".join(joined(line).text for line in lines)
 
 
 def cell_text(words: Iterable[Word], width: float = 0) -> str | None:

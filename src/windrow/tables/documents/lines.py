@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from windrow.tables.documents.ink import Rule, Word, is_number, joined, lines_of
+from windrow.tables.documents.ink import SPACE, Rule, Word, is_number, joined, lines_of
 
 _GAP = 0.75  # of the font's size
 _BULLET = re.compile(r"[•●○◦■□▪♦◆◇►▶➢✓·\ue000-\uf8ff$€£¥￥]")
@@ -69,7 +69,7 @@ def _whole_words(line: list[Word], walls: list[float]) -> list[Word]:
     for before, word in pairwise(line):
         if (
             word.spaced
-            or word.left - before.right > 0.2 * word.size
+            or word.left - before.right > SPACE * word.size
             or any(before.x < x < word.x for x in walls)
         ):
             groups.append([])

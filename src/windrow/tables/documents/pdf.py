@@ -9,7 +9,7 @@ import pypdfium2.raw as raw
 from windrow.language import tr
 from windrow.tables.documents.content import Answer, Order, Page
 from windrow.tables.documents.finding import find_tables
-from windrow.tables.documents.ink import Ink
+from windrow.tables.documents.ink import Ink, running_text
 from windrow.tables.documents.pdf_shapes import Shapes
 from windrow.tables.documents.pdf_words import PageText
 
@@ -50,9 +50,11 @@ def _printed(page: pdfium.PdfPage, number: int) -> Page:
     text = PageText(page)
     shapes = Shapes(page, text.upright, text.box)
     covered = sum(picture.area for picture in shapes.pictures) / (text.box.area or 1)
-    is_scan = covered > (0.4 if text.length else 0.1) and not _FIGURE.search(text.text)
+    words = text.words()
+    written = running_text(words)
+    is_scan = covered > (0.4 if text.length else 0.1) and not _FIGURE.search(written)
     is_outlined = len(shapes.drawings) > 100 and not text.length  # its letters were turned into shapes
-    ink = Ink(text.box, text.words(), shapes.across, shapes.down, shapes.drawings)
+    ink = Ink(text.box, words, shapes.across, shapes.down, shapes.drawings)
     pieces, passages = find_tables(ink)
     has_table = any(piece.sure for piece in pieces)
     if (
@@ -66,7 +68,7 @@ def _printed(page: pdfium.PdfPage, number: int) -> Page:
         picture.area > 0.1 * text.box.area and sum(picture.holds(word.x, word.y) for word in ink.words) < 5
         for picture in shapes.pictures
     )
-    return Page(number, text.text, pieces, passages, pictures)
+    return Page(number, written, pieces, passages, pictures)
 
 
 def _recognised(page: pdfium.PdfPage, number: int) -> Page:

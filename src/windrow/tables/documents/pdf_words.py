@@ -49,10 +49,6 @@ class PageText:
         self.box = Box(*self.upright.on_rect(*page.get_bbox()))
 
     @property
-    def text(self) -> str:
-        return "\n".join(line.rstrip() for line in _whole(self._characters).splitlines()).strip()
-
-    @property
     def is_garbled(self) -> bool:
         """Whether its fonts do not say which characters they draw."""
         unknown = sum(
@@ -83,12 +79,8 @@ class PageText:
         word, spaced, word_turns = None, True, 0
         for index, character in enumerate(self._characters):
             if character.isspace():
-                # PDFium adds spaces and line ends of its own, also between the characters of Chinese.
-                beside_chinese = (
-                    self._characters[index - 1] > "\u2e7f"
-                    or self._characters[index + 1 : index + 2] > "\u2e7f"
-                )
-                spaced = spaced or not (beside_chinese and raw.FPDFText_IsGenerated(handle, index))
+                # PDFium adds spaces and line ends of its own, even inside numbers, so gaps decide instead.
+                spaced = spaced or not raw.FPDFText_IsGenerated(handle, index)
                 continue
             ask(handle, index, rect)
             if self._turns:

@@ -14,6 +14,7 @@ NOTE = re.compile(r"(?i)(notes?|sources?|[附备]?注|说明|(资料|数据)?来
 _MARKER = re.compile(
     r"[(（\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+|[一二三四五六七八九十]+)[.)）\]、]|[^\w\s]{1,3}|o"
 )
+_FIELD = re.compile(r"[^\d:：]{2,20}(：|: |:$)")
 _NUMBERING = re.compile(r"\d{1,3}(\.\d+)*|[a-z]")
 _FARTHEST = 3.2  # between two lines of a table, in sizes of the font
 
@@ -78,14 +79,15 @@ def _is_section(row: Line, line: Line, following: Sequence[Line]) -> bool:
 
 
 def _is_apart(line: Line) -> bool:
-    """A caption, a note or an item of a list."""
+    """A caption, a note, an item of a list, or fields such as "Unit: …   Date: …"."""
     first, *others = line.phrases
     if len(others) > 1 and all(is_value(each.text) for each in others):
         return False
     is_item = (
         len(others) == 1 and _MARKER.fullmatch(first.text) and others[0].left - first.right < 3 * line.size
     )
-    return bool(CAPTION.match(line.text) or NOTE.match(line.text) or is_item)
+    is_fields = others and all(_FIELD.match(each.text) for each in line.phrases)
+    return bool(CAPTION.match(line.text) or NOTE.match(line.text) or is_item or is_fields)
 
 
 def _ends(block: Sequence[Line], between: Sequence[Line], line: Line) -> bool:

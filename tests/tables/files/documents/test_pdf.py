@@ -138,6 +138,32 @@ def test_a_long_heading_among_the_rows_does_not_end_the_table(desk, printed):
     assert cells(desk, printed(markup)) == [[*firms(4), [heading, *[None] * 4], *firms(8)[5:]]]
 
 
+@pytest.mark.parametrize("style", ["ruled", "bare"])
+def test_fields_around_a_table_are_not_its_rows(desk, printed, style):
+    rows = [
+        ["序号", "姓名", "性别", "成绩", "备注"],
+        *([str(n), "李四光", "男", f"{n}.5", None] for n in range(1, 9)),
+    ]
+    fields = "<p style='display:flex;justify-content:space-between'><span>填报单位：某局</span><span>日期：2024年5月1日</span></p>"
+    assert desk.read("a.pdf", printed(fields + table(rows, style, more="width=100%") + fields)) == records(
+        rows
+    )
+
+
+def test_a_narrow_table_with_upright_text(desk, printed):
+    body = "<tr><td rowspan=4 width=14>先进制造<td>甲<td>1<tr><td>乙<td>2<tr><td>丙<td>3<tr><td>丁<td>40"
+    content = printed(f"<table class=ruled><tr><td>类别<td>名称<td>数量{body}</table>")
+    expected = [["先进制造", *each] for each in (("甲", "1"), ("乙", "2"), ("丙", "3"), ("丁", "40"))]
+    assert cells(desk, content) == [[["类别", "名称", "数量"], *expected]]
+    assert desk.read("a.pdf", format="text")[0]["text"].endswith("丁 40")
+
+
+@pytest.mark.parametrize("style", ["ruled", "bare"])
+def test_a_footnote_mark_is_no_digit(desk, printed, style):
+    rows = [["地块", "面积（m<sup>2</sup>）"], ["东区", "120<sup>1</sup>"], ["西区", "85"], ["南区", "90"]]
+    assert desk.read("a.pdf", printed(table(rows, style)))[0] == {"地块": "东区", "面积（m²）": "120¹"}
+
+
 def test_text_is_no_table(desk, printed):
     english = (
         "The committee met twice and agreed that the figures for the year would be published in May. " * 12
