@@ -5,6 +5,7 @@ import socket
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -28,9 +29,7 @@ ONE_RETRY = {"max_retries": 1, "interval_start": 0, "interval_step": 0}
 # What a killed run or worker leaves in a queue expires after this long.
 _LEFTOVER_SECONDS = 60
 _SOCKET_SECONDS = 10
-_KEEPALIVE = {
-    getattr(socket, name): 15 for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL") if hasattr(socket, name)
-}
+_KEEPALIVE_SECONDS = 15
 BROKER_ERRORS = (OSError, KombuError, amqp.AMQPError, redis.RedisError)
 _REFUSALS = (
     amqp.AccessRefused,
@@ -56,6 +55,18 @@ class Outage(WindrowError):
 def queue(name: str) -> Any:
     # Bound to no exchange, a queue leaves nothing behind. RabbitMQ 4 shares only durable ones.
     return Queue(name, Exchange(""), name, durable=True, expires=_LEFTOVER_SECONDS)
+
+
+@cache
+def _keepalive_options() -> dict[int, int]:
+    """Those that this system takes. Python may know one that it refuses, and redis-py then cannot connect."""
+    options = {}
+    with socket.socket() as probe:
+        for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL"):
+            with suppress(AttributeError, OSError):
+                probe.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEPALIVE_SECONDS)
+                options[getattr(socket, name)] = _KEEPALIVE_SECONDS
+    return options
 
 
 class _Connection(kombu.Connection):  # type: ignore[misc]
@@ -94,7 +105,7 @@ class App(Celery):  # type: ignore[misc]
             "socket_timeout": _SOCKET_SECONDS,
             "socket_connect_timeout": _SOCKET_SECONDS,
             "socket_keepalive": True,  # an idle worker's subscription must outlast routers' patience
-            "socket_keepalive_options": _KEEPALIVE,
+            "socket_keepalive_options": _keepalive_options(),
             "health_check_interval": _SOCKET_SECONDS,
         }
         broker = self.broker
