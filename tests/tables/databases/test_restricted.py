@@ -343,6 +343,14 @@ def test_rows_go_to_the_schema_that_was_meant_or_nowhere(db, owner):
     assert db.read(table=f"{mistyped}.t", optional=True).is_empty()
 
 
+@on_postgres
+def test_a_bare_name_means_the_table_that_the_search_path_finds(db):
+    db.sql("create table t (k integer)", "create schema authorization current_user")
+    db.load([{"k": 1}])
+    assert db.sql("select k from public.t") == db.read().rows() == [(1,)]
+    assert db.sql("select count(*) from pg_tables where tablename = 't'") == [(1,)]
+
+
 @on_sql
 def test_an_existing_table_may_have_a_dot_in_its_name(db):
     db.sql("create table `v1.2` (k integer)".replace("`", '"' if db.kind == "postgres" else "`"))

@@ -192,6 +192,10 @@ class Database:
         """Work in one of the `schemas` from now on. False if this connection cannot."""
         return False
 
+    def later_schema_with(self, table: str) -> str | None:
+        """The schema in which the server would find this bare name, if that is not the default one."""
+        return None
+
     def anchored(self, table: str) -> str:
         """A table's quoted name, in a form that outlasts a user's change of schema."""
         return self.quote(table)

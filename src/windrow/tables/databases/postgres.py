@@ -105,6 +105,16 @@ class Postgres(PostgresSession):
     def _refuses_copy(self) -> dict[str, bool]:
         return {}
 
+    def later_schema_with(self, table: str) -> str | None:
+        found = self.run(
+            "SELECT nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace "
+            f"WHERE pg_class.oid = to_regclass({SLOT}) AND relkind IN ('r', 'p', 'v', 'm', 'f') "
+            "AND nspname <> current_schema() AND nspname = ANY(current_schemas(false)) "
+            "AND relpersistence <> 't'",
+            self.quote(table),
+        )
+        return found[0][0] if found else None
+
     def anchored(self, table: str) -> str:
         ((schema,),) = self.run("SELECT current_schema()")
         return f"{self.quote(schema)}.{self.quote(table)}" if schema else self.quote(table)

@@ -17,6 +17,8 @@ def enter_schema_of(table: Template, db: Database) -> str:
     fixed = takewhile(lambda part: not isinstance(part, Cell), table.parts)
     start = "".join(getattr(part, "text", str(part)) for part in fixed)
     typed, dot, _ = start.partition(".")
+    if not dot and not table.columns and (schema := db.later_schema_with(start)):
+        db.enter(schema)
     if not dot or (schemas := db.schemas()) is None:
         return ""
     if typed in schemas and db.enter(typed):
