@@ -124,7 +124,11 @@ def test_a_rate_limit_slows_the_run_and_fails_nothing(flows, serve):
 
 
 def test_pacing(flows, serve):
-    site = serve({"*": Reply("<h1>x</h1>", delay=0.1)})
+    def page(request):  # a slow machine gets time to start every worker
+        time.sleep(0.1 if site.most_active >= 3 else 1)
+        return "<h1>x</h1>"
+
+    site = serve({"*": page})
     titles(flows, site, *(f"/{n}" for n in range(24)), fetch="per_host: 3")
     assert site.most_active == 3
     site = serve({"*": "<h1>x</h1>"})
