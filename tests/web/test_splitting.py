@@ -1,8 +1,10 @@
 import json
 import random
+import time
 from datetime import date, timedelta
 
 import pytest
+from support.kills import kill, start_run
 from support.sites import Reply
 
 import windrow
@@ -128,6 +130,22 @@ def test_a_retry_goes_on_from_the_part_that_failed(flows, serve):
     site.routes["/"] = answer
     result = windrow.retry(flows.folder / "flow.yaml")
     assert (result.status, ids(result)) == ("complete", list(range(60)))
+
+
+def test_a_killed_run_resumes_among_the_parts(flows, serve):
+    site = serve({"/": search(flats(120))})
+    fetch = f"- fetch: {{url: '{site.url}/?min={{price_from}}&max={{price_to}}', next: auto, split: {{price: {{from: 0, to: 100}}}}}}"
+    flow = flows.write(f"{fetch}\n{EXTRACT}", top="http: {delay: 0.08}")
+    process = start_run(flow)
+    while len(site.paths) < 30 and process.poll() is None:
+        time.sleep(0.01)
+    kill(process)
+    result = windrow.run(flow, resume=True)
+    assert (str(result.coverage["fetch"]), ids(result)) == (
+        "120 of the 120 that the site lists",
+        list(range(120)),
+    )
+    assert site.paths.count(site.paths[0]) == 1
 
 
 def test_max_pages_counts_all_parts(flows, serve):

@@ -72,7 +72,7 @@ class FetchSpec(Struct):
     paging: Paging | None = None
     max_pages: int | None = None
     split: list[Filter | Span] = []
-    delay: float = 0.0  # between a browser's clicks on the next button
+    delay: float = 0.0  # between the requests or clicks that turning one page takes
     total: str = "auto"  # or "none", or a selector of the list's count
     expect: str | None = None
     with_text: bool = False

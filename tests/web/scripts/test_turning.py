@@ -123,6 +123,28 @@ def test_ways_in_which_a_healthy_pager_ends(flows, serve, no_browser, last):
     assert outcome(read(flows, site)) == ("complete", ALL)
 
 
+MENUS = "<script>document.addEventListener('click', () => menus.close())</script>"
+SAYS_LAST = "<a href=# onclick=\"layer.msg('没有了')\">下一页</a>"
+
+
+@pytest.mark.parametrize(
+    ("pager", "last", "pages"),
+    [
+        ("<a href=?p=NEXT>下一页</a>", SAYS_LAST, 3),
+        ("<a href=?p=NEXT>下一页</a>", "<button>下一页</button><script src=/site.js></script>", 3),
+        (
+            f"<div class=page>第HERE/3页 {PAGERS['href']}</div>",
+            f"<div class=page>第3/3页 {SAYS_LAST}</div>",
+            3,
+        ),
+        ("", f"<a href='javascript:;'>下一页</a>{MENUS}", 1),
+    ],
+)
+def test_a_last_page_whose_scripts_fail_raises_no_alarm(flows, serve, no_browser, pager, last, pages):
+    site = serve({"/list": listing(pager, last, pages=pages)})
+    assert (outcome(read(flows, site)), len(site.paths)) == (("complete", ALL[: 2 * pages]), pages)
+
+
 def test_a_pager_that_only_shows_and_hides_has_no_next_page(flows, serve, no_browser):
     pager = "<a href='javascript:on()'>下一页</a><script>function on() { $('li').hide(); $('b').text('2') }</script><b>1</b>"
     site = serve({"/list": records(1) + records(2) + records(3) + pager})

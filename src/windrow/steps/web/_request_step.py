@@ -180,6 +180,6 @@ class PagedRequest(PageRequest):
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
-        spec.next, spec.max_pages, spec.delay = self.next, self.max_pages, self.delay or 0.0
+        spec.next, spec.max_pages, spec.delay = self.next, self.max_pages, self.pace()[1]
         spec.total = self.total
         return spec

@@ -1,5 +1,6 @@
 """The script files that a site's pages name, fetched once each and only when a pager needs them."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 
@@ -17,7 +18,8 @@ _JQUERY = re.compile(r"/jquery(?:[-._]?(?:v?\d+|min|slim|latest|pack))*\.js(?:\?
 
 
 class ScriptFiles:
-    def __init__(self) -> None:
+    def __init__(self, delay: float) -> None:
+        self._delay = delay
         self._texts: dict[str, str] = {}
         self._bytes = 0
 
@@ -49,6 +51,7 @@ class ScriptFiles:
     async def _text(self, url: str, get: Callable[[str], Awaitable[Page]]) -> str:
         if url in self._texts:
             return self._texts[url]
+        await asyncio.sleep(self._delay)
         try:
             file = await get(url)
             if file.status >= 300:

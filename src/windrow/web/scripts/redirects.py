@@ -8,6 +8,7 @@ from windrow.web.pages import Page
 # A page with more to say is worth reading, whatever it would do later.
 _LONGEST_NOTICE = 200
 _LARGEST_STUB = 8192
+_HEAD = 2048  # of a larger page, only so much is searched for a refresh
 _LONGEST_WAIT = 10
 _GOES = re.compile(rb"location(?:\.href)?\s*=[^=]|location\.(?:replace|assign)\s*\(")
 _REFRESH = re.compile(r"""\s*(\d*\.?\d+)\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.S)
@@ -17,9 +18,9 @@ _idle: set[bytes] = set()
 
 def may_redirect(body: bytes) -> bool:
     """A test cheap enough for every response."""
-    start = body[:_LARGEST_STUB]
-    if b"efresh" in start or b"EFRESH" in start:
-        return b"http-equiv" in start.lower()
+    start = body if len(body) <= _LARGEST_STUB else body[:_HEAD]
+    if (b"efresh" in start or b"EFRESH" in start) and b"http-equiv" in start.lower():
+        return True
     return len(body) <= _LARGEST_STUB and b"location" in body and bool(_GOES.search(body))
 
 

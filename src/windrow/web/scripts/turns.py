@@ -77,14 +77,15 @@ def _outcome(page: Page, button: Button, effects: Effects) -> Way | None:
         # Another site's form would be sent with whatever credentials that site gets from us.
         elsewhere = way and way.url and form is not None and _host(way.url) != _host(page.url)
         return way if way and not elsewhere else stuck
-    if effects.failed or effects.asked:
+    # A listener of the whole page, such as one that closes menus, says nothing of this button.
+    if effects.asked or (effects.failed and effects.handled):
         return stuck
     if effects.toggled >= _MANY_TOGGLED:
         return None
     unseen_handler = (
         not effects.handled and button.element.tag == "button" and not button.element.closest("[disabled]")
     )
-    return stuck if button.promised or effects.drew or unseen_handler else None
+    return stuck if button.promised or (effects.drew and effects.handled) or unseen_handler else None
 
 
 def _way_to(link: str, form: str | None, promised: bool) -> Way | None:

@@ -26,6 +26,14 @@ def clicks_of(task: Task) -> int:
     return int((task.values or {}).get(CLICKS, 0))
 
 
+def is_past_end(task: Task) -> bool:
+    """Whether the pages so far show that a button which could not be pressed has no page to lead to."""
+    trail = task.trail
+    if trail is None or (task.turn and task.turn.promised):
+        return False
+    return trail.has_all or (trail.ends_short and not trail.lacks_some)
+
+
 def turned(request: Request, turn: Turn) -> Request:
     """The request that the button makes, with the headers of the flow's own."""
     request = request.for_link()
@@ -127,7 +135,14 @@ class PressingPager(ButtonFinder):
             return files
 
         if button := self.button(page.document, page.url, task.number):
-            way = await press_button(page, button, fetch_files)
+            # Where links led this far, a button with nothing in its markup is the last page's greyed one.
+            doubted = task.number > 1 and not (task.turn or button.promised)
+            way = (
+                None
+                if doubted and not button.has_own_action
+                else await press_button(page, button, fetch_files)
+            )
+            way = None if doubted and way and way.url is None else way
         else:
             way = None if self.selector else await press_drawn(page, task.number, fetch_files)
         if used_files:

@@ -24,7 +24,7 @@ from windrow.web.parse.readers import FieldReader, PageReader, rows_of
 from windrow.web.parse.selectors import Expectation
 from windrow.web.scripts.files import ScriptFiles
 from windrow.web.visitors.course import Course
-from windrow.web.visitors.turning import PressingPager, clicks_of, turned
+from windrow.web.visitors.turning import PressingPager, clicks_of, is_past_end, turned
 from windrow.web.visitors.witness import Witness
 
 
@@ -46,7 +46,7 @@ class Visitor:
         self.expected = Expectation(spec.expect) if spec.expect else None
         self._same_request: Request | None = None
         self._in_browser: Visitor | None = None
-        self._files = ScriptFiles()
+        self._files = ScriptFiles(spec.delay)
         self._reads_links = "::link" in str(spec.reader)
 
     async def work(self, unit: Unit) -> Report:
@@ -85,6 +85,8 @@ class Visitor:
         page = None
         try:
             if isinstance(self.pager, PressingPager) and clicks_of(task):
+                if is_past_end(task):
+                    return Visit(task.row, task.number, task.url, void=True, stop="last", trail=task.trail)
                 spec = browser_spec(self.spec, task)
                 self._in_browser = self._in_browser or make(spec.visitor, spec, self.memory)
                 return await self._in_browser.visit(task)
