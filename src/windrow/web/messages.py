@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from windrow.flow.plugins import Plugin
+from windrow.web.looks import Looks
 from windrow.web.splits import Filter, Progress, Span
 from windrow.web.trail import Trail
 from windrow.web.urls import Origin
@@ -85,6 +86,7 @@ class FetchSpec(Struct):
     first_hand: bool = False  # the addresses come from the user, not from a page
     hidden: dict[str, str] = {}  # secrets in URLs, and what to show instead
     reader: Recipe | None = None  # the `PageReader` of the step that follows
+    compares: bool = False  # each page with its siblings
     logs_requests: bool = False
 
     def has_lists(self) -> bool:
@@ -144,6 +146,7 @@ class Visit(Struct, array_like=True):
     # On a pager's last visit: its records beside the site's count, and "it is incomplete, because …".
     trail: Trail | None = None
     shortfall: str | None = None
+    looks: Looks | None = None  # if the page is to be compared with its siblings
 
 
 class Knowledge(Struct):

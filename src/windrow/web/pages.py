@@ -87,6 +87,10 @@ class Page:
             start = " ".join(self.text[:160].split())
             raise PageFault(tr(f'"{start}" {error}', f"“{start}”{error}")) from None
 
+    def count_inputs(self) -> int:
+        """Its form fields, if it has been read as markup."""
+        return 0 if self._document is None else len(self._document.select("input"))
+
     def link(self, href: str) -> str:
         """The absolute form of a link on this page."""
         if self._base is None:

@@ -29,6 +29,7 @@ class Trail(Struct, array_like=True):
     highest: int = 0  # of its counts of records
     fell: bool = False  # the count went down, so records moved up to pages that had been read
     marks: list[int] = []  # of the latest page's records
+    front: list[int] = []  # of the first page's
     frame: list[str] = []  # the first page's outline
     closed: bool = False  # the first page ends with </html>
     redirected: bool = False  # the latest page was

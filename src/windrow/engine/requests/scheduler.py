@@ -50,6 +50,8 @@ class Scheduler:
         self.queued = 0
         self.active = 0
         self.cancelled = False
+        # Judges a page once it is kept. If it makes the visit `transient`, the task is tried again.
+        self.screen: Callable[[Visit], None] | None = None
         self.next_start: float | None = None
         # Heaps, so that the earliest row goes first.
         self._by_host: dict[Origin, list[tuple[int, int, Task]]] = {}
@@ -242,8 +244,12 @@ class Scheduler:
             if visit.successor:
                 unfinished[visit.row] = visit.successor
         self._keep_pages(final)
-        ended = set()
+        ended, tasks = set(), {task.row: task for task in batch}
         for visit in final:
+            if visit.looks and self.screen and not visit.transient:
+                self.screen(visit)
+                if visit.transient and self._retry(host, tasks[visit.row], visit, sent):
+                    continue
             if visit.row not in ended and not self.accept(visit):
                 ended.add(visit.row)
         for task in (task for task in unfinished.values() if task.row not in ended):

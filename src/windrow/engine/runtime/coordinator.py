@@ -152,6 +152,7 @@ class Coordinator:
         if self.record.cut_short:
             return [*found, Finding("missing", tr("The run did not reach its end.", "运行未进行到结束。"))]
         for stage in (stage for stage in self.plan.stages if stage.done):
+            found += stage.findings()
             for account in stage.accounts:
                 counts, step = account.counts, account.node.step
                 gave_none = counts.filtered and not counts.emitted

@@ -70,6 +70,10 @@ class PageStep(Transform):
             return None
         return self.doubt() if unmatched else tr("No row has a page to read.", "所有行都没有可读取的页面。")
 
+    def accepts_any_page(self) -> bool:
+        """Whether a page that is unlike the others may give a row all the same."""
+        return False
+
     def reads_where_fetched(self, into: str | None) -> bool:
         """Whether the worker that fetches a page `into` this name can do the reading as well."""
         # That worker calls nothing but the reader, and has not loaded the workspace's plugins.

@@ -125,6 +125,9 @@ class Extract(PageStep, Predictable):
     def selectors(self) -> tuple[str | None, dict[str, str]]:
         return self.each, dict(self.fields)
 
+    def accepts_any_page(self) -> bool:
+        return self.allow_empty
+
     def doubt(self) -> str | None:
         if self.allow_empty:
             return None

@@ -2,15 +2,16 @@
 
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from windrow.web.detect.surroundings import kind_of
+from windrow.web.detect.surroundings import kind_of, outermost
 from windrow.web.parse.html import Document, Element
 
 _UNSEEN = frozenset({"script", "style", "link", "meta", "noscript", "template", "br"})
-_CONTROLS = "input:not([type=hidden]), textarea"
+_CONTROLS = "input:not([type]), input[type=text i], input[type=password i]"
+_MOST_ELEMENTS, _FRAME_PARTS = 3000, 12
 # The fields in which an API says how a request went.
 _STATUS = re.compile(
     r"(?:status|ret|err(?:or)?|result)?_?(?:code|no)|status|state|ret|success|ok", re.IGNORECASE
@@ -19,26 +20,42 @@ _MESSAGE = re.compile(r"(?:err(?:or)?|ret)?_?(?:msg|message)|info|reason", re.IG
 _CONTROL_MARK = "?"
 
 
-def markup_outline(document: Document, most: int = 5000) -> Iterator[str]:
-    """Each kind of element within its parent's kind, from the outside in, and each kind of form field."""
-    for control in document.select(_CONTROLS)[:most]:
-        yield f"{_CONTROL_MARK}{control.attr('type') or 'text'}"
-    yield from islice(_nestings(document), most)
+def markup_outline(document: Document) -> Iterator[str]:
+    """Each kind of element within its parent's kind, and each kind of field to type into."""
+    yield from _controls(document)
+    yield from islice(_nestings(document, ()), _MOST_ELEMENTS)
 
 
-def _nestings(document: Document) -> Iterator[str]:
+def frame_of(document: Document, records: Sequence[Element]) -> list[str]:
+    """The outermost parts of its outline, without the list's records."""
+    skipped = {kind_of(each) for each in outermost(records)} if records else ()
+    return [
+        *_controls(document),
+        *islice(dict.fromkeys(islice(_nestings(document, skipped, 3), 40)), _FRAME_PARTS),
+    ]
+
+
+def _controls(document: Document) -> set[str]:
+    return {
+        f"{_CONTROL_MARK}{each.attr('name') or each.attr('id') or ''}" for each in document.select(_CONTROLS)
+    }
+
+
+def _nestings(document: Document, skipped: Collection[str], alike: int | None = None) -> Iterator[str]:
+    """From the outside in. After `alike` children of one kind in a row, the rest are taken to be such too."""
     body = document.select_one("body") or document.select_one("*")
     pending = deque([(body, "")] if body else [])
     while pending:
         parent, above = pending.popleft()
-        kinds = set()
+        latest, run = "", 0
         for child in parent.children:
-            if (
-                isinstance(child, Element)
-                and child.tag not in _UNSEEN
-                and (kind := kind_of(child)) not in kinds
-            ):
-                kinds.add(kind)
+            if not isinstance(child, Element) or child.tag in _UNSEEN:
+                continue
+            kind = kind_of(child)
+            latest, run = kind, run + 1 if kind == latest else 1
+            if above and run == alike:
+                break
+            if kind not in skipped:
                 yield f"{above}>{kind}"
                 pending.append((child, kind))
 
@@ -47,10 +64,14 @@ def is_control(part: str) -> bool:
     return part.startswith(_CONTROL_MARK)
 
 
-def share_kept(frame: Collection[str], outline: Collection[str]) -> float:
-    """How much of the frame the outline has. A frame of next to nothing cannot be missed."""
+def is_value(part: str) -> bool:
+    return "=" in part or "~" in part
+
+
+def has_lost(frame: Collection[str], outline: Collection[str]) -> bool:
+    """Whether the outline has less than a third of the frame. A frame of next to nothing cannot be missed."""
     parts = [each for each in frame if not is_control(each)]
-    return sum(each in outline for each in parts) / len(parts) if len(parts) >= 3 else 1.0
+    return len(parts) >= 4 and 3 * sum(each in outline for each in parts) < len(parts)
 
 
 def json_outline(data: Any, above: str = "", depth: int = 3) -> Iterator[str]:

@@ -52,10 +52,16 @@ def blocked(page: Page) -> bool:
     return len(text) <= _LONGEST_NOTICE and bool(_BLOCK.search(text)) and not asks_for_login(page)
 
 
+def is_headed_as_block(page: Page) -> bool:
+    """Whether a heading, or the text right after it, has the words of a block notice."""
+    headings = page.document.select("title, h1, h2, h1 + *, h2 + *")
+    return any(len(text := each.text) <= 200 and _BLOCK.search(text) for each in headings)
+
+
 def says_no_more(page: Page) -> bool:
-    """Whether a short page says that it has no records to give."""
+    """Whether a page with no records says that there are none to give."""
     text = visible(page)
-    return len(text) <= _LONGEST_NOTICE and bool(_NO_RESULTS.search(text) or _CODE_404.search(text))
+    return bool(_NO_RESULTS.search(text) or _CODE_404.search(text)) and not is_headed_as_block(page)
 
 
 def api_error(page: Page) -> str | None:

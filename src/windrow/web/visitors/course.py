@@ -39,7 +39,7 @@ class Course:
         trail = self.witness.follow(task, page, visit.rows, is_last=isinstance(successor, str))
         trail.failed |= bool(visit.fault)
         visit.identity = pager.identity(page, visit.rows)
-        marks = [visit.identity, *self.witness.content(page, visit.rows, trail)]
+        marks = [visit.identity, *self.witness.content(page, visit.rows, before, trail)]
         stale = bool(visit.rows and trail.marks) and trail.found == before.found
         if stale and trail.highest > before.highest:  # new records have pushed the list on by a whole page
             visit.void, visit.identity = True, 0

@@ -11,6 +11,7 @@ from windrow.web import urls
 from windrow.web.failure import FetchFailure, Forbidden, PageFault
 from windrow.web.http.request import Request, build
 from windrow.web.http.session import Memory
+from windrow.web.looks import looks_of_list
 from windrow.web.messages import FetchSpec, Task, Visit
 from windrow.web.pages import Page
 from windrow.web.parse import blocks, html
@@ -107,6 +108,8 @@ class Crawler(Visitor):
         if visit.void and not visit.links and blocks.blocked(page):
             cause = blocks.describe(page, tr("it has no links to follow", "页面上没有可跟随的链接"))
             raise FetchFailure(cause, pause=0.0)
+        if visit.void and self.spec.compares and self.patterns.names(task.url):
+            visit.looks = looks_of_list(page, has_records=any(map(self.patterns.gives_row, visit.links)))
 
     def _followed(self, page: Page) -> list[str]:
         found = _HREFS(page.document) if self.links is None else self._chosen(page)

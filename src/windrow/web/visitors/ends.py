@@ -15,7 +15,6 @@ from windrow.web.trail import Trail
 
 # The ways in which a list ends. An answer that has words of its own is known by their digest instead.
 EMPTY, NOT_FOUND, REPEAT, REDIRECT = "empty", "not found", "repeat", "redirect"
-_LEAST_FRAME = 1 / 3
 _DIGITS = re.compile(r"\d+")
 
 
@@ -78,7 +77,7 @@ def _kind_of_blank(trail: Trail, page: Page) -> tuple[str, bool]:
     except PageFault:
         parts = set(outline.markup_outline(page.document))
         asks = any(map(outline.is_control, parts - frame)) and bool(frame)
-        strange = asks or outline.share_kept(frame, parts) < _LEAST_FRAME
+        strange = asks or blocks.is_headed_as_block(page) or outline.has_lost(frame, parts)
         plain = False
     if plain:
         return EMPTY, False

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any
 
 from windrow.errors import WindrowError
 from windrow.language import tr
@@ -16,6 +17,7 @@ from windrow.web.http.login import Doorkeeper
 from windrow.web.http.request import Request, build
 from windrow.web.http.session import Memory, Session, status_failure
 from windrow.web.http.tokens import TokenKeeper
+from windrow.web.looks import Looks, looks_of_list, looks_of_record
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
@@ -44,6 +46,7 @@ class Visitor:
             else None
         )
         self.expected = Expectation(spec.expect) if spec.expect else None
+        self._each = self.reader.each if isinstance(self.reader, FieldReader) else None
         self._same_request: Request | None = None
         self._in_browser: Visitor | None = None
         self._files = ScriptFiles(spec.delay)
@@ -168,16 +171,22 @@ class Visitor:
             visit.fault = str(fault)
         if self.spec.with_text:
             visit.text = page.text
+        if self.spec.compares and visit.rows is not None and task.number == 1:
+            visit.looks = self._looks(page, visit.rows)
         if course:
             course.go_on(task, page, visit, successor)
+
+    def _looks(self, page: Page, rows: list[list[Any]]) -> Looks | None:
+        if self._each:
+            return looks_of_list(page, has_records=bool(rows))
+        return looks_of_record(page, rows[0]) if len(rows) == 1 and not self.pager else None
 
     @cached_property
     def course(self) -> Course | None:
         """What follows the step's lists from page to page, if it has any."""
         if not self.spec.has_lists():
             return None
-        each = self.reader.each if isinstance(self.reader, FieldReader) else None
-        return Course(self.pager or Pager(self.spec), Witness(self.spec, each, self.memory.warnings))
+        return Course(self.pager or Pager(self.spec), Witness(self.spec, self._each, self.memory.warnings))
 
     def require_status(self, page: Page) -> None:
         if page.status >= 300:

@@ -22,7 +22,6 @@ from windrow.web.parse.selectors import compile_selector
 from windrow.web.trail import Count, Trail
 
 Rows = list[list[Any]]
-_FRAME_PARTS = 12
 # Rows this long, in characters, do not come out the same by chance.
 _TELLING = 12
 
@@ -50,7 +49,7 @@ class Witness:
         elif not self.each:
             trail.found += 1
         if task.number == 1 and (rows or not self.each):
-            self._begin(trail, page)
+            self._begin(trail, page, records)
         if before.ends_short and not trail.doubtful:
             trail.doubtful = task.number - 1
         near_the_end = is_last or trail.ends_short or _is_near_its_count(trail)
@@ -70,13 +69,15 @@ class Witness:
             if count.records and count.records >= trail.found - trail.size:
                 self._note_count(trail, count, first=False)
 
-    def content(self, page: Page, rows: Rows | None, trail: Trail) -> list[int]:
+    def content(self, page: Page, rows: Rows | None, before: Trail, trail: Trail) -> list[int]:
         """Digests that tell a page which is served again under another address, whatever else has changed."""
         if not rows:
             return []
         if not self.each:  # other pages may give the same row, but then their text differs
             return [] if self.spec.paging else [digest([rows, page.document.text])]
-        marks = [digest(sorted(trail.marks))]
+        # The first page is known again though new records have come to its top.
+        returned = set(before.front).intersection(trail.marks).difference(before.marks)
+        marks = [digest(sorted(trail.front if 2 * len(returned) > len(trail.marks) else trail.marks))]
         # What is not extracted, such as a count of views, may change within the records too.
         text = msgspec.json.encode(rows)
         if len(text) > _TELLING * len(rows) > _TELLING and rows[0] != rows[1]:
@@ -100,8 +101,8 @@ class Witness:
         trail.has_records, trail.marks = True, marks
         trail.size, trail.latest = max(trail.latest, len(marks)), len(marks)
 
-    def _begin(self, trail: Trail, page: Page) -> None:
-        trail.partial = self.starts_late
+    def _begin(self, trail: Trail, page: Page, records: list[Any]) -> None:
+        trail.partial, trail.front = self.starts_late, trail.marks
         by_links = self.spec.next and self.each and not self.in_json and self.spec.total != "none"
         if by_links and (late := find_late_start(page.document, page.url)):
             trail.partial = self.spec.max_pages is not None  # so many pages from here are what was asked for
@@ -109,7 +110,7 @@ class Witness:
         if self.in_json:
             trail.frame = list(outline.json_outline(page.data))
         elif self.spec.paging and self.each:
-            trail.frame = list(outline.markup_outline(page.document, _FRAME_PARTS))
+            trail.frame = outline.frame_of(page.document, records)
         trail.closed = isinstance(page.body, bytes) and endings.is_closed(page.body)
 
     def _count(self, page: Page, records: list[Any], number: int) -> Count:

@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -12,6 +12,7 @@ from typing import Any
 
 import polars as pl
 
+from windrow.engine.audit.verdict import Finding
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.signature import fingerprint_for
 from windrow.engine.history.incremental import KnownKeys
@@ -189,6 +190,10 @@ class Stage:
     def rows_begun(self) -> int | None:
         """For a stage that works far ahead in its one input: the position up to which it has begun."""
         return None
+
+    def findings(self) -> Iterable[Finding]:
+        """Why the run is not complete, beyond the rows that failed. Asked once the stage is done."""
+        return ()
 
     def finish(self) -> None:
         """End, whether the input is used up or no longer wanted."""

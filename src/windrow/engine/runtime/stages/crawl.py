@@ -90,6 +90,11 @@ class CrawlStage(VisitStage):
         self.releasable = True
         return False
 
+    def has_mixed_pages(self) -> bool:
+        assert isinstance(self.step, CrawlStep)
+        _, detail, _ = self.step.patterns()
+        return not detail
+
     def _begin(self) -> bool:
         """Take the next batch of entries from the input, and put their addresses in the frontier."""
         head, resumed = self.queue.head, self.state["entries"]
@@ -145,6 +150,7 @@ class CrawlStage(VisitStage):
 
     def _release(self) -> bool:
         visits, self.visits, self.releasable = self.visits, [], False
+        self.siblings.settle(visits)
         sources = [self.taken.pop(visit.row) for visit in visits]
         self.run.ledger.drop_links(link.id for link in sources)
         for link, visit in zip(sources, visits, strict=True):

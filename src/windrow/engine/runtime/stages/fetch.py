@@ -89,6 +89,9 @@ class FetchStage(VisitStage):
         self.releasable = True
         return visit.successor is not None
 
+    def expects_more(self) -> bool:
+        return super().expects_more() or self.taken < self.queue.tail
+
     def rows_begun(self) -> int:
         return self.taken
 
@@ -109,6 +112,7 @@ class FetchStage(VisitStage):
 
     def save(self) -> Any:
         self.reorder.save()
+        self.siblings.save()
         pagers = self.resumed | {row: task for row, task in self.open.items() if task and task.number > 1}
         return {str(row): msgspec.to_builtins(task) for row, task in pagers.items()}
 
@@ -181,6 +185,7 @@ class FetchStage(VisitStage):
         self.releasable = bool(visits)
         if not visits:
             return False
+        self.siblings.settle(visits)
         first, stop = visits[0].row, visits[-1].row + 1
         given = self.account.admit(self.queue.between(first, stop), first)
         rows = given[pl.Series([visit.row - first for visit in visits], dtype=pl.UInt32)]

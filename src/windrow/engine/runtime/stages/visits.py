@@ -1,11 +1,13 @@
 """What the stages that make requests share: rows become tasks, and visits become rows again."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
+from windrow.engine.audit.siblings import Siblings
+from windrow.engine.audit.verdict import Finding
 from windrow.engine.graph.sites import note_tokens, url_secrets
 from windrow.engine.requests.hosts import Hosts
 from windrow.engine.requests.recording_scheduler import RecordingScheduler
@@ -24,6 +26,9 @@ from windrow.web.messages import Visit
 
 # Rows are passed on in batches, since each batch costs the later steps some milliseconds.
 _RELEASE_SECONDS = 0.1
+# How long they wait at most for the pages that would show whether one is a stranger: those that are being
+# fetched, and those for which no row has come yet.
+_SIBLING_SECONDS, _IDLE_SECONDS = 10.0, 1.0
 NO_ADDRESS = Text("rows kept with no address", "没有网址而原样保留的行")
 
 
@@ -46,7 +51,13 @@ class VisitStage(Stage):
         self.reader = accounts[1].node.step if len(accounts) > 1 else None
         if isinstance(self.reader, PageStep):
             self.spec.reader, self.reader_context = self.reader.reader(), run.context(accounts[1])
+        reader = self.reader if isinstance(self.reader, PageStep) else None
+        # Whoever says what a good page has, or that any will do, has given the rule for it.
+        self.spec.compares = bool(reader and not (reader.accepts_any_page() or self.spec.expect))
+        self.siblings = Siblings(run, node.id, reader, mixed=self.has_mixed_pages())
         self.requests = RecordingScheduler(run, hosts, self.spec, node, self.accept)
+        self.requests.screen = self.siblings.screen
+        self._held_since: float | None = None
         self._token_columns = self.step.token_columns()
         self.releasable = False
         self._released_at = 0.0
@@ -56,6 +67,25 @@ class VisitStage(Stage):
     def accept(self, visit: Visit) -> bool:
         """Take a task's final visit, and tell whether to go on to its successor."""
         raise NotImplementedError
+
+    def has_mixed_pages(self) -> bool:
+        """Whether the pages that give rows may be of any kind."""
+        return False
+
+    def expects_more(self) -> bool:
+        """Whether rows may yet come that have not been made tasks."""
+        return not self.queue.ended
+
+    def findings(self) -> Iterable[Finding]:
+        return self.siblings.findings()
+
+    def complete(self) -> None:
+        self.siblings.conclude()
+        super().complete()
+
+    def save(self) -> Any:
+        self.siblings.save()
+        return self.state
 
     def busy(self) -> bool:
         return not self.done and self.requests.active > 0
@@ -69,6 +99,8 @@ class VisitStage(Stage):
 
     def finish(self) -> None:
         self.requests.cancelled = True
+        if not self.queue.drained:
+            self.siblings.abandon()
         super().finish()
 
     def time_to_release(self) -> bool:
@@ -78,7 +110,16 @@ class VisitStage(Stage):
         if not self.releasable or (now < self._released_at + _RELEASE_SECONDS and not hurry):
             return False
         self._released_at = now
-        return True
+        return not self._awaits_siblings(now)
+
+    def _awaits_siblings(self, now: float) -> bool:
+        if self.siblings.wants and not (self.run.preview or self.run.stopping):
+            self._held_since = self._held_since or now
+            idle_seconds = _IDLE_SECONDS if self.expects_more() else 0
+            if now < self._held_since + (idle_seconds if self.requests.idle else _SIBLING_SECONDS):
+                return True
+        self._held_since = None
+        return False
 
     def cells(self, rows: pl.DataFrame) -> list[dict[str, Any]]:
         """For each row, the values that the step's templates read."""
