@@ -28,6 +28,7 @@ from windrow.web.parse import blocks
 if TYPE_CHECKING:
     import polars as pl
 
+    from windrow.engine.audit.coverage import Coverage
     from windrow.engine.history.result import Result
     from windrow.engine.runtime.ledger import Failure
     from windrow.steps.runtime import Delivery
@@ -46,6 +47,7 @@ class Grabbed:
     problems: list[str] = field(default_factory=list)  # why the rows are not complete
     warnings: list[str] = field(default_factory=list)
     by_script: bool = False  # a script turns the pager, so there may be a next page though `next` is None
+    coverage: "Coverage | None" = None  # the rows beside the site's count, if a pager was followed
 
     @property
     def exit_code(self) -> int:
@@ -237,6 +239,7 @@ def _with_run(first: Grabbed, result: "Result") -> Grabbed:
         failures,
         result.problems,
         first.warnings + result.warnings,
+        coverage=next(iter(result.coverage.values()), None),
     )
 
 

@@ -95,8 +95,8 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
         "interrupted": tr("Stopped after ", "已停止，此前完成 "),
     }[result.status]
     print(f"\n{state}{totals}")
-    for id, coverage in result.coverage.items():
-        print(f"{id}: {coverage}")
+    for line in result.counts_of_sites():
+        print(printable(line))
     if planned:
         print(tr("This was a plan: nothing was written.", "以上只是计划，未写入任何内容。"))
     else:

@@ -84,6 +84,8 @@ def _show(grabbed: "Grabbed", *, article: bool, save: Path | None) -> None:
     else:
         display.show_first([grabbed.frame()])
         print("\n" + tr(f"{len(rows):,} row{'s' * (len(rows) != 1)}.", f"共 {len(rows):,} 行。"))
+    if grabbed.coverage:
+        print(tr("Read: ", "核对：") + str(grabbed.coverage))
     display.show_deliveries(each for each in grabbed.deliveries if not each.waiting)
     if grabbed.next:
         print(tr("Next page: ", "下一页：") + display.printable(grabbed.next))

@@ -62,6 +62,7 @@ class RunDetail(RunLine):
     folder: str | None = None  # its name on disk; None until the run has begun
     stopping: bool = False  # it is running, and has been asked to stop
     warnings: list[str] = []
+    coverage: list[str] = []  # for each step that has a pager, its records beside the site's count
     steps: dict[str, StepCounts] = {}  # until it has ended, as of its last checkpoint
     entries: list[EntryRun] = []
     deliveries: list[Delivered] = []
@@ -127,7 +128,7 @@ def delivered_file(run: history.Located, delivery: Delivery) -> Path | None:
 
 def _add_result(detail: RunDetail, result: StoredResult, found: history.Located) -> None:
     detail.steps = {id: step_counts(counts) for id, counts in result.steps.items()}
-    detail.warnings = result.warnings
+    detail.warnings, detail.coverage = result.warnings, result.counts_of_sites()
     detail.entries = result.entries if isinstance(result, StoredJobResult) else []
     detail.has_rows = bool(result.kept_bytes) and (found.run.folder / ROWS_FILE).exists()
     detail.deliveries = [

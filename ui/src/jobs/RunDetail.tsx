@@ -58,6 +58,7 @@ export function RunDetail({ id }: { id: string }) {
         )}
         <Problems run={run} />
         <StillWaiting run={run} />
+        {run.coverage.length > 0 && <Notice tone="info">{run.coverage.join("\n")}</Notice>}
         {run.warnings.length > 0 && <Notice tone="info">{run.warnings.join("\n")}</Notice>}
       </div>
       <Contents run={run} />

@@ -113,6 +113,7 @@ export function RunView() {
             {t(`Waiting for ${latest.waiting_for}`, `正在等待${latest.waiting_for}`)}
           </Notice>
         )}
+        {latest.coverage.length > 0 && <Notice tone="info">{latest.coverage.join("\n")}</Notice>}
         {latest.warnings.length > 0 && <Notice tone="info">{latest.warnings.join("\n")}</Notice>}
         <Deliveries latest={latest} />
       </div>

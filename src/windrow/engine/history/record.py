@@ -67,6 +67,10 @@ class StoredResult:
     verdict: Verdict | None = None  # None for a job, and for a run of release 0.1.0
     coverage: dict[str, Coverage] = data_field(default_factory=dict)  # by each step that has a pager
 
+    def counts_of_sites(self) -> list[str]:
+        """For each step that has a pager, a line such as "fetch: 47 of the 47 that the site lists"."""
+        return [f"{id}: {each}" for id, each in self.coverage.items()]
+
 
 class Signature(Struct):
     """Digests of what must be the same for a run to be resumed."""

@@ -41,7 +41,7 @@ class Result(StoredResult):
         held = [tr("To publish all the same: ", "如仍要写入：") + "windrow.accept(flow)"] * (
             len(written) < len(self.deliveries)
         )
-        written += [f"{id}: {each}" for id, each in self.coverage.items()]
+        written += self.counts_of_sites()
         return (
             "\n  ".join([f"<{type(self).__name__} {counts}", *written, *self.problems, *self.warnings, *held])
             + ">"

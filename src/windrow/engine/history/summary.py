@@ -173,8 +173,8 @@ class Journal:
         write_summary(self.folder, info)
         for line in (*(tr("Warning: ", "警告：") + each for each in result.warnings), *result.problems):
             self.log(line)
-        for id, coverage in result.coverage.items():
-            self.log(f"{id}: {coverage}")
+        for line in result.counts_of_sites():
+            self.log(line)
         for each in (each for each in result.deliveries if not each.waiting):
             self.log(str(each))
         self.log(f"{STATES[info.state]}: {totals(info)}")

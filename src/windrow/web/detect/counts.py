@@ -9,7 +9,7 @@ from typing import Any
 
 from windrow.web.detect.count_phrases import Phrase, lone_number, phrases
 from windrow.web.detect.script_pagers import find_scripted_count
-from windrow.web.detect.surroundings import readable, surroundings
+from windrow.web.detect.surroundings import Side, readable, surroundings
 from windrow.web.parse.html import Document, Element
 from windrow.web.trail import Count
 
@@ -19,8 +19,12 @@ _SAYS_LAST = re.compile(
     r"[尾末][页頁]|最[后後末]一?[页頁]|\b(?:last|letzte|dernière|última)\b", re.IGNORECASE
 )
 _LAST_LINK = re.compile(rf"\W*(?:{_SAYS_LAST.pattern})(?: page| seite)?\W*", re.IGNORECASE)
-_SECOND_LINK = re.compile(r"\W*(?:2|[下后]一?[页頁]|next(?: page)?)\W*", re.IGNORECASE)
-_AFTER_A_GAP = re.compile(r"\b2 (?:\d+ )*(?:…|\.\.\.) (?:\d+ )*?(\d+)\b(?! (?:\d|…|\.\.\.))")
+_NEXT_LINK = re.compile(r"\W*(?:[下后]一?[页頁]|next(?: page)?)\W*", re.IGNORECASE)
+# As in "1 2 3 … 148", where no further number or gap follows.
+_AFTER_A_GAP = re.compile(
+    r"\b(\d{1,6}) (\d{1,6}) (?:…+|\.{3}|···) (?:\d{1,6} ){0,3}?"
+    r"(\d{1,3},\d{3}|\d{1,6})\b(?![-/.,:]\d| [\d…·]| \.{3})"
+)
 _DIGITS = re.compile(r"(\d{1,9})")
 
 _RECORDS_KEY = re.compile(
@@ -48,8 +52,9 @@ def count_in_markup(document: Document, records: Sequence[Element], *, first_pag
         count = _named({each.tag.rpartition(":")[2]: each for each in before.elements + after.elements})
     if count.records is None and count.pages is None and first_page:
         count.pages = (
-            _by_links(after.elements, after.text, len(records))
-            or _by_links(before.elements, before.text, len(records))
+            _by_links(after, len(records))
+            or _by_links(before, len(records))
+            or _in_title(document)
             or find_scripted_count(document)
         )
     return count
@@ -75,7 +80,8 @@ def _choose(found: list[tuple[int, Phrase]], records: int) -> Count:
         if each.kind == "range" and each.first is not None and each.last is not None:
             shown = min(each.last, each.total) - each.first + 1
             # Pinned records come on top of those that are counted.
-            if shown > 0 and (shown <= records <= 2 * shown + 5 or not records):
+            fits = shown <= records <= shown + max(5, shown // 2) or not records
+            if shown > 0 and fits and (each.first % shown <= 1 or each.last >= each.total):
                 return Count(each.total, count.pages, each.rough)
     totals = [
         each
@@ -90,22 +96,27 @@ def _choose(found: list[tuple[int, Phrase]], records: int) -> Count:
     return count
 
 
-def _by_links(elements: list[Element], text: str, records: int) -> int | None:
-    """The number of pages, by the first page's link to the last."""
-    if _SAYS_LAST.search(text):
-        links = [link for each in elements for link in ([each] if each.tag == "a" else each.select("a"))]
-        lasts = [link for link in links if _LAST_LINK.fullmatch(link.text)]
-        seconds = [link for link in links if _SECOND_LINK.fullmatch(link.text)] if lasts else []
-        for last in lasts:
-            if pages := next(filter(None, (_pages_between(each, last, records) for each in seconds)), None):
+def _by_links(side: Side, records: int) -> int | None:
+    """The number of pages, by the link to the last."""
+    if _SAYS_LAST.search(side.text):
+        links = [link for each in side.elements for link in ([each] if each.tag == "a" else each.select("a"))]
+        labels = [(link.text.strip(), link) for link in links]
+        numbered = [(int(label), link) for label, link in labels if label.isdecimal() and len(label) < 7]
+        known = numbered or [(2, link) for label, link in labels if _NEXT_LINK.fullmatch(label)]
+        for last in (link for label, link in labels if _LAST_LINK.fullmatch(label)):
+            if pages := next(filter(None, (_last_page(*each, last, records) for each in known)), None):
                 return pages
-    return int(found[1]) if (found := _AFTER_A_GAP.search(text)) else None
+    for found in _AFTER_A_GAP.finditer(side.text):
+        before, latest, last_number = (int(each.replace(",", "")) for each in found.groups())
+        if before + 1 == latest < last_number:
+            return last_number
+    return None
 
 
-def _pages_between(second: Element, last: Element, records: int) -> int | None:
-    """The second page's address shows how the site numbers its pages: from 0, from 1 or by offset."""
+def _last_page(number: int, link: Element, last: Element, records: int) -> int | None:
+    """The address of the page with that number shows how the site counts: from 0, from 1 or by offset."""
     one, other = (
-        _DIGITS.split(f"{link.attr('href') or ''} {link.attr('onclick') or ''}") for link in (second, last)
+        _DIGITS.split(f"{each.attr('href') or ''} {each.attr('onclick') or ''}") for each in (link, last)
     )
     if len(one) != len(other) or one[::2] != other[::2]:
         return None
@@ -114,10 +125,18 @@ def _pages_between(second: Element, last: Element, records: int) -> int | None:
         return None
     ((start, end),) = differing
     if end < start:  # numbered from the oldest page
-        return start + 1 if end == 1 else None
-    if start in (1, 2):
-        return end - start + 2
-    return (end - start) // records + 2 if start - records in (0, 1) else None
+        return start + number - 1 if end == 1 and start != number else None
+    if number - start in (0, 1):
+        return end - start + number
+    return (end - start) // records + number if start - (number - 1) * records in (0, 1) else None
+
+
+def _in_title(document: Document) -> int | None:
+    title = document.select_one("title")
+    return next(
+        (each.total for each in phrases(title.text if title else "") if each.kind == "pages" and each.first),
+        None,
+    )
 
 
 def count_in_json(data: Any, records: int) -> Count:
