@@ -1725,6 +1725,11 @@ export interface components {
              */
             warnings: string[];
             /**
+             * Coverage
+             * @default []
+             */
+            coverage: string[];
+            /**
              * Steps
              * @default {}
              */
