@@ -1,10 +1,15 @@
+import atexit
 import os
+import shutil
+import tempfile
 
 import pytest
 
 # Before Windrow is imported, and for the processes that tests start.
 os.environ["WINDROW_LANG"] = "en"
 os.environ.pop("WINDROW_WORKSPACE", None)
+os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp(prefix="windrow-state-")  # the targets' locks
+atexit.register(shutil.rmtree, os.environ["XDG_STATE_HOME"], ignore_errors=True)
 
 pytest_plugins = [
     "support.markers",

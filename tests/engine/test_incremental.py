@@ -52,7 +52,7 @@ def day_two(site):
     [
         ("", [6, 7, 8], {"new": 3, "known": 5}),
         ("compare: listed", [2, 3, 6, 7, 8], {"new": 3, "changed": 2, "known": 3}),
-        ("stop: true", [6, 7, 8], {"new": 3, "known": 1}),
+        ("stop: true", [6, 7, 8], {"new": 3, "known": 5}),
     ],
 )
 def test_day_two_brings_three_new_and_two_changed(flows, site, options, fetched, counters):

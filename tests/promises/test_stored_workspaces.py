@@ -74,11 +74,23 @@ def test_schedules_keep_their_times():
     assert (found["job"].flow, found["job"].missed) == ("job.yaml", "skip")
 
 
-def test_known_keys_are_not_fetched_again(site, directory):
+@pytest.mark.parametrize("name", ["known.yaml", "renamed.yaml"])
+def test_known_keys_are_not_fetched_again(site, directory, name):
     directory.firms += 2
-    assert windrow.run("known.yaml").status == "complete"  # the site wants the stored secret
+    flow = Path("known.yaml").rename(name)
+    if name != "known.yaml":
+        text = flow.read_text("utf-8")
+        assert "- only_new:" in text
+        flow.write_text(text.replace("- only_new:", "- id: fresh\n    only_new:"), "utf-8")
+    for _ in range(2):
+        assert windrow.run(flow).status == "complete"  # the site wants the stored secret
     assert asked_firms(site) == [13, 14]
     assert table("known") == firms(range(1, FIRMS + 3))
+
+
+def test_known_keys_are_forgotten_with_their_table():
+    Path("store.db").unlink()
+    assert [windrow.run("known.yaml").rows for _ in range(2)] == [FIRMS, 0]
 
 
 def test_a_killed_run_resumes(site):

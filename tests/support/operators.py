@@ -32,6 +32,7 @@ def shaken(name, options, *tables, seed=0, batch=7, restarts=0.15):
             saved=json.loads(saved),
             started=datetime(2024, 3, 5),
             preview=False,
+            remembers=False,
             warn=print,
             count=lambda *_: None,
             first_seen=first_seen,

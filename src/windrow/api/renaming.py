@@ -7,6 +7,7 @@ from pathlib import Path
 from windrow.api.callers import callers_of, redirect
 from windrow.api.history import Folder, latest_runs
 from windrow.engine.history.folders import History, place_of
+from windrow.engine.history.incremental import key_stores
 from windrow.engine.history.states import ACTIVE
 from windrow.errors import FlowError, WindrowError
 from windrow.flow import parameter_sets
@@ -106,6 +107,8 @@ def _follow(old: str, new: str, space: Workspace) -> list[str]:
     if old != new and (sets := parameter_sets.read_sets(space, old)):
         parameter_sets.write_sets(space, new, parameter_sets.read_sets(space, new) | sets)
         parameter_sets.write_sets(space, old, {})
+    for keys in key_stores(space):
+        keys.rename_flow(old, new)
     names = []
     with transaction(space) as store:
         for ticket in (each for each in store.all(Ticket) if each.flow == old):

@@ -19,6 +19,7 @@ The engine never asks a step's name. It asks the methods of `Step`, whose defaul
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import polars as pl
@@ -29,6 +30,7 @@ from windrow.language import Text, tr
 from windrow.steps.options import Column, Columns, Name, OneOrMore, Options, option
 from windrow.steps.powers import Powers, powers_by_option_name
 from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site, Writer
+from windrow.steps.target import Target
 from windrow.tables.frames import CAUSE, Schema, as_text, col
 
 Rows = Sequence[Mapping[str, Any]]
@@ -141,6 +143,12 @@ class Step(Declared):
 
     def incremental(self) -> bool:
         """Whether the step leaves out rows that an earlier run stored. See `Context.recall`."""
+        return False
+
+    def skips_repeats(self) -> bool:
+        """Whether it leaves out what it has seen in a run. A flow that never ends has no other kind of run,
+        so there the step is incremental. See `Context.remembers`.
+        """
         return False
 
     def doubt(self) -> str | None:
@@ -352,6 +360,19 @@ class Sink(Stateful):
     def targets(self, site: Site) -> list[str]:
         """What it writes to, so that `check` can refuse two steps writing to one place."""
         return []
+
+    def places(self, site: Site) -> list[Target]:
+        """The same, told apart across flows. Runs take turns at each, and known keys belong to it."""
+        return [
+            Target(text, Path(text), staged=self.needs_end())
+            if Path(text).is_absolute()
+            else Target(text, name=text)
+            for text in self.targets(site)
+        ]
+
+    def is_empty(self, site: Site) -> bool:
+        """Whether its target is sure to hold no rows, so that what was known of it no longer counts."""
+        return False
 
     def target_effect(self, inputs: list[Columns]) -> Effect:
         """What it does to its target. By default, one that `needs_end` replaces it and others append."""

@@ -110,6 +110,10 @@ class Context(Site):
     # For an incremental step: the version with which earlier runs stored each key, or None. The step marks
     # the rows that it passes with `frames.known_mark`, and the engine remembers those that a sink stores.
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
+    remembers: bool = False  # the engine keeps its keys, as it does those of an incremental step
+    # For a step that stops at known rows. Notes that the run met these keys, and tells for each whether a
+    # complete run did so too (True), only runs that may have left a gap after it (False), or none (None).
+    met: Callable[[Sequence[str]], list[bool | None]] = lambda keys: [None] * len(keys)
     # For the engine's `PerRow`: its source is about to read for the row with this number and these cells.
     note_input: Callable[[int, dict[str, str]], None] = lambda row, cells: None
     # For a step that shows rows to the user: the rows with their credentials hidden.

@@ -41,9 +41,17 @@ def fingerprint_for(node: Node, cells: Mapping[str, str]) -> dict[str, str]:
 
 
 def _sign_step(node: Node) -> dict[str, str]:
-    options = {key: value for key, value in node.options.items() if key not in node.step.adjustable()}
     wiring = {"from": list(map(str, node.inputs)), "after": node.after, node.name: None}
-    return {key: _digest(map_texts(value, masked)) for key, value in (wiring | options).items()}
+    return _digests(wiring) | option_digests(node)
+
+
+def option_digests(node: Node) -> dict[str, str]:
+    """One for each option that bears on the step's rows."""
+    return _digests({key: value for key, value in node.options.items() if key not in node.step.adjustable()})
+
+
+def _digests(values: dict[str, Any]) -> dict[str, str]:
+    return {key: _digest(map_texts(value, masked)) for key, value in values.items()}
 
 
 def _digest(value: Any) -> str:

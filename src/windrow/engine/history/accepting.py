@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from windrow.engine.history import settling
+from windrow.engine.history import copies, settling
 from windrow.engine.history.folders import History, Launch, RecordedRun
 from windrow.engine.history.lifecycle import work_on
 from windrow.engine.history.record import Record
@@ -51,6 +51,7 @@ def accept_waiting(history: History, settings: Settings, *, yes: bool) -> list[D
     """Publish what the last run held back, and let later runs be compared with it despite its doubts."""
     with history.exclusive():
         latest, info = _waiting_run(history)
+        copies.require_own(settling.graph_as_it_was(history, latest.record), *latest)
         changes = [] if yes else _changes(history, latest)
         if any(each.destroys for each in changes):
             raise NeedsApproval(changes)

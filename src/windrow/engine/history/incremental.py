@@ -1,68 +1,219 @@
-"""What a flow's earlier runs stored, for the steps that skip it."""
+"""What earlier runs stored in each target, for the steps that skip it.
 
-import hashlib
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+A target's keys are in a file of the workspace. The machine notes which workspaces have one for it, so that
+a flow finds its keys after it has moved, and copies of a flow learn from each other.
+"""
 
-import orjson
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.history.folders import History
-from windrow.engine.runtime.ledger import Ledger
-from windrow.flow.workspace import require_format
+from windrow.engine.history.folders import place_of
+from windrow.engine.history.key_owners import Keeper, first_format_lists, keepers, match
+from windrow.engine.history.key_store import Entry, KeyList, KeyStore, ListUpdate
+from windrow.engine.history.machine import shared_file, short_digest
+from windrow.flow.workspace import Workspace, write_atomically
 from windrow.steps.base import Sink
+from windrow.steps.target import Target
 
-KNOWN_FORMAT = 1
-_KEYS_AT_ONCE = 900  # old SQLite takes 999 parameters
+_FOLDER = "known"
+
+
+def key_stores(workspace: Workspace) -> list[KeyStore]:
+    return list(map(KeyStore, (workspace.state / _FOLDER).glob("*.db")))
+
+
+@dataclass
+class Memory:
+    """What one step knows of one target."""
+
+    keeper: Keeper
+    stores: "_Stores"
+    own: KeyList | None
+    others: list[KeyList]  # from which it has yet to learn, the oldest first
+
+    @property
+    def lists(self) -> list[KeyList]:
+        return [*([self.own] if self.own else []), *self.others]
+
+    def entries(self, keys: Sequence[str]) -> dict[str, Entry]:
+        found: dict[str, Entry] = {}
+        for each in self.lists:
+            more = each.entries(keys)
+            for key in more.keys() & found.keys():
+                (old, was_sure), (new, sure) = found[key], more[key]
+                more[key] = old if new is None else new, sure or was_sure
+            found |= more
+        return found
+
+    @cached_property
+    def parts(self) -> set[tuple[str, str]]:
+        return {part for each in self.lists for part in each.parts()}
+
+    @contextmanager
+    def updating(self) -> Iterator[ListUpdate]:
+        # A clock that was set back must not make the list look older than those that it has learned from.
+        now = max([time.time(), *(each.updated + 0.001 for each in self.lists)])
+        self.stores.workspace.prepare()
+        parts = self.parts
+        # Those in the same file are read first, or they would wait for the transaction below.
+        learned = [
+            list(each.all_entries()) if each.store is self.stores.own else each.all_entries()
+            for each in self.others
+        ]
+        with self.stores.own.updating(self.own and self.own.id, self.keeper.owner, now) as update:
+            for entries in learned:
+                update.add(entries)
+            update.add_parts(parts)
+            yield update
+            update.drop_finished_parts()
+        if self.keeper.is_place:
+            self.stores.announce()
 
 
 class KnownKeys:
-    """One step's keys. They belong to the targets that it feeds: another database knows none of them."""
+    """The keys of one flow's steps. Nothing is written before `forget_emptied` or `Memory.updating`."""
 
-    def __init__(self, graph: Graph, node: Node) -> None:
-        self.path = History(graph.flow, graph.variables.workspace).folder / "known.db"
-        sinks = [each for each in graph.nodes.values() if node in graph.ancestors(each)]
-        targets = [
-            target.replace(str(each.site.folder), "")  # so that the folder can move
-            for each in sinks
-            if isinstance(each.step, Sink)
-            for target in each.step.targets(each.site)
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.workspace = graph, graph.variables.workspace
+        self._emptied: set[str] = set()  # the addresses of targets whose keys no longer count
+        self._memories: list[Memory] | None = None
+
+    @cached_property
+    def keepers(self) -> list[Keeper]:
+        return keepers(self.graph)
+
+    def are_kept_for(self, sink: Node) -> bool:
+        return any(each is sink for keeper in self.keepers for each in keeper.sinks)
+
+    def memories(self, step: str | None = None) -> list[Memory]:
+        """One for each target of that step, or of all steps."""
+        if self._memories is None:
+            by_target: dict[str, list[Keeper]] = {}
+            for keeper in self.keepers:
+                by_target.setdefault(keeper.target.address(), []).append(keeper)
+            self._memories = [each for wanted in by_target.values() for each in self._find(wanted)]
+        return [each for each in self._memories if step in (None, each.keeper.node.id)]
+
+    def refresh(self) -> None:
+        self._memories = None
+
+    def recall(self, step: str, keys: Sequence[str]) -> list[str | None]:
+        """The version with which all the step's targets have each key, or None if one lacks it."""
+        answers = [
+            [entry[0] if (entry := found.get(key)) else None for key in keys]
+            for found in (memory.entries(keys) for memory in self.memories(step))
         ]
-        self.scope = hashlib.sha256(orjson.dumps([node.id, sorted(targets)])).hexdigest()[:16]
+        if len(answers) == 1:
+            return answers[0]
+        agreed = (each[0] if len(set(each)) == 1 else None for each in zip(*answers, strict=True))
+        return list(agreed) if answers else [None] * len(keys)
 
-    def recall(self, keys: Sequence[str]) -> list[str | None]:
-        """The version under which each key was stored, or None if it is new."""
-        if not self.path.exists():
-            return [None] * len(keys)
-        with self._open() as db:
-            found: dict[str, str] = {}
-            for start in range(0, len(keys), _KEYS_AT_ONCE):
-                some = keys[start : start + _KEYS_AT_ONCE]
-                places = ", ".join("?" * len(some))
-                query = f"select key, version from known where scope = ? and key in ({places})"
-                found.update(db.execute(query, [self.scope, *some]))
-        return list(map(found.get, keys))
+    def met(self, step: str, keys: Sequence[str]) -> list[bool | None]:
+        """See `Context.met`. The least certain of the step's targets decides."""
+        found = [memory.entries(keys) for memory in self.memories(step)]
+        answers = ({bool(each[key][1]) if key in each else None for each in found} for key in keys)
+        return [False if False in each else True if each == {True} else None for each in answers]
 
-    def remember(self, pairs: Iterable[Sequence[str]]) -> None:
-        with self._open() as db, db:
-            db.executemany("replace into known values (?, ?, ?)", ((self.scope, *pair) for pair in pairs))
+    def forget_emptied(self, sinks: Sequence[Node], *, lastingly: bool = True) -> None:
+        """Forget all that is known of those targets that have no rows, whichever flow stored it."""
+        for sink in sinks:
+            assert isinstance(sink.step, Sink)
+            for target in sink.step.places(sink.site):
+                stores = _Stores(target, self.workspace)
+                filled = [each for each in stores.at_address() if each.lists()]
+                known = filled or any(each.lists for each in self.memories() if each.keeper.target == target)
+                if known and sink.step.is_empty(sink.site):
+                    self._emptied.add(target.address())
+                    self.refresh()
+                    for store in [stores.own, *filled] if lastingly else ():
+                        with suppress(OSError):
+                            store.forget()
 
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.path, timeout=30)) as db:
-            (version,) = db.execute("pragma user_version").fetchone()
-            require_format(self.path, version, KNOWN_FORMAT)
-            if not version:
-                db.execute(
-                    "create table if not exists known (scope, key, version, primary key (scope, key))"
-                    " without rowid"
-                )
-                db.execute(f"pragma user_version = {KNOWN_FORMAT}")
-            yield db
+    def _find(self, wanted: list[Keeper]) -> Iterator[Memory]:
+        target = wanted[0].target
+        stores = _Stores(target, self.workspace)
+        if target.address() in self._emptied:
+            yield from (Memory(keeper, stores, None, []) for keeper in wanted)
+            return
+        lists = own = stores.own.lists()
+        if wanted[0].is_place:
+            lists = [*own, *stores.lists_elsewhere(by_inode=not own)]
+        matched = match(wanted, lists, self.workspace)
+        if len(matched) < len(wanted) and not stores.own.facts().get("emptied"):
+            first = [
+                each
+                for at, each in self._first_format
+                if at.address() == target.address() and (not own or each.owner.flow == wanted[0].owner.flow)
+            ]
+            left = [keeper for keeper in wanted if keeper.node.id not in matched]
+            matched |= match(left, first, self.workspace)
+        for keeper in wanted:
+            found = matched.get(keeper.node.id)
+            mine = found if found in own else None
+            twins = [
+                each
+                for each in lists
+                if (each.owner.step, each.owner.recipe) == (keeper.owner.step, keeper.owner.recipe)
+                and each not in matched.values()
+                and not (mine and each.updated < mine.updated)
+            ]
+            others = sorted([*twins, *([found] if found and not mine else [])], key=lambda each: each.updated)
+            yield Memory(keeper, stores, mine, others)
+
+    @cached_property
+    def _first_format(self) -> list[tuple[Target, KeyList]]:
+        return list(first_format_lists(self.graph))
 
 
-def remember_delivered_keys(graph: Graph, ledger: Ledger) -> None:
-    """Make the keys of a run's stored rows known to later runs, once it has published. Safe to repeat."""
-    for node in (node for node in graph.nodes.values() if node.step.incremental()):
-        KnownKeys(graph, node).remember(ledger.stored_marks(node.id))
+class _Stores:
+    """A target's file in this workspace, and those in others."""
+
+    def __init__(self, target: Target, workspace: Workspace) -> None:
+        self.target, self.workspace = target, workspace
+        self.own = KeyStore(
+            workspace.state / _FOLDER / f"{short_digest(target.address(workspace.folder))}.db"
+        )
+
+    def at_address(self) -> list[KeyStore]:
+        return [self.own, *self._elsewhere("address")]
+
+    def lists_elsewhere(self, *, by_inode: bool) -> Iterator[KeyList]:
+        """With `by_inode`, also those from before the target's file was moved here."""
+        for store in self._elsewhere("address") or (self._elsewhere("inode") if by_inode else []):
+            for each in store.lists():
+                flow = place_of(store.path.parents[2] / each.owner.flow, self.workspace)
+                yield replace(each, owner=replace(each.owner, flow=flow))
+
+    def announce(self) -> None:
+        """Let other workspaces find our file."""
+        names = self._names()
+        self.own.note(**names)
+        for name in filter(None, names.values()):
+            if self.own.path not in (paths := self._announced(name)):
+                with suppress(OSError):
+                    listed = json.dumps([str(each) for each in (*paths, self.own.path)])
+                    write_atomically(shared_file(self.workspace, name, ".json"), listed)
+
+    def _names(self) -> dict[str, str]:
+        """What the target is known by on this machine. A file keeps its inode when it is moved."""
+        file, inode = self.target.file, ""
+        if file and file.is_file() and (status := file.stat()).st_ino:
+            inode = f"{status.st_dev} {status.st_ino} {self.target.address(file.parent)}"
+        return {"address": self.target.address(), "inode": inode}
+
+    def _announced(self, name: str) -> list[Path]:
+        with suppress(OSError, ValueError):
+            listed = json.loads(shared_file(self.workspace, name, ".json").read_bytes())
+            return [path for path in map(Path, listed) if path.exists()]
+        return []
+
+    def _elsewhere(self, kind: str) -> list[KeyStore]:
+        name = self._names()[kind]
+        stores = [KeyStore(path) for path in self._announced(name) if path != self.own.path] if name else []
+        return [each for each in stores if each.facts().get(kind) == name]

@@ -1,6 +1,5 @@
 """Starting, resuming and settling a flow's runs."""
 
-import dataclasses
 import shutil
 import tempfile
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 from windrow.engine.graph.build import Graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.signature import sign
-from windrow.engine.history import resuming, settling
+from windrow.engine.history import copies, resuming, settling
 from windrow.engine.history.folders import History, Launch
 from windrow.engine.history.record import Record
 from windrow.engine.history.result import Result, RunError
@@ -51,7 +50,6 @@ def run_graph(
             resuming.require_unchanged(graph, *latest)
             notes = [resuming.older_run_continued(latest.run)] if history.asked.is_noted() else []
             history.asked.clear()
-            settings = dataclasses.replace(settings, full=settings.full or latest.record.full)
             result = work_on(history, graph, *latest, settings, progress, launch)
             result.warnings += notes
             return result
@@ -79,6 +77,8 @@ def work_on(
     launch: Launch,
 ) -> Result:
     """Work on a new or an unfinished run until it ends or stops. The caller has the flow's lock."""
+    copies.require_own(graph, run, record)
+    record.home = str(history.workspace.folder)
     resumed = run.info() is not None
     delete(run.stop_file)
     launch.pass_stop(run)
@@ -127,7 +127,7 @@ def last_result(history: History) -> Result | None:
 def make_way(history: History, new: Record, settings: Settings, progress: Report) -> None:
     """Settle an unfinished last run before a new one: finish what it began to publish, and drop the rest."""
     latest = history.latest()
-    if latest and latest.run.began_publishing():
+    if latest and latest.run.began_publishing() and not settling.is_foreign(history, *latest):
         run, record = latest
         record.finished_late = True
         graph = settling.graph_as_it_was(history, record)

@@ -114,6 +114,7 @@ class Record(Struct, kw_only=True):
     started: str = ""  # the flow's clock, in ISO form. A rerun has that of its origin
     seed: int = 0
     keep_rows: bool | None = None
+    home: str = ""  # the workspace in which it was last worked on
     full: bool = False  # incremental steps skip nothing
     seconds: float = 0.0  # summed over its resumptions
     signature: Signature = field(default_factory=Signature)

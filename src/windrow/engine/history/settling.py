@@ -3,14 +3,15 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from windrow.engine.graph.build import Graph, build_graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.holding import held_sinks
+from windrow.engine.history import copies
 from windrow.engine.history.folders import History
-from windrow.engine.history.incremental import remember_delivered_keys
 from windrow.engine.history.record import Record, Sequel
 from windrow.engine.history.stopping import request_stop
 from windrow.engine.history.stored_run import SCRATCH_FOLDER, StoredRun
@@ -18,6 +19,7 @@ from windrow.engine.rerun import append_guard
 from windrow.engine.runtime.coordinator import Coordinator
 from windrow.engine.runtime.execution import open_plan
 from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.remembering import KEYS_SETTLED, catch_up, remember_keys
 from windrow.engine.runtime.stages.base import Settings
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import WriterStage
@@ -105,10 +107,29 @@ def supersede(history: History) -> None:
     if run.stop_file.exists():
         request_stop(run.stop_file, "cancelled")  # it is paused no longer
     # Its database may be gone by now, which must not keep the flow from running.
-    with suppress(WindrowError), reopened(history, run, record) as plan:
-        if record.finished_late:
-            remember_delivered_keys(plan.run.graph, plan.run.ledger)
-        for stage in (stage for stage in plan.writers() if stage.begun and stage.deliveries is None):
-            stage.discard()
-        plan.run.ledger.forget_work()
+    for work in () if is_foreign(history, run, record) else (catch_up, partial(_give_up, record)):
+        with suppress(WindrowError), reopened(history, run, record) as plan:
+            work(plan)
     shutil.rmtree(run.folder / SCRATCH_FOLDER, ignore_errors=True)
+
+
+def _give_up(record: Record, plan: Plan) -> None:
+    ledger = plan.run.ledger
+    if not ledger.get(KEYS_SETTLED):
+        remember_keys(plan, record, complete=False)
+        ledger.put(KEYS_SETTLED, True)
+        ledger.commit()
+    for stage in (stage for stage in plan.writers() if stage.begun and stage.deliveries is None):
+        # What is staged at a file that another run is writing is that run's by now.
+        if plan.run.locks.take_if_free(each for each in stage.places if not each.transactional):
+            stage.discard()
+    ledger.forget_work()
+
+
+def is_foreign(history: History, run: StoredRun, record: Record) -> bool:
+    """Whether the run is a copy, whose original may yet need what it has staged in their common targets."""
+    with suppress(WindrowError):
+        return copies.is_copy(run, record, history.workspace) and copies.shares_targets(
+            graph_as_it_was(history, record)
+        )
+    return False

@@ -71,13 +71,24 @@ class RerunContext:
             shutil.copyfile(earlier, file)
 
     def recall(
-        self, step: str, ask: Callable[[Sequence[str]], list[str | None]], keys: Sequence[str]
+        self,
+        step: str,
+        ask: Callable[[Sequence[str]], list[str | None]],
+        keys: Sequence[str],
+        marked_as: tuple[str, Sequence[str]] | None = None,
     ) -> list[str | None]:
         """The versions under which an incremental step knows these keys, which `ask` tells a plain run.
 
         A rerun gets the earlier run's answers: it must skip the same rows, though more are known by now.
+        It asks only about keys that that run did not reach. `marked_as` gives the step and the keys of that
+        run's marks, where they are not these.
         """
-        versions = self.responses.ledger.known_versions(step, keys) if self.responses else ask(keys)
+        versions = ask(keys)
+        if self.responses:
+            earlier, (marker, marked) = self.responses.ledger, marked_as or (step, keys)
+            for place, logged in enumerate(earlier.known_versions(step, keys)):
+                if logged is not None or earlier.has_marked(marker, marked[place]):
+                    versions[place] = logged
         self.ledger.log_known_keys(
             (step, key, version) for key, version in zip(keys, versions, strict=True) if version is not None
         )

@@ -79,7 +79,7 @@ def _record_after(base: StoredRun, graph: Graph, settings: Settings) -> Record:
     """A new record with the clock and the seed of `base`. Raises if that run's pages are gone."""
     RecordedResponses(base.folder).close()
     earlier, record = base.require_record(), new_record(graph, settings)
-    record.started, record.seed = earlier.started, earlier.seed
+    record.started, record.seed, record.full = earlier.started, earlier.seed, earlier.full
     return record
 
 

@@ -16,6 +16,7 @@ from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.publishing import Publisher
 from windrow.engine.runtime.stages.base import Stage
 from windrow.engine.runtime.stages.operators import WriterStage
+from windrow.engine.runtime.turns import take_turn, take_turn_at_start
 from windrow.errors import WindrowError
 from windrow.flow.full_disk import DiskFull, full_disk, is_full_disk
 from windrow.language import tr
@@ -57,6 +58,7 @@ class Coordinator:
     def drive(self) -> None:
         """Advance the stages until all are done. Raises Stopped if the run is asked to stop."""
         deadline, stages = None, self.plan.stages
+        take_turn_at_start(self.plan)
         self._publish_gates()
         while not self._has_ended():
             self._round_began = time.monotonic()
@@ -113,6 +115,7 @@ class Coordinator:
 
     def publish(self, stages: list[WriterStage], *, last: bool = False) -> None:
         """Make the sinks ready, then publish or hold back each. Once that has begun, a stop waits for it."""
+        take_turn(self.plan, stages)
         for stage in self.publisher.make_ready(stages):
             self.current = stage
             self._look_for_stop(time.monotonic())
@@ -272,6 +275,7 @@ class Coordinator:
             waiting = tr(f"step {working} to publish its rows", f"步骤 {working} 写入各行")
         elif working:
             waiting = tr(f"step {working}", f"步骤 {working}")
+        waiting = self.run.locks.waiting_for or waiting
         self.report(Progress(now - self._started, pages, rows, rate, self.failed_rows(), waiting))
 
 

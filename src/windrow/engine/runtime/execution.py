@@ -1,5 +1,6 @@
 """Working on a run until it ends or is stopped: from its ledger to its result."""
 
+import dataclasses
 import math
 import secrets
 import shutil
@@ -19,7 +20,6 @@ from polars.exceptions import PanicException
 from windrow.engine.audit.drift import DriftCheck
 from windrow.engine.audit.verdict import Finding, verdict_of
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.history.incremental import remember_delivered_keys
 from windrow.engine.history.record import Doubt, Record, StoredResult
 from windrow.engine.history.result import Result
 from windrow.engine.history.states import Status
@@ -31,6 +31,7 @@ from windrow.engine.runtime.checkpoint import RESULT_STEP
 from windrow.engine.runtime.coordinator import Coordinator, Stopped, explain
 from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.progress import Report
+from windrow.engine.runtime.remembering import remember_keys
 from windrow.engine.runtime.result_rows import KeepResultRows, drop_refused_rows
 from windrow.engine.runtime.stages.base import Run, Settings
 from windrow.engine.runtime.stages.held import HeldStage
@@ -78,7 +79,7 @@ def open_plan(graph: Graph, stored: StoredRun, record: Record, settings: Setting
             stored.folder,
             graph,
             ledger,
-            settings,
+            dataclasses.replace(settings, full=settings.full or record.full),
             datetime.fromisoformat(record.started),
             record.seed,
             PageStore(stored.folder / PAGES_FOLDER, *checkpoint.pages),
@@ -86,6 +87,7 @@ def open_plan(graph: Graph, stored: StoredRun, record: Record, settings: Setting
             rerun=rerun,
             sequel=record.sequel,
         )
+        stack.callback(run.locks.close)
         stack.callback(_release, run)
         yield stack.enter_context(closing(Plan(run)))
 
@@ -154,7 +156,7 @@ def execute(
                 drop_refused_rows(plan, coordinator.commit)
                 coordinator.leave_queues()
                 if not (settings.dry or plan.run.preview):
-                    remember_delivered_keys(graph, ledger)
+                    remember_keys(plan, record, complete=not coordinator.findings())
             findings = coordinator.findings()
             problems = [each.message for each in findings] + [
                 str(each) for each in _deliveries(plan) if each.waiting

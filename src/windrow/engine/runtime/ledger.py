@@ -223,6 +223,36 @@ class Ledger:
         found = self._db.execute("select mark from marks where step = ? and stored", [step])
         return (orjson.loads(mark) for (mark,) in found)
 
+    def failed_marks(self, step: str) -> set[str]:
+        found = self._db.execute("select mark from marks where step = ? and not stored", [step])
+        return {mark for (mark,) in found}
+
+    def has_marked(self, step: str, key: str) -> bool:
+        """Whether a row with this key was stored or failed, in any version."""
+        start = orjson.dumps([key]).decode()[:-1]
+        query = "select 1 from marks where step = ? and mark between ? and ?"
+        return bool(self._db.execute(query, [step, start + ",", start + "-"]).fetchone())
+
+    def put_taken(self, sink: str, step: str, rows: Iterable[tuple[str, str]]) -> None:
+        """Note the mark and digest of each row of a step that a sink has written as it went."""
+        self._create_taken()
+        self._db.executemany("insert into taken values (?, ?, ?, ?)", ((sink, step, *row) for row in rows))
+
+    def taken(self, sink: str, step: str) -> Iterator[list[tuple[str, str]]]:
+        """In batches, in the order in which they were written."""
+        self._create_taken()
+        query = "select mark, digest from taken where sink = ? and step = ? order by rowid"
+        found = self._db.execute(query, [sink, step])
+        while rows := found.fetchmany(50_000):
+            yield rows
+
+    def drop_taken(self, sink: str) -> None:
+        self._create_taken()
+        self._db.execute("delete from taken where sink = ?", [sink])
+
+    def _create_taken(self) -> None:
+        self._db.execute("create table if not exists taken (sink text, step text, mark text, digest text)")
+
     def first_seen(self, step: str, keys: Iterable[str]) -> list[bool]:
         """Add text keys to a step's set, and tell for each whether it was new to it."""
         table = f'"seen {step.encode().hex()}"'
@@ -325,7 +355,9 @@ class Ledger:
 
     def forget_work(self) -> None:
         """Free what only an unfinished run needs."""
-        seen = self._db.execute("select name from sqlite_master where name like 'seen %'").fetchall()
+        seen = self._db.execute(
+            "select name from sqlite_master where name like 'seen %' or name = 'taken'"
+        ).fetchall()
         for (name,) in seen:
             self._db.execute(f'drop table "{name}"')
         self._db.executescript("delete from batches; delete from visits; delete from frontier;")

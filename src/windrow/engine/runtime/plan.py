@@ -63,7 +63,8 @@ class Plan:
                 for each in stage.before:
                     each.account.stamp = stamp_column(each.account.node.id)
             elif isinstance(stage, WriterStage):
-                stage.committed_only = _may_differ(graph, node, self._held)
+                # Keys too must be in the ledger before their rows are in the target.
+                stage.committed_only = _may_differ(graph, node, self._held) or run.known.are_kept_for(node)
             elif isinstance(stage, OperatorStage) and node.step.stops_early():
                 stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
             elif isinstance(stage, GroupStage):

@@ -4,7 +4,7 @@ from windrow.language import Text
 from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
-from windrow.tables.frames import visible
+from windrow.tables.frames import known_mark, visible
 from windrow.tables.keys import has_value, joint_key, row_key
 from windrow.tables.operators.seen import SeenKeys
 
@@ -39,6 +39,9 @@ class Dedupe(Stateful, Predictable):
     def may_change_column(self, name: str) -> bool:
         return False
 
+    def skips_repeats(self) -> bool:
+        return True
+
     def start(self, context: Context) -> Operator:
         return _Deduper(self, context)
 
@@ -50,15 +53,25 @@ class _Deduper(Operator):
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         columns, schema = self.step.columns, rows.schema
-        keys = rows.select(joint_key(columns, schema) if columns else row_key(visible(schema), schema))
-        kept = self.seen.add(keys.to_series())
+        key = joint_key(columns, schema) if columns else row_key(visible(schema), schema)
+        keys = rows.select(key).to_series()
+        kept = self.seen.add(keys)
         if columns and not self.step.empty_matches:
             keyless = rows.select(~has_value(columns, schema)).to_series()
             if keyless.any():
                 self.context.count(KEYLESS, int(keyless.sum()))
-                kept |= keyless
+                kept, keys = kept | keyless, keys.set(keyless, None)
         first = rows.filter(kept)
+        if self.context.remembers and first.height:
+            first = self._unknown(first, keys.filter(kept))
         return Outcome(first, filtered=rows.height - first.height)
+
+    def _unknown(self, rows: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+        """Those whose keys no earlier run stored, marked for later ones. A row with no key has no mark."""
+        texts, step = keys.fill_null("").to_list(), self.context.step_id
+        marks = known_mark(step, texts, [""] * len(texts)).set(keys.is_null(), None)
+        new = pl.Series([version is None for version in self.context.recall(texts)], dtype=pl.Boolean)
+        return rows.with_columns(marks).filter(new | keys.is_null())
 
     def save(self) -> int:
         return self.seen.save()

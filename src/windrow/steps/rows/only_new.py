@@ -4,11 +4,12 @@ from typing import Any
 import polars as pl
 
 from windrow.language import Text
+from windrow.steps._stopping import KnownGround
 from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
-from windrow.tables.frames import ROW, known_mark
-from windrow.tables.keys import joint_key
+from windrow.tables.frames import ROW, known_mark, visible
+from windrow.tables.keys import has_value, joint_key, row_key
 
 NEW, CHANGED, KNOWN = Text("new", "新增"), Text("changed", "有变化"), Text("known", "已有")
 
@@ -18,9 +19,9 @@ class OnlyNew(Stateful, Predictable):
         label=Text("Only new rows", "只要新的行"),
         help=Text(
             "Drops the rows that an earlier run of this flow stored. Put it before a fetch to skip known "
-            "detail pages. A row is known once a later sink has stored it and its run has finished.",
+            "detail pages. Emptying the file or table brings the rows again.",
             "丢弃本流程之前的运行已保存过的行。放在 fetch 之前即可跳过已抓过的详情页。"
-            "一行被后面的输出步骤保存、且该次运行结束后，才算已有。",
+            "清空目标文件或表之后，这些行会重新出现。",
         ),
         main="key",
         example=Example("only_new: link", before=[{"link": "/a"}], after=[{"link": "/a"}]),
@@ -34,9 +35,10 @@ class OnlyNew(Stateful, Predictable):
         default=None,
     )
     stop: bool = option(
-        "Stop the steps before this one at the first known row, for lists that show the newest first.",
+        "For lists that show the newest first: stop the steps before this one once known rows are reached. "
+        "Pinned rows do not stop it.",
         "遇到已有的即停止",
-        "遇到第一条已有的行就停止前面的步骤，适用于最新内容排在最前的列表。",
+        "适用于最新内容排在最前的列表：读到已有的内容就停止前面的步骤。置顶的行不会使它停止。",
         default=False,
     )
 
@@ -53,20 +55,22 @@ class OnlyNew(Stateful, Predictable):
 class _Sieve(Operator):
     def __init__(self, step: OnlyNew, context: Context) -> None:
         self.step, self.context = step, context
-        self.stopped = bool(context.saved)
+        # Release 0.1.0 saved only whether it had stopped.
+        self.stopped, ground = context.saved if isinstance(context.saved, list) else (context.saved, None)
+        self.ground = KnownGround(ground)
 
     def wants(self, ended: list[bool]) -> int | None:
         return None if self.stopped else super().wants(ended)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        keys = rows.select(joint_key(self.step.key, rows.schema)).to_series().to_list()
+        keys = self._keys(rows)
         contents = rows.select(joint_key(self.step.compare or (), rows.schema)).to_series()
-        versions = [text and hashlib.sha256(text.encode()).hexdigest()[:32] for text in contents]
+        versions = [text and _digest(text) for text in contents]
         stored = self.context.recall(keys)
         fresh = [old is None or (bool(new) and old != new) for old, new in zip(stored, versions, strict=True)]
         seen = len(fresh)
-        if self.step.stop and False in fresh:
-            self.stopped, seen = True, fresh.index(False) + 1
+        if self.step.stop and (last := self._last_wanted(rows, keys, stored, fresh)) is not None:
+            self.stopped, seen = True, last + 1
             fresh[seen:] = [False] * (len(fresh) - seen)
         new = stored[:seen].count(None)
         for label, amount in ((NEW, new), (CHANGED, sum(fresh) - new), (KNOWN, seen - sum(fresh))):
@@ -76,5 +80,26 @@ class _Sieve(Operator):
         stopped_at = rows[ROW][seen - 1] if self.stopped else None
         return Outcome(passed, filtered=rows.height - passed.height, stopped_at=stopped_at)
 
+    def _keys(self, rows: pl.DataFrame) -> list[str]:
+        """A row with no value in its key is known by all that it holds."""
+        keys, schema = rows.select(joint_key(self.step.key, rows.schema)).to_series(), rows.schema
+        keyless = rows.select(~has_value(self.step.key, schema)).to_series()
+        if keyless.any():
+            whole = rows.filter(keyless).select(row_key(visible(schema), schema)).to_series()
+            keys.scatter(keyless.arg_true(), [f"row {_digest(text)}" for text in whole])
+        return keys.to_list()
+
+    def _last_wanted(
+        self, rows: pl.DataFrame, keys: list[str], stored: list[str | None], fresh: list[bool]
+    ) -> int | None:
+        # A row that later steps dropped was never stored, and is old all the same.
+        met = zip(self.context.met(keys), stored, fresh, strict=True)
+        old = [bool(sure) and (version is None or not is_fresh) for sure, version, is_fresh in met]
+        return self.ground.reached_at(rows, old)
+
     def save(self) -> Any:
-        return self.stopped
+        return [bool(self.stopped), self.ground.save()]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

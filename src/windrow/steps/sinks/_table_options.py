@@ -47,7 +47,7 @@ class TableOptions(Options):
         default=None,
     )
     stop_at_known: bool = option(
-        "With insert_new: stop at the first key that the table has, and fetch nothing more.",
+        "With insert_new: stop once the rows reach keys that the table has, and fetch nothing more.",
         "遇到已有的键即停止",
         "配合 insert_new：遇到表中已有的键就停止，不再继续抓取。",
         default=False,

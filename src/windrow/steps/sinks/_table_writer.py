@@ -1,7 +1,7 @@
 """The running form of `write_table`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from windrow.errors import WindrowError
 from windrow.flow.escaping import double_braces
 from windrow.flow.template import Cell, Template
 from windrow.language import tr
+from windrow.steps._stopping import KnownGround
 from windrow.steps.delivery import Change
 from windrow.steps.options import Column
 from windrow.steps.runtime import Context, Delivery, Outcome
@@ -26,6 +27,7 @@ from windrow.tables.databases.store import POSITION, Job, Store, is_working_tabl
 from windrow.tables.databases.types import DOCUMENTS_MARK
 from windrow.tables.files.paths import spelled_like
 from windrow.tables.frames import ROW, col, visible
+from windrow.tables.keys import joint_key
 from windrow.tables.operators.differences import count_missing
 
 
@@ -99,13 +101,10 @@ class TableWriter(ReceiptWriter):
         if faults:
             fresh &= ~rows[POSITION].is_in(list(faults))
         parts = self._parts(rows, tables, fresh)
-        if self.step.stop_at_known:
-            known = [self.store.first_known(name, part) for name, part in parts.items()]
-            if (stop := min((at for at in known if at is not None), default=None)) is not None:
-                self.state["stopped"] = True
-                kept = stop - self.consumed
-                rows, tables = rows[:kept], tables[:kept]
-                parts = self._parts(rows, tables, fresh[:kept])
+        if self.step.stop_at_known and (kept := self._rows_before_known(rows, parts)) is not None:
+            self.state["stopped"] = True
+            rows, tables = rows[:kept], tables[:kept]
+            parts = self._parts(rows, tables, fresh[:kept])
         end = self.consumed + rows.height
         if end > self.written:
             self.ahead += self.store.write(parts, self.written, end, self.settled)
@@ -150,6 +149,16 @@ class TableWriter(ReceiptWriter):
         return sorted(
             name for name in tables if pattern.fullmatch(name.lower()) and not is_working_table(name)
         )
+
+    def _rows_before_known(self, rows: pl.DataFrame, parts: Mapping[str, pl.DataFrame]) -> int | None:
+        """A key from a run that was not complete is no reason to stop: there may be a gap after it."""
+        known = {at for name, part in parts.items() for at in self.store.known(name, part)}
+        keys = rows.select(joint_key(self.step.key or (), rows.schema)).to_series().to_list()
+        met = zip(rows[POSITION], self.context.met(keys), strict=True)
+        ground = KnownGround(self.state.get("ground"))
+        reached = ground.reached_at(rows, [at in known and sure is not False for at, sure in met])
+        self.state["ground"] = ground.save()
+        return reached
 
     def _route(self, rows: pl.DataFrame) -> tuple[pl.Series, dict[int, str]]:
         """Each row's table, and the rows that lack what their table's name or their key needs."""

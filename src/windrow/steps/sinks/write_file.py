@@ -15,6 +15,8 @@ from windrow.steps.sinks._file_replacers import Spooled, Streamed
 from windrow.steps.sinks._file_writers import FileWriter, Output
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import write_excel
+from windrow.tables.files.emptiness import have_no_rows
+from windrow.tables.files.encoders import Csv
 from windrow.tables.files.formats import Format, Writing
 from windrow.tables.files.reading import tables
 from windrow.tables.files.registry import Formats
@@ -110,6 +112,11 @@ class WriteFile(Sink, Predictable):
 
     def targets(self, site: Site) -> list[str]:
         return [str(site.path(self._spelled).resolve())]
+
+    def is_empty(self, site: Site) -> bool:
+        path = site.path(self.path.render(dict.fromkeys(self.path.columns, "\0")))
+        encoder = self._format.encoder(Writing()) if self._format.encoder else None
+        return have_no_rows(str(path).split("\0"), headed=self.header and isinstance(encoder, Csv))
 
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0) if self.column else None

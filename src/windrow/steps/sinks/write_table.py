@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from pathlib import Path
 
 from windrow.errors import OptionError
 from windrow.language import Text, tr
@@ -7,6 +8,7 @@ from windrow.steps.options import Columns
 from windrow.steps.runtime import Context, Site, Writer
 from windrow.steps.sinks._table_options import TableOptions
 from windrow.steps.sinks._table_writer import TableWriter
+from windrow.steps.target import Target
 from windrow.tables.databases.address import locate
 
 
@@ -53,6 +55,19 @@ class WriteTable(Sink, Predictable, TableOptions):
 
     def targets(self, site: Site) -> list[str]:
         return [f"{locate(self.db, site.folder, site.workspace).shown}: {self.table.text}"]
+
+    def places(self, site: Site) -> list[Target]:
+        address, (shown,) = locate(self.db, site.folder, site.workspace), self.targets(site)
+        if address.kind == "sqlite":
+            return [
+                Target(shown, Path(address.database).resolve(), self.table.text.lower(), transactional=True)
+            ]
+        return [Target(shown, name=f"{address.identity} {self.table.text}", transactional=True)]
+
+    def is_empty(self, site: Site) -> bool:
+        from windrow.tables.databases.emptiness import has_no_rows
+
+        return has_no_rows(locate(self.db, site.folder, site.workspace), self.table)
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         return {"db": locate(self.db, site.folder, site.workspace).shown}

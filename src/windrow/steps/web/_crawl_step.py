@@ -86,6 +86,9 @@ class CrawlStep(PageRequest, Sending):
             raise ValueError(tr('"only_new" needs "detail".', "使用“only_new”时须设置“detail”。"))
         return self
 
+    def skips_repeats(self) -> bool:
+        return True
+
     def incremental(self) -> bool:
         return self.only_new
 

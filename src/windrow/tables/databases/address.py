@@ -17,6 +17,7 @@ from windrow.flow.workspace import Workspace
 from windrow.language import tr
 
 _KINDS = {"mysql": "mysql", "mariadb": "mysql", "postgresql": "postgres", "postgres": "postgres"}
+_PORTS = {"mysql": 3306, "postgres": 5432, "mongodb": 27017}
 # The login ends at the last @, so a password typed with @, / or # in it still works.
 _URL = re.compile(
     r"(?P<scheme>[\w+]+)://(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?"
@@ -48,6 +49,14 @@ class Address:
     options: dict[str, str] = field(default_factory=dict, repr=False)
     url: str = field(default="", repr=False)  # with the login percent-encoded
     folder: Path = Path()  # what files in the options are relative to
+
+    @property
+    def identity(self) -> str:
+        """Equal for the usual spellings of one server's database."""
+        server = re.sub(r"^(localhost|127\.0\.0\.1|\[::1\]|)(?=:|$)", "localhost", self.server.lower())
+        server = server.removesuffix(f":{_PORTS.get(self.kind)}")
+        where = [self.options[name] for name in ("host", "port", "unix_socket") if name in self.options]
+        return " ".join([self.kind, server, *where, self.database])
 
     def may_exist(self) -> bool:
         return self.kind != "sqlite" or Path(self.database).exists()

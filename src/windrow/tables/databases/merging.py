@@ -94,12 +94,12 @@ class Merger:
             counts["unchanged"] += counts.pop("changed", 0)
         return counts
 
-    def first_known(self, rows: pl.DataFrame) -> int | None:
+    def known(self, rows: pl.DataFrame) -> list[int]:
         known = ~self._is_first(rows)
         if self._can_compare():
             unknown, _ = self._compare(self._as_table_stands(rows)[0])
             known |= ~rows[POSITION].is_in(unknown[POSITION].implode())
-        return next(iter(rows[POSITION].filter(known)), None)
+        return rows[POSITION].filter(known).to_list()
 
     def _as_table_stands(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
         """For a plan: the rows less the values that need the table altered, and which rows had some."""

@@ -85,15 +85,16 @@ class MongoStore(Store):
             self._batches.forget(settled)
         return receipts
 
-    def first_known(self, wanted: str, rows: pl.DataFrame) -> int | None:
+    def known(self, wanted: str, rows: pl.DataFrame) -> list[int]:
         with mongo.translating(self.address):
             given = self._rows(wanted, rows, {})
             known = set(self._stored(given))
+        found = []
         for row in given:
             if (row.collection, row.key) in known:
-                return row.at
+                found.append(row.at)
             known.add((row.collection, row.key))
-        return None
+        return found
 
     def _rows(self, wanted: str, part: pl.DataFrame, rejected: dict[int, str]) -> list[_Row]:
         collection, rows = self._prepare(wanted), []

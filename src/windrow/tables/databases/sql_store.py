@@ -117,10 +117,10 @@ class SqlStore(Store):
             self._store(ready, again)
         noted.rejected |= again.rejected
 
-    def first_known(self, wanted: str, rows: pl.DataFrame) -> int | None:
+    def known(self, wanted: str, rows: pl.DataFrame) -> list[int]:
         _, merger, rows = self._prepare(wanted, rows, Receipt(0, 0))
         with self.db.transaction():
-            return merger.first_known(rows)
+            return merger.known(rows)
 
     def create_empty(self, wanted: str, columns: Sequence[str]) -> None:
         rows = pl.DataFrame(schema={POSITION: pl.Int64, **dict.fromkeys(columns, pl.String)})

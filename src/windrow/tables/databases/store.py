@@ -217,8 +217,8 @@ class Store:
         """Store the rows at these positions, with receipts. Those that end by `settled` may be dropped."""
         raise NotImplementedError
 
-    def first_known(self, wanted: str, rows: pl.DataFrame) -> int | None:
-        """The position of the first row whose key the table, or an earlier one of the rows, has."""
+    def known(self, wanted: str, rows: pl.DataFrame) -> list[int]:
+        """The positions of the rows whose key the table, or an earlier one of the rows, has."""
         raise NotImplementedError
 
     def create_empty(self, wanted: str, columns: Sequence[str]) -> None:

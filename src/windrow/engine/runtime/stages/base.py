@@ -18,6 +18,7 @@ from windrow.engine.graph.signature import fingerprint_for
 from windrow.engine.history.incremental import KnownKeys
 from windrow.engine.history.record import Rerun, Sequel
 from windrow.engine.history.stored_run import SCRATCH_FOLDER
+from windrow.engine.history.target_locks import TargetLocks
 from windrow.engine.requests.hiding import Hider
 from windrow.engine.requests.tokens import Tokens
 from windrow.engine.rerun.context import RerunContext
@@ -28,9 +29,11 @@ from windrow.engine.runtime.queues import Queue
 from windrow.engine.workers.pool import LocalPool, Pool
 from windrow.steps.handover import Handover
 from windrow.steps.runtime import Context, RunFile
+from windrow.tables.frames import known_mark
 from windrow.web.pages import PageStore
 
 MAX_WARNINGS = 200
+MET = "/met"  # after a step's id: the name of the marks for the keys that it met
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class Run:
 
     def __post_init__(self) -> None:
         self.endless = self.graph.never_ends()
+        self.known = KnownKeys(self.graph)
+        self.locks = TargetLocks(self.graph.flow.path, self.graph.variables.workspace)
         can_be_rerun = not (self.preview or self.settings.dry or self.endless)
         self.rerun_context = RerunContext(
             self.graph, self.folder, self.ledger, self.rerun, self.sequel, notes_appends=can_be_rerun
@@ -103,11 +108,23 @@ class Run:
 
     def recall(self, node: Node, keys: Sequence[str]) -> list[str | None]:
         """The version under which earlier runs stored each key, or None if the step is to take it as new."""
-        return (
-            [None] * len(keys)
-            if self.settings.full or self.preview
-            else KnownKeys(self.graph, node).recall(keys)
-        )
+        return [None] * len(keys) if self.settings.full or self.preview else self.known.recall(node.id, keys)
+
+    def met(self, node: Node, keys: Sequence[str]) -> list[bool | None]:
+        """See `Context.met`."""
+        if self.preview:
+            return [None] * len(keys)
+        step = node.id + MET
+        self.ledger.put_marks(step, known_mark(step, keys, [""] * len(keys)).to_list(), stored=True)
+        if self.settings.full:
+            return [False] * len(keys)
+
+        def ask(keys: Sequence[str]) -> list[str | None]:
+            return [None if each is None else str(each) for each in self.known.met(node.id, keys)]
+
+        return [
+            None if each is None else each == "True" for each in self.rerun_context.recall(step, ask, keys)
+        ]
 
     def note_input(self, node: Node, row: int, cells: dict[str, str]) -> None:
         """Note what a source is about to read, if the run's signature could not, for a resume to check."""
@@ -141,6 +158,8 @@ class Run:
             hide=self.hider.for_step(node),
             first_seen=lambda keys: pl.Series(self.ledger.first_seen(node.id, keys), dtype=pl.Boolean),
             recall=partial(self.rerun_context.recall, node.id, partial(self.recall, node)),
+            remembers=any(keeper.node is node for keeper in self.known.keepers),
+            met=partial(self.met, node),
         )
 
 

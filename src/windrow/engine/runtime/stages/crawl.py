@@ -159,7 +159,7 @@ class CrawlStage(VisitStage):
             if moved and not self.context.first_seen([visit.url])[0]:
                 visit.void = True
         rows = self.entries[pl.Series([link.row - self.queue.head for link in sources], dtype=pl.UInt32)]
-        if self.crawl.only_new:
+        if self.crawl.only_new or self.context.remembers:
             keys = [self.run.graph.variables.without_secrets(link.url) for link in sources]
             rows = rows.with_columns(frames.known_mark(self.id, keys, [""] * len(keys)))
         failed = sum(bool(visit.error) for visit in visits)
@@ -191,7 +191,7 @@ class CrawlStage(VisitStage):
         self.exhausted.clear()
         unseen = self.context.first_seen(identities).to_list()
         links = [link for link, new in zip(links, unseen, strict=True) if new]
-        if self.crawl.only_new:
+        if self.crawl.only_new or self.context.remembers:
             links = self._without_known(links)
         room = (self.crawl.max_pages or sys.maxsize) - self.state["pages"]
         if len(links) > room:

@@ -1,6 +1,8 @@
 """Steps with state, and sinks. They run in the coordinator, one batch after another."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -11,9 +13,12 @@ from windrow.engine.runtime.checkpoint import OperatorState
 from windrow.engine.runtime.left_overs import report_left_overs
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage, Stopwatch
+from windrow.engine.runtime.stages.key_gate import KeyGate
 from windrow.steps.base import Sink
 from windrow.steps.delivery import Change
+from windrow.steps.queue_source import QueueSource
 from windrow.steps.runtime import Delivery, Operator, Outcome, Writer
+from windrow.steps.target import Target
 from windrow.tables.frames import ROW, conform
 
 
@@ -165,6 +170,26 @@ class WriterStage(OperatorStage):
         """Whether its rows were held back."""
         return any(each.waiting for each in self.deliveries or ())
 
+    @cached_property
+    def gate(self) -> KeyGate:
+        return KeyGate(self.run, self.account)
+
+    @cached_property
+    def places(self) -> list[Target]:
+        return self.sink.places(self.account.node.site)
+
+    @cached_property
+    def alternates(self) -> bool:
+        """Whether it has its target for a batch at a time: several readers of a queue may fill one table."""
+        queued = any(
+            isinstance(each.step, QueueSource) for each in self.run.graph.ancestors(self.account.node)
+        )
+        ongoing = (self.run.endless or queued) and not (self.run.settings.dry or self.sink.needs_end())
+        return ongoing and all(each.transactional for each in self.places)
+
+    def has_rows_to_write(self) -> bool:
+        return self._available(self.inputs[0]) > 0
+
     def ready(self, *, alone: bool) -> None:
         self.writer.ready(alone=alone)
 
@@ -214,9 +239,12 @@ class WriterStage(OperatorStage):
 
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
         masked = self.masked(rows)
-        outcome = self.writer.push(masked, index)
+        with self.run.locks.briefly(self.places) if self.alternates else nullcontext():
+            outcome = self.gate.pass_to(lambda new: self.writer.push(new, index), masked)
         if outcome.rows is not None:
             self.account.mark_keys(outcome.rows, stored=True)
+            for step in () if self.state.held else self.gate.steps:
+                self.run.ledger.put_taken(self.account.node.id, step, self.gate.marks_of(step, outcome.rows))
         if masked is not rows and outcome.rows is not None:
             outcome.rows = rows.filter(pl.col(ROW).is_in(outcome.rows[ROW].implode()))
         return outcome

@@ -1,0 +1,166 @@
+"""Which steps of a flow keep keys for which targets, and which stored lists are theirs."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
+
+import orjson
+
+from windrow.engine.graph.build import Graph, Node, build_graph
+from windrow.engine.graph.check import check_graph
+from windrow.engine.graph.signature import option_digests
+from windrow.engine.history.folders import place_of
+from windrow.engine.history.key_store import FirstFormatStore, KeyList, Owner
+from windrow.engine.history.listing import flow_folders, run_names
+from windrow.engine.history.machine import short_digest
+from windrow.engine.history.stored_run import StoredRun
+from windrow.engine.runtime.checkpoint import ENGINE_STEP
+from windrow.errors import WindrowError
+from windrow.flow.document import Flow
+from windrow.flow.workspace import Workspace
+from windrow.steps.base import Sink
+from windrow.steps.target import Target
+
+FIRST_FORMAT_FILE = "known.db"  # in a flow's history
+
+
+@dataclass
+class Keeper:
+    """A step that keeps keys, and one target that its rows go to."""
+
+    node: Node
+    sinks: list[Node]  # those that write the target
+    target: Target
+    is_place: bool  # False for a sink that names no target, and so stands for one itself
+    owner: Owner
+
+
+def keepers(graph: Graph) -> list[Keeper]:
+    endless = graph.endless() if graph.never_ends() else {}
+    found: dict[tuple[str, str], Keeper] = {}
+    for node in graph.nodes.values():
+        if node.step.incremental() or (node.id in endless and node.step.skips_repeats()):
+            sinks = _sinks_after(graph, node)
+        else:
+            sinks = [node] if isinstance(node.step, Sink) and node.step.stops_early() else []
+        for sink in sinks:
+            assert isinstance(sink.step, Sink)
+            places = sink.step.places(sink.site)
+            for target in places or [_stand_in(graph, sink)]:
+                keeper = Keeper(node, [], target, bool(places), _owner(graph, node, sink, bool(places)))
+                found.setdefault((node.id, target.address()), keeper).sinks.append(sink)
+    return list(found.values())
+
+
+def _sinks_after(graph: Graph, node: Node) -> list[Node]:
+    """Those that store rows; if there are none, those that act once."""
+    effects = {
+        each.id: each.step.target_effect(each.given)
+        for each in graph.nodes.values()
+        if isinstance(each.step, Sink) and any(other is node for other in graph.ancestors(each))
+    }
+    storing = [id for id, effect in effects.items() if effect in ("append", "merge")]
+    return [graph.nodes[id] for id in storing or effects]
+
+
+def _stand_in(graph: Graph, sink: Node) -> Target:
+    alike = [each.id for each in graph.nodes.values() if each.name == sink.name]
+    return Target(
+        sink.id, name=f"{sink.name} {alike.index(sink.id)} {dict(sink.step.fingerprint(sink.site))}"
+    )
+
+
+def _owner(graph: Graph, node: Node, sink: Node, is_place: bool) -> Owner:
+    source = _digest(graph.ancestors(node))
+    recipe = [
+        source,
+        _digest(graph.ancestors(sink)),
+        sink.step.reads(0) if is_place else option_digests(sink),
+    ]
+    return Owner(
+        place_of(graph.flow.path, graph.variables.workspace),
+        graph.flow.path.is_file(),
+        node.name,
+        short_digest(repr(node.step.reads(0))),
+        source,
+        short_digest(repr(recipe)),
+    )
+
+
+def _digest(nodes: Iterable[Node]) -> str:
+    """Of what the steps do to rows: not of their ids, nor of sinks along the way."""
+    kept = (node for node in nodes if not (isinstance(node.step, Sink) or node.id.startswith(ENGINE_STEP)))
+    return short_digest(repr([(node.name, sorted(option_digests(node).items())) for node in kept]))
+
+
+def is_gone(owner: Owner, workspace: Workspace) -> bool:
+    return bool(owner.has_file) and not (workspace.folder / owner.flow).exists()
+
+
+def match(wanted: list[Keeper], lists: list[KeyList], workspace: Workspace) -> dict[str, KeyList]:
+    """By step id, the list that was its own: in this flow, or in one that has since been renamed or moved.
+
+    Another flow that still exists keeps its lists, since equal keys may mean other rows there.
+    """
+    ranked = []
+    for keeper, found in product(wanted, lists):
+        ours, theirs = keeper.owner, found.owner
+        alike = (theirs.recipe == ours.recipe, theirs.source == ours.source, theirs.key == ours.key)
+        inherited = alike[2 if keeper.is_place else 0] and is_gone(theirs, workspace)
+        if theirs.step == ours.step and (theirs.flow == ours.flow or inherited):
+            latest = 0 if theirs.flow == ours.flow else found.updated
+            ranked.append(((theirs.flow == ours.flow, *alike, latest), keeper.node.id, found))
+    matched: dict[str, KeyList] = {}
+    for _, id, found in sorted(ranked, key=lambda each: each[0], reverse=True):
+        if id not in matched and found not in matched.values():
+            matched[id] = found
+    return matched
+
+
+def first_format_lists(graph: Graph) -> Iterator[tuple[Target, KeyList]]:
+    """The lists that release 0.1.0 stored for this flow, and for flows whose files are gone.
+
+    It filed them under a digest of the step's id and all its targets, so the flow is needed as it then was.
+    """
+    workspace = graph.variables.workspace
+    place = place_of(graph.flow.path, workspace)
+    for folder in (each for each in flow_folders(workspace) if (each / FIRST_FORMAT_FILE).exists()):
+        runs = {
+            (info.version, repr(info.params)): (run, info.flow)
+            for run in (StoredRun(folder / name) for name in run_names(folder))
+            if (info := run.info()) and (info.flow == place or not (workspace.folder / info.flow).exists())
+        }
+        store = FirstFormatStore(folder / FIRST_FORMAT_FILE)
+        scopes = store.scopes() if runs else set()
+        own = [graph] if any(flow == place for _, flow in runs.values()) else []
+        for then in (*own, *_graphs_as_they_were(runs.values(), workspace)):
+            taken = set()
+            with suppress(WindrowError):  # a connection that it used may be gone
+                for keeper in keepers(then):
+                    if (scope := _first_format_scope(then, keeper.node)) in scopes:
+                        taken.add(scope)
+                        owner = Owner(**vars(keeper.owner) | {"has_file": True})
+                        yield keeper.target, KeyList(store, scope, owner, 0.0)
+            scopes -= taken
+
+
+def _graphs_as_they_were(runs: Iterable[tuple[StoredRun, str]], workspace: Workspace) -> Iterator[Graph]:
+    for run, place in runs:
+        with suppress(WindrowError):
+            record = run.require_record()
+            graph = build_graph(Flow(record.source, workspace.folder / place), record.params, workspace)
+            with suppress(WindrowError):  # its input may be gone
+                check_graph(graph)
+            yield graph
+
+
+def _first_format_scope(graph: Graph, node: Node) -> str:
+    targets = [
+        target.replace(str(each.site.folder), "")
+        for each in graph.nodes.values()
+        if isinstance(each.step, Sink) and node in graph.ancestors(each)
+        for target in each.step.targets(each.site)
+    ]
+    return hashlib.sha256(orjson.dumps([node.id, sorted(targets)])).hexdigest()[:16]

@@ -1,0 +1,37 @@
+"""When a run has its targets to itself."""
+
+from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.stages.held import HeldStage
+from windrow.engine.runtime.stages.operators import WriterStage
+
+
+def take_turn_at_start(plan: Plan) -> None:
+    """A run that touches its targets only to publish leaves them to others until then."""
+    run = plan.run
+    stages = [each for each in plan.writers() if not each.alternates]
+    waits = any(node.after for node in run.graph.nodes.values())
+    if waits or any(
+        run.known.are_kept_for(each.account.node) or _needs_it_throughout(each) for each in stages
+    ):
+        take_turn(plan, stages)
+    if not run.preview:
+        sinks = [each.account.node for each in plan.writers() if each.alternates]
+        run.known.forget_emptied(sinks, lastingly=not run.settings.dry)
+
+
+def take_turn(plan: Plan, stages: list[WriterStage]) -> None:
+    """Have these sinks' targets from now on, and see which have been emptied."""
+    run = plan.run
+    if run.preview:
+        return
+    if not run.settings.dry:
+        run.locks.take((target for each in stages for target in each.places), endless=run.endless)
+    run.known.refresh()
+    run.known.forget_emptied([each.account.node for each in stages], lastingly=not run.settings.dry)
+
+
+def _needs_it_throughout(stage: WriterStage) -> bool:
+    if isinstance(stage, HeldStage):
+        return stage.stores_first
+    # A table's new rows are staged under the run's own name.
+    return any(not (stage.sink.needs_end() and each.transactional) for each in stage.places)

@@ -1,0 +1,122 @@
+"""A plain run after one that was killed or incomplete leaves no gap and no duplicate."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support.publishing import killed
+from support.sites import Reply
+
+import windrow
+
+EARLY_TABLE = "- write_table: {table: t, as_it_goes: true}"
+STOPS = {
+    "only_new": "- only_new: {key: k, stop: true}\n%s\n- write_table: {table: t, columns: [k]%s}",
+    "stop_at_known": "%s\n- write_table: {table: t, columns: [k], mode: insert_new, key: k, stop_at_known: true%s}",
+}
+
+
+def stored(flows, column="k"):
+    with closing(sqlite3.connect(flows.folder / ".windrow/workspace.db")) as db:
+        return sorted(int(value) for (value,) in db.execute(f"select {column} from t"))
+
+
+def run_until(flow, rows):
+    def stop(progress):
+        if progress.seconds > 0.4 and progress.rows >= rows:
+            raise KeyboardInterrupt
+
+    with pytest.raises(windrow.RunError, match="stopped"):
+        windrow.run(flow, progress=stop)
+
+
+@pytest.mark.parametrize("stop", STOPS)
+def test_a_list_is_read_past_what_a_killed_run_wrote(flows, stop):
+    steps = "- range: {start: %s, end: 1, step: -1, into: k}\n" + STOPS[stop] % ("", ", as_it_goes: true")
+    flows.run(steps % 30)
+    assert killed(flows.write(steps % 70), "write", 4)
+    assert 40 < len(stored(flows)) < 70
+    flows.run(steps % 72)
+    assert stored(flows) == list(range(1, 73))
+
+
+@pytest.mark.parametrize(("moment", "nth"), [("write", 1), ("write", 4), ("append", 2)])
+def test_two_targets_that_were_written_as_it_went_each_end_with_every_row(flows, moment, nth):
+    flow = flows.write(f"""
+        - range: {{end: 12, into: k}}
+        - only_new: k
+        - range: {{start: "{{k}}0", end: "{{k}}2", into: n}}
+        {EARLY_TABLE}
+        - delay: 0.01
+        - write_file: {{path: out.txt, column: n, append: true, as_it_goes: true}}
+    """)
+    assert killed(flow, moment, nth)
+    assert windrow.run(flow).status == "complete"
+    wanted = [10 * k + n for k in range(1, 13) for n in range(3)]
+    assert (
+        stored(flows, "n")
+        == sorted(map(int, (flows.folder / "out.txt").read_text("utf-8").split()))
+        == wanted
+    )
+
+
+def test_an_endless_flow_keeps_its_seen_keys_until_its_target_is_emptied(flows):
+    steps = "- range: {}\n- delay: 0.002\n- derive: {k: value %% %s}\n- dedupe: k\n- write_table: t"
+    assert killed(flows.write(steps % 7), "write", 1)
+    run_until(flows.write(steps % 9), 1)
+    assert stored(flows) == list(range(9))
+    (flows.folder / ".windrow/workspace.db").unlink()
+    run_until(flows.write(steps % 9), 9)
+    assert stored(flows) == list(range(9))
+
+
+@pytest.fixture
+def board(serve):
+    """Ten records a page, the newest first, under those that are pinned."""
+
+    def page(request):
+        number = int(request.query.get("p", 1))
+        if number == site.broken_page:
+            return Reply("", 500)
+        shown = [*site.pinned, *range(site.newest, 0, -1)][10 * number - 10 : 10 * number]
+        items = "".join(f"<li><b>{k}</b><i>{'?' if k == site.broken else 1}</i></li>" for k in shown)
+        more = 10 * number < len(site.pinned) + site.newest
+        return items + (f'<a class="next" href="?p={number + 1}">next</a>' if more else "")
+
+    site = serve({"*": page})
+    site.pinned, site.newest, site.broken, site.broken_page = [], 100, None, None
+    return site
+
+
+def day(flows, board, stop, middle=""):
+    """The run's status, and how many records it looked at."""
+    steps = f"- fetch: {{url: {board.url}/, next: a.next}}\n- extract: {{each: li, fields: {{k: b, n: i}}}}\n"
+    middle += "\n- convert: {column: n, to: integer}"
+    result = flows.run(steps + STOPS[stop] % (middle, ""), top="http: {retries: 0, delay: 0}")
+    counts = result.steps["only_new" if stop == "only_new" else "write_table"]
+    return result.status, sum(counts.counters.values())
+
+
+@pytest.mark.parametrize("stop", STOPS)
+def test_pinned_records_do_not_stop_a_run_and_old_ones_do(flows, board, stop):
+    day(flows, board, stop)
+    board.pinned, board.newest = [1000, *range(1, 9)], 115
+    status, seen = day(flows, board, stop)
+    assert (status, stored(flows)) == ("complete", [*range(1, 116), 1000])
+    assert seen <= 41
+
+
+@pytest.mark.parametrize("stop", STOPS)
+@pytest.mark.parametrize("fault", [{"broken": 103}, {"broken_page": 4}])
+def test_what_failed_yesterday_is_reached_today(flows, board, stop, fault):
+    day(flows, board, stop)
+    vars(board).update(newest=140, **fault)
+    assert day(flows, board, stop)[0] == "incomplete"
+    board.newest, board.broken, board.broken_page = 142, None, None
+    assert day(flows, board, stop)[0] == "complete"
+    assert stored(flows) == list(range(1, 143))
+    assert day(flows, board, stop)[1] <= 11
+
+
+def test_rows_that_a_later_step_drops_count_as_old(flows, board):
+    assert [day(flows, board, "only_new", "- filter: k like '%7'")[1] for _ in "12"] == [100, 11]

@@ -1,0 +1,22 @@
+from contextlib import closing
+
+import pytest
+from support import servers
+
+
+@pytest.mark.parametrize("table", ["t", "t{k}"])
+def test_an_emptied_table_gets_its_known_rows_again(flows, db, table):
+    steps = f"""
+        - rows: [{{k: a}}]
+        - only_new: k
+        - write_table: {{db: "{db.url}", table: "{table}"}}
+    """
+    db.load([{"k": "x"}], table="other")
+    assert [flows.run(steps).rows for _ in "12"] == [1, 0]
+    name = table.replace("{k}", "a")
+    if db.kind == "mongodb":
+        with closing(servers.connect(db.url)) as client:
+            client.get_database()[name].delete_many({})
+    else:
+        db.sql(f"delete from {name}")
+    assert [flows.run(steps).rows for _ in "12"] == [1, 0]
