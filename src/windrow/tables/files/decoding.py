@@ -1,6 +1,7 @@
 """A text file of any encoding as a stream of UTF-8. Offsets count bytes of that stream."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -14,7 +15,7 @@ _SAMPLE = 1 << 13
 _CANDIDATES = (*encodings.TYPED, "utf-16-le", "utf-16-be", "utf-32", "big5", "cp1252")
 _XML_BLOCK = 1 << 20
 _PARTS_OF_GBK = bytes(range(0x30, 0x100))
-_ASCII = bytes(range(1, 128))
+_NOT_ASCII = re.compile(rb"[^\x01-\x7f]")
 # Undecodable bytes become FF, which is not UTF-8 either, so only the row that holds them fails.
 _MARK = "windrow.mark"
 codecs.register_error(_MARK, lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -29,8 +30,9 @@ def _detect(block: bytes) -> str | None:
     if block.isascii() and b"\0" not in block:
         return None
     # chardet judges by the start of what it is given, and ASCII says nothing.
-    start = max(0, len(block) - len(block.lstrip(_ASCII)) - 64) & ~3
-    return encodings.detect(block[start:], _CANDIDATES, _SAMPLE)
+    found = _NOT_ASCII.search(block)
+    start = max(0, (found.start() if found else 0) - 64) & ~3
+    return encodings.detect(block[start : start + 2 * _SAMPLE], _CANDIDATES, _SAMPLE)
 
 
 def utf8_blocks(path: Path, encoding: str | None, start: int = 0, size: int = 0) -> Iterator[bytes]:

@@ -22,9 +22,8 @@ class Dialect:
         if len(self.separator) > 1:
             bare = rb'(?! *")(?:(?!%b)[^\r\n])*+' % mark
         pad = b"" if separator == " " else b" *+"
-        after = (
-            pad if separator in " \t" else rb"[ \t]*+"
-        )  # banks put a tab there, to keep Excel off a number
+        # Banks put a tab after a quoted number, to keep Excel off it.
+        after = pad if separator in " \t" else rb"[ \t]*+"
         cell = rb'(?:%b"%b"%b|%b)' % (pad, quoted, after, bare)
         self._record = re.compile(rb"(%b(?:%b%b)*+)(?:\r*\n|\r|\Z)" % (cell, mark, cell))
         self._unfinished = re.compile(rb'(?:%b%b)*+%b"%b\Z' % (cell, mark, pad, quoted))

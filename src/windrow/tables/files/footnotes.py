@@ -9,6 +9,7 @@ from windrow.tables.files.shapes import TEXT, Line, Shape
 from windrow.tables.files.table import Reading
 
 TAIL_ROWS = 200
+_JUDGED_ROWS = 60
 NOTE_ROWS = Text("footnote rows left out", "略去的脚注行")
 
 _NOTE = re.compile(
@@ -71,6 +72,7 @@ class _Ending:
         self.tail, self.titled = tail, titled
         plain = [line for line in tail if line.width > 1 and not is_total(line)]
         plain = [line for line in plain if not line.is_labelled] or plain[:-1]
+        del plain[:-_JUDGED_ROWS]
         records = plain[: max(1, len(plain) // 2)]
         first = Shape(records)
         for line in plain[len(records) :]:

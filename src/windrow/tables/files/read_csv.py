@@ -4,7 +4,6 @@ Polars parses a block. If it is irregular, the block is parsed record by record 
 malformed line fails alone.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -49,9 +48,8 @@ class CsvTable(Table):
             if block is not None and len(block) < _TAIL:
                 data += block
                 continue
-            rows, faults, size, count = self._regular(data, number, final) or self._irregular(
-                data, number, final
-            )
+            parsed = self._regular(data, number, final) or self._irregular(data, number, final)
+            rows, faults, size, count = parsed
             offset, number = offset + size, number + count
             if size or (final and position is None):
                 rows = self._tidy(rows, data)
@@ -71,7 +69,7 @@ class CsvTable(Table):
             return None
         try:
             rows = pl.read_csv(
-                data[:end],
+                block := data[:end],
                 has_header=False,
                 separator=dialect.separator.decode(),
                 schema=dict.fromkeys(names, pl.String),
@@ -83,17 +81,18 @@ class CsvTable(Table):
             full = rows.select(pl.sum_horizontal(pl.all().is_not_null()).gt(1).sum()).item()
             if data.count(dialect.separator, 0, end) < full * (len(names) - 1):
                 return None
-        if self._may_have_fused(rows, data, end):
+        if b'"' in data and _count_lines(block) > rows.height and self._has_fused(rows):
             return None
         return numbered(rows, number), [], end, rows.height
 
-    def _may_have_fused(self, rows: pl.DataFrame, data: bytes, end: int) -> bool:
-        """Whether a cell holds a line break and, after it, what could be the start of a record."""
-        if b'"' not in data or data.count(b"\n", 0, end - 1) < rows.height:
-            return False
-        separator = re.escape(self.start.dialect.separator.decode())
-        found = pl.all().str.contains(f"{separator}.*\n|\n.*{separator}").any()
-        return bool(rows.select(pl.any_horizontal(found)).item())
+    def _has_fused(self, rows: pl.DataFrame) -> bool:
+        """Whether two stray quotes have made one cell of several records."""
+        separator = self.start.dialect.separator.decode()
+        breaks, marks = (pl.all().str.count_matches(each, literal=True) for each in ("\n", separator))
+        lines = pl.sum_horizontal(breaks)
+        suspects = rows.filter(lines > 0).filter(pl.sum_horizontal(marks) == lines * (rows.width - 1))
+        texts = suspects.select(pl.concat_str(pl.all().fill_null(""), separator=separator)).to_series()
+        return any(self._as_records(text.encode().splitlines()) for text in texts)
 
     def _irregular(self, data: bytes, first: int, final: bool) -> tuple[pl.DataFrame, list[Fault], int, int]:
         names = self.start.header.names
@@ -124,21 +123,27 @@ class CsvTable(Table):
 
     def _records(self, data: bytes, final: bool) -> Iterator[Record]:
         """A quote is plain text where it would swallow whole records, or break a line of a TSV."""
-        separator, width = self.start.dialect.separator, len(self.start.header.names)
-        shape = self.start.header.start.shape
+        is_tsv = self.start.dialect.separator == b"\t"
         for record in self.start.dialect.records(data, final):
             start = record.start
-            if (record.cells is None and separator == b"\t") or data.find(b"\n", start, record.end - 1) >= 0:
+            if (record.cells is None and is_tsv) or data.find(b"\n", start, record.end - 1) >= 0:
                 lines = data[start : record.end].splitlines(True)
-                split = [line.rstrip(b"\r\n").split(separator) for line in lines]
-                if width > 1 and all(len(cells) == width for cells in split):
-                    fits = (shape.fit(_line(0, cells)).is_record for cells in split)
-                    if all(fits) if shape.typed else separator == b"\t" and len(lines) != 2:
-                        for line, cells in zip(lines, split, strict=True):
-                            yield Record([cell or None for cell in cells], start, start + len(line))
-                            start += len(line)
-                        continue
+                if split := self._as_records(lines):
+                    for line, cells in zip(lines, split, strict=True):
+                        yield Record([cell or None for cell in cells], start, start + len(line))
+                        start += len(line)
+                    continue
             yield record
+
+    def _as_records(self, lines: list[bytes]) -> list[list[bytes]]:
+        """Their cells, if each line is a whole record once quotes are taken as text."""
+        separator, header = self.start.dialect.separator, self.start.header
+        split = [line.rstrip(b"\r\n").split(separator) for line in lines]
+        if len(header.names) < 2 or any(len(cells) != len(header.names) for cells in split):
+            return []
+        if header.start.shape.typed:
+            return split if all(header.start.shape.fit(_line(0, cells)).is_record for cells in split) else []
+        return split if separator == b"\t" and len(lines) != 2 else []
 
     def _tidy(self, rows: pl.DataFrame, data: bytes) -> pl.DataFrame:
         start, cells = self.start, pl.col(pl.String)
@@ -150,7 +155,7 @@ class CsvTable(Table):
             rows = rows.with_columns(cells.str.strip_prefix("`"))
         if start.all_quoted or start.spaced or start.padded or start.ticked:
             rows = rows.with_columns(cells.replace("", None))
-        rows = formulas.unwrap(rows) if b"=" in data and b'"' in data else rows
+        rows = formulas.unwrap(rows) if b"=" in data and b'="' in data else rows
         rows = formulas.unescape(rows) if b"'" in data else rows
         rows = layout.without_empty_rows(rows, self.reading)
         return layout.without_repeated_headers(rows, start.header, self.reading)
@@ -185,6 +190,14 @@ class CsvTable(Table):
                     f"{self.path.name}：有些行（如第 {short} 行）的单元格比表头少，其末尾各列为空。",
                 )
             )
+
+
+def _count_lines(data: bytes) -> int:
+    """Several times as quick as `bytes.count`."""
+    lines = pl.scan_csv(
+        data, has_header=False, quote_char=None, schema={"line": pl.String}, truncate_ragged_lines=True
+    )
+    return int(lines.select(pl.len()).collect().item())
 
 
 def _line(index: int, cells: list[bytes]) -> Line:

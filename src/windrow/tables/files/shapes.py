@@ -85,13 +85,22 @@ class Shape:
     """The columns in which some records hold values rather than words."""
 
     def __init__(self, records: Iterable[Line]) -> None:
-        self.records = list(records)
-        found: dict[int, list[str]] = {}
-        for record in self.records:
-            for at, each in record.kinds.items():
-                found.setdefault(at, []).append(each)
-        self.kinds = {at: set(kinds) for at, kinds in found.items()}
-        self.typed = {at for at, kinds in found.items() if 4 * kinds.count(TEXT) < len(kinds)}
+        self.records: list[Line] = []
+        self.kinds: dict[int, set[str]] = {}
+        self.typed: set[int] = set()  # over three quarters of their cells are values
+        self._balance: dict[int, int] = {}
+        for record in records:
+            self.add(record)
+
+    def add(self, record: Line) -> None:
+        self.records.append(record)
+        for at, each in record.kinds.items():
+            self.kinds.setdefault(at, set()).add(each)
+            balance = self._balance[at] = self._balance.get(at, 0) + (-3 if each == TEXT else 1)
+            if balance > 0:
+                self.typed.add(at)
+            else:
+                self.typed.discard(at)
 
     def fit(self, line: Line) -> Fit:
         alike = unlike = years = 0

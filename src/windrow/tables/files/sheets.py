@@ -3,7 +3,7 @@
 import fnmatch
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from windrow.tables.files import cell_types, footnotes, layout
 from windrow.tables.files.shapes import Line
 from windrow.tables.files.table import BATCH_ROWS, EMPTY_ROWS, NUMBER, Batch, Fault, Reading, Table
 
-_CHUNK_CELLS = 200_000
+_CHUNK_CELLS = 20_000  # more would outgrow the processor's cache
 _Chunk = tuple[list[int], list[list[Any]]]  # some rows' indexes, and their cells
 
 
@@ -100,43 +100,54 @@ class Sheet(Table):
         A formula among them is taken out of `unsaved`.
         """
         size = max(footnotes.TAIL_ROWS, _CHUNK_CELLS // max(1, len(header.names)))
-        used = self._used(header)
+        chunks = self._used(header, size)
         if any(top < bottom for (top, _), (bottom, _) in self.merges() if bottom >= header.end):
-            used = filled_down(used, self.merges())
-        chunk = list(islice(used, size))
-        while chunk:
-            following = list(islice(used, size))
-            if len(following) < size:
-                chunk, following = chunk + following, []
-                tail = [
-                    Line(at, list(map(cell_types.text, row))) for at, row in chunk[-footnotes.TAIL_ROWS :]
-                ]
-                if notes := footnotes.count_notes(tail, len(header.names), header.titles > 0, self.reading):
-                    for index in [index for index in unsaved if index >= chunk[-notes][0]]:
-                        del unsaved[index]
-                    del chunk[-notes:]
-            yield list(map(itemgetter(0), chunk)), list(map(itemgetter(1), chunk))
-            chunk = following
+            filled = filled_down(
+                (pair for chunk in chunks for pair in zip(*chunk, strict=True)), self.merges()
+            )
+            chunks = (([index], [row]) for index, row in filled)
+        indexes: list[int] = []
+        rows: list[list[Any]] = []
+        for more_indexes, more_rows in chunks:
+            indexes += more_indexes
+            rows += more_rows
+            if (ready := len(rows) - footnotes.TAIL_ROWS) >= size // 2:
+                yield indexes[:ready], rows[:ready]
+                del indexes[:ready], rows[:ready]
+        last = list(zip(indexes, rows, strict=True))[-footnotes.TAIL_ROWS :]
+        tail = [Line(index, list(map(cell_types.text, row))) for index, row in last]
+        if notes := footnotes.count_notes(tail, len(header.names), header.titles > 0, self.reading):
+            for index in [index for index in unsaved if index >= indexes[-notes]]:
+                del unsaved[index]
+            del indexes[-notes:], rows[-notes:]
+        yield indexes, rows
 
-    def _used(self, header: layout.Header) -> Iterator[tuple[int, list[Any]]]:
-        """The rows below the header with their indexes, but not empty ones or the header's repeats."""
-        empty = repeats = 0
+    def _used(self, header: layout.Header, size: int) -> Iterator[_Chunk]:
+        """The rows below the header, but not empty ones or the header's repeats."""
         levels = header.texts if self.reading.header is None else []
-        doubtful = {None, "", " ", *(level.get(0) for level in levels)}
-        blank = None
-        for index, row in enumerate(islice(self.cells(), header.end, None), header.end):
-            # Nearly all rows are settled by their first cell.
-            first = row[0]
-            if type(first) is float or (type(first) is str and first not in doubtful and not first.isspace()):
-                yield index, row
-            elif row is blank or _is_blank(row):
-                empty, blank = empty + 1, row
-            elif any(all(row[at] == text for at, text in level.items()) for level in levels):
-                repeats += 1
-            else:
-                yield index, row
-        self.reading.tally(EMPTY_ROWS, empty)
-        self.reading.tally(layout.REPEATED_HEADERS, repeats)
+        doubtful = {"", *(level.get(0) for level in levels)}
+        cells = islice(self.cells(), header.end, None)
+        for first in count(header.end, size):
+            if not (rows := list(islice(cells, size))):
+                return
+            # The first column alone settles nearly every chunk.
+            starts = list(map(itemgetter(0), rows))
+            kinds = set(map(type, starts))
+            is_text = kinds == {str} and doubtful.isdisjoint(starts) and not any(map(str.isspace, starts))
+            if is_text or kinds.isdisjoint((str, type(None))):
+                yield list(range(first, first + len(rows))), rows
+                continue
+            used = [(index, row) for index, row in enumerate(rows, first) if not _is_blank(row)]
+            self.reading.tally(EMPTY_ROWS, len(rows) - len(used))
+            for level in levels:
+                (at, text), before = next(iter(level.items())), len(used)
+                used = [
+                    (index, row)
+                    for index, row in used
+                    if row[at] != text or any(row[n] != name for n, name in level.items())
+                ]
+                self.reading.tally(layout.REPEATED_HEADERS, before - len(used))
+            yield [index for index, _ in used], [row for _, row in used]
 
 
 class GridSheet(Sheet):

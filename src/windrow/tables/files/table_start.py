@@ -81,20 +81,21 @@ class Finder:
         is_run = sum(1 for _ in takewhile(bool, rest)) > 2
         return (marked and (named or (top.width > 2 and top.is_words))) or (named and is_run)
 
-    def _body(self, first: int, stop: int | None = None, lone: bool = False) -> Shape:
+    def _body(self, first: int, lone: bool = False) -> Shape:
         """The records from a row on, up to where notes or another table seem to begin."""
-        records: list[Line] = []
+        body = Shape([])
+        records = body.records
         for line in self.used if lone else self.wide:
             if line.index < first or is_total(line):
                 continue
-            if len(records) == _JUDGED_RECORDS or line.index >= (stop or len(self.lines)):
+            if len(records) == _JUDGED_RECORDS:
                 break
             if records and (line.is_words or line.is_labelled or line.index > records[-1].index + 1):
-                fit = Shape(records).fit(line)
+                fit = body.fit(line)
                 if fit.is_foreign and (fit.unlike > 1 or line.index > records[-1].index + 1):
                     break
-            records.append(line)
-        return Shape(records)
+            body.add(line)
+        return body
 
     def _after_caption(self, top: Line) -> Line | None:
         """The next row, if this one is too short to be either the header or a record."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from windrow.flow.grid import html_span
 from windrow.web.parse.html import Document, Element, Text
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -164,8 +165,8 @@ def likeness(one: Block, other: Block) -> float:
 
 def span_of(cell: Block, name: str) -> int:
     """Its rowspan or colspan."""
-    value = cell.element.attr(name) or ""
-    return min(max(int(value), 1), 100) if value.isdecimal() and len(value) < 6 else 1
+    down, across = html_span(cell.element.attr("rowspan"), cell.element.attr("colspan"))
+    return down if name == "rowspan" else across
 
 
 def stacked_header(row: Block) -> list[Block]:
@@ -175,9 +176,16 @@ def stacked_header(row: Block) -> list[Block]:
     if start is None or rows[start].links:
         return []
     cells = rows[start].children
+    if (
+        (section := row.parent)
+        and section.parent
+        and cells[0].tag == "td"
+        and any(part.tag == "thead" and part.size for part in section.parent.children if part is not section)
+    ):
+        return []
     tall = [cell for cell in cells if span_of(cell, "rowspan") > 1]
     if any(char.isdigit() for cell in tall[:1] for char in cell.text()):
         return []
     height = max((span_of(cell, "rowspan") for cell in tall), default=0)
     wide = any(span_of(cell, "colspan") > 1 for cell in cells)
-    return rows[start : start + height] if wide and height <= 3 else []
+    return rows[start : start + height] if wide and height <= 4 else []

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 from statistics import fmean
 
 from windrow.web.detect.blocks import HEADINGS, Block
@@ -12,7 +12,7 @@ from windrow.web.detect.names import class_name, guess_name, kind_of, unique
 from windrow.web.detect.openers import opener_selector
 from windrow.web.detect.paths import after_label, field_selector
 from windrow.web.detect.sections import section_selector
-from windrow.web.detect.tables import find_headers, spanned_cells
+from windrow.web.detect.tables import find_headers, full_rows, spanned_columns
 from windrow.web.pages import Page
 from windrow.web.parse.html import text_of
 from windrow.web.parse.selectors import compile_selector, is_xpath
@@ -53,9 +53,9 @@ class _Field:
 
 def find_fields(group: Group, page: Page) -> tuple[dict[str, str], str | None]:
     """Selectors by column name, and the name of the column that links to each record's own page."""
-    headers = find_headers(group)
-    if cells := spanned_cells(group):
-        return _spanned_fields(group, cells, headers)
+    if (full := full_rows(group)) is None:
+        return _spanned_fields(group)
+    headers, group = find_headers(group, full.heads[0]), full
     sample = _sample(group)
     fields = _useful_fields(group, sample, headers, page)
     title = max(fields, key=_title_score, default=None)
@@ -168,14 +168,23 @@ def _caption(fields: list[_Field], taken: dict[str, str], sample: list[Block]) -
     return {}
 
 
-def _spanned_fields(group: Group, cells: list[str], headers: list[str]) -> tuple[dict[str, str], str | None]:
+def _spanned_fields(group: Group) -> tuple[dict[str, str], str | None]:
+    """A field for each column's text, and one for its links. The most varied links lead to the records."""
     fields: dict[str, str] = {}
-    for path, header in zip_longest(cells, headers):
-        fields[unique(header or "text", fields)] = path
-    if not all(head.links for head in group.heads):
+    links: dict[str, int] = {}
+    for header, selector, cells in spanned_columns(group):
+        if not any(map(text_of, cells)):
+            continue
+        fields[name := unique(header or "text", fields)] = selector
+        anchors = (cell.select_one("a[href]:not([href^='javascript:'], [href^='#'])") for cell in cells)
+        if targets := {anchor.attr("href") for anchor in anchors if anchor is not None}:
+            fields[name := unique(f"{name}_link", fields)] = f"{selector} a::attr(href)"
+            links[name] = len(targets)
+    best = max(links, key=links.__getitem__, default=None)
+    if best is None or 2 * links[best] < len(group.heads):
         return fields, None
     link = unique("link", fields)
-    return fields | {link: "a::attr(href)"}, link
+    return {link if name == best else name: selector for name, selector in fields.items()}, link
 
 
 def _name(field: _Field, fields: list[_Field]) -> str:

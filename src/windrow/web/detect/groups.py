@@ -194,14 +194,10 @@ def _trimmed(members: list[Block]) -> Group:
     members = [member for member in members if member not in stacked] or members
     if len(members) > 3 and _is_footer(members[-1], members[-21:-1]):
         members = members[:-1]
-    if (
-        len(members) > 4
-        and _is_stray(members[0], members[1:21])
-        and not _is_header(members[0], members[1:21])
-    ):
+    if len(members) > 4 and _is_stray(members[0], members[1:21]) and not is_header(members[0], members[1:21]):
         members = members[1:]
     first = members[0]
-    if len(members) < 3 or not _is_header(first, members[1:20]):
+    if len(members) < 3 or not is_header(first, members[1:20]):
         return Group(members)
     # Long tables repeat it.
     text = first.text()
@@ -226,14 +222,14 @@ def _is_footer(last: Block, rest: list[Block]) -> bool:
         return True
     if last.tag == "tr" and len(last.children) < min(len(row.children) for row in rest):
         return any(cell.element.attr("colspan") for cell in last.children) and len(last.children) <= 2
-    return last.size < 200 and _holds_pager(last) and not any(map(_holds_pager, rest))
+    return last.size < 200 and holds_pager(last) and not any(map(holds_pager, rest))
 
 
-def _holds_pager(block: Block) -> bool:
+def holds_pager(block: Block) -> bool:
     return any(PAGER_TEXT.fullmatch(inner.own) for inner in block.walk())
 
 
-def _is_header(first: Block, rest: list[Block]) -> bool:
+def is_header(first: Block, rest: list[Block]) -> bool:
     if first.tag == "tr" and all(cell.tag == "th" for cell in first.children):
         return True
     if first.children and first.children[0].tag == "th":

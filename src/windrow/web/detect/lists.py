@@ -12,6 +12,7 @@ from windrow.web.detect.listing import Listing
 from windrow.web.detect.locate import selector_for
 from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
+from windrow.web.detect.tables import with_spanned_rows
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import compile_selector
@@ -34,9 +35,12 @@ def find_lists(page: Page) -> Iterator[Listing]:
     body = measure(page.document)
     following = find_next_link(page.document, page.url)
     judge = Judge(body, following[1] if following else None)
-    inexact = []
+    inexact, seen = [], []
     for score, group in rank(judge, find_groups(body), most=10):
-        group = unwrapped(group)
+        group = with_spanned_rows(unwrapped(group))
+        if group.heads in seen:
+            continue
+        seen.append(group.heads)
         fields, link = find_fields(group, page)
         if not fields:
             continue

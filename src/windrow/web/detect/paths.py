@@ -5,6 +5,7 @@ from itertools import chain
 
 from windrow.web.detect.blocks import CELLS
 from windrow.web.detect.locate import position, shared_classes, steps_for, tag_of
+from windrow.web.parse.cells import column_of
 from windrow.web.parse.html import Element
 from windrow.web.parse.selectors import compile_selector, is_xpath
 
@@ -93,9 +94,9 @@ def _candidates(targets: Mapping[Element, Element], *, xpath_only: bool) -> Iter
             if up == 2:
                 yield f"{scope} > {own[0]}"
     if (cell := routes[0][0]).tag in CELLS:
-        place = 1 + sum(isinstance(each, Element) for each in cell.previous_siblings)
-        yield f"{cell.tag}:nth-child({place})" + ("" if shortest == 1 else f" {own[0]}")
-        yield f"> :nth-child({place})" + ("" if shortest == 1 else f" {own[0]}")
+        # Not :nth-child, which a cell that spans rows or columns would shift, on this page or a later one.
+        place = f":nth-col({column_of(cell) + 1})" + ("" if shortest == 1 else f" {own[0]}")
+        yield from (cell.tag + place, place)
     if shortest > 1 and (parent := steps_for([route[-2] for route in routes])[-1]).startswith("h"):
         yield f"{parent} {own[0]}"
     yield own[-1]

@@ -2,38 +2,52 @@
 
 from itertools import islice
 
-from windrow.web.detect.blocks import Block, span_of, stacked_header
-from windrow.web.detect.groups import Group
-from windrow.web.parse.html import text_of
+from windrow.flow.grid import column_names
+from windrow.web.detect.blocks import CELLS, Block, span_of, stacked_header
+from windrow.web.detect.groups import Group, holds_pager, is_header
+from windrow.web.parse.cells import column_of, grid_of, spanned_rows
+from windrow.web.parse.html import Element, text_of
 
-_HEADER_ROWS = 3
+_HEADER_ROWS = 4
 
 
-def find_headers(group: Group) -> list[str]:
-    """The header text over each child of the first record. Stacked headers are joined."""
+def find_headers(group: Group, head: Block) -> list[str]:
+    """The header text over each child of a record. Stacked headers are joined."""
+    names = _column_names(group)
+    places = (column_of(cell.element) if cell.tag in CELLS else at for at, cell in enumerate(head.children))
+    return [names[place] if place < len(names) else "" for place in places] if names else []
+
+
+def _column_names(group: Group) -> list[str]:
     head = group.heads[0]
     rows = [group.header] if group.header else []
     table = next((block for block in head.lineage() if block.tag == "table"), None)
     if head.tag == "tr" and table:
         before = [row for part in table.children for row in part.children if row.start < head.start]
-        rows = [row for row in before if len(row.children) > 1 and (row is group.header or _is_heading(row))]
+        rows = [row for row in before if _has_columns(row) and (row is group.header or _is_heading(row))]
         rows = stacked_header(head) or rows or _header_apart(table)
-    grid: dict[tuple[int, int], str] = {}
-    for y, row in enumerate(rows[-_HEADER_ROWS:]):
-        x = 0
-        for cell in row.children:
-            while (y, x) in grid:
-                x += 1
-            across, down = span_of(cell, "colspan"), min(span_of(cell, "rowspan"), _HEADER_ROWS)
-            text = " ".join(text_of(cell.element).split())
-            grid.update({(y + j, x + i): text for i in range(across) for j in range(down)})
-            x += across
-    headers, x = [], 0
-    for cell in head.children if grid else ():
-        stacked = dict.fromkeys(grid.get((y, x)) for y in range(_HEADER_ROWS))
-        headers.append(" ".join(filter(None, stacked))[:60])
-        x += span_of(cell, "colspan")
-    return headers
+    if rows and rows[0].tag != "tr":
+        return [_text(cell.element)[:60] for cell in rows[0].children]
+    grid = grid_of([row.element for row in rows[-_HEADER_ROWS:]])
+    texts = [[None if cell is None else _text(cell) for cell in row] for row in grid.rows]
+    # With a second level, even an empty one, a name covers every column that it spans.
+    width = max((right + 1 for _, (_, right) in grid.merges), default=0)
+    return [name[:60] for name in column_names([*texts, [None] * width], grid.merges, joiner=" ")]
+
+
+def _text(cell: Element) -> str:
+    return " ".join(text_of(cell).split())
+
+
+def _has_columns(row: Block) -> bool:
+    """Whether it has several cells, counting those that reach down into it."""
+    return len(row.children) > 1 or len(_cells(row)) > 1
+
+
+def _cells(row: Block) -> dict[int, Element]:
+    """By column, if its part of the table has spans."""
+    cells = spanned_rows(row.parent.element).get(row.element, ()) if row.parent else ()
+    return {column: cell for column, cell in enumerate(cells) if cell is not None}
 
 
 def _header_apart(table: Block) -> list[Block]:
@@ -55,23 +69,67 @@ def _is_heading(row: Block) -> bool:
     return not row.links and not any(map(str.isdigit, row.text()))
 
 
-def spanned_cells(group: Group) -> list[str]:
-    """An XPath for each column, if rows lack their first cells because those above reach down.
+def with_spanned_rows(group: Group) -> Group:
+    """All records of a table in which spans give some rows fewer cells, so that they look unlike the rest."""
+    sections = dict.fromkeys(head.parent for head in group.heads if head.tag == "tr" and head.parent)
+    if not any(spanned_rows(section.element) for section in sections):
+        return group
+    heads = set(group.heads)
+    rows = [row for section in sections for row in section.children if row.size and _has_columns(row)]
+    above = {group.header, *stacked_header(group.heads[0])}
+    if len(rows) > 2 and rows[0] not in heads and is_header(rows[0], rows[1:20]):
+        above.add(rows[0])
+    names = {row.text() for row in above if row}
+    rows = [
+        row for row in rows if row in heads or not (row in above or row.text() in names or _is_no_record(row))
+    ]
+    header = group.header or next((row for row in above if row and len(above) == 2), None)
+    whole = Group(rows, header=header)
+    if len(rows) < 2 or not heads <= set(rows) or len({len(row.children) for row in rows}) == 1:
+        return group
+    # A record of two rows, such as a title and a line below it, is not two records.
+    second = [row for row in rows if row not in heads]
+    if len(second) > 0.6 * len(heads) or group.followers:
+        is_level = all(_has_tall_cell(row) or span_of(row.children[0], "colspan") == 1 for row in second)
+        if not is_level or not _column_names(whole) or _wide_rows(rows) > len(rows) / 3:
+            return group
+    return whole if _column_names(whole) or any(map(_has_tall_cell, rows)) else group
 
-    Such rows line up from the right, and a missing cell is that of the nearest row above that has it.
-    """
-    rows = group.heads
-    widths = {len(row.children) for row in rows}
-    if rows[0].tag != "tr" or len(widths) == 1 or len(rows[0].children) < max(widths):
-        return []
-    if not any(span_of(row.children[0], "rowspan") > 1 for row in rows):
-        return []
-    if any(span_of(cell, "rowspan") > 1 for row in rows for cell in row.children[-min(widths) :]):
-        return []
-    paths = []
-    for place in range(max(widths), 0, -1):
-        row = (
-            "." if place <= min(widths) else f"(preceding-sibling::tr[*[{place}]][1] | .)[*[{place}]][last()]"
-        )
-        paths.append(f"{row}/*[last() - {place - 1}]" if place > 1 else f"{row}/*[last()]")
-    return paths
+
+def _is_no_record(row: Block) -> bool:
+    """A row of headings, a pager, or a total whose label spans the first columns."""
+    is_label = len(row.children) == len(_cells(row)) and span_of(row.children[0], "colspan") > 1
+    return all(cell.tag == "th" for cell in row.children) or is_label or holds_pager(row)
+
+
+def _has_tall_cell(row: Block) -> bool:
+    return any(span_of(cell, "rowspan") > 1 for cell in row.children)
+
+
+def _wide_rows(rows: list[Block]) -> int:
+    return sum(any(span_of(cell, "colspan") > 1 for cell in row.children) for row in rows)
+
+
+def full_rows(group: Group) -> Group | None:
+    """The records that have all their cells, which fields can be learned from. None if too few do."""
+    if group.heads[0].tag != "tr" or group.followers or not any(map(_cells, group.heads)):
+        return group
+    widest = max(len(row.children) for row in group.heads)
+    full = [row for row in group.heads if len(row.children) == widest]
+    if len(full) == len(group.heads):
+        return group
+    if any(map(_has_tall_cell, group.heads)) or len(full) < 2:
+        return None
+    return Group(full, header=group.header) if _column_names(group) else group
+
+
+def spanned_columns(group: Group) -> list[tuple[str, str, list[Element]]]:
+    """Each column's header, its selector, and its cells in the records."""
+    names, columns = _column_names(group), dict[int, list[Element]]()
+    for row in group.heads:
+        for column, cell in (_cells(row) or dict(enumerate(each.element for each in row.children))).items():
+            columns.setdefault(column, []).append(cell)
+    return [
+        (names[column] if column < len(names) else "", f":nth-col({column + 1})", cells)
+        for column, cells in sorted(columns.items())
+    ]

@@ -11,6 +11,7 @@ from windrow.language import tr
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import html
+from windrow.web.parse.cells import cells_of
 
 _PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|link|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
 _XPATH_MARKUP = re.compile(
@@ -26,6 +27,7 @@ _LAZY_SOURCE = re.compile(
 # Quoted text is matched first, so that it is left alone.
 _CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(?=tr(?![\w-]))""")
 _XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
+_COLUMN = re.compile(r"(t[dh])?:nth-col\(\s*([1-9][0-9]{0,4})\s*\)(?=$|\s|>|::)(.*)", re.DOTALL)
 _JSON = msgspec.json.Encoder(enc_hook=lambda number: msgspec.Raw(str(number)))
 _EMPTY = html.parse("<p>")
 
@@ -101,6 +103,30 @@ class _Css(Selector):
         return super().first(scope, page) if value is None else value
 
 
+class _InColumn(_Css):
+    """CSS that starts with :nth-col(N), which counts a table's columns where :nth-child counts cells."""
+
+    def __init__(self, text: str, tag: str | None, column: int, rest: str) -> None:
+        super().__init__(rest)
+        self.text, self.tag, self.column = text, tag, column
+
+    def nodes(self, scope: html.Node) -> list[Any]:
+        rows = [scope] if isinstance(scope, html.Element) and scope.tag == "tr" else scope.select("tr")
+        cells = dict.fromkeys(cell for cell in map(self._cell, rows) if cell is not None)
+        return [node for cell in cells for node in (cell.select(self.css) if self.css else [cell])]
+
+    def first(self, scope: html.Node, page: Page) -> Any:
+        if self.css or not (isinstance(scope, html.Element) and scope.tag == "tr"):
+            return Selector.first(self, scope, page)
+        cell = self._cell(scope)
+        return None if cell is None else self.value(cell, page)
+
+    def _cell(self, row: html.Element) -> html.Element | None:
+        cells = cells_of(row)
+        cell = cells[self.column] if self.column < len(cells) else None
+        return cell if cell is not None and self.tag in (None, cell.tag) else None
+
+
 class _XPath(Selector):
     def __init__(self, text: str, within_record: bool) -> None:
         super().__init__(text)
@@ -174,6 +200,8 @@ def compile_selector(text: str, *, within_record: bool = False) -> Selector:
             raise ValueError(tr("it is empty", "内容为空"))
         if text.startswith("$"):
             return _JsonPath(text)
+        if column := _COLUMN.fullmatch(text):
+            return _InColumn(text, column[1], int(column[2]) - 1, column[3].strip())
         return _XPath(text, within_record) if is_xpath(text) else _Css(text)
     except (ValueError, TypeError) as error:
         if text.startswith("$"):
