@@ -107,6 +107,10 @@ def test_a_sink_can_ask_to_write_as_it_goes(flows):
     ("steps", "waits"),
     [
         ("- sort: id", False),
+        ("- sql: select distinct id from input order by id", False),
+        ("- {sql: select old.id from old join now on old.id = now.id, from: [old, now]}", False),
+        ("- {sql: select id from old where id not in (select id from now), from: [old, now]}", True),
+        ("- {sql: select old.id from old left join now on old.id = now.id, from: [old, now]}", True),
         ("- {join: {on: id, how: inner}, from: [old, now]}", False),
         ("- {join: {on: id, how: anti}, from: [now, old]}", False),
         ("- {join: {on: id, how: anti}, from: [old, now]}", True),
@@ -119,7 +123,7 @@ def test_failed_rows_hold_an_append_back_only_where_something_is_concluded_from_
     result = flows.run(
         "- {id: old, rows: [{id: 1}, {id: 3}]}\n- write_file: old.csv\n- rows: [{id: 1}, {id: 2}, {id: x}]\n"
         "- {id: now, convert: {column: id, to: integer}}\n- write_file: now.csv\n"
-        + ("- {union: append, from: now}\n" if "from" not in steps else "")
+        + ("- {union: append, from: now}\n" if "from:" not in steps else "")
         + f"{steps}\n{FILE}- write_file: first.csv"
     )
     assert (result.verdict, not appended(flows), not (flows.folder / "first.csv").exists()) == (

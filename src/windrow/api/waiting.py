@@ -5,7 +5,7 @@ from contextlib import closing
 
 import polars as pl
 
-from windrow.api.history import Folder, Named, locate
+from windrow.api.history import Folder, Named, NoSuchRun, locate
 from windrow.engine.history.folders import History
 from windrow.engine.history.settling import graph_as_it_was
 from windrow.engine.history.stored_run import PAGES_FOLDER
@@ -17,6 +17,13 @@ from windrow.steps.base import Sink
 from windrow.tables import frames
 from windrow.tables.operators.spool import Spool
 from windrow.web.pages import PageStore
+
+
+def has_waiting_rows(run: Named, *, workspace: Folder = None) -> bool:
+    try:
+        return bool(locate(run, workspace).run.waiting_sizes())
+    except NoSuchRun:
+        return False
 
 
 def waiting_rows(run: Named, step: str | None = None, *, workspace: Folder = None) -> Iterator[pl.DataFrame]:

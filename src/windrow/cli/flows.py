@@ -155,9 +155,12 @@ def rows(
     workspace: WorkspaceFolder = None,
 ) -> None:
     from windrow.api.export import export, failure_batches
+    from windrow.api.waiting import has_waiting_rows
     from windrow.cli import display
 
-    if waiting or step:
+    result = windrow.last_run(flow, workspace=workspace)
+    unkept = not failed and (result is None or result.kept_bytes is None)
+    if waiting or step or (unkept and has_waiting_rows(flow, workspace=workspace)):
         batches = windrow.waiting_rows(flow, step, workspace=workspace)
         if output:
             display.show_deliveries(export(batches, output))
@@ -166,7 +169,6 @@ def rows(
         else:
             display.show_first(batches)
         return
-    result = windrow.last_run(flow, workspace=workspace)
     if result is None:
         raise WindrowError(tr(f"{flow} has no finished run.", f"{flow} 还没有已结束的运行。"))
     if output:

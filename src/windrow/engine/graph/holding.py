@@ -48,6 +48,9 @@ def concluding_step(graph: Graph, sink: Node, gaps: Collection[str] | None) -> N
         for index, link in enumerate(node.inputs):
             if node.step.concludes_from(index):
                 before = [link.node, *(each.id for each in graph.ancestors(graph.nodes[link.node]))]
+                before += [node.id] * (
+                    len(node.inputs) == 1
+                )  # a row that fails in a total is missing from it
                 if gaps is None or any(id in gaps for id in before):
                     return node
     return None

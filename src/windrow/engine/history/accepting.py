@@ -5,9 +5,7 @@ from msgspec.structs import replace
 from windrow.engine.history import copies, settling
 from windrow.engine.history.folders import History, Launch, RecordedRun
 from windrow.engine.history.lifecycle import work_on
-from windrow.engine.history.record import Record
 from windrow.engine.history.result import RunError
-from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.history.summary import Journal, RunInfo, write_summary
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import WindrowError
@@ -118,14 +116,8 @@ def _publish(history: History, latest: RecordedRun, settings: Settings) -> list[
             and not record.publishing
             and run.checkpoint().held() == checkpoint.held()
         ):
-            _undo(run, before, info)  # nothing has changed, so it can still be retried
+            run.put_record(before)  # nothing has changed, so it can still be retried
+            write_summary(run.folder, info)
         raise RunError(result)
     earlier = before.result.deliveries if before.result else []
     return [each for each in result.deliveries if each not in earlier]
-
-
-def _undo(run: StoredRun, record: Record, info: RunInfo) -> None:
-    with run.ledger() as ledger:
-        ledger.put_record(record)
-        ledger.commit()
-    write_summary(run.folder, info)

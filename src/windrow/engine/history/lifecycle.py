@@ -18,7 +18,7 @@ from windrow.engine.history.summary import Journal
 from windrow.engine.runtime.execution import execute, new_record, open_plan
 from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.stages.base import Settings
-from windrow.errors import WindrowError
+from windrow.errors import FlowError, WindrowError
 from windrow.flow.held_files import delete
 from windrow.language import tr
 from windrow.steps.base import Sink
@@ -130,14 +130,17 @@ def make_way(history: History, new: Record, settings: Settings, progress: Report
     if latest and latest.run.began_publishing() and not settling.is_foreign(history, *latest):
         run, record = latest
         record.finished_late = True
-        graph = settling.graph_as_it_was(history, record)
+        run.put_record(record)
         try:
+            graph = settling.graph_as_it_was(history, record)
             if not record.publishing:
                 settling.finish_early_publishing(history, run, record)
             elif (
                 end := work_on(history, graph, run, record, settings, progress, Launch())
             ).verdict == "failed":
                 raise RunError(end)
+        except FlowError:
+            pass  # its flow can no longer be built
         except WindrowError as error:
             # An edit, or new rows in place of one that stops a sink, may be just what mends it.
             sinks = (node for node in graph.nodes.values() if isinstance(node.step, Sink))

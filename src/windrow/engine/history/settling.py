@@ -47,8 +47,6 @@ def reopened(history: History, run: StoredRun, record: Record) -> Iterator[Plan]
 def finish_early_publishing(history: History, run: StoredRun, record: Record) -> None:
     """Finish the sinks that a run had begun to publish on its way, for steps that waited for them."""
     with reopened(history, run, record) as plan:
-        plan.run.ledger.put_record(record)
-        plan.run.ledger.commit()
         coordinator = Coordinator(plan, record, None)
         due = coordinator.due_sinks()
         coordinator.publish([each for each in due if isinstance(each, HeldStage) and each.held.begun])

@@ -82,6 +82,11 @@ class StoredRun:
                 )
             ) from None
 
+    def put_record(self, record: Record) -> None:
+        with self.ledger() as ledger:
+            ledger.put_record(record)
+            ledger.commit()
+
     def require_record(self) -> Record:
         if record := self.record():
             return record

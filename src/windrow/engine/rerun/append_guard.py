@@ -7,6 +7,7 @@ one. If a digest has no row, the rerun differs from what is stored, and is refus
 import hashlib
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,6 +36,7 @@ from windrow.tables.operators.spool import Spool
 GATE = "/gate:"  # starts an id that no step of a flow can have
 STORED_BEFORE = Text("stored before", "此前已写入")
 _SKIP = f"{HIDDEN}stored"
+_MANY_ROWS = 5000
 # What a gate does if some of the earlier rows do not come again.
 OnChange = Literal["refuse", "skip the same", "skip none"]
 
@@ -212,11 +214,17 @@ class GuardedWriter(Writer):
         skipped = None
         if _SKIP in rows.columns:
             skipped, rows = rows.filter(_SKIP).drop(_SKIP), rows.filter(~pl.col(_SKIP)).drop(_SKIP)
-        outcome = Outcome()
+        outcome, digests = Outcome(), None
         if rows.height:
             self.wrote.parent.mkdir(parents=True, exist_ok=True)
             self.wrote.touch()
-            outcome = self.inner.push(rows, input)
+            with ThreadPoolExecutor(1) as thread:  # while a server works on the rows
+                if rows.height >= _MANY_ROWS and skipped is None:
+                    digests = thread.submit(digests_of, rows, self.node, scheme_of(self.spool))
+                outcome = self.inner.push(rows, input)
+        if digests and outcome.rows is not None and outcome.rows.height == rows.height:
+            self.spool.append(digests.result())
+            return outcome
         if skipped is not None and skipped.height:
             self.context.count(STORED_BEFORE, skipped.height)
             outcome.rows = frames.concat([skipped, *([] if outcome.rows is None else [outcome.rows])]).sort(

@@ -56,6 +56,9 @@ class Sql(SqlStep, TableStep):
     def needs_end(self) -> bool:
         return not self._parsed.streams
 
+    def concludes_from(self, input: int) -> bool:
+        return self._parsed.concludes
+
     def stops_early(self) -> bool:
         return self._parsed.limits is not None
 

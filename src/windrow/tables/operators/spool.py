@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -13,19 +14,25 @@ from windrow.tables.progress import pulse
 _HEADER = struct.Struct("<QQ")  # bytes and rows of the batch that follows
 _BATCH_ROWS = 50_000
 _BATCH_BYTES = 32 << 20
+_MOST_KEPT = 8  # a small batch may be a view of a large one, and keep that in memory
 
 
 class Spool:
     """An append-only file of batches, which a resumed run cuts back to its checkpoint."""
 
-    def __init__(self, path: Path, size: int = 0) -> None:
-        """`size` is what `save` returned; anything after it is overwritten."""
+    def __init__(self, path: Path, size: int = 0, *, memory: int = 0) -> None:
+        """`size` is what `save` returned; anything after it is overwritten.
+
+        The first batches also stay in memory, up to `memory` bytes, so that they need not be read back.
+        """
         self.path = path
         self.size = self._saved = size
         self.height = 0
         self._survey = frames.Survey()
-        for height, data in self._batches():
-            self._note(height, frames.from_bytes(data))
+        self._memory = 0 if size else memory
+        self._kept: dict[int, pl.DataFrame] = {}  # by their place in the file
+        for rows, _ in self._batches():
+            self._note(rows.height, rows)
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -36,13 +43,17 @@ class Spool:
         self._survey.schema = dict(schema)
 
     def append(self, rows: pl.DataFrame) -> None:
-        data = frames.to_bytes(rows)
+        start = self.size + _HEADER.size
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("r+b" if self.size else "wb") as file:
+        with self.path.open("r+b" if self.size else "wb", buffering=0) as file:
+            file.seek(start)
+            rows.write_ipc_stream(file)
+            end = file.tell()
             file.seek(self.size)
-            file.write(_HEADER.pack(len(data), rows.height))
-            file.write(data)
-        self.size += _HEADER.size + len(data)
+            file.write(_HEADER.pack(end - start, rows.height))
+        if end <= self._memory and len(self._kept) < _MOST_KEPT:
+            self._kept[start] = rows
+        self.size = end
         self._note(rows.height, rows)
 
     def save(self) -> int:
@@ -55,20 +66,32 @@ class Spool:
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """The rows in order, in batches of a useful size that all have `schema`."""
+        return self._joined(self._batches())
+
+    def _joined(self, batches: Iterator[tuple[pl.DataFrame, int]]) -> Iterator[pl.DataFrame]:
         gathered: list[pl.DataFrame] = []
         rows = size = 0
-        for height, data in self._batches():
-            gathered.append(frames.conform(frames.from_bytes(data), self.schema))
-            rows, size = rows + height, size + len(data)
+        for batch, length in batches:
+            gathered.append(frames.conform(batch, self.schema))
+            rows, size = rows + batch.height, size + length
             if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
                 yield pl.concat(gathered)
                 gathered, rows, size = [], 0, 0
         if gathered:
             yield pl.concat(gathered)
 
+    def hand_over(self) -> Iterator[pl.DataFrame]:
+        """As iterating, but a batch is read while the one before is worked on, and none stays in memory."""
+        batches = self._joined(self._batches(forget=True))
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(next, batches, None)
+            while (rows := coming.result()) is not None:
+                coming = reader.submit(next, batches, None)
+                yield rows
+
     def first_row(self) -> pl.DataFrame:
         """With all the columns that any row has."""
-        rows = (frames.from_bytes(data).head(1) for height, data in self._batches() if height)
+        rows = (batch.head(1) for batch, _ in self._batches() if batch.height)
         return frames.conform(next(rows), self.schema)
 
     def collect(self) -> pl.DataFrame:
@@ -78,11 +101,17 @@ class Spool:
         self.height += height
         self._survey.add(rows)
 
-    def _batches(self) -> Iterator[tuple[int, bytes]]:
+    def _batches(self, *, forget: bool = False) -> Iterator[tuple[pl.DataFrame, int]]:
+        """Each as it was appended, with its size in the file."""
         if not self.size:
             return
         with self.path.open("rb") as file:
             while file.tell() < self.size:
                 pulse()
-                length, height = _HEADER.unpack(file.read(_HEADER.size))
-                yield height, file.read(length)
+                length, _ = _HEADER.unpack(file.read(_HEADER.size))
+                kept = self._kept.pop(file.tell(), None) if forget else self._kept.get(file.tell())
+                if kept is None:
+                    yield frames.from_bytes(file.read(length)), length
+                else:
+                    file.seek(length, os.SEEK_CUR)
+                    yield kept, length

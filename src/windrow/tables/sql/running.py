@@ -119,6 +119,7 @@ class Query:
     def __init__(self, text: str) -> None:
         self.tree = parse_query(text)
         self.streams = _streams(self.tree)
+        self.concludes = not self.streams and _concludes(self.tree)
         # Whoever feeds a query that streams applies its LIMIT: the rows to skip, and those to take.
         self.limits = Queries(Casts(datetime.min, 0), {}).limits(self.tree) if self.streams else None
 
@@ -171,3 +172,12 @@ def _streams(tree: exp.Expr) -> bool:
         ):
             return False
     return not any(each.args.get("order") or each.args.get("limit") for each in tree.find_all(exp.Subquery))
+
+
+def _concludes(tree: exp.Expr) -> bool:
+    """Whether one input row fewer may alter or add result rows, and not just take some away."""
+    whole = exp.AggFunc, exp.Anonymous, exp.Group, exp.Window, exp.Except, exp.Limit
+    nested = (
+        each for each in tree.find_all(exp.Select) if each.find_ancestor(exp.Condition, exp.Alias, exp.Where)
+    )
+    return bool(tree.find(*whole) or any(nested) or any(join.side for join in tree.find_all(exp.Join)))

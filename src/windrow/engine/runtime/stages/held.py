@@ -21,6 +21,8 @@ from windrow.tables.frames import CAUSE, ROW, col
 from windrow.tables.operators.backlog import skipping
 from windrow.tables.operators.spool import Spool
 
+_MEMORY_BYTES = 128 << 20  # of the spool, which need not be read back
+
 
 class HeldStage(WriterStage):
     """The rows go on to the next steps at once, unless `stores_first`. The writer starts only to publish."""
@@ -37,7 +39,11 @@ class HeldStage(WriterStage):
     @property
     def spool(self) -> Spool:
         if self._spool is None:
-            self._spool = Spool(StoredRun(self.run.folder).held_file(self.account.node.id), self.held.size)
+            self._spool = Spool(
+                StoredRun(self.run.folder).held_file(self.account.node.id),
+                self.held.size,
+                memory=_MEMORY_BYTES,
+            )
         return self._spool
 
     @property
@@ -97,7 +103,9 @@ class HeldStage(WriterStage):
         unwanted = self._unwanted()
         self._drain()
         most = self.run.settings.batch_rows
-        for rows in (part for each in skipping(self.spool, held.loaded) for part in each.iter_slices(most)):
+        for rows in (
+            part for each in skipping(self.spool.hand_over(), held.loaded) for part in each.iter_slices(most)
+        ):
             with Stopwatch(self.account):
                 wanted = _without(rows, unwanted)
                 is_open = wanted.height and writer.wants([False]) is not None
@@ -218,7 +226,13 @@ class _Holder(Operator):
 
     def __init__(self, stage: HeldStage) -> None:
         self.stage = stage
-        self.rehearsal = None if stage.held.stopped else stage.rehearsal()
+        self.rehearsal: Writer | None = None
+        self._started = stage.held.stopped
+
+    def pull(self) -> None:
+        # Not before now: the sources have begun to read, and go on while a driver is imported and connects.
+        if not self._started:
+            self._started, self.rehearsal = True, self.stage.rehearsal()
 
     def wants(self, ended: list[bool]) -> int | None:
         return None if self.stage.held.stopped else super().wants(ended)
