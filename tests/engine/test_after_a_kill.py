@@ -120,3 +120,30 @@ def test_what_failed_yesterday_is_reached_today(flows, board, stop, fault):
 
 def test_rows_that_a_later_step_drops_count_as_old(flows, board):
     assert [day(flows, board, "only_new", "- filter: k like '%7'")[1] for _ in "12"] == [100, 11]
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+def test_rows_that_waited_are_known_only_if_they_were_accepted(flows, accepted):
+    steps = "- range: {start: 60, end: 1, step: -1, into: k}\n" + STOPS["only_new"]
+    run_until(flow := flows.write(steps % ("- delay: 0.05", "")), 3)
+    if accepted:
+        windrow.accept(flow, yes=True)
+        assert 3 <= len(stored(flows)) < 60
+    flows.run(steps % ("", ""))
+    assert stored(flows) == list(range(1, 61))
+
+
+def test_an_endless_crawl_does_not_store_its_pages_again(flows, serve):
+    site = serve(
+        {"/": lambda _: "".join(f'<a href="/item/{k}">x</a>' for k in listed), "*": lambda r: r.path[6:]}
+    )
+    steps = f"""
+        - range: {{}}
+        - delay: 0.05
+        - crawl: {{url: "{site.url}/", detail: /item/}}
+        - extract: {{k: body}}
+        - write_table: {{table: t, columns: [k]}}
+    """
+    for listed in ([1, 2], [1, 2, 3, 4]):
+        run_until(flows.write(steps, top="http: {delay: 0}"), 2)
+        assert stored(flows) == listed

@@ -18,6 +18,9 @@ class KnownGround:
     """
 
     def __init__(self, saved: Sequence[Any] | None) -> None:
+        self.stretch: int  # of old rows, up to the last
+        self.page: int | None
+        self.had_new: bool
         self.stretch, self.page, self.had_new = saved or (0, None, False)
 
     def reached_at(self, rows: pl.DataFrame, old: Sequence[bool]) -> int | None:

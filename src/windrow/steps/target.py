@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-PLACEHOLDER = re.compile(r"\{[^{}]*\}")  # where a name takes a cell of the row
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}")  # where a name takes a cell of the row
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Target:
     def address(self, within: Path | None = None) -> str:
         """With `within`, a file in that folder keeps its address when the folder moves."""
         file = self.file.relative_to(within) if self.file and within and self.is_in(within) else self.file
-        return PLACEHOLDER.sub("{}", f"{os.path.normcase(file or '').replace(os.sep, '/')}|{self.name}")
+        return _PLACEHOLDER.sub("{}", f"{os.path.normcase(file or '').replace(os.sep, '/')}|{self.name}")
 
     def is_in(self, folder: Path) -> bool:
         return self.file is not None and self.file.is_relative_to(folder)

@@ -72,3 +72,13 @@ def test_a_password_among_the_options_is_never_shown(flows, postgres_url, passwo
     summaries = [path.read_text(encoding="utf-8") for path in flows.folder.rglob("summary.json")]
     assert summaries and "hunter2" not in "".join(summaries)
     assert json.loads(hide_passwords(json.dumps([url, 1]))) == [url.replace(password, "***"), 1]
+
+
+def test_spellings_of_one_database_are_one_target(tmp_path):
+    def identity(url):
+        return locate(url, tmp_path, Workspace(tmp_path)).identity
+
+    same = ["mysql://localhost/shop", "mariadb://me:pw@127.0.0.1:3306/shop", "mysql://LOCALHOST:3306/shop"]
+    others = ["mysql://localhost:3307/shop", "mysql://localhost/other", "postgresql://localhost/shop"]
+    assert len(set(map(identity, same))) == 1
+    assert len(set(map(identity, [same[0], *others]))) == 4

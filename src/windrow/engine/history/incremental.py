@@ -66,7 +66,7 @@ class Memory:
             list(each.all_entries()) if each.store is self.stores.own else each.all_entries()
             for each in self.others
         ]
-        with self.stores.own.updating(self.own and self.own.id, self.keeper.owner, now) as update:
+        with self.stores.own.updating(self.own.id if self.own else None, self.keeper.owner, now) as update:
             for entries in learned:
                 update.add(entries)
             update.add_parts(parts)

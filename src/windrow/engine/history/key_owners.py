@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import orjson
@@ -141,7 +141,7 @@ def first_format_lists(graph: Graph) -> Iterator[tuple[Target, KeyList]]:
                 for keeper in keepers(then):
                     if (scope := _first_format_scope(then, keeper.node)) in scopes:
                         taken.add(scope)
-                        owner = Owner(**vars(keeper.owner) | {"has_file": True})
+                        owner = replace(keeper.owner, has_file=True)
                         yield keeper.target, KeyList(store, scope, owner, 0.0)
             scopes -= taken
 

@@ -15,9 +15,10 @@ from windrow.steps.sinks._file_replacers import Spooled, Streamed
 from windrow.steps.sinks._file_writers import FileWriter, Output
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import write_excel
-from windrow.tables.files.emptiness import have_no_rows
+from windrow.tables.files.emptiness import has_rows
 from windrow.tables.files.encoders import Csv
 from windrow.tables.files.formats import Format, Writing
+from windrow.tables.files.paths import made_from
 from windrow.tables.files.reading import tables
 from windrow.tables.files.registry import Formats
 from windrow.tables.files.table import Reading
@@ -114,9 +115,14 @@ class WriteFile(Sink, Predictable):
         return [str(site.path(self._spelled).resolve())]
 
     def is_empty(self, site: Site) -> bool:
-        path = site.path(self.path.render(dict.fromkeys(self.path.columns, "\0")))
+        if self.whole_path and self.path.columns:
+            return False  # its files may be anywhere
+        target = site.path(self._spelled)
         encoder = self._format.encoder(Writing()) if self._format.encoder else None
-        return have_no_rows(str(path).split("\0"), headed=self.header and isinstance(encoder, Csv))
+        headed = self.header and isinstance(encoder, Csv)
+        return not any(
+            has_rows(each, headed=headed) for each in (made_from(target) if self.path.columns else [target])
+        )
 
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0) if self.column else None

@@ -1,6 +1,5 @@
 """Whether a table holds any row."""
 
-import re
 from collections.abc import Collection
 from contextlib import closing
 
@@ -10,6 +9,8 @@ from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Denied
 from windrow.tables.databases.names import choose
 from windrow.tables.databases.schemas import enter_schema_of
+from windrow.tables.databases.store import is_working_table
+from windrow.tables.files.paths import spelled_like
 
 
 def has_no_rows(address: Address, table: Template) -> bool:
@@ -45,6 +46,5 @@ def _stored_names(
     if not table.columns:
         name = choose(table.render().removeprefix(schema), existing, {}, longest, ignore_case)
         return [name] if name in existing else []
-    spelled = table.render(dict.fromkeys(table.columns, "\0")).removeprefix(schema)
-    pattern = re.compile(".*".join(map(re.escape, spelled.split("\0"))) + "(_[0-9a-f]+)?", re.IGNORECASE)
-    return [name for name in existing if pattern.fullmatch(name)]
+    pattern = spelled_like(table.render(dict.fromkeys(table.columns, "{}")).removeprefix(schema).lower())
+    return [name for name in existing if pattern.fullmatch(name.lower()) and not is_working_table(name)]
