@@ -132,6 +132,12 @@ def test_other_files_with_no_header(desk, content):
         "day,what\n2025-05-01,a\n2025-05-02,b\npending,c\n",
         "name,vip\na,vip\nb,\nc,vip\n",
         "note,n\n第一，很长的一句话。,1\n第二，也很长。,2\n第三，没有数字。,\n",
+        "title,year\nAlien,1979\nHeat,1995\nStar Wars: A New Hope,\n",
+        "书名,年份\n围城,1947\n活着,1993\n你好，旧时光,\n",
+        "who,said,n\na,start,1\nb,ok,2\nc,error: disk full,\n",
+        "日期,摘要,金额\n2025-05-01,a,1\n2025-05-02,b,2\n,汇总缴税,3\n,补充说明，续上行,\n",
+        "url,title\nhttp://a/1,a\nhttp://a/2,b\n/relative/path/to/some/page.html,\n",
+        "name,price,stock\nbob,面议,缺货\nal,3,4\ncy,4,5\n",
         "name\nAcme\nBeta\n注：也是名字\n",
     ],
 )
@@ -191,6 +197,18 @@ def test_groups_over_repeated_names(desk):
 def test_two_stray_quotes_do_not_fuse_records(desk, separator):
     content = 'n,name,kg\n1,a,2\n2,"b,3\n3,c,4\n4,d",5\n5,"two\nlines, whole",6\n'.replace(",", separator)
     assert [row["name"][:3] for row in desk.read("a.csv", content)] == ["a", '"b', "c", 'd"', "two"]
+
+
+@pytest.mark.parametrize(
+    "note", ["以上数据未经审计", "Figures are provisional", "如有出入，请与本局综合科联系"]
+)
+def test_a_disclaimer_below_names(desk, note):
+    assert len(desk.read("a.csv", f"城市,产值\n青州,1\n云州,2\n{note}\n")) == 2
+
+
+def test_pairs_above_a_table_of_two_columns(desk):
+    rows = desk.read("a.csv", "姓名,林一\n账号,6200001234\n\n日期,金额\n2025-05-01,5\n2025-05-02,6\n")
+    assert [row["金额"] for row in rows] == ["5", "6"]
 
 
 def test_a_total_among_names_stays_with_a_warning(desk):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from windrow.language import tr
-from windrow.tables.files import decoding, formulas, layout, paths
+from windrow.tables.files import decoding, formulas, layout, paths, rivals
 from windrow.tables.files.dialect import MAX_RECORD, Dialect, Record
 from windrow.tables.files.shapes import NOTHING, TEXT, kind
 from windrow.tables.files.table import Reading, bad_encoding
@@ -76,7 +76,7 @@ class _Trial:
 def find_start(path: Path, reading: Reading) -> CsvStart:
     data, final = b"", True
     for block in decoding.utf8_blocks(path, reading.encoding, size=_HEAD):
-        if len(data) >= _HEAD and (data.count(b"\n") > 20 or len(data) > MAX_RECORD):
+        if len(data) >= _HEAD and (data.lstrip().count(b"\n") > 20 or len(data) > MAX_RECORD):
             final = False
             break
         data += block
@@ -128,11 +128,7 @@ def _best_trial(path: Path, data: bytes, final: bool, reading: Reading) -> _Tria
     others = [each for each in others if reading.header is not None or not each.is_list(data, from_excel)]
     best, *rest = sorted([best, *others], key=_Trial.score, reverse=True)
     if best.separator != usual and rest[0].score() == best.score():
-        one, other = (repr(each.separator).replace("'", '"') for each in (best, rest[0]))
-        rival = tr(
-            f"its cells may be separated by {one} or by {other}. Set separator to one of them.",
-            f"单元格的分隔符可能是 {one}，也可能是 {other}。请用 separator 指定。",
-        )
+        rival = rivals.two_separators(best.separator, rest[0].separator)
         best.header = replace(best.header, start=replace(best.header.start, rival=rival))
     return best
 

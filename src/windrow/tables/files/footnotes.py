@@ -20,13 +20,17 @@ _NOTE = re.compile(
 # What no record starts with, but a closing line does.
 _CLOSING = re.compile(
     r"(?i)[-=*_—]{3}|[#※©*]|共\s*[:：]?\s*\d+\s*[笔条项行页]|第\s*\d+\s*页|\(?\d+ (rows?|records?)\b|page \d"
-    r"|\W*(以下空白|end of )|(资料|数据)来[源自]|本(表|明细|账单|回单|数据)|.*(仅供|只作)参考"
+    r"|\W*(以下空白|end of )|(资料|数据)来[源自]"
+    r"|(本|以上|上述)(表|明细|账单|回单|数据|信息)|.*(仅供|只作)参考"
+    r"|.{0,4}(声明|提示|时间|日期|单位|电话)\s*[:：]|(generated|printed|exported|updated) (by|on|at)\b"
+    r"|disclaimer|copyright\b|(all |these )?(figures|data|amounts|prices) (are|is)\b"
 )
 _SENTENCE = re.compile(r"[，。；：！]|: |(\S+ ){5}")
 _TOTAL = re.compile(
-    r"(?i)[\w/]{0,6}([合总小累共]\s*计|[汇加]总)[\w/]{0,4}|总\s*(金?额|笔?数|收入|支出|和)|期末余额"
-    r"|(grand |sub-? ?)?totals?( (amounts?|debits?|credits?|for .*|due|paid|count))?|sum|summe|gesamt"
-    r"|(closing|ending) balance"
+    r"(?i)[\w/]{0,6}([合总小累共]\s*计|汇总)(金?额|笔?数|数量|收入|支出|发生额)?"
+    r"|总\s*(金?额|笔?数|收入|支出|和)"
+    r"|期末余额|(grand |sub-? ?)?totals?( (amounts?|debits?|credits?|for .*|due|paid|count))?"
+    r"|sum|summe|gesamt|(closing|ending) balance"
 )
 
 
@@ -103,9 +107,10 @@ class _Ending:
         return not fit.unlike or (fit.alike > fit.unlike and not self._starts_oddly(line))
 
     def _starts_oddly(self, line: Line) -> bool:
-        """Whether it has words where every record starts with a date or a number, or has nothing."""
+        """Whether it starts with words where the records have values, or with a number for a date."""
         at = next(iter(line.cells))
-        return at in self.shape.typed and line.kinds.get(at) == TEXT and TEXT not in self.shape.kinds[at]
+        kind, kinds = line.kinds.get(at), self.shape.kinds.get(at, {TEXT})
+        return (kind == TEXT and TEXT not in kinds) or (kind == "number" and kinds == {"date"})
 
     def _begins_notes(self, line: Line, apart: bool, below: Sequence[Line]) -> bool:
         if all(map(_NOTE.match, line.cells.values())):
@@ -121,7 +126,8 @@ class _Ending:
         if _NOTE.match(line.first) and not fit.alike and (fit.unlike or line.width < self.narrowest):
             return True
         if line.is_labelled and not any(each.is_labelled for each in records):
-            return odd or (not fit.alike and (fit.unlike > 0 or line.width < self.narrowest))
+            is_short = line.width < self.narrowest and (apart or self.titled or line.labels == line.width)
+            return odd or (not fit.alike and (fit.unlike > 0 or is_short))
         if odd and (apart or (not fit.alike and _is_prose(line.first))):
             return not fit.alike or line.width < self.narrowest or fit.unlike > 1
         # The header of a summary, whose own rows were found not to be records.
@@ -140,12 +146,24 @@ class _Ending:
             return apart or line.is_labelled
         if line.kinds.get(at) != TEXT:
             return bool(_CLOSING.match(text)) and len(text) > 2
+        is_words = " " in text or not text.isascii()
+        is_expected = apart or (self.titled and at == min(self.shape.kinds, default=0))
         if odd:
-            return _is_prose(text) or (len(records) > 1 and (apart or self.titled or len(text.encode()) > 15))
+            is_long = is_words and len(text.encode()) > 15
+            return _is_prose(text) or (len(records) > 1 and (is_expected or is_long))
         if any(map(_is_prose, column)):
             return apart and _is_prose(text) and not self.lone_records
-        is_long = len(text) > max(12 if apart else 24, 2 * max(map(len, column)))
-        return _is_prose(text) or (is_long and not self.lone_records)
+        if _CLOSING.match(text[:200]) or (is_expected and _is_prose(text)):
+            return True
+        if at in self.shape.typed or at > min(self.shape.kinds, default=0) or self.lone_records:
+            return False
+        # Among names, only what is far too long for one, or a whole sentence.
+        longest = max(map(len, column))
+        if _is_prose(text):
+            return text.endswith(("。", "；", "！")) or (
+                len(text.encode()) > 24 and len(text) > 1.5 * longest
+            )
+        return is_words and len(text) > max(12 if apart else 24, 2 * longest)
 
 
 def _is_prose(text: str) -> bool:

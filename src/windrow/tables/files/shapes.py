@@ -61,9 +61,14 @@ class Line:
         return set(self.kinds.values()) == {TEXT}
 
     @cached_property
+    def labels(self) -> int:
+        """How many cells are a label with its value."""
+        return sum(bool(_LABEL.match(text)) for text in self.cells.values())
+
+    @property
     def is_labelled(self) -> bool:
-        """Whether it is made of labels with their values, as the lines around a bank's table are."""
-        return 2 * sum(bool(_LABEL.match(text)) for text in self.cells.values()) >= self.width
+        """Whether it is made of those, as the lines around a bank's table are."""
+        return 2 * self.labels >= self.width
 
 
 class Fit(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from windrow.flow.grid import UNIT, Merge
-from windrow.language import tr
+from windrow.tables.files import rivals
 from windrow.tables.files.footnotes import is_total
 from windrow.tables.files.shapes import TEXT, Line, Shape
 
@@ -150,7 +150,7 @@ class Finder:
             alike = _starts_alike(top, body) or (body.fit(top).is_record and not body.clashes(Shape([top])))
             return top.is_labelled or (not alike and (wider or apart or fit.unlike > 1 or not between))
         distinct = len(set(line.cells.values())) == line.width
-        if not distinct or (line.width < 3 and not wider):
+        if not distinct or (line.width < 3 and not wider and not (apart and between and fit.unlike == 2)):
             return False
         if between:
             clashes = Shape(between).clashes(body)
@@ -160,8 +160,9 @@ class Finder:
             return False
         if apart and all(b.index == a.index + 1 for a, b in pairwise(body.records)):
             return True
-        if len(body.records) > 1:
-            self.rival = _two_headers(top, line)
+        # A record may have words for a figure or two, but hardly for its date or for all figures.
+        if len(body.records) > 1 and (fit.unlike > 2 or 0 in body.typed or {"date"} in body.kinds.values()):
+            self.rival = rivals.two_headers(top, line)
         return False
 
     def _outweighs(self, line: Line, top: Line, above: list[Line]) -> bool:
@@ -174,7 +175,7 @@ class Finder:
         if line.width >= 2 * top.width == 4:  # labels and their values, one pair to a row
             return True
         if below > 1 and (below > _LONGEST_SUMMARY or 3 * below > len(above)):
-            self.rival = self.rival or _two_tables(top, line)
+            self.rival = self.rival or rivals.two_tables(top, line)
         return False
 
     def _header_end(self, top: Line) -> int:
@@ -217,7 +218,7 @@ class Finder:
         fit = body.fit(top)
         if not fit.alike:
             if not body.typed and _recurs(top, body):
-                self.rival = _header_or_record(top)
+                self.rival = rivals.header_or_record(top)
             return False
         if scale := _scale(top):
             below = list(map(_scale, body.records))
@@ -228,11 +229,11 @@ class Finder:
             ):
                 return False
             if not any(below) and (len(scale) > 2 or scale in ([0, 1], [1, 2])):
-                self.rival = _header_or_record(top)
+                self.rival = rivals.header_or_record(top)
         if fit.is_record or (fit.alike > fit.unlike and (_starts_alike(top, body) or "date" in kinds)):
             return True
         if fit.alike > fit.unlike:
-            self.rival = _header_or_record(top)
+            self.rival = rivals.header_or_record(top)
         return False
 
 
@@ -282,37 +283,3 @@ def _recurs(top: Line, body: Shape) -> bool:
         if None not in column and 1 < column.count(top.cells[at]) < len(column):
             return True
     return False
-
-
-def _shown(line: Line) -> str:
-    return ", ".join(line.cells.values())[:40]
-
-
-def _two_headers(one: Line, other: Line) -> str:
-    a, b = one.index + 1, other.index + 1
-    return tr(
-        f'the header may be row {a} ("{_shown(one)}") or row {b} ("{_shown(other)}"). '
-        f"Set header: {a} or header: {b}, or header: [{a}, {b}] for both.",
-        f"表头可能是第 {a} 行（“{_shown(one)}”），也可能是第 {b} 行（“{_shown(other)}”）。"
-        f"请设置 header: {a} 或 header: {b}；两行都是表头则写 header: [{a}, {b}]。",
-    )
-
-
-def _two_tables(one: Line, other: Line) -> str:
-    a, b = one.index + 1, other.index + 1
-    return tr(
-        f'it has two tables, from row {a} ("{_shown(one)}") and from row {b} ("{_shown(other)}"). '
-        f"Set header: {b} for the second, or header: {a} and a footer for the first.",
-        f"其中有两张表，分别从第 {a} 行（“{_shown(one)}”）和第 {b} 行（“{_shown(other)}”）开始。"
-        f"读第二张请设置 header: {b}；读第一张请设置 header: {a} 和 footer。",
-    )
-
-
-def _header_or_record(line: Line) -> str:
-    row = line.index + 1
-    return tr(
-        f'row {row} ("{_shown(line)}") may be the header or a record. '
-        f"Set header: {row}, or header: 0 if there is none.",
-        f"第 {row} 行（“{_shown(line)}”）可能是表头，也可能是数据。"
-        f"请设置 header: {row}；没有表头则写 header: 0。",
-    )

@@ -70,7 +70,8 @@ def _attributes(element: Any) -> dict[str, str]:
 
 
 def spreadsheet_ml_sheets(path: Path, reading: Reading) -> list[Sheet]:
-    sheets, cells, top = [], _Cells(), 0
+    sheets: list[Sheet] = []
+    cells, top = _Cells(), 0
     formats: dict[str | None, str] = {}
     for tag, element in _elements(
         path, decoding.xml_blocks(path, reading.encoding), "Style", "Row", "Worksheet"
@@ -94,7 +95,7 @@ def spreadsheet_ml_sheets(path: Path, reading: Reading) -> list[Sheet]:
                 data = cell.find("{*}Data")
                 if data is not None and (text := "".join(data.itertext())):
                     value = _typed(_attributes(data).get("Type", "").lower(), text)
-                    code = formats.get(its.get("StyleID"))
+                    code = formats.get(its.get("StyleID"), "")
                     cells.put(cell_types.as_code(value, code) if code else value, top, left)
                 elif "Formula" in its and (data is None or _attributes(data).get("Type") != "String"):
                     cells.unsaved[top] = left
@@ -104,7 +105,8 @@ def spreadsheet_ml_sheets(path: Path, reading: Reading) -> list[Sheet]:
 
 
 def ods_sheets(path: Path, reading: Reading, package: zipfile.ZipFile) -> list[Sheet]:
-    sheets, cells, top = [], _Cells(), 0
+    sheets: list[Sheet] = []
+    cells, top = _Cells(), 0
     hidden: set[str | None] = set()
     with package.open("content.xml") as file:
         blocks = iter(partial(file.read, 1 << 16), b"")
