@@ -268,6 +268,16 @@ def test_a_plain_run_after_a_kill_in_mid_publish_leaves_no_gap_and_no_duplicate(
     assert column(flows) == [*ids, "new"]
 
 
+@pytest.mark.parametrize("moment", [("write", 2), ("delivery", 1), ("append", 1)])
+def test_targets_that_were_deleted_after_the_kill_get_all_rows(flows, moment):
+    ids = give(flows, 30)
+    flow = flows.write("- read_file: in.csv\n" + TABLE % "" + FILE)
+    assert killed(flow, *moment)
+    for file in (*flows.folder.glob("d.db*"), *flows.folder.glob("out.jsonl")):
+        file.unlink()
+    assert (windrow.run(flow).status, column(flows), appended(flows)) == ("complete", ids, ids)
+
+
 def test_equal_rows_of_another_input_are_not_taken_for_those_of_the_killed_run(flows):
     first = give(flows, 30)
     flow = flows.write("- read_file: in.csv\n" + TABLE % "")

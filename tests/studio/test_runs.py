@@ -1,4 +1,6 @@
-from support.jobs import write_job
+from playwright.sync_api import expect
+from support.jobs import stored, write_job
+from support.screen import button
 from support.sites import Reply
 
 import windrow
@@ -107,12 +109,17 @@ def test_a_renamed_flow_keeps_its_schedule_and_its_approved_caller(studio):
     assert studio.wait(studio.start(job))["state"] == "complete"
 
 
-def test_waiting_rows_are_exported_and_accepting_them_asks_first(studio):
+def doubted_upsert(studio):
     flow = studio.flow("  - read_file: in.csv\n  - write_table: {table: t, mode: upsert, key: id}\n")
     for price in ("5", ""):
         rows = "".join(f"{n},{price}\n" for n in range(30))
         (studio.folder / "in.csv").write_text(f"id,price\n{rows}", encoding="utf-8")
         status = studio.wait(run := studio.start(flow))
+    return run, status
+
+
+def test_waiting_rows_are_exported_and_accepting_them_asks_first(studio):
+    run, status = doubted_upsert(studio)
     assert (status["held"], status["waiting_sinks"]) == (True, ["write_table"])
     assert len(studio.get(f"/api{run}/waiting").text.splitlines()) == 30
     assert [each["destroys"] for each in studio.call("GET", f"{run}/effect")] == [True]
@@ -120,3 +127,17 @@ def test_waiting_rows_are_exported_and_accepting_them_asks_first(studio):
     assert (refused.status_code, "overwrite 30" in refused.text) == (409, True)
     assert studio.post(f"/api{run}/accept", params={"yes": True}).json()["accepted"]
     assert studio.call("GET", run)["waiting_sinks"] == []
+
+
+def test_a_runs_page_shows_the_effect_before_it_accepts(studio, page):
+    _, status = doubted_upsert(studio)
+    page.goto(f"{studio.base_url}/#runs?id={status['id']}")
+    with page.expect_download() as download:
+        button(page, "暂存的行").click()
+    assert download.value.suggested_filename.endswith(".xlsx")
+    button(page, "确认此结果").click()
+    expect(page.get_by_role("dialog")).to_contain_text("覆盖现有的 30 行")
+    assert stored(studio.folder, "select count(price) from t") == [(30,)]
+    button(page, "覆盖").click()
+    expect(page.get_by_text("已确认。当时的问题")).to_be_visible()
+    assert stored(studio.folder, "select count(price) from t") == [(0,)]

@@ -20,6 +20,7 @@ from pydantic import SkipValidation
 
 from windrow.engine.graph.build import ERRORS, Graph, Link, Node
 from windrow.engine.graph.sites import named_sites
+from windrow.engine.history.record import Record
 from windrow.engine.runtime.checkpoint import Counts
 from windrow.engine.runtime.coordinator import Coordinator, explain
 from windrow.engine.runtime.ledger import Failure, Ledger
@@ -134,7 +135,7 @@ class Sampler:
             )
             try:
                 with closing(Plan(run)) as plan:
-                    Coordinator(plan, node.id, None).drive()
+                    Coordinator(plan, Record(source="", wired_params={}), None).drive()
                 made.counts = plan.accounts[node.id].counts
                 if isinstance(step, RequestStep):
                     made.counts.counters.clear()  # they would tell of the budget, not of the site

@@ -70,7 +70,7 @@ def test_killed_runs_write_each_row_once(flows, db, mode):
     flow = flows.write(f"""
         - range: {{start: 1, end: 40, into: k}}
         - delay: 0.05
-        - write_table: {{db: "{clerk(db, "(k integer)")}", table: t, mode: {mode}, key: k}}
+        - write_table: {{db: "{clerk(db, "(k integer)")}", table: t, mode: {mode}, key: k, as_it_goes: true}}
     """)
     process = kills.start_run(flow)
     wait_until(db.rows)

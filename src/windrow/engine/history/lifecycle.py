@@ -128,31 +128,36 @@ def make_way(history: History, new: Record, settings: Settings, progress: Report
     """Settle an unfinished last run before a new one: finish what it began to publish, and drop the rest."""
     latest = history.latest()
     if latest and latest.run.began_publishing() and not settling.is_foreign(history, *latest):
-        run, record = latest
-        record.finished_late = True
-        run.put_record(record)
-        try:
-            graph = settling.graph_as_it_was(history, record)
-            if not record.publishing:
-                settling.finish_early_publishing(history, run, record)
-            elif (
-                end := work_on(history, graph, run, record, settings, progress, Launch())
-            ).verdict == "failed":
-                raise RunError(end)
-        except FlowError:
-            pass  # its flow can no longer be built
-        except WindrowError as error:
-            # An edit, or new rows in place of one that stops a sink, may be just what mends it.
-            sinks = (node for node in graph.nodes.values() if isinstance(node.step, Sink))
-            if record.signature.steps == new.signature.steps and all(
-                each.on_error != "stop" for each in sinks
-            ):
-                hint = f"windrow runs {run.id} --remove"
-                raise WindrowError(
-                    tr(
-                        f"Run {run.id} had begun to publish, and must finish first. {error}\n"
-                        f"To give it up: {hint}",
-                        f"运行 {run.id} 已开始写入，须先完成。{error}\n如要放弃它：{hint}",
-                    )
-                ) from None
+        _finish_publishing(history, *latest, new, settings, progress)
     settling.supersede(history)
+
+
+def _finish_publishing(
+    history: History, run: StoredRun, record: Record, new: Record, settings: Settings, progress: Report
+) -> None:
+    record.finished_late = True
+    run.put_record(record)
+    try:
+        graph = settling.graph_as_it_was(history, record)
+    except FlowError:
+        return
+    strict = any(isinstance(node.step, Sink) and node.on_error == "stop" for node in graph.nodes.values())
+    try:
+        if record.publishing:
+            result = work_on(history, graph, run, record, settings, progress, Launch())
+            if result.status not in FINISHED:
+                raise RunError(result)
+        else:
+            settling.finish_early_publishing(history, run, record)
+    except WindrowError as error:
+        stopped = isinstance(error, RunError) and error.result.status == "interrupted"
+        # An edit, or new rows in place of one that stops a sink, may be just what mends it.
+        if stopped or (record.signature.steps == new.signature.steps and not strict):
+            remove = f"windrow runs {run.id} --remove"
+            raise WindrowError(
+                tr(
+                    f"Run {run.id} had begun to publish, and must finish first. {error}\n"
+                    f"To give it up: {remove}",
+                    f"运行 {run.id} 已开始写入，须先完成。{error}\n如要放弃它：{remove}",
+                )
+            ) from None

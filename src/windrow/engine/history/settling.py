@@ -67,6 +67,7 @@ def sequel_of(history: History, graph: Graph, new: Record) -> Sequel | None:
                 if append_guard.appends(node)
                 and node.id in held_sinks(graph)
                 and append_guard.digests_file(run.folder, graph, node).exists()
+                and not (isinstance(node.step, Sink) and node.step.is_empty(node.site))
             ]
             return Sequel(run.folder.name, gated, record.signature.inputs == new.signature.inputs)
         if record and record.finished:

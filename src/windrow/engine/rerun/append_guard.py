@@ -214,16 +214,16 @@ class GuardedWriter(Writer):
         skipped = None
         if _SKIP in rows.columns:
             skipped, rows = rows.filter(_SKIP).drop(_SKIP), rows.filter(~pl.col(_SKIP)).drop(_SKIP)
-        outcome, digests = Outcome(), None
+        outcome, coming = Outcome(), None
         if rows.height:
             self.wrote.parent.mkdir(parents=True, exist_ok=True)
             self.wrote.touch()
             with ThreadPoolExecutor(1) as thread:  # while a server works on the rows
                 if rows.height >= _MANY_ROWS and skipped is None:
-                    digests = thread.submit(digests_of, rows, self.node, scheme_of(self.spool))
+                    coming = thread.submit(digests_of, rows, self.node, scheme_of(self.spool))
                 outcome = self.inner.push(rows, input)
-        if digests and outcome.rows is not None and outcome.rows.height == rows.height:
-            self.spool.append(digests.result())
+        if coming and outcome.rows is not None and outcome.rows.height == rows.height:
+            self.spool.append(coming.result())
             return outcome
         if skipped is not None and skipped.height:
             self.context.count(STORED_BEFORE, skipped.height)

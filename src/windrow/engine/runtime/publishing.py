@@ -34,6 +34,8 @@ class Publisher:
         for stage in stages:
             if self._decide(stage)[0] == "publish":
                 yield stage
+                if self.record.finished_late and isinstance(stage, HeldStage):
+                    stage.start_over_if_emptied()
                 stage.ready(alone=len(stages) == 1)
                 rerun = self.record.rerun
                 if rerun and rerun.action == "replay" and not (rerun.confirmed or self._is_settled(stage)):

@@ -93,10 +93,23 @@ class HeldStage(WriterStage):
                     rehearsal.push(self.masked(self.spool.first_row()), 0)
         self.writer.ready(alone=alone)
 
+    def start_over_if_emptied(self) -> None:
+        """Forget what the writer has had, if somebody has emptied the target since."""
+        node, counts, held = self.account.node, self.account.counts, self.held
+        if not held.begun or self.stores_first or not self.sink.is_empty(node.site):
+            return
+        self.writer.discard()
+        self.writer.close()
+        shutil.rmtree(self.run.context(self.account).scratch, ignore_errors=True)
+        self._writer, held.writer, held.loaded, held.ended = None, None, 0, False
+        self.run.ledger.drop_failures(node.id, 0)
+        counts.passed = counts.emitted = held.rows
+        counts.failed, counts.filtered, counts.counters = 0, counts.rows_in - held.rows, {}
+
     def load(self) -> Iterator[None]:
         """Give the writer the rows that it has not had. At each yield, the state is fit to be saved."""
         held, writer = self.held, self.writer
-        if not held.begun:
+        if not (held.begun and held.loaded):
             held.begun = True
             self.run.wants_commit = True  # the writer's first state
             yield
