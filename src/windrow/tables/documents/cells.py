@@ -196,7 +196,7 @@ class _Arrangement:
         later = range(first + 1, len(self.lines))
         by_rules = {at for at in later if self.ruled[at]}
         if self._are_rows(by_rules, first):
-            return by_rules
+            return by_rules | {at for at in later if self._follows_empty_line(at)}
         if spacing := self._row_spacing(first):
             return by_rules | {at for at in later if self.pitches[at] >= spacing}
         starts, row = set(), list(self.cells[first]) if first < len(self.cells) else []
@@ -206,6 +206,10 @@ class _Arrangement:
                 row = []
             row += self.cells[at]
         return starts
+
+    def _follows_empty_line(self, at: int) -> bool:
+        """Whether a label and more begin there. Paragraphs in one cell have no label."""
+        return self.pitches[at] > 1.9 * self.size and len(self.cells[at]) > 1 and self.cells[at][0].first == 0
 
     def _row_spacing(self, first: int) -> float | None:
         """How far apart rows are at least, if the lines inside a row are closer than that."""

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
+from itertools import pairwise
 from statistics import mean
 
 from windrow.flow.grid import Grid
@@ -120,23 +121,27 @@ def _lacks_rows(lattice: Lattice) -> bool:
         return False
     crowded = total = 0
     for cells in bands.values():
-        tallest = max(map(len, cells))
-        total += tallest
-        counts = [sum(is_value(line.text) for line in lines) for lines in cells]
-        full = [lines for lines in cells if len(lines) > max(1, 0.6 * tallest)]
-        listed = sum(
-            len(lines) > 2 and mean(length_in_words(each.text) for each in lines) < 4 for lines in full
-        )
-        if (
-            len(full) > 1
-            and len(cells[0]) > 1
-            and (
-                (max(counts) > 1 and len(full) > 0.7 * len(cells))
-                or (listed == len(cells) and len(bands) < 4)
-            )
-        ):
-            crowded += tallest
+        total += max(map(len, cells))
+        if _holds_records(cells, few_rules=len(bands) < 4):
+            crowded += max(map(len, cells))
     return crowded > max(2, 0.5 * total)
+
+
+def _holds_records(cells: list[list[Word]], *, few_rules: bool) -> bool:
+    """Whether the lines in the cells of a ruled row are several rows, and not text that wraps."""
+    labels, *others = cells
+    if len(labels) < 2 or not others:
+        return False
+    numbers = [sum(is_value(line.text) for line in lines) for lines in cells]
+    full = [lines for lines in cells if len(lines) > max(1, 0.6 * max(map(len, cells)))]
+    short = sum(len(lines) > 2 and mean(length_in_words(each.text) for each in lines) < 4 for lines in full)
+    # A label and its text begin together, after an empty line.
+    starts = [{round(b.y) for a, b in pairwise(lines) if b.y - a.y > 1.9 * b.size} for lines in cells]
+    return (
+        (max(numbers) > 1 and len(full) > max(1, 0.7 * len(cells)))
+        or sum(2 < count <= len(labels) for count in numbers[1:]) > 0.6 * len(others)
+        or (few_rules and (short == len(cells) or bool(set.intersection(*starts))))
+    )
 
 
 def _without_captions(lines: list[Line]) -> list[Line]:

@@ -1,13 +1,24 @@
 """Finds tables by how their text lines up, among the paragraphs and lists of a page."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import mean, median
 
 from windrow.tables.documents.cells import arrange
 from windrow.tables.documents.columns import gutters
 from windrow.tables.documents.content import Piece
-from windrow.tables.documents.ink import CAPTION, Box, Ink, Rule, is_number, is_value, length_in_words
+from windrow.tables.documents.ink import (
+    CAPTION,
+    UNSPACED,
+    Box,
+    Ink,
+    Rule,
+    is_number,
+    is_value,
+    length_in_words,
+)
 from windrow.tables.documents.lines import Line
 
 NOTE = re.compile(r"(?i)(notes?|sources?|[附备]?注|说明|(资料|数据)?来源)\s*\d*\s*[:：]")
@@ -15,6 +26,7 @@ _MARKER = re.compile(
     r"[(（\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+|[一二三四五六七八九十]+)[.)）\]、]|[^\w\s]{1,3}|o"
 )
 _FIELD = re.compile(r"[^\d:：]{2,20}(：|: |:$)")
+_TICK = re.compile(r"-?\d[\d,]*(\.\d+)?%?")
 _NUMBERING = re.compile(r"\d{1,3}(\.\d+)*|[a-z]")
 _FARTHEST = 3.2  # between two lines of a table, in sizes of the font
 
@@ -189,6 +201,10 @@ def _is_table(piece: Piece, block: Sequence[Line], found: list[float], across: S
         return False  # justified text, whose gaps fall anywhere
     if sum(map(len, columns)) < 0.4 * len(rows) * len(columns) or len(rows) < 0.4 * len(piece.rows):
         return False
+    if sum(map(len, columns)) < 0.7 * len(piece.rows) * len(columns) and _has_axis(block):
+        return False
+    if not any(numeric) and mean(_is_justified(line) for line in block if len(line.phrases) > 1) >= 0.5:
+        return False
     wordy = [mean(map(length_in_words, cells)) > 4.5 for cells in columns]
     if all(wordy) and rules < 2:
         return False  # a page set in columns
@@ -198,3 +214,30 @@ def _is_table(piece: Piece, block: Sequence[Line], found: list[float], across: S
         )
         return not is_list and (numeric[1] or not any(wordy))
     return True
+
+
+def _has_axis(block: Sequence[Line]) -> bool:
+    """Whether some numbers fall in even steps, evenly spaced, as beside a chart."""
+    stacks: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)
+    for word in (word for line in block for word in line.words):
+        if _TICK.fullmatch(word.text):
+            stacks[round(word.right / 3)].append((float(word.text.rstrip("%").replace(",", "")), word.y))
+    for stack in stacks.values():
+        steps = [(round(a - b, 6), below - above) for (a, above), (b, below) in pairwise(stack)]
+        for run in zip(steps, steps[1:], steps[2:], strict=False):
+            falls, spaces = zip(*run, strict=True)
+            # Years fall by one.
+            if (
+                len(set(falls)) == 1
+                and falls[0] > 0
+                and max(spaces) - min(spaces) < 1
+                and (falls[0] != 1 or stack[0][0] < 100)
+            ):
+                return True
+    return False
+
+
+def _is_justified(line: Line) -> bool:
+    """Whether its words are evenly spread, as in a paragraph whose lines are stretched."""
+    gaps = [after.left - before.right for before, after in pairwise(line.words)]
+    return len(gaps) > 3 and max(gaps) - min(gaps) < 0.15 * line.size and not UNSPACED.search(line.text)

@@ -198,6 +198,22 @@ def test_a_turned_page(desk, degrees):
     assert desk.read("a.pdf", turned.getvalue()) == records(firms(5))
 
 
+def test_the_labels_of_a_chart_are_no_table(desk):
+    ticks = [pdf_text(str(20 * n), 60, 500 + 24 * n) for n in range(1, 5)]
+    bars = [
+        pdf_text(str(height), x, 504 + 1.2 * height) + pdf_text(f"{x}区", x, 490)
+        for x, height in zip(range(100, 400, 50), (34, 41, 17, 72, 59, 25), strict=True)
+    ]
+    assert cells(desk, pdf_of(["\n".join(ticks + bars)])) == []
+
+
+def test_rows_between_the_rules_of_their_group(desk, printed):
+    text = "Emissions of ten tons a year or more of any one substance"
+    rows = [["Source", "Definition"], *([name, text] for name in ("Major", "Area", "Road", "Rail"))]
+    rule = "<style>td{vertical-align:top;padding:10px}tbody tr:nth-child(2){border-bottom:1px solid}</style>"
+    assert cells(desk, printed(rule + table(rows, "upright", more="width=300"))) == [rows]
+
+
 def test_text_of_all_pages(desk):
     content = pdf_of([pdf_text("第一页 one", 60, 700), "", pdf_text("第三页", 60, 700)])
     assert desk.read("a.pdf", content, format="text") == [{"text": "第一页 one\n\n第三页"}]
