@@ -88,6 +88,11 @@ REQUESTS = {
     ],
     "crawl": ["crawl: {url: 'SITE/list?page=1', detail: /item/1}", "extract: {tel: .tel}", "sort: tel"],
     "download": ["range: {end: 2, into: n}", "download: {url: 'SITE/item/{n}', name: '{n}.html'}"],
+    "attachments": [
+        "range: {end: 2, into: n}",
+        "download: {url: 'SITE/item/{n}', name: '{n}.html'}",
+        "read_file: {path: '{file}', format: text}",
+    ],
     "headers": [
         "range: {end: 2, into: n}",
         "response_headers: {url: 'SITE/item/{n}', names: Content-Length}",

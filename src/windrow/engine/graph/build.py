@@ -264,8 +264,8 @@ class _Builder:
     def _add_source(self, node: Node, source: Source, wiring: Wiring) -> Link:
         if source.reads(0) and wiring.combine in (None, "cross"):
             node.step = PerRow(source=source)
-            for above in self.graph.ancestors(node):
-                above.feeds_source = True
+            for ancestor in self.graph.ancestors(node):
+                ancestor.feeds_source = True
             return self._put(node)
         if not wiring.combine:
             if wiring.inputs:

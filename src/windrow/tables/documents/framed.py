@@ -43,7 +43,7 @@ def is_only_header(piece: Piece, outside: list[Word]) -> bool:
 
 def add_rows_outside(piece: Piece, outside: list[Word]) -> list[Word]:
     """Take in a header just above the rules and a total just below them. Returns the words that it took."""
-    taken = []
+    taken: list[Word] = []
     for direction in (-1, 1):
         for line in _beside(piece, outside, direction)[:1]:
             if (row := _as_row(piece, line)) and len(line.phrases) > max(1, 0.6 * len(row)):

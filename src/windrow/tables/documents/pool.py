@@ -66,6 +66,7 @@ class _Worker:
     def kill(self) -> None:
         if process := self._process:
             process.kill()
+            process.wait()
 
     def _serve(self) -> None:
         while True:
@@ -73,6 +74,8 @@ class _Worker:
                 self.busy = False
                 if not _changed.wait_for(lambda: _waiting, _IDLE_SECONDS):
                     _workers.remove(self)
+                    if not _workers:
+                        _answers.clear()
                     break
                 (order, future), self.busy = _waiting.popleft(), True
             if future.set_running_or_notify_cancel():

@@ -230,7 +230,7 @@ def _has_axis(block: Sequence[Line]) -> bool:
             if (
                 len(set(falls)) == 1
                 and falls[0] > 0
-                and max(spaces) - min(spaces) < 1
+                and max(spaces) < 1.15 * min(spaces)
                 and (falls[0] != 1 or stack[0][0] < 100)
             ):
                 return True
