@@ -2,6 +2,9 @@ from contextlib import closing
 
 import pytest
 from support import servers
+from support.publishing import killed
+
+import windrow
 
 
 @pytest.mark.parametrize("table", ["t", "t{k}"])
@@ -20,3 +23,15 @@ def test_an_emptied_table_gets_its_known_rows_again(flows, db, table):
     else:
         db.sql(f"delete from {name}")
     assert [flows.run(steps).rows for _ in "12"] == [1, 0]
+
+
+def test_rows_that_a_killed_run_wrote_past_its_checkpoint_are_known(flows, db):
+    flow = flows.write(f"""
+        - range: 20
+        - only_new: value
+        - write_table: {{db: "{db.url}", table: t, as_it_goes: true}}
+    """)
+    assert killed(flow, "write", 2)
+    assert len(db.rows()) == 10
+    assert windrow.run(flow).status == "complete"
+    assert (sorted(db.rows()), db.tables()) == ([(n,) for n in range(1, 21)], ["t"])
