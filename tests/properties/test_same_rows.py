@@ -1,19 +1,22 @@
-"""Any flow gives the same rows, types, files and counts, however it is run.
+"""Any flow gives the same rows, types, files and counts, however it is run, broken off or retried.
 
 WINDROW_EXAMPLES=20 tries twenty times as many flows.
 """
 
 import os
+import re
 import shutil
 from collections import Counter
 from functools import partial
+from random import Random
 from unittest.mock import patch
 
 from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
-from support.crashes import run_with_crashes
-from support.outputs import written
+from support.crashes import crash_once, run_with_crashes
+from support.outputs import cells_of, written
 from support.random_flows import RandomFlow, answer
+from support.sites import Reply
 from support.workers import workers as workers
 
 import windrow
@@ -51,6 +54,12 @@ def observe(run, flow):
     stoppers = [node for node in graph.nodes.values() if node.step.stops_early() or node.step.closes_groups()]
     ahead = {each.id for node in stoppers for each in (node, *graph.ancestors(node))}
     chain = all(len(graph.readers(node)) <= 1 and len(node.inputs) <= 1 for node in graph.nodes.values())
+    # A sink that waits for the verdict has passed its rows on by the time that it refuses some.
+    uneven = {
+        id
+        for id, each in result.steps.items()
+        if graph.nodes[id].name == "route" or (graph.nodes[id].name.startswith("write_") and each.failed)
+    }
     counts = {}
     for id, each in result.steps.items():
         assert min(each.passed, each.filtered, each.failed) >= 0
@@ -58,7 +67,7 @@ def observe(run, flow):
         if id not in ahead:
             counts[id] = (each.rows_in, each.filtered, each.failed, each.emitted, each.counters)
             inputs = graph.nodes[id].inputs
-            if inputs and not any(link.output or graph.nodes[link.node].name == "route" for link in inputs):
+            if inputs and not any(link.output or link.node in uneven for link in inputs):
                 assert each.rows_in == sum(result.steps[link.node].emitted for link in inputs), id
     frame = result.frame()
     return {
@@ -103,9 +112,21 @@ def local_ways(seed):
     }
 
 
-def make(seed, tmp_path_factory, site=None):
+def outcome(flow, run):
+    """The rows and the targets, once all that waits is accepted."""
+    result = run(flow)
+    if any(each.waiting for each in result.deliveries):
+        windrow.accept(flow, yes=True)
+    return repr(result.dicts()), {path.name: written(path) for path in flow.parent.glob("out*")}
+
+
+def in_a_copy(made, name):
+    return shutil.copytree(made, made.with_name(name)) / "flow.yaml"
+
+
+def make(seed, tmp_path_factory, site=None, **options):
     (folder := tmp_path_factory.mktemp("flow") / "made").mkdir()
-    RandomFlow(seed, folder, site)
+    RandomFlow(seed, folder, site, **options)
     note((folder / "flow.yaml").read_text("utf-8"))
     return folder
 
@@ -127,5 +148,68 @@ def test_flows_with_requests_and_scripts(tmp_path_factory, serve, workers):
         killed = partial(run_with_crashes, seed=seed, crashes=2, hard=True)
         ways = local_ways(seed) | {"distributed": distributed, "killed": killed}
         require_same(make(seed, tmp_path_factory, site.url), ways)
+
+    compare()
+
+
+def check_plain_run_after_a_crash(seed, made):
+    run = partial(windrow.run, keep_rows=True)
+    try:
+        once = outcome(in_a_copy(made, "once"), run)
+    except windrow.RunError:
+        return
+    flow = in_a_copy(made, "crashed")
+    if not crash_once(flow, seed, hard=seed % 2 == 0):  # unless it ended before the crash was due
+        assert outcome(flow, run) == once
+
+
+@examples(8)
+@given(seed=st.integers(0, 2**32))
+def test_a_plain_run_after_a_crash_leaves_what_one_run_would(seed, tmp_path_factory):
+    check_plain_run_after_a_crash(seed, make(seed, tmp_path_factory, ends_in_sink=True))
+
+
+def check_retry_after_failures(seed, made, site):
+    site.routes["*"] = answer
+    try:
+        rows, targets = outcome(in_a_copy(made, "healthy"), partial(windrow.run, keep_rows=True))
+    except windrow.RunError:
+        return
+    flow = in_a_copy(made, "failing")
+    site.routes["*"] = lambda request: (
+        Reply("", 500) if Random(f"{seed}{request.target}").random() < 0.3 else answer(request)
+    )
+    try:
+        windrow.run(flow, keep_rows=True, batch_rows=1 + seed % 3)
+    except windrow.RunError as error:  # a column that only the failed pages would have brought
+        assert "No earlier step makes" in str(error)
+        return
+    site.routes["*"] = answer
+    before = {path.name: written(path) for path in flow.parent.glob("out*")}
+    try:
+        retried, found = outcome(flow, windrow.retry)
+    except windrow.RunError as error:  # the stored rows hang on those that failed, as row numbers do
+        assert "that it appended before" in str(error)
+        assert {name: written(flow.with_name(name)) for name in before} == before
+        return
+    assert retried == rows
+    for step in Flow.load(flow).tree()["steps"]:
+        name = f"out{step['id'][1:]}"
+        for file in (file for file in targets if re.match(rf"{name}\b", file)):
+            if "key" in step.get("write_table", ()):
+                continue  # what the first run stored under a key stays, or has come first
+            if any(word in repr(step) for word in ("'mode': 'append'", "'append': 'true'")):
+                assert cells_of(flow.with_name(file)) == cells_of(made.with_name("healthy") / file), file
+            else:
+                assert found[file] == targets[file], file
+
+
+def test_a_retry_leaves_what_a_run_without_failures_would(tmp_path_factory, serve):
+    site = serve({})
+
+    @examples(3)
+    @given(seed=st.integers(0, 2**32))
+    def compare(seed):
+        check_retry_after_failures(seed, make(seed, tmp_path_factory, site.url, ends_in_sink=True), site)
 
     compare()

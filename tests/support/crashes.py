@@ -16,14 +16,23 @@ _KILLED = 9
 def run_with_crashes(flow, seed, crashes, *, hard=False):
     """A `hard` crash ends a process of its own, and closes nothing. The others are a second Ctrl-C."""
     for attempt in range(seed, seed + crashes):
-        if hard:
-            child = subprocess.run([sys.executable, "-P", __file__, flow, str(attempt)], capture_output=True)
-            if child.returncode != _KILLED:
-                assert child.returncode == 0, child.stderr.decode()
-                break
-        elif _attempt(flow, attempt, _interrupt):
+        if _crash(flow, attempt, hard):
             break
     return windrow.run(flow, resume=True, keep_rows=True)
+
+
+def crash_once(flow, seed, *, hard):
+    """Start a run and crash it. Tells whether it came to an end first."""
+    _crash(flow, seed, hard)
+    return any(run.state in ("complete", "incomplete", "failed") for run in windrow.runs(flow))
+
+
+def _crash(flow, seed, hard):
+    if not hard:
+        return _attempt(flow, seed, _interrupt)
+    child = subprocess.run([sys.executable, "-P", __file__, flow, str(seed)], capture_output=True)
+    assert child.returncode in (0, _KILLED), child.stderr.decode()
+    return child.returncode == 0
 
 
 def _interrupt():

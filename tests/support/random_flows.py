@@ -17,7 +17,8 @@ CELLS = {
     "text": [" 电话：1-2 ", "a-b-c", "《茶》", "ＡＢ１", "x,\"y\"\nz", "&amp;", "浙江省杭州市西湖区1号", "", None],
     "number": ["1", "2", "007", "1.50", "-3", "1e2", "1.2万", "3-5千", "面议", "", None],
     "day": ["2024-01-31", "2024年2月29日", "2023/2/29", "2024-03-01 08:00", "", None],
-    "doc": ['{"a":1}', '{"a":1.5,"b":[1,2]}', '{"a":"x","c":{"d":null}}', '[{"a":2},{"e":true}]', "[]", "{", None],
+    "doc": ['{"a":1}', '{"a":1.5,"b":[1,2]}', '{"a":"x","c":{"d":null}}', '[{"a":2},{"e":true}]', "[]", "{", None,
+            '{"f":null,"b":"y","a":2}', '{"text":null,"mixed":3}'],
 }  # fmt: skip
 MIXED = [1, 2, 2.5, "2", True, [1], {"a": 1}, None, None]
 SUBFLOW = [
@@ -50,12 +51,16 @@ def write_flow(folder, steps, name="flow.yaml"):
 class RandomFlow:
     """`site` is the address of a server that gives `answer`. Without it, no step starts a process."""
 
-    def __init__(self, seed, folder, site=None):
+    def __init__(self, seed, folder, site=None, ends_in_sink=False):
         self.pick, self.folder, self.site = Random(seed), folder, site
         self.steps, self.columns, self.ids = [], [], []
         write_flow(folder, SUBFLOW, "sub.yaml")
         self._add(self._source())
-        kinds = [self._cleaning] * 3 + [self._ordered] * 2 + [self._whole, self._branching, self._sink]
+        kinds = (
+            [self._cleaning] * 3
+            + [self._ordered] * 2
+            + [self._whole, self._branching, self._sink, self._late]
+        )
         kinds += [self._web, self._web, self._script] if site else []
         for _ in range(self.pick.randint(2, 8)):
             steps = self.pick.choice(kinds)()
@@ -64,6 +69,8 @@ class RandomFlow:
             self._add(steps)
         while site and not any("fetch" in step for step in self.steps):
             self._add(self._web())
+        if ends_in_sink:
+            self._add(self._sink())
 
     def _add(self, steps):
         """Unless the check refuses them."""
@@ -144,6 +151,12 @@ class RandomFlow:
             {"call": {"flow": "sub.yaml", "columns": {number: "x"}}},
         )
         return [step]
+
+    def _late(self):
+        """Columns that come from the data, then perhaps fewer rows, so that some stay empty."""
+        one, doc = self._one, self._column("doc", "mixed")
+        spreading = one({"flatten": doc}, {"explode": {"column": doc, "flatten": True, "keep_empty": True}})
+        return [spreading, *one([], [{"limit": one(1, 3)}], [{"filter": f"`{self._column('id')}` <> 2"}])]
 
     def _ordered(self):
         one, new, any = self._one, self._new(), self._column("group", "number")

@@ -12,7 +12,7 @@ from windrow.steps.options import Columns, option
 from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.steps.whole_table import TableStep
-from windrow.tables.frames import Schema
+from windrow.tables.frames import Schema, conform
 from windrow.tables.operators.spool import Spool
 
 if TYPE_CHECKING:
@@ -118,6 +118,9 @@ class _Stream(Operator):
         from windrow.tables.sql.mixed import by_cell_type
 
         result = by_cell_type(rows, self._plan(rows).used, lambda some: self._plan(some).run(some))
+        # A column that is empty in this batch has lost its type on the way.
+        given, empty = rows.schema, [name for name, dtype in result.schema.items() if dtype == pl.Null]
+        result = conform(result, dict(result.schema) | {name: given[name] for name in empty if name in given})
         passed = result[max(0, self.first - self.seen) : None if self.stop is None else self.stop - self.seen]
         self.seen += result.height
         return Outcome(passed, filtered=rows.height - passed.height)
