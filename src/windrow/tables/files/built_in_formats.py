@@ -66,10 +66,14 @@ def _html_tables(path: Path, reading: Reading) -> Sequence[Table]:
 
 
 def _text_tables(open: Callable[[Path, Reading], Table], path: Path, reading: Reading) -> Sequence[Table]:
-    if kind := content.of_binary(path):
-        raise paths.unreadable(path, tr(f"it is {kind.label}, not text.", f"它是{kind.label}，不是文本。"))
+    _refuse_binary(path)
     _mention_encoding(path, reading)
     return [open(path, reading)]
+
+
+def _refuse_binary(path: Path) -> None:
+    if kind := content.of_binary(path):
+        raise paths.unreadable(path, tr(f"it is {kind.label}, not text.", f"它是{kind.label}，不是文本。"))
 
 
 def _is_workbook(path: Path) -> bool:
@@ -83,6 +87,7 @@ def _text_head(path: Path, reading: Reading) -> bytes:
     head = next(decoding.utf8_blocks(path, reading.encoding, size=4096), b"")[:4096]
     if _is_workbook(path) or head.count(b"\0") > 8:
         raise _no_known_format(path)
+    _refuse_binary(path)
     return head
 
 

@@ -4,6 +4,7 @@ import zipfile
 import pytest
 from support.documents import firms, records
 
+from windrow.errors import WindrowError
 from windrow.practice.documents import archive, docx, docx_of, docx_paragraph, pdf, pdf_of, pdf_text
 from windrow.tables.documents import document, pool
 
@@ -97,6 +98,12 @@ def test_documents_beside_other_tables_are_read(desk, path):
 def test_a_document_is_known_under_any_name(desk, content):
     assert desk.read("download.bin", content) == records(firms(3))
     assert desk.read("download.bin", format="text")[0]["text"].startswith("名单\n序号")
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "lines"])
+def test_a_pdf_is_never_read_as_its_source(desk, format):
+    with pytest.raises(WindrowError, match="a PDF document, not text"):
+        desk.read("a.pdf", GOOD, format=format)
 
 
 def test_a_changed_document_is_read_anew(desk):
