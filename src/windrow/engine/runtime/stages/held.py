@@ -239,13 +239,8 @@ class _Holder(Operator):
 
     def __init__(self, stage: HeldStage) -> None:
         self.stage = stage
-        self.rehearsal: Writer | None = None
-        self._started = stage.held.stopped
-
-    def pull(self) -> None:
-        # Not before now: the sources have begun to read, and go on while a driver is imported and connects.
-        if not self._started:
-            self._started, self.rehearsal = True, self.stage.rehearsal()
+        # Before any source has started, which might take a pooler's only connection.
+        self.rehearsal = None if stage.held.stopped else stage.rehearsal()
 
     def wants(self, ended: list[bool]) -> int | None:
         return None if self.stage.held.stopped else super().wants(ended)
