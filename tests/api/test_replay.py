@@ -114,6 +114,7 @@ def test_an_exported_run_replays_with_the_site_off_and_holds_no_credential(flows
     [
         ("凭证", "url: 'SITE/{n}', headers: {Authorization: 'Bearer {凭证}'}"),
         ("token", "url: 'SITE/{n}?t={token}'"),
+        ("auth_code", "url: 'SITE/{n}?t={auth_code}'"),
     ],
 )
 def test_an_exported_run_holds_no_token_that_it_fetched(flows, serve, tmp_path_factory, column, sending):

@@ -59,7 +59,8 @@ class _Target:
     def hold(self, table: pl.DataFrame) -> int:
         if self.names is not None:
             table = self.matched(table)
-            table = frames.conform(table, {name: table.schema.get(name, pl.String()) for name in self.names})
+            schema = table.schema  # made anew each time that it is asked for
+            table = frames.conform(table, {name: schema.get(name, pl.String()) for name in self.names})
         self.held.append(self.encoder.encode(self.encoder.body(table)))
         return len(self.held[-1])
 

@@ -15,6 +15,7 @@ from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
 from windrow.errors import WindrowError
+from windrow.flow.credentials import CREDENTIAL
 from windrow.language import Text
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.steps.web._request_step import PageRequest, RequestStep
@@ -58,7 +59,11 @@ class VisitStage(Stage):
         self.requests = RecordingScheduler(run, hosts, self.spec, node, self.accept)
         self.requests.screen = self.siblings.screen
         self._held_since: float | None = None
-        self._token_columns = self.step.token_columns()
+        # An exported run leaves the machine, so there a name that merely looks like a credential's is enough.
+        tokens = self.step.token_columns()
+        self._token_columns = [
+            name for name in self.step.reads(0) if name in tokens or CREDENTIAL.search(name)
+        ]
         self.releasable = False
         self._released_at = 0.0
         if not self.done:
