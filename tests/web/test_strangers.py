@@ -1,4 +1,4 @@
-"""A page that is unlike its siblings fails its row. None of these notices uses a word that Windrow knows."""
+"""A page that is unlike its siblings fails its row. All notices but one lack words that Windrow knows."""
 
 import json
 import time
@@ -45,6 +45,7 @@ def failed(result):
 NOTICES = {
     "a form in the site's frame": (layout(CAPTCHA.replace("<h1>", "<div class=record><h1>")), [17]),
     "a heading elsewhere": (layout(f"<div class=sorry>{OUTAGE}</div>"), [17]),
+    "a slider under known words": (record(0, "<div id=slider></div>").replace("Tender 0", "安全验证"), [17]),
     "no frame": (OUTAGE, [17]),
     "the first page": (layout(CAPTCHA), [1]),
     "the last page": (layout(CAPTCHA), [30]),

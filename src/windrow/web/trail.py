@@ -72,6 +72,6 @@ class Trail(Struct, array_like=True):
     def has_all(self) -> bool:
         """Whether the site's count says that nothing is left, so that what follows does not matter."""
         if self.listed is None:
-            return self.pages == self.count.pages
+            return self.pages == self.count.pages and not self.count.vague
         of_one_page = self.count.vague and self.highest <= self.size
         return self.found + self.excused >= self.highest and not (self.count.rough or of_one_page)

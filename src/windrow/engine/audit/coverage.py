@@ -26,9 +26,11 @@ class Listing:
             return _records(self.found or 0, self.listed, self.rough)
         if self.listed_pages is not None:
             return _pages(self.pages, self.listed_pages)
-        read = counted(self.pages, "page") if self.found is None else counted(self.found, "record")
-        read_zh = f"{self.pages:,} 页" if self.found is None else f"{self.found:,} 条"
-        return tr(f"{read}; the site gives no count", f"{read_zh}；网站未给出总数")
+        if self.found is None:
+            return tr(counted(self.pages, "page"), f"{self.pages:,} 页")
+        return tr(
+            f"{counted(self.found, 'record')}; the site gives no count", f"{self.found:,} 条；网站未给出总数"
+        )
 
 
 @dataclass

@@ -138,7 +138,7 @@ class Siblings:
         if len(models) < _FEWEST_MODELS - final or (
             len(family.samples) < SAMPLES and not final and not family.is_thin(looks)
         ):
-            self._wait(family, member, 2 * looks.filled <= looks.fields)
+            self._wait(family, member, is_suspect=2 * looks.filled <= looks.fields)
             return None
         family.stop_waiting(member)
         if is_like_most(looks, models):
@@ -147,13 +147,17 @@ class Siblings:
         norm, page, thin = self._norm(models), self._portrait(member.page), family.is_thin(looks)
         if norm.is_no_list(page) if looks.is_list else norm.is_unframed(page) and (thin or is_short(page)):
             return self._condemn(family, member, "unlike")
-        if not looks.is_list and norm.asks(page) and blocks.is_headed_as_block(page.page):
+        differs = not looks.is_list and (norm.foreign(page) if thin else norm.asks(page))
+        if differs and blocks.is_headed_as_block(page.page):
             return self._condemn(family, member, "unlike")
         if thin and not looks.is_list and len(models) >= _FEWEST_MODELS and _is_odd(norm, page):
             # Different records that are odd in the same way are a second kind of record.
             oddity = str(digest(sorted(norm.foreign(page))))
             if family.oddities.setdefault(oddity, looks.digest) == looks.digest:
-                return self._condemn(family, member, "unlike") if final else self._wait(family, member, True)
+                if final:
+                    return self._condemn(family, member, "unlike")
+                self._wait(family, member, is_suspect=True)
+                return None
             family.oddities[oddity] = 0
         if len(family.kinds) < _MOST_KINDS:
             family.acquit(looks)
@@ -200,7 +204,7 @@ class Siblings:
             if member in family.waiting and (cause := self._own_cause(family, member, final=True)):
                 self.memory.unmasked[self._portrait(member.page).page.url] = cause
 
-    def _wait(self, family: Family, member: Member, is_suspect: bool) -> None:
+    def _wait(self, family: Family, member: Member, *, is_suspect: bool) -> None:
         if len(family.waiting) < _MOST_WAITING and member not in family.waiting:
             family.waiting.append(member)
             self.wants = SAMPLES if is_suspect else self.wants

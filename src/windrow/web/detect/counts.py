@@ -5,6 +5,7 @@ A page has many numbers. One counts only if it stands by the list, and fits the 
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from windrow.web.detect.count_phrases import Phrase, lone_number, phrases
@@ -37,6 +38,7 @@ _PAGES_KEY = re.compile(r"totalpages?(?:count|num)?|pages?(?:count|total)|pages|
 _ABOUT_PAGING = re.compile(r"meta|pag|search|query|cursor")
 _NOT_A_LETTER = re.compile(r"[^a-z]")
 _DEEPEST = 5
+_LONGEST_CACHED = 400
 
 
 def count_in_markup(document: Document, records: Sequence[Element], *, first_page: bool) -> Count:
@@ -57,7 +59,18 @@ def count_in_markup(document: Document, records: Sequence[Element], *, first_pag
             or _in_title(document)
             or find_scripted_count(document)
         )
+        count.vague = count.pages is not None  # the highest number in a pager may be a mere jump ahead
     return count
+
+
+def count_beside(text: str, records: int) -> Count:
+    """The count in a text that stands right beside so many records."""
+    return _choose([(0, each) for each in _short_phrases(text[:_LONGEST_CACHED])], records)
+
+
+@lru_cache(256)
+def _short_phrases(text: str) -> list[Phrase]:
+    return list(phrases(text)) if len(text) < _LONGEST_CACHED else []
 
 
 def count_in_text(text: str) -> Count:

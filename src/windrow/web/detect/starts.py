@@ -11,6 +11,8 @@ from windrow.web.parse.html import Document
 
 _SAYS_FIRST = re.compile(r"\W*(?:首[页頁]|第一[页頁]|最前[页頁]|first(?: page)?)\W*")
 _SAYS_PREVIOUS = re.compile(r"\W*(?:[上前]一?[页頁]|prev(?:ious)?(?: page)?)\W*")
+# Asked of all links' texts at once, which is far quicker than looking at each.
+_MAY_LEAD_BACK = re.compile(r"\0[^\w\0]*(?:(?:第|page )?\d{1,6}[页頁]?[^\w\0]*\0|[上前]一?[页頁]|prev)")
 
 
 class LateStart(NamedTuple):
@@ -29,8 +31,11 @@ def find_late_start(document: Document, url: str) -> LateStart | None:
     place = "?".join(urlsplit(url)[2:4])
     if not re.search(r"[1-9]", place):
         return None
+    links = document.select("a")
+    if not _MAY_LEAD_BACK.search("\0".join(["", *[link.text for link in links], ""]).lower()):
+        return None
     follow = partial(pager.target_of, base=document.base_url(url), encoding=document.encoding)
-    labels = {link: text for link in document.select("a") if len(text := link.text.strip().lower()) < 20}
+    labels = {link: text for link in links if len(text := link.text.strip().lower()) < 20}
     numbered = {
         link: int(found[1]) for link, text in labels.items() if (found := pager.NUMBER.fullmatch(text))
     }

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import TypeGuard
 from urllib.parse import parse_qsl, urlsplit
 
 from windrow.web.detect import outline
@@ -77,7 +78,7 @@ class Portrait:
         return []
 
 
-def _is_in_body(node: object) -> bool:
+def _is_in_body(node: object) -> TypeGuard[Element]:
     return isinstance(node, Element) and node.matches("body *")
 
 

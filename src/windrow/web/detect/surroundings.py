@@ -7,7 +7,8 @@ from windrow.web.parse.html import Element, Node, Text
 
 _REACH = 700  # characters on each side
 _LEFT_OUT = (
-    "script, style, template, noscript, select, svg, aside, .sidebar, #sidebar, .side, .widget, .cart, #cart"
+    "script, style, template, noscript, select, svg, aside, .sidebar, #sidebar, .side, .widget, .cart, #cart,"
+    " body > footer, body > .footer, #footer"
 )
 
 

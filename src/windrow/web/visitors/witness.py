@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import blake2b
+from functools import lru_cache
 from typing import Any
+from zlib import adler32, crc32
 
 import msgspec
 from msgspec.structs import replace
 
 from windrow.language import tr
+from windrow.web import urls
 from windrow.web.detect import counts, outline
+from windrow.web.detect.count_places import CountPlace
 from windrow.web.detect.starts import find_late_start
 from windrow.web.detect.surroundings import looks_like, outermost
 from windrow.web.failure import PageFault
@@ -34,6 +37,7 @@ class Witness:
         self.in_json = bool(each and each.lstrip().startswith("$"))
         self.filters = self.in_json and any(sign in (each or "") for sign in "?:")
         self.total = None if spec.total in ("auto", "none") else compile_selector(spec.total)
+        self._places = lru_cache(64)(lambda _site: CountPlace())
         paging = spec.paging
         self.starts_late = bool(
             paging and (paging.first if paging.cursor else int(paging.first) > 1 or paging.step < 0)
@@ -44,7 +48,10 @@ class Witness:
         before = task.trail or Trail()
         trail = replace(before, pages=before.pages + 1, redirected=page.url != task.url, probing=False)
         records = self._records(page, rows)
-        if self.each and rows is not None:
+        if self.each and rows is not None and is_last and task.number == 1:  # nothing to compare them with
+            trail.has_records = True
+            trail.found = trail.size = trail.latest = sum(map(any, rows))
+        elif self.each and rows is not None:
             self._add_records(trail, records, rows)
         elif not self.each:
             trail.found += 1
@@ -57,21 +64,21 @@ class Witness:
         if (rows or not self.each) and (
             task.number == 1 or (stated and (near_the_end or trail.found == before.found))
         ):
-            self._note_count(trail, self._count(page, records, task.number), first=task.number == 1)
+            self._note_count(trail, self._count(page, records, task.number, is_last), first=task.number == 1)
         if trail.count.records and records and not self.in_json:
             trail.excused += _left_out(records)
+        if task.number == 1 and rows and not (is_last and trail.listed == trail.found):
+            self._note_late_start(trail, page)
         return trail
 
     def recount(self, trail: Trail, page: Page) -> None:
         """Take the count from a page with no records, if the list has shrunk to what was read."""
         with suppress(PageFault):
-            count = self._count(page, [], trail.pages + 1)
-            if count.records and count.records >= trail.found - trail.size:
-                self._note_count(trail, count, first=False)
+            self._note_count(trail, replace(self._count(page, [], trail.pages + 1), pages=None), first=False)
 
     def content(self, page: Page, rows: Rows | None, before: Trail, trail: Trail) -> list[int]:
         """Digests that tell a page which is served again under another address, whatever else has changed."""
-        if not rows:
+        if not rows or (self.each and not trail.marks):
             return []
         if not self.each:  # other pages may give the same row, but then their text differs
             return [] if self.spec.paging else [digest([rows, page.document.text])]
@@ -103,17 +110,19 @@ class Witness:
 
     def _begin(self, trail: Trail, page: Page, records: list[Any]) -> None:
         trail.partial, trail.front = self.starts_late, trail.marks
-        by_links = self.spec.next and self.each and not self.in_json and self.spec.total != "none"
-        if by_links and (late := find_late_start(page.document, page.url)):
-            trail.partial = self.spec.max_pages is not None  # so many pages from here are what was asked for
-            trail.gap = None if trail.partial else late.reason()
         if self.in_json:
             trail.frame = list(outline.json_outline(page.data))
         elif self.spec.paging and self.each:
             trail.frame = outline.frame_of(page.document, records)
         trail.closed = isinstance(page.body, bytes) and endings.is_closed(page.body)
 
-    def _count(self, page: Page, records: list[Any], number: int) -> Count:
+    def _note_late_start(self, trail: Trail, page: Page) -> None:
+        by_links = self.spec.next and self.each and not self.in_json and self.spec.total != "none"
+        if by_links and (late := find_late_start(page.document, page.url)):
+            trail.partial = self.spec.max_pages is not None  # so many pages from here are what was asked for
+            trail.gap = None if trail.partial else late.reason()
+
+    def _count(self, page: Page, records: list[Any], number: int, is_last: bool = True) -> Count:
         if self.total:
             text = self.total.first(self.total.root(page), page)
             count = counts.count_in_text(text or "")
@@ -126,7 +135,8 @@ class Witness:
             return Count()
         if self.in_json:
             return counts.count_in_json(page.data, len(records))
-        return counts.count_in_markup(page.document, records, first_page=number == 1)
+        place = self._places(urls.origin(page.url))
+        return place.count(page.document, records, first_page=number == 1, is_last=is_last)
 
     def _note_count(self, trail: Trail, count: Count, *, first: bool) -> None:
         known = trail.count
@@ -134,7 +144,8 @@ class Witness:
             trail.count, trail.highest = count, count.records or 0
             return
         trail.count = replace(known)
-        if count.records and known.records:
+        # A count below what has been read is of something else, such as this page alone.
+        if count.records and known.records and count.records >= trail.found - trail.size:
             trail.fell |= count.records < known.records and not known.rough
             trail.count.records = min(count.records, known.records)
             trail.highest = max(count.records, trail.highest)
@@ -155,11 +166,7 @@ def _marks(records: list[Any], rows: Rows) -> list[int]:
     telling = len(set(texts)) == len(texts) and any(b'"http' in each for each in texts[:2])
     if records and not telling:
         texts = [each.html.encode() if isinstance(each, Element) else repr(each).encode() for each in records]
-    return [
-        int.from_bytes(blake2b(text, digest_size=7).digest())
-        for text, row in zip(texts, rows, strict=True)
-        if any(row)
-    ]
+    return [crc32(text) << 31 ^ adler32(text) for text, row in zip(texts, rows, strict=True) if any(row)]
 
 
 def _left_out(records: Sequence[Element]) -> int:
