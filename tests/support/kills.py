@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -48,9 +49,11 @@ def _has_ledger(process, flow):
 
 def kill(process):
     """Kill the coordinator alone, and see that no worker outlives it."""
-    target = coordinator(process)
-    workers = target.children(recursive=True)
-    target.kill()
+    workers = []
+    with suppress(psutil.NoSuchProcess):  # on Windows it may have ended before its launcher
+        target = coordinator(process)
+        workers = target.children(recursive=True)
+        target.kill()
     process.wait()
     deadline = time.monotonic() + 10
     while any(map(is_alive, workers)):
