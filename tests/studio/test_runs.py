@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 from support.jobs import stored, write_job
+from support.listings import Listing
 from support.screen import button
 from support.sites import Reply
 
@@ -141,3 +142,14 @@ def test_a_runs_page_shows_the_effect_before_it_accepts(studio, page):
     button(page, "覆盖").click()
     expect(page.get_by_text("已确认。当时的问题")).to_be_visible()
     assert stored(studio.folder, "select count(price) from t") == [(0,)]
+
+
+def test_a_runs_page_shows_the_sites_count_and_reads_a_short_list_again(studio, serve, page):
+    listing = Listing(count="total", fault="capped", broken=True)
+    steps = listing.steps(serve({"/list": listing}).url)
+    status = studio.wait(studio.start(studio.flow(f"{steps}\n")))
+    page.goto(f"{studio.base_url}/#runs?id={status['id']}")
+    expect(page.locator(".notice.info")).to_contain_text("网站列出 47 条，取得 30 条")
+    listing.broken = False
+    button(page, "重新抓取不完整的列表").click()
+    expect(page.locator(".notice.info")).to_contain_text("网站列出 47 条，取得 47 条", timeout=30_000)

@@ -63,6 +63,7 @@ class RunDetail(RunLine):
     stopping: bool = False  # it is running, and has been asked to stop
     warnings: list[str] = []
     coverage: list[str] = []  # for each step that has a pager, its records beside the site's count
+    short_lists: int = 0  # that gave fewer, and which a retry reads again
     steps: dict[str, StepCounts] = {}  # until it has ended, as of its last checkpoint
     entries: list[EntryRun] = []
     deliveries: list[Delivered] = []
@@ -129,6 +130,7 @@ def delivered_file(run: history.Located, delivery: Delivery) -> Path | None:
 def _add_result(detail: RunDetail, result: StoredResult, found: history.Located) -> None:
     detail.steps = {id: step_counts(counts) for id, counts in result.steps.items()}
     detail.warnings, detail.coverage = result.warnings, result.counts_of_sites()
+    detail.short_lists = sum(each.short for each in result.coverage.values())
     detail.entries = result.entries if isinstance(result, StoredJobResult) else []
     detail.has_rows = bool(result.kept_bytes) and (found.run.folder / ROWS_FILE).exists()
     detail.deliveries = [

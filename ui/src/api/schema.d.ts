@@ -1730,6 +1730,11 @@ export interface components {
              */
             coverage: string[];
             /**
+             * Short Lists
+             * @default 0
+             */
+            short_lists: number;
+            /**
              * Steps
              * @default {}
              */

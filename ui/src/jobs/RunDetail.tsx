@@ -98,9 +98,11 @@ function Actions({ run }: { run: Detail }) {
           {t("Cancel the run", "取消运行")}
         </Button>
       )}
-      {run.kind === "flow" && run.state === "incomplete" && run.failed > 0 && (
+      {run.kind === "flow" && run.state === "incomplete" && run.failed + run.short_lists > 0 && (
         <Button look="primary" icon={RotateCw} onClick={then("retry")}>
-          {t("Retry the failed rows", "重试失败的行")}
+          {run.failed > 0
+            ? t("Retry the failed rows", "重试失败的行")
+            : t("Read the short lists again", "重新抓取不完整的列表")}
         </Button>
       )}
       {hasPages && (

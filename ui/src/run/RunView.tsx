@@ -71,9 +71,11 @@ export function RunView() {
             {t("Run again in full", "全量重新运行")}
           </Button>
         )}
-        {latest.state === "incomplete" && latest.failed > 0 && (
+        {latest.state === "incomplete" && latest.failed + latest.short_lists > 0 && (
           <Button look="soft" icon={RotateCw} onClick={() => run.act("retry")}>
-            {t("Retry the failed rows", "重试失败的行")}
+            {latest.failed > 0
+              ? t("Retry the failed rows", "重试失败的行")
+              : t("Read the short lists again", "重新抓取不完整的列表")}
           </Button>
         )}
         {latest.state === "running" && !latest.stopping && (
