@@ -24,21 +24,13 @@ def held_sinks(graph: Graph) -> set[str]:
     }
 
 
-def descendants(graph: Graph, node: Node) -> list[Node]:
-    found = {node.id}
-    for other in graph.nodes.values():
-        if any(link.node in found for link in other.inputs):
-            found.add(other.id)
-    return [other for other in graph.nodes.values() if other.id in found and other is not node]
-
-
 def must_store_first(graph: Graph, sink: Node) -> bool:
     """Whether the steps after a sink need what it does, so that its rows go on only once they are stored."""
     assert isinstance(sink.step, Sink)
     target, moves = sink.step.destination(sink.site), sink.step.removes_input()
     return sink.on_error == "route" or any(
         each.step.may_read(target, each.site) or (moves and isinstance(each.step, PerRow))
-        for each in descendants(graph, sink)
+        for each in graph.descendants(sink)
     )
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from windrow.engine.graph.build import Graph, Node
-from windrow.engine.graph.holding import descendants
 from windrow.engine.graph.sites import fixed_site
 from windrow.language import Text, tr
 from windrow.steps.base import Predictable, Sink, Transform
@@ -50,7 +49,7 @@ def _is_read(graph: Graph, node: Node, shows_rows: bool) -> bool:
     if not step.only_asks():
         return False
     # Whether a page is there, and where it leads, may be the result. After a sink it is a notice.
-    later = descendants(graph, node)
+    later = graph.descendants(node)
     if any(isinstance(each.step, Sink) or "page_url" in each.step.reads(0) for each in later):
         return True
     return shows_rows and not any(isinstance(each.step, Sink) for each in graph.ancestors(node))
@@ -62,7 +61,7 @@ def _page_is_read(graph: Graph, node: Node) -> bool:
     from windrow.steps.web._request_step import PageRequest
 
     name, latest_in = node.step.into if isinstance(node.step, PageRequest) else None, {node.id}
-    for each in descendants(graph, node):
+    for each in graph.descendants(node):
         is_latest = any(link.node in latest_in for link in each.inputs)
         if isinstance(each.step, PageStep) and (each.step.column == name if each.step.column else is_latest):
             return True

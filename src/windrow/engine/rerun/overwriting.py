@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from windrow.engine.graph.holding import descendants
 from windrow.engine.history.folders import History
 from windrow.engine.history.record import Rerun, StoredResult
 from windrow.engine.history.result import Result
@@ -48,7 +47,7 @@ def _is_newer(stage: WriterStage, rerun: Rerun, change: Change) -> bool:
 
 def _is_as_left(stage: WriterStage, run: StoredRun, result: StoredResult) -> bool:
     """Whether the target is known to have the rows that the run gave it."""
-    later = descendants(stage.run.graph, stage.account.node)
+    later = stage.run.graph.descendants(stage.account.node)
     if later and all(isinstance(each.step, Sink) or each.id.startswith(ENGINE_STEP) for each in later):
         with suppress(WindrowError):  # its rows may not have been kept
             return stage.is_as_left(Result.of(result, run.folder).batches(nested=True))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from windrow.engine.graph.build import Graph, Link, Node
-from windrow.engine.graph.holding import descendants, held_sinks, must_store_first
+from windrow.engine.graph.holding import held_sinks, must_store_first
 from windrow.engine.graph.sites import named_sites
 from windrow.engine.runtime.accounts import Account, stamp_column
 from windrow.engine.runtime.checkpoint import Checkpoint, PagesState, QueueState, StageState
@@ -195,7 +195,7 @@ def _may_wait(graph: Graph, node: Node) -> bool:
     """Whether a node's inputs end, and no later step means to cut their requests short."""
     if any(link.node in graph.endless() for link in node.inputs):
         return False
-    later = (each.step for each in (node, *descendants(graph, node)))
+    later = (each.step for each in (node, *graph.descendants(node)))
     is_cut_short = any(step.stops_early() or step.closes_groups() for step in later)
     return not (is_cut_short and any(each.step.makes_requests for each in graph.ancestors(node)))
 
