@@ -1,12 +1,14 @@
 """extract_number, split_range and convert read an amount alike."""
 
 import random
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
 from support.cells import cause, made, values
 
 from windrow.tables.values.amounts import digits_in
+from windrow.tables.values.numbers import read
 from windrow.tables.values.work import BadValue
 
 WHOLE = {
@@ -21,6 +23,11 @@ WHOLE = {
     "12,34,567": "1234567",
     "3元5角": "3.5",
     "3块5": "3.5",
+    "12元5": "12.5",
+    "3万元5角": "30000.5",
+    "1万零500": "10500",
+    "-￥ 35.50": "-35.5",
+    "- 35.50": "-35.5",
     "3块5毛2": "3.52",
     "12元零5分": "12.05",
     "8毛": "0.8",
@@ -76,6 +83,7 @@ def test_and_so_they_do_after_a_label_and_in_a_range(text, expected):
         ("10--20", ["10", "20"]),
         ("3号最低-5℃", ["3", "-5"]),
         ("80平方米-100平方米", ["80", "100"]),
+        ("10千伏", ["10"]),
         ("3毛衣", ["3"]),
         ("零下5度", ["-5"]),
         ("3（万达店）", ["3"]),
@@ -104,6 +112,7 @@ def test_amounts_in_running_text(text, expected):
     [
         ("小米14 999元", "one number or two"),
         ("(128)", "a loss"),
+        ("1.234.567", "one number or two"),
         ("售价 1.234,56", "decimal mark"),
         ("9,99 €", "decimal mark"),
     ],
@@ -117,6 +126,10 @@ def test_what_has_two_readings_fails(text, words):
     [
         ("-10--5", ["-10", "-5"]),
         ("-20--15℃", ["-20", "-15"]),
+        ("未满18", [None, "18"]),
+        ("未超过5万", [None, "50000"]),
+        ("1-2万5", ["10000", "25000"]),
+        ("100万（含）-500万（不含）", ["1000000", "5000000"]),
         ("-10-5", ["-10", "5"]),
         ("10--20", ["10", "20"]),
         ("零下8度到零下2度", ["-8", "-2"]),
@@ -143,3 +156,17 @@ def test_the_columnar_path_agrees_with_the_reader():
         else:
             texts.append(text)
     assert values("extract_number", texts, to_rows=True) == expected
+
+
+def test_extract_number_gives_what_convert_reads_or_fails():
+    chance, compared = random.Random(4), 0
+    signs, figures = ["", "-", "负", "¥", "-¥ ", "¥-", "+"], ["5", "12", "300", "1,200", "2.5"]
+    joints = ["", "万", "亿", "千", "元", "块", "万零", "万元", "角", "分", " 万元", "（万元）", "元整"]
+    for _ in range(5000):
+        parts = (chance.choice(figures) + chance.choice(joints) for _ in range(chance.randint(1, 3)))
+        text = chance.choice(signs) + "".join(parts)
+        with suppress(BadValue):
+            if "分" not in text or "元" in text:  # 5分 alone is as often a score
+                assert [read(text)] == list(map(Decimal, digits_in(text, None))), text
+                compared += 1
+    assert compared > 1000

@@ -155,7 +155,7 @@ def _past_town(text: str, upper: _Reading) -> tuple[str, list[_Reading]]:
 def split(text: str) -> tuple[str | None, str | None, str | None, str | None]:
     """Province, city, district and the rest. A level that is neither written nor certain is None."""
     text = text.strip()
-    country = re.match("中[华華]人民共和[国國]|中[国國]|", text)
+    country = re.match(r"(?:[0-9]{6}[\s,，]*)?(?:中[华華]人民共和[国國]|中[国國])?", text)
     start = country.end() if country else 0
     best = _best(_readings(text, start, ()))
     if not (best and len(best[0].divisions[-1].code) == 6):
@@ -171,7 +171,8 @@ def split(text: str) -> tuple[str | None, str | None, str | None, str | None]:
         level[0] if len(set(level)) == 1 else None for level in zip(*choices, strict=True)
     )
     rest = text[_past_gap(text, best[0].end) :]
-    return province, city, district, (rest if town in rest else town + rest) or None
+    rest = rest if town in rest else town + rest
+    return province, city, district, f"{rest} {text[:6]}".strip() if text[:6].isdigit() else rest or None
 
 
 def _settled(head: str) -> tuple[str | None, ...] | None:

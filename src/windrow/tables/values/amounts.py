@@ -15,16 +15,17 @@ from windrow.tables.values.work import BadValue, Work
 # Stands for the Chinese comma, which parts numbers more often than it groups digits.
 PAUSE = "﹐"
 # 千 and 百 also begin words, such as 千克 and 百分点.
-UNIT = rf"(?:(?!千[克米瓦卡焦帕赫]|百[分帕]){MAGNITUDE}|[kKwW](?![A-Za-z]))"
+UNIT = rf"(?:(?!千(?:[克米瓦卡焦帕赫伏安牛升兆]|欧(?!元))|百[分帕]){MAGNITUDE}|[kKwW](?![A-Za-z]))"
 
 _FRACTION = r"(?:\.[0-9]+)?"
 _SCIENTIFIC = r"[0-9](?:\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,3}(?![0-9])"  # not 3E5, which may be a code
 _FIGURE = rf"{_SCIENTIFIC}|(?:{GROUPED}|[0-9]+){_FRACTION}|(?<![\w.])\.[0-9]+"
+_YUAN = r"[0-9]{1,18}(?:[亿万千百]{1,2}零?[0-9]{0,8}){0,4}[元块]"
 _CHANGE = (
-    r"(?:[0-9]{1,18}[元块]零?|(?<![0-9.])(?=[0-9][角毛](?![^\W0-9钱])))[0-9][角毛](?:[0-9]分|[0-9](?![\w.]))?"
-    r"|[0-9]{1,18}[元块]零?[0-9]分(?![^\W钱])|[0-9]{1,18}块[0-9](?![\w.])"
+    rf"(?:{_YUAN}零?|(?<![0-9.])(?=[0-9][角毛](?![^\W0-9钱])))[0-9][角毛](?:[0-9]分|[0-9](?![\w.]))?"
+    rf"|{_YUAN}零?[0-9](?:分(?![^\W钱])|(?![\w.,%~/-]))"
 )
-_COMPOUND = rf"[0-9]{{1,18}}(?:[亿万千百][0-9]+)+(?:,[0-9]{{3}})?{_FRACTION}(?![0-9.]){UNIT}?"
+_COMPOUND = rf"[0-9]{{1,18}}(?:[亿万千百]零?[0-9]+)+(?:,[0-9]{{3}})?{_FRACTION}(?![0-9.]){UNIT}?"
 _AMOUNT = re.compile(rf"({_CHANGE}|{_COMPOUND}|{_FIGURE})(?: ?[多余]?({UNIT}))?")
 _BARE_AMOUNT = re.compile(rf"({_FIGURE})()")
 _LOOSE_GROUPS = re.compile(
@@ -41,7 +42,7 @@ _UNIT_AFTER = re.compile(rf" ?{numbers.BRACKETED_UNIT}")
 _UNIT_BEFORE = re.compile(
     rf"(?:[(\[【/]|(?=单位)) ?{numbers.STATED_UNIT} ?[)\]】]?[ :为是约{PAUSE}]{{0,3}}[-(]?{CURRENCY_BEFORE}?$"
 )
-_MINUS = re.compile(rf"(?:负|零下|(?<![A-Za-z0-9])-|(?:^|(?<=[:~]))[–—]){CURRENCY_BEFORE}?$")
+_MINUS = re.compile(rf"(?:负|零下|(?<![A-Za-z0-9])-|(?:^|(?<=[:~]))(?:[–—]|- ))(?:{CURRENCY_BEFORE} ?)?$")
 # What may stand between the ends of a range. The first end may have a measure, as in 3月-5月.
 _LINK = re.compile(
     rf"(?P<measure>[^\s\d,;·({PAUSE}]{{0,4}}?) ?(?P<dash>--|[~—–〜]+|[-至到]) ?"
@@ -54,6 +55,7 @@ _CONTEXT = 24  # characters before a number that may bear on it
 # Text with none of these holds only plain digits.
 _NEEDS_READING = (
     r"[-−－–—负負０-９．€]|零下|[0-9]\s?[多余]?[十百千万亿拾佰仟萬億kKwWｋＫｗＷ]|[0-9][,，'’\s][0-9]|(?:^|\W)\.[0-9]"
+    r"|[0-9]\.[0-9]{3}\."
     r"|[0-9][eE][+0-9]|[0-9][元圓圆块]零?[0-9]|[0-9][角毛]|[(（\[［【/／:：币]\s?[十百千万亿拾佰仟萬億]"
     r"|^[^0-9]*[(（][^0-9]{0,4}[0-9][0-9.]*[^0-9]*$|(?i:illion|thousand)"
 )
@@ -82,6 +84,8 @@ def prepared(text: str) -> str:
     text = numbers.folded(re.sub("(?<![０-９])，", PAUSE, text))
     if _DECIMAL_COMMA.search(text):
         raise numbers.decimal_comma()
+    if found := re.search(r"(?<![\w.])[1-9][0-9]{0,2}(?:\.[0-9]{3}){2}(?![0-9.])", text, re.ASCII):
+        raise _one_or_two(found[0])
     return _LOOSE_GROUPS.sub(_regrouped, text)
 
 
@@ -100,13 +104,17 @@ def _regrouped(found: re.Match[str]) -> str:
         stands_alone = not before[-1:].isalpha() and (money or not (before.strip("-(") or after.strip(")")))
         one = sure or stands_alone or (len(first) < 3 and len(others) > 1)
         if not one and (money or len(first) < 3):
-            raise BadValue(
-                tr(
-                    f'has "{found[0]}", which may be one number or two. Use "replace" to join or part them.',
-                    f"中的“{found[0]}”可能是一个数，也可能是两个。请先用“replace”把它们连起来或分开。",
-                )
-            )
+            raise _one_or_two(found[0])
     return found[0].replace(found[1], ",") if one else found[0]
+
+
+def _one_or_two(digits: str) -> BadValue:
+    return BadValue(
+        tr(
+            f'has "{digits}", which may be one number or two. Use "replace" to join or part them.',
+            f"中的“{digits}”可能是一个数，也可能是两个。请先用“replace”把它们连起来或分开。",
+        )
+    )
 
 
 def amounts_in(text: str, units: bool = True) -> list[Amount]:
@@ -145,9 +153,12 @@ def _give_unit(amount: Amount, text: str, start: int, low: Amount | None) -> Non
             headed = low and low.unit and text[low.end - 1].isdigit()
             amount.unit = before["stated"] if before else low.unit if low and headed else None
     # 8-12K shares its unit; 8000-1.2万 and 2020年-3万 do not.
-    shares = low and low.unit is None and amount.unit and not text[low.end].strip("至到").isalpha()
-    if low and shares and numbers.scaled(low.value, amount.unit) <= amount.value:
-        low.unit = amount.unit
+    inner = re.search(MAGNITUDE, amount.figure)  # as in 1-2万5
+    unit = amount.unit or (inner[0] if inner else None)
+    bare = low and low.unit is None and low.figure[-1].isdigit() and not re.search(MAGNITUDE, low.figure)
+    shares = low and bare and unit and not text[low.end].strip("至到").isalpha()
+    if low and shares and numbers.scaled(low.value, unit) <= amount.value:
+        low.unit = unit
 
 
 def find_all(text: pl.Expr, units: bool | None, work: Work) -> pl.Expr:

@@ -63,11 +63,11 @@ def read(text: str) -> Decimal:
     bare, unit = folded(text) if len(text) <= _LONGEST else "", None
     if stated := _OUTER_UNIT.search(bare):
         bare, unit = bare.replace(stated[0], "", 1), stated["stated"] or stated["after"]
-    bare = _MONEY.sub("", bare)
+    bare = "" if re.search("[元块].+[元块]", bare) else _MONEY.sub("", bare)  # two amounts
     if loss := _LOSS.fullmatch(bare):  # as accounts write it
         bare = _MONEY.sub("", "-" + "".join(loss.groups("")))
     negative = bare.startswith(("-", "负", "–", "—"))
-    bare = _MONEY.sub("", bare[1:]) if negative or bare.startswith("+") else bare
+    bare = _MONEY.sub("", bare[1:].lstrip()) if negative or bare.startswith("+") else bare
     number = _unsigned(bare)
     if number is None and re.fullmatch(r"[0-9][0-9. ]*,[0-9]{1,2}", bare):
         raise decimal_comma()

@@ -12,9 +12,11 @@ from windrow.tables.values.work import BadValue, Work
 Range = tuple[str | None, str | None, str | None]  # the low end, the high end and the text that follows
 
 _SPELLED = re.compile(rf"([{HAN}十][{HAN}十百千万亿]*?)({UNIT})?(?![{HAN}十百千万亿])")
-_AT_LEAST = re.compile(r"[及或]?以上|起步?|\+|(?<!不)(?:大于|高于|超过|多于)|不[低少小]于|至少|最[低少]|[>≥]")
+_AT_LEAST = re.compile(
+    r"[及或]?以上|起步?|\+|(?<![不未])(?:大于|高于|超过|多于)|不[低少小]于|至少|最[低少]|[>≥]"
+)
 _AT_MOST = re.compile(
-    r"[及或]?以[下内]|之内|(?<!不)(?:小于|低于|少于)|不(?:超过|[高多大]于|足|到|满)|最[高多]|[<≤]"
+    r"[及或]?以[下内]|之内|(?<!不)(?:小于|低于|少于)|[不未](?:超过|[高多大]于|足|到|满)|最[高多]|[<≤]"
 )
 
 
@@ -30,7 +32,7 @@ def to_range(text: pl.Expr, work: Work) -> pl.Expr:
 
 
 def read_range(text: str) -> Range:
-    text = prepared(text)
+    text = re.sub(r"\(不?包?含\)", "", prepared(text))
     spelled = not re.search("[0-9]", text)
     if spelled:
         text = _SPELLED.sub(lambda found: digits_of(read(found[1])) + (found[2] or ""), text, count=2)
