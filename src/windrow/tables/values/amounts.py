@@ -25,7 +25,7 @@ _CHANGE = (
     rf"(?:{_YUAN}零?|(?<![0-9.])(?=[0-9][角毛](?![^\W0-9钱])))[0-9][角毛](?:[0-9]分|[0-9](?![\w.]))?"
     rf"|{_YUAN}零?[0-9](?:分(?![^\W钱])|(?![\w.,%~/-]))"
 )
-_COMPOUND = rf"[0-9]{{1,18}}(?:[亿万千百]零?[0-9]+)+(?:,[0-9]{{3}})?{_FRACTION}(?![0-9.]){UNIT}?"
+_COMPOUND = rf"[0-9]{{1,18}}(?:[亿万千百]零?[0-9]+)+(?:,[0-9]{{3}})?{_FRACTION}(?![0-9.])(?: ?{UNIT})?"
 _AMOUNT = re.compile(rf"({_CHANGE}|{_COMPOUND}|{_FIGURE})(?: ?[多余]?({UNIT}))?")
 _BARE_AMOUNT = re.compile(rf"({_FIGURE})()")
 _LOOSE_GROUPS = re.compile(
