@@ -63,7 +63,7 @@ def read(text: str) -> Decimal:
     bare, unit = folded(text) if len(text) <= _LONGEST else "", None
     if stated := _OUTER_UNIT.search(bare):
         bare, unit = bare.replace(stated[0], "", 1), stated["stated"] or stated["after"]
-    bare = "" if re.search("[元块].+[元块]", bare) else _MONEY.sub("", bare)  # two amounts
+    bare = "" if re.search("[元块角毛].+[元块]", bare) else _MONEY.sub("", bare)  # two amounts
     if loss := _LOSS.fullmatch(bare):  # as accounts write it
         bare = _MONEY.sub("", "-" + "".join(loss.groups("")))
     negative = bare.startswith(("-", "负", "–", "—"))
