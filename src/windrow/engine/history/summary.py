@@ -73,7 +73,7 @@ class RunInfo:
     @property
     def good(self) -> bool:
         """Whether later runs may be held to this one. A few failed rows do not spoil it."""
-        nearly = self.state == "incomplete" and not self.doubts and 10 * self.failed < self.rows
+        nearly = self.state == "incomplete" and not self.doubts and 0 < 10 * self.failed < self.rows
         return self.state == "complete" or self.accepted or nearly
 
 
