@@ -1,6 +1,7 @@
 """Writing job files, and waiting for what happens in the background."""
 
 import sqlite3
+import sys
 import textwrap
 import time
 from contextlib import closing
@@ -15,7 +16,7 @@ def write_job(folder, entries, top="", name="job.yaml"):
     return path
 
 
-def until(find, seconds=60):
+def until(find, seconds=600 if sys.platform == "win32" else 60):  # there, on an emulated processor
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, "waited in vain"
