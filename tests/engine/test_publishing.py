@@ -248,10 +248,10 @@ def test_files_stay_while_their_rows_wait(flows):
     assert len(left_in_inbox(flows)) == 8
 
 
-def test_a_file_stays_only_if_all_its_rows_were_refused(flows):
+def test_a_file_stays_if_any_of_its_rows_was_refused(flows):
     sql(flows, "create table t (id text check (id not in ('1a', '1b', '2a')))")
     assert windrow.run(inbox(flows, TABLE % ", columns: id")).failed == 3
-    assert left_in_inbox(flows) == ["1"]
+    assert left_in_inbox(flows) == ["1", "2"]
 
 
 @pytest.mark.parametrize(

@@ -175,6 +175,10 @@ class Step(Declared):
         """Input outside the flow file, as name and version. A run cannot be resumed once one differs."""
         return {}
 
+    def traces_files(self) -> bool:
+        """Whether it passes its rows through `Context.trace`, so that a file with a failed row is kept."""
+        return False
+
     def trusted_sites(self) -> list[str]:
         """Addresses, besides those in `address_options`, whose sites count as named by the flow."""
         return []
@@ -393,6 +397,10 @@ class Sink(Stateful):
     def removes_input(self) -> bool:
         """Whether it takes away what the rows came from, so may act only after all other sinks have."""
         return False
+
+    def removed_file(self, row: Mapping[str, Any], site: Site) -> Path | None:
+        """If it `removes_input`: the file that it takes away for a row."""
+        return None
 
     def rehearse(self, context: Context) -> Writer | None:
         """A writer that changes nothing, to find faults and reasons to stop while the rows wait.

@@ -40,6 +40,9 @@ class PerRow(Stateful):
     def remembers_across(self, column: str) -> bool:
         return False
 
+    def traces_files(self) -> bool:
+        return self.source.traces_files()
+
     def trusted_sites(self) -> list[str]:
         return self.source.trusted_sites()
 

@@ -116,6 +116,9 @@ class Context(Site):
     met: Callable[[Sequence[str]], list[bool | None]] = lambda keys: [None] * len(keys)
     # For the engine's `PerRow`: its source is about to read for the row with this number and these cells.
     note_input: Callable[[int, dict[str, str]], None] = lambda row, cells: None
+    # For a step that `traces_files`: its rows, labelled with the file that they were read from, or with
+    # one for each row that stands for a whole file.
+    trace: Callable[[pl.DataFrame, Path | Sequence[Path]], pl.DataFrame] = lambda rows, origin: rows
     # For a step that shows rows to the user: the rows with their credentials hidden.
     hide: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
     feeds_source: bool = False  # a source below reads what the rows name, so files must be there in a preview

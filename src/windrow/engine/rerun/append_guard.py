@@ -46,6 +46,12 @@ def unmarked(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.drop(_SKIP, strict=False)
 
 
+def marked_as_stored(rows: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
+    """Rows in which those with these `ROW`s are marked as a gate would, so that they are not appended."""
+    stored = pl.col(ROW).is_in(numbers.implode())
+    return rows.with_columns((stored | pl.col(_SKIP) if _SKIP in rows.columns else stored).alias(_SKIP))
+
+
 def effect_of(node: Node) -> Effect | None:
     """What a step does to its target; None if it is no sink."""
     return node.step.target_effect(node.given) if isinstance(node.step, Sink) else None

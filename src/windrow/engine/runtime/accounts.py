@@ -1,6 +1,7 @@
 """Where each step's rows go, and the count that shows that none went missing."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 import polars as pl
 
@@ -29,6 +30,7 @@ class Account:
         self.outputs: dict[str, list[Queue]] = defaultdict(list)
         # Set when a later step may stop early: the column that tells it which of our rows it stopped at.
         self.stamp: str | None = None
+        self.note_failed: Callable[[Node, pl.DataFrame], None] = lambda node, rows: None
         # If watched: by column, the cells of the main output that are not null; under "", its rows.
         self.watched = False
         self.filled: Counter[str] = Counter(saved.filled)
@@ -114,6 +116,7 @@ class Account:
         inputs = [self.redact(frames.dump_json(row)) for row in shown or [{}] * rows.height]
         pages = rows[PAGE].to_list() if PAGE in rows.columns else nothing
         self.mark_keys(rows, stored=False)
+        self.note_failed(self.node, rows)
         steps = [self.node.id] * rows.height
         self.ledger.put_failures(zip(steps, numbers, causes, inputs, pages, strict=True))
 

@@ -76,6 +76,7 @@ class HeldState(Struct):
     writer: Any = None  # what the sink's own `save` returned
     loaded: int = 0  # the rows that it had had by then
     ended: bool = False  # it has been told that they were all
+    left_out: list[int] = []  # the rows that stand for input files which must stay
 
 
 class OperatorState(Struct):

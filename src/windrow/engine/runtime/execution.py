@@ -153,6 +153,7 @@ def execute(
             with _stop_on_interrupt(plan.run), listening(coordinator.pulse):
                 coordinator.drive()
                 coordinator.publish(coordinator.due_sinks(), last=True)
+                coordinator.publisher.inbox.remember()
                 drop_refused_rows(plan, coordinator.commit)
                 coordinator.leave_queues()
                 if not (settings.dry or plan.run.preview):

@@ -56,6 +56,7 @@ class Plan:
                 stage.may_wait = any(each.open for each in node.given) and _may_wait(graph, node)
             for account in stage.accounts:
                 account.cuts_batches = cuts_batches
+                account.note_failed = run.input_files.note_failed
             if isinstance(stage, HeldStage):
                 stage.stores_first = must_store_first(graph, node)
                 above = (stage_of[each.id] for each in graph.ancestors(node))

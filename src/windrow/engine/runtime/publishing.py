@@ -11,6 +11,7 @@ from windrow.engine.audit.verdict import Finding, verdict_of
 from windrow.engine.graph.holding import concluding_step
 from windrow.engine.history.record import Record
 from windrow.engine.rerun.overwriting import objections
+from windrow.engine.runtime.inbox import Inbox
 from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import WriterStage
@@ -23,7 +24,7 @@ Decision = Literal["publish", "if new", "hold"]
 class Publisher:
     def __init__(self, plan: Plan, record: Record, findings: Callable[[], list[Finding]]) -> None:
         self.plan, self.record, self.findings = plan, record, findings
-        self.graph = plan.run.graph
+        self.graph, self.inbox = plan.run.graph, Inbox(plan)
 
     def is_due(self, stage: WriterStage) -> bool:
         return stage.done and (stage.deliveries is None or (self.record.accepted and stage.waits))
@@ -51,6 +52,7 @@ class Publisher:
                 deliveries = stage.hold()
             else:
                 if isinstance(stage, HeldStage):
+                    self.inbox.prepare(stage)
                     yield from (stage for _ in stage.load())
                 complete = decision == "publish"
                 deliveries = stage.accept() if stage.waits else stage.writer.publish(complete=complete)
@@ -85,7 +87,7 @@ class Publisher:
         if stage.sink.removes_input():
             if any(other.waits for other in self.plan.writers()):
                 return "hold", tr("the rows were not all published", "各行尚未全部写入")
-            # A row that failed on its own way here has kept its file from it. One on another branch has not.
+            # A row that failed on its own way here keeps just its file. One on another branch keeps all.
             before = {each.id for each in self.graph.ancestors(node)}
             if any(not before.issuperset(each.steps or ()) for each in findings):
                 return "hold", missing

@@ -1,6 +1,8 @@
+import hashlib
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TextIO
 
 import polars as pl
 from pydantic import model_validator
@@ -38,11 +40,13 @@ class MoveFiles(Sink, Predictable):
     action: Literal["move", "copy", "delete"] = option(
         "What to do.", "操作", "移动、复制或删除。", default="move"
     )
-    existing: Existing = option(
-        "If the new path is taken: fail the row, keep both as they are, or replace that file.",
+    existing: Literal["number", "fail", "keep", "replace"] | None = option(
+        'If the new path is taken: number the new file, as in "a (2).csv", fail the row, keep both as they '
+        "are, or replace that file. By default a move numbers and a copy fails.",
         "目标已存在时",
-        "新路径已存在时：该行失败（fail）、两者都不动（keep），或覆盖（replace）。",
-        default="fail",
+        "新路径已存在时：给新文件编号（number，如“a (2).csv”）、该行失败（fail）、两者都不动（keep），"
+        "或覆盖（replace）。默认移动时编号，复制时失败。",
+        default=None,
     )
     as_it_goes: bool = as_it_goes_option()
 
@@ -68,6 +72,9 @@ class MoveFiles(Sink, Predictable):
     def removes_input(self) -> bool:
         return self.action != "copy" and not self.as_it_goes
 
+    def removed_file(self, row: Mapping[str, Any], site: Site) -> Path:
+        return site.path(self.path.render(row))
+
     def waits_for_verdict(self) -> bool:
         return not self.as_it_goes
 
@@ -81,6 +88,7 @@ class _Mover(Writer):
         # Each row is noted before and after, since a file cannot be moved a second time after a kill.
         self.record, self.seen = context.scratch / "done", context.saved or 0
         self.noted = set(self.record.read_text(encoding="utf-8").split()) if self.record.exists() else set()
+        self.existing = step.existing or ("number" if step.action == "move" else "fail")
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         causes: list[str | None] = [None] * rows.height
@@ -91,20 +99,35 @@ class _Mover(Writer):
                     continue
                 source = self.context.path(self.step.path.render(row))
                 target = None if self.step.to is None else self.context.path(self.step.to.render(row))
+                job = hashlib.sha256(f"{source}\0{target}".encode(errors="replace")).hexdigest()[:32]
                 try:
-                    if f"{number}?" in self.noted:
-                        self._finish(source, target)
-                    else:
-                        if source.is_file() and (
-                            self.step.existing == "replace" or not (target and target.exists())
-                        ):
-                            print(f"{number}?", file=record)
-                        self._act(source, target, self.step.existing)
-                    print(number, file=record)
+                    if not (job in self.noted and self._is_done(source)):
+                        self._do(number, source, target, record)
+                    print(job, number, file=record)
+                    self.noted.add(job)
                 except (OSError, WindrowError) as error:
                     causes[place] = str(error)
         self.seen += rows.height
         return Outcome.checked(rows, rows.with_columns(pl.Series(CAUSE, causes, pl.String)))
+
+    def _is_done(self, source: Path) -> bool:
+        """Whether nothing is left to do for a file that an earlier row named too. A new one may have come."""
+        if self.step.action == "copy":
+            return not (self.context.endless or self.existing == "replace")
+        return not source.exists()
+
+    def _do(self, number: str, source: Path, target: Path | None, record: TextIO) -> None:
+        for nth in count(1):
+            begun = f"{number}?{nth if nth > 1 else ''}"
+            place = target.with_stem(f"{target.stem} ({nth})") if target and nth > 1 else target
+            if begun in self.noted:
+                return self._finish(source, place)
+            is_taken = bool(place and place.exists())
+            if self.existing != "number" or not (place and is_taken) or place.resolve() == source.resolve():
+                break
+        if source.is_file() and (self.existing == "replace" or not is_taken):
+            print(begun, file=record)
+        return self._act(source, place, "fail" if self.existing == "number" else self.existing)
 
     def _act(self, source: Path, target: Path | None, existing: Existing) -> None:
         if target is None:

@@ -108,6 +108,9 @@ class ListFiles(Source, Predictable):
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         return {paths.shown(site.folder, file): paths.version(file) for file in self._files(site)}
 
+    def traces_files(self) -> bool:
+        return True
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         files, path = self._files(context), self.path.render()
         if not files:
@@ -118,7 +121,7 @@ class ListFiles(Source, Predictable):
         for start in range(cursor or 0, len(files), _BATCH):
             batch = files[start : start + _BATCH]
             rows = pl.DataFrame({name: list(map(facts[fact], batch)) for name, fact in self._columns.items()})
-            yield Chunk(rows, start + _BATCH)
+            yield Chunk(context.trace(rows, batch), start + _BATCH)
 
     def _files(self, site: Site) -> list[Path]:
         found = [] if self.path.columns else paths.find(site.folder, self.path.render(), self.kind)

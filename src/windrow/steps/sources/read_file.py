@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from windrow.errors import OptionError, WindrowError
 from windrow.flow.processes import cores
 from windrow.flow.template import Template
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Predictable, Source
+from windrow.steps.base import About, Example, Predictable, Sink, Source, Step
 from windrow.steps.format_option import ReadableFormat
 from windrow.steps.options import Columns, Name, OneOrMore, option
 from windrow.steps.runtime import Chunk, Context, Site
@@ -110,10 +110,17 @@ class ReadFile(Source, Predictable):
         "新增一列，存放该行在文件或工作表中的行号。",
         default=None,
     )
+    optional: bool | None = option(
+        "No file in the folder gives no rows, instead of an error. By default it does if a later step moves "
+        "or deletes files.",
+        "可以没有文件",
+        "文件夹中没有文件时不报错，只是没有行。后面有步骤移动或删除文件时，默认如此。",
+        default=None,
+    )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         files = [] if self.path.columns else self._files(site)
-        if not files and not self.path.columns:
+        if not (files or self.path.columns or self._may_be_empty(site)):
             raise OptionError("path", paths.missing(site.folder, self.path.render()))
         formats = Formats()
         costly = (file for file in files if (its := formats.of(file, self.format)) and its.costly_columns)
@@ -146,10 +153,20 @@ class ReadFile(Source, Predictable):
         files = [] if self.path.columns else self._files(site)
         return {paths.shown(site.folder, file): paths.version(file) for file in files}
 
+    def traces_files(self) -> bool:
+        return True
+
+    def defaults_among(self, before: Sequence[Step], after: Sequence[Step]) -> dict[str, Any]:
+        empties = any(isinstance(each, Sink) and each.removes_input() for each in after)
+        return {"optional": True} if empties and self.optional is None and not self.path.columns else {}
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         files = self._files(context)
         if not files:
-            raise WindrowError(paths.missing(context.folder, self.path.render()))
+            missing = paths.missing(context.folder, self.path.render())
+            if not self._may_be_empty(context):
+                raise WindrowError(missing)
+            context.warn(missing)
         reading = replace(self._reading, sample=context.preview, warn=context.warn, count=context.count)
         reading = replace(reading, among_others=context.path(self._split(context)[0]).is_dir())
         *start, known = cursor or (0, 0, None, [])
@@ -175,7 +192,7 @@ class ReadFile(Source, Predictable):
                             position,
                             known,
                             replace(reading, among_others=True),
-                            context,
+                            replace(context, trace=_tracing_to(file, context)),
                         ):
                             yield rows, [file_index, 0, at], failed
                     first_table, position = 0, None
@@ -188,11 +205,12 @@ class ReadFile(Source, Predictable):
                     for batch in table.batches(position):
                         names = visible(batch.rows.columns)
                         self._refuse_clash(names, file)
-                        rows = self._labelled(batch.rows.rename(align(names, known)), table)
+                        rows = context.trace(batch.rows, file).rename(align(names, known))
+                        failed = failed_rows(batch.faults, place)
                         yield (
-                            rows,
+                            self._labelled(rows, table),
                             [file_index, table_index, batch.position],
-                            failed_rows(batch.faults, place),
+                            None if failed is None else context.trace(failed, file),
                         )
                     position = None
             first_table = 0
@@ -230,6 +248,10 @@ class ReadFile(Source, Predictable):
             return Formats().readable_among(files)
         return files
 
+    def _may_be_empty(self, site: Site) -> bool:
+        """A folder that is not there is more likely a slip than an empty inbox."""
+        return bool(self.optional) and paths.fixed_folder(site.folder, self._split(site)[0]).is_dir()
+
     def _split(self, site: Site) -> tuple[str, str | None]:
         """The path, and what is wanted in the archives that it names."""
         path = self.path.render()
@@ -266,3 +288,7 @@ class ReadFile(Source, Predictable):
                         f"{file.name} 已有列“{name}”。请为“{key}”另取一个名字。",
                     ),
                 )
+
+
+def _tracing_to(archive: Path, context: Context) -> Callable[[pl.DataFrame, Any], pl.DataFrame]:
+    return lambda rows, member: context.trace(rows, archive)

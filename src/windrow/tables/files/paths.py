@@ -54,6 +54,14 @@ def find(folder: Path, path: str, kind: str = "files") -> list[Path]:
     return sorted((file for file in found if is_wanted(file) and not _is_temporary(file)), key=_natural)
 
 
+def fixed_folder(folder: Path, path: str) -> Path:
+    """The folder in which `find` begins to look. A name without an extension is taken for a folder's."""
+    full = folder / Path(path).expanduser()
+    if not (full.suffix or is_pattern(path)):
+        return full
+    return next(each for each in full.parents if not is_pattern(str(each)))
+
+
 def missing(folder: Path, path: str) -> str:
     """Why `find` found nothing."""
     full = folder / Path(path).expanduser()

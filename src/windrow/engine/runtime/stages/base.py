@@ -22,6 +22,7 @@ from windrow.engine.history.target_locks import TargetLocks
 from windrow.engine.requests.hiding import Hider
 from windrow.engine.requests.tokens import Tokens
 from windrow.engine.rerun.context import RerunContext
+from windrow.engine.rerun.input_files import InputFiles
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.checkpoint import StageState
 from windrow.engine.runtime.ledger import Ledger
@@ -73,6 +74,7 @@ class Run:
     def __post_init__(self) -> None:
         self.endless = self.graph.never_ends()
         self.known = KnownKeys(self.graph)
+        self.input_files = InputFiles(self.graph, self.ledger)
         self.locks = TargetLocks(self.graph.flow.path, self.graph.variables.workspace)
         can_be_rerun = not (self.preview or self.settings.dry or self.endless)
         self.rerun_context = RerunContext(
@@ -152,6 +154,7 @@ class Run:
             feeds_source=node.feeds_source,
             saved=saved,
             note_input=partial(self.note_input, node),
+            trace=partial(self.input_files.trace, node.id),
             warn=partial(self.warn, node.id),
             count=account.count,
             endless=self.endless,

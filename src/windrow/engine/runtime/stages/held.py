@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from windrow.engine.history.stored_run import StoredRun
-from windrow.engine.rerun.append_guard import unmarked
+from windrow.engine.rerun.append_guard import marked_as_stored, unmarked
 from windrow.engine.runtime.accounts import Account, stamp_column
 from windrow.engine.runtime.checkpoint import HeldState
 from windrow.engine.runtime.queues import Queue
@@ -29,6 +29,7 @@ class HeldStage(WriterStage):
 
     stores_first = False
     before: tuple["HeldStage", ...] = ()  # the held sinks that its rows came through
+    stored_before: pl.Series | None = None  # the `ROW`s that it has had from files that stayed
 
     def __init__(self, run: Run, accounts: list[Account], inputs: list[Queue], saved: Any) -> None:
         super().__init__(run, accounts, inputs, saved)
@@ -113,7 +114,7 @@ class HeldStage(WriterStage):
             held.begun = True
             self.run.wants_commit = True  # the writer's first state
             yield
-        unwanted = self._unwanted()
+        unwanted = self._unwanted() | {ROW: held.left_out}
         self._drain()
         most = self.run.settings.batch_rows
         for rows in (
@@ -121,6 +122,8 @@ class HeldStage(WriterStage):
         ):
             with Stopwatch(self.account):
                 wanted = _without(rows, unwanted)
+                if self.stored_before is not None:
+                    wanted = marked_as_stored(wanted, self.stored_before)
                 is_open = wanted.height and writer.wants([False]) is not None
                 outcome = super()._process(wanted, 0) if is_open else Outcome(filtered=wanted.height)
                 outcome.filtered += rows.height - wanted.height
@@ -141,7 +144,7 @@ class HeldStage(WriterStage):
         return (_without(rows, unwanted) for rows in self.spool)
 
     def refused(self) -> list[int]:
-        return self.run.ledger.failed_row_numbers(self.account.node.id)
+        return self.run.ledger.failed_row_numbers(self.account.node.id) + self.held.left_out
 
     def _unwanted(self) -> dict[str, list[int]]:
         """By the column that numbers them, the rows that earlier sinks refused after letting them go on."""
