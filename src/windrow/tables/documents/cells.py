@@ -8,8 +8,9 @@ from statistics import median
 
 from windrow.flow.grid import Merge
 from windrow.tables.documents.content import Extent, Piece
-from windrow.tables.documents.ink import UNSPACED, Rule, Word, cell_text, is_value, joined, length_in_words
+from windrow.tables.documents.ink import UNSPACED, Rule, Word, is_value, joined, length_in_words
 from windrow.tables.documents.lines import Line
+from windrow.tables.documents.wrapping import cell_text
 
 _MOST_HEADER_LINES = 8
 
@@ -23,6 +24,10 @@ class _Cell:
     @property
     def text(self) -> str:
         return cell_text(self.phrases) or ""
+
+    @property
+    def extent(self) -> Extent:
+        return min(each.left for each in self.phrases), max(each.right for each in self.phrases)
 
     def meets(self, other: "_Cell") -> bool:
         return self.first <= other.last and other.first <= self.last
@@ -54,13 +59,16 @@ class _Arrangement:
         end = self._header_end()
         rows: list[list[str | None]] = []
         merges: list[Merge] = []
+        places: list[list[Extent]] = []
         for index, row in enumerate([*self._header(end), *self._body(end)]):
             rows.append([None] * len(self.extents))
+            places.append([cell.extent for cell in sorted(row, key=lambda cell: cell.first)])
             for cell in row:
                 rows[-1][cell.first] = cell.text
                 if cell.first < cell.last:
                     merges.append(((index, cell.first), (index, cell.last)))
-        return Piece(rows, merges, self.extents, self.lines[0].top, self.lines[-1].bottom, ruled=False)
+        top, bottom = self.lines[0].top, self.lines[-1].bottom
+        return Piece(rows, merges, self.extents, top, bottom, ruled=False, places=places)
 
     def _span(self, word: Word) -> tuple[int, int]:
         return bisect_left(self.gutters, word.left), bisect_left(self.gutters, word.right)

@@ -21,6 +21,7 @@ class Piece(Struct, array_like=True):
     bottom: float = 0
     ruled: bool = True
     sure: bool = True  # if not, it is too small to be a table unless it goes on from one, or into one
+    places: list[list[Extent]] = []  # if it is not ruled, where the texts of each row stand
 
 
 class Passage(Struct, array_like=True):

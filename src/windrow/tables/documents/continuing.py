@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice
 
 from windrow.flow.grid import Grid
-from windrow.tables.documents.content import Extent, Page, Passage, Piece
-from windrow.tables.documents.ink import CAPTION, PAGE_NUMBER, is_number, run_on
+from windrow.tables.documents.content import Page, Passage, Piece
+from windrow.tables.documents.contents_page import is_contents
+from windrow.tables.documents.forms import opens_with_fields
+from windrow.tables.documents.ink import CAPTION, PAGE_NUMBER, is_number
+from windrow.tables.documents.lining_up import column_places, realigned
+from windrow.tables.documents.wrapping import run_on
 
 Row = list[str | None]
 _GOES_ON = re.compile(
@@ -16,7 +20,7 @@ _GOES_ON = re.compile(
 )
 _EDGE_NUMBER = re.compile(r"^\d+\s+|\s+\d+$")
 _MOST_HEADER_ROWS = 6
-_NEAR = 4  # points
+_MOST_LINES_ABOVE = 60
 
 
 @dataclass
@@ -26,6 +30,7 @@ class _Table:
     page: int
     bottom: float
     sure: bool
+    above: list[str]  # the lines before it on its first page
 
 
 def whole_tables(pages: Sequence[Page]) -> tuple[list[Grid[str]], int]:
@@ -51,8 +56,22 @@ def whole_tables(pages: Sequence[Page]) -> tuple[list[Grid[str]], int]:
                 before.sure |= piece.sure or (len(before.grid.rows) > 1 and (piece.ruled or left_out > 0))
             else:
                 grid = Grid([list(row) for row in piece.rows], list(piece.merges))
-                tables.append(_Table(grid, piece, page.number, piece.bottom, piece.sure))
-    return [table.grid for table in tables if table.sure], repeats
+                lines = islice(page.passages, _MOST_LINES_ABOVE)
+                above = [each.text for each in lines if each.y < piece.top]
+                tables.append(_Table(grid, piece, page.number, piece.bottom, piece.sure, above))
+    return list(_without_contents(tables)), repeats
+
+
+def _without_contents(tables: list[_Table]) -> Iterator[Grid[str]]:
+    contents_end = -1  # the page
+    for table in tables:
+        if not (table.last.ruled and table.last.columns) and is_contents(
+            table.grid.rows, table.above, table.page <= contents_end + 1
+        ):
+            contents_end = table.page
+        elif table.sure or (table.last.ruled and opens_with_fields(table.grid)):
+            contents_end = -1
+            yield table.grid
 
 
 def _without_furniture(pages: Sequence[Page]) -> dict[int, list[float]]:
@@ -92,9 +111,15 @@ def _adjoins(table: _Table, piece: Piece, page: int, texts: dict[int, list[float
 
 def _join(table: _Table, piece: Piece) -> int | None:
     """Add a piece to the table if it fits, and tell how many of its rows repeat the header."""
+    _widen(table, piece)
     rows, width = table.grid.rows, len(table.grid.rows[0])
     skip = _repeated(rows, piece.rows)
-    places = list(range(width)) if skip and len(piece.rows[0]) == width else _places(table.last, piece)
+    places: list[int] | None = list(range(width))
+    if not skip or len(piece.rows[0]) != width:
+        if moved_in := realigned(table.last, piece):
+            piece = moved_in
+        else:
+            places = column_places(table.last, piece)
     if places is None:
         return None
     more = Grid[str]()
@@ -108,7 +133,7 @@ def _join(table: _Table, piece: Piece) -> int | None:
         for column, text in enumerate(more.rows.pop(0)):
             top = _merge_at(table.grid, column)
             at = len(rows) - 1 if top is None else table.grid.merges[top][0][0]
-            rows[at][column] = run_on(rows[at][column], text, full=True)
+            rows[at][column] = run_on(rows[at][column], text)
         moved = skip + 1
     else:
         moved = skip
@@ -123,6 +148,30 @@ def _join(table: _Table, piece: Piece) -> int | None:
     if len(places) == width:
         table.last = piece
     return skip
+
+
+def _widen(table: _Table, piece: Piece) -> None:
+    """Give the table the piece's columns, if all its rows so far were merged over some of them."""
+    if not (table.last.ruled and piece.ruled and 0 < len(table.last.columns) < len(piece.columns)):
+        return
+    places = column_places(piece, table.last)
+    if places is None or len(set(places)) < len(places) or not opens_with_fields(table.grid):
+        return
+    ends = [at - 1 for at in (*places[1:], len(piece.columns))]
+    old, grid = table.grid, Grid[str]()
+    grid.merges = [
+        ((top, places[left]), (bottom, ends[right])) for (top, left), (bottom, right) in old.merges
+    ]
+    merged = {(y, x) for (a, b), (c, d) in old.merges for y in range(a, c + 1) for x in range(b, d + 1)}
+    for y, row in enumerate(old.rows):
+        texts = dict(zip(places, row, strict=True))
+        grid.rows.append([texts.get(at) for at in range(len(piece.columns))])
+        grid.merges += [
+            ((y, left), (y, right))
+            for x, (left, right) in enumerate(zip(places, ends, strict=True))
+            if left < right and (y, x) not in merged
+        ]
+    table.grid, table.last = grid, piece
 
 
 def _plain(row: Row) -> str:
@@ -145,39 +194,6 @@ def _repeated(rows: list[Row], more: list[Row]) -> int:
             break
         count += 1
     return count
-
-
-def _places(last: Piece, piece: Piece) -> list[int] | None:
-    """For each column of a piece, the table's column that it stands under; None if they do not line up."""
-    if last.ruled and piece.ruled:
-        lefts = [left - last.columns[0][0] for left, _ in last.columns]
-        widths = [each.columns[-1][1] - each.columns[0][0] for each in (last, piece)]
-        found = [
-            [
-                at
-                for at, known in enumerate(lefts)
-                if abs(left - piece.columns[0][0] - known * widths[1] / widths[0]) < _NEAR
-            ]
-            for left, _ in piece.columns
-        ]
-        if abs(widths[0] - widths[1]) > 0.1 * widths[0]:
-            return None
-    else:
-        found = [
-            [at for at, known in enumerate(last.columns) if _overlap(known, each)] for each in piece.columns
-        ]
-        if len(found) == len(last.columns) and sum(at in each for at, each in enumerate(found)) >= 0.75 * len(
-            found
-        ):
-            return list(range(len(found)))
-    if any(len(each) != 1 for each in found):
-        return None
-    places = [each[0] for each in found]
-    return places if len(set(places)) > 1 and all(a <= b for a, b in pairwise(places)) else None
-
-
-def _overlap(first: Extent, second: Extent) -> bool:
-    return first[0] < second[1] and second[0] < first[1]
 
 
 def _is_header(more: list[Row], rows: list[Row]) -> bool:

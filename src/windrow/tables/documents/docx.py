@@ -13,7 +13,15 @@ from windrow.errors import WindrowError
 from windrow.flow.grid import MOST_CELLS, MOST_COLUMNS, Merge
 from windrow.language import tr
 from windrow.tables.documents.content import Answer, Order, Page, Passage, Piece
-from windrow.tables.documents.docx_markup import Numbering, is_on, name_of, text_of, value_of, whole_number
+from windrow.tables.documents.docx_markup import (
+    Numbering,
+    is_on,
+    name_of,
+    raised_styles,
+    text_of,
+    value_of,
+    whole_number,
+)
 from windrow.tables.documents.slivers import tidy
 
 MOST_UNPACKED_MB = 500
@@ -131,7 +139,8 @@ class _Table:
 class _Body:
     def __init__(self, package: _Package) -> None:
         self.package = package
-        self.numbering = Numbering(package.part("numbering"), package.part("styles"))
+        styles = package.part("styles")
+        self.numbering, self.raising = Numbering(package.part("numbering"), styles), raised_styles(styles)
         self.page = Page(1)
         self.lines: list[str] = []
         self.pictures: list[str] = []
@@ -168,7 +177,7 @@ class _Body:
                 raise KeyError(self.package.main)
 
     def _add_paragraph(self, paragraph: Any) -> None:
-        text = f"{self.numbering.label(paragraph)} {text_of(paragraph).strip()}".strip()
+        text = f"{self.numbering.label(paragraph)} {text_of(paragraph, self.raising).strip()}".strip()
         for drawing in paragraph.iter("{*}drawing"):
             size, picture = drawing.find("*/{*}extent"), drawing.find(".//{*}blip")
             if (

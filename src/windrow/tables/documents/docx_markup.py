@@ -5,6 +5,8 @@ from collections import defaultdict
 from string import ascii_lowercase
 from typing import Any
 
+from windrow.tables.documents.ink import RAISED
+
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Ticks and boxes, which forms take from symbol fonts.
 _SYMBOLS = {
@@ -39,23 +41,50 @@ def whole_number(properties: Any, name: str) -> int:
     return int(value) if value.isdecimal() and len(value) < 10 else 0
 
 
-def text_of(paragraph: Any) -> str:
-    """Without hidden text, the codes of fields, and the pronunciation above characters."""
-    texts = []
+def raised_styles(styles: Any) -> set[str]:
+    """The styles that raise their text, as that of a footnote's mark does."""
+    by_id = {attribute(style, "styleId"): style for style in _children(styles, "style")}
+    raised = set()
+    for id, style in by_id.items():
+        for _ in range(10):  # styles may be based on each other in a circle
+            if (found := _is_raised(style.find("{*}rPr"))) is not None:
+                break
+            if (style := by_id.get(value_of(style, "basedOn") or "")) is None:
+                break
+        if found:
+            raised.add(id)
+    return raised
+
+
+def _is_raised(properties: Any) -> bool | None:
+    """None if they do not say. By hand, text is raised by half points, and a little only to align it."""
+    if (alignment := value_of(properties, "vertAlign")) is not None:
+        return alignment == "superscript"
+    return whole_number(properties, "position") >= 6 or None
+
+
+def text_of(paragraph: Any, raising: set[str]) -> str:
+    """Without hidden text, the codes of fields, and the pronunciation above characters.
+
+    Raised digits stay raised, so that they join no number. `raising` are the `raised_styles`.
+    """
+    texts: list[tuple[str, bool]] = []
     for run in paragraph.iter("{*}r"):
-        if is_on(run.find("{*}rPr"), "vanish") or name_of(run.getparent()) == "rt":
+        properties = run.find("{*}rPr")
+        if is_on(properties, "vanish") or name_of(run.getparent()) == "rt":
             continue
+        if (raised := _is_raised(properties)) is None:
+            raised = value_of(properties, "rStyle") in raising
         for child in run:
             name = name_of(child)
             if name == "sym":
-                texts.append(
-                    _SYMBOLS.get(attribute(child, "font"), {}).get(
-                        attribute(child, "char")[-2:].upper(), "\ufffd"
-                    )
-                )
+                symbols = _SYMBOLS.get(attribute(child, "font"), {})
+                text = symbols.get(attribute(child, "char")[-2:].upper(), "\ufffd")
             else:
-                texts.append(child.text or "" if name == "t" else _CHARACTERS.get(name, ""))
-    return "".join(texts)
+                text = child.text or "" if name == "t" else _CHARACTERS.get(name, "")
+            texts.append((text, raised))
+    has_baseline = any(text.strip() and not raised for text, raised in texts)
+    return "".join(text.translate(RAISED) if raised and has_baseline else text for text, raised in texts)
 
 
 class Numbering:

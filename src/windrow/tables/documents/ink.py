@@ -17,9 +17,7 @@ PAGE_NUMBER = re.compile(
     r"(?i)([第共]\s*\d+\s*页[\s,，/]*)+|page\s*\d+(\s*(of|/)\s*\d+)?|(?<!\S)(\d+\s*(/|of)\s*\d+|[-–—－]\s*\d+\s*[-–—－])(?!\S)"
 )
 _NUMBER = re.compile(r"[(\[<>≤≥~±+\-−–$€£¥￥ ]*[.,]?\d[\d.,\s]*[%‰)\]*†‡⁰¹²³⁴-⁹ ]*")
-_DIGITS_OR_CODE = re.compile(r"[\dA-Z\-/.:,]*\d[\dA-Z\-/.:,]*")
-_WHOLE = re.compile(r"1[3-9]\d{9}|0\d{2,3}-\d{7,8}|\d{4}[-/.]\d\d[-/.]\d\d")  # a telephone or a date
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _NO_VALUE = re.compile(r"[-–—−/†‡#*.…:]{1,3}|(?i:n\.?/?a\.?)")
 
 
@@ -94,18 +92,21 @@ def joined(words: list[Word]) -> Word:
     """Neighbours in a line, as one."""
     if len(words) == 1:
         return words[0]
-    text = words[0].text
+    text = words[0].text.translate(RAISED) if _is_raised(words[0], words[1]) else words[0].text
     for before, word in pairwise(words):
         gap = (word.left - before.right) / max(word.size, before.size)
         # Justified Chinese has gaps between its characters, and around digits.
         unspaced = UNSPACED.match(word.text) or UNSPACED.match(before.text[-1])
         apart = gap > 0.9 if unspaced and not word.spaced else word.spaced or gap > SPACE
-        # A footnote's mark must not become another digit of the number before it.
-        raised = word.size < 0.87 * before.size and word.bottom < before.bottom - 0.25 * before.size
-        text += " " * apart + (word.text.translate(_RAISED) if raised else word.text)
+        text += " " * apart + (word.text.translate(RAISED) if _is_raised(word, before) else word.text)
     main = max(words, key=attrgetter("size"))
     right = max(word.right for word in words)
     return Word(text, words[0].left, right, main.top, main.bottom, main.size, words[0].spaced)
+
+
+def _is_raised(word: Word, beside: Word) -> bool:
+    """A footnote's mark must not become another digit of the number beside it."""
+    return word.size < 0.87 * beside.size and word.bottom < beside.bottom - 0.25 * beside.size
 
 
 def running_text(words: Iterable[Word]) -> str:
@@ -121,40 +122,6 @@ def running_text(words: Iterable[Word]) -> str:
             lines.append([])
         lines[-1].append(word)
     return "\n".join(joined(line).text for line in lines)
-
-
-def cell_text(words: Iterable[Word], width: float = 0) -> str | None:
-    """The text of a cell, with its lines run together. `width` is the cell's, if it is ruled."""
-    lines = [joined(line) for line in lines_of(words)]
-    text = lines[0].text if lines else None
-    for before, line in pairwise(lines):
-        text = run_on(text, line.text, full=0 < width < before.right - before.left + 2.6 * before.size)
-    return text
-
-
-def run_on(text: str | None, more: str | None, *, full: bool = False) -> str | None:
-    """Text and its next line. A line that is `full` may have been broken inside a long number."""
-    if not text or not more:
-        return text or more
-    last = text.rpartition(" ")[2]
-    broken = (
-        UNSPACED.match(text[-1])
-        or UNSPACED.match(more)
-        or (len(last) > 1 and last[-1] in "-/")
-        or (full and _is_one_code(last, more))
-    )
-    return text + more if broken else f"{text} {more}"
-
-
-def _is_one_code(start: str, end: str) -> bool:
-    """Two numbers of one shape are a list, such as of telephones, and not the halves of one."""
-    if not _DIGITS_OR_CODE.fullmatch(start) or not _DIGITS_OR_CODE.fullmatch(end.replace("X", "0")):
-        return False
-    if len(start) < 6 or _WHOLE.fullmatch(start):
-        return False
-    if len(start) == len(end) == 9 and start.isdigit():  # the halves of an identity number
-        return True
-    return len(end) < len(start) and ":" not in end and not ("." in start and "." in end)
 
 
 def is_number(text: str) -> bool:

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from windrow.flow.grid import Merge
 from windrow.tables.documents.content import Piece
-from windrow.tables.documents.ink import Box, Rule, Word, cell_text, is_number, joined, lines_of
+from windrow.tables.documents.ink import Box, Rule, Word, is_number, joined, lines_of
 from windrow.tables.documents.slivers import tidy
+from windrow.tables.documents.wrapping import cell_text
 
 _TOUCH = 3.0  # points by which rules may miss each other
 _NARROWEST = 4.5  # no text fits between rules that are closer
@@ -71,9 +72,16 @@ class Lattice:
         filled = [area for area, words in self.cells.items() if words]
         rows = {top for (top, _), _ in filled}
         columns = {left for (_, left), _ in filled} | set(filter(self._is_whole_column, range(self.width)))
+        padding = self._padding()
+        lone: defaultdict[int, set[int]] = defaultdict(set)
+        for ((_, left), _), words in self.cells.items():
+            if len(words) == 1 and words[0].text.isalnum() and not words[0].text.isalpha():
+                lone[left].add(len(words[0].text))
         piece, lefts = tidy(
             {
-                ((top, left), (bottom, right)): cell_text(words, self.xs[right + 1] - self.xs[left])
+                ((top, left), (bottom, right)): cell_text(
+                    words, self.xs[right + 1] - self.xs[left] - 2 * padding, lone[left]
+                )
                 for ((top, left), (bottom, right)), words in self.cells.items()
                 if top in rows and left in columns
             }
@@ -81,6 +89,16 @@ class Lattice:
         piece.columns = list(pairwise([*(self.xs[at] for at in lefts), self.xs[-1]]))
         piece.top, piece.bottom = self.ys[0], self.ys[-1]
         return piece
+
+    def _padding(self) -> float:
+        """How near text comes to the rules at its sides."""
+        gaps = [
+            min(word.left - self.xs[left], self.xs[right + 1] - word.right, 1.2 * word.size)
+            for ((_, left), (_, right)), words in self.cells.items()
+            for word in words
+        ]
+        # A few words may jut out of their cells.
+        return max(0, sorted(gaps)[len(gaps) // 10]) if gaps else 0
 
     def _is_whole_column(self, at: int) -> bool:
         sides = ((edge, row) in self._walls for edge in (at, at + 1) for row in range(self.height))

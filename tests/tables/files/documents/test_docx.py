@@ -129,3 +129,19 @@ def test_documents_named_by_rows_share_their_columns(flows, desk):
     assert flows.rows("- range: 2\n- read_file: '{value}.docx'\n- drop: value") == [
         {"姓名": "张三", "分数": n} for n in "12"
     ]
+
+
+@pytest.mark.parametrize(
+    "raised", ['<w:vertAlign w:val="superscript"/>', '<w:rStyle w:val="mine"/>', '<w:position w:val="8"/>']
+)
+def test_a_footnote_mark_is_no_digit(desk, raised):
+    styles = (
+        f'<w:styles xmlns:w="{WORD}"><w:style w:styleId="mine"><w:basedOn w:val="mark"/></w:style>'
+        '<w:style w:styleId="mark"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style></w:styles>'
+    )
+    mark, amount = f"<w:r><w:rPr>{raised}</w:rPr><w:t>1</w:t></w:r>", "<w:r><w:t>120</w:t></w:r>"
+    body = table(
+        ["名称", "金额"], *(["甲", f"<w:p>{runs}</w:p>"] for runs in (amount + mark, mark + amount, mark))
+    )
+    found = desk.read("a.docx", with_parts(docx_of(body), styles=styles))
+    assert [each["金额"] for each in found] == ["120¹", "¹120", "1"]

@@ -217,3 +217,67 @@ def test_rows_between_the_rules_of_their_group(desk, printed):
 def test_text_of_all_pages(desk):
     content = pdf_of([pdf_text("第一页 one", 60, 700), "", pdf_text("第三页", 60, 700)])
     assert desk.read("a.pdf", content, format="text") == [{"text": "第一页 one\n\n第三页"}]
+
+
+@pytest.mark.parametrize("breaking", ["word-break:break-all", "overflow-wrap:anywhere"])
+@pytest.mark.parametrize("align", ["left", "center"])
+def test_values_that_wrap_at_any_width_are_whole(desk, printed, breaking, align):
+    values = ["4200001234202401051234567891", "2024-01-05 10:20:30", "-12,345,678.90", "91330100MA2H7K3L9X"]
+    values += ["33010619900101123X", "1234567.89", "6222021202034567"]
+    rows = [["号", "值", "名"], *([str(n), value, "甲"] for n, value in enumerate(values))]
+    widths = range(44, 150, 7)
+    rule = f"<style>table{{break-inside:avoid}}td{{text-align:{align}}}td:nth-child(2){{width:var(--w);max-width:var(--w);{breaking}}}</style>"
+    markup = "".join(f"<h3>宽{width}</h3>" + table(rows, more=f"style=--w:{width}px") for width in widths)
+    found = cells(desk, printed(rule + markup))
+    assert [row[1] for each in found for row in each[1:]] == values * len(widths)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("2024-01-05", "2024-02-06"),
+        ("2024-01-05", "10:20"),
+        ("1,200.50", "300"),
+        ("12.5", "300"),
+        ("2023", "2024"),
+        ("ZB2024001", "ZB2024002"),
+        ("13800000000", "88886666"),
+        ("1000000", "USD"),
+        ("Building 12", "304"),
+    ],
+)
+def test_values_on_lines_of_their_own_stay_apart(desk, printed, lines):
+    rows = [["号", "值"], ["1", "<br>".join(lines)], ["2", "无"]]
+    assert cells(desk, printed(table(rows)))[0][1] == ["1", " ".join(lines)]
+
+
+@pytest.mark.parametrize("align", ["left", "right"])
+@pytest.mark.parametrize("paid_in", [range(3, 100, 7), [2], [70], []], ids=str)
+def test_a_statement_with_one_header_and_a_sparse_column_is_one_table(desk, printed, align, paid_in):
+    rows = [["交易日期", "摘要", "收入", "支出", "余额", "附言"]]
+    for n in range(1, 100):
+        amounts = [f"{n * 311:,}.00", None][:: 1 if n in paid_in else -1]
+        rows.append(
+            [f"2024-03-{n % 28 + 1:02}", "转账", *amounts, f"89,{n:03}.00", "退回" if n == 80 else None]
+        )
+    rule = f"<style>tr+tr td:nth-child(n+3){{text-align:{align}}}</style>"
+    assert desk.read("a.pdf", printed(rule + table(rows, "bare", False, "width=100%"))) == records(rows)
+    assert desk.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "title"),
+    [("目&emsp;&emsp;录", "项目概况"), ("Contents", "{n}.1 Scope of work"), ("", "第{n}章 投标须知")],
+)
+@pytest.mark.parametrize("leader", ["", "." * 60])
+def test_a_table_of_contents_is_no_table(desk, printed, heading, title, leader):
+    entries = [[title.format(n=n) + leader, str(2 * n)] for n in range(1, 50)]
+    markup = f"<h2 align=center>{heading}</h2>{table(entries, 'bare', False, 'width=100%')}"
+    assert cells(desk, printed(f"{markup}<h3>名单</h3>{table(firms(3))}")) == [firms(3)]
+
+
+def test_rising_numbers_are_not_contents(desk, printed):
+    rows = [["品名", "数量"], *([f"第{n}部分货物", str(n)] for n in range(1, 60))]
+    assert cells(desk, printed(f"<h2>目录</h2>{table(rows, 'bare', False)}")) == [rows]
+    headless = [[name, str(n)] for n, name in enumerate(["东湖区", "高新区", "青山县", "南岭市"])]
+    assert cells(desk, printed(table(headless, "bare", False))) == [headless]
