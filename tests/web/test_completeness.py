@@ -147,5 +147,5 @@ def test_the_count_outlasts_crashes(flows, serve, hard):
     result = run_with_crashes(flows.write(listing.steps(site.url), top=QUICK), 1, crashes=2, hard=hard)
     assert (result.verdict, str(result.coverage["fetch"])) == (
         "missing",
-        "121 of the 265 that the site lists",
+        "120 of the 265 that the site lists, plus 12 pinned or repeated rows",
     )

@@ -2,6 +2,9 @@
 
 from msgspec import Struct, field
 
+from windrow.language import Text
+
+TOLD_OF_MORE = Text("the site says that more follows, but gives no more", "网站表示还有更多记录，却没有给出")
 # The share of a rough count that must be found. A list that is capped ends on a full page.
 _ROUGH_SHARE, _ROUGH_SHARE_IF_CAPPED = 0.5, 0.8
 
@@ -40,11 +43,33 @@ class Trail(Struct, array_like=True):
     probing: bool = False  # the page before seemed to be the end
     partial: bool = False  # the flow asks for a part of the list only
     gap: str | None = None  # why records are missing, whatever the count says
+    shown: int = 0  # the highest page number that its pager has shown
+    flag: list[str] = []  # the path of the JSON field that says whether more follows
+    more: bool = False  # by that field, on the latest page
+    parts: list[str] = []  # of the first page's records
+    pinned: int = 0  # of `found`, those that stand on every page
+    surplus: int = 0  # records that the first page has beyond a full one, which may be pinned there
+    rows: int = 0  # that its pages have given, repeats and all
+    refused: int = 0  # later pages that the reader refused
+    looks_left: int = 0  # empty pages still to be opened before a next link is known to be endless
 
     @property
     def ends_short(self) -> bool:
         """Whether the latest page has room for more, which is how a list ends by itself."""
         return self.latest < self.size
+
+    @property
+    def least_pages(self) -> int:
+        """How many pages the site has stated or shown."""
+        return max(self.count.pages or 0, self.shown)
+
+    @property
+    def counted(self) -> int:
+        """Of `found`, those that the site's count is about. Pinned ones are, if that makes it exact."""
+        if self.found > self.highest:
+            return self.found - self.pinned - self.surplus
+        exact = self.found + self.excused >= (self.count.records or 0) and self.pages >= self.least_pages
+        return self.found if exact else self.found - self.pinned
 
     @property
     def listed(self) -> int | None:
@@ -53,20 +78,33 @@ class Trail(Struct, array_like=True):
         if records is None or not self.has_records:
             return None
         outgrown = (
-            not self.count.rough and self.found > self.highest + (self.size - 1) // 2 + self.highest // 20
+            not self.count.rough and self.counted > self.highest + (self.size - 1) // 2 + self.highest // 20
         )
         foreign = self.count.vague and self.ends_short and records > 2 * seen
         return None if outgrown or foreign else records
 
     @property
-    def lacks_some(self) -> bool:
-        """Whether the site's count says that there is more than has been read."""
-        if self.partial:
-            return False
-        if (listed := self.listed) is None:
-            return self.pages < (self.count.pages or 0)
+    def lacks_records(self) -> bool:
+        """Whether fewer have been read than the site counts."""
         share = 1 if not self.count.rough else _ROUGH_SHARE if self.ends_short else _ROUGH_SHARE_IF_CAPPED
-        return self.found + self.excused < share * listed
+        return self.counted + self.excused < share * (self.listed or 0)
+
+    @property
+    def lacks_pages(self) -> bool:
+        """Whether the site has stated or shown a later page. An exact count of records outweighs that."""
+        if self.listed is None:
+            return self.pages < self.least_pages
+        return self.count.rough and self.pages < self.shown
+
+    @property
+    def is_told_of_more(self) -> bool:
+        """Whether the latest page says that more follows. Some always do, even on a first short page."""
+        return self.more and not (self.has_all or (self.latest and self.ends_short and not self.doubtful))
+
+    @property
+    def lacks_some(self) -> bool:
+        """Whether the site says that there is more than has been read."""
+        return not self.partial and (self.lacks_records or self.lacks_pages or self.is_told_of_more)
 
     @property
     def has_all(self) -> bool:
@@ -74,4 +112,6 @@ class Trail(Struct, array_like=True):
         if self.listed is None:
             return self.pages == self.count.pages and not self.count.vague
         of_one_page = self.count.vague and self.highest <= self.size
-        return self.found + self.excused >= self.highest and not (self.count.rough or of_one_page)
+        # After a full page, pinned records may just happen to fill the count.
+        sure = self.counted if self.ends_short else self.found - self.pinned - self.surplus
+        return sure + self.excused >= self.highest and not (self.count.rough or of_one_page)

@@ -20,14 +20,22 @@ class Listing:
     rough: bool = False  # the site says "about"
     short: bool = False  # records are missing
     reason: str | None = None  # why, if more than the count shows it
+    repeats: int = 0  # rows beyond `found`, of records that are pinned or came twice
+    unchecked: bool = False  # the flow has `total: none`
 
     def __str__(self) -> str:
+        return self.figure() + _repeats(self.repeats)
+
+    def figure(self) -> str:
+        """What was read, beside what the site lists."""
         if self.listed is not None:
             return _records(self.found or 0, self.listed, self.rough)
         if self.listed_pages is not None:
             return _pages(self.pages, self.listed_pages)
         if self.found is None:
             return tr(counted(self.pages, "page"), f"{self.pages:,} 页")
+        if self.unchecked:
+            return tr(f"{counted(self.found, 'record')}; ", f"{self.found:,} 条；") + _unchecked()
         return tr(
             f"{counted(self.found, 'record')}; the site gives no count", f"{self.found:,} 条；网站未给出总数"
         )
@@ -46,13 +54,16 @@ class Coverage:
     uncounted: int = 0  # listings with no count
     short: int = 0  # listings that lack records
     first: list[Listing] = field(default_factory=list)  # at most NAMED_LISTINGS, the short ones first
+    repeats: int = 0  # rows of records that are pinned or came twice
 
     def __str__(self) -> str:
         if self.listings == 1:
             return str(self.first[0])
         parts = [_records(self.found, self.listed, self.rough)] if self.listed else []
         parts += [_pages(self.pages, self.listed_pages)] if self.listed_pages else []
-        if self.uncounted:
+        if any(each.unchecked for each in self.first):
+            parts.append(_unchecked())
+        elif self.uncounted:
             parts.append(
                 tr(
                     f"the site gives no count for {self.uncounted:,}",
@@ -61,7 +72,7 @@ class Coverage:
             )
         return tr(
             f"{self.listings:,} lists: " + "; ".join(parts), f"{self.listings:,} 个列表：" + "；".join(parts)
-        )
+        ) + _repeats(self.repeats)
 
     def shortfalls(self) -> Iterator[str]:
         """A sentence for each listing that lacks records, as far as they are named."""
@@ -72,9 +83,19 @@ class Coverage:
                     f"{each.url} is incomplete, because {each.reason}.", f"{each.url} 不完整：{each.reason}。"
                 )
             else:
-                yield tr(f"{each.url} gave {each}.", f"{each.url} 不完整：{each}。")
+                yield tr(f"{each.url} gave {each.figure()}.", f"{each.url} 不完整：{each.figure()}。")
         if more := self.short - len(named):
             yield tr(f"{counted(more, 'more list')} fell short.", f"另有 {more:,} 个列表不完整。")
+
+
+def _unchecked() -> str:
+    return tr('not checked, because of "total: none"', "已设“total: none”，未核对总数")
+
+
+def _repeats(rows: int) -> str:
+    if not rows:
+        return ""
+    return tr(f", plus {counted(rows, 'pinned or repeated row')}", f"，另有 {rows:,} 行是置顶或重复的记录")
 
 
 def _records(found: int, listed: int, rough: bool) -> str:

@@ -17,7 +17,7 @@ from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.web.messages import FetchSpec, Visit
 from windrow.web.parse.paging import digest
-from windrow.web.trail import Trail
+from windrow.web.trail import TOLD_OF_MORE, Trail
 
 
 class Listings:
@@ -26,6 +26,7 @@ class Listings:
     def __init__(self, run: Run, accounts: list[Account], spec: FetchSpec, tokens: Collection[str]) -> None:
         """`tokens` are the columns whose values differ from run to run for the same list."""
         self.run, self.step, self.tokens = run, accounts[0].node.id, tokens
+        self._unchecked = spec.total == "none"
         self._redact = run.graph.variables.redact
         self._routes_failures = any(each.node.on_error == "route" for each in accounts)
         self._request = self._redact(
@@ -55,15 +56,22 @@ class Listings:
         failed = trail.failed or bool(visit.error or (visit.fault and not visit.void))
         reason = visit.shortfall or trail.gap
         short = bool(reason) or (trail.lacks_some and not (failed and self._routes_failures))
+        if short and not (reason or trail.lacks_records or trail.lacks_pages):
+            reason = str(TOLD_OF_MORE)
+        listed = None if trail.lacks_pages else trail.listed
+        listed_pages = trail.least_pages if trail.lacks_pages else trail.count.pages
+        found = trail.found if listed is None else trail.counted
         listing = Listing(
             trail.url,
-            trail.pages,
-            trail.found if trail.has_records else None,
-            trail.listed,
-            trail.count.pages if trail.pages <= (trail.count.pages or 0) else None,
+            trail.pages - trail.refused,
+            found if trail.has_records else None,
+            listed,
+            listed_pages if trail.pages <= (listed_pages or 0) else None,
             trail.count.rough,
             short,
             reason and self._redact(reason),
+            max(trail.rows, trail.found) - found,
+            self._unchecked,
         )
         now = trail.found, trail.ending
         usual = trail.usual if short or failed or trail.partial else now

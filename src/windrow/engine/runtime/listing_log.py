@@ -7,7 +7,7 @@ from windrow.engine.audit.coverage import NAMED_LISTINGS, Coverage, Listing
 
 # How a list went: its records, and what came after the last.
 Course = tuple[int, str]
-_LISTING = "url, pages, found, listed, listed_pages, rough, short, reason"
+_LISTING = "url, pages, found, listed, listed_pages, rough, short, reason, repeats, unchecked"
 _TABLE = f"""
 create table if not exists listings (step text, row integer, key integer, {_LISTING},
     now_found, now_ending, usual_found, usual_ending, again_from, primary key (step, row)) without rowid
@@ -66,20 +66,20 @@ class ListingLog:
         totals = self._select(
             f"select step, count(*), total(found) {by_records}, total(listed), total(rough) {by_records},"
             f" total(pages) {by_pages}, total(listed_pages) {by_pages},"
-            " total(listed is null and listed_pages is null), total(short)"
+            " total(listed is null and listed_pages is null), total(short), total(repeats)"
             " from listings where pages group by step"
         )
         found = {}
         for step, *numbers in totals:
-            listings, read, listed, rough, pages, listed_pages, uncounted, short = map(int, numbers)
+            listings, read, listed, rough, pages, listed_pages, uncounted, short, repeats = map(int, numbers)
             query = (
                 f"select {_LISTING} from listings where step = ? and pages order by short desc, row limit ?"
             )
             first = [Listing(*each) for each in self._select(query, step, NAMED_LISTINGS)]
             for each in first:
-                each.rough, each.short = bool(each.rough), bool(each.short)
+                each.rough, each.short, each.unchecked = map(bool, (each.rough, each.short, each.unchecked))
             found[step] = Coverage(
-                listings, read, listed, bool(rough), pages, listed_pages, uncounted, short, first
+                listings, read, listed, bool(rough), pages, listed_pages, uncounted, short, first, repeats
             )
         return found
 

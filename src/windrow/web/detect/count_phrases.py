@@ -16,6 +16,9 @@ _THINGS = (
 )
 _RESULTS = r"(?:results?|matches|ergebnisse|treffer|résultats|resultados|risultati|resultaten|результат\w*)"
 _TOTAL = rf"(?P<about>{_ROUGHLY} ?)?(?P<total>{_SCALED})(?P<over> ?[+多余餘])?"
+_OTHERS = r"(?:评论|評論|留言|回复|点评|评价|消息|会员|用户|分类|标签|栏目|附件)"
+# What was found, where it is named before its number, as in "找到相关企业 95 家".
+_WHAT = rf"(?:(?!{_OTHERS}|推荐|以下|[前第])[^\d，。,.;；！!？?]){{0,16}}?"
 
 Kind = Literal["range", "pages", "results", "total"]
 # Each with the words that the text must have for it to be tried, which is far quicker to ask.
@@ -44,9 +47,10 @@ _PHRASES: list[tuple[Kind, tuple[str, ...], str]] = [
     (
         "results",
         ("到", "出"),
-        rf"(?:找到|搜索?到|查询?到|检索[到出]|筛选出)了?(?:相关|符合条件的)?(?:结果|记录)? ?"
-        rf"{_TOTAL} ?{_UNIT}",
+        rf"(?<![未没沒])(?<!没有)(?:找到|搜索?到|查询?到|检索[到出]|筛选出|匹配到){_WHAT}"
+        rf"{_TOTAL} ?(?:{_UNIT}|[人户只台间处])",
     ),
+    ("results", ("相关", "符合"), rf"(?:共有?(?:相关|符合)|符合条件的){_WHAT}{_TOTAL} ?{_UNIT}"),
     ("results", ("结果", "记录", "符合"), rf"{_TOTAL} ?{_UNIT}(?:相关|搜索)?(?:结果|记录|\w{{0,3}}符合)"),
     ("results", ("记录", "条数"), rf"(?:总记录数?|记录总?数|总条数) ?[:：]? ?{_TOTAL}"),
     (
@@ -70,7 +74,7 @@ _COMPILED = [(kind, words, re.compile(pattern)) for kind, words, pattern in _PHR
 _OF_THE_SITE = re.compile(
     r"(?:[本全网]站|平台|累计|收录|购物车|今日|已选|每页|cart|basket|today|our|show)\D{0,9}$"
 )
-_OF_OTHERS = re.compile(r" ?\w?(?:评论|評論|留言|回复|点评|评价|消息|会员|用户|分类|标签|栏目|附件|页|/ ?页)")
+_OF_OTHERS = re.compile(rf" ?\w?(?:{_OTHERS}|页|/ ?页)")
 _PAGER_WORDS = re.compile(r"[上下首末尾]一?[页頁]|[第共] ?\d+ ?[页頁/]|\b(?:next|previous|page)\b")
 _LONE_NUMBER = re.compile(_TOTAL)
 _DIGITS = re.compile(r"\d+")

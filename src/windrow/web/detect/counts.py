@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from windrow.web.detect.count_phrases import Phrase, lone_number, phrases
+from windrow.web.detect.pager_numbers import pages_by_fraction
 from windrow.web.detect.script_pagers import find_scripted_count
 from windrow.web.detect.surroundings import Side, readable, surroundings
 from windrow.web.parse.html import Document, Element
@@ -52,6 +53,9 @@ def count_in_markup(document: Document, records: Sequence[Element], *, first_pag
     count = _choose(sorted(found, key=lambda pair: pair[0]), len(records))
     if count.records is None and count.pages is None:
         count = _named({each.tag.rpartition(":")[2]: each for each in before.elements + after.elements})
+    if count.records is None and count.pages is None:
+        fractions = (pages_by_fraction(side, first_page=first_page) for side in (after, before))
+        count.pages = next(filter(None, fractions), None)
     if count.records is None and count.pages is None and first_page:
         count.pages = (
             _by_links(after, len(records))
@@ -155,13 +159,18 @@ def _in_title(document: Document) -> int | None:
 def count_in_json(data: Any, records: int) -> Count:
     """What the fields around the list of that many records say of it."""
     count = Count()
-    for holder in _holders(data, records, _DEEPEST):
-        for fields in (holder, *_paging_parts(holder, 2)):
-            found = _named(fields)
-            count.pages = count.pages or found.pages
-            if found.records and (count.records is None or (count.vague and not found.vague)):
-                count.records, count.rough, count.vague = found.records, found.rough, found.vague
+    for found in map(_named, fields_around(data, records)):
+        count.pages = count.pages or found.pages
+        if found.records and (count.records is None or (count.vague and not found.vague)):
+            count.records, count.rough, count.vague = found.records, found.rough, found.vague
     return count
+
+
+def fields_around(data: Any, records: int) -> Iterator[dict[str, Any]]:
+    """The objects whose fields may be about the list of that many records, the nearest first."""
+    for holder in _holders(data, records, _DEEPEST):
+        yield holder
+        yield from _paging_parts(holder, 2)
 
 
 def _holders(value: Any, records: int, depth: int) -> list[dict[str, Any]]:

@@ -56,7 +56,7 @@ _NAMED_RIGHT = re.compile(r"(?:angle|chevron|arrow|caret)[-_]?right|forward")
 NAMED_PAGER = re.compile(
     r"pag(?:er|in|ing|enav|enum|es\b|e[-_]?(?:nav|num|link|list|bar|box))|\bpage\b|fenye"
 )
-_NAMED_OTHER = re.compile(
+NAMED_OTHER = re.compile(
     r"carousel|slide|swiper|slick|calendar|lightbox|post-nav|nav-single|(?:next|adjacent)[-_]?(?:post|article)\b"
 )
 _NAMED_OFF = re.compile(r"disable|inactive|unavailable")
@@ -164,7 +164,7 @@ def signs_of(link: Element, text: str) -> dict[str, float]:
         signs["place"] = 3.0
     elif NAMED_PAGER.search(around):
         signs["place"] = 2.5
-    elif _NAMED_OTHER.search(around) and signs.get("label", 0) < 6:
+    elif NAMED_OTHER.search(around) and signs.get("label", 0) < 6:
         return {"label": signs.get("label", 0), "place": -3.0}
     if "label" not in signs and len(text.encode()) > 11:
         signs["headline"] = -3.0
@@ -218,7 +218,7 @@ def _is_pager(box: Element, pieces: list[tuple[int, Element]]) -> bool:
         return True
     in_table = box.tag == "tr" and box.parent is not None and len(box.parent.select(":scope > tr")) > 3
     links = [link.text.strip() for link in box.iter_elements("a")]
-    if in_table or _NAMED_OTHER.search(around) or min(number for number, _ in pieces) > 1900:
+    if in_table or NAMED_OTHER.search(around) or min(number for number, _ in pieces) > 1900:
         return False
     # The numbers in a record, such as its rank and its replies, stand beside a link with other words.
     words = [text.lower() for text in links if any(map(str.isalpha, text)) and not NUMBER.fullmatch(text)]

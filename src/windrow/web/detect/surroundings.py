@@ -85,6 +85,11 @@ def _outwards(record: Element, backwards: bool) -> Iterator[Node]:
                 yield node
 
 
+def is_left_out(element: Element) -> bool:
+    """Whether it lies in a side bar, the footer or the like."""
+    return element.closest(_LEFT_OUT) is not None
+
+
 def readable(node: Node) -> str:
     """Its words, without scripts, menus of options and side bars."""
     if not isinstance(node, Element):

@@ -35,6 +35,7 @@ _ERROR = re.compile(
     r"错误|失败|异常|无效|过期|权限|(?:未|请先?)登[录陆]|(?<!no )error|fail|invalid|expired|forbidden",
     re.IGNORECASE,
 )
+_TIMED_OUT = re.compile(r"超时|出错|timed? ?out", re.IGNORECASE)
 _SIGNED_OUT = re.compile(
     rf"{_LOGIN.pattern}|logged|token|令牌|会话|session|unauthori[sz]ed|\b401\b", re.IGNORECASE
 )
@@ -62,6 +63,16 @@ def says_no_more(page: Page) -> bool:
     """Whether a page with no records says that there are none to give."""
     text = visible(page)
     return bool(_NO_RESULTS.search(text) or _CODE_404.search(text)) and not is_headed_as_block(page)
+
+
+def tells_of_none(words: str) -> bool:
+    """Whether a notice says that there are no records."""
+    return bool(_NO_RESULTS.search(words))
+
+
+def tells_of_trouble(words: str) -> bool:
+    """Whether a notice says that the records cannot be given."""
+    return any(each.search(words) for each in (_BLOCK, _ERROR, _LOGIN, _TIMED_OUT))
 
 
 def api_error(page: Page) -> str | None:

@@ -5,16 +5,17 @@ from urllib.parse import urlsplit
 
 from windrow.language import tr
 from windrow.web.detect import outline
+from windrow.web.detect.pager import PAGE_NUMBER
 from windrow.web.failure import FetchFailure, PageFault
 from windrow.web.http import endings
 from windrow.web.messages import Task
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
 from windrow.web.parse.paging import digest
-from windrow.web.trail import Trail
+from windrow.web.trail import TOLD_OF_MORE, Trail
 
 # The ways in which a list ends. An answer that has words of its own is known by their digest instead.
-EMPTY, NOT_FOUND, REPEAT, REDIRECT = "empty", "not found", "repeat", "redirect"
+EMPTY, NOT_FOUND, REPEAT, REDIRECT, BACK = "empty", "not found", "repeat", "redirect", "back"
 _DIGITS = re.compile(r"\d+")
 
 
@@ -29,7 +30,7 @@ def judge_end(trail: Trail, page: Page, ending: str | None, *, promised: bool) -
     if ending is None:
         ending, strange = _kind_of_blank(trail, page)
     else:
-        strange = promised and ending == REDIRECT and trail.size > 1
+        strange = promised and ending in (REDIRECT, BACK) and trail.size > 1
     trail.ending = ending
     if trail.has_all or trail.ends_short or not trail.has_records:
         return False
@@ -40,12 +41,30 @@ def judge_end(trail: Trail, page: Page, ending: str | None, *, promised: bool) -
     found_before, ending_before = trail.usual or (0, "")
     lost, as_before = found_before - trail.found, ending == ending_before
     if strange and not (as_before and lost <= trail.size):
-        raise _failure(page, _redirects() if ending == REDIRECT else _unlike())
+        raise _failure(page, {REDIRECT: _redirects, BACK: _falls_back}.get(ending, _unlike)())
     # The words with which the list has always ended are a reason. A bare 404 is less of one.
-    bare = ending in (NOT_FOUND, REPEAT, REDIRECT)
+    bare = ending in (NOT_FOUND, REPEAT, REDIRECT, BACK)
     if ending != EMPTY and ((bare and lost > trail.size) if as_before else lost > 0):
         raise _failure(page, _sooner(trail.found, found_before))
     return not promised and (lost > 0 or (trail.size > 1 and not (bare or as_before or ending == EMPTY)))
+
+
+def lies_past_the_end(trail: Trail, page: Page, *, leads_on: bool) -> bool:
+    """For a page with no records that a next link led to: whether that link may have promised nothing.
+
+    `leads_on` says that this page has a next link too.
+    """
+    if trail.lacks_some or not trail.has_records or _kind_of_blank(trail, page)[1]:
+        return False
+    signs = trail.ends_short + leads_on + blocks.says_no_more(page)
+    return signs >= 2 and not (blocks.api_error(page) or blocks.asks_for_login(page))
+
+
+def asks_for_a_later_page(task: Task) -> bool:
+    """As opposed to a last page's link that leads round to the first."""
+    numbers = _DIGITS.findall("?".join(urlsplit(task.url)[2:4]))
+    named = PAGE_NUMBER.findall(task.url) or numbers
+    return bool(task.turn) or any(int(each[:9]) >= max(2, task.number - 1) for each in named)
 
 
 def require_same_list(before: Trail, trail: Trail, task: Task, page: Page, *, is_last: bool) -> None:
@@ -93,16 +112,22 @@ def _redirects() -> str:
     return tr("the next page redirects elsewhere", "下一页被重定向到了别处")
 
 
+def _falls_back() -> str:
+    return tr("an earlier page came in place of the next", "请求下一页，得到的却是前面的页")
+
+
 def _shortfall(trail: Trail) -> str:
-    if trail.listed is None:
-        read, listed = trail.pages, trail.count.pages
+    if not (trail.lacks_records or trail.lacks_pages):
+        return str(TOLD_OF_MORE)
+    if trail.lacks_pages:
+        read, listed = trail.pages, trail.least_pages
         return tr(
             f"the list stops after {read:,} of the {listed:,} pages that the site lists",
             f"网站列出 {listed:,} 页，但列表在 {read:,} 页后中断",
         )
     return tr(
-        f"the list stops after {trail.found:,} of the {trail.listed:,} records that the site lists",
-        f"网站列出 {trail.listed:,} 条，但列表在 {trail.found:,} 条后中断",
+        f"the list stops after {trail.counted:,} of the {trail.listed:,} records that the site lists",
+        f"网站列出 {trail.listed:,} 条，但列表在 {trail.counted:,} 条后中断",
     )
 
 

@@ -111,4 +111,5 @@ def _was_cut_short(trail: Trail, cap: int) -> bool:
 def _as_whole(trail: Trail) -> Trail:
     count = Count(trail.listed, None, trail.count.rough)
     # If it falls short, a retry asks for all of it again.
-    return Trail(trail.url, trail.key, has_records=True, count=count, highest=trail.highest, doubtful=1)
+    whole = Trail(trail.url, trail.key, has_records=True, count=count, highest=trail.highest, doubtful=1)
+    return replace(whole, pinned=trail.pinned)

@@ -186,7 +186,9 @@ class Visitor:
         """What follows the step's lists from page to page, if it has any."""
         if not self.spec.has_lists():
             return None
-        return Course(self.pager or Pager(self.spec), Witness(self.spec, self._each, self.memory.warnings))
+        witness = Witness(self.spec, self._each, self.memory.warnings)
+        allow_empty = isinstance(self.reader, FieldReader) and self.reader.allow_empty
+        return Course(self.pager or Pager(self.spec), witness, allow_empty=allow_empty)
 
     def require_status(self, page: Page) -> None:
         if page.status >= 300:

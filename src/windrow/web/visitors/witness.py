@@ -4,27 +4,28 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
-from zlib import adler32, crc32
 
 import msgspec
 from msgspec.structs import replace
 
 from windrow.language import tr
 from windrow.web import urls
-from windrow.web.detect import counts, outline
+from windrow.web.detect import counts, more_flags, notice_rows, outline
 from windrow.web.detect.count_places import CountPlace
+from windrow.web.detect.pager_numbers import pages_shown
 from windrow.web.detect.starts import find_late_start
 from windrow.web.detect.surroundings import looks_like, outermost
 from windrow.web.failure import PageFault
 from windrow.web.http import endings
 from windrow.web.messages import FetchSpec, Task
 from windrow.web.pages import Page
+from windrow.web.parse import blocks
 from windrow.web.parse.html import Element
 from windrow.web.parse.paging import digest
 from windrow.web.parse.selectors import compile_selector
 from windrow.web.trail import Count, Trail
+from windrow.web.visitors.tally import Rows, add_records
 
-Rows = list[list[Any]]
 # Rows this long, in characters, do not come out the same by chance.
 _TELLING = 12
 
@@ -39,6 +40,7 @@ class Witness:
         self.total = None if spec.total in ("auto", "none") else compile_selector(spec.total)
         self._places = lru_cache(64)(lambda _site: CountPlace())
         paging = spec.paging
+        self.reads_pager = bool(spec.next or paging) and spec.total != "none"
         self.starts_late = bool(
             paging and (paging.first if paging.cursor else int(paging.first) > 1 or paging.step < 0)
         )
@@ -52,11 +54,11 @@ class Witness:
             trail.has_records = True
             trail.found = trail.size = trail.latest = sum(map(any, rows))
         elif self.each and rows is not None:
-            self._add_records(trail, records, rows)
+            add_records(trail, records, rows)
         elif not self.each:
             trail.found += 1
         if task.number == 1 and (rows or not self.each):
-            self._begin(trail, page, records)
+            self._begin(trail, page, records, is_last)
         if before.ends_short and not trail.doubtful:
             trail.doubtful = task.number - 1
         near_the_end = is_last or trail.ends_short or _is_near_its_count(trail)
@@ -67,14 +69,37 @@ class Witness:
             self._note_count(trail, self._count(page, records, task.number, is_last), first=task.number == 1)
         if trail.count.records and records and not self.in_json:
             trail.excused += _left_out(records)
+        if trail.flag and rows is not None:
+            self._note_flag(trail, before, page)
+        elif records and self.reads_pager and not self.in_json and _needs_numbers(trail, is_last):
+            self._note_numbers(trail, page, records)
         if task.number == 1 and rows and not (is_last and trail.listed == trail.found):
             self._note_late_start(trail, page)
         return trail
 
-    def recount(self, trail: Trail, page: Page) -> None:
-        """Take the count from a page with no records, if the list has shrunk to what was read."""
+    def recount(self, trail: Trail, page: Page, *, is_blank: bool) -> None:
+        """Take the word of a page with no new records, if the list has shrunk to what was read."""
         with suppress(PageFault):
-            self._note_count(trail, replace(self._count(page, [], trail.pages + 1), pages=None), first=False)
+            if is_blank:
+                count = self._count(page, [], trail.pages + 1)
+                self._note_count(trail, replace(count, pages=None), first=False)
+            if trail.more:  # some say so after every full page
+                more = more_flags.says_more(page.data, trail.flag)
+                trail.more = not blocks.says_no_more(page) if more is None else more
+
+    def notice(self, trail: Trail, page: Page, rows: Rows | None) -> str | None:
+        """The words of a notice that `each` has selected in place of records."""
+        if not self.each or self.in_json or (rows is not None and not 0 < len(rows) <= 2):
+            return None
+        with suppress(PageFault):
+            records = _elements(self.each.nodes(self.each.root(page)))
+            return notice_rows.find_notice(records, trail.parts, one_is_due=trail.counted + 1 == trail.listed)
+        return None
+
+    def matches_nothing(self, page: Page) -> bool:
+        with suppress(PageFault):
+            return bool(self.each and not self.each.nodes(self.each.root(page)))
+        return False
 
     def content(self, page: Page, rows: Rows | None, before: Trail, trail: Trail) -> list[int]:
         """Digests that tell a page which is served again under another address, whatever else has changed."""
@@ -96,25 +121,36 @@ class Witness:
         nodes = self.each.nodes(self.each.root(page)) if self.each and rows else []
         return nodes if len(nodes) == len(rows or ()) else []
 
-    def _add_records(self, trail: Trail, records: list[Any], rows: Rows) -> None:
-        marks, earlier = _marks(records, rows), trail.marks
-        repeated = sum(map(set(earlier).__contains__, marks))
-        # Records that were added at the front push the end of one page on to the next.
-        if repeated and marks[:repeated] == earlier[-repeated:]:
-            trail.excused += repeated
-        elif repeated and marks[:repeated] != earlier[:repeated] and not trail.doubtful:
-            trail.doubtful = trail.pages - 1
-        trail.found += len(marks) - repeated
-        trail.has_records, trail.marks = True, marks
-        trail.size, trail.latest = max(trail.latest, len(marks)), len(marks)
-
-    def _begin(self, trail: Trail, page: Page, records: list[Any]) -> None:
+    def _begin(self, trail: Trail, page: Page, records: list[Any], is_last: bool) -> None:
         trail.partial, trail.front = self.starts_late, trail.marks
         if self.in_json:
             trail.frame = list(outline.json_outline(page.data))
-        elif self.spec.paging and self.each:
+            if self.reads_pager:
+                trail.flag = more_flags.find_flag(page.data, len(records))
+        elif self.each and not is_last:
             trail.frame = outline.frame_of(page.document, records)
+            trail.parts = notice_rows.usual_parts(_elements(records))
         trail.closed = isinstance(page.body, bytes) and endings.is_closed(page.body)
+
+    def _note_flag(self, trail: Trail, before: Trail, page: Page) -> None:
+        paging = self.spec.paging
+        # The flow's own `more` outweighs it, and a flag that has been wrong once is not about this list.
+        overruled = paging and paging.more and trail.flag[-1] not in paging.more
+        if overruled or (before.pages and not before.more and trail.found > before.found):
+            trail.flag = []
+        trail.more = bool(trail.flag and more_flags.says_more(page.data, trail.flag))
+
+    def _note_numbers(self, trail: Trail, page: Page, records: list[Any]) -> None:
+        elements = _elements(records)
+        if not (row := elements and pages_shown(page.document, elements, page.url, trail.pages)):
+            return
+        current, highest = row
+        if current < trail.pages or (current > trail.pages and (self.spec.paging or not trail.shown)):
+            trail.shown = 0  # they number other pages than those that are being turned
+        elif highest == current == trail.shown - 1:
+            trail.shown, trail.fell = highest, True
+        else:
+            trail.shown = max(trail.shown, highest)
 
     def _note_late_start(self, trail: Trail, page: Page) -> None:
         by_links = self.spec.next and self.each and not self.in_json and self.spec.total != "none"
@@ -153,20 +189,24 @@ class Witness:
             trail.count.pages = min(count.pages, known.pages)
 
 
+def _elements(records: Sequence[Any]) -> list[Element]:
+    return [each for each in records if isinstance(each, Element)]
+
+
+def _needs_numbers(trail: Trail, is_last: bool) -> bool:
+    """Whether the pager's row of numbers could tell something new. It is too slow to read on every page."""
+    count = trail.count
+    if (count.records or count.pages) and not (count.rough or count.vague or trail.pinned):
+        return False
+    if trail.pages == 1:
+        return not is_last
+    return trail.pages == 2 or bool(trail.shown and (is_last or trail.pages + 1 >= trail.shown))
+
+
 def _is_near_its_count(trail: Trail) -> bool:
     if trail.count.records:
         return trail.found + trail.size >= trail.count.records
     return trail.pages + 1 >= (trail.count.pages or 0)
-
-
-def _marks(records: list[Any], rows: Rows) -> list[int]:
-    """A number for each record that has values: of its row if that tells it apart, else of all of it."""
-    encode = msgspec.json.encode
-    texts = [encode(row) for row in rows]
-    telling = len(set(texts)) == len(texts) and any(b'"http' in each for each in texts[:2])
-    if records and not telling:
-        texts = [each.html.encode() if isinstance(each, Element) else repr(each).encode() for each in records]
-    return [crc32(text) << 31 ^ adler32(text) for text, row in zip(texts, rows, strict=True) if any(row)]
 
 
 def _left_out(records: Sequence[Element]) -> int:
