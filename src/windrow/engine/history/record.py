@@ -93,6 +93,7 @@ class Rerun(Struct, kw_only=True):
     appended_from: str = field(default="", name="stored")  # which knows all the rows appended so far
     gated: list[str] = []  # appending sinks, which are to get only the rows that they lack
     left_out: list[str] = []  # sinks whose work is done and would not change
+    emptied: list[str] = []  # sinks whose targets have lost what they got, so get all rows
     confirmed: bool = False  # a replay may remove rows and overwrite newer ones
     readers: list[str] = []  # steps that read pages: one on which they failed is requested again
 

@@ -12,6 +12,7 @@ from windrow.engine.requests.keys import RequestKeys
 from windrow.engine.requests.scheduler import Scheduler
 from windrow.engine.requests.shared_pace import SharedPace
 from windrow.engine.rerun.responses import KeptAnswers, note_header_cells
+from windrow.engine.rerun.seams import Seams
 from windrow.engine.runtime.ledger import LoggedRequest
 from windrow.engine.runtime.stages.base import Run
 from windrow.engine.workers.pool import Order
@@ -42,7 +43,10 @@ class RecordingScheduler(Scheduler):
         )  # tasks whose kept page has proved to be of no use
         self._renewing: set[tuple[int, int]] = set()  # tasks that were sent again for a fresh token
         self._answered: list[Visit] = []
+        self._seams: Seams | None = None
         if self.rerun.responses:
+            if spec.has_lists() and not spec.split:
+                self._seams = Seams(node.id, run.ledger, self.rerun.responses.ledger)
             self._kept = KeptAnswers(
                 self.rerun.responses, run.graph, node, self.keys.header_cells, offline=self.rerun.offline
             )
@@ -147,6 +151,9 @@ class RecordingScheduler(Scheduler):
                     reused,
                 )
             )
+        if self._seams:
+            is_last_kept = bool(reused and visit.successor and not self._look_up(visit.successor))
+            self._seams.join(visit, is_last_kept=is_last_kept)
         goes_on = self._accept(visit)
         if goes_on and visit.successor:
             self._tasks[visit.row] = visit.successor

@@ -33,6 +33,11 @@ class RerunContext:
         self.refused_pages: set[int] = set()  # fetched well, but of no use to the step that read them
         ledger.create_request_log()
         self.earlier = rerun or sequel  # says which rows are stored already
+        self._emptied = set(rerun.emptied if rerun else ())
+        # What these steps knew at the time no longer holds. A replay has no pages for the rows they skipped.
+        self._asking_anew = {
+            each.id for id in self._emptied if not self.offline for each in graph.ancestors(graph.nodes[id])
+        }
         on_change: append_guard.OnChange = "refuse"
         if sequel:
             on_change = "skip the same" if sequel.same_input else "skip none"
@@ -84,7 +89,7 @@ class RerunContext:
         run's marks, where they are not these.
         """
         versions = ask(keys)
-        if self.responses:
+        if self.responses and not self._is_outdated(step):
             earlier, (marker, marked) = self.responses.ledger, marked_as or (step, keys)
             for place, logged in enumerate(earlier.known_versions(step, keys)):
                 if logged is not None or earlier.has_marked(marker, marked[place]):
@@ -98,7 +103,16 @@ class RerunContext:
         if self.responses:
             self.responses.close()
 
+    def _is_outdated(self, question: str) -> bool:
+        """Whether the earlier run's answers were about a target that has been emptied since."""
+        step, _, sink = question.partition(">")
+        if sink:
+            return sink in self._emptied
+        return bool({step, step.rpartition("/")[0]} & (self._asking_anew | self._emptied))
+
     def _earlier_digests(self, node: Node) -> Path | None:
+        if node.id in self._emptied:
+            return None
         if not self.earlier or not (self.rerun or node.id in self.earlier.gated):
             return None
         return append_guard.digests_file(self.folder.parent / self.earlier.appended_from, self.graph, node)

@@ -118,9 +118,12 @@ def _origin(run: StoredRun) -> str:
 def _redo(graph: Graph, signature: Signature, action: Action, history: History, base: StoredRun) -> Rerun:
     origin = _origin(base)
     last = _last_written(graph, history, origin)
-    appending = [node for node in graph.nodes.values() if append_guard.appends(node)]
+    emptied = list(_emptied(graph, last))
+    appending = [
+        node for node in graph.nodes.values() if append_guard.appends(node) and node.id not in emptied
+    ]
     gated = [node for node in appending if append_guard.digests_file(last.folder, graph, node).exists()]
-    redone = set(_affected(graph, signature, last, all_data=action == "replay"))
+    redone = set(_affected(graph, signature, last, emptied, all_data=action == "replay"))
     for node in gated:
         for other in _awaited(graph, node):
             if other.id in redone and append_guard.effect_of(other) in ("replace", "conclude"):
@@ -136,6 +139,7 @@ def _redo(graph: Graph, signature: Signature, action: Action, history: History, 
         pages_from=base.folder.name,
         appended_from=last.folder.name,
         gated=[node.id for node in gated if not node.step.stops_early()],
+        emptied=emptied,
         left_out=[
             node.id
             for node in graph.nodes.values()
@@ -172,7 +176,25 @@ def _unfinished(id: str) -> FlowError:
     )
 
 
-def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: bool) -> Iterator[str]:
+def _emptied(graph: Graph, last: StoredRun) -> Iterator[str]:
+    """The sinks that have stored rows in this chain of runs, and whose targets now have none."""
+    checkpoint = last.checkpoint()
+    earlier = last.require_record().rerun
+    for node in graph.nodes.values():
+        if not isinstance(node.step, Sink):
+            continue
+        if append_guard.appends(node):
+            has_stored = append_guard.digests_file(last.folder, graph, node).exists()
+        else:
+            has_stored = bool(checkpoint.counts(node.id).passed)
+        was_emptied = earlier is not None and node.id in earlier.emptied
+        if (has_stored or was_emptied) and node.step.is_empty(node.site):
+            yield node.id
+
+
+def _affected(
+    graph: Graph, signature: Signature, last: StoredRun, emptied: list[str], *, all_data: bool
+) -> Iterator[str]:
     """The steps whose work may now come out differently. A sink that prepares is never among them."""
     checkpoint, earlier = last.checkpoint(), last.require_record()
     old, coverage, affected = earlier.signature, earlier.result.coverage if earlier.result else {}, set()
@@ -185,6 +207,7 @@ def _affected(graph: Graph, signature: Signature, last: StoredRun, *, all_data: 
         deliveries = checkpoint.deliveries(node.id) if isinstance(node.step, Sink) else []
         if (
             checkpoint.counts(node.id).failed
+            or node.id in emptied
             or (node.id in coverage and coverage[node.id].short)
             or any(each.waiting for each in deliveries)
             or (node.id in checkpoint.stages and not checkpoint.stages[node.id].done)

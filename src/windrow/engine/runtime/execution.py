@@ -27,6 +27,7 @@ from windrow.engine.history.stored_run import PAGES_FOLDER, ROWS_FILE, SCRATCH_F
 from windrow.engine.history.summary import RunInfo
 from windrow.engine.requests.shared_pace import stop_sharing_pace
 from windrow.engine.rerun.append_guard import GATE
+from windrow.engine.rerun.seams import has_seams
 from windrow.engine.runtime.checkpoint import RESULT_STEP
 from windrow.engine.runtime.coordinator import Coordinator, Stopped, explain
 from windrow.engine.runtime.plan import Plan
@@ -157,7 +158,7 @@ def execute(
                 drop_refused_rows(plan, coordinator.commit)
                 coordinator.leave_queues()
                 if not (settings.dry or plan.run.preview):
-                    remember_keys(plan, record, complete=not coordinator.findings())
+                    remember_keys(plan, record, complete=not (coordinator.findings() or has_seams(ledger)))
             findings = coordinator.findings()
             problems = [each.message for each in findings] + [
                 str(each) for each in _deliveries(plan) if each.waiting
