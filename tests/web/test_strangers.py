@@ -2,6 +2,7 @@
 
 import json
 import time
+from hashlib import sha256
 
 import pytest
 from support.crashes import run_with_crashes
@@ -87,6 +88,10 @@ HEALTHY = {
         n: lambda n: layout(f"<div class=film><h1>Film {n}</h1><video></video></div>") for n in (12, 14)
     },
     "sold out": {17: record(17, "<input type=email name=tell>")},
+    "a form in place of one value": {
+        17: record(17).replace("<p class=agent>Agent 17</p>", "<input name=ask>")
+    },
+    "all its values in another template": {17: record(17).replace("class=record", "class=old")},
     "a record about captchas": {17: record(17).replace("Tender", "验证码识别系统")},
     "two sparse ones of one name": {n: record("corrected", "") for n in (17, 18)},
     "a record under two addresses": {17: record(5)},
@@ -97,6 +102,107 @@ HEALTHY = {
 @pytest.mark.parametrize("odd", HEALTHY.values(), ids=HEALTHY)
 def test_healthy_pages_pass(flows, serve, odd):
     assert len(flows.rows(steps(site_of(serve, odd)), top=QUICK)) == 30
+
+
+def story(n):
+    text = f"<p>The town of {'abcdefghij'[n % 10] * 5} opens bridge {n}, which took years to build.</p>"
+    body = f"<h1>Story {n}</h1><time>2024-03-{n % 28 + 1:02}</time><div class=text>{text * (2 + n % 5)}</div>"
+    return layout(f"<div class=story>{body}</div>", f"Story {n}")
+
+
+def wall(n, more=""):
+    """Never the same twice."""
+    mark = sha256(str(n).encode()).hexdigest()[: 16 + n % 2]
+    return f"<h1>Einen Moment</h1><div class=text>Vorgang {mark} für /item/{n}. {more}</div>"
+
+
+READINGS = {
+    "some fields": "extract: {name: h1, day: time, text: .text}",
+    "all fields": "extract: {name: h1, text: .text}",
+    "article": "article: {}",
+}
+WALLS = {
+    "bare": wall,
+    "with a code to copy": lambda n: wall(n, f"{chr(65 + n % 26) * 4} <form><input name=code></form>"),
+    "in the frame": lambda n: layout(f"<div class=halt>{wall(n)}</div>"),
+}
+SPELLS = {
+    "from the 7th": ("some fields", range(7, 41)),
+    "from the 4th": ("all fields", range(4, 41)),
+    "first 5": ("some fields", range(1, 6)),
+    "first 30": ("all fields", range(1, 31)),
+}
+
+
+@pytest.mark.parametrize(("reading", "spell"), SPELLS.values(), ids=SPELLS)
+@pytest.mark.parametrize("notice", WALLS.values(), ids=WALLS)
+def test_block_pages_do_not_become_the_norm_by_their_number(flows, serve, reading, notice, spell):
+    odd = dict.fromkeys(spell, notice)
+    result = flows.run(steps(site_of(serve, odd, story), READINGS[reading], 40), top=QUICK, serial=True)
+    assert result.verdict in ("missing", "wrong")
+    assert {each.row for each in result.failures()} <= set(spell)
+    assert spell[0] == 1 or failed(result) == list(spell)
+    odd.clear()
+    again = windrow.retry(flows.folder / "flow.yaml")
+    assert (again.status, [row["name"] for row in again.dicts()]) == (
+        "complete",
+        [f"Story {n}" for n in range(1, 41)],
+    )
+
+
+@pytest.mark.parametrize(
+    "notice", [lambda n: wall(n).replace("Einen Moment", "安全验证"), Reply("", 302, {"location": "/"})]
+)
+def test_a_site_that_gives_no_record_at_all(flows, serve, notice):
+    site = serve(
+        {"/": HOME} | {f"/item/{n}": notice(n) if callable(notice) else notice for n in range(1, 13)}
+    )
+    assert flows.run(steps(site, READINGS["all fields"], 12), top=QUICK, serial=True).verdict in (
+        "missing",
+        "wrong",
+    )
+
+
+GONE = layout("<div class=hint><h1>Hinweis</h1><div class=text>Dieser Eintrag wurde entfernt.</div></div>")
+RULES = "<p>Every office shall see to it that these rules are followed from today on.</p>" * 9
+DECREE = layout(f"<div class=decree><h1>New rules</h1><section>{RULES}</section></div>")
+HOME = layout(f"<h1>Our town</h1><time>2024-01-01</time><div class=text>{RULES * 3}</div>")
+# What comes for the 17th record, at which address, and whether it is one.
+ODD_ONES = {
+    "removed": (GONE, None, False),
+    "an error page": (
+        story(0).replace("<time>2024-03-01</time>", "<hr>"),
+        "/error.html?from=/item/17",
+        False,
+    ),
+    "the home page": (HOME, "/", False),
+    "the section's page": (HOME, "/item/", False),
+    "a long text in another template": (DECREE, None, True),
+    "a film": (layout(f"<div class=film><h1>Film</h1><video></video>{RULES[:80]}</div>"), None, True),
+    "moved": (story(17), "/archive/old/the-bridge", True),
+    "moved to another template": (DECREE.replace(RULES, RULES * 3), "/rules", True),
+}
+
+
+@pytest.mark.parametrize(("page", "address", "is_record"), ODD_ONES.values(), ids=ODD_ONES)
+@pytest.mark.parametrize("reading", ["some fields", "article"])
+def test_one_page_that_differs(flows, serve, reading, page, address, is_record):
+    routes = {f"/item/{n}": story(n) for n in range(1, 21)} | {"/item/17": page}
+    if address:
+        routes |= {"/item/17": Reply("", 302, {"location": address}), address.partition("?")[0]: page}
+    result = flows.run(steps(serve(routes), READINGS[reading], 20), top=QUICK, serial=True)
+    assert failed(result) == ([] if is_record else [17])
+
+
+def test_records_that_all_redirect_or_differ_only_in_numbers_pass(flows, serve):
+    def rate(n):
+        return layout(f"<div class=rate><h1>Rates</h1><div class=text>{n}.5</div></div>")
+
+    routes = {f"/item/{n}": Reply("", 302, {"location": f"/day/{n}/rates"}) for n in range(1, 31)}
+    routes |= {f"/day/{n}/rates": rate(n) for n in range(1, 31)}
+    assert failed(flows.run(steps(serve(routes), READINGS["all fields"]), top=QUICK)) == []
+    site = site_of(serve, {17: wall, 18: wall, 20: DECREE, 25: story}, rate)
+    assert failed(flows.run(steps(site, READINGS["all fields"]), top=QUICK, serial=True)) == [17, 18]
 
 
 def test_few_values_that_repeat_and_links_with_marks_pass(flows, serve):

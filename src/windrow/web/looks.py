@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from windrow.web.landings import landing
 from windrow.web.pages import Page
 
 _encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -18,17 +19,24 @@ class Looks(msgspec.Struct, array_like=True):
     fields: int = 0  # 0 for a list
     digest: int = 0  # of a record's values
     inputs: int = 0  # form fields, counted only where the values are few
+    landing: str = ""  # where a record's address redirected to
 
     @property
     def is_list(self) -> bool:
         return not self.fields
+
+    def is_near(self, other: "Looks") -> bool:
+        """Whether the two may be one page, served with another id or address in it."""
+        agree = (self.filled, self.inputs, self.landing) == (other.filled, other.inputs, other.landing)
+        return agree and abs(self.size - other.size) <= 100 + self.size // 100
 
 
 def looks_of_list(page: Page, *, has_records: bool) -> Looks:
     return Looks(len(page.body), int(has_records), inputs=0 if has_records else page.count_inputs())
 
 
-def looks_of_record(page: Page, row: list[Any]) -> Looks:
+def looks_of_record(page: Page, row: list[Any], asked: str) -> Looks:
     values, filled = _encode(row), sum(map(bool, row))
     inputs = page.count_inputs() if filled <= 2 or filled < len(row) else 0
-    return Looks(len(page.body), filled, len(row), len(values) % 2**20 << 32 | zlib.crc32(values), inputs)
+    digest = len(values) % 2**20 << 32 | zlib.crc32(values)
+    return Looks(len(page.body), filled, len(row), digest, inputs, landing(asked, page.url))

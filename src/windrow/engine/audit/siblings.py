@@ -12,13 +12,14 @@ from typing import Any
 
 import msgspec
 
-from windrow.engine.audit.families import SAMPLES, Family, Member, Memory, Notice, is_like_most
+from windrow.engine.audit.crowds import crowd_cause, witnesses
+from windrow.engine.audit.families import SAMPLES, Family, Member, Memory, Mould, Notice, is_like_most
 from windrow.engine.audit.verdict import Finding
 from windrow.engine.runtime.stages.base import Run
 from windrow.errors import WindrowError
 from windrow.language import Text, counted, tr
 from windrow.steps.web._page_step import PageStep
-from windrow.web.detect.strangers import Norm, Portrait, is_short
+from windrow.web.detect.strangers import Norm, Portrait
 from windrow.web.looks import Looks
 from windrow.web.messages import Visit
 from windrow.web.parse import blocks
@@ -34,7 +35,8 @@ _FEWEST_MODELS = 3
 _SEVERAL, _MANY = 3, 5
 # Past this, the step's records are simply not all different.
 _MOST_LOOKALIKES = 10
-_MOST_FAMILIES, _MOST_SEEN, _MOST_NOTICES, _MOST_WAITING, _MOST_KINDS = 100, 500, 100, 20, 200
+_MOST_FAMILIES, _MOST_SEEN, _MOST_NOTICES, _MOST_WAITING, _MOST_MOULDS = 100, 500, 100, 20, 8
+_SECOND_KIND = -1
 
 
 class Siblings:
@@ -46,10 +48,11 @@ class Siblings:
         each, fields = reader.selectors() if reader else (None, {})
         self._each = compile_selector(each) if each else None
         self._fields = [] if each else [compile_selector(text) for text in fields.values()]
-        self._portrait = lru_cache(2 * SAMPLES)(self._draw)
+        self._portrait = lru_cache(4 * SAMPLES)(self._draw)
         self.memory = _read(run.ledger.get(self._name))
         if not self.memory.families and (earlier := run.rerun_context.responses):
-            self.memory.notices = _read(earlier.ledger.get(self._name)).notices
+            known = _read(earlier.ledger.get(self._name))
+            self.memory.notices, self.memory.moulds = known.notices, known.moulds
         self._began = time.time()
         self.wants = 0  # how many more pages would help to judge those that have come
 
@@ -62,7 +65,7 @@ class Siblings:
         family, member = self._family(visit.url, looks), Member(visit.page, looks)
         with suppress(WindrowError):  # a run that never ends drops its oldest pages
             cause = self._known_cause(member) or self._twin_cause(family, member)
-            if not cause and family.could_be_notice(looks) and family.is_new_kind(looks):
+            if not cause and family.needs_a_look(looks):
                 cause = self._own_cause(family, member, final=False)
             if cause:
                 self._fail(visit, cause)
@@ -72,6 +75,7 @@ class Siblings:
                 self._judge_early_pages(family)
             return
         family.samples, family.waiting = [], []
+        family.oddities.clear()
         self.memory.seen.clear()
 
     def settle(self, visits: list[Visit]) -> None:
@@ -127,41 +131,68 @@ class Siblings:
         return families[name]
 
     def _known_cause(self, member: Member) -> str | None:
-        notice = self.memory.notices.get(member.looks.digest)
-        return notice.cause if notice and notice.gist == digest(self._portrait(member.page).gist) else None
+        looks, memory = member.looks, self.memory
+        if not memory.notices:
+            return None
+        notice = memory.notices.get(looks.digest)
+        if notice and notice.gist == digest(self._portrait(member.page).gist):
+            return notice.cause
+        for mould in memory.moulds:
+            if mould.looks.is_near(looks) and mould.build == self._portrait(member.page).build:
+                return mould.cause
+        return None
 
     def _own_cause(self, family: Family, member: Member, *, final: bool) -> str | None:
         """Why the page is a stranger by its structure. Unless `final`, one in doubt waits for more."""
-        looks, models = member.looks, family.models(member)
+        looks = member.looks
         if self.mixed and not looks.is_list:
             return None
-        if len(models) < _FEWEST_MODELS - final or (
-            len(family.samples) < SAMPLES and not final and not family.is_thin(looks)
-        ):
-            self._wait(family, member, is_suspect=2 * looks.filled <= looks.fields)
+        models, echoes = witnesses(family, member, self._portrait)
+        if cause := crowd_cause(family, member, models, echoes, self._portrait):
+            return self._condemn(family, member, cause, may_vary=True)
+        is_early = len(family.samples) < SAMPLES
+        if len(models) < _FEWEST_MODELS - final or (is_early and not final and not family.is_thin(looks)):
+            self._wait(family, member, is_suspect=2 * looks.filled <= looks.fields or bool(echoes))
+            if echoes and not is_early:  # the samples all say the same, and so may thousands more
+                family.acquit(looks)
             return None
         family.stop_waiting(member)
         if is_like_most(looks, models):
             family.acquit(looks)
             return None
         norm, page, thin = self._norm(models), self._portrait(member.page), family.is_thin(looks)
-        if norm.is_no_list(page) if looks.is_list else norm.is_unframed(page) and (thin or is_short(page)):
-            return self._condemn(family, member, "unlike")
-        differs = not looks.is_list and (norm.foreign(page) if thin else norm.asks(page))
-        if differs and blocks.is_headed_as_block(page.page):
-            return self._condemn(family, member, "unlike")
-        if thin and not looks.is_list and len(models) >= _FEWEST_MODELS and _is_odd(norm, page):
-            # Different records that are odd in the same way are a second kind of record.
-            oddity = str(digest(sorted(norm.foreign(page))))
-            if family.oddities.setdefault(oddity, looks.digest) == looks.digest:
-                if final:
-                    return self._condemn(family, member, "unlike")
-                self._wait(family, member, is_suspect=True)
-                return None
-            family.oddities[oddity] = 0
-        if len(family.kinds) < _MOST_KINDS:
+        if norm.is_no_list(page) if looks.is_list else norm.is_notice(page, looks.landing, thin=thin):
+            return self._condemn(family, member, "unlike", may_vary=True)
+        if looks.is_list or page.is_json or not norm.is_odd(page, looks.landing):
             family.acquit(looks)
+        elif len(models) < _FEWEST_MODELS:
+            self._wait(family, member, is_suspect=False)
+        elif self._is_odd_one_out(family, member, norm, final=final):
+            return self._condemn(family, member, "unlike", may_vary=True)
         return None
+
+    def _is_odd_one_out(self, family: Family, member: Member, norm: Norm, *, final: bool) -> bool:
+        """Different records that are odd in the same way are a second kind of record."""
+        page, looks = self._portrait(member.page), member.looks
+        is_misplaced, is_elsewhere = norm.is_misplaced(page), norm.is_elsewhere(looks.landing)
+        template = sorted(page.places if is_misplaced else norm.foreign(page))
+        oddity = str(digest([template, norm.asks(page), is_elsewhere]))
+        if oddity not in family.oddities:
+            _make_room(family.oddities, _MOST_SEEN)
+        first = family.oddities.setdefault(oddity, member.page)
+        other = None if first in (member.page, _SECOND_KIND) else self._portrait(first)
+        if first == _SECOND_KIND or (other and other.page.url != page.page.url and not other.echoes(page)):
+            family.oddities[oddity] = _SECOND_KIND
+            family.acquit(looks)
+            return False
+        if other and not norm.is_same_address(other.page.url, page.page.url):
+            return True
+        is_clear = family.is_thin(looks) or is_misplaced or (is_elsewhere and looks.filled < family.usual)
+        if not (is_clear and family.could_be_notice(looks)) or norm.has_substance(page, looks.landing):
+            return False
+        if not (final or other):
+            self._wait(family, member, is_suspect=True)
+        return final or other is not None
 
     def _twin_cause(self, family: Family, member: Member) -> str | None:
         """Why the page is a stranger by being one that other addresses gave too."""
@@ -201,7 +232,10 @@ class Siblings:
 
     def _judge_early_pages(self, family: Family) -> None:
         for member in list(family.waiting):
-            if member in family.waiting and (cause := self._own_cause(family, member, final=True)):
+            if member not in family.waiting:
+                continue
+            if cause := self._known_cause(member) or self._own_cause(family, member, final=True):
+                family.stop_waiting(member)
                 self.memory.unmasked[self._portrait(member.page).page.url] = cause
 
     def _wait(self, family: Family, member: Member, *, is_suspect: bool) -> None:
@@ -209,12 +243,16 @@ class Siblings:
             family.waiting.append(member)
             self.wants = SAMPLES if is_suspect else self.wants
 
-    def _condemn(self, family: Family, member: Member, cause: str) -> str:
+    def _condemn(self, family: Family, member: Member, cause: str, *, may_vary: bool = False) -> str:
+        memory = self.memory
         if mark := member.looks.digest:
-            _make_room(self.memory.notices, _MOST_NOTICES)
-            self.memory.notices[mark] = Notice(digest(self._portrait(member.page).gist), cause)
-            self.memory.seen.pop(mark, None)
-            family.samples = [each for each in family.samples if each.looks.digest != mark]
+            _make_room(memory.notices, _MOST_NOTICES)
+            page = self._portrait(member.page)
+            memory.notices[mark] = Notice(digest(page.gist), cause)
+            if may_vary and not page.is_json:
+                memory.moulds = [Mould(member.looks, page.build, cause), *memory.moulds][:_MOST_MOULDS]
+            memory.seen.pop(mark, None)
+            family.keep([each for each in family.samples if each.looks.digest != mark])
         return cause
 
     def _fail(self, visit: Visit, cause: str) -> None:
@@ -232,10 +270,6 @@ class Siblings:
 
     def _draw(self, page: int) -> Portrait:
         return Portrait(self.run.pages.page(page), self._each, self._fields)
-
-
-def _is_odd(norm: Norm, page: Portrait) -> bool:
-    return norm.asks(page) or (norm.is_misplaced(page) and bool(norm.foreign(page)))
 
 
 def _read(stored: Any) -> Memory:

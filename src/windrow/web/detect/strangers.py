@@ -11,17 +11,29 @@ from functools import cached_property
 from typing import TypeGuard
 from urllib.parse import parse_qsl, urlsplit
 
+from windrow.web import landings
 from windrow.web.detect import outline
+from windrow.web.detect.article import find_headline
 from windrow.web.detect.surroundings import kind_of
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
-from windrow.web.parse.html import Element
+from windrow.web.parse.html import Element, Text
+from windrow.web.parse.paging import digest
 from windrow.web.parse.selectors import Selector
 
 _SHORT_TEXT = 600
 _ENVELOPE_FIELDS = 4
-_DIGITS = re.compile(r"\d+")
+# What a notice changes each time: ids, numbers, times and addresses. A heading's number may be a record's.
+_TOKEN = re.compile(r"[A-Za-z0-9_+/=%.:-]+")
+_ID = re.compile(r"(?=[\d-]*[a-f])[a-f\d-]{12,}|\d\d:\d\d:\d\d", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d]+")
+# The letters in which two servings of one notice may differ besides, as by a code to copy.
+_STRAY_LETTERS = 16
+# The most that a notice says, in bytes of UTF-8, which weigh Chinese and English about alike.
+_BRIEF, _WORDY = 400, 1200
+_PLAYER = re.compile(r">(?:video|audio|embed|object)\.")
+_HEADLINE = -1
 
 
 class Portrait:
@@ -53,24 +65,56 @@ class Portrait:
         return set(outline.frame_of(self.page.document, self._elements(self._each) if self._each else []))
 
     @cached_property
-    def places(self) -> set[tuple[int, str]]:
-        """For each field that is found in the body, its number and the kinds of the elements around it."""
+    def places(self) -> dict[tuple[int, str], str]:
+        """The text of each field that is found in the body, by its number and the elements around it."""
+        if self._each or self.is_json:
+            return {}
+        found = [
+            (number, node) for number, field in enumerate(self._fields) for node in self._elements(field)[:1]
+        ]
         return {
-            (number, " ".join(kind_of(each) for each in (node, *node.ancestors) if _is_in_body(each)))
-            for number, field in enumerate(() if self._each else self._fields)
-            for node in self._elements(field)[:1]
+            (
+                number,
+                " ".join(kind_of(each) for each in (node, *node.ancestors) if _is_in_body(each)),
+            ): node.text
+            for number, node in (*found, (_HEADLINE, find_headline(self.page.document)))
             if _is_in_body(node)
         }
+
+    @cached_property
+    def prose(self) -> list[str]:
+        """The pieces of its text that are no links."""
+        holders = self.page.document.select("body, body :not(a, a *, script, style, noscript, option)")
+        return [child.text.strip() for each in holders for child in each.children if isinstance(child, Text)]
 
     @cached_property
     def text(self) -> str:
         return blocks.visible(self.page)
 
     @cached_property
+    def headings(self) -> str:
+        return _ID.sub("", " ".join(each.text for each in self.page.document.select("title, h1, h2")))
+
+    @cached_property
     def gist(self) -> str:
-        """Its words, without the numbers that a notice changes each time. Those in its headings stay."""
-        headings = " ".join(each.text for each in self.page.document.select("title, h1, h2"))
-        return self.text if self.is_json else headings + _DIGITS.sub("", self.text)
+        """Its words, without the ids and numbers that a notice changes each time. Those in headings stay."""
+        if self.is_json:
+            return self.text
+        return self.headings + _TOKEN.sub(lambda found: found[0] * found[0].strip(".:").isalpha(), self.text)
+
+    @cached_property
+    def build(self) -> int:
+        """The same for each serving of one notice, whatever its text."""
+        return digest([self.headings, sorted(self.parts)])
+
+    def echoes(self, other: "Portrait") -> bool:
+        """Whether the two say the same, and so are no evidence for each other."""
+        if self.is_json:
+            return self.gist == other.gist
+        if self.headings != other.headings:
+            return False
+        stray = set(_WORD.findall(self.gist)) ^ set(_WORD.findall(other.gist))
+        return len("".join(stray).encode()) <= _STRAY_LETTERS and self.parts == other.parts
 
     def _elements(self, selector: Selector) -> list[Element]:
         with suppress(PageFault):
@@ -107,11 +151,41 @@ class Norm:
     def is_unframed(self, page: Portrait) -> bool:
         """Whether it is not even built like the site's other pages."""
         lost = outline.has_lost(self.frame, page.parts)
-        return lost and bool(self.foreign(page)) and (not page.places or self.is_misplaced(page))
+        return lost and bool(self.foreign(page)) and (not self._own_places(page) or self.is_misplaced(page))
 
     def is_misplaced(self, page: Portrait) -> bool:
         """Whether all that was found on it is somewhere else than on its siblings."""
-        return bool(page.places) and not any(page.places & each.places for each in self.siblings)
+        places = self._own_places(page)
+        return bool(places) and not any(places & each.places.keys() for each in self.siblings)
+
+    def is_notice(self, page: Portrait, landing: str, *, thin: bool) -> bool:
+        """Whether a page in a record's place is none, however many others are like it."""
+        if landing.startswith(landings.UPWARD) and self.is_elsewhere(landing):
+            return landing == landings.HOME or bool(self.foreign(page))
+        if self.is_unframed(page) and (thin or is_short(page)):
+            return True
+        differs = self.foreign(page) if thin else self.asks(page)
+        return bool(differs) and blocks.is_headed_as_block(page.page)
+
+    def is_odd(self, page: Portrait, landing: str) -> bool:
+        """Whether it has something else where its siblings have their record."""
+        if not self.foreign(page):
+            return False
+        has_lost_all = not self._own_places(page) and all(map(self._own_places, self.siblings))
+        return self.asks(page) or self.is_misplaced(page) or has_lost_all or self.is_elsewhere(landing)
+
+    def is_elsewhere(self, landing: str) -> bool:
+        """Whether a redirect led to an address of a kind that no sibling has."""
+        shapes = {landings.shape_of(each.page.url) for each in self.siblings}
+        return bool(landing) and landing.removeprefix(landings.UPWARD) not in shapes
+
+    def has_substance(self, page: Portrait, landing: str) -> bool:
+        """Whether it has more of its own than a notice would: a text of some length, or a player."""
+        theirs = {piece for each in self.siblings for piece in each.prose}
+        said = sum(len(piece.encode()) for piece in page.prose if piece not in theirs)
+        if self.asks(page) or self.is_elsewhere(landing):
+            return said > _WORDY
+        return said > _BRIEF or any(map(_PLAYER.search, self.foreign(page)))
 
     def asks(self, page: Portrait) -> bool:
         """Whether it has a form field in place of some of their content."""
@@ -136,6 +210,15 @@ class Norm:
             second.get(name) == value and len({each.get(name) for each in theirs}) == len(theirs) > 1
             for name, value in first.items()
         )
+
+    def _own_places(self, page: Portrait) -> set[tuple[int, str]]:
+        """Of its fields, or else of its headline. What every sibling says too belongs to the frame."""
+        own = {
+            place
+            for place, text in page.places.items()
+            if any(each.places.get(place) != text for each in self.siblings)
+        }
+        return {place for place in own if place[0] != _HEADLINE} or own
 
     def _shared(self, sets: Iterable[Collection[str]]) -> set[str]:
         counts = Counter(part for each in sets for part in each)

@@ -172,14 +172,14 @@ class Visitor:
         if self.spec.with_text:
             visit.text = page.text
         if self.spec.compares and visit.rows is not None and task.number == 1:
-            visit.looks = self._looks(page, visit.rows)
+            visit.looks = self._looks(task, page, visit.rows)
         if course:
             course.go_on(task, page, visit, successor)
 
-    def _looks(self, page: Page, rows: list[list[Any]]) -> Looks | None:
+    def _looks(self, task: Task, page: Page, rows: list[list[Any]]) -> Looks | None:
         if self._each:
             return looks_of_list(page, has_records=bool(rows))
-        return looks_of_record(page, rows[0]) if len(rows) == 1 and not self.pager else None
+        return looks_of_record(page, rows[0], task.url) if len(rows) == 1 and not self.pager else None
 
     @cached_property
     def course(self) -> Course | None:
