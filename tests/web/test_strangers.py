@@ -10,6 +10,8 @@ from support.listings import CAPTCHA, layout, records
 from support.sites import Reply
 
 import windrow
+from windrow.engine.audit import siblings
+from windrow.web.detect.strangers import Portrait
 
 QUICK = "http: {per_host: 4, retries: 1, backoff: 0.001}"
 FIELDS = "extract: {name: h1, price: .price, buyer: .buyer, agent: .agent}"
@@ -124,6 +126,10 @@ READINGS = {
 WALLS = {
     "bare": wall,
     "with a code to copy": lambda n: wall(n, f"{chr(65 + n % 26) * 4} <form><input name=code></form>"),
+    "in a frame of its own": lambda n: (
+        f"<div id=guard><header><b>Guard</b></header><section>{wall(n)}</section><ul><li>Help</ul></div>"
+        f"<script>{'check();' * 2000}</script>"
+    ),
     "in the frame": lambda n: layout(f"<div class=halt>{wall(n)}</div>"),
 }
 SPELLS = {
@@ -203,6 +209,18 @@ def test_records_that_all_redirect_or_differ_only_in_numbers_pass(flows, serve):
     assert failed(flows.run(steps(serve(routes), READINGS["all fields"]), top=QUICK)) == []
     site = site_of(serve, {17: wall, 18: wall, 20: DECREE, 25: story}, rate)
     assert failed(flows.run(steps(site, READINGS["all fields"]), top=QUICK, serial=True)) == [17, 18]
+
+
+def figures(n):
+    return layout(f"<h1>Rates</h1><div class=text>{n} {'7 ' * 400 * (n % 2)}</div>")
+
+
+@pytest.mark.parametrize("usual", [story, figures])
+def test_few_healthy_pages_are_parsed_again(flows, serve, monkeypatch, usual):
+    drawn = []
+    monkeypatch.setattr(siblings, "Portrait", lambda *given: drawn.append(1) or Portrait(*given))
+    assert len(flows.rows(steps(site_of(serve, {}, usual), READINGS["all fields"], 400), top=QUICK)) == 400
+    assert 0 < len(drawn) < 100
 
 
 def test_few_values_that_repeat_and_links_with_marks_pass(flows, serve):

@@ -10,6 +10,8 @@ _SIZE_SLACK = 16
 # So many samples that say the same keep their places: on some sites, records differ only in numbers.
 _KEPT_OF_CROWD = 3
 _MOST_KINDS = 200
+# Two crowds of healthy pages would push each other out for ever.
+_MOST_SWAPS = 2 * SAMPLES
 
 
 class Member(Struct, array_like=True):
@@ -25,6 +27,7 @@ class Family(Struct):
     kinds: dict[str, int] = {}  # of pages that were looked at and found good, with the smallest one's size
     oddities: dict[str, int] = {}  # the first page that had some foreign parts; -1 after a different one
     crowd: Looks | None = None  # of several samples that say the same
+    swaps: int = 0  # how many samples have been taken beside a crowd
     lookalikes: int = 0  # how often different pages have given the same record
     usual: int = 0  # how many values a record has
 
@@ -39,6 +42,7 @@ class Family(Struct):
         self.keep([*samples, member])
         if self.crowd:  # it may have vouched for its own kind
             self.kinds.clear()
+            self.swaps += 1
         return True
 
     def keep(self, samples: list[Member]) -> None:
@@ -49,7 +53,7 @@ class Family(Struct):
     def _without_one_of_crowd(self, looks: Looks) -> list[Member]:
         """The samples with room for a page, if it is as good as the crowd and not one of them. Else none."""
         crowd = self.crowd
-        if crowd is None or looks.filled < crowd.filled or looks.is_near(crowd):
+        if crowd is None or self.swaps >= _MOST_SWAPS or looks.filled < crowd.filled or looks.is_near(crowd):
             return []
         alike = [each for each in self.samples if each.looks.is_near(crowd)]
         if len(alike) <= _KEPT_OF_CROWD:
