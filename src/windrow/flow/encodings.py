@@ -1,6 +1,7 @@
 """Which encoding a name means, and which one some bytes are in."""
 
 import codecs
+import re
 import sys
 from collections.abc import Sequence
 
@@ -8,27 +9,19 @@ from windrow.language import tr
 
 # What Notepad and PowerShell save a short text in.
 TYPED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030")
+# chardet's GBK lacks the byte that Windows writes for €. It is shown 82 40 instead, which is valid
+# wherever that byte is: in GBK, in Windows-1252, and at the end of a UTF-8 character.
+_EURO = re.compile(rb"\x80(?=[\x01-\x7f]|\Z)")
 
 
 def detect(data: bytes, among: Sequence[str] = TYPED, most_bytes: int = sys.maxsize) -> str:
     import chardet
 
-    found = chardet.detect(data, include_encodings=among, no_match_encoding="utf-8", max_bytes=most_bytes)
-    name = codec(found["encoding"] or "utf-8")
-    # chardet rules GBK out for the byte that Windows writes for €. A browser's detector knows it.
-    if "gb18030" in among and b"\x80" in (head := data[:most_bytes]) and not _is_sure(name, head):
-        from turbohtml.detect import detect as as_browser
-
-        return "gb18030" if as_browser(head.rpartition(b"\n")[0] or head).encoding == "GBK" else name
-    return name
-
-
-def _is_sure(name: str, data: bytes) -> bool:
-    """UTF-8 is also the answer when nothing fits. A few bad bytes in it are damage."""
-    if name != "utf-8":
-        return name.startswith(("utf", "gb"))
-    text = data.decode(errors="replace")
-    return 4 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
+    sample = (
+        data if b"\0" in data or data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else _EURO.sub(b"\x82@", data)
+    )
+    found = chardet.detect(sample, include_encodings=among, no_match_encoding="utf-8", max_bytes=most_bytes)
+    return codec(found["encoding"] or "utf-8")
 
 
 def decode(data: bytes, name: str) -> str:

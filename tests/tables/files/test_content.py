@@ -6,9 +6,9 @@ import gzip
 import io
 import lzma
 import tarfile
-import zipfile
 
 import pytest
+from support.exports import zipped
 
 from windrow.errors import WindrowError
 from windrow.tables import frames
@@ -31,14 +31,6 @@ XML_2003 = """
 <Row><Cell/><Cell ss:StyleID="z"><Data ss:Type="Number">7</Data></Cell><Cell><Data ss:Type="String">溪山面馆</Data></Cell></Row>
 <Row><Cell/><Cell><Data ss:Type="String">012</Data></Cell><Cell><Data ss:Type="String">松风文具</Data></Cell></Row>
 </Table></Worksheet></Workbook>"""
-
-
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def tarred(name, content):
@@ -111,16 +103,13 @@ def test_what_cannot_be_written_is_refused_by_name(flows, name):
 def test_gbk_as_windows_writes_it(desk, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK", 50)
     line = "溪山面馆的价格,".encode("gbk")
-    content = (
-        "名称,价格\n".encode("gbk")
-        + (line + b"\x805\n") * 9
-        + line
-        + b"\xff\n"
-        + line
-        + "𠮷".encode("gb18030")
-    )
-    assert [row["价格"] for row in desk.read("a.csv", content)] == ["€5"] * 9 + ["𠮷"]
+    content = "名称,价格\n".encode("gbk") + (line + b"\x805\n") * 500
+    content += line + b"\xff\n" + line + "𠮷".encode("gb18030")
+    assert [row["价格"] for row in desk.read("a.csv", content)] == ["€5"] * 500 + ["𠮷"]
     assert (len(desk.failed), desk.warnings) == (1, [])
+    assert desk.read("a.csv", "名称,价格\n面馆,五".encode("gbk") + b"\x80") == [
+        {"名称": "面馆", "价格": "五€"}
+    ]
 
 
 def test_an_archive_is_a_folder(desk):

@@ -16,6 +16,8 @@ _CANDIDATES = (*encodings.TYPED, "utf-16-le", "utf-16-be", "utf-32", "big5", "cp
 _XML_BLOCK = 1 << 20
 _PARTS_OF_GBK = bytes(range(0x30, 0x100))
 _NOT_ASCII = re.compile(rb"[^\x01-\x7f]")
+_MUCH_ASCII = re.compile(rb"(?<=[\x01-\x7f]{8})(?:[\x01-\x7f]{4})+(?=[\x01-\x7f]{8})")  # UTF-32 stays in step
+_DECLARATION = re.compile(rb"<\?xml\s[^<>]*>|<meta\s[^<>]*charset[^<>]*>", re.IGNORECASE)
 # Undecodable bytes become FF, which is not UTF-8 either, so only the row that holds them fails.
 _MARK = "windrow.mark"
 codecs.register_error(_MARK, lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -29,10 +31,12 @@ def encoding_of(file: BinaryIO) -> str | None:
 def _detect(block: bytes) -> str | None:
     if block.isascii() and b"\0" not in block:
         return None
-    # chardet judges by the start of what it is given, and ASCII says nothing.
-    found = _NOT_ASCII.search(block)
-    start = max(0, (found.start() if found else 0) - 64) & ~3
-    return encodings.detect(block[start : start + 2 * _SAMPLE], _CANDIDATES, _SAMPLE)
+    # chardet judges by the start of what it is given, and rules Chinese out where ASCII outnumbers it.
+    first = found.start() if (found := _NOT_ASCII.search(block)) else 0
+    start = max(0, first - 64) & ~3
+    declared = b"".join(_DECLARATION.findall(block, 0, min(first, _SAMPLE)))
+    sample = _MUCH_ASCII.sub(b"", block[start : start + 8 * _SAMPLE])
+    return encodings.detect(declared + sample, _CANDIDATES, _SAMPLE)
 
 
 def utf8_blocks(path: Path, encoding: str | None, start: int = 0, size: int = 0) -> Iterator[bytes]:
