@@ -3,8 +3,8 @@
 import csv
 import io
 
-import openpyxl
 import pytest
+from support.exports import save
 
 from windrow.errors import WindrowError
 
@@ -45,20 +45,6 @@ FOOTERS = {
     "a summary": [["笔数", "收入", "支出", "结余"], ["3", "300.00", "1,222.50", "77.50"]],
     "end": [[], ["以下空白"]],
 }
-
-
-def save(desk, form, rows):
-    if form == "xlsx":
-        book = openpyxl.Workbook()
-        for row in rows:
-            book.active.append([cell or None for cell in row])
-        book.save(desk.folder / "a.xlsx")
-        return "a.xlsx"
-    width = max(map(len, rows)) if form == "padded" else 0
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=form if len(form) == 1 else ",")
-    writer.writerows(row + [""] * (width - len(row)) for row in rows)
-    return desk.put("a.csv", text.getvalue().encode("gbk")).name
 
 
 def records(names=NAMES, rows=RECORDS):

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Mapping
 from datetime import date
-from itertools import takewhile
+from itertools import compress, takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -167,17 +167,24 @@ class ReadCells(Source, Predictable):
             )
             yield from ((None, rows, None) for rows in layout.batches(file))
             return
-        for sheet, grid in sheet_rows(
+        for sheet, grid, unfit in sheet_rows(
             file, self.sheet, self.regex, self.skip, self.skip_columns, len(self.columns)
         ):
             rows = [[*row, number] for number, row in enumerate(grid, self.skip + 1)]
             if self.blank_rows != "keep":
-                choose = takewhile if self.blank_rows == "stop" else filter
-                rows = list(choose(lambda row: row.count(None) < len(self.columns), rows))
-            yield sheet, *self._typed(rows, f"{file.name} [{sheet}]")
+                used = [row.count(None) < len(self.columns) or row[-1] in unfit for row in rows]
+                rows = list(compress(rows, takewhile(bool, used) if self.blank_rows == "stop" else used))
+            yield sheet, *self._typed(rows, f"{file.name} [{sheet}]", unfit)
 
-    def _typed(self, rows: list[list[Any]], place: str) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-        columns, faults = [], {}
+    def _typed(
+        self, rows: list[list[Any]], place: str, unfit: dict[int, str]
+    ) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+        columns = []
+        faults = {
+            at: tr(f"{place}: ", f"{place}：") + unfit[row[-1]]
+            for at, row in enumerate(rows)
+            if row[-1] in unfit
+        }
         for index, name in enumerate(self.columns):
             conversion = self.types.get(name) or Conversion(to="text")
             masking, cells = conversion.masking(), [row[index] for row in rows]

@@ -24,6 +24,7 @@ from windrow.tables.frames import visible
 
 # Past this, or small workbooks, `check` leaves the columns open: finding them would cost as much as the run.
 _CHECKED_FILES = 200
+_NAMED_FILES = 10
 _FILES_AHEAD = 2 * cores()
 _Piece = tuple[pl.DataFrame, list[Any], pl.DataFrame | None]  # rows, the position after them, failed rows
 
@@ -65,9 +66,9 @@ class ReadFile(Source, Predictable):
         "Such as gbk. Detected by default.", "编码", "例如 gbk。默认自动识别。", default=None
     )
     separator: Separator | None = option(
-        "What stands between the cells of a CSV. Comma, tab, ; and | are detected.",
+        "What stands between the cells of a CSV. Detected by default.",
         "分隔符",
-        "CSV 单元格之间的分隔符。逗号、制表符、; 和 | 可自动识别。",
+        "CSV 单元格之间的分隔符。默认自动识别。",
         default=None,
     )
     header: OneOrMore[Annotated[int, Field(ge=0)]] | None = option(
@@ -131,16 +132,14 @@ class ReadFile(Source, Predictable):
         ):
             return Columns(self._added, open=True)
         known: list[str] = []
-        open = False
+        open, reading = False, self._reading_among(files, site)
         try:
             for file in files:
                 with explained(file):
                     if formats.unpacks(file, self.format):
                         open = True
                         continue
-                    for table in tables(
-                        file, formats.to_read(file, self.format, self.encoding), self._reading
-                    ):
+                    for table in tables(file, formats.to_read(file, self.format, self.encoding), reading):
                         names, more = table.columns()
                         self._refuse_clash(names, file)
                         align(names, known)
@@ -167,8 +166,8 @@ class ReadFile(Source, Predictable):
             if not self._may_be_empty(context):
                 raise WindrowError(missing)
             context.warn(missing)
-        reading = replace(self._reading, sample=context.preview, warn=context.warn, count=context.count)
-        reading = replace(reading, among_others=context.path(self._split(context)[0]).is_dir())
+        reading = self._reading_among(files, context)
+        reading = replace(reading, sample=context.preview, warn=context.warn, count=context.count)
         *start, known = cursor or (0, 0, None, [])
         known = list(known)
         for rows, after, failed in self._rows(files, context.folder, start, known, reading, context):
@@ -191,7 +190,7 @@ class ReadFile(Source, Predictable):
                             folder.parent,
                             position,
                             known,
-                            replace(reading, among_others=True),
+                            replace(reading, among_others=True, text_tables=True),
                             replace(context, trace=_tracing_to(file, context)),
                         ):
                             yield rows, [file_index, 0, at], failed
@@ -237,6 +236,12 @@ class ReadFile(Source, Predictable):
     def _reading(self) -> Reading:
         return Reading(self.encoding, self.separator, self.header, self.footer, self.sheet, self.records)
 
+    def _reading_among(self, files: list[Path], site: Site) -> Reading:
+        """A folder of nothing but text is read as lines."""
+        in_folder = site.path(self._split(site)[0]).is_dir()
+        beside_tables = in_folder and any(map(Formats().of, files))
+        return replace(self._reading, among_others=in_folder, text_tables=beside_tables)
+
     @property
     def _added(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.file_column, self.sheet_column, self.row_column)))
@@ -245,7 +250,7 @@ class ReadFile(Source, Predictable):
         path = self._split(site)[0]
         files = paths.find(site.folder, path) if path.strip() else []
         if site.path(path).is_dir() and not self.format:
-            return Formats().readable_among(files)
+            return Formats().readable_among(files, self._reading)
         return files
 
     def _may_be_empty(self, site: Site) -> bool:
@@ -264,9 +269,16 @@ class ReadFile(Source, Predictable):
         if not files:
             raise WindrowError(paths.missing(folder, inside or "*"))
         is_named = inside and not (folder / inside).is_dir()
-        wanted = files if is_named or self.format else Formats().readable_among(files)
-        if others := len(files) - len(wanted):
-            context.count(archives.OTHER_FILES, others)
+        wanted = files if is_named or self.format else Formats().readable_among(files, self._reading, True)
+        if others := [paths.shown(folder, file) for file in sorted(set(files) - set(wanted))]:
+            context.count(archives.OTHER_FILES, len(others))
+            names = ", ".join(others[:_NAMED_FILES]) + "…" * (len(others) > _NAMED_FILES)
+            context.warn(
+                tr(
+                    f"{folder.name}: left out, as no tables: {names}. To read one, add its name to the path.",
+                    f"{folder.name}：以下文件不是表格，已略去：{names}。如需读取，请把文件名接在路径后面。",
+                )
+            )
         return wanted
 
     def _labelled(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from windrow.language import tr
 from windrow.tables.documents.formats import DOCX, PDF, PICTURE
 from windrow.tables.files import content, decoding, encoders, parquet, paths
-from windrow.tables.files.csv_start import TSV_EXTENSIONS
+from windrow.tables.files.csv_start import TSV_EXTENSIONS, holds_table
 from windrow.tables.files.formats import Format, Writing
 from windrow.tables.files.read_csv import CsvTable
 from windrow.tables.files.read_json import JSON_LINES_EXTENSIONS, open_json
@@ -27,7 +27,8 @@ def unknown_tables(path: Path, reading: Reading) -> Sequence[Table]:
     head = _text_head(path, reading)
     # Excel's "Unicode text" is a .txt with tabs.
     tabbed = len(tabs := {line.count(b"\t") for line in head.splitlines()[:2]}) == 1 and 0 not in tabs
-    return [(CsvTable if reading.separator or reading.header or tabbed else LinesTable)(path, reading)]
+    has_cells = tabbed or (reading.text_tables and holds_table(path, reading))
+    return [(CsvTable if reading.separator or reading.header or has_cells else LinesTable)(path, reading)]
 
 
 def _csv_tables(path: Path, reading: Reading) -> Sequence[Table]:

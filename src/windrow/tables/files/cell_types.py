@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, takewhile
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import polars as pl
@@ -25,8 +26,13 @@ _TYPES: dict[type, Any] = {
 
 _EXACT = 2**53  # a float holds every whole number up to here
 _FORMAT_PARTS = re.compile(
-    r""""([^"]*)"|\\(.)|_.|([- /()A-CF-GI-LN-RT-XZ\u4e00-\u9fff])|(0)|(.)""", re.DOTALL
+    r""""([^"]*)"|\\(.)|_.|(0|#|General)|([- /()A-CF-GI-LN-RT-XZ\u4e00-\u9fff])|(.)""", re.DOTALL
 )
+_NO_TEXT = re.compile(
+    r"\[(?:\$-[\w,-]+|black|blue|cyan|green|magenta|red|white|yellow|color ?\d+|.色)\]", re.IGNORECASE
+)
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
+_COMPARISONS = {"<=": le, ">=": ge, "<>": ne, "<": lt, ">": gt, "=": eq}
 
 
 @dataclass
@@ -73,28 +79,46 @@ def column_letters(index: int) -> str:
 
 
 @lru_cache(maxsize=256)
-def _code_parts(code: str) -> list[str | None]:
-    """The texts of a format such as 000-0000, with None for each digit. Empty for any other format."""
-    found = _FORMAT_PARTS.findall(code.split(";")[0])
-    if any(other for *_, other in found) or sum(bool(zero) for *_, zero, _ in found) < 2:
-        return []
-    return [None if zero else quoted + escaped + plain for quoted, escaped, plain, zero, _ in found]
+def _code_parts(section: str) -> list[str | int]:
+    """The texts of a format such as 000-0000, and for each digit how often it shows at least: 0 or 1.
+
+    Empty for any other format.
+    """
+    parts: list[str | int] = []
+    for quoted, escaped, digit, plain, other in _FORMAT_PARTS.findall(_NO_TEXT.sub("", section)):
+        if other:
+            return []
+        parts.append(int(digit == "0" or 1 in parts) if digit else quoted + escaped + plain)
+    lead = "".join(map(str, takewhile(lambda part: isinstance(part, str), parts)))
+    is_led = lead.startswith("0") and (0 in parts or 1 in parts)
+    return parts if parts.count(1) > 1 or is_led else []
+
+
+def _section(code: str, number: float) -> str:
+    """The part of a format that shows a number: the first, unless they have conditions such as [<=99999]."""
+    for section in code.split(";"):
+        found = _CONDITION.search(section)
+        if not found or _COMPARISONS[found[1]](number, float(found[2])):
+            return _CONDITION.sub("", section)
+    return ""
 
 
 def is_code_format(code: str) -> bool:
-    """Whether a number format fills a whole number up with leading zeros."""
-    return bool(_code_parts(code))
+    """Whether a number format puts zeros before a whole number."""
+    return bool(_code_parts(_CONDITION.sub("", code.split(";")[0])))
 
 
 def as_code(cell: Any, code: str) -> Any:
     """A whole number as such a format shows it. Any other cell stays as it is."""
     if type(cell) not in (int, float) or cell < 0 or cell % 1:
         return cell
-    parts = _code_parts(code)
-    digits = (text(cell) or "").zfill(parts.count(None))
-    surplus = len(digits) - parts.count(None) + 1
+    if not (parts := _code_parts(_section(code, cell) if "[" in code else code.partition(";")[0])):
+        return cell
+    places = parts.count(0) + parts.count(1)
+    digits = (text(cell) or "").zfill(parts.count(1)).rjust(places)
+    surplus = len(digits) - places + 1
     rest = iter([digits[:surplus], *digits[surplus:]])
-    return "".join(next(rest) if part is None else part for part in parts)
+    return "".join(part if isinstance(part, str) else next(rest).strip() for part in parts)
 
 
 def from_serial(days: float, from_1904: bool, is_span: bool) -> Any:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,14 +10,18 @@ from typing import NamedTuple
 import polars as pl
 
 from windrow.language import tr
-from windrow.tables.files import decoding, formulas, layout, paths, rivals
+from windrow.tables.files import content, decoding, formulas, layout, paths, rivals
 from windrow.tables.files.dialect import MAX_RECORD, Dialect, Record
-from windrow.tables.files.shapes import NOTHING, TEXT, kind
+from windrow.tables.files.shapes import NOTHING, TEXT, Line, Shape, kind
 from windrow.tables.files.table import Reading, bad_encoding
 
 TSV_EXTENSIONS = (".tsv", ".tab")
+_UNTELLING = (".txt", ".dat", ".psv", ".del", ".unl", "")
 _HEAD = 1 << 18
 _SEPARATORS = ",\t;|"
+# Banks pick marks that no value holds, often several in a row.
+_RARE_SEPARATOR = re.compile(r"[\^~|@#$!&*\x01-\x08\x1c-\x1f¦｜，；]+")
+_NEVER_TEXT = re.compile(r"[\^\x01-\x1f¦]|[|@#$~].*[|@#$~]")
 
 
 class CsvStart(NamedTuple):
@@ -24,6 +29,8 @@ class CsvStart(NamedTuple):
     header: layout.Header
     offset: int
     spare: list[str]  # columns with no name, and no value in the first rows
+    usual_cells: int  # in a line; more than the header has if the records end in a separator
+    closing: int | None  # the last column, if the first rows show that it is never empty
     all_quoted: bool  # then "" is all that the file has for "no value"
     spaced: bool  # "a, b, c"
     padded: bool  # with spaces that line its columns up, or tabs that keep Excel off its numbers
@@ -61,6 +68,12 @@ class _Trial:
             fitting + start.end - start.first,
             values,
         )
+
+    def is_even(self) -> bool:
+        """Whether nearly all the records have just as many cells as the header."""
+        width, rows = len(self.header.names), [row for row in self.body if len(row) > 1]
+        even = sum(len(row) >= width and not any(row[width:]) for row in rows)
+        return width > 1 and even >= 0.8 * len(rows) and 2 * even > len(self.body)
 
     def is_list(self, data: bytes, from_excel: bool) -> bool:
         """Whether a lone first cell is the header of a list whose values hold the separator, not a title."""
@@ -100,13 +113,17 @@ def find_start(path: Path, reading: Reading) -> CsvStart:
     model = above[-1:] if named else trial.records[header.end : header.end + (reading.header is None)]
     line = data[model[0].start : model[0].end].rstrip(b"\r\n") if model else b""
     records = header.start.shape.records
-    used = {at for record in records for at in record.cells}
+    usual = _usual_cells(trial)
+    regular = [record for record in records if len(trial.grid[record.index]) <= usual]
+    used = {at for record in regular for at in record.cells}
     spare = [name for at, name in enumerate(header.names) if name in header.unnamed and at not in used]
     return CsvStart(
         trial.dialect,
         header,
         skipped + (above[-1].end if above else 0),
         spare,
+        usual,
+        _closing_column(regular),
         all_quoted=line.startswith(b'"') and line.count(b'"') >= 2 * len(header.names),
         spaced=0 < line.count(mark) == line.count(mark + b" "),
         padded=_is_padded(trial),
@@ -125,12 +142,43 @@ def _best_trial(path: Path, data: bytes, final: bool, reading: Reading) -> _Tria
     others = [
         _Trial(each, data, final, reading) for each in _SEPARATORS if each != usual and each.encode() in data
     ]
+    rare = (_Trial(each, data, final, reading) for each in _rare_separators(data))
+    others += [
+        each for each in rare if each.score()[0] or (_NEVER_TEXT.search(each.separator) and each.is_even())
+    ]
     others = [each for each in others if reading.header is not None or not each.is_list(data, from_excel)]
+    # Where "|@|" is the separator, "|" seems to be one too.
+    longer = [each.separator for each in others if len(each.separator) > 1 and each.is_even()]
+    others = [each for each in others if not any(each.separator in m and each.separator != m for m in longer)]
     best, *rest = sorted([best, *others], key=_Trial.score, reverse=True)
     if best.separator != usual and rest[0].score() == best.score():
         rival = rivals.two_separators(best.separator, rest[0].separator)
         best.header = replace(best.header, start=replace(best.header.start, rival=rival))
     return best
+
+
+def _rare_separators(data: bytes) -> list[str]:
+    """The marks that many of the first lines have equally often."""
+    lines = [line for line in data[: 1 << 16].decode(errors="replace").split("\n") if line.strip()]
+    seen = Counter(pair for line in lines for pair in Counter(_RARE_SEPARATOR.findall(line)).items())
+    marks = [mark for (mark, _), times in seen.most_common(4) if times > max(1, len(lines) / 5)]
+    # A mark twice over is an empty cell, unless it never stands alone.
+    by_length = sorted({mark for mark, _ in seen}, key=len)
+    marks = [next(each for each in by_length if not mark.replace(each, "")) for mark in marks]
+    return [mark for mark in dict.fromkeys(marks) if len(mark) < 5 and mark not in _SEPARATORS]
+
+
+def _usual_cells(trial: _Trial) -> int:
+    width = len(trial.header.names)
+    counts = sorted(len(row) for row in trial.body if len(row) >= width and not any(row[width:]))
+    if not counts or (len(counts) < 3 and trial.header.names[-1] in trial.header.unnamed):
+        return width
+    return counts[(len(counts) - 1) // 2]
+
+
+def _closing_column(records: list[Line]) -> int | None:
+    lasts = {max(record.cells) for record in records}
+    return max(lasts) if len(lasts) == 1 and (len(records) > 9 or lasts <= Shape(records).typed) else None
 
 
 def _is_padded(trial: _Trial) -> bool:
@@ -153,3 +201,20 @@ def bad_quotes() -> str:
         'the quotes do not pair up. Inside a quoted value, a quote is written twice: "".',
         '引号没有配对。加引号的值里，引号本身须写两次：""。',
     )
+
+
+def holds_table(path: Path, reading: Reading) -> bool:
+    """Whether a file whose name does not tell, such as a .txt, is lines of cells and no read-me."""
+    if path.suffix.lower() not in _UNTELLING or content.of(path, reading.encoding):
+        return False
+    data = next(decoding.utf8_blocks(path, reading.encoding, size=_HEAD), b"")
+    if b"\0" in data:
+        return False
+    final = path.stat().st_size <= _HEAD
+    if reading.separator:
+        trial = _Trial(reading.separator, data, final, reading)
+    else:
+        trial = _best_trial(path, data, final, reading)
+    # Sentences have commas too.
+    is_plain = trial.separator not in ",;，；" and not trial.header.titles
+    return trial.is_even() and (is_plain or trial.score()[0] or len(trial.header.start.shape.typed) > 1)

@@ -47,18 +47,9 @@ def count_notes(tail: Sequence[Line], width: int, titled: bool, reading: Reading
         notes = min(reading.footer, len(tail))
         reading.tally(NOTE_ROWS, notes)
         return notes
-    notes = _Ending(tail, titled).count() if width > 1 else 0
+    notes = trailing_notes(tail, titled) if width > 1 else 0
     reading.tally(NOTE_ROWS, notes)
-    left_out = tail[len(tail) - notes :]
-    # Below a title, notes are to be expected.
-    if notes and (not titled or any(line.width > 1 and not line.is_labelled for line in left_out)):
-        text = left_out[0].first[:40]
-        reading.warn(
-            tr(
-                f'The rows from "{text}" on were left out as footnotes. To keep them, set footer: 0.',
-                f"从“{text}”起的各行已作为脚注略去。若要保留，请设置 footer: 0。",
-            )
-        )
+    mention(tail[len(tail) - notes :], titled, reading)
     if notes < len(tail) and is_total(last := tail[-notes - 1]):
         reading.warn(
             tr(
@@ -67,6 +58,24 @@ def count_notes(tail: Sequence[Line], width: int, titled: bool, reading: Reading
             )
         )
     return notes
+
+
+def trailing_notes(tail: Sequence[Line], titled: bool) -> int:
+    return _Ending(tail, titled).count()
+
+
+def mention(notes: Sequence[Line], titled: bool, reading: Reading) -> bool:
+    """Warns of rows that were left out, and says whether it did. Below a title, notes are to be expected."""
+    if not notes or (titled and all(line.width == 1 or line.is_labelled for line in notes)):
+        return False
+    text = notes[0].first[:40]
+    reading.warn(
+        tr(
+            f'The rows from "{text}" on were left out as footnotes. To keep them, set footer: 0.',
+            f"从“{text}”起的各行已作为脚注略去。若要保留，请设置 footer: 0。",
+        )
+    )
+    return True
 
 
 class _Ending:

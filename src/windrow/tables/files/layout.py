@@ -28,10 +28,14 @@ _Cells = TypeVar("_Cells", bound=Sequence[object])
 class Header:
     names: list[str]  # one per column of the grid
     unnamed: list[str]  # those of them that were made up; left out where they hold nothing
-    titles: int  # rows with text above the header
+    preamble: list[Line]  # the rows with text above the header
     start: Start
-    texts: list[dict[int, str]]  # its rows' cells by column, which a printed table repeats on each page
+    levels: list[Line]  # its rows of names, which a later page or section may repeat
     doubts: list[str]  # what was guessed on little evidence, as messages
+
+    @property
+    def titles(self) -> int:
+        return len(self.preamble)
 
     @property
     def end(self) -> int:
@@ -87,9 +91,9 @@ def find_header(grid: Sequence[Row], merges: Sequence[Merge], reading: Reading) 
     return Header(
         names,
         [name for name, title in zip(names, titles, strict=True) if not title],
-        sum(line.width > 0 for line in lines[: start.first]),
+        [line for line in lines[: start.first] if line.width],
         start,
-        [line.cells for line in lines[start.first : start.end] if line.width > 1 and line.is_words],
+        [line for line in lines[start.first : start.end] if line.width > 1 and TEXT in line.kinds.values()],
         list(_doubts(lines, merges, start)) if reading.header is None else [],
     )
 
@@ -161,14 +165,3 @@ def without_empty_rows(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     used = rows.select(pl.any_horizontal(has_text, *(col(name).is_not_null() for name in others))).to_series()
     reading.tally(EMPTY_ROWS, rows.height - int(used.sum()))
     return rows if used.all() else rows.filter(used)
-
-
-def without_repeated_headers(rows: pl.DataFrame, header: Header, reading: Reading) -> pl.DataFrame:
-    """For the header's columns, as text."""
-    for texts in header.texts if reading.header is None else ():
-        cells = [(col(header.names[at]), text) for at, text in texts.items()]
-        if rows.select((cells[0][0] == cells[0][1]).any()).item():
-            kept = rows.remove(pl.all_horizontal(cell == text for cell, text in cells))
-            reading.tally(REPEATED_HEADERS, rows.height - kept.height)
-            rows = kept
-    return rows

@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -17,7 +16,7 @@ from windrow.errors import did_you_mean
 from windrow.language import tr
 from windrow.tables.files import decoding, paths
 from windrow.tables.files.dialect import Dialect
-from windrow.tables.files.table import BATCH_ROWS, numbered
+from windrow.tables.files.table import BATCH_ROWS, Reading, numbered
 
 MAX_UNPACKED = 2 << 30
 
@@ -140,24 +139,27 @@ def _without_ends(blocks: Iterable[bytes], skip: int, footer: int) -> Iterator[b
 
 def sheet_rows(
     path: Path, wanted: str | None, pattern: bool, skip: int, first_column: int, width: int
-) -> Iterator[tuple[str, list[list[Any]]]]:
-    """Each matching sheet's name and rows; all sheets if none is named."""
-    from python_calamine import CalamineError, CalamineWorkbook
+) -> Iterator[tuple[str, list[list[Any]], dict[int, str]]]:
+    """Each matching sheet's name, its rows, and by row number why some are unfit. By default, all sheets."""
+    from python_calamine import CellError
 
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-        match = re.compile((wanted if pattern else re.escape(wanted)) if wanted else ".*", re.IGNORECASE)
-        if not (names := list(filter(match.fullmatch, book.sheet_names))):
-            cause = tr(f'it has no sheet "{wanted}".', f"其中没有工作表“{wanted}”。")
-            raise paths.unreadable(path, cause + did_you_mean(wanted or "", book.sheet_names))
-        for name in names:
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)[
-                skip:
-            ]
-            cut = (row[first_column : first_column + width] for row in rows)
-            yield (
-                name,
-                [[None if cell == "" else cell for cell in row] + [None] * (width - len(row)) for row in cut],
-            )
-    except CalamineError as error:
-        raise paths.unreadable(path, error) from None
+    from windrow.tables.files.read_excel import all_sheets
+    from windrow.tables.files.sheets import no_result
+
+    sheets = all_sheets(path, Reading(codes=False))
+    match = re.compile((wanted if pattern else re.escape(wanted)) if wanted else ".*", re.IGNORECASE)
+    if not (matching := [sheet for sheet in sheets if match.fullmatch(sheet.sheet)]):
+        cause = tr(f'it has no sheet "{wanted}".', f"其中没有工作表“{wanted}”。")
+        raise paths.unreadable(path, cause + did_you_mean(wanted or "", [each.sheet for each in sheets]))
+    columns = range(first_column, first_column + width)
+    for sheet in matching:
+        places = {column: at for at, column in enumerate(sheet.places())}
+        picked = list(map(places.get, columns))
+        rows = [
+            [None if at is None or row[at] == "" or type(row[at]) is CellError else row[at] for at in picked]
+            for row in islice(sheet.cells(), skip, None)
+        ]
+        unsaved = {row: at for row, at in sheet.unsaved().items() if row >= skip and at in columns}
+        rows += ([None] * width for _ in range(skip + len(rows), max(unsaved, default=-1) + 1))
+        sheet.release()
+        yield sheet.sheet, rows, {row + 1: no_result(row, at) for row, at in unsaved.items()}

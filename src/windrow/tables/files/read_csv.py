@@ -14,11 +14,13 @@ from windrow.language import tr
 from windrow.tables.files import decoding, footnotes, formulas, layout
 from windrow.tables.files.csv_start import CsvStart, bad_quotes, find_start
 from windrow.tables.files.dialect import Record
+from windrow.tables.files.sections import Sections
 from windrow.tables.files.shapes import Line
 from windrow.tables.files.table import NUMBER, Batch, Fault, Table, bad_encoding, numbered
 from windrow.tables.frames import col
 
 _TAIL = 1 << 16  # always left for the last block, which is searched for footnotes
+_TITLE_LINES = 12
 
 
 class CsvTable(Table):
@@ -39,7 +41,8 @@ class CsvTable(Table):
             return
         if position is None:
             start.header.report(self.reading)
-        offset, number = position or (start.offset, start.header.end + 1)
+        offset, number, *order = position or (start.offset, start.header.end + 1)
+        sections = Sections(start.header, self.reading, self.path, order or None)
         blocks = decoding.utf8_blocks(self.path, self.reading.encoding, offset)
         data, final = next(blocks, b""), False
         while not final:
@@ -48,17 +51,34 @@ class CsvTable(Table):
             if block is not None and len(block) < _TAIL:
                 data += block
                 continue
-            parsed = self._regular(data, number, final) or self._irregular(data, number, final)
+            whole = data if final else self._before_titles(data)
+            parsed = self._regular(whole, number, final) or self._irregular(whole, number, final)
             rows, faults, size, count = parsed
             offset, number = offset + size, number + count
             if size or (final and position is None):
-                rows = self._tidy(rows, data)
+                for fault in faults[: footnotes.TAIL_ROWS]:  # a header with more columns is among them
+                    sections.opens(_line(fault.number - 1, fault.text.split(start.dialect.separator)), False)
+                rows = sections.of_frame(self._tidy(rows, data))
                 if final:
-                    rows, faults = self._without_notes(rows, faults)
+                    rows, faults = self._without_notes(rows, faults, sections)
+                sections.check_frame(rows)
                 self._mention_short(rows)
                 spare = (name for name in start.spare if rows[name].null_count() == rows.height)
-                yield Batch(rows.drop(spare), [offset, number], faults)
+                yield Batch(rows.drop(spare), [offset, number, *(sections.order or ())], faults)
             data = data[size:] + (block or b"")
+
+    def _before_titles(self, data: bytes) -> bytes:
+        """A block without its last lines, if they may belong to a header at the start of the next."""
+        end = last = data.rfind(b"\n") + 1
+        for _ in range(_TITLE_LINES):
+            begin = data.rfind(b"\n", 0, max(0, end - 1)) + 1
+            line = _line(0, data[begin:end].split(self.start.dialect.separator))
+            if 2 * line.width > len(self.start.header.names) and not (line.is_labelled or line.is_words):
+                return data if end == last else data[:end]
+            if not begin:
+                return b""
+            end = begin
+        return data
 
     def _regular(
         self, data: bytes, number: int, final: bool
@@ -102,7 +122,7 @@ class CsvTable(Table):
             text = data[start:size]
             if cells is None:
                 cause = bad_quotes()
-            elif any(cells[width:]):
+            elif len(cells) > width and self._is_shifted(cells):
                 cause = tr(
                     f"it has {len(cells)} cells and the header has {width}. "
                     "A value that holds the separator needs quotes around it.",
@@ -120,6 +140,19 @@ class CsvTable(Table):
         columns = zip(names, zip(*good, strict=True) if good else [()] * width, strict=True)
         rows = pl.DataFrame([pl.Series(name, cells, pl.Binary).cast(pl.String) for name, cells in columns])
         return rows.with_columns(pl.Series(NUMBER, numbers, pl.Int64)), faults, size, number + 1 - first
+
+    def _is_shifted(self, cells: list[bytes | None]) -> bool:
+        """Of a line with surplus cells. Where they are empty, a stray separator may have pushed them out."""
+        start = self.start
+        if any(cells[len(start.header.names) :]):
+            return True
+        if len(cells) <= start.usual_cells:
+            return False
+        line = _line(0, [cell or b"" for cell in cells])
+        if line.width < 2:
+            return False
+        # Only a last value that is in its place shows that nothing before it has moved.
+        return max(line.cells) != start.closing or start.header.start.shape.fit(line).unlike > 0
 
     def _records(self, data: bytes, final: bool) -> Iterator[Record]:
         """A quote is plain text where it would swallow whole records, or break a line of a TSV."""
@@ -157,13 +190,15 @@ class CsvTable(Table):
             rows = rows.with_columns(cells.replace("", None))
         rows = formulas.unwrap(rows) if b"=" in data and b'="' in data else rows
         rows = formulas.unescape(rows) if b"'" in data else rows
-        rows = layout.without_empty_rows(rows, self.reading)
-        return layout.without_repeated_headers(rows, start.header, self.reading)
+        return layout.without_empty_rows(rows, self.reading)
 
-    def _without_notes(self, rows: pl.DataFrame, faults: list[Fault]) -> tuple[pl.DataFrame, list[Fault]]:
+    def _without_notes(
+        self, rows: pl.DataFrame, faults: list[Fault], sections: Sections
+    ) -> tuple[pl.DataFrame, list[Fault]]:
         """A sentence with more commas than the table has columns is a note too, not a failed row."""
         header, separator = self.start.header, self.start.dialect.separator
         tail = [Line(number, cells) for *cells, number in rows.tail(footnotes.TAIL_ROWS).iter_rows()]
+        tail = sections.as_written(tail)
         if self.reading.footer is None and tail:
             tail += [
                 _line(each.number, each.text.split(separator))

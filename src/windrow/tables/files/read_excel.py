@@ -5,6 +5,7 @@ import threading
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import repeat
 from pathlib import Path
@@ -80,9 +81,12 @@ _last_small_book = lru_cache(maxsize=1)(_Book)
 
 
 def sheets(path: Path, reading: Reading) -> list[Table]:
+    return chosen(path, reading, all_sheets(path, reading))
+
+
+def all_sheets(path: Path, reading: Reading) -> list[Sheet]:
     with _explained(path):
-        found = _all_sheets(path, reading)
-    return chosen(path, reading, found)
+        return _all_sheets(path, reading)
 
 
 def _all_sheets(path: Path, reading: Reading) -> list[Sheet]:
@@ -126,7 +130,12 @@ class _ExcelSheet(Sheet):
             return iter(())
         rows: Iterator[list[Any]] = cells.iter_rows(preserve_errors=True, empty_as_none=True)
         rows = _spread(rows, places, len(columns)) if places else rows
+        if not self.reading.codes:
+            amendments = replace(amendments, formats={})
         return amendments.applied(rows, columns) if amendments.exact or amendments.formats else rows
+
+    def places(self) -> Sequence[int]:
+        return self._loaded.columns
 
     def merges(self) -> Sequence[Merge]:
         return within_columns(self._loaded.cells.merged_cell_ranges, self._loaded.columns)

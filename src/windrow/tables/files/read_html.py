@@ -2,6 +2,7 @@
 
 import email
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,16 @@ from lxml import etree
 from windrow.flow.grid import Grid, html_span, lay_out
 from windrow.language import tr
 from windrow.tables.files import content, decoding, paths
+from windrow.tables.files.html_cells import MARKS, ExcelCells
 from windrow.tables.files.sheets import GridSheet, chosen
 from windrow.tables.files.table import Reading, Table, bad_encoding
 
 _UNSEEN = ("script", "style", "template", "head")
 _BLOCKS = ("br", "p", "div", "li", "tr")
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_TABLE_TAGS = re.compile(
+    rb"(?is)<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b.*?(?:</\1|\Z)|(/?table|/body|/html)\b)"
+)
 _BREAK = "\u2028"
 
 
@@ -64,16 +69,24 @@ def _grids(path: Path, markup: bytes) -> list[Grid[str]]:
         markup.decode()
     except UnicodeDecodeError:
         raise paths.unreadable(path, bad_encoding()) from None
+    if _is_cut_off(markup):
+        cause = tr(
+            "it ends in the middle of a table, so rows are missing. Download or export it again.",
+            "文件在表格中途结束，数据不完整。请重新下载或导出。",
+        )
+        raise paths.unreadable(path, cause)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     # The parser stops at </html>, where a browser and Excel go on.
     root = etree.fromstring(re.sub(rb"(?i)</(html|body)>", b"", markup) or b" ", parser)
     if root is None:
         return []
+    excel = ExcelCells(root) if MARKS.search(markup) else None
     for element in root.xpath("//td//*[@style or @hidden] | //th//*[@style or @hidden]"):
         is_hidden = element.get("hidden") is not None or _HIDDEN.search(element.get("style", ""))
         if is_hidden and element.tag not in ("table", "tbody", "tr", "td", "th"):
             element.tag = "template"
     etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    _close_cells(root)
     for element in root.iter(*_BLOCKS):
         element.text, element.tail = _BREAK + (element.text or ""), _BREAK + (element.tail or "")
     for cell in root.iter("td", "th"):
@@ -81,7 +94,34 @@ def _grids(path: Path, markup: bytes) -> list[Grid[str]]:
     tables = [table for table in root.iter("table") if not _is_frame(table)]
     kept = set(tables)
     outermost = (table for table in tables if kept.isdisjoint(table.iterancestors("table")))
-    return [grid for grid in map(_grid, outermost) if any(map(any, grid.rows))]
+    read = (lambda cell: excel.value(cell, _text(cell))) if excel else _text
+    return [grid for table in outermost if any(map(any, (grid := _grid(table, read)).rows))]
+
+
+def _is_cut_off(markup: bytes) -> bool:
+    """Whether a table is still open at the end. A browser forgives that where the page itself is closed."""
+    depth, tag, last = 0, b"", 0
+    for found in _TABLE_TAGS.finditer(markup):
+        if found[2]:
+            tag = found[2].lower()
+            depth = depth + 1 if tag == b"table" else max(0, depth - 1) if tag == b"/table" else 0
+            last = found.end()
+    # An outer table that only frames the page is often left open.
+    return depth > 0 and (tag != b"/table" or bool(re.search(rb"(?i)<t[rdh]\b", markup[last:])))
+
+
+def _close_cells(root: Any) -> None:
+    """After an unclosed <b> in a cell, the parser puts the next cells and rows inside that cell."""
+    for element in reversed(list(root.iter("tr", "td", "th"))):
+        is_row = element.tag == "tr"
+        if element.getparent().tag not in (("table", "tbody") if is_row else ("tr",)):
+            holders, outermost = ("tr",) if is_row else ("td", "th"), None
+            for each in element.iterancestors("table", "tr", *holders):
+                if each.tag not in holders:
+                    break
+                outermost = each
+            if outermost is not None:
+                outermost.addnext(element)
 
 
 def _is_frame(table: Any) -> bool:
@@ -94,12 +134,12 @@ def _size(element: Any) -> int:
     return len("".join("".join(element.itertext()).split()))
 
 
-def _grid(table: Any) -> Grid[str]:
+def _grid(table: Any, read: Callable[[Any], str | None]) -> Grid[str]:
     sections: dict[Any, list[list[tuple[Any, int, int]]]] = {}
     for row in table.iter("tr"):
         if next(row.iterancestors("table")) is table:
             sections.setdefault(next(row.iterancestors("thead", "tbody", "tfoot", "table")), []).append(
-                [(_text(cell), *html_span(cell.get("rowspan"), cell.get("colspan"))) for cell in _cells(row)]
+                [(read(cell), *html_span(cell.get("rowspan"), cell.get("colspan"))) for cell in _cells(row)]
             )
     grid = Grid[str]()
     for section in sorted(sections, key=lambda each: {"thead": 0, "tfoot": 2}.get(each.tag, 1)):

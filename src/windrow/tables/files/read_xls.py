@@ -40,7 +40,11 @@ def xls_sheets(path: Path, reading: Reading, data: bytes) -> list[Sheet]:
     except Exception as error:  # it has no one class for what damage does to it
         raise ValueError(error) from error
     formats = [getattr(book.format_map.get(each.format_key), "format_str", "") for each in book.xf_list]
-    codes = {style: code for style, code in enumerate(formats) if cell_types.is_code_format(code or "")}
+    codes = {
+        style: code
+        for style, code in enumerate(formats)
+        if reading.codes and cell_types.is_code_format(code or "")
+    }
 
     def value(cell: Any) -> Any:
         if cell.ctype == xlrd.XL_CELL_NUMBER and cell.xf_index in codes:

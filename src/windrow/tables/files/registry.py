@@ -11,8 +11,9 @@ import polars as pl
 from windrow.errors import FlowError, WindrowError
 from windrow.flow import plugins
 from windrow.language import tr
-from windrow.tables.files import content, paths
+from windrow.tables.files import content, messages, paths
 from windrow.tables.files.built_in_formats import BUILT_IN, TEXT
+from windrow.tables.files.csv_start import holds_table
 from windrow.tables.files.formats import Format
 from windrow.tables.files.table import Reading
 
@@ -50,6 +51,9 @@ class Formats:
         if chosen or (claiming and claiming not in BUILT_IN):
             return claiming
         kind = content.of(path, encoding)
+        if claiming.name in ("csv", "tsv", "excel") if claiming else content.by_extension(path):
+            is_text = claiming.name != "excel" if claiming else path.suffix.lower() in (".gz", ".db")
+            messages.refuse(path, kind, encoding, is_text)
         if kind is None or (kind.is_text and not _is_mistaken(path, claiming, kind)):
             return claiming
         if format := self.named(kind.format):
@@ -77,11 +81,15 @@ class Formats:
                 return file.read(2) == b"PK"
         return kind in content.ARCHIVES
 
-    def readable_among(self, files: list[Path]) -> list[Path]:
+    def readable_among(
+        self, files: list[Path], reading: Reading | None = None, archived: bool = False
+    ) -> list[Path]:
         """The files of a folder that hold tables, and not its read-me; all of them if none is known to."""
         known = {file: format for file in files if (format := self.of(file)) and format.readable}
         # Beside other tables, pages are their guide, and pictures their logos.
         data = {file for file, format in known.items() if format.name not in ("html", "picture")}
+        if known or archived:
+            data |= {file for file in files if not self.of(file) and holds_table(file, reading or Reading())}
         wanted = data or known
         return [
             file for file in files if file in wanted or content.by_extension(file) in content.ARCHIVES

@@ -14,6 +14,7 @@ from windrow.errors import WindrowError, did_you_mean
 from windrow.flow.grid import Grid, Merge, filled_down, within_columns
 from windrow.language import tr
 from windrow.tables.files import cell_types, footnotes, layout
+from windrow.tables.files.sections import Sections
 from windrow.tables.files.shapes import Line
 from windrow.tables.files.table import BATCH_ROWS, EMPTY_ROWS, NUMBER, Batch, Fault, Reading, Table
 
@@ -32,6 +33,10 @@ class Sheet(Table):
 
     def cells(self) -> Iterator[list[Any]]:
         """All rows from the first on, equally long. An empty cell is None."""
+        raise NotImplementedError
+
+    def places(self) -> Sequence[int]:
+        """The sheet's column for each cell of a row in `cells`."""
         raise NotImplementedError
 
     def merges(self) -> Sequence[Merge]:
@@ -57,12 +62,16 @@ class Sheet(Table):
         for start in range(position or 0, max(1, rows.height), BATCH_ROWS):
             yield Batch(rows.slice(start, BATCH_ROWS), start + BATCH_ROWS, [] if start else faults)
 
+    @property
+    def _place(self) -> str:
+        return f"{self.path} [{self.sheet}]"
+
     def _header(self) -> layout.Header:
         rows = layout.sample(self.cells(), self.reading)
         blank: list[str | None] = [None] * len(rows[0]) if rows else []
         grid = [blank if row == blank else list(map(cell_types.text, row)) for row in rows]
         header = layout.find_header(grid, self.merges(), self.reading)
-        header.check(f"{self.path} [{self.sheet}]", len(grid) or header.end)
+        header.check(self._place, len(grid) or header.end)
         return header
 
     def _read(self) -> tuple[pl.DataFrame, list[Fault]]:
@@ -90,7 +99,7 @@ class Sheet(Table):
         )
         kept = (each for each in columns if each.name not in header.unnamed or each.count())
         faults = [
-            Fault(at + 1, texts.get(at, "").encode(), _no_result(at, unsaved[at])) for at in sorted(unsaved)
+            Fault(at + 1, texts.get(at, "").encode(), no_result(at, unsaved[at])) for at in sorted(unsaved)
         ]
         return pl.DataFrame([*kept, pl.Series(NUMBER, numbers, pl.Int64) + 1]), faults
 
@@ -108,24 +117,24 @@ class Sheet(Table):
             chunks = (([index], [row]) for index, row in filled)
         indexes: list[int] = []
         rows: list[list[Any]] = []
-        for more_indexes, more_rows in chunks:
-            indexes += more_indexes
-            rows += more_rows
+        sections = Sections(header, self.reading, self._place)
+        for more in chunks:
+            sections.extend(indexes, rows, *more)
             if (ready := len(rows) - footnotes.TAIL_ROWS) >= size // 2:
+                sections.check_rows(indexes[:ready], rows[:ready])
                 yield indexes[:ready], rows[:ready]
                 del indexes[:ready], rows[:ready]
         last = list(zip(indexes, rows, strict=True))[-footnotes.TAIL_ROWS :]
-        tail = [Line(index, list(map(cell_types.text, row))) for index, row in last]
+        tail = sections.as_written([Line(index, list(map(cell_types.text, row))) for index, row in last])
         if notes := footnotes.count_notes(tail, len(header.names), header.titles > 0, self.reading):
             for index in [index for index in unsaved if index >= indexes[-notes]]:
                 del unsaved[index]
             del indexes[-notes:], rows[-notes:]
+        sections.check_rows(indexes, rows)
         yield indexes, rows
 
     def _used(self, header: layout.Header, size: int) -> Iterator[_Chunk]:
-        """The rows below the header, but not empty ones or the header's repeats."""
-        levels = header.texts if self.reading.header is None else []
-        doubtful = {"", *(level.get(0) for level in levels)}
+        """The rows below the header, but not empty ones."""
         cells = islice(self.cells(), header.end, None)
         for first in count(header.end, size):
             if not (rows := list(islice(cells, size))):
@@ -133,20 +142,12 @@ class Sheet(Table):
             # The first column alone settles nearly every chunk.
             starts = list(map(itemgetter(0), rows))
             kinds = set(map(type, starts))
-            is_text = kinds == {str} and doubtful.isdisjoint(starts) and not any(map(str.isspace, starts))
+            is_text = kinds == {str} and "" not in starts and not any(map(str.isspace, starts))
             if is_text or kinds.isdisjoint((str, type(None))):
                 yield list(range(first, first + len(rows))), rows
                 continue
             used = [(index, row) for index, row in enumerate(rows, first) if not _is_blank(row)]
             self.reading.tally(EMPTY_ROWS, len(rows) - len(used))
-            for level in levels:
-                (at, text), before = next(iter(level.items())), len(used)
-                used = [
-                    (index, row)
-                    for index, row in used
-                    if row[at] != text or any(row[n] != name for n, name in level.items())
-                ]
-                self.reading.tally(layout.REPEATED_HEADERS, before - len(used))
             yield [index for index, _ in used], [row for _, row in used]
 
 
@@ -180,6 +181,9 @@ class GridSheet(Sheet):
         blank = [None] * len(columns)
         for row in self.grid.rows if columns else ():
             yield [row[at] if at < len(row) else None for at in columns] if row else blank
+
+    def places(self) -> Sequence[int]:
+        return self._columns
 
     def merges(self) -> Sequence[Merge]:
         return within_columns(self.grid.merges, self._columns)
@@ -216,7 +220,7 @@ def chosen(path: Path, reading: Reading, sheets: Sequence[Sheet]) -> list[Table]
     return list(dict.fromkeys(named))
 
 
-def _no_result(row: int, column: int) -> str:
+def no_result(row: int, column: int) -> str:
     cell = f"{cell_types.column_letters(column)}{row + 1}"
     return tr(
         f"the formula in {cell} has no saved result. Open the file in Excel or WPS, and save it.",

@@ -28,6 +28,8 @@ class Reading:
     records: str | None = None
     headed: bool = False  # the table is known to have a header, however much it looks like a record
     among_others: bool = False  # the file came with its folder or archive, so it need hold no table
+    text_tables: bool = False  # a .txt whose lines have cells is a table
+    codes: bool = True  # a number with a format such as 000000 is the text that it shows
     sample: bool = False  # only the first rows will be wanted
     warn: Callable[[str], None] = lambda message: None
     count: Callable[[Text, int], None] = lambda label, amount: None

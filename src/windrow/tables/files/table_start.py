@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from windrow.flow.grid import UNIT, Merge
-from windrow.tables.files import rivals
+from windrow.tables.files import rivals, word_tables
 from windrow.tables.files.footnotes import is_total
 from windrow.tables.files.shapes import TEXT, Line, Shape
 
@@ -56,6 +56,9 @@ class Finder:
             return above[-1]
         while (better := self._later_header(top) or self._after_caption(top)) is not None:
             top = better
+        if top.is_words:  # it may be a later section's header
+            names = sorted(top.cells.values())
+            top = next(line for line in self.wide if sorted(line.cells.values()) == names)
         if first.width == 1 and not self._is_table(top):
             self.rival = None
             return first
@@ -90,6 +93,10 @@ class Finder:
                 continue
             if len(records) == _JUDGED_RECORDS:
                 break
+            if records and first and line.is_words and _is_reordered(line, self.lines[first - 1]):
+                # The next section's header, and perhaps its account line.
+                before = Shape(records[:-1])
+                return before if before.fit(records[-1]).is_foreign else body
             if records and (line.is_words or line.is_labelled or line.index > records[-1].index + 1):
                 fit = body.fit(line)
                 if fit.is_foreign and (fit.unlike > 1 or line.index > records[-1].index + 1):
@@ -123,6 +130,8 @@ class Finder:
         for line in self.wide:
             if line.index < end or line.cells == top.cells:
                 continue
+            if between and _may_name(top) and _is_reordered(line, top):
+                return None  # the next section of the same table
             if _may_name(line) and self._replaces(line, top, named, between):
                 return line
             between.append(line)
@@ -217,9 +226,10 @@ class Finder:
             )
         fit = body.fit(top)
         if not fit.alike:
-            if not body.typed and _recurs(top, body):
+            if not body.typed and word_tables.recurs(top, body):
                 self.rival = rivals.header_or_record(top)
-            return False
+                return False
+            return not body.typed and word_tables.ends_alike(top, body)
         if scale := _scale(top):
             below = list(map(_scale, body.records))
             if (
@@ -242,6 +252,11 @@ def _may_name(line: Line) -> bool:
     values = [each for each in line.kinds.values() if each != TEXT]
     is_series = len(values) > 1 and set(values) in ({"year"}, {"date"}) and line.kinds.get(0, TEXT) == TEXT
     return (line.is_words or is_series or values == ["year"]) and not line.is_labelled
+
+
+def _is_reordered(line: Line, top: Line) -> bool:
+    """Whether the two have most of their names in common."""
+    return 3 * len(set(line.cells.values()) & set(top.cells.values())) > 2 * max(line.width, top.width)
 
 
 def _unnamed(top: Line, body: Shape) -> list[int]:
@@ -273,13 +288,3 @@ def _steps(numbers: list[int]) -> set[int]:
 
 def _has_fraction(line: Line) -> bool:
     return any(re.search(r"\.\d\d$", line.cells[at]) for at, each in line.kinds.items() if each == "number")
-
-
-def _recurs(top: Line, body: Shape) -> bool:
-    """Whether one of its words is among the few that a column keeps repeating."""
-    records = [record for record in body.records if record.cells != top.cells]
-    for at in top.kinds if top.width > 1 else ():
-        column = [record.cells.get(at) for record in records]
-        if None not in column and 1 < column.count(top.cells[at]) < len(column):
-            return True
-    return False

@@ -19,6 +19,7 @@ from windrow.tables.files.sheets import GridSheet, Sheet
 from windrow.tables.files.table import Reading
 
 _MOST_ROWS = 1 << 24
+_MOST_COLUMNS = 1 << 14
 _NO_ROW: list[Any] = []
 
 
@@ -72,21 +73,27 @@ def _attributes(element: Any) -> dict[str, str]:
 def spreadsheet_ml_sheets(path: Path, reading: Reading) -> list[Sheet]:
     sheets: list[Sheet] = []
     cells, top = _Cells(), 0
-    formats: dict[str | None, str] = {}
+    formats: dict[str | None, str] = {}  # by style; "" unless it is one for codes
+    columns: dict[int, str | None] = {}  # their styles
     for tag, element in _elements(
-        path, decoding.xml_blocks(path, reading.encoding), "Style", "Row", "Worksheet"
+        path, decoding.xml_blocks(path, reading.encoding), "Style", "Column", "Row", "Worksheet"
     ):
         given = _attributes(element)
         if tag == "Style":
-            for each in element.iterfind("{*}NumberFormat"):
-                if cell_types.is_code_format(code := _attributes(each).get("Format", "")):
-                    formats[given.get("ID")] = code
+            own = element.find("{*}NumberFormat")
+            code = formats.get(given.get("Parent"), "") if own is None else _attributes(own).get("Format", "")
+            formats[given.get("ID")] = code if reading.codes and cell_types.is_code_format(code) else ""
+        elif tag == "Column":
+            left = int(given.get("Index", next(reversed(columns), -1) + 2)) - 1
+            span = min(int(given.get("Span", 0)), _MOST_COLUMNS - left)
+            columns |= dict.fromkeys(range(max(0, left), left + span + 1), given.get("StyleID"))
         elif tag == "Worksheet":
             hidden = "Hidden" in (element.findtext("{*}WorksheetOptions/{*}Visible") or "")
             sheets.append(cells.sheet(path, reading, given.get("Name") or str(len(sheets) + 1), not hidden))
-            cells, top = _Cells(), 0
+            cells, top, columns = _Cells(), 0, {}
         else:
             top, left = int(given.get("Index", top + 1)) - 1, 0
+            table_style = _attributes(element.getparent()).get("StyleID", "Default")
             for cell in element.iterfind("{*}Cell"):
                 its = _attributes(cell)
                 left = int(its.get("Index", left + 1)) - 1
@@ -95,7 +102,8 @@ def spreadsheet_ml_sheets(path: Path, reading: Reading) -> list[Sheet]:
                 data = cell.find("{*}Data")
                 if data is not None and (text := "".join(data.itertext())):
                     value = _typed(_attributes(data).get("Type", "").lower(), text)
-                    code = formats.get(its.get("StyleID"), "")
+                    style = its.get("StyleID") or given.get("StyleID") or columns.get(left) or table_style
+                    code = formats.get(style, "")
                     cells.put(cell_types.as_code(value, code) if code else value, top, left)
                 elif "Formula" in its and (data is None or _attributes(data).get("Type") != "String"):
                     cells.unsaved[top] = left
@@ -121,12 +129,12 @@ def ods_sheets(path: Path, reading: Reading, package: zipfile.ZipFile) -> list[S
                 cells, top = _Cells(), 0
             else:
                 down = int(given.get("number-rows-repeated", 1))
-                _read_ods_row(element, cells, top, down)
+                _read_ods_row(element, cells, top, down, reading.codes)
                 top += down
     return sheets
 
 
-def _read_ods_row(row: Any, cells: _Cells, top: int, down: int) -> None:
+def _read_ods_row(row: Any, cells: _Cells, top: int, down: int, codes: bool) -> None:
     left = 0
     for cell in row.iterchildren("{*}table-cell", "{*}covered-table-cell"):
         its = _attributes(cell)
@@ -137,7 +145,7 @@ def _read_ods_row(row: Any, cells: _Cells, top: int, down: int) -> None:
         shown = "\n".join(map(_ods_text, cell.iterfind("{*}p")))
         stored = its.get(f"{kind}-value") or its.get("value")
         # A number is shown with leading zeros only if it is a code.
-        is_code = kind == "float" and re.fullmatch(r"0\d[\d -]*", shown)
+        is_code = codes and kind == "float" and re.fullmatch(r"0\d[\d -]*", shown)
         value = shown if is_code or not stored or shown.startswith("#") else _typed(kind, stored)
         if value != "":
             cells.put(value, top, left, down, across)
