@@ -159,6 +159,10 @@ class Step(Declared):
         """Whether a row missing from this input makes its rows false, as in a total or an anti join."""
         return False
 
+    def makes_rows_anew(self) -> bool:
+        """Whether its rows lack the hidden columns of those that it got, so cannot be traced to them."""
+        return False
+
     def may_read(self, destination: str, site: Site) -> bool:
         """Whether it may look at what a sink before it stores there. See `Sink.destination`."""
         return False

@@ -29,6 +29,9 @@ class TableStep(Stateful):
     def concludes_from(self, input: int) -> bool:
         return self.needs_end()
 
+    def makes_rows_anew(self) -> bool:
+        return self.needs_end() and self.concludes_from(0)
+
     def start(self, context: Context) -> Operator:
         return _Gatherer(self, context)
 

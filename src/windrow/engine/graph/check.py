@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from windrow.engine.graph.build import ERRORS, Graph, Link, Node
+from windrow.engine.graph.marking import stops_at_known
 from windrow.errors import FlowError, OptionError, Problem, WindrowError, did_you_mean
 from windrow.flow.values import texts_in
 from windrow.language import tr
@@ -95,10 +96,11 @@ def _targets_of(node: Node) -> list[str]:
 
 
 def _shared_targets(graph: Graph) -> Iterator[Problem]:
-    writers: dict[str, Node] = {}
+    writers: dict[object, Node] = {}
     for node in graph.nodes.values():
-        for target in _targets_of(node):
-            first = writers.setdefault(target, node)
+        places = node.step.places(node.site) if isinstance(node.step, Sink) and _targets_of(node) else []
+        for place in places:
+            first, target = writers.setdefault((place.file, place.name), node), place.shown
             if first is not node and not any(
                 first.id in each.after for each in (node, *graph.ancestors(node))
             ):
@@ -143,6 +145,16 @@ def _replacing_with_new_rows(graph: Graph) -> Iterator[Problem]:
                     tr(
                         f'It would replace all rows with the new ones from "{other.id}". Append or upsert.',
                         f"此步骤会用“{other.id}”给出的新行替换之前的全部数据。请改用追加或 upsert。",
+                    )
+                )
+            replaces = _targets_of(node) and node.step.target_effect(node.given) == "replace"
+            for other in [each for each in graph.ancestors(node) if replaces and stops_at_known(each)][:1]:
+                yield node.place.problem(
+                    tr(
+                        f'It would replace all rows with those that "{other.id}" reads before it stops at '
+                        f'known ones. Append or upsert, or give it all rows with "from: {other.inputs[0]}".',
+                        f"“{other.id}”遇到已有的行就停止，此步骤会用它读到的那一部分替换全部数据。"
+                        f"请改用追加或 upsert，或用“from: {other.inputs[0]}”取得全部的行。",
                     )
                 )
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from windrow.engine.graph.build import Graph, Node
+from windrow.engine.graph.marking import between, marks_rows
 from windrow.steps.base import Sink
 from windrow.steps.per_row import PerRow
 from windrow.steps.queue_source import QueueSource
@@ -37,6 +38,10 @@ def must_store_first(graph: Graph, sink: Node) -> bool:
 def concluding_step(graph: Graph, sink: Node, gaps: Collection[str] | None) -> Node | None:
     """A step before the sink whose rows are false if rows went missing at `gaps`. None there is any step."""
     for node in graph.ancestors(sink):
+        # A row that is lost here cannot be traced to its keys, so only all of them together can come again.
+        untraced = node.step.makes_rows_anew() and any(map(marks_rows, graph.ancestors(node)))
+        if gaps and untraced and any(each.id in gaps for each in (node, *between(graph, node, sink))):
+            return node
         for index, link in enumerate(node.inputs):
             if node.step.concludes_from(index):
                 before = [link.node, *(each.id for each in graph.ancestors(graph.nodes[link.node]))]

@@ -75,6 +75,28 @@ class Memory:
         if self.keeper.is_place:
             self.stores.announce()
 
+    @property
+    def purpose(self) -> str:
+        """While this stays, rows that were not meant for the target still are not."""
+        return "totals" if self.keeper.totals else self.keeper.owner.recipe
+
+    def note_filled(self, filled: bool) -> None:
+        """A target that has had no row yet, such as a file for rejects, must not be taken for emptied."""
+        name = f"unfilled {self.purpose}"
+        self.stores.own.note(**(dict.fromkeys(self._unfilled(), "") if filled else {name: "yes"}))
+
+    def is_unfilled(self) -> bool:
+        return bool(self.own) and f"unfilled {self.purpose}" in self._unfilled()
+
+    def _unfilled(self) -> list[str]:
+        return [
+            name for name, value in self.stores.own.facts().items() if value and name.startswith("unfilled ")
+        ]
+
+
+def _awaits_first_row(memories: list[Memory]) -> bool:
+    return bool(memories) and all(each.is_unfilled() for each in memories)
+
 
 class KnownKeys:
     """The keys of one flow's steps. Nothing is written before `forget_emptied` or `Memory.updating`."""
@@ -116,8 +138,12 @@ class KnownKeys:
 
     def met(self, step: str, keys: Sequence[str]) -> list[bool | None]:
         """See `Context.met`. The least certain of the step's targets decides."""
-        found = [memory.entries(keys) for memory in self.memories(step)]
-        answers = ({bool(each[key][1]) if key in each else None for each in found} for key in keys)
+        # A sink sees for itself what its own target has, but not what later ones lack.
+        found = [
+            (memory.entries(keys), False if memory.keeper.follows_a_stop else None)
+            for memory in self.memories(step)
+        ]
+        answers = ({bool(each[key][1]) if key in each else unmet for each, unmet in found} for key in keys)
         return [False if False in each else True if each == {True} else None for each in answers]
 
     def forget_emptied(self, sinks: Sequence[Node], *, lastingly: bool = True) -> None:
@@ -127,8 +153,8 @@ class KnownKeys:
             for target in sink.step.places(sink.site):
                 stores = _Stores(target, self.workspace)
                 filled = [each for each in stores.at_address() if each.lists()]
-                known = filled or any(each.lists for each in self.memories() if each.keeper.target == target)
-                if known and sink.step.is_empty(sink.site):
+                ours = [each for each in self.memories() if each.keeper.target == target]
+                if (filled or ours) and not _awaits_first_row(ours) and sink.step.is_empty(sink.site):
                     self._emptied.add(target.address())
                     self.refresh()
                     for store in [stores.own, *filled] if lastingly else ():

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import orjson
 
 from windrow.engine.graph.build import Graph, Node, build_graph
 from windrow.engine.graph.check import check_graph
+from windrow.engine.graph.marking import between, stops_at_known
 from windrow.engine.graph.signature import option_digests
 from windrow.engine.history.folders import place_of
 from windrow.engine.history.key_store import FirstFormatStore, KeyList, Owner
@@ -35,6 +36,17 @@ class Keeper:
     target: Target
     is_place: bool  # False for a sink that names no target, and so stands for one itself
     owner: Owner
+    # The steps on the way that make rows anew. The marks end there, so those stand in for the sinks.
+    totals: list[Node] = field(default_factory=list)
+
+    def is_taken_by(self, node: Node) -> bool:
+        """Whether marked rows that reach this step are on their way into the target."""
+        return node is not self.node and any(each is node for each in (*self.sinks, *self.totals))
+
+    @property
+    def follows_a_stop(self) -> bool:
+        """Whether it is for a sink after one that stops at the keys in its own target."""
+        return stops_at_known(self.node) and self.sinks[0] is not self.node
 
 
 def keepers(graph: Graph) -> list[Keeper]:
@@ -44,25 +56,28 @@ def keepers(graph: Graph) -> list[Keeper]:
         if node.step.incremental() or (node.id in endless and node.step.skips_repeats()):
             sinks = _sinks_after(graph, node)
         else:
-            sinks = [node] if isinstance(node.step, Sink) and node.step.stops_early() else []
+            later = _sinks_after(graph, node) if stops_at_known(node) else None
+            sinks = [] if later is None else [node, *filter(_stores_rows, later)]
         for sink in sinks:
             assert isinstance(sink.step, Sink)
             places = sink.step.places(sink.site)
             for target in places or [_stand_in(graph, sink)]:
                 keeper = Keeper(node, [], target, bool(places), _owner(graph, node, sink, bool(places)))
-                found.setdefault((node.id, target.address()), keeper).sinks.append(sink)
+                keeper = found.setdefault((node.id, target.address()), keeper)
+                keeper.sinks.append(sink)
+                keeper.totals += [each for each in between(graph, node, sink) if each.step.makes_rows_anew()]
     return list(found.values())
 
 
 def _sinks_after(graph: Graph, node: Node) -> list[Node]:
     """Those that store rows; if there are none, those that act once."""
-    effects = {
-        each.id: each.step.target_effect(each.given)
-        for each in graph.nodes.values()
-        if isinstance(each.step, Sink) and any(other is node for other in graph.ancestors(each))
-    }
-    storing = [id for id, effect in effects.items() if effect in ("append", "merge")]
-    return [graph.nodes[id] for id in storing or effects]
+    sinks = [each for each in graph.descendants(node) if isinstance(each.step, Sink)]
+    return [*filter(_stores_rows, sinks)] or sinks
+
+
+def _stores_rows(sink: Node) -> bool:
+    assert isinstance(sink.step, Sink)
+    return sink.step.target_effect(sink.given) in ("append", "merge")
 
 
 def _stand_in(graph: Graph, sink: Node) -> Target:

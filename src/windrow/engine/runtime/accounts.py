@@ -40,6 +40,8 @@ class Account:
         self._late = LateColumns(saved.late)
         # Whether a batch is cut where a column appears. Not where a sink could use a look ahead instead.
         self.cuts_batches = True
+        # Whether rows that it routes to other steps still count as failed for their keys.
+        self.gives_up_routed = False
         self._notices = saved.notices  # by counter, the sentence that tells of it
 
     def admit(self, rows: pl.DataFrame, first: int, input: int = 0) -> pl.DataFrame:
@@ -110,6 +112,8 @@ class Account:
             raise self.stop_at(numbers[0], causes[0])
         if self.node.on_error == "route":
             self.counts.routed += rows.height
+            if self.gives_up_routed:
+                self.mark_keys(rows, stored=False)
             self.emit(rows.drop(CAUSE).with_columns(pl.Series(ERROR_COLUMN, causes)), ERRORS)
             return
         shown = frames.to_dicts(self.hider.for_report(rows))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from windrow.engine.graph.build import Graph, Link, Node
 from windrow.engine.graph.holding import held_sinks, must_store_first
+from windrow.engine.graph.marking import gives_up_routed_rows
 from windrow.engine.graph.sites import named_sites
 from windrow.engine.runtime.accounts import Account, stamp_column
 from windrow.engine.runtime.checkpoint import Checkpoint, PagesState, QueueState, StageState
@@ -57,6 +58,8 @@ class Plan:
             for account in stage.accounts:
                 account.cuts_batches = cuts_batches
                 account.note_failed = run.input_files.note_failed
+                if account.node.on_error == "route":
+                    account.gives_up_routed = gives_up_routed_rows(graph, account.node)
             if isinstance(stage, HeldStage):
                 stage.stores_first = must_store_first(graph, node)
                 above = (stage_of[each.id] for each in graph.ancestors(node))

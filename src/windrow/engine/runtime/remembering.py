@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
+from windrow.engine.history.key_owners import Keeper
 from windrow.engine.history.key_store import ListUpdate
 from windrow.engine.history.record import Record
 from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.stages.base import MET, Stage
 from windrow.engine.runtime.stages.held import HeldStage
+from windrow.engine.runtime.stages.key_gate import marks_into
 from windrow.engine.runtime.stages.operators import OperatorStage, WriterStage
 from windrow.tables.frames import KNOWN
 
@@ -22,6 +24,8 @@ def remember_keys(plan: Plan, record: Record, *, complete: bool) -> None:
     ended = all(stage.done for stage in plan.stages) and not record.cut_short
     run, ledger = plan.run, plan.run.ledger
     writers = {stage.account.node.id: stage for stage in plan.writers()}
+    # A row that went to a file of rejects may be mended, and must not lie behind the point of stopping then.
+    complete &= not any(each.gives_up_routed and each.counts.routed for each in plan.accounts.values())
     run.known.refresh()
     for memory in run.known.memories():
         step = memory.keeper.node.id
@@ -32,7 +36,11 @@ def remember_keys(plan: Plan, record: Record, *, complete: bool) -> None:
                 update.add((*pair, False) for pair in ledger.stored_marks(step))
             for stage in stored:
                 _add_taken(update, plan, stage, step, all_keys=not ended and stored == stages)
+            if stored == stages and all(each.done for each in stages) and not record.cut_short:
+                _add_totalled(update, plan, memory.keeper)
             update.add((key, None, complete) for key, _ in ledger.stored_marks(step + MET))
+        had_rows = any(each.account.counts.passed for each in stored)
+        memory.note_filled(had_rows or not stages[0].sink.is_empty(stages[0].account.node.site))
     run.known.refresh()
 
 
@@ -72,6 +80,16 @@ def _add_taken(update: ListUpdate, plan: Plan, stage: WriterStage, step: str, *,
         update.add_parts((mark, digest) for mark, digest in taken if digest and mark in unfinished)
         if all_keys:
             update.add((*orjson.loads(mark), False) for mark, _ in taken if mark not in unfinished)
+
+
+def _add_totalled(update: ListUpdate, plan: Plan, keeper: Keeper) -> None:
+    """Note the rows that went into the totals which a target now has."""
+    ledger, step = plan.run.ledger, keeper.node.id
+    for total in keeper.totals:
+        unfinished, name = ledger.failed_marks(step), marks_into(total, step)
+        update.add_parts(each for each in ledger.stored_marks(name) if each[0] in unfinished)
+        marks = (mark for mark, _ in ledger.stored_marks(name) if mark not in unfinished)
+        update.add((*orjson.loads(mark), False) for mark in marks)
 
 
 def _taken(stage: WriterStage, step: str) -> Iterable[list[tuple[str, str]]]:

@@ -59,6 +59,9 @@ class Sql(SqlStep, TableStep):
     def concludes_from(self, input: int) -> bool:
         return self._parsed.concludes
 
+    def makes_rows_anew(self) -> bool:
+        return self.needs_end()
+
     def stops_early(self) -> bool:
         return self._parsed.limits is not None
 

@@ -52,6 +52,9 @@ class Join(TwoTables, TableStep):
     def concludes_from(self, input: int) -> bool:
         return self.how in (("left", "full", "anti") if input else ("right", "full"))
 
+    def makes_rows_anew(self) -> bool:
+        return False
+
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
         first, second = tables
         expect(first, self.keys)

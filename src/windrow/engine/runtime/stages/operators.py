@@ -46,6 +46,10 @@ class OperatorStage(Stage):
             self._operator = self.run.rerun_context.start(self.account.node, context)
         return self._operator
 
+    @cached_property
+    def gate(self) -> KeyGate:
+        return KeyGate(self.run, self.account)
+
     def wants(self) -> Queue | None:
         index = self.operator.wants(list(self.ended))
         return None if index is None else self.inputs[index]
@@ -114,7 +118,7 @@ class OperatorStage(Stage):
         rows = queue.peek(queue.head, queue.head + most)
         if columns := self._all_columns.get(index):
             rows = conform(rows, columns | dict(rows.schema))
-        rows = self.account.admit(rows, queue.head, index)
+        rows = self.gate.marked(self.account.admit(rows, queue.head, index))
         outcome = self._process(rows, index)
         queue.release(queue.head + rows.height)
         self.account.settle(rows.height, outcome)
@@ -122,6 +126,8 @@ class OperatorStage(Stage):
             self._note_stop(rows, outcome)
 
     def _process(self, rows: pl.DataFrame, index: int) -> Outcome:
+        if self.account.node.step.makes_rows_anew():
+            return self.gate.pass_to_total(lambda new: self.operator.push(new, index), rows)
         return self.operator.push(rows, index)
 
     def _note_stop(self, rows: pl.DataFrame, outcome: Outcome) -> None:
@@ -169,10 +175,6 @@ class WriterStage(OperatorStage):
     def waits(self) -> bool:
         """Whether its rows were held back."""
         return any(each.waiting for each in self.deliveries or ())
-
-    @cached_property
-    def gate(self) -> KeyGate:
-        return KeyGate(self.run, self.account)
 
     @cached_property
     def places(self) -> list[Target]:
