@@ -23,6 +23,7 @@ from windrow.engine.history.stored_run import StoredRun, short_id
 from windrow.engine.history.summary import RunInfo
 from windrow.engine.runtime.ledger import Failure
 from windrow.errors import FlowError, WindrowError
+from windrow.flow.credentials import hide_passwords
 from windrow.flow.document import Flow
 from windrow.flow.held_files import delete_folder
 from windrow.flow.workspace import Workspace, open_workspace
@@ -153,9 +154,9 @@ def run_log(run: Named, *, workspace: Folder = None) -> str:
 
 
 def run_source(run: Named, *, workspace: Folder = None) -> str:
-    """The text of the flow or job as the run had it."""
+    """The text of the flow or job as the run had it, with *** for a password in a URL."""
     record = locate(run, workspace).record()
-    return record.source if record else ""
+    return hide_passwords(record.source) if record else ""
 
 
 def submit(

@@ -145,6 +145,10 @@ class Step(Declared):
         """Whether the step leaves out rows that an earlier run stored. See `Context.recall`."""
         return False
 
+    def key_columns(self) -> list[str] | None:
+        """The columns whose cells are the keys that it remembers, if those mean nothing for other columns."""
+        return None
+
     def skips_repeats(self) -> bool:
         """Whether it leaves out what it has seen in a run. A flow that never ends has no other kind of run,
         so there the step is incremental. See `Context.remembers`.
@@ -381,6 +385,12 @@ class Sink(Stateful):
     def is_empty(self, site: Site) -> bool:
         """Whether its target is sure to hold no rows, so that what was known of it no longer counts."""
         return False
+
+    def may_have_been(self, address: str, site: Site) -> bool:
+        """Whether its target may once have had this `Target.address`: by default, if that file is gone."""
+        file, _, name = address.partition("|")
+        alike = any(each.file and each.name == name for each in self.places(site))
+        return alike and bool(file) and "{}" not in file and not Path(file).exists()
 
     def target_effect(self, inputs: list[Columns]) -> Effect:
         """What it does to its target. By default, one that `needs_end` replaces it and others append."""

@@ -16,6 +16,7 @@ from windrow.engine.history.stored_run import ROWS_FILE
 from windrow.engine.history.summary import RunInfo
 from windrow.engine.runtime.checkpoint import RESULT_STEP, Checkpoint
 from windrow.errors import WindrowError
+from windrow.flow.credentials import hide_passwords
 from windrow.jobs.record import EntryRun, StoredJobResult
 from windrow.language import tr
 from windrow.steps.delivery import Delivery
@@ -112,7 +113,7 @@ def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
         detail.stopping = info.state == "running" and found.run.stop_file.exists()
         detail.log = found.run.log()[-_LOG_CHARACTERS:]
         if record := found.record():
-            detail.source = record.source
+            detail.source = hide_passwords(record.source)
             detail.waiting_sinks = list(found.run.waiting_sizes()) if info.kind == "flow" else []
             if record.result and info.state not in ACTIVE:
                 _add_result(detail, record.result, found)

@@ -35,3 +35,13 @@ def test_rows_that_a_killed_run_wrote_past_its_checkpoint_are_known(flows, db):
     assert len(db.rows()) == 10
     assert windrow.run(flow).status == "complete"
     assert (sorted(db.rows()), db.tables()) == ([(n,) for n in range(1, 21)], ["t"])
+
+
+def test_a_table_is_the_same_with_its_schema_before_it(flows, db):
+    if db.url.startswith(("sqlite", "mongodb")):
+        pytest.skip("a dot is part of the name")
+    ((schema,),) = db.sql("select current_schema()" if db.url.startswith("postgres") else "select database()")
+    sink = f'- write_table: {{db: "{db.url}", table: %s}}\n'
+    steps = "- rows: [{k: a}]\n- only_new: k\n" + sink
+    assert [flows.run(steps % table).rows for table in ("t", f"{schema}.t")] == [1, 0]
+    assert "too" in flows.problems(steps % "t" + sink % f"{schema}.t")[0]

@@ -6,15 +6,16 @@ a flow finds its keys after it has moved, and copies of a flow learn from each o
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from windrow.engine.graph.build import Graph, Node
+from windrow.engine.history.contents import begins_with, content_of, size_of
 from windrow.engine.history.folders import place_of
-from windrow.engine.history.key_owners import Keeper, first_format_lists, keepers, match
+from windrow.engine.history.key_owners import Keeper, first_format_lists, former_key, keepers, match
 from windrow.engine.history.key_store import Entry, KeyList, KeyStore, ListUpdate
 from windrow.engine.history.machine import shared_file, short_digest
 from windrow.flow.workspace import Workspace, write_atomically
@@ -36,6 +37,7 @@ class Memory:
     stores: "_Stores"
     own: KeyList | None
     others: list[KeyList]  # from which it has yet to learn, the oldest first
+    outdated: KeyList | None = None  # the list that it had while its key was of other columns
 
     @property
     def lists(self) -> list[KeyList]:
@@ -66,7 +68,12 @@ class Memory:
             list(each.all_entries()) if each.store is self.stores.own else each.all_entries()
             for each in self.others
         ]
-        with self.stores.own.updating(self.own.id if self.own else None, self.keeper.owner, now) as update:
+        replaced = self.own or (
+            self.outdated if self.outdated and self.outdated.store is self.stores.own else None
+        )
+        with self.stores.own.updating(replaced.id if replaced else None, self.keeper.owner, now) as update:
+            if not self.own:
+                update.clear()
             for entries in learned:
                 update.add(entries)
             update.add_parts(parts)
@@ -80,10 +87,14 @@ class Memory:
         """While this stays, rows that were not meant for the target still are not."""
         return "totals" if self.keeper.totals else self.keeper.owner.recipe
 
-    def note_filled(self, filled: bool) -> None:
-        """A target that has had no row yet, such as a file for rejects, must not be taken for emptied."""
+    def note_run(self, started: float, *, filled: bool) -> None:
+        """Note how a run left the target. One that has had no row yet must not be taken for emptied."""
         name = f"unfilled {self.purpose}"
-        self.stores.own.note(**(dict.fromkeys(self._unfilled(), "") if filled else {name: "yes"}))
+        facts = dict.fromkeys(self._unfilled(), "") if filled else {name: "yes"}
+        file = self.stores.file
+        self.stores.own.note(
+            **facts, started=str(started), content=content_of(file) if file and filled else ""
+        )
 
     def is_unfilled(self) -> bool:
         return bool(self.own) and f"unfilled {self.purpose}" in self._unfilled()
@@ -121,6 +132,9 @@ class KnownKeys:
                 by_target.setdefault(keeper.target.address(), []).append(keeper)
             self._memories = [each for wanted in by_target.values() for each in self._find(wanted)]
         return [each for each in self._memories if step in (None, each.keeper.node.id)]
+
+    def is_emptied(self, target: Target) -> bool:
+        return target.address() in self._emptied
 
     def refresh(self) -> None:
         self._memories = None
@@ -164,13 +178,15 @@ class KnownKeys:
     def _find(self, wanted: list[Keeper]) -> Iterator[Memory]:
         target = wanted[0].target
         stores = _Stores(target, self.workspace)
-        if target.address() in self._emptied:
+        if self.is_emptied(target):
             yield from (Memory(keeper, stores, None, []) for keeper in wanted)
             return
         lists = own = stores.own.lists()
         if wanted[0].is_place:
             lists = [*own, *stores.lists_elsewhere(by_inode=not own)]
-        matched = match(wanted, lists, self.workspace)
+        current = {each.target.address() for each in self.keepers}
+        renamed = match(wanted, list(stores.lists_by_content(current)), self.workspace)
+        matched = renamed | match(wanted, lists, self.workspace)
         if len(matched) < len(wanted) and not stores.own.facts().get("emptied"):
             first = [
                 each
@@ -181,6 +197,8 @@ class KnownKeys:
             matched |= match(left, first, self.workspace)
         for keeper in wanted:
             found = matched.get(keeper.node.id)
+            outdated = found if found and former_key(found.owner, keeper.node) else None
+            found = None if outdated else found
             mine = found if found in own else None
             twins = [
                 each
@@ -189,8 +207,11 @@ class KnownKeys:
                 and each not in matched.values()
                 and not (mine and each.updated < mine.updated)
             ]
+            later = renamed.get(keeper.node.id)
+            if later and later != found and not former_key(later.owner, keeper.node):
+                twins.append(later)
             others = sorted([*twins, *([found] if found and not mine else [])], key=lambda each: each.updated)
-            yield Memory(keeper, stores, mine, others)
+            yield Memory(keeper, stores, mine, others, outdated)
 
     @cached_property
     def _first_format(self) -> list[tuple[Target, KeyList]]:
@@ -206,11 +227,30 @@ class _Stores:
             workspace.state / _FOLDER / f"{short_digest(target.address(workspace.folder))}.db"
         )
 
+    @property
+    def file(self) -> Path | None:
+        """The target, if it is a file and no table in one."""
+        return None if self.target.name else self.target.file
+
+    def lists_by_content(self, current: Collection[str]) -> Iterator[KeyList]:
+        """Those of files that this one begins with, since it was renamed or copied. None is `current`."""
+        noted = self.own.facts().get("content", "")
+        if not (self.file and self.file.is_file()) or content_of(self.file) == noted:
+            return
+        for store in key_stores(self.workspace):
+            facts = store.facts()
+            content = facts.get("content", "")
+            is_later = size_of(content) > size_of(noted) and store.path != self.own.path
+            if is_later and facts.get("address") not in current and begins_with(self.file, content):
+                yield from store.lists()
+
     def at_address(self) -> list[KeyStore]:
         return [self.own, *self._elsewhere("address")]
 
     def lists_elsewhere(self, *, by_inode: bool) -> Iterator[KeyList]:
         """With `by_inode`, also those from before the target's file was moved here."""
+        # A file that a run has made may have got the inode of one that was deleted.
+        by_inode = by_inode and not self.own.facts().get("emptied")
         for store in self._elsewhere("address") or (self._elsewhere("inode") if by_inode else []):
             for each in store.lists():
                 flow = place_of(store.path.parents[2] / each.owner.flow, self.workspace)
@@ -219,7 +259,7 @@ class _Stores:
     def announce(self) -> None:
         """Let other workspaces find our file."""
         names = self._names()
-        self.own.note(**names)
+        self.own.note(**names, shown=self.target.shown)
         for name in filter(None, names.values()):
             if self.own.path not in (paths := self._announced(name)):
                 with suppress(OSError):
@@ -230,7 +270,7 @@ class _Stores:
         """What the target is known by on this machine. A file keeps its inode when it is moved."""
         file, inode = self.target.file, ""
         if file and file.is_file() and (status := file.stat()).st_ino:
-            inode = f"{status.st_dev} {status.st_ino} {self.target.address(file.parent)}"
+            inode = f"{status.st_dev} {status.st_ino} {self.target.name or self.target.address(file.parent)}"
         return {"address": self.target.address(), "inode": inode}
 
     def _announced(self, name: str) -> list[Path]:

@@ -98,7 +98,9 @@ def _owner(graph: Graph, node: Node, sink: Node, is_place: bool) -> Owner:
         place_of(graph.flow.path, graph.variables.workspace),
         graph.flow.path.is_file(),
         node.name,
-        short_digest(repr(node.step.reads(0))),
+        orjson.dumps(key).decode()
+        if (key := node.step.key_columns())
+        else short_digest(repr(node.step.reads(0))),
         source,
         short_digest(repr(recipe)),
     )
@@ -108,6 +110,18 @@ def _digest(nodes: Iterable[Node]) -> str:
     """Of what the steps do to rows: not of their ids, nor of sinks along the way."""
     kept = (node for node in nodes if not (isinstance(node.step, Sink) or node.id.startswith(ENGINE_STEP)))
     return short_digest(repr([(node.name, sorted(option_digests(node).items())) for node in kept]))
+
+
+def former_key(owner: Owner, node: Node) -> list[str] | None:
+    """The columns of a list's keys, if the step now takes others, and not just the same ones renamed."""
+    now = node.step.key_columns()
+    if not (now and owner.key.startswith("[")):
+        return None
+    then: list[str] = orjson.loads(owner.key)
+    renamed = len(then) == len(now) and all(
+        old == new or old not in node.given[0].names for old, new in zip(then, now, strict=True)
+    )
+    return None if renamed else then
 
 
 def is_gone(owner: Owner, workspace: Workspace) -> bool:

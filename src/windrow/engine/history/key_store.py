@@ -33,7 +33,7 @@ class Owner:
     flow: str  # its place in the workspace
     has_file: bool  # a flow that was built in Python has none to go missing
     step: str  # its name
-    key: str  # of the columns that it reads
+    key: str  # its key columns as JSON, or else a digest of the columns that it reads
     source: str  # of the steps before it
     recipe: str  # of all the steps on the way to the target
 
@@ -150,6 +150,10 @@ class ListUpdate:
 
     def add_parts(self, parts: Iterable[Sequence[str]]) -> None:
         self.db.executemany(f"insert or ignore into parts values ({self.id}, ?, ?)", parts)
+
+    def clear(self) -> None:
+        for table in ("keys", "parts"):
+            self.db.execute(f"delete from {table} where list = ?", [self.id])
 
     def drop_finished_parts(self) -> None:
         marks = self.db.execute("select distinct mark from parts where list = ?", [self.id]).fetchall()

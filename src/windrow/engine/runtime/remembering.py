@@ -40,7 +40,8 @@ def remember_keys(plan: Plan, record: Record, *, complete: bool) -> None:
                 _add_totalled(update, plan, memory.keeper)
             update.add((key, None, complete) for key, _ in ledger.stored_marks(step + MET))
         had_rows = any(each.account.counts.passed for each in stored)
-        memory.note_filled(had_rows or not stages[0].sink.is_empty(stages[0].account.node.site))
+        filled = had_rows or not stages[0].sink.is_empty(stages[0].account.node.site)
+        memory.note_run(run.started.timestamp(), filled=filled)
     run.known.refresh()
 
 

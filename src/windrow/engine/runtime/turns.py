@@ -1,8 +1,11 @@
 """When a run has its targets to itself."""
 
+from windrow.engine.history.key_doubts import reasons_to_refuse
 from windrow.engine.runtime.plan import Plan
+from windrow.engine.runtime.remembering import KEYS_SETTLED
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import WriterStage
+from windrow.errors import WindrowError
 
 
 def take_turn_at_start(plan: Plan) -> None:
@@ -17,6 +20,20 @@ def take_turn_at_start(plan: Plan) -> None:
     if not run.preview:
         sinks = [each.account.node for each in plan.writers() if each.alternates]
         run.known.forget_emptied(sinks, lastingly=not run.settings.dry)
+        _require_certain_keys(plan)
+
+
+def _require_certain_keys(plan: Plan) -> None:
+    run = plan.run
+    if run.settings.full or any(each.begun for each in plan.writers()):
+        return
+    reason = next(reasons_to_refuse(run.known), None)
+    if reason or run.ledger.get(KEYS_SETTLED):
+        # A refused run must leave no list behind, or the next one would see no reason.
+        run.ledger.put(KEYS_SETTLED, bool(reason))
+        run.ledger.commit()
+    if reason:
+        raise WindrowError(reason)
 
 
 def take_turn(plan: Plan, stages: list[WriterStage]) -> None:

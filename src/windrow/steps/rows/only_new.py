@@ -1,4 +1,3 @@
-import hashlib
 from typing import Any
 
 import polars as pl
@@ -8,6 +7,7 @@ from windrow.steps._stopping import KnownGround
 from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
+from windrow.steps.versions import digest, is_same, versions_of
 from windrow.tables.frames import ROW, known_mark, visible
 from windrow.tables.keys import has_value, joint_key, row_key
 
@@ -45,6 +45,9 @@ class OnlyNew(Stateful, Predictable):
     def incremental(self) -> bool:
         return True
 
+    def key_columns(self) -> list[str]:
+        return list(self.key)
+
     def stops_early(self) -> bool:
         return self.stop
 
@@ -64,10 +67,9 @@ class _Sieve(Operator):
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         keys = self._keys(rows)
-        contents = rows.select(joint_key(self.step.compare or (), rows.schema)).to_series()
-        versions = [text and _digest(text) for text in contents]
+        versions = versions_of(rows, self.step.compare or ())
         stored = self.context.recall(keys)
-        fresh = [old is None or (bool(new) and old != new) for old, new in zip(stored, versions, strict=True)]
+        fresh = [old is None or not is_same(old, new) for old, new in zip(stored, versions, strict=True)]
         seen = len(fresh)
         if self.step.stop and (last := self._last_wanted(rows, keys, stored, fresh)) is not None:
             self.stopped, seen = True, last + 1
@@ -86,7 +88,7 @@ class _Sieve(Operator):
         keyless = rows.select(~has_value(self.step.key, schema)).to_series()
         if keyless.any():
             whole = rows.filter(keyless).select(row_key(visible(schema), schema)).to_series()
-            keys.scatter(keyless.arg_true(), [f"row {_digest(text)}" for text in whole])
+            keys.scatter(keyless.arg_true(), [f"row {digest(text)}" for text in whole])
         return keys.to_list()
 
     def _last_wanted(
@@ -99,7 +101,3 @@ class _Sieve(Operator):
 
     def save(self) -> Any:
         return [bool(self.stopped), self.ground.save()]
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -1,7 +1,9 @@
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from windrow.errors import OptionError
+from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Effect, Example, Predictable, Sink
 from windrow.steps.options import Columns
@@ -10,6 +12,7 @@ from windrow.steps.sinks._table_options import TableOptions
 from windrow.steps.sinks._table_writer import TableWriter
 from windrow.steps.target import Target
 from windrow.tables.databases.address import locate
+from windrow.tables.databases.identity import whole_name
 
 
 class WriteTable(Sink, Predictable, TableOptions):
@@ -58,11 +61,27 @@ class WriteTable(Sink, Predictable, TableOptions):
 
     def places(self, site: Site) -> list[Target]:
         address, (shown,) = locate(self.db, site.folder, site.workspace), self.targets(site)
-        if address.kind == "sqlite":
-            return [
-                Target(shown, Path(address.database).resolve(), self.table.text.lower(), transactional=True)
-            ]
-        return [Target(shown, name=f"{address.identity} {self.table.text}", transactional=True)]
+        file = Path(address.database).resolve() if address.kind == "sqlite" else None
+        return [Target(shown, file, "".join(whole_name(address, self.table.text)), transactional=True)]
+
+    def may_have_been(self, address: str, site: Site) -> bool:
+        from windrow.tables.databases.emptiness import has_no_rows
+        from windrow.tables.databases.schemas import NoSuchTable
+
+        db, (target,) = locate(self.db, site.folder, site.workspace), self.places(site)
+        place, name = whole_name(db, self.table.text)
+        old = address.removeprefix(replace(target, name=place).address())
+        if old == address or "{" in old:
+            return super().may_have_been(address, site)
+        # Only the server knows whether case counts, and in which schema it finds a bare name.
+        first, second = sorted([old.casefold(), name.casefold()], key=len)
+        try:
+            return first in (second, second.partition(".")[2]) or has_no_rows(db, Template(old))
+        except NoSuchTable:
+            return True
+
+    def key_columns(self) -> list[str] | None:
+        return list(self.key or ())
 
     def is_empty(self, site: Site) -> bool:
         from windrow.tables.databases.emptiness import has_no_rows

@@ -20,6 +20,7 @@ from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.steps.base import Sink
 from windrow.steps.runtime import Outcome
+from windrow.steps.versions import is_same, may_be_same
 from windrow.tables import frames
 from windrow.tables.frames import KNOWN, ROW, known_mark
 from windrow.tables.keys import joint_key
@@ -56,9 +57,9 @@ class KeyGate:
         if not self.steps:
             return push(rows)
         new = rows.filter(~self._had(rows))
-        self.account.mark_keys(new, stored=True)
+        self.account.mark_keys(rows, stored=True)
         for step in self.steps:
-            taken = [orjson.dumps(each).decode() for each in self.marks_of(step, new)]
+            taken = [orjson.dumps(each).decode() for each in self.marks_of(step, rows)]
             self.run.ledger.put_marks(marks_into(self.node, step), taken, stored=True)
         outcome = push(new) if new.height else Outcome()
         if dropped := rows.height - new.height:
@@ -103,7 +104,9 @@ class KeyGate:
     def _had_from(self, step: str, rows: pl.DataFrame) -> pl.Series:
         memories = self.run.known.memories(step)
         ours = [each for each in memories if each.keeper.is_taken_by(self.node)]
-        may_differ = len(memories) > 1 and any(each.lists for each in ours)
+        # A row may also come only because other columns are compared than when it was stored.
+        compares = rows[KNOWN + step].str.ends_with(',""]').not_().any()
+        may_differ = (len(memories) > 1 or compares) and any(each.lists for each in ours)
         had = pl.repeat(False, rows.height, eager=True)
         if self.run.settings.full or not (may_differ or self.run.rerun or any(each.parts for each in ours)):
             return had
@@ -140,8 +143,10 @@ class KeyGate:
 def _has(memory: Memory, rows: Sequence[str]) -> list[bool]:
     split = [row.split(" ", 1) for row in rows]
     pairs = [orjson.loads(mark) for _, mark in split]
+    # In doubt, a target that merges is brought up to date, and one that appends is spared a duplicate.
+    alike = may_be_same if any(map(appends, memory.keeper.sinks)) else is_same
     entries, found = memory.entries([key for key, _ in pairs]), []
     for (digest, mark), (key, version) in zip(split, pairs, strict=True):
         stored = entries[key][0] if key in entries else None
-        found.append((stored is not None and version in ("", stored)) or (mark, digest) in memory.parts)
+        found.append((stored is not None and alike(stored, version)) or (mark, digest) in memory.parts)
     return found
