@@ -126,7 +126,7 @@ def test_a_failed_row_is_not_appended_again_from_another_page_of_the_list(flows,
     for page, value in enumerate("xx1"):
         flows.run(
             f"- fetch: {site.url}/list/{page}\n"
-            "- extract: {each: li, fields: {k: b}, keep: [page_url]}\n- only_new: k\n"
+            "- extract: {each: li, fields: {k: b}}\n- only_new: k\n"
             + append("a")
             + f"- derive: {{v: \"'{value}'\"}}\n- convert: {{column: v, to: integer}}\n"
             + append("b")

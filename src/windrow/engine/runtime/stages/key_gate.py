@@ -91,7 +91,7 @@ class KeyGate:
             return [""] * rows.height
         # The page on which a key is listed changes as the list grows. One that was fetched for it does not.
         if not any(each.step.makes_requests for each in between(graph, graph.nodes[step], self.node)):
-            rows = rows.drop("page_url", strict=False)
+            rows = _without_address(rows)
         digests = digests_of(rows, self.node, STABLE) if is_sink else row_digests(rows, rows.columns)
         return digests.to_series().cast(pl.String).to_list()
 
@@ -138,6 +138,14 @@ class KeyGate:
                 f"请用“from: {self.node.inputs[0]}”给它们各配一个“{id}”步骤，或把两者都清空。",
             )
         )
+
+
+def _without_address(rows: pl.DataFrame) -> pl.DataFrame:
+    """With null for `page_url`, and for any other cell that holds the same address."""
+    if rows.schema.get("page_url") != pl.String:
+        return rows
+    texts = (frames.col(name) for name, dtype in rows.schema.items() if dtype == pl.String)
+    return rows.with_columns(pl.when(each.ne_missing(pl.col("page_url"))).then(each) for each in texts)
 
 
 def _has(memory: Memory, rows: Sequence[str]) -> list[bool]:
