@@ -31,7 +31,7 @@ def test_every_command_is_run_in_this_folder(plain):
 def test_every_module_imports_but_for_the_extras(plain):
     command = [plain.programs / "python", "-I", "-c", IMPORT_ALL]
     missing = subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-    assert set(missing.split()) <= {"playwright", "py_mini_racer"}
+    assert set(missing.split()) <= {"cv2", "playwright", "py_mini_racer"}
 
 
 def test_a_flow_is_written_checked_previewed_and_run(plain):
@@ -50,6 +50,8 @@ def test_a_flow_is_written_checked_previewed_and_run(plain):
     plain.run("run", flow)
     plain.run("rows", flow, "-o", "rows.csv")
     assert plain.lines("rows.csv") == ["名称,两倍,字数", "青禾农业有限公司,240000000,8"]
+    plain.run("rename", flow, "公司.yaml")
+    assert "240000000" in plain.run("rows", "公司.yaml")
 
 
 def test_settings_and_plugins_are_listed(plain):

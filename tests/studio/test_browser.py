@@ -124,7 +124,7 @@ def test_a_hostile_page_and_hostile_cells_do_nothing(page, serve):
     )
     site = serve(
         {
-            "/": f"""<title>{cell}</title><meta http-equiv=refresh content="0;url=/called">
+            "/": f"""<title>{cell}</title><meta http-equiv=refresh content="1;url=/called">
             <script>{call}</script><script src=/called></script><body onload="{call}">
             <svg><script>{call}</script></svg><img src=/none onerror="{call}"><img src="{bystander.url}/">
             <iframe src=/called></iframe><object data=/called></object>

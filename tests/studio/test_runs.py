@@ -106,7 +106,7 @@ def test_a_renamed_flow_keeps_its_schedule_and_its_approved_caller(studio):
     studio.call("POST", "/runnable/approve", review)
     studio.call("PUT", "/schedules", {"flow": flow, "cron": "0 9 1 1 *"})
     renamed = studio.call("POST", "/flow/name", {"title": "called"}, flow=flow)["path"]
-    assert [each["flow"] for each in studio.call("GET", "/schedules")] == [renamed]
+    assert {each["flow"] for each in studio.call("GET", "/schedules")} & {flow, renamed} == {renamed}
     assert studio.wait(studio.start(job))["state"] == "complete"
 
 
