@@ -116,6 +116,7 @@ def test_a_replay_asks_for_no_script_file(flows, serve, no_browser):
         "<div class=page><a href=# class=current>1</a> <a href=#>下一页</a> 共<span>2</span>条</div>",
         "<form method=post action=/order><input name=address><input type=submit value=Next></form>",
         "<div class=pagination></div><script>missing()</script>",
+        "<ul id=focusNum><li class=on onclick=show(1)>1<li onclick=show(2)>2<li onclick=show(3)>3</ul>",
     ],
 )
 def test_ways_in_which_a_healthy_pager_ends(flows, serve, no_browser, last):

@@ -57,7 +57,8 @@ NAMED_PAGER = re.compile(
     r"pag(?:er|in|ing|enav|enum|es\b|e[-_]?(?:nav|num|link|list|bar|box))|\bpage\b|fenye"
 )
 NAMED_OTHER = re.compile(
-    r"carousel|slide|swiper|slick|calendar|lightbox|post-nav|nav-single|(?:next|adjacent)[-_]?(?:post|article)\b"
+    r"carousel|slide|swiper|slick|\bfocus|banner|lunbo|calendar|lightbox"
+    r"|post-nav|nav-single|(?:next|adjacent)[-_]?(?:post|article)\b"
 )
 _NAMED_OFF = re.compile(r"disable|inactive|unavailable")
 _NAMED_CURRENT = re.compile(r"(?<![a-z])(?:active|selected|cur|curr|on|now|this)(?![a-z])|current|thisclass")
