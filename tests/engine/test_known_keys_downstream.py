@@ -67,6 +67,14 @@ def test_a_row_goes_into_one_total(flows, sieve, total):
     assert stored(flows, "a", "n") == [30, 2]
 
 
+@pytest.mark.parametrize("how", ["inner", "right"])
+def test_new_rows_may_be_the_second_table_of_a_join(flows, how):
+    steps = f"- only_new: k\n- {{join: {{on: c, how: {how}}}, from: [names, only_new]}}\n" + append("a")
+    for top in (2, 2, 3):
+        flows.run("- {rows: [{c: a}], id: names}\n" + newest_first(top) + steps)
+    assert stored(flows, "a") == [2, 1, 3]
+
+
 def test_a_second_sink_after_a_total_needs_a_total_of_its_own(flows):
     steps = f"- only_new: k\n- {TOTALS[0]}\n" + append("a")
     flows.run(newest_first(3) + steps)

@@ -35,6 +35,11 @@ def unmatched(key: Mapping[str, object]) -> Notice:
     )
 
 
+def marks_in(names: Iterable[str]) -> list[str]:
+    """The hidden columns by which incremental steps learn that their rows were stored."""
+    return [name for name in names if name.startswith(frames.KNOWN)]
+
+
 class TwoTables(Stateful, Predictable):
     on: OneOrMore[Name | Annotated[dict[Name, Name], Field(min_length=1)]] = option(
         "The key columns, or {first table's column: second table's column}. A null key matches nothing.",
@@ -82,15 +87,17 @@ class TwoTables(Stateful, Predictable):
         key = joint_key(self.keys.values() if input else self.keys, rows.schema, nulls_match=self.nulls_match)
         return rows.with_columns(key.alias(KEY))
 
-    def narrowed(self, second: Spool) -> Iterator[pl.DataFrame]:
+    def narrowed(self, second: Spool, marks: Iterable[str] = ()) -> Iterator[pl.DataFrame]:
         """The second table's needed columns, with `KEY` and `SECOND_PLACE`. There is always a batch."""
         expect(second, self.reads(1))
-        names = dict.fromkeys([*self.taken(second.schema), *self.keys.values()])
+        names = dict.fromkeys([*self.taken(second.schema), *self.keys.values(), *marks])
         for rows in spill.placed(second if second.height else [second.collect()]):
             yield self.keyed(rows.select(*map(col, names), col(PLACE).alias(SECOND_PLACE)), 1)
 
     def side_by_side(self, names: SideBySide, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-        taken = second.select(map(col, [*self.taken(second.columns), SECOND_PLACE]))
+        taken = second.select(
+            map(col, [*self.taken(second.columns), *marks_in(second.columns), SECOND_PLACE])
+        )
         return names.joined([first.drop(KEY), taken])
 
     def partitioned(

@@ -7,7 +7,7 @@ from windrow.language import Text
 from windrow.steps.base import About, Example
 from windrow.steps.options import Columns, option
 from windrow.steps.runtime import Context, Site
-from windrow.steps.tables._joining import SECOND_PLACE, UNMATCHED, TwoTables
+from windrow.steps.tables._joining import SECOND_PLACE, UNMATCHED, TwoTables, marks_in
 from windrow.steps.tables._names import SideBySide, expect
 from windrow.steps.whole_table import TableStep
 from windrow.tables import frames
@@ -59,7 +59,9 @@ class Join(TwoTables, TableStep):
         first, second = tables
         expect(first, self.keys)
         with spill.workbench(context.scratch) as bench:
-            second = bench.spool(self.narrowed(second))
+            # Elsewhere the second table is what new rows are matched with, and must come whole in every run.
+            is_stored = self.how in ("inner", "right") and not marks_in(first.schema)
+            second = bench.spool(self.narrowed(second, marks_in(second.schema) if is_stored else ()))
             names = SideBySide([first.schema, self.taken(second.schema)])
             leftovers = bench.spool()
             result: Iterable[pl.DataFrame] = (
