@@ -61,3 +61,11 @@ def free_name(name: str, taken: Iterable[str]) -> str:
         number += 1
         found = f"{name}_{number}"
     return found
+
+
+def first_alike(rows: pl.DataFrame, names: list[str]) -> pl.Series:
+    """For each row, the place of the first one that has the same cells in these columns."""
+    if not names:
+        return pl.zeros(rows.height, pl.Int64, eager=True)
+    keys = rows.select(row_key(names, rows.schema).alias("key")).with_row_index("place")
+    return keys.select(pl.col("place").first().over("key").cast(pl.Int64)).to_series()

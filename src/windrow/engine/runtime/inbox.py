@@ -14,7 +14,8 @@ from windrow.engine.runtime.stages.held import HeldStage
 from windrow.flow.held_files import delete
 from windrow.flow.workspace import put_in_place
 from windrow.language import tr
-from windrow.tables.frames import ROW, col
+from windrow.tables.frames import ROW
+from windrow.tables.keys import first_alike
 from windrow.tables.operators.spool import Spool
 
 
@@ -97,12 +98,11 @@ class Inbox:
         names, site = mover.sink.reads(0), mover.account.node.site
         found = [pl.DataFrame(schema={ROW: pl.Int64, "file": pl.String})]
         for rows in mover.spool:
-            first = pl.col(ROW).first().over([*map(col, names)]) if names else pl.col(ROW).first()
-            numbers = rows.select(ROW, first.alias("first"))
-            distinct = rows.filter(numbers[ROW] == numbers["first"])
-            paths = (mover.sink.removed_file(row, site) for row in distinct.iter_rows(named=True))
+            firsts = first_alike(rows, names)
+            places = firsts.unique()
+            paths = (mover.sink.removed_file(row, site) for row in rows[places].iter_rows(named=True))
             files = pl.Series([path and self.files.name(path) for path in paths], dtype=pl.String)
-            found.append(numbers.select(ROW, file=pl.col("first").replace_strict(distinct[ROW], files)))
+            found.append(rows.select(ROW, file=firsts.replace_strict(places, files)))
         return pl.concat(found)
 
     def _leave_out_of_retry(self, stage: HeldStage, inbox: set[str]) -> None:

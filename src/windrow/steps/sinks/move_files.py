@@ -17,6 +17,7 @@ from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
 from windrow.tables.files.moving import Existing, transfer
 from windrow.tables.frames import CAUSE
+from windrow.tables.keys import first_alike
 
 
 class MoveFiles(Sink, Predictable):
@@ -92,9 +93,11 @@ class _Mover(Writer):
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         causes: list[str | None] = [None] * rows.height
+        firsts = first_alike(rows, self.step.reads(0))  # all rows of a file may name it
+        places = firsts.unique(maintain_order=True)
         self.record.parent.mkdir(parents=True, exist_ok=True)
         with self.record.open("a", encoding="utf-8", buffering=1) as record:
-            for place, row in enumerate(rows.iter_rows(named=True)):
+            for place, row in zip(places, rows[places].iter_rows(named=True), strict=True):
                 if self.context.dry or (number := str(self.seen + place)) in self.noted:
                     continue
                 source = self.context.path(self.step.path.render(row))
@@ -108,7 +111,7 @@ class _Mover(Writer):
                 except (OSError, WindrowError) as error:
                     causes[place] = str(error)
         self.seen += rows.height
-        return Outcome.checked(rows, rows.with_columns(pl.Series(CAUSE, causes, pl.String)))
+        return Outcome.checked(rows, rows.with_columns(pl.Series(CAUSE, causes, pl.String).gather(firsts)))
 
     def _is_done(self, source: Path) -> bool:
         """Whether nothing is left to do for a file that an earlier row named too. A new one may have come."""
