@@ -52,6 +52,14 @@ def test_each_sink_after_a_stop_gets_every_row_once(flows, early):
     assert result.steps["write_table"].passed == 1  # it still stops
 
 
+@pytest.mark.parametrize("early", ["false", "true"])
+@pytest.mark.parametrize(("values", "failed"), [("1x11", 1), ("111x", 0)])
+def test_only_failures_before_the_point_of_stopping_count(flows, early, values, failed):
+    stop = STOP.replace("}", f", as_it_goes: {early}}}")
+    flows.run("- rows: [{k: 3}]\n" + stop)
+    assert flows.run(listed(*values) + "- convert: {column: v, to: integer}\n" + stop).failed == failed
+
+
 def test_a_row_that_failed_after_a_stop_comes_again(flows):
     for values in ("123x5", "12345"):
         flows.run(listed(*values) + STOP + "- convert: {column: v, to: integer}\n" + append("a"))

@@ -69,7 +69,7 @@ class Plan:
             elif isinstance(stage, WriterStage):
                 # Keys too must be in the ledger before their rows are in the target.
                 stage.committed_only = _may_differ(graph, node, self._held) or run.known.are_kept_for(node)
-            elif isinstance(stage, OperatorStage) and node.step.stops_early():
+            if isinstance(stage, OperatorStage) and node.step.stops_early():
                 stage.feeders = [self.accounts[each.id] for each in _feeders(graph, node)]
             elif isinstance(stage, GroupStage):
                 feeders = feeders_within_groups(graph, node, _feeders(graph, node))

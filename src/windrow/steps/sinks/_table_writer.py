@@ -100,9 +100,9 @@ class TableWriter(ReceiptWriter):
         fresh = rows[POSITION] >= self.written
         if faults:
             fresh &= ~rows[POSITION].is_in(list(faults))
-        parts = self._parts(rows, tables, fresh)
+        parts, stopped_at = self._parts(rows, tables, fresh), None
         if self.step.stop_at_known and (kept := self._rows_before_known(rows, parts)) is not None:
-            self.state["stopped"] = True
+            self.state["stopped"], stopped_at = True, rows[ROW][kept] if ROW in rows.columns else None
             rows, tables = rows[:kept], tables[:kept]
             parts = self._parts(rows, tables, fresh[:kept])
         end = self.consumed + rows.height
@@ -115,7 +115,7 @@ class TableWriter(ReceiptWriter):
             self.repeats.note(outcome.rows, tables if self.step.table.columns else None)
         stored = Counter(self.state.get("stored")) + Counter(dict(tables.value_counts().iter_rows()))
         self.state["stored"] = dict(stored)
-        outcome.filtered = offered - rows.height
+        outcome.filtered, outcome.stopped_at = offered - rows.height, stopped_at
         return outcome
 
     def end(self, input: int) -> None:

@@ -249,10 +249,11 @@ class _Holder(Operator):
         return None if self.stage.held.stopped else super().wants(ended)
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        stage, filtered = self.stage, 0
+        stage, filtered, stopped_at = self.stage, 0, None
         if self.rehearsal and stage.account.node.step.stops_early():
             outcome = self.rehearsal.push(stage.masked(rows), 0)
             stage.held.stopped = self.rehearsal.wants([False]) is None
+            stopped_at = outcome.stopped_at
             if filtered := outcome.filtered:
                 taken = [each[ROW] for each in (outcome.rows, outcome.failed) if each is not None]
                 rows = rows.filter(pl.col(ROW).is_in(pl.concat([rows[ROW].clear(), *taken]).implode()))
@@ -262,8 +263,8 @@ class _Holder(Operator):
         if rows.height:
             stage.spool.append(rows)
         if stage.stores_first:
-            return Outcome(absorbed=rows.height, filtered=filtered)
-        return Outcome(unmarked(rows), filtered=filtered)
+            return Outcome(absorbed=rows.height, filtered=filtered, stopped_at=stopped_at)
+        return Outcome(unmarked(rows), filtered=filtered, stopped_at=stopped_at)
 
     def close(self) -> None:
         if self.rehearsal:
