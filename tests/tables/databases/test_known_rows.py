@@ -37,9 +37,8 @@ def test_rows_that_a_killed_run_wrote_past_its_checkpoint_are_known(flows, db):
     assert (sorted(db.rows()), db.tables()) == ([(n,) for n in range(1, 21)], ["t"])
 
 
+@pytest.mark.parametrize("db", ["mariadb", "postgres", "pgbouncer"], indirect=True)
 def test_a_table_is_the_same_with_its_schema_before_it(flows, db):
-    if db.url.startswith(("sqlite", "mongodb")):
-        pytest.skip("a dot is part of the name")
     ((schema,),) = db.sql("select current_schema()" if db.url.startswith("postgres") else "select database()")
     sink = f'- write_table: {{db: "{db.url}", table: %s}}\n'
     steps = "- rows: [{k: a}]\n- only_new: k\n" + sink

@@ -162,7 +162,7 @@ def test_a_killed_run_leaves_no_browser_and_resumes_in_mid_pager(flows, practice
         - urls: [{practice_url}/shop/pages]
         - browse: {{next: button.next}}
         - extract: {{each: .item, fields: {{name: .name}}, keep: []}}
-        - write_file: {{path: out.jsonl, append: true}}"""
+        - write_file: {{path: out.jsonl, append: true, as_it_goes: true}}"""
     )
     output = flows.folder / "out.jsonl"
     process = start_run(flow)
