@@ -21,9 +21,9 @@ def stored(flows, column="k"):
         return sorted(int(value) for (value,) in db.execute(f"select {column} from t"))
 
 
-def run_until(flow, rows):
+def run_until(flow, rows, also=lambda: True):
     def stop(progress):
-        if progress.seconds > 0.4 and progress.rows >= rows:
+        if progress.seconds > 0.4 and progress.rows >= rows and also():
             raise KeyboardInterrupt
 
     with pytest.raises(windrow.RunError, match="stopped"):
@@ -63,7 +63,7 @@ def test_two_targets_that_were_written_as_it_went_each_end_with_every_row(flows,
 def test_an_endless_flow_keeps_its_seen_keys_until_its_target_is_emptied(flows):
     steps = "- range: {}\n- delay: 0.002\n- derive: {k: value %% %s}\n- dedupe: k\n- write_table: t"
     assert killed(flows.write(steps % 7), "write", 1)
-    run_until(flows.write(steps % 9), 9 - len(stored(flows)))
+    run_until(flows.write(steps % 9), 1, lambda: len(stored(flows)) >= 9)
     assert stored(flows) == list(range(9))
     (flows.folder / ".windrow/workspace.db").unlink()
     run_until(flows.write(steps % 9), 9)
