@@ -139,3 +139,9 @@ def test_a_job_resumes_at_the_entry_that_failed():
     assert windrow.run("job.yaml", resume=True).status == "complete"
     assert Path("part.csv").read_text("utf-8-sig").split() == ["n", "1", "2", "3"]
     assert "part gave 3 rows" in windrow.run_log("job.yaml")
+
+
+def test_the_script_that_a_hawk_import_stored_still_runs(flows):
+    script = "from windrow.web import html\\nisinstance(html.parse(a).select_one('p').children[0], html.Text)"
+    steps = f'- rows: [{{a: <p>x</p>}}]\n- python: {{script: "{script}", into: a}}'
+    assert flows.rows(steps) == [{"a": True}]
