@@ -86,9 +86,11 @@ class RemotePool(Pool):
 
     def on_connect(self, run: str, outbox: SimpleQueue[Parcel | None], now: float) -> None:
         self._run, self._outbox, self._outage = run, outbox, None
+        self._offer_again(list(self._sent))  # these went into an outbox that nobody empties
 
     def on_outage(self, cause: str, now: float) -> None:
-        self._outage = cause
+        # A worker may still be ready for the old name, and be heard before `on_connect` gives the new one.
+        self._outage, self._run = cause, ""
         if self._sent:
             self.warn(tr(f"lost touch with the workers: {cause}", f"与工作节点失去联系：{cause}"))
         self._peers, self._ready, self._tasks = {}, [], {}
