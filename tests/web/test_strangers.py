@@ -14,6 +14,7 @@ from windrow.engine.audit import siblings
 from windrow.web.detect.strangers import Portrait
 
 QUICK = "http: {per_host: 4, retries: 1, backoff: 0.001}"
+ONE_BY_ONE = QUICK.replace("per_host: 4", "per_host: 1")
 FIELDS = "extract: {name: h1, price: .price, buyer: .buyer, agent: .agent}"
 OUTAGE = "<h1>Gleich zurück</h1><p>Wir arbeiten daran.</p>"
 
@@ -272,7 +273,8 @@ def test_an_outage_among_list_pages_is_no_search_without_results(flows, serve):
 def test_an_apis_refusal_among_its_lists(flows, serve):
     odd = {5: '{"ret": 0, "hits": []}', 17: '{"ret": 7, "why": "Kontingent"}'}
     site = site_of(serve, odd, lambda n: json.dumps({"ret": 0, "hits": [{"id": n}]}))
-    assert failed(flows.run(steps(site, "extract: {each: $.hits, fields: {id: $.id}}"), top=QUICK)) == [17]
+    result = flows.run(steps(site, "extract: {each: $.hits, fields: {id: $.id}}"), top=ONE_BY_ONE)
+    assert failed(result) == [17]
 
 
 def test_in_a_crawl(flows, serve):

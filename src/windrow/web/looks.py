@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from windrow.web.failure import PageFault
 from windrow.web.landings import landing
 from windrow.web.pages import Page
 
@@ -20,6 +21,7 @@ class Looks(msgspec.Struct, array_like=True):
     digest: int = 0  # of a record's values
     inputs: int = 0  # form fields, counted only where the values are few
     landing: str = ""  # where a record's address redirected to
+    shape: int = 0  # the digest of its outline, taken only of a list with no records
 
     @property
     def is_list(self) -> bool:
@@ -32,7 +34,20 @@ class Looks(msgspec.Struct, array_like=True):
 
 
 def looks_of_list(page: Page, *, has_records: bool) -> Looks:
-    return Looks(len(page.body), int(has_records), inputs=0 if has_records else page.count_inputs())
+    if has_records:
+        return Looks(len(page.body), 1)
+    return Looks(len(page.body), 0, inputs=page.count_inputs(), shape=_shape(page))
+
+
+def _shape(page: Page) -> int:
+    """An empty list vouches only for pages built like it: a refusal may be of the same size."""
+    from windrow.web.detect import outline  # every run loads this module, but only some need the parser
+
+    try:
+        parts = list(outline.json_outline(page.data))
+    except PageFault:
+        parts = outline.frame_of(page.document, [])
+    return zlib.crc32(_encode(sorted(parts)))
 
 
 def looks_of_record(page: Page, row: list[Any], asked: str) -> Looks:

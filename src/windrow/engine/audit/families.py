@@ -81,7 +81,7 @@ class Family(Struct):
 
     def kind_of(self, looks: Looks) -> str:
         scale = looks.size.bit_length() if self.is_thin(looks) else ""
-        return f"{looks.filled} {looks.inputs} {scale} {looks.landing}"
+        return f"{looks.filled} {looks.inputs} {scale} {looks.shape} {looks.landing}"
 
     def needs_a_look(self, looks: Looks) -> bool:
         """Whether it lacks values or was redirected, and no page like it has been found good."""
