@@ -30,7 +30,7 @@ def rows(each, *fields):
         ("table#t > tr > td::attr(data-n)", "7"),
         ("a::attr(href)", "http://site.test/shop/1.html?q=%B2%E8"),
         ("(//a/@href)[2]", "http://site.test/3.html"),
-        ("//img/@src", "http://cdn.test/1.png"),
+        ("//img/@src", "http://site.test/1.jpg"),
         ("img::attr(data-original)", "http://site.test/1.jpg"),
         ("//img/@data-original", "http://site.test/1.jpg"),
         ("p::attr(data-original)", "99"),

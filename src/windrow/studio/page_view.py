@@ -13,12 +13,12 @@ from windrow.studio.page_assets import embed_assets
 from windrow.web.detect.lists import is_json
 from windrow.web.pages import Page, PageStore
 from windrow.web.parse import html
+from windrow.web.parse.pictures import picture_address
 from windrow.web.parse.selectors import compile_selector, is_xpath
 
 NUMBER = "data-windrow"
 _ACTIVE = "script, noscript, iframe, frame, frameset, object, embed, applet, base, meta, audio, video"
 _PUBLIC_SITE = re.compile(r"(?:http:)?//((?:[a-z0-9-]+\.)+[a-z]{2,})/", re.IGNORECASE)
-_LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src")
 
 
 class PageContent(Model):
@@ -75,7 +75,7 @@ class View:
     def holders(self, records: list[Any], text: str, each: str | None) -> list[html.Element | None]:
         """In each record, the element that a field's value is in."""
         selector = compile_selector(text, within_record=bool(each))
-        inner = re.sub(r'^\(substring-after\((.*), "[^"]*"\)\)$', r"\1", text.strip())
+        inner = re.sub(r'^\(substring-after\((.*), "[^"]*"\)\)$', r"\1", text.strip().removesuffix("::all"))
         # An attribute or bare text is marked by its parent.
         candidates = [inner, f"{inner}/.."] if is_xpath(inner) else [inner]
         try:
@@ -98,9 +98,7 @@ class View:
             element.attrs[NUMBER] = str(number)
             for name in [name for name in element.attrs if name.startswith("on") or name == "autofocus"]:
                 del element.attrs[name]
-            if element.tag == "img" and (
-                source := next(filter(None, map(element.attr, _LAZY_SOURCES)), None)
-            ):
+            if element.tag == "img" and (source := picture_address(element)):
                 element.attrs["src"] = source
         for element in reversed(document.select(f"{_ACTIVE}, link:not([rel~=stylesheet i])")):
             element.extract()

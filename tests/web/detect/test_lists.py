@@ -400,7 +400,7 @@ def test_selectors_are_short_and_fields_have_meaningful_names():
     found = main(LAYOUTS["grid in rows"][2])
     assert (found.each, found.fields) == (
         "div.card",
-        {"title": "h3", "link": "h3 a::attr(href)", "image": "img::attr(data-src)", "price": "span.price"},
+        {"title": "h3", "link": "h3 a::attr(href)", "image": "img::attr(src)", "price": "span.price"},
     )
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from string import ascii_lowercase
 from typing import Any
 
-from windrow.tables.documents.ink import RAISED
+from windrow.flow.raised import RAISED
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Ticks and boxes, which forms take from symbol fonts.

@@ -7,6 +7,8 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
+from windrow.flow.raised import RAISED
+
 # Scripts that are written without spaces, with their punctuation.
 UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 SPACE = 0.16  # the narrowest, as a share of the font's size
@@ -17,7 +19,6 @@ PAGE_NUMBER = re.compile(
     r"(?i)([第共]\s*\d+\s*页[\s,，/]*)+|page\s*\d+(\s*(of|/)\s*\d+)?|(?<!\S)(\d+\s*(/|of)\s*\d+|[-–—－]\s*\d+\s*[-–—－])(?!\S)"
 )
 _NUMBER = re.compile(r"[(\[<>≤≥~±+\-−–$€£¥￥ ]*[.,]?\d[\d.,\s]*[%‰)\]*†‡⁰¹²³⁴-⁹ ]*")
-RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _NO_VALUE = re.compile(r"[-–—−/†‡#*.…:]{1,3}|(?i:n\.?/?a\.?)")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from windrow.flow.grid import html_span
-from windrow.web.parse.html import Document, Element, Text
+from windrow.web.parse.html import Document, Element, Text, is_hidden
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 CELLS = frozenset({"td", "th"})
@@ -30,7 +30,6 @@ _UNSEEN = frozenset(
 )
 # Tags that mean the same however deeply a record wraps them.
 _LANDMARKS = HEADINGS | {"p", "time"}
-_INVISIBLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"-?[^\W\d][\w-]*")
 # Classes that tell one record from its neighbours, or that change from one page to the next.
 _PASSING = re.compile(
@@ -54,8 +53,7 @@ class Block:
         self.element, self.parent, self.tag = element, parent, element.tag
         self.start = start  # the size of all text before it
         self.classes = lasting_classes(element.attr("class"))
-        style = element.attr("style")
-        self.hidden = element.attr("hidden") is not None or bool(style and _INVISIBLE.search(style))
+        self.hidden = is_hidden(element)
         self.children: list[Block] = []
         self._shape: frozenset[str] | None = None
         own: list[str] = []

@@ -7,14 +7,13 @@ from itertools import islice
 from windrow.web import urls
 from windrow.web.detect import pager
 from windrow.web.detect.script_pagers import is_known_pager
-from windrow.web.parse.html import Document, Element, Text, text_of
+from windrow.web.parse.html import Document, Element, Text, is_hidden, text_of
 
 _CONTROLS = (
     "a, area, button, input:is([type=submit i], [type=button i], [type=image i]), [onclick], [role=button]"
 )
 # These act only if a script has picked them out.
 _BARE = "span, li, div, i"
-_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _GAP = re.compile(r"\[?(?:\.{2,3}|…+|>>|»)\]?")
 
 
@@ -144,7 +143,7 @@ def _is_hidden(element: Element) -> bool:
     if element.matches(".hidden, .hide, .d-none"):
         return True
     near = (each for each in (element, *islice(element.ancestors, 3)) if isinstance(each, Element))
-    return any(_HIDDEN.search(each.attr("style") or "") or each.attr("hidden") is not None for each in near)
+    return any(map(is_hidden, near))
 
 
 def code_of(control: Element) -> str:

@@ -13,6 +13,7 @@ from windrow.web.detect.paths import field_selector
 from windrow.web.detect.ranking import Judge, rank
 from windrow.web.pages import Page
 from windrow.web.parse.html import Element, Text, text_of
+from windrow.web.parse.pictures import picture_address
 from windrow.web.parse.selectors import Extractor
 
 
@@ -84,7 +85,7 @@ def _resolve(page: Page, example: str | Element) -> list[_Place]:
     if page.document not in example.ancestors:
         return []
     if example.tag == "img":
-        return [(example, "src", page.link(example.attr("src") or ""))]
+        return [(example, "src", page.link(picture_address(example) or ""))]
     return [(example, None, text_of(example))]
 
 

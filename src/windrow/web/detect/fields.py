@@ -27,16 +27,6 @@ _ACTION = re.compile(
 )
 _TITLE_NAME = re.compile(r"title|name|subject|headline|\btit\b|标题|名称|题目", re.IGNORECASE)
 _PERSON_NAME = re.compile(r"user|author|poster|nick|member|categor|作者", re.IGNORECASE)
-# Lazy loading leaves a placeholder in src.
-_IMAGE_SOURCES = (
-    "data-src",
-    "data-original",
-    "data-lazy-src",
-    "data-lazyload",
-    "data-lazy-img",
-    "data-url",
-    "src",
-)
 
 
 @dataclass(eq=False)
@@ -207,12 +197,7 @@ def _sample(group: Group) -> list[Block]:
 
 
 def _field(column: Column, sample: list[Block], page: Page) -> _Field | None:
-    elements = [block.element for block in column.blocks.values()]
-    attribute = ""
-    if column.kind == "link":
-        attribute = "href"
-    elif column.kind == "image":
-        attribute = max(_IMAGE_SOURCES, key=lambda name: len({each.attr(name) for each in elements} - {None}))
+    attribute = {"link": "href", "image": "src"}.get(column.kind, "")
     text = field_selector(
         [head.element for head in sample],
         {head.element: block.element for head, block in column.blocks.items()},

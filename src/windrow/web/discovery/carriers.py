@@ -32,7 +32,7 @@ def find_carrier(exchanges: Iterable[Exchange], text: str | None) -> tuple[Excha
 
 def carries(page: Page, text: str) -> bool:
     """However JSON escapes it, and whatever tags highlight a part of it."""
-    return _holds(_texts(page.data) if is_json(page) else [html.text_of(page.document), page.text], text)
+    return _holds(_texts(page.data) if is_json(page) else [html.all_text(page.document), page.text], text)
 
 
 def listing_with(page: Page, text: str | None) -> Listing | None:

@@ -134,5 +134,5 @@ def describe(page: Page, finding: str) -> str:
 
 def visible(page: Page) -> str:
     """All that the page says, on one line."""
-    text = " ".join(html.text_of(page.document).split())
+    text = " ".join(html.all_text(page.document).split())
     return _JSON_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if text[:1] == "{" else text

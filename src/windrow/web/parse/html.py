@@ -7,9 +7,12 @@ from functools import lru_cache
 from html import escape
 
 import turbohtml
-from turbohtml import Document, Element, HTMLParseError, Node, Text, XPath
+from turbohtml import Document, Element, HTMLParseError, Node, Text, XPath, XPathString
 from turbohtml.convert import css_to_xpath
 from turbohtml.detect import detect
+
+from windrow.flow.raised import LOWERED, RAISED
+from windrow.web.parse import styles
 
 __all__ = [
     "Document",
@@ -17,6 +20,7 @@ __all__ = [
     "Node",
     "Text",
     "XPath",
+    "XPathString",
     "css_to_xpath",
     "decode",
     "parse",
@@ -29,6 +33,20 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _DEFAULT_NAMESPACE = re.compile(r"""(<[^<>]*?)\sxmlns\s*=\s*(?:"[^"<]*"|'[^'<]*')""")
 _TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead|tfoot|caption)[\s>]", re.IGNORECASE)
 _UNSEEN = "script, style, template"
+_BLOCKS = (
+    "address article aside blockquote caption center dd details div dl dt fieldset figcaption figure footer "
+    "form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section summary table tr ul"
+)
+_LOOKS: dict[str, str] = {
+    **dict.fromkeys(_BLOCKS.split(), "block"),
+    **dict.fromkeys(("script", "style", "template", "noscript", "iframe", "datalist", "rt", "rp"), "hidden"),
+    **{"td": "cell", "th": "cell", "br": "break", "sup": "raised", "sub": "lowered"},
+}
+_NOT_PLAIN = ", ".join([*_LOOKS, "[hidden]", "[style]"])
+# Marks for the edges of blocks and cells, and for <br>. Unicode sets these aside for a program's own use.
+_BLOCK, _CELL, _BREAK = "\ufdd0", "\ufdd1", "\ufdd2"
+_EDGES = re.compile(f"([{_BLOCK}{_CELL}{_BREAK}][\\s{_BLOCK}{_CELL}{_BREAK}]*)")
+_RAISED_NUMBER = re.compile(r"\s*[-+−]?\d")
 
 
 def parse(markup: bytes | str, content_type: str = "") -> Document:
@@ -112,8 +130,8 @@ def codec_of(label: str) -> str | None:
     return None
 
 
-def text_of(node: Node) -> str:
-    """What a reader sees of a node, trimmed: no scripts or styles inside it, and a line break for <br>."""
+def all_text(node: Node) -> str:
+    """Hidden text too, since a script may show it. For judging a whole page; values take `text_of`."""
     if node.select_one(f"br, {_UNSEEN}") is None:
         return node.text.strip()
     pieces: list[str] = []
@@ -127,3 +145,74 @@ def text_of(node: Node) -> str:
         elif isinstance(child, Element) and not child.matches(_UNSEEN):
             pending += reversed(child.children)
     return "".join(pieces).strip()
+
+
+def text_of(node: Node) -> str:
+    """What a reader sees of a node, trimmed. A hidden node that is asked for itself gives its text."""
+    if node.select_one("*") is None:
+        return node.text.strip()
+    hidden = _hidden_by_sheets(node.closest("html"))
+    if node.select_one(_NOT_PLAIN) is None and not (hidden and node.select_one(hidden)):
+        return node.text.strip()
+    parts = _EDGES.split(_marked_text(node, hidden))
+    parts[::2] = map(str.rstrip, parts[::2])
+    parts[1::2] = map(_separator, parts[1::2])
+    return "".join(parts).strip()
+
+
+def is_hidden(element: Element) -> bool:
+    """By its own attributes or the page's <style>, whatever holds for the elements around it."""
+    return _look(element, _hidden_by_sheets(element.closest("html"))) == "hidden"
+
+
+@lru_cache(maxsize=2)
+def _hidden_by_sheets(root: Element | None) -> str:
+    sheets = root.select("style:not([media*=print], [media*='('], noscript *)") if root else []
+    return styles.always_hidden("".join(sheet.text for sheet in sheets))
+
+
+def _look(element: Element, hidden: str) -> str | None:
+    usual, attributes = _LOOKS.get(element.tag), element.attrs
+    if not attributes or usual == "hidden":
+        return usual
+    if "style" in attributes and (look := styles.look_of(element.attr("style") or "")):
+        return usual if look == "inline" and usual != "block" else look
+    return "hidden" if "hidden" in attributes or (hidden and element.matches(hidden)) else usual
+
+
+def _marked_text(node: Node, hidden: str) -> str:
+    pieces: list[str] = []
+    pending: list[Node | str] = list(reversed(node.children))
+    while pending:
+        child = pending.pop()
+        if isinstance(child, Text):
+            pieces.append(child.data)
+        elif isinstance(child, str):
+            pieces.append(child)
+        elif isinstance(child, Element) and (look := _look(child, hidden)) != "hidden":
+            if look == "break":
+                pieces.append(_BREAK)
+            elif look in ("block", "cell"):
+                pieces.append(_BLOCK if look == "block" else _CELL)
+                pending.append(pieces[-1])
+            elif look in ("raised", "lowered") and (shifted := _shifted(child, look, node, pieces)):
+                pieces.append(shifted)
+                continue
+            pending += reversed(child.children)
+    return "".join(pieces)
+
+
+def _shifted(element: Element, look: str, within: Node, before: list[str]) -> str | None:
+    """Its digits as ² or ₂. None where they are plain enough as they are, as in [1], CO2 or a lone number."""
+    text = element.text
+    if not _RAISED_NUMBER.match(text) or len(text.strip()) == len(within.text.strip()):
+        return None
+    if look == "raised":
+        return text.translate(RAISED)
+    return text.translate(LOWERED) if before and before[-1][-1:].isdigit() else None
+
+
+def _separator(edges: str) -> str:
+    if _BREAK in edges:
+        return "\n" * edges.count(_BREAK)
+    return "\n" if _BLOCK in edges else "\t"

@@ -12,6 +12,7 @@ from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import html
 from windrow.web.parse.cells import cells_of
+from windrow.web.parse.pictures import picture_address
 
 _PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|link|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
 _XPATH_MARKUP = re.compile(
@@ -21,9 +22,7 @@ _XPATH_LINK = re.compile(
     r"(?:@(?:href|src)|img/@data-(?:src|original|lazy[\w-]*))\s*\)?\s*(?:\[[^\]]*\]\s*)?$"
 )
 _LINK_ATTRIBUTES = frozenset({"href", "src"})
-_LAZY_SOURCE = re.compile(
-    r"data-(?:src|original|lazy[\w-]*)"
-)  # where an image that loads late keeps its address
+_LAZY_SOURCE = re.compile(r"data-(?:src|original|lazy[\w-]*)")
 # Quoted text is matched first, so that it is left alone.
 _CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(?=tr(?![\w-]))""")
 _XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
@@ -89,7 +88,8 @@ class _Css(Selector):
             return _content(node, self.markup, page)
         if not isinstance(node, html.Element):
             return None
-        found = node.attr(self.attribute)
+        is_picture = self.attribute == "src" and node.tag == "img"
+        found = picture_address(node) if is_picture else node.attr(self.attribute)
         if found and (
             self.attribute in _LINK_ATTRIBUTES
             or (node.tag == "img" and _LAZY_SOURCE.fullmatch(self.attribute))
@@ -134,8 +134,9 @@ class _XPath(Selector):
             text, self.markup = text[: pseudo.start()], pseudo[1]
         path = _XPATH_ROWS.sub(lambda match: match[1] or f"{match[2]}/*/", text)
         # In a record, "//p" would give every row the first <p> of the whole page.
-        self.path = html.XPath(f".{path}" if within_record and path.startswith("//") else path)
+        path = f".{path}" if within_record and path.startswith("//") else path
         self.is_link = bool(_XPATH_LINK.search(text))
+        self.path = html.XPath(path, smart_strings=self.is_link and "@src" in text)
         self.path(_EMPTY)
 
     def nodes(self, scope: html.Node) -> list[Any]:
@@ -152,6 +153,8 @@ class _XPath(Selector):
             return str(node).lower()
         if isinstance(node, float):
             return f"{node:.15g}"
+        if isinstance(node, html.XPathString) and node.attrname == "src" and node.getparent().tag == "img":
+            node = picture_address(node.getparent()) or ""
         text: str = node.strip()
         # The white space between tags is a text node too, but never the one that is meant.
         return (page.link(text) if self.is_link else text) if text else None
@@ -179,6 +182,38 @@ class _JsonPath(Selector):
         return self.value(self.path.get(scope) if self.path.single else self.path.find(scope) or None, page)
 
 
+class AllMatches(Selector):
+    """A selector that ends in ::all. Its value has a line for each match."""
+
+    names_value = True
+
+    def __init__(self, text: str, one: Selector) -> None:
+        super().__init__(text)
+        self.one, self.markup, self.attribute = one, one.markup, one.attribute
+
+    def root(self, page: Page) -> Any:
+        return self.one.root(page)
+
+    def nodes(self, scope: Any) -> list[Any]:
+        found = self.one.nodes(scope)
+        if self.attribute or self.markup:
+            return found
+        # The text of a match inside another is there already.
+        elements = {node for node in found if isinstance(node, html.Element)}
+        found = [n for n in found if not isinstance(n, html.Element) or elements.isdisjoint(n.ancestors)]
+        return [n for n in found if not (isinstance(n, html.Element) and html.is_hidden(n))] or found
+
+    def value(self, node: Any, page: Page) -> Any:
+        return self.one.value(node, page)
+
+    def first(self, scope: Any, page: Page) -> str | None:
+        return lines_of(self.values(scope, page))
+
+
+def lines_of(values: list[str]) -> str | None:
+    return "\n".join(filter(None, values)) if values else None
+
+
 def _content(node: html.Node, markup: str | None, page: Page) -> str | None:
     if markup is None:
         return html.text_of(node)
@@ -198,13 +233,15 @@ def compile_selector(text: str, *, within_record: bool = False) -> Selector:
     try:
         if not text:
             raise ValueError(tr("it is empty", "内容为空"))
+        if text.endswith("::all"):
+            return AllMatches(text, compile_selector(text.removesuffix("::all"), within_record=within_record))
         if text.startswith("$"):
             return _JsonPath(text)
         if column := _COLUMN.fullmatch(text):
             return _InColumn(text, column[1], int(column[2]) - 1, column[3].strip())
         return _XPath(text, within_record) if is_xpath(text) else _Css(text)
     except (ValueError, TypeError) as error:
-        if text.startswith("$"):
+        if text.startswith("$") or isinstance(error, BadSelector):
             raise BadSelector(str(error)) from None
         kind = "XPath" if is_xpath(text) else "CSS"
         hint = ""
@@ -222,11 +259,9 @@ class Extractor:
     """Rows from a page: one per match of `each`, or one for the whole page."""
 
     def __init__(self, each: str | None, fields: Mapping[str, str]) -> None:
-        self.each = compile_selector(each) if each else None
+        self.each = compile_selector(each.strip().removesuffix("::all")) if each else None
         self.fields = [compile_selector(text, within_record=bool(each)) for text in fields.values()]
-        if self.each and any(
-            isinstance(one, _JsonPath) != isinstance(self.each, _JsonPath) for one in self.fields
-        ):
+        if self.each and len({one.text.startswith("$") for one in (self.each, *self.fields)}) > 1:
             raise BadSelector(
                 tr(
                     '"each" and its fields must all be JSON paths, which start with $, or none of them.',
@@ -260,4 +295,4 @@ class Expectation:
         with suppress(PageFault):
             if self.selector and self.selector.nodes(self.selector.root(page)):
                 return True
-        return self.text in html.text_of(page.document)
+        return self.text in html.all_text(page.document)

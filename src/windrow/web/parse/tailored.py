@@ -1,11 +1,11 @@
 """`extract` for selectors that were written against a page's source, and not a browser's view of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from windrow.web.pages import Page
 from windrow.web.parse import html
-from windrow.web.parse.selectors import Extractor, Selector
+from windrow.web.parse.selectors import AllMatches, Extractor, Selector, lines_of
 
 
 class TailoredExtractor(Extractor):
@@ -28,16 +28,19 @@ class TailoredExtractor(Extractor):
         return super().rows(Page(page.url, source, _document=document))
 
     def cell(self, field: Selector, scope: Any, page: Page) -> Any:
+        values = self._values(field, scope, page)
+        return lines_of(list(values)) if isinstance(field, AllMatches) else next(values, None)
+
+    def _values(self, field: Selector, scope: Any, page: Page) -> Iterator[Any]:
         for node in field.nodes(scope):
             if self.as_written and field.attribute:
                 if (value := node.attr(field.attribute)) is not None:
-                    return value.strip()
+                    yield value.strip()
             elif self.as_written and isinstance(node, str):
-                return node.strip()
+                yield node.strip()
             elif self.slices and field.markup not in (None, "link") and isinstance(node, html.Element):
-                return html.source_of(node, page.text, outer=field.markup == "outer_html")
+                yield html.source_of(node, page.text, outer=field.markup == "outer_html")
             elif self.spaced and isinstance(node, html.Node) and not (field.markup or field.attribute):
-                return html.spaced_text(node)
+                yield html.spaced_text(node)
             elif (value := field.value(node, page)) is not None:
-                return value
-        return None
+                yield value

@@ -26,11 +26,11 @@ def may_redirect(body: bytes) -> bool:
 
 def redirect_of(page: Page) -> str | None:
     """The other web address to which the page sends a browser."""
-    from windrow.web.parse.html import text_of
+    from windrow.web.parse.html import all_text
 
     if "html" not in (page.content_type or "html").lower() or page.text.lstrip()[:1] in "{[":
         return None
-    is_notice = len("".join(text_of(page.document).split())) <= _LONGEST_NOTICE
+    is_notice = len("".join(all_text(page.document).split())) <= _LONGEST_NOTICE
     link = _refresh(page, _LONGEST_WAIT if is_notice else 0) or (is_notice and _scripted(page)) or ""
     link = link.partition("#")[0]
     return link if link.startswith(("http://", "https://")) and link != page.url else None

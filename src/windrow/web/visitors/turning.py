@@ -68,7 +68,7 @@ class ButtonFinder(Pager):
     """What `fetch` and `browse` share."""
 
     def identity(self, page: Page, rows: list[list[Any]] | None) -> int:
-        return digest(rows or html.text_of(page.document))
+        return digest(rows or html.all_text(page.document))
 
     def button(self, document: html.Document, url: str, number: int) -> "Button | None":
         from windrow.web.detect.buttons import Button, find_next_button, shows_later_page
