@@ -10,7 +10,8 @@ from support.jobs import until, write_job
 from support.sites import Reply
 
 import windrow
-from windrow.scheduling import alerts, bots
+from windrow.messaging import bots
+from windrow.scheduling import alerts
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,8 @@ from support.tls import Certificate
 
 import windrow
 from windrow.errors import WindrowError
-from windrow.scheduling import messengers
-from windrow.scheduling.mail import Account
+from windrow.messaging import messengers
+from windrow.messaging.mail import Account
 
 pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH", "ignore:Session.login_data")
 

@@ -1,11 +1,16 @@
 """What a credential looks like where it was typed into ordinary text."""
 
 import re
+from base64 import b64encode
 from urllib.parse import quote, quote_plus
 
 HIDDEN_VALUE = "***"
 # Hiding anything shorter would garble ordinary words and numbers.
 SHORTEST_HIDDEN = 4
+
+HOST_AND_PORT = r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::(?P<port>\d{1,5}))?"
+# The login ends at the last @, so a password typed with @, / or # in it still works.
+LOGIN_AND_HOST = rf"(?:(?P<login>(?:(?P<user>[^:/]*):)?(?P<password>.*))@)?{HOST_AND_PORT}"
 
 CREDENTIAL = re.compile(r"pass(?:word|wd)?\b|pwd|secret|token|api.?key|auth(?!or\b)|cookie|密码|口令", re.I)
 # A database's password may hold a slash. In a web address, that would begin the path.
@@ -31,6 +36,11 @@ _CERTAIN_NAME = re.compile(
 _POSSIBLE_NAME = re.compile(
     r"(?:(?<!page_)(?<!page)(?<!next_)(?<!continuation_)token|(?:^|_)(?:auth|pass))[_\d]*$"
 )
+
+
+def basic_authorization(login: bytes) -> str:
+    """The Authorization header for a login, which is user:password."""
+    return f"Basic {b64encode(login).decode()}"
 
 
 def names_credential(name: str) -> bool:

@@ -17,10 +17,10 @@ from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Map, read_tree
 from windrow.language import tr
-from windrow.scheduling import messengers
+from windrow.messaging import messengers
+from windrow.messaging.sending import Refused
 from windrow.scheduling.durations import Seconds
 from windrow.scheduling.outages import Outage, Told
-from windrow.scheduling.sending import Refused
 from windrow.scheduling.troubles import Trouble, trouble_of
 from windrow.steps.options import OneOrMore, Options
 

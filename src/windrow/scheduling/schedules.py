@@ -14,8 +14,8 @@ from windrow.engine.history.summary import shown_params
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.workspace import Workspace
 from windrow.language import language, tr
+from windrow.messaging.messengers import shown
 from windrow.scheduling.durations import as_length
-from windrow.scheduling.messengers import shown
 from windrow.scheduling.queue import Ticket
 from windrow.scheduling.store import transaction
 

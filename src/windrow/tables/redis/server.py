@@ -9,16 +9,13 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, unquote
 
 from windrow.errors import WindrowError
+from windrow.flow.credentials import LOGIN_AND_HOST
 from windrow.language import tr
 
 if TYPE_CHECKING:
     from redis import Redis
 
 SOCKET_SECONDS = 10.0
-# The login ends at the last @, so a password typed with @, / or # in it still works.
-LOGIN_AND_HOST = (
-    r"(?:(?:(?P<user>[^:/]*):)?(?P<password>.*)@)?(?P<host>[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?"
-)
 _URL = re.compile(rf"(?P<scheme>rediss?)://{LOGIN_AND_HOST}(?:/(?P<db>\d*))?(?:\?(?P<query>[^@]*))?", re.I)
 TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 

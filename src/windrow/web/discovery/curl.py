@@ -1,11 +1,11 @@
 """Reads a curl command as browsers copy it, for bash or for cmd. Nothing is run, and no file is read."""
 
 import re
-from base64 import b64encode
 from collections.abc import Iterator
 from urllib.parse import quote
 
 from windrow.errors import WindrowError
+from windrow.flow.credentials import basic_authorization
 from windrow.language import tr
 from windrow.web.http.exchange import Exchange
 
@@ -122,7 +122,7 @@ def _request(words: Iterator[str]) -> Exchange:
             if (header and text.strip()) or not colon:
                 headers[header.strip("; ").lower()] = text.strip()
         elif name in ("-u", "--user"):
-            headers["authorization"] = f"Basic {b64encode(value.encode()).decode()}"
+            headers["authorization"] = basic_authorization(value.encode())
         elif name in ("-G", "--get"):
             in_query = True
         elif name in _HEADERS and (_HEADERS[name] != "cookie" or "=" in value):

@@ -2,13 +2,13 @@
 
 import json
 import re
-from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
 from windrow.errors import WindrowError
+from windrow.flow.credentials import basic_authorization
 from windrow.flow.escaping import double_braces
 from windrow.flow.values import Plain, typed
 from windrow.language import tr
@@ -108,7 +108,7 @@ class Draft:
         headers = dict(self.request.headers)
         if self.url.username:
             login = unquote(f"{self.url.username}:{self.url.password or ''}")
-            headers.setdefault("authorization", f"Basic {b64encode(login.encode()).decode()}")
+            headers.setdefault("authorization", basic_authorization(login.encode()))
         implied = {"form": _FORM, "json": "application/json"}.get(self.kind or "")
         for name, value in headers.items():
             if name == "cookie" or _DROPPED.fullmatch(name) or (name, value) == ("content-type", implied):

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote
 
 from windrow.errors import FlowError
-from windrow.flow.credentials import hide_passwords
+from windrow.flow.credentials import LOGIN_AND_HOST, hide_passwords
 from windrow.language import tr
-from windrow.tables.redis.server import LOGIN_AND_HOST, TLS_FILES
+from windrow.tables.redis.server import TLS_FILES
 
 _URL = re.compile(
     rf"(?P<scheme>[a-z]+)://{LOGIN_AND_HOST}(?:/(?P<path>[^?@]*))?(?:\?(?P<query>[^@]*))?", re.I

@@ -1,8 +1,7 @@
-"""What the ways of sending an alert share."""
+"""What the ways of sending a message share."""
 
 import re
 import ssl
-from base64 import b64encode
 from bisect import bisect_right
 from collections.abc import Callable
 from http.client import HTTPException
@@ -14,13 +13,15 @@ from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_ope
 import certifi
 
 from windrow.errors import WindrowError
+from windrow.flow.credentials import HOST_AND_PORT, basic_authorization
 from windrow.language import tr
 
 TIMEOUT_SECONDS = 10
 _ANSWER_BYTES = 10_000
 _QUOTED_LENGTH = 300
-# A password may hold any character. Digits after the colon and before a path are a port.
-_LOGIN = re.compile(r"(?<=://)([^/:?#\[]*)(?::(?!\d*[/?])(.*?))?@(?=[\w.:\[\]-]+(?:[/?]|$))", re.DOTALL)
+# A web address's path may hold an @ too, so its login ends at the first one that a host follows.
+# Digits after the colon and before a path are a port.
+_LOGIN = re.compile(rf"(?<=://)([^/:?#\[]*)(?::(?!\d*[/?])(.*?))?@(?={HOST_AND_PORT}(?:[/?]|$))", re.DOTALL)
 
 
 class Refused(WindrowError):
@@ -80,7 +81,7 @@ def without_login(address: str) -> tuple[str, dict[str, str]]:
         return address, {}
     pair = unquote_to_bytes(f"{login[1]}:{login[2] or ''}")
     bare = address[: login.start()] + address[login.end() :]
-    return bare, {"Authorization": f"Basic {b64encode(pair).decode()}"}
+    return bare, {"Authorization": basic_authorization(pair)}
 
 
 def post(address: str, body: bytes, headers: dict[str, str]) -> bytes:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlencode, urlsplit
 
 from windrow.errors import WindrowError
-from windrow.scheduling.sending import fitted, post, quoted, utf8, without_login
+from windrow.messaging.sending import fitted, post, quoted, utf8, without_login
 
 
 @dataclass

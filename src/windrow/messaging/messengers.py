@@ -14,8 +14,8 @@ from urllib.parse import unquote, urlsplit
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.scheduling import bots, mail
-from windrow.scheduling.sending import fitted, no_address, post, quoted, without_login
+from windrow.messaging import bots, mail
+from windrow.messaging.sending import fitted, no_address, post, quoted, without_login
 
 _apprise_log = threading.Lock()
 

@@ -14,19 +14,18 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from windrow.errors import WindrowError
+from windrow.flow.credentials import HOST_AND_PORT, LOGIN_AND_HOST
 from windrow.language import tr
-from windrow.scheduling.sending import TIMEOUT_SECONDS, Refused, no_address, quoted, tls_context, utf8
+from windrow.messaging.sending import TIMEOUT_SECONDS, Refused, no_address, quoted, tls_context, utf8
 
 _TLS_PORTS = (465, 994)
 _STARTTLS_PORTS = (25, 587)
 _OPTIONS = re.compile(
     r"\?(?=(?:from|to|b?cc|reply|name|smtp|mode|user|pass|verify|format|[cr]to|pgp\w*|\+[\w-]+)=)"
 )
-_SERVER = r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::(?P<port>\d{1,5}))?"
-# A login may hold any character, so it is whatever stands before a well-formed rest.
-_WITH_TO = re.compile(rf"(?:(?P<login>.*)@)?{_SERVER}(?P<path>/?|/?\?[^@]*)", re.DOTALL)
+_WITH_TO = re.compile(rf"{LOGIN_AND_HOST}(?P<path>/?|/?\?[^@]*)", re.DOTALL)
 _WITH_RECIPIENTS = re.compile(
-    rf"(?:(?P<login>.*?)@)??(?=[\w-]+\.|localhost){_SERVER}(?P<path>(?:/[\w.+-]+(?:@|%40)[\w.-]+)+/?)"
+    rf"(?:(?P<login>.*?)@)??(?=[\w-]+\.|localhost){HOST_AND_PORT}(?P<path>(?:/[\w.+-]+(?:@|%40)[\w.-]+)+/?)"
 )
 
 
