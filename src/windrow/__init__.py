@@ -5,6 +5,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from windrow.api.backfills import Backfilled, backfill
     from windrow.api.discover import Discovered, discover, import_curl, import_har, login
     from windrow.api.grab import Grabbed, grab
     from windrow.api.history import (
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0.dev0"
 __all__ = [
+    "Backfilled",
     "Discovered",
     "Failure",
     "Flow",
@@ -55,6 +57,7 @@ __all__ = [
     "RunInfo",
     "WindrowError",
     "accept",
+    "backfill",
     "cancel",
     "check",
     "discover",
@@ -114,6 +117,7 @@ _HOMES = {
     **dict.fromkeys(("Replay", "export_run", "load_replay", "repair", "replay", "retry"), "api.reruns"),
     **dict.fromkeys(("remove_schedule", "schedule", "schedules", "switch_schedule"), "api.schedules"),
     **dict.fromkeys(("set_connection", "set_secret"), "api.workspace"),
+    **dict.fromkeys(("Backfilled", "backfill"), "api.backfills"),
     "NeedsApproval": "engine.history.accepting",
     "plugins": "api.plugins",
     "waiting_rows": "api.waiting",

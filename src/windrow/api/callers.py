@@ -25,6 +25,19 @@ def callers_of(file: Path, folder: Path) -> list[Flow]:
     return found
 
 
+def called_files(flow: Flow) -> list[Flow]:
+    """The file, and those that it runs at any depth, as far as they can be told and read."""
+    found = {flow.path.resolve(): flow}
+    pending = [flow]
+    while pending:
+        for path, _ in _all_calls(pending.pop()):
+            if path not in found:
+                with suppress(FlowError):
+                    found[path] = Flow.load(path)
+                    pending.append(found[path])
+    return list(found.values())
+
+
 def redirect(caller: Flow, old: Path, new: Path) -> bool:
     """Give a caller's text the new name of a file in the same folder. False if it still calls the old one."""
     for _ in list(_calls(caller, old)):
@@ -38,6 +51,10 @@ def redirect(caller: Flow, old: Path, new: Path) -> bool:
 
 def _calls(flow: Flow, file: Path) -> Iterator[list[tuple[int, str]]]:
     """For each call of the file, the line and text of its option and of each default that this refers to."""
+    return (places for path, places in _all_calls(flow) if path == file)
+
+
+def _all_calls(flow: Flow) -> Iterator[tuple[Path, list[tuple[int, str]]]]:
     top = read_tree(flow.text, str(flow.path))
     if not isinstance(top, Map):
         return
@@ -52,9 +69,9 @@ def _calls(flow: Flow, file: Path) -> Iterator[list[tuple[int, str]]]:
         option = vocabulary.declaration(name).flow_option
         if option and isinstance(written := options.get(option), str):
             filled = _REFERENCE.sub(lambda found: defaults.get(found[1], found[0]), written)
-            if (flow.path.parent / Path(filled).expanduser()).resolve() == file:
-                used = [each for each in _REFERENCE.findall(written) if each in defaults]
-                yield [
-                    (options.lines[option], written),
-                    *((params.lines[each], params[each]) for each in used),
-                ]
+            used = [each for each in _REFERENCE.findall(written) if each in defaults]
+            places = [
+                (options.lines[option], written),
+                *((params.lines[each], params[each]) for each in used),
+            ]
+            yield (flow.path.parent / Path(filled).expanduser()).resolve(), places

@@ -1,6 +1,7 @@
 """Checking and running job files."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from windrow.api.opening import open_flow
@@ -17,9 +18,11 @@ from windrow.jobs.setup import Setup
 from windrow.language import tr
 
 
-def setup(workspace: Workspace, settings: Settings) -> Setup:
+def setup(workspace: Workspace, settings: Settings, due: datetime | None = None) -> Setup:
     """A job's entries may name any kind of file that `run` takes."""
-    return Setup(workspace, settings, lambda path, variables: open_flow(path, workspace.folder, variables)[0])
+    return Setup(
+        workspace, settings, lambda path, variables: open_flow(path, workspace.folder, variables)[0], due=due
+    )
 
 
 def check_job(job: Flow, params: Mapping[str, Any], workspace: Workspace) -> None:

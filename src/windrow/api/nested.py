@@ -8,6 +8,7 @@ from windrow.api.opening import open_flow
 from windrow.engine.history.folders import Launch
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import WindrowError
+from windrow.flow.values import as_value
 from windrow.flow.workspace import Workspace
 from windrow.steps.handover import Handover
 
@@ -24,9 +25,11 @@ def run_nested(
     variables = {**handover.inherited, **handover.variables(), **params}
     try:
         source, _ = open_flow(path, workspace.folder, variables)
-        given = {name: variables[name] for name in declared_params(source) if name in variables}
+        given = {name: as_value(variables[name]) for name in declared_params(source) if name in variables}
         around = setup(
-            workspace, Settings(handover=replace(handover, inherited=variables), run_file=run_nested)
+            workspace,
+            Settings(handover=replace(handover, inherited=variables), run_file=run_nested),
+            handover.due,
         )
         result = run_file(source, given, around, resume=False, progress=None, launch=Launch())
     except WindrowError as error:

@@ -5,7 +5,9 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -18,8 +20,13 @@ from windrow.engine.history.summary import Journal, RunInfo, read_summary
 from windrow.errors import WindrowError
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
+from windrow.scheduling.backfills import go_on_after
 from windrow.scheduling.queue import DETACHED, Ticket, claim_due, retire, sweep
 from windrow.scheduling.store import transaction
+
+if TYPE_CHECKING:
+    from windrow.engine.history.result import Result
+    from windrow.engine.runtime.progress import Report
 
 _LOGGED_OUTPUT = 20_000
 _children: list[subprocess.Popen[bytes]] = []
@@ -86,6 +93,8 @@ def main(workspace: Workspace, id: str) -> None:
             retire(store, ticket, workspace, problem)
             if put_back:
                 store.put(id, ticket)
+            else:
+                go_on_after(ticket, store, workspace)
     dispatch(workspace)
     if problem:
         _alert_in_its_place(ticket, ticket.info(workspace), workspace)
@@ -93,17 +102,33 @@ def main(workspace: Workspace, id: str) -> None:
 
 def _work(ticket: Ticket, workspace: Workspace) -> bool:
     """Do what the ticket says. False if the run did not begin, as it was stopped or its flow is busy."""
+    from windrow.scheduling.alerts import alerts_of
+
+    try:
+        result = perform(ticket, workspace, Launch(ticket.id, ticket.by, (ticket.file(workspace, "stop"),)))
+    except Busy:
+        return False
+    if result and ticket.alerts and (info := read_summary(result.folder)):
+        alerts = alerts_of(ticket.flow, ticket.params, ticket.alerts, workspace)
+        alerts.log = Journal(result.folder, info).log
+        alerts.ended(info)
+    return result is not None
+
+
+def perform(
+    ticket: Ticket, workspace: Workspace, launch: Launch, progress: "Report" = None
+) -> "Result | None":
+    """Run a ticket in this process. None if it was stopped before it began. Raises Busy."""
     from windrow.api.jobs import setup
     from windrow.api.nested import run_nested
     from windrow.engine.graph.build import build_graph
     from windrow.engine.rerun.reruns import rerun
     from windrow.engine.runtime.stages.base import Settings
     from windrow.jobs.runner import run_file
-    from windrow.scheduling.alerts import alerts_of
 
     broker = read_config(workspace).broker or None
-    around = setup(workspace, Settings(broker=broker, full=ticket.full, run_file=run_nested))
-    launch = Launch(ticket.id, ticket.by, (ticket.file(workspace, "stop"),))
+    due = datetime.fromisoformat(ticket.due) if ticket.due else None
+    around = setup(workspace, Settings(broker=broker, full=ticket.full, run_file=run_nested), due)
     params, base = ticket.params, None
     if ticket.action != "run":
         id = ticket.base or ticket.id
@@ -111,21 +136,12 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
             raise WindrowError(tr(f"Run {id} is no longer kept.", f"运行 {id} 的记录已不再保留。"))
         params = record.params if (record := base.record()) else {}
     source = around.load(workspace.folder / ticket.flow, params)
-    if launch.stop_files[0].exists():
-        return False
-    try:
-        if base and ticket.action != "resume":
-            graph = build_graph(source, params, workspace)
-            result = rerun(graph, base, ticket.action, around.settings, None, launch)
-        else:
-            result = run_file(source, params, around, resume=base is not None, progress=None, launch=launch)
-    except Busy:
-        return False
-    if ticket.alerts and (info := read_summary(result.folder)):
-        alerts = alerts_of(ticket.flow, ticket.params, ticket.alerts, workspace)
-        alerts.log = Journal(result.folder, info).log
-        alerts.ended(info)
-    return True
+    if any(file.exists() for file in launch.stop_files):
+        return None
+    if base and ticket.action != "resume":
+        graph = build_graph(source, params, workspace)
+        return rerun(graph, base, ticket.action, around.settings, progress, launch)
+    return run_file(source, params, around, resume=base is not None, progress=progress, launch=launch)
 
 
 def _log_output(ticket: Ticket, workspace: Workspace) -> None:

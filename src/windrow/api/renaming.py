@@ -15,6 +15,7 @@ from windrow.flow.document import Flow
 from windrow.flow.finding import SUFFIXES
 from windrow.flow.workspace import Workspace, open_workspace, put_in_place
 from windrow.language import tr
+from windrow.scheduling.backfills import Backfill
 from windrow.scheduling.queue import Ticket
 from windrow.scheduling.schedules import Schedule
 from windrow.scheduling.store import transaction
@@ -113,6 +114,10 @@ def _follow(old: str, new: str, space: Workspace) -> list[str]:
     with transaction(space) as store:
         for ticket in (each for each in store.all(Ticket) if each.flow == old):
             store.put(ticket.id, replace(ticket, flow=new))
+        for backfill in (each for each in store.all(Backfill) if each.flow == old):
+            store.drop(Backfill, backfill.key)
+            backfill.flow = new
+            store.put(backfill.key, backfill)
         for schedule in (each for each in store.all(Schedule) if each.flow == old):
             # Commands find a schedule by its file's name.
             if schedule.name == Path(old).stem and not store.get(Schedule, Path(new).stem):

@@ -12,6 +12,7 @@ import typer
 
 import windrow
 from windrow.cli import reruns, runs
+from windrow.cli.backfill import backfill
 from windrow.cli.options import Json, Params, WorkspaceFolder, pairs
 from windrow.cli.runs import flag
 from windrow.errors import FlowError
@@ -204,6 +205,7 @@ def register(app: typer.Typer) -> None:
             "打包一次运行（不含凭据），供他人重放。",
         ),
         (schedule, "List, add or switch schedules.", "列出、添加或启停计划。"),
+        (backfill, "Run a flow or job for each day of a range.", "为一段日期中的每一天各运行一次（补数）。"),
         (serve, "Serve schedules, the HTTP API and the studio.", "提供计划任务、HTTP API 和工作台服务。"),
         (plugins, "List the plugins, or allow the workspace's.", "列出插件，或允许工作区的插件运行。"),
         (config, "List or change the workspace's settings.", "列出或修改工作区的设置。"),

@@ -1,11 +1,13 @@
-"""`${name}`, `${env.NAME}` and `${secret.NAME}` in a flow's text."""
+"""`${name}`, `${env.NAME}`, `${secret.NAME}` and `${date.NAME}` in a flow's text."""
 
 import os
 import re
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from functools import cached_property
 
 from windrow.errors import WindrowError, did_you_mean
+from windrow.flow import dates
 from windrow.flow.credentials import (
     SHORTEST_HIDDEN,
     hidden_form,
@@ -26,7 +28,9 @@ _OUTSIDE = ("${secret.", "${env.")
 class Variables:
     """The values that a flow's references stand for. Remembers the confidential ones that it handed out."""
 
-    def __init__(self, params: Mapping[str, str], workspace: Workspace) -> None:
+    def __init__(self, params: Mapping[str, str], workspace: Workspace, due: datetime | None = None) -> None:
+        """Dates count from `due`, in its time zone. By default that is now, in this machine's."""
+        self.due = due or datetime.now().astimezone()
         self.params = dict(params)
         self.workspace = workspace
         self.confidential: dict[str, str] = {}
@@ -49,6 +53,15 @@ class Variables:
             parts += [text[position : match.start()], *values]
             position = match.end()
         return Expanded.of([part for part in (*parts, text[position:]) if part])
+
+    def with_dates(self, given: Mapping[str, str]) -> dict[str, str]:
+        """Parameters from outside, with the day in place of each that was typed as `${date.NAME}`."""
+        return {
+            name: self.expand(value)
+            if dates.is_date_reference(value) and parts_of(value) == (value,)
+            else value
+            for name, value in given.items()
+        }
 
     def redact(self, text: str) -> str:
         """The text with secrets, values named like credentials, tokens and URL passwords hidden."""
@@ -80,6 +93,8 @@ class Variables:
                 )
             credential = re.search(r"pass|pwd|secret|token|key|auth|cookie", key, re.IGNORECASE)
             return [self._confide(name, os.environ[key]) if credential else Substituted(os.environ[key])]
+        if kind == "date" and key and name not in self.params:  # a job's entry may have the id "date"
+            return [Substituted(dates.date_text(key, self.due))]
         if name not in self.params:
             raise WindrowError(
                 tr(f'The parameter "{name}" has no value.', f"参数“{name}”没有值。")

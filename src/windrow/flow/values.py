@@ -34,6 +34,11 @@ def parts_of(text: str) -> tuple[str | Substituted, ...]:
     return text.parts if isinstance(text, Expanded) else (str(text),)
 
 
+def as_value(text: str) -> str:
+    """The text as data, in which nothing counts as typed."""
+    return Expanded.of([Substituted(part) if isinstance(part, str) else part for part in parts_of(text)])
+
+
 def masked(text: str) -> str:
     """The text with its confidential values shown as their references."""
     return "".join(part if isinstance(part, str) else part.reference or part.text for part in parts_of(text))

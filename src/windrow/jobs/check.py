@@ -36,7 +36,11 @@ def check_job(job: Job, given: Mapping[str, str], setup: Setup) -> CheckedJob:
 
 def _first_variables(job: Job, given: Mapping[str, str], setup: Setup) -> Variables:
     inherited = setup.settings.handover.inherited if setup.settings.handover else {}
-    scope, place = Variables({**inherited, **given}, setup.workspace), job.place("params")
+    scope, place = Variables({**inherited, **given}, setup.workspace, setup.due), job.place("params")
+    try:
+        scope.params |= scope.with_dates(given)
+    except WindrowError as error:
+        raise FlowError(place.problem(str(error))) from None
     for name in (name for name in given if name not in job.params):
         message = tr(f'The job has no parameter "{name}".', f"作业中没有参数“{name}”。")
         raise FlowError(place.problem(message + did_you_mean(name, job.params)))

@@ -17,7 +17,7 @@ from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.params import Variables
-from windrow.flow.values import map_texts
+from windrow.flow.values import as_value, map_texts
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.scheduling.alerts import Alerts
@@ -78,8 +78,9 @@ class JobContext:
         """Run steps, written as in a flow file, with the job's variables as parameters."""
         plain = map_texts(list(steps), str)
         flow = Flow.build(plain, params=dict.fromkeys(self.variables), folder=self.folder)
+        values = {name: as_value(value) for name, value in self.variables.items()}
         try:
-            graph = build_graph(flow, self.variables, self.workspace)
+            graph = build_graph(flow, values, self.workspace, self.scope.due)
             check_graph(graph)
         except FlowError as error:
             raise WindrowError(" ".join(each.message for each in error.problems)) from None

@@ -23,7 +23,7 @@ from windrow.engine.runtime.progress import Progress, Report
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.held_files import delete
-from windrow.flow.values import from_wire, masked, to_wire
+from windrow.flow.values import as_value, from_wire, masked, to_wire
 from windrow.jobs.check import CheckedJob, check_job
 from windrow.jobs.context import JobContext
 from windrow.jobs.document import Job, WrittenEntry, declared_params
@@ -49,7 +49,7 @@ def run_file(
 ) -> Result:
     """Run a flow or a job."""
     if not source.is_job:
-        graph = build_graph(source, params, setup.workspace)
+        graph = build_graph(source, params, setup.workspace, setup.due)
         return lifecycle.run_graph(graph, setup.settings, resume=resume, progress=progress, launch=launch)
     given = {name: value if isinstance(value, str) else as_variable(value) for name, value in params.items()}
     job = check_job(Job(source), given, setup)
@@ -85,6 +85,7 @@ def _new_record(job: CheckedJob, given: dict[str, str]) -> JobRecord:
     return JobRecord(
         source=job.document.source.text,
         wired_params=to_wire(given),
+        due_at=job.scope.due.isoformat(),
         wired_variables=to_wire(job.scope.params),
         pending=[next(iter(job.document.entries))],
         child=new_id(),
@@ -122,6 +123,7 @@ class _JobRun:
         self.launch, self.progress, self.folder = launch, progress, journal.folder
         self.stored, self.begun = StoredRun(self.folder), time.monotonic()
         self.earlier_seconds = record.totals.seconds
+        job.scope.due = record.due
         self.variables = job.scope.params
         self.variables.update(from_wire(record.wired_variables))
         self.handover = job.setup.settings.handover or Handover.within(self.folder)
@@ -236,10 +238,10 @@ class _JobRun:
         """Run a file for an entry. Besides `params`, it gets those of the variables that it declares."""
         setup, variables = self.job.setup, self.variables
         source = setup.load_called(path, variables | dict(params))
-        given = {name: variables[name] for name in declared_params(source) if name in variables}
+        given = {name: as_value(variables[name]) for name in declared_params(source) if name in variables}
         handover = replace(self.handover, inherited=variables)
         settings = replace(setup.settings, keep_rows=job_wants_rows or keep_rows or None, handover=handover)
-        setup = replace(setup, settings=settings)
+        setup = replace(setup, settings=settings, due=self.record.due)
         return run_file(source, {**given, **params}, setup, resume=True, progress=self._report, launch=launch)
 
     def _record_outcome(self, item: WrittenEntry, done: EntryOutcome, seconds: float) -> None:

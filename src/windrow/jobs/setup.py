@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ class Setup:
     # Reads a file. It gets the variables, which decide how a Kettle file is translated.
     load: Callable[[Path, Mapping[str, str]], Flow] = lambda path, variables: Flow.load(path)
     callers: tuple[Path, ...] = ()  # the jobs that are running, outermost first
+    due: datetime | None = None  # what dates count from; by default, the start
 
     def inside(self, job: Flow) -> Self:
         """The setup for the files that this job runs."""

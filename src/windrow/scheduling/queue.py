@@ -40,6 +40,7 @@ class Ticket:
     by: str = ""
     full: bool = False  # incremental steps skip nothing
     alerts: list[str] = field(default_factory=list)
+    due: str = ""  # in ISO form: the time that a schedule or a backfill meant it for
     id: str = field(default_factory=new_id)
     state: State = "queued"  # "running" from the moment that a process is started for it
     created: str = field(default_factory=lambda: datetime.now().astimezone().isoformat())

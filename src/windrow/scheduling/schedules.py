@@ -56,7 +56,7 @@ class Schedule:
 
     def times(self, after: float) -> Iterator[datetime]:
         """Raises FlowError."""
-        zone = _zone(self.zone)
+        zone = zone_named(self.zone)
         if self.every:
             start = self.due or after
             first = math.floor((after - start) / self.every) + 1
@@ -98,11 +98,19 @@ class Schedule:
             self.last,
         )
 
+    def last_due(self, now: float) -> datetime:
+        """The latest of the times that have come."""
+        assert self.due
+        zone = zone_named(self.zone)
+        if self.every:
+            return datetime.fromtimestamp(now - (now - self.due) % self.every, zone)
+        return next(CronSim(self.cron or "", datetime.fromtimestamp(int(now) + 1, zone), reverse=True))
+
     def advance(self, now: float) -> None:
         self.due = next((each.timestamp() for each in self.times(now)), None)
 
 
-def _zone(name: str) -> ZoneInfo:
+def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
@@ -123,7 +131,7 @@ def tick(workspace: Workspace, now: float) -> None:
             ):
                 continue
             by = f"schedule {schedule.name}"
-            when = f"{datetime.fromtimestamp(schedule.due, _zone(schedule.zone)):%Y-%m-%d %H:%M}"
+            when = f"{datetime.fromtimestamp(schedule.due, zone_named(schedule.zone)):%Y-%m-%d %H:%M}"
             unfinished = [
                 each.id
                 for each in store.all(Ticket)
@@ -141,7 +149,7 @@ def tick(workspace: Workspace, now: float) -> None:
                 ticket = Ticket(
                     schedule.flow, schedule.params, by=by, alerts=schedule.alerts, language=schedule.language
                 )
-                ticket.stamp = schedule.stamp
+                ticket.stamp, ticket.due = schedule.stamp, schedule.last_due(now).isoformat()
                 store.put(ticket.id, ticket)
                 late = "" if on_time else tr(", made up for late", "（补跑）")
                 schedule.last = tr(f"{when}: run {ticket.id}{late}", f"{when}：运行 {ticket.id}{late}")

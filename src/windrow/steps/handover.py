@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -19,6 +20,7 @@ class Handover:
     rows_file: Path
     variables_file: Path
     inherited: Mapping[str, str] = field(default_factory=dict, repr=False)  # the calling job's variables
+    due: datetime | None = None  # what the calling run's dates count from
 
     @classmethod
     def within(cls, folder: Path) -> "Handover":

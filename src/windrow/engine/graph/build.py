@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,6 +64,12 @@ class Graph:
     nodes: dict[str, Node] = field(default_factory=dict)  # each after those that it reads from or waits for
     result: Link | None = None  # the last step's output
 
+    def as_of(self, due: datetime) -> "Graph":
+        """The graph with the dates of a run that was due then. If it is another, it is not checked yet."""
+        if due.isoformat() == self.variables.due.isoformat():
+            return self
+        return build_graph(self.flow, self.params, self.variables.workspace, due)
+
     def ancestors(self, node: Node) -> list[Node]:
         wanted = {link.node for link in node.inputs}
         for other in reversed(self.nodes.values()):
@@ -98,7 +105,9 @@ class Graph:
         return any(isinstance(self.nodes[id].step, Sink) or id not in read for id in self.endless())
 
 
-def build_graph(flow: Flow, params: Mapping[str, Any], workspace: Workspace) -> Graph:
+def build_graph(
+    flow: Flow, params: Mapping[str, Any], workspace: Workspace, due: datetime | None = None
+) -> Graph:
     """The flow's steps, validated and linked. Raises FlowError with every problem that can be told apart."""
     given = {
         name: value
@@ -108,7 +117,7 @@ def build_graph(flow: Flow, params: Mapping[str, Any], workspace: Workspace) -> 
         else str(value)
         for name, value in params.items()
     }
-    graph = Graph(flow, given, Variables({}, workspace))
+    graph = Graph(flow, given, Variables({}, workspace, due))
     plugins.use(workspace)
     try:
         graph.result = _Builder(graph, flow, given, "", (flow.path.resolve(),)).build()
@@ -176,7 +185,11 @@ class _Builder:
     def _variables(self, given: Mapping[str, str]) -> Variables:
         declared = self.top.get("params") or Map()
         place = Place(self.file, self.top.lines.get("params", 1), tree=declared)
-        variables = Variables(given, self.site.workspace)
+        variables = Variables(given, self.site.workspace, self.graph.variables.due)
+        try:
+            variables.params |= {} if self.prefix else variables.with_dates(given)
+        except WindrowError as error:
+            raise FlowError(place.problem(str(error))) from None
         variables.confidential = self.graph.variables.confidential
         for name in (name for name in given if name not in declared):
             message = tr(f'The flow has no parameter "{name}".', f"流程中没有参数“{name}”。")

@@ -179,7 +179,9 @@ def _graphs_as_they_were(runs: Iterable[tuple[StoredRun, str]], workspace: Works
     for run, place in runs:
         with suppress(WindrowError):
             record = run.require_record()
-            graph = build_graph(Flow(record.source, workspace.folder / place), record.params, workspace)
+            graph = build_graph(
+                Flow(record.source, workspace.folder / place), record.params, workspace, record.due
+            )
             with suppress(WindrowError):  # its input may be gone
                 check_graph(graph)
             yield graph

@@ -37,6 +37,8 @@ def run_graph(
         check_graph(graph)  # first, so that a bad flow leaves nothing behind
     with history.exclusive():
         latest = history.to_resume(launch.id) if resume else None
+        if latest:
+            graph = graph.as_of(latest.record.due)
         if latest and latest.record.finished and latest.record.result:
             if not launch.id:
                 resuming.require_unchanged(graph, *latest)

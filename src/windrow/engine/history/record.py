@@ -5,6 +5,7 @@ The ledger stores it as JSON, so a new field needs a default, and a renamed one 
 
 from dataclasses import dataclass
 from dataclasses import field as data_field
+from datetime import datetime
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -107,12 +108,13 @@ class Sequel(Struct):
 
 
 class Record(Struct, kw_only=True):
-    """A job's record adds to it. The fields from `started` to `cut_short` are set for flows only."""
+    """A job's record adds to it. `started` and the fields from `seed` to `cut_short` are for flows only."""
 
     status: Literal["running", Status] = "running"  # "running" also after a kill
     source: str = field(name="flow")  # the text of the flow or job
     wired_params: dict[str, Any] = field(name="given")  # in the form of `to_wire`
     started: str = ""  # the flow's clock, in ISO form. A rerun has that of its origin
+    due_at: str = ""  # what its dates count from, in ISO form, with the offset of the schedule's zone
     seed: int = 0
     keep_rows: bool | None = None
     home: str = ""  # the workspace in which it was last worked on
@@ -136,6 +138,11 @@ class Record(Struct, kw_only=True):
     def params(self) -> dict[str, str]:
         """As they were given, credentials included."""
         return dict(from_wire(self.wired_params))
+
+    @property
+    def due(self) -> datetime:
+        written = self.due_at or self.started
+        return datetime.fromisoformat(written) if written else datetime.now().astimezone()
 
     @property
     def finished(self) -> bool:

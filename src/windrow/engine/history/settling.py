@@ -29,7 +29,7 @@ from windrow.steps.base import Sink
 
 
 def graph_as_it_was(history: History, record: Record) -> Graph:
-    graph = build_graph(Flow(record.source, history.flow.path), record.params, history.workspace)
+    graph = build_graph(Flow(record.source, history.flow.path), record.params, history.workspace, record.due)
     with suppress(FlowError):  # its input may be gone, but only its sinks are needed
         check_graph(graph)
     return graph

@@ -48,7 +48,7 @@ def pack(run: StoredRun, info: RunInfo, workspace: Workspace, target: Path) -> N
             "steps": record.result and asdict(record.result)["steps"],
         }
         manifest = {"format": BUNDLE_FORMAT, "params": scrubber.params, **scrubber.tree(about)}
-        manifest |= {"started": record.started, "seed": record.seed}
+        manifest |= {"started": record.started, "due": record.due_at, "seed": record.seed}
         texts = {
             "run.json": json.dumps(manifest, ensure_ascii=False, indent=2),
             "flow.yaml": scrubber.flow,
@@ -109,6 +109,7 @@ def unpack(source: Path, folder: Path) -> Flow:
                 source=flow.text,
                 wired_params=to_wire(dict(manifest["params"])),
                 started=datetime.fromisoformat(manifest["started"]).isoformat(),
+                due_at=datetime.fromisoformat(manifest.get("due") or manifest["started"]).isoformat(),
                 seed=int(manifest["seed"]),
             )
             ledger.put_record(record)

@@ -38,6 +38,7 @@ def rerun(
 ) -> Result:
     """Retry or replay the run in `base`, and write to the sinks. An unfinished attempt is continued."""
     history = History(graph.flow, graph.variables.workspace)
+    graph = graph.as_of(base.require_record().due)
     _require_replayable(graph)
     check_graph(graph)
     with history.exclusive():
@@ -64,6 +65,7 @@ def rerun(
 
 def rebuild(graph: Graph, base: StoredRun, progress: Report) -> Result:
     """The rows that a flow makes of the pages in `base`. Requests nothing and writes to no sink."""
+    graph = graph.as_of(base.require_record().due)
     _require_replayable(graph)
     cut_down(graph, None, None, {})
     check_graph(graph)

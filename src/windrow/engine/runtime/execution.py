@@ -55,6 +55,7 @@ def new_record(graph: Graph, settings: Settings) -> Record:
         source=graph.flow.text,
         wired_params=to_wire(graph.params),
         started=datetime.now().astimezone().isoformat(),
+        due_at=graph.variables.due.isoformat(),
         seed=secrets.randbits(32),
         keep_rows=settings.keep_rows,
         full=settings.full,

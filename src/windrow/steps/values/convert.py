@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import polars as pl
 
 from windrow.errors import OptionError
+from windrow.flow.dates import strftime_codes
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example
 from windrow.steps.options import Columns, option
@@ -122,7 +123,7 @@ class Convert(ValueStep):
 
     def _codes(self) -> str | None:
         with blame("format"):
-            return self.format and dates.strftime_codes(self.format)
+            return self.format and strftime_codes(self.format)
 
     def _zone(self, default: tzinfo) -> tzinfo:
         try:

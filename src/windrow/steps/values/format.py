@@ -3,6 +3,7 @@ from datetime import UTC
 
 import polars as pl
 
+from windrow.flow.dates import strftime_codes
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example
 from windrow.steps.options import Columns, Name, option
@@ -40,7 +41,7 @@ class Format(ValueStep):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         if self._number_shape() is None:
             with blame("as"):
-                if "%z" in dates.strftime_codes(self.pattern):
+                if "%z" in strftime_codes(self.pattern):
                     raise ValueError(
                         tr("%z cannot be written: times carry no zone.", "时间不带时区，无法写出 %z。")
                     )
@@ -53,7 +54,7 @@ class Format(ValueStep):
             reader = dates.DateReader(context.started.tzinfo or UTC)
             value = reader.column(work.hold(present(value, dtype)), now(work, context), work)
         # %f is microseconds, as in Python; Polars would write nanoseconds.
-        return value.dt.to_string(dates.strftime_codes(self.pattern).replace("%f", "%6f"))
+        return value.dt.to_string(strftime_codes(self.pattern).replace("%f", "%6f"))
 
     def _number_shape(self) -> re.Match[str] | None:
         return None if re.search("yy|YYYY|HH", self.pattern) else _NUMBER.fullmatch(self.pattern)

@@ -3,12 +3,13 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import date
 from typing import Literal
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
-from windrow.api import plugins, schedules
+from windrow.api import backfills, plugins, schedules
 from windrow.api.run import check
 from windrow.engine.config import MEANINGS, read_config, write_config
 from windrow.errors import FlowError, WindrowError
@@ -59,6 +60,15 @@ class NewSchedule(Timing):
     params: dict[str, str] = {}
     alerts: list[str] = []
     missed: Literal["once", "skip"] = "once"
+
+
+class NewBackfill(Model):
+    flow: str
+    first: date
+    last: date
+    zone: str | None = None
+    params: dict[str, str] = {}
+    again: bool = False
 
 
 class WorkerLine(Model):
@@ -159,6 +169,25 @@ def switch_schedule(studio: Current, name: str, enabled: bool) -> ShownSchedule:
 @router.post("/schedules/times")
 def next_times(timing: Timing) -> list[str]:
     return schedules.timing(**timing.model_dump()).shown(time.time()).next
+
+
+@router.get("/backfills")
+def list_backfills(studio: Current) -> list[backfills.Backfilled]:
+    return backfills.backfills(workspace=studio.workspace.folder)
+
+
+@router.post("/backfills")
+def start_backfill(studio: Current, new: NewBackfill) -> backfills.Backfilled:
+    flow, options = studio.runnable(new.flow), new.model_dump(exclude={"flow"})
+    return backfills.backfill(flow.path, queue=True, workspace=studio.workspace.folder, **options)
+
+
+@router.post("/backfills/continue")
+def continue_backfill(studio: Current, key: str, skip: bool = False) -> backfills.Backfilled:
+    for each in list_backfills(studio):
+        if each.key == key:
+            studio.runnable(each.flow)
+    return backfills.continue_backfill(key, skip=skip, workspace=studio.workspace.folder)
 
 
 @router.get("/workers")

@@ -47,33 +47,6 @@ _CLOCK = re.compile(
 _ISO_WITH_ZONE = r"^[12]\d{3}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(?:\.\d{1,6})?(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)$"
 _BRACKETED = re.compile(r"[\[(【] ?([^\[\]()【】]+?) ?[\])】]")  # as in lists of news
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?(z?))?")
-_LETTERS = {
-    "yyyy": "%Y",
-    "YYYY": "%Y",
-    "yy": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "MM": "%m",
-    "M": "%-m",
-    "dd": "%d",
-}
-_LETTERS |= {"DD": "%d", "d": "%-d", "HH": "%H", "H": "%-H", "hh": "%I", "mm": "%M", "ss": "%S"}
-
-
-def strftime_codes(pattern: str) -> str:
-    """Check a date format, and respell one such as yyyy-MM-dd with % codes. Raises ValueError."""
-    codes = pattern
-    if "%" not in pattern:
-        codes = re.sub(r"([yYMdDHhmsS])\1*", lambda found: _LETTERS.get(found[0], "%?"), pattern)
-    used = set(re.findall("%-?(.?)", codes))
-    if not used or not used <= set("YymdHIMSfpbBaAjz%") or ("%M" in codes and not used & set("HIS")):
-        raise ValueError(
-            tr(
-                f'"{pattern}" is not a date format. Write it like yyyy-MM-dd HH:mm:ss or %Y-%m-%d %H:%M:%S.',
-                f"“{pattern}”不是日期格式。请写成 yyyy-MM-dd HH:mm:ss 或 %Y-%m-%d %H:%M:%S 的样子。",
-            )
-        )
-    return codes
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -140,7 +140,9 @@ class Run:
             folder=node.site.folder,
             workspace=node.site.workspace,
             flow=str(self.graph.flow.path.resolve()),
-            handover=self.settings.handover or Handover.within(self.folder),
+            handover=replace(
+                self.settings.handover or Handover.within(self.folder), due=self.graph.variables.due
+            ),
             run_file=self.settings.run_file,
             run_id=self.id,
             step_id=node.id,
