@@ -198,6 +198,11 @@ def _page_text(document: Document, headline: Element | None) -> tuple[str, int]:
     return "\n".join(pieces), start
 
 
+def find_date(text: str) -> str | None:
+    """The first date that is written year first, as 2024-05-01."""
+    return _date(_ANY_DATE, text)
+
+
 def _date(pattern: re.Pattern[str], text: str) -> str | None:
     for found in pattern.finditer(text):
         with suppress(ValueError):

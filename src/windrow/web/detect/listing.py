@@ -26,6 +26,7 @@ class Listing:
     score: float = 0.0  # comparable among the lists of one kind on one page
     marginal: bool = False  # it stands in a menu, a sidebar or a footer
     rows: list[Row] = field(default_factory=list)
+    paged: bool = False  # a pager stands right after it
 
     def on(self, page: Page) -> Self:
         """The same selectors, with the rows that they give on this page."""

@@ -2,29 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, tee
 
 from windrow.web.detect.blocks import measure
 from windrow.web.detect.data import find_embedded_lists, find_json_lists, json_record
-from windrow.web.detect.details import find_details
 from windrow.web.detect.fields import find_fields
 from windrow.web.detect.groups import find_groups, unwrapped
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.locate import selector_for
 from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
+from windrow.web.detect.records import find_record, is_record
 from windrow.web.detect.tables import with_spanned_rows
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
-from windrow.web.parse.selectors import compile_selector
 
 # Menus and footers score below this; three dated headlines score above it.
 _CONVINCING = 12
-_SUGGESTS = re.compile(
-    r"推荐|相关|相似|同类|猜你|[也还]在?[看买]了|看了又看"
-    r"|recommend|related|similar|also (?:like|bought|viewed)",
-    re.IGNORECASE,
-)
-_MOST_SUGGESTED = 12
 
 
 def find_lists(page: Page) -> Iterator[Listing]:
@@ -45,7 +39,8 @@ def find_lists(page: Page) -> Iterator[Listing]:
         if not fields:
             continue
         each = selector_for(page.document, [head.element for head in group.heads])
-        listing = Listing(each, fields, link, score=score, marginal=judge.is_marginal(group)).on(page)
+        marginal, paged = judge.is_marginal(group), judge.by_pager(group)
+        listing = Listing(each, fields, link, score=score, marginal=marginal, paged=paged).on(page)
         if len(listing.rows) > 1.5 * len(group.heads):
             inexact.append(listing)  # no selector tells its records from their neighbours
         else:
@@ -54,13 +49,14 @@ def find_lists(page: Page) -> Iterator[Listing]:
 
 
 def find_main(page: Page) -> Listing | None:
-    """The page's main list. Failing that, a list in its scripts, or its labelled values as one row."""
+    """The one row of a page about one thing. Else its main list, or failing that a list in its scripts."""
     lists = find_lists(page)
     best = next(lists, None)
     if is_json(page):
         return best or json_record(page)
-    if best and _is_suggested(best, page) and (details := find_details(page)) and len(details.fields) > 4:
-        return details
+    lists, rivals = tee(lists)
+    if is_record(page, chain(filter(None, [best]), rivals)):
+        return find_record(page)
     if best and best.score >= _CONVINCING and (best.link or len(best.fields) > 4):
         return best
     if best is None or best.score < _CONVINCING:
@@ -69,19 +65,10 @@ def find_main(page: Page) -> Listing | None:
         embedded = (each for each in find_embedded_lists(page) if len(each.fields) > 1 and not each.marginal)
         if (listing := next(embedded, None)) and len(listing.rows) > (len(best.rows) if best else 2):
             return listing
-    details = find_details(page)
+    details = find_record(page)
     if details and len(details.fields) > 2 and (best is None or _restates(best, details)):
         return details
     return best
-
-
-def _is_suggested(listing: Listing, page: Page) -> bool:
-    """Whether it is a few other things that a page about one thing suggests, going by its heading."""
-    if listing.each is None or len(listing.rows) > _MOST_SUGGESTED:
-        return False
-    first = compile_selector(listing.each).nodes(page.document)[0]
-    heading = compile_selector("./preceding::text()[normalize-space()][1]").first(first, page) or ""
-    return len(heading) < 40 and bool(_SUGGESTS.search(heading)) and not re.search("结果|results", heading)
 
 
 def _has_data(listing: Listing) -> bool:

@@ -40,6 +40,21 @@ def rank(judge: "Judge", groups: list[Group], most: int) -> list[tuple[float, Gr
     return ranked
 
 
+def names_of(block: Block) -> str:
+    """The words of its classes and its id."""
+    names = f"{block.element.attr('class') or ''} {block.element.attr('id') or ''}"
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-_\d]+", " ", names).lower()
+
+
+def is_marked_as_margin(block: Block, names: str) -> bool:
+    is_footer = bool(re.match(r" *footer\b", names))
+    return is_footer or block.tag in _MARGIN_TAGS or block.element.attr("role") in _MARGIN_ROLES
+
+
+def is_named_as_margin(names: str) -> bool:
+    return bool(_MARGIN.search(names)) and not _LAYOUT.search(names)
+
+
 class Judge:
     """Weighs groups by what they hold and by where on the page they stand."""
 
@@ -77,14 +92,12 @@ class Judge:
         if block not in self.standings:
             assert block.parent
             standing = self.standing(block.parent)
-            names = f"{block.element.attr('class') or ''} {block.element.attr('id') or ''}"
-            names = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_\d]+", " ", names).lower()
-            role = block.element.attr("role")
+            names, role = names_of(block), block.element.attr("role")
             if block.size > 0.9 * self.body.size and block.size - block.link_size > 100:
                 pass  # a header that was never closed
-            elif block.tag in _MARGIN_TAGS or role in _MARGIN_ROLES or re.match(r" *footer\b", names):
+            elif is_marked_as_margin(block, names):
                 standing = min(standing, 0.15)
-            elif _MARGIN.search(names) and not _LAYOUT.search(names) and not self._holds_main(block):
+            elif is_named_as_margin(names) and not self._holds_main(block):
                 standing = min(standing, 0.3)
             elif block.tag == "main" or role == "main":
                 standing = 1.3
@@ -137,9 +150,9 @@ class Judge:
         quality *= alike * _evenness(group, sample)
         if len(group.heads) == 2:
             quality *= 0.6
-        return quality * (2 if self._by_pager(group) else 1)
+        return quality * (2 if self.by_pager(group) else 1)
 
-    def _by_pager(self, group: Group) -> bool:
+    def by_pager(self, group: Group) -> bool:
         last = group.parts(group.heads[-1])[-1]
         end = last.start + last.size
         index = bisect_left(self.pagers, end)

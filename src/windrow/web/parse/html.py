@@ -37,8 +37,9 @@ _BLOCKS = (
     "address article aside blockquote caption center dd details div dl dt fieldset figcaption figure footer "
     "form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section summary table tr ul"
 )
+BLOCK_TAGS = frozenset(_BLOCKS.split())
 _LOOKS: dict[str, str] = {
-    **dict.fromkeys(_BLOCKS.split(), "block"),
+    **dict.fromkeys(BLOCK_TAGS, "block"),
     **dict.fromkeys(("script", "style", "template", "noscript", "iframe", "datalist", "rt", "rp"), "hidden"),
     **{"td": "cell", "th": "cell", "br": "break", "sup": "raised", "sub": "lowered"},
 }

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,6 +13,9 @@ from windrow.web.pages import Page
 from windrow.web.parse import html
 from windrow.web.parse.cells import cells_of
 from windrow.web.parse.pictures import picture_address
+
+if TYPE_CHECKING:  # most flows need no detection
+    from windrow.web.detect.record.content import Value
 
 _PSEUDO = re.compile(r"(\s*)::(text|html|outer_html|link|attr\(\s*[\"']?([^()\"'\s]+)[\"']?\s*\))\s*$")
 _XPATH_MARKUP = re.compile(
@@ -27,6 +30,7 @@ _LAZY_SOURCE = re.compile(r"data-(?:src|original|lazy[\w-]*)")
 _CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(?=tr(?![\w-]))""")
 _XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
 _COLUMN = re.compile(r"(t[dh])?:nth-col\(\s*([1-9][0-9]{0,4})\s*\)(?=$|\s|>|::)(.*)", re.DOTALL)
+_MEANING = re.compile(r"::(label|record)\((.+)\)", re.DOTALL)
 _JSON = msgspec.json.Encoder(enc_hook=lambda number: msgspec.Raw(str(number)))
 _EMPTY = html.parse("<p>")
 
@@ -182,6 +186,37 @@ class _JsonPath(Selector):
         return self.value(self.path.get(scope) if self.path.single else self.path.find(scope) or None, page)
 
 
+class _ByMeaning(Selector):
+    """::label(NAME) is the value beside a label or under a heading, ::record(NAME) one with neither."""
+
+    names_value = True
+
+    def __init__(self, text: str, kind: str, name: str) -> None:
+        super().__init__(text)
+        self.kind, self.name = kind, name
+
+    def _found(self, scope: Any) -> "Value | None":
+        from windrow.web.detect.record.reading import facts_in, labels_in
+
+        return (labels_in if self.kind == "label" else facts_in)(scope).get(self.name)
+
+    def nodes(self, scope: Any) -> list[Any]:
+        found = self._found(scope)
+        return [] if found is None else [found.element or scope]
+
+    def value(self, node: Any, page: Page) -> str | None:
+        return html.text_of(node)
+
+    def values(self, scope: Any, page: Page) -> list[Any]:
+        found = self._found(scope)
+        if found is None:
+            return []
+        return ["\n".join(map(page.link, found.text.split("\n"))) if found.is_address else found.text]
+
+    def first(self, scope: Any, page: Page) -> Any:
+        return next(iter(self.values(scope, page)), None)
+
+
 class AllMatches(Selector):
     """A selector that ends in ::all. Its value has a line for each match."""
 
@@ -237,6 +272,8 @@ def compile_selector(text: str, *, within_record: bool = False) -> Selector:
             return AllMatches(text, compile_selector(text.removesuffix("::all"), within_record=within_record))
         if text.startswith("$"):
             return _JsonPath(text)
+        if meant := _MEANING.fullmatch(text):
+            return _ByMeaning(text, meant[1], meant[2].strip())
         if column := _COLUMN.fullmatch(text):
             return _InColumn(text, column[1], int(column[2]) - 1, column[3].strip())
         return _XPath(text, within_record) if is_xpath(text) else _Css(text)

@@ -1,0 +1,118 @@
+"""What a page says about its subject, as one text with a line for each block."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from windrow.flow.raised import RAISED
+from windrow.web.detect.blocks import Block
+from windrow.web.parse.html import BLOCK_TAGS, Element, Text
+
+# No-break and full-width spaces stay, since they pad labels and set pairs apart.
+_SPACE = re.compile(r"[ \t\r\n\f]+")
+
+
+class Value(NamedTuple):
+    text: str
+    element: Element | None = None  # that shows it
+    is_address: bool = False  # each line is one, and may be relative
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+    def holds(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+def size_of(text: str) -> int:
+    """As `Block.size` counts."""
+    return (len(text) + len(text.encode(errors="replace"))) // 2
+
+
+class Content:
+    """A table's cells are set apart by tabs. A block's span has no white space at its ends."""
+
+    def __init__(self, root: Block, left_out: Collection[Block] = ()) -> None:
+        self.root, self._left_out = root, left_out
+        self.spans: dict[Block, Span] = {}
+        self._pieces: list[str] = []
+        self._starts: list[int] = []
+        self._holders: list[Block] = []
+        self._length = 0
+        self._add(root)
+        self.text = "".join(self._pieces)
+        self.spans = {block: self.trimmed(*span) for block, span in self.spans.items()}
+
+    def _add(self, block: Block) -> None:
+        edge = "\t" if block.tag in ("td", "th") else "\n" if block.tag in BLOCK_TAGS else ""
+        self._write(edge, block)
+        start, children = self._length, {child.element: child for child in block.children}
+        for node in block.element.children:
+            if isinstance(node, Text):
+                text = _SPACE.sub(" ", node.data)
+                self._write(text.translate(RAISED) if block.tag == "sup" else text, block)
+            elif isinstance(node, Element):
+                child = children.get(node)
+                if node.tag == "br" or (child in self._left_out and node.tag in BLOCK_TAGS):
+                    self._write("\n", block)
+                elif child and child not in self._left_out:
+                    self._add(child)
+        self.spans[block] = Span(start, self._length)
+        self._write(edge, block)
+
+    def _write(self, text: str, holder: Block) -> None:
+        if text:
+            self._pieces.append(text)
+            self._starts.append(self._length)
+            self._holders.append(holder)
+            self._length += len(text)
+
+    def trimmed(self, start: int, end: int) -> Span:
+        text = self.text[start:end]
+        start += len(text) - len(text.lstrip())
+        return Span(start, start + len(text.strip()))
+
+    def block_at(self, position: int) -> Block:
+        return self._holders[bisect_right(self._starts, position) - 1]
+
+    def holder(self, span: Span) -> Block:
+        """The smallest block around a span."""
+        around = self.block_at(span.start).lineage()
+        return next(each for each in around if each is self.root or self.spans[each].holds(span))
+
+    def outermost(self, block: Block) -> Block:
+        """The largest block with no other text than this one's, within a table's cell."""
+        while block is not self.root and block.tag not in ("td", "th", "dt") and block.parent:
+            if self.spans[block.parent] != self.spans[block]:
+                break
+            block = block.parent
+        return block
+
+    def children(self, block: Block) -> list[Block]:
+        return [child for child in block.children if child in self.spans]
+
+    def following(self, block: Block) -> list[Block]:
+        siblings = self.children(block.parent) if block.parent and block is not self.root else [block]
+        return siblings[siblings.index(block) + 1 :]
+
+    def lines(self, within: Span | None = None, pattern: str = r"\S[^\n]*") -> Iterator[Span]:
+        for found in re.compile(pattern).finditer(self.text, *(within or (0, len(self.text)))):
+            yield self.trimmed(*found.span())
+
+    def linked(self, span: Span) -> float:
+        """The share of a span that is links."""
+        first, last = (bisect_right(self._starts, each) - 1 for each in (span.start, span.end - 1))
+        pieces = [(len(self._pieces[at].strip()), self._holders[at]) for at in range(first, last + 1)]
+        in_links = sum(length for length, block in pieces if length and block.element.closest("a[href]"))
+        return in_links / (sum(length for length, _ in pieces) or 1)
+
+    def of(self, span: Span) -> str:
+        lines = (line.split("\t") for line in self.text[span.start : span.end].split("\n"))
+        rows = ("\t".join(" ".join(cell.split()) for cell in cells if cell.strip()) for cells in lines)
+        return "\n".join(filter(None, rows))
+
+    def value(self, span: Span) -> Value:
+        return Value(self.of(span), self.holder(span).element)

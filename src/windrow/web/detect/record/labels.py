@@ -1,0 +1,277 @@
+"""Labels and their values: after a colon, in the next cell, or under a heading."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from windrow.web.detect.blocks import CELLS, HEADINGS, Block
+from windrow.web.detect.ranking import names_of
+from windrow.web.detect.record.asides import is_heading
+from windrow.web.detect.record.content import Content, Span
+from windrow.web.parse.html import BLOCK_TAGS
+
+_COLON = re.compile(r"：|︰|(?<!\d):(?!//)|:(?![\d/])")
+_NUMBERING = r"(?:[(（]?(?:\d{1,2}(?:\.\d{1,2})*|[一二三四五六七八九十]{1,3})\s*[、.．)）]|[^\w\s(（])\s*"
+_LABEL = re.compile(
+    rf"\s*(?:{_NUMBERING})?(?P<name>(?:\d[A-Z])?[^\W\d_][\w\s/.&()（）%²³'’+、-]*?)\s*[】\]]?\s*"
+)
+# Chinese labels are padded to one width, as in "电　　话".
+_LAST_WORD = re.compile(r"(?:(?<!\S)[\u4e00-\u9fff]\s+)*[^\s|｜,，;；。]+\s*$")
+_LAST_PHRASE = re.compile(r"(?:\s{2}|[|｜·•\u3000])((?:[^\s|｜·•]+ ?)+)$")
+_PADDING = re.compile(r"(?<=[\u4e00-\u9fff])\s+(?=[\u4e00-\u9fff])")
+# What a site says around any subject.
+_NOT_A_FIELD = re.compile(
+    r".{0,4}(?:当前|所在|现在|您|你)的?位置|[上下]一?[篇条页个]|友情链接|分享[到至]?|字[体号](?:大小)?|热门搜索|.*如下"
+    r"|(?:share|previous|next)(?: \w+)?|you are here|https?",
+    re.IGNORECASE,
+)
+_KEY_CLASS = re.compile(r"\b(?:label|key|term)\b")
+_FLOWING = frozenset({"p", "ul", "ol", "table", "dl", "blockquote", "pre", "figure", "img", "span", "dd"})
+
+
+# The ranks of what heads a section, below those of <h1> to <h6>.
+_TITLE, _BOLD, _LABELLED, _NO_HEADING = range(7, 11)
+
+
+class Pair(NamedTuple):
+    name: str
+    label: Span
+    value: Span
+    is_section: bool = False  # its label is a heading, or stands above several lines
+
+
+def find_pairs(content: Content) -> list[Pair]:
+    """In the order of the page. A label with nothing after it has an empty value."""
+    finder = _Finder(content)
+    return sorted(finder.pairs(), key=lambda pair: pair.label)
+
+
+def label_name(text: str) -> str | None:
+    """The text as a column's name, if it is short and plain enough for a label."""
+    found = _LABEL.fullmatch(text) if len(text) < 80 else None
+    if not found:
+        return None
+    name = _PADDING.sub("", " ".join(found["name"].split()))
+    bare = re.sub(r"[(（].*[)）]", "", name)
+    is_short = len(bare.split()) <= 5 and len(bare) <= (12 if re.search("[\u4e00-\u9fff]", bare) else 40)
+    return name if is_short and not re.search(r"\d\d|\. \w", bare) else None
+
+
+class _Finder:
+    def __init__(self, content: Content) -> None:
+        self.content, self.text, self.spans = content, content.text, content.spans
+        self.labels: dict[Span, str] = {}
+        for cell in content.lines(pattern=r"\S[^\n\t]*"):
+            self.labels.update(self._before_colons(cell))
+        with_colons = {label.start for label in self.labels}
+        self.keys = {
+            self.spans[block]: name
+            for parent in self.spans
+            for block in self._keys_in(parent)
+            if self.spans[block].start not in with_colons
+            and (name := label_name(content.of(self.spans[block])))
+        }
+        self.labels |= self.keys
+        self.starts = sorted(label.start for label in self.labels)
+
+    def pairs(self) -> Iterator[Pair]:
+        for label, name in self.labels.items():
+            if not _NOT_A_FIELD.fullmatch(name):
+                yield Pair(name, label, *self._value_of(label))
+        taken = set(self.starts)
+        for block, span in self.spans.items():
+            if span.start < span.end and span.start not in taken and self._is_heading(block):
+                taken.add(span.start)
+                text = self.content.of(span)
+                if (name := label_name(text)) and not re.search(r"\d|^.{1,3}、", text) and not block.links:
+                    yield Pair(name, span, self._section(block), is_section=True)
+
+    def _before_colons(self, line: Span) -> Iterator[tuple[Span, str]]:
+        after = line.start
+        for colon in _COLON.finditer(self.text, *line):
+            for start in self._label_starts(after, colon.start(), is_first=after == line.start):
+                label = self.content.trimmed(start, colon.end())
+                name = label_name(self.text[start : colon.start()])
+                if name and not self._is_in_title(label):
+                    yield label, name
+                    after = colon.end()
+                    break
+
+    def _label_starts(self, after: int, colon: int, *, is_first: bool) -> Iterator[int]:
+        """Where a label may start, the likeliest first."""
+        if colon <= after:
+            return
+        before = self.text[after:colon]
+        own = None
+        for block in self.content.block_at(after + len(before.rstrip()) - 1).lineage():
+            if block not in self.spans or self.spans[block].start <= after:
+                break
+            own = self.spans[block]
+        if own and len(self.text[own.start : colon].strip()) > 1:
+            # Pasted text has an element for each piece of a word.
+            is_piece = is_first and own.end <= colon + 1 and not self.text[own.start - 1].isspace()
+            yield from (after, own.start) if is_piece else (own.start,)
+        if is_first:
+            yield after
+        if before.rstrip()[-1:].isascii():
+            if phrase := _LAST_PHRASE.search(before[-80:]):
+                yield colon - len(phrase[1])
+            if self.text[colon] != "：":
+                return
+        word = _LAST_WORD.search(before[-80:])
+        if word and len(word[0]) < len(before) and (not is_first or before[: -len(word[0])][-1].isspace()):
+            yield colon - len(word[0])
+
+    def _is_in_title(self, label: Span) -> bool:
+        """Headlines have colons too."""
+        title = self.content.block_at(label.start).element.closest("a[href], h1, h2")
+        text = "".join(title.text.split()) if title else ""
+        return text.startswith("".join(self.text[slice(*label)].split())) and text[-1] not in ":："
+
+    def _keys_in(self, parent: Block) -> Iterator[Block]:
+        """The labels with no colon among its children, or at the start of each."""
+        children = self.content.children(parent)
+        if parent.tag == "tr":
+            yield from self._key_cells(children)
+            return
+        rows = defaultdict(list)
+        for child in children:
+            if not child.size or child.tag in CELLS or child.tag == "tr":
+                continue
+            if child.tag == "dt" or (child.size < 60 and _KEY_CLASS.search(names_of(child))):
+                if not child.links and self.spans[child].end < self.spans[parent].end:
+                    yield child
+            elif key := self._first_of_two(child):
+                rows[child.tag, key.tag, key.classes[:1]].append(key)
+        for keys in rows.values():
+            names = {label_name(self.content.of(self.spans[key])) for key in keys} - {None}
+            if len(names) >= max(2 if keys[0].classes else 3, 0.7 * len(keys)):
+                yield from keys
+
+    def _first_of_two(self, row: Block) -> Block | None:
+        """As in <li><span>户型</span>三室</li>."""
+        parts = [each for each in self.content.children(row) if each.size]
+        while len(parts) == 1 and not row.own:
+            row, parts = parts[0], [each for each in self.content.children(parts[0]) if each.size]
+        if len(parts) + bool(row.own) != 2 or row.size > 300 or row.tag in ("a", "tr", "table", "tbody"):
+            return None
+        key = parts[0]
+        is_first = self.spans[key].start == self.spans[row].start and not key.links
+        is_emphasis = row.own and row.size > 100
+        return key if is_first and key.tag not in ("a", "h1", "h2") and not is_emphasis else None
+
+    def _key_cells(self, cells: list[Block]) -> list[Block]:
+        if len(cells) % 2 and len(cells) > 2 and (cells[0].element.attr("rowspan") or not cells[-1].size):
+            cells = cells[1:] if cells[0].element.attr("rowspan") else cells[:-1]  # a group's name, a photo
+        keys, values = cells[::2], cells[1::2]
+        if not cells or len(cells) % 2 or len(cells) > 8 or any(each.tag == "th" for each in values):
+            return []
+        keys = [key for key in keys if key.size and not key.links]
+        if all(key.tag == "th" for key in keys):
+            return keys
+        table = cells[0].element.closest("table")
+        if table is None or table.select_one("table") or (len(cells) > 2 and table.select_one("th + th")):
+            return []
+        if len(cells) == 2:
+            return keys if not table.select_one("th + th") else []
+        # In a table of data the first row is all names, and the cells of a column are alike.
+        first = [label_name(cell.text) for cell in table.select("tr")[0].select("td")]
+        names = [
+            label_name(cell.text) for cell in table.select("td:nth-child(odd)")[:40] if cell.text.strip()
+        ]
+        stands_out = any(_looks(key) != _looks(value) for key, value in zip(keys, values, strict=False))
+        is_form = len(set(names) - {None}) >= 0.9 * len(names) and (stands_out or not all(first))
+        return keys if is_form else []
+
+    def _value_of(self, label: Span) -> tuple[Span, bool]:
+        content = self.content
+        holder = content.outermost(content.holder(label))
+        is_whole = self.spans[holder] == label
+        if is_whole and holder.tag in CELLS:
+            beside = content.following(holder)[:1]
+            is_value = beside and not self._is_label(self.spans[beside[0]])
+            return (self.spans[beside[0]] if is_value else Span(label.end, label.end)), False
+        line_end = next(content.lines(Span(label.start, len(self.text)), r"[^\n\t]+")).end
+        if line_end <= label.end:
+            value = self._section(holder) if is_whole else self._lines_after(label, holder)
+            return value, holder.tag in HEADINGS or ("\n" in content.of(value) and holder.tag != "dt")
+        box = content.holder(Span(label.start, content.trimmed(label.end, line_end).start + 1))
+        end, following = self.spans[box].end, self._next_label(label)
+        is_alone = self.spans[box].start == label.start and following >= end and box.size < 2000
+        if not is_alone or any(each.tag in BLOCK_TAGS for each in box.children):
+            end = min(end, line_end, following)
+        value = self.text[label.end : end].rstrip().rstrip("|｜/;；,，【[·")
+        is_code = re.fullmatch(r"\s*[\w-]*\d[.。]|[^，,。]{1,30}。", value)
+        return content.trimmed(label.end, label.end + len(value) - bool(is_code)), False
+
+    def _is_label(self, span: Span) -> bool:
+        return span in self.labels
+
+    def _next_label(self, label: Span) -> int:
+        index = bisect_right(self.starts, label.end - 1)
+        return self.starts[index] if index < len(self.starts) else len(self.text)
+
+    def _lines_after(self, label: Span, holder: Block) -> Span:
+        return self.content.trimmed(label.end, min(self.spans[holder].end, self._next_label(label)))
+
+    def _is_heading(self, block: Block) -> bool:
+        outer = self.content.outermost(block)
+        is_bold_line = block.tag in ("b", "strong") and outer.tag in ("p", "div") and block.size <= 24
+        return is_bold_line or (is_heading(block) and (outer.tag in BLOCK_TAGS or outer.tag in CELLS))
+
+    def _rank(self, block: Block) -> int:
+        """Of the heading that a block starts with. An <h2> has 2."""
+        span = self.spans[block]
+        if span.start == span.end:
+            return _NO_HEADING
+        inner = [each for each in self.content.block_at(span.start).lineage() if each in self.spans]
+        inner = [each for each in inner if span.holds(self.spans[each])]
+        if levels := [int(each.tag[1]) for each in inner if each.tag in HEADINGS]:
+            return min(levels)
+        if headings := [each for each in inner if self._is_heading(each)]:
+            return _TITLE if any(map(is_heading, headings)) else _BOLD
+        return _LABELLED if span.start in self.starts and not self.text[span.start].isdigit() else _NO_HEADING
+
+    def _section(self, heading: Block) -> Span:
+        """All that follows a heading, up to the next of its rank."""
+        content, rank = self.content, min(self._rank(heading), _LABELLED)
+        block = content.outermost(heading)
+        # A heading may share its bar with a link, or have a table's row to itself.
+        while block is not content.root and block.parent and self._ends_bar(block):
+            block = block.parent
+        start = self.spans[block].end
+        if block is content.root or block.parent is None:
+            return Span(start, start)
+        end = self.spans[block.parent].end
+        parts = [each for each in content.following(block) if content.of(self.spans[each])]
+        for before, part in pairwise([None, *parts]):
+            goes_on = before is None or _continues(before, part) or self._rank(part) < _TITLE
+            if not goes_on or self._rank(part) <= rank:
+                end = self.spans[part].start
+                break
+        lines = list(content.lines(Span(start, end)))
+        while len(lines) > 1 and content.linked(lines[-1]) > 0.8:
+            del lines[-1]
+        return Span(lines[0].start, lines[-1].end) if lines else Span(start, start)
+
+    def _ends_bar(self, block: Block) -> bool:
+        assert block.parent
+        own, bar = self.spans[block], self.spans[block.parent]
+        rest = self.content.trimmed(own.end, bar.end)
+        is_empty = rest.start == rest.end or (rest.end - rest.start < 8 and self.content.linked(rest) > 0.5)
+        return bar.start == own.start and is_empty and block.parent.tag not in ("li", "p", "dl")
+
+
+def _continues(before: Block, part: Block) -> bool:
+    """Whether two neighbours are of one run of text, rather than a box and whatever comes after it."""
+    if before.tag in _FLOWING or before.tag in HEADINGS:
+        return part.tag in _FLOWING or not part.classes or before.tag in HEADINGS
+    return (before.tag, before.classes) == (part.tag, part.classes) and part.tag != "tr"
+
+
+def _looks(cell: Block) -> tuple[object, ...]:
+    bold = any(each.tag in ("b", "strong") for each in cell.walk())
+    return cell.classes, bold, *map(cell.element.attr, ("bgcolor", "align"))

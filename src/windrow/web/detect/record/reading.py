@@ -1,0 +1,209 @@
+"""All the values of a page about one thing."""
+
+import re
+from collections import Counter
+from functools import cached_property, lru_cache
+
+from windrow.web.detect.article import find_date, find_headline
+from windrow.web.detect.blocks import Block, measure
+from windrow.web.detect.ranking import names_of
+from windrow.web.detect.record.asides import Asides
+from windrow.web.detect.record.attachments import is_attachment
+from windrow.web.detect.record.content import Content, Span, Value, size_of
+from windrow.web.detect.record.declared import Declared, find_declared
+from windrow.web.detect.record.labels import Pair, find_pairs
+from windrow.web.detect.record.price import find_price
+from windrow.web.parse.html import Document, Element
+
+_PARAGRAPH = 70
+_SHORTEST_TEXT = 120
+# A label that stands more often than this belongs to the records of a list.
+_MOST_REPEATS = 3
+_SENTENCE_END = re.compile(r"[。！？；.!?]")
+
+
+class Reading:
+    """Each part is worked out when it is first asked for."""
+
+    def __init__(self, document: Document) -> None:
+        self.document, self.body = document, measure(document)
+        element = _headline(document)
+        self.headline = next((each for each in self.body.walk() if each.element == element), None)
+        self.asides = Asides(self.body, self.headline)
+        self.content = Content(self.body, self.asides.blocks)
+        self.title = (
+            self.content.spans.get(self.headline or self.body, Span(0, 0)) if self.headline else Span(0, 0)
+        )
+
+    @cached_property
+    def declared(self) -> Declared:
+        window = self.document.select_one("title")
+        return find_declared(self.document, [self.content.of(self.title), window.text if window else ""])
+
+    @cached_property
+    def _found(self) -> list[Pair]:
+        """Less the headings over labelled values, and what only looks like a label."""
+        content = self.content
+        pairs = [
+            each for each in find_pairs(content) if each.label.start != self.title.start or not self.headline
+        ]
+        plain = [each for each in pairs if not each.is_section]
+        kept = []
+        for pair in (each for each in pairs if each.value.start < each.value.end):
+            if pair.is_section:
+                inner = [each for each in plain if pair.value.holds(each.label)]
+                labelled = sum(len(content.of(Span(each.label.start, each.value.end))) for each in inner)
+                is_navigation = content.linked(pair.value) > 0.6 or pair.value.holds(self.title)
+                if (
+                    is_navigation
+                    or pair.name == content.of(self.title)
+                    or labelled > 0.6 * len(content.of(pair.value))
+                ):
+                    continue
+            kept.append(pair)
+        return kept
+
+    @cached_property
+    def text(self) -> Span | None:
+        """The article: the part that holds the paragraphs which have no label or heading of their own."""
+        content = self.content
+        paragraphs = [
+            line for line in content.lines(Span(self.title.end, len(content.text))) if self._is_prose(line)
+        ]
+        named = [Span(each.label.start, each.value.end) for each in self._found]
+        loose = [
+            line for line in paragraphs if not any(span.start <= line.start < span.end for span in named)
+        ]
+        weights: Counter[Block] = Counter()
+        for line in loose:
+            weights.update(dict.fromkeys(content.holder(line).lineage(), size_of(content.of(line))))
+        total = weights[self.body]
+        if total < _SHORTEST_TEXT:
+            return None
+        holders = (block for block, weight in weights.items() if weight >= 0.7 * total)
+        box = max(holders, key=lambda block: len(list(block.lineage())))
+        while box.parent and box.tag not in ("div", "td", "article", "section", "main", "dd"):
+            box = box.parent
+        span = content.spans[box]
+        lines = list(content.lines(Span(max(span.start, self.title.end), span.end)))
+        # Where the box holds the headline too, what stands before the first paragraph is the byline.
+        while (
+            self.headline and span.holds(self.title) and lines[0] not in loose and self._is_trimming(lines[0])
+        ):
+            del lines[0]
+        while lines[-1] not in loose and content.linked(lines[-1]) > 0.5:
+            del lines[-1]
+        return Span(lines[0].start, lines[-1].end)
+
+    def _is_prose(self, line: Span) -> bool:
+        text = self.content.of(line)
+        if size_of(text) < _PARAGRAPH or "\t" in text:
+            return False
+        return bool(_SENTENCE_END.search(text)) and self.content.linked(line) < 0.5
+
+    def _is_trimming(self, line: Span) -> bool:
+        is_labelled = any(line.holds(each.label) or each.value.holds(line) for each in self._found)
+        return is_labelled or self.content.linked(line) > 0.5 or bool(find_date(self.content.of(line)))
+
+    @cached_property
+    def pairs(self) -> dict[str, Pair]:
+        """By name. In running text, only what is plainly a label and a short value counts."""
+        sections = [each.value for each in self._found if each.is_section]
+        pairs = []
+        for pair in self._found:
+            in_text = self.text is not None and self.text.holds(pair.label)
+            if in_text or any(span.holds(pair.label) for span in sections):
+                value = self.content.of(pair.value)
+                if pair.is_section or size_of(value) > 160 or re.search(r"[。！？!?”]|\w\w\.$", value):
+                    continue
+            pairs.append(pair)
+        return named(pairs, self.content)
+
+    def is_in_prose(self, pair: Pair) -> bool:
+        """Whether another value holds it already."""
+        spans = [self.text, *(each.value for each in self.pairs.values())]
+        return any(span and span.holds(pair.label) for span in spans)
+
+    @cached_property
+    def price(self) -> Span | None:
+        return find_price(self.content, self.title) if self.headline else None
+
+    @cached_property
+    def facts(self) -> dict[str, Value]:
+        """What the page tells without a label."""
+        content, facts = self.content, {}
+        if self.headline:
+            labelled = (each.label.start for each in self._found if self.title.holds(each.label))
+            title = content.of(Span(self.title.start, min(labelled, default=self.title.end)))
+            facts["title"] = Value(" ".join(title.split()), self.headline.element)
+        if self.price:
+            facts["price"] = content.value(self.price)
+        facts |= self.declared.values
+        if self.text:
+            if date := find_date(content.text[self.title.end : self.text.start][:300]):
+                facts["date"] = Value(date)
+            if author := next(filter(self._names_author, content.spans), None):
+                facts.setdefault("author", content.value(content.spans[author]))
+            facts["text"] = content.value(self.text)
+        links = [each.element for each in content.spans if each.tag == "a" and is_attachment(each.element)]
+        if files := {(link.attr("href") or "").strip(): " ".join(link.text.split()) for link in links}:
+            facts["attachments"] = Value("\n".join(files), links[0], is_address=True)
+            facts["attachment_names"] = Value("\n".join(name or url for url, name in files.items()), links[0])
+        return facts
+
+    def _names_author(self, block: Block) -> bool:
+        is_marked = "author" in (*names_of(block).split(), block.element.attr("rel"))
+        return is_marked and bool(
+            re.fullmatch(r"[^\d\n:：]{2,40}", self.content.of(self.content.spans[block]))
+        )
+
+
+def named(pairs: list[Pair], content: Content) -> dict[str, Pair]:
+    """A label that comes again with another value is numbered."""
+    alike: dict[str, dict[str, Pair]] = {}
+    for pair in pairs:
+        alike.setdefault(pair.name, {}).setdefault(content.of(pair.value), pair)
+    numbered = (
+        (name if number == 1 else f"{name}_{number}", pair)
+        for name, by_value in alike.items()
+        if len(by_value) <= _MOST_REPEATS
+        for number, pair in enumerate(by_value.values(), 1)
+    )
+    return dict(sorted(numbered, key=lambda each: each[1].label))
+
+
+@lru_cache(maxsize=2)  # each field of a step asks for the same page
+def reading_of(document: Document) -> Reading:
+    return Reading(document)
+
+
+@lru_cache(maxsize=2)
+def labels_in(scope: Document | Element) -> dict[str, Value]:
+    """The labelled values of a page, or of one record of a list."""
+    if isinstance(scope, Document):
+        content, pairs = reading_of(scope).content, reading_of(scope).pairs
+    else:
+        root = Block(scope, None, 0, 0)
+        content = Content(root, {each for each in root.walk() if each.hidden})
+        pairs = named([each for each in find_pairs(content) if content.of(each.value)], content)
+    return {name: content.value(pair.value) for name, pair in pairs.items()}
+
+
+def facts_in(scope: Document | Element) -> dict[str, Value]:
+    """Those of the whole page, whichever part of it asks."""
+    return reading_of(next(each for each in (scope, *scope.ancestors) if isinstance(each, Document))).facts
+
+
+def _headline(document: Document) -> Element | None:
+    """The page's one <h1> if its <title> has those words, since a suggestion's card may have them too."""
+    window = document.select_one("title")
+    words = set(re.findall(r"\w+", window.text.casefold())) if window else set()
+    found = find_headline(document)
+    for heading in document.select("h1"):
+        own = re.findall(r"\w+", heading.text.casefold())
+        is_logo = heading.select_one("a[href], img") or heading.closest("a, [class*=logo i]:not(body)")
+        if found is not None and found.tag == "h1":
+            break
+        if len(own) > 1 and not is_logo and sum(word in words for word in own) >= 0.5 * len(own):
+            return heading
+    return found or document.select_one(":is(h1, h2) [itemprop=name]:not(a, a *)")
