@@ -3,7 +3,6 @@
 import json
 from decimal import Decimal
 
-import polars as pl
 import pytest
 from support.sites import Reply
 
@@ -57,8 +56,8 @@ def test_what_is_no_flow_is_explained():
     for given in ([{"range": 1}], "windrow: 1\nsteps: []"):
         with pytest.raises(FlowError, match=r"Flow\.build"):
             windrow.run(given)
-    with pytest.raises(FlowError, match="Parquet"):
-        Flow.build([{"rows": pl.DataFrame({"a": [1]})}])
+    with pytest.raises(FlowError, match="holds only"):
+        Flow.build([{"rows": object()}])
 
 
 def test_text_in_a_mixed_column_gets_no_quotes(flows):

@@ -5,6 +5,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from windrow.api import notebook
 from windrow.api.history import Folder, Located, Named, locate, result_of
 from windrow.api.nested import run_nested
 from windrow.api.opening import FlowLike, Params, open_flow
@@ -171,19 +172,21 @@ def _rerun(
     graph = build_graph(
         open_flow(_source(found, run), found.workspace.folder, params)[0], params, found.workspace
     )
-    return require_finished(
-        reruns.rerun(graph, found.run, action, settings, progress, Launch(), confirmed=confirmed)
-    )
+    with notebook.shown(progress) as report:
+        return require_finished(
+            reruns.rerun(graph, found.run, action, settings, report, Launch(), confirmed=confirmed)
+        )
 
 
 def _replay(
     base: StoredRun, flow: Flow, params: Params, space: Workspace, own: Result | None, progress: Report
 ) -> Replay:
     record = base.require_record()
-    given, original = record.params, Flow(record.source, flow.path)
+    given, original = record.params, flow.with_text(record.source)
 
     def rebuilt(source: Flow, values: Params) -> Result:
-        return require_finished(reruns.rebuild(build_graph(source, values or {}, space), base, progress))
+        with notebook.shown(progress) as report:
+            return require_finished(reruns.rebuild(build_graph(source, values or {}, space), base, report))
 
     result = rebuilt(flow, {**given, **(params or {})})
     if own is None or own.kept_bytes is None:

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from windrow.api import notebook
 from windrow.api.nested import run_nested
 from windrow.api.opening import FlowLike, Folder, Params, open_flow
-from windrow.engine.graph.build import build_graph
+from windrow.engine.graph.build import Graph, build_graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.cut import LIMIT, cut_down
 from windrow.engine.graph.unread import leave_out_unread
 from windrow.engine.history import lifecycle
 from windrow.engine.history.accepting import accept_waiting, changes_waiting
-from windrow.engine.history.folders import History
+from windrow.engine.history.folders import Busy, History
 from windrow.engine.history.result import Result, RunError
+from windrow.engine.history.unsaved import forget_abandoned
 from windrow.engine.requests.page_cache import clear_page_cache
-from windrow.engine.runtime.progress import Progress
+from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.stages.base import Settings
 from windrow.errors import FlowError, Problem
 from windrow.steps.delivery import Change
@@ -75,16 +77,32 @@ def run(
         keep_rows=keep_rows,
         batch_rows=batch_rows or Settings.batch_rows,
     )
-    if flow.is_job:
-        from windrow.api.jobs import run_job
+    with notebook.shown(progress) as report:
+        if flow.is_job:
+            from windrow.api.jobs import run_job
 
-        return require_finished(run_job(flow, params or {}, space, settings, resume, progress))
-    graph = build_graph(flow, params or {}, space)
-    if plan:
-        leave_out_unread(graph, shows_rows=False)
-        check_graph(graph)
-        return require_finished(lifecycle.run_aside(graph, settings, progress))
-    return require_finished(lifecycle.run_graph(graph, settings, resume=resume, progress=progress))
+            return require_finished(run_job(flow, params or {}, space, settings, resume, report))
+        graph = build_graph(flow, params or {}, space)
+        if plan:
+            leave_out_unread(graph, shows_rows=False)
+            check_graph(graph)
+            return require_finished(lifecycle.run_aside(graph, settings, report))
+        if flow.has_name or resume:
+            return require_finished(lifecycle.run_graph(graph, settings, resume=resume, progress=report))
+        return require_finished(_run_unsaved(graph, settings, report))
+
+
+def _run_unsaved(graph: Graph, settings: Settings, progress: Report) -> Result:
+    """A flow with no name waits for no other, not even for its equal."""
+    forget_abandoned(graph.variables.workspace)
+    given = graph.flow
+    graph.flow = given.with_text(given.text)  # another thread may be running the same object
+    while True:
+        try:
+            return lifecycle.run_graph(graph, settings, resume=False, progress=progress)
+        except Busy:
+            graph.flow.step_aside()
+            given.path = graph.flow.path
 
 
 def preview(
@@ -109,7 +127,8 @@ def preview(
     check_graph(graph)
     if refresh:
         clear_page_cache(space)
-    result = lifecycle.run_aside(graph, Settings(preview_rows=rows or Settings.batch_rows), None)
+    with notebook.shown(None) as report:
+        result = lifecycle.run_aside(graph, Settings(preview_rows=rows or Settings.batch_rows), report)
     del result.steps[LIMIT]
     return require_finished(result)
 

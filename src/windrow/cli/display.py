@@ -43,26 +43,15 @@ def watch(run: Callable[[Callable[[Progress], None]], Result]) -> Result:
         def report(progress: Progress) -> None:
             nonlocal logged
             if status:
-                status.update(Text(_progress_line(progress)))
+                status.update(Text(str(progress)))
             elif progress.seconds > logged + max(_LOG_SECONDS, min(logged / 10, 300)):
                 logged = progress.seconds
-                print(_progress_line(progress), file=sys.stderr, flush=True)
+                print(str(progress), file=sys.stderr, flush=True)
 
         try:
             return run(report)
         except RunError as error:
             return error.result
-
-
-def _progress_line(progress: Progress) -> str:
-    parts = [tr(f"{progress.rows:,} rows", f"{progress.rows:,} 行")]
-    if progress.pages:
-        parts.insert(0, tr(f"{progress.pages:,} pages", f"{progress.pages:,} 页"))
-    parts[0] += tr(f" ({progress.rate:,.0f}/s)", f"（每秒 {progress.rate:,.0f}）")
-    parts += [tr(f"{progress.failed:,} failed", f"{progress.failed:,} 行失败"), f"{progress.seconds:.0f} s"]
-    if progress.waiting_for:
-        parts.append(tr(f"waiting for {progress.waiting_for}", f"正在等待：{progress.waiting_for}"))
-    return " · ".join(parts)
 
 
 def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:

@@ -1,5 +1,6 @@
 """A flow file: its text, where it stands, and how it is edited and saved."""
 
+import hashlib
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from ruamel.yaml.representer import RepresenterError
 
 from windrow.errors import FlowError, Problem, did_you_mean
 from windrow.flow import encodings
+from windrow.flow.attached import Attached, with_names
 from windrow.flow.workspace import write_atomically
 from windrow.flow.yaml_tree import Items, Map, read_tree
 from windrow.language import tr
@@ -21,6 +23,7 @@ from windrow.language import tr
 FLOW_FORMAT = 1
 MAX_BYTES = 20_000_000
 TOP_KEYS = ("windrow", "name", "note", "params", "http", "steps")
+UNSAVED = "unsaved-"  # how the path of a flow with no name begins
 
 
 @dataclass
@@ -30,8 +33,10 @@ class Flow:
     text: str
     path: Path
 
-    def __init__(self, text: str, path: str | Path = "flow.yaml") -> None:
-        self.text, self.path = text, Path(path)
+    def __init__(self, text: str, path: str | Path | None = None) -> None:
+        self.text, self.path = text, Path(path or _unsaved_name(text))
+        self.has_name = path is not None
+        self.attached: dict[str, Attached] = {}  # the frames and functions that its text names
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -57,14 +62,37 @@ class Flow:
         cls,
         steps: Sequence[Mapping[str, Any] | str],
         *,
-        name: str = "flow",
+        name: str | None = None,
         params: Mapping[str, Any] | None = None,
         http: Mapping[str, Any] | None = None,
         folder: str | Path = ".",
     ) -> Self:
-        """A flow from Python values that are shaped like the file's, placed at `folder/name.yaml`."""
-        top = {"windrow": FLOW_FORMAT, "name": name, "params": params, "http": http, "steps": list(steps)}
-        return cls(_dump({key: value for key, value in top.items() if value}), Path(folder, f"{name}.yaml"))
+        """A flow from Python values that are shaped like the file's, placed at `folder/name.yaml`.
+
+        `rows` may be given a pandas, Polars or Arrow frame, and `python` a function.
+        """
+        attached: dict[str, Attached] = {}
+        top = {"windrow": FLOW_FORMAT, "name": name or "flow", "params": params, "http": http}
+        top["steps"] = with_names(list(steps), attached)
+        text = _dump({key: value for key, value in top.items() if value})
+        flow = cls(text, Path(folder, f"{name}.yaml" if name else _unsaved_name(text)))
+        flow.has_name, flow.attached = bool(name), attached
+        return flow
+
+    def with_text(self, text: str) -> "Flow":
+        """Another version of the flow, in the same place and with the same frames and functions."""
+        flow = Flow(text, self.path)
+        flow.has_name, flow.attached = self.has_name, self.attached
+        return flow
+
+    def step_aside(self) -> None:
+        """Take another place in the history: an equal flow with no name is running in this one."""
+        self.path = self.path.with_name(_unsaved_name(self.path.name))
+
+    @property
+    def file(self) -> Path:
+        """Where it is saved by default. Known keys are filed under this, and so outlast each version."""
+        return self.path if self.has_name else self.path.with_name("flow.yaml")
 
     @property
     def is_job(self) -> bool:
@@ -77,10 +105,20 @@ class Flow:
         self.tree()
         document = _round_trip().load(self.text)
         yield document
-        self.text = _dump(document)
+        self.text = _dump(with_names(document, self.attached))
 
     def save(self, path: str | Path | None = None) -> None:
-        self.path = Path(path or self.path)
+        if held := [name for name in self.attached if name in self.text]:
+            raise FlowError(
+                tr(
+                    f"A file cannot hold {held[0]}. Write a frame to a Parquet file for read_file, "
+                    "and put a function in a module that a script imports.",
+                    f"流程文件无法保存 {held[0]}。数据框请写成 Parquet 文件再用 read_file 读取，"
+                    "函数请放入模块并在脚本中导入。",
+                )
+            )
+        self.path = Path(path or self.file)
+        self.has_name = True
         write_atomically(self.path, self.text)
 
     def require_saved(self) -> None:
@@ -111,6 +149,11 @@ class Flow:
         if problems := [Problem(text, str(self.path), top.lines.get(key, 1)) for key, text in _faults(top)]:
             raise FlowError(*problems)
         return top
+
+
+def _unsaved_name(text: str) -> str:
+    """The same whenever a program builds the same flow, so that it can resume it."""
+    return f"{UNSAVED}{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}.yaml"
 
 
 def _faults(top: Map) -> Iterator[tuple[str, str]]:
@@ -159,10 +202,8 @@ def _dump(document: Any) -> str:
         shown = str(error).partition(": ")[2].partition("\n")[0][:80]
         raise FlowError(
             tr(
-                f"A flow holds only text, numbers, dates, lists and dicts, not {shown}. "
-                "Write a frame to a Parquet file for read_file, and give a script as text.",
-                f"流程只能包含文字、数字、日期、列表和字典，不能包含 {shown}。"
-                "数据框请先写成 Parquet 文件再用 read_file 读取，脚本请写成文字。",
+                f"A flow holds only text, numbers, dates, lists, dicts, frames and functions, not {shown}.",
+                f"流程只能包含文字、数字、日期、列表、字典、数据框和函数，不能包含 {shown}。",
             )
         ) from None
     return text.getvalue()

@@ -25,6 +25,7 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 import polars as pl
 from pydantic import BaseModel, model_validator
 
+from windrow.flow.attached import Kind
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.options import Column, Columns, Name, OneOrMore, Options, option
@@ -80,6 +81,13 @@ class Step(Declared):
     # True for a `RequestStep` and a `PageStep`. Flows without them need not import those classes to ask.
     makes_requests: ClassVar[bool] = False
     reads_pages: ClassVar[bool] = False
+    # What its main option holds, in a step that `for_attached` gives.
+    attached_kind: ClassVar[Kind | None] = None
+
+    @classmethod
+    def for_attached(cls) -> "type[Step]":
+        """The step that runs in its place when Python gives its main option a frame or a function."""
+        return cls
 
     @classmethod
     def needed_powers(cls, options: Mapping[str, Any]) -> Powers:

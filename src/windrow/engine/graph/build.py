@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from windrow.engine.graph.attached import take_attached
 from windrow.engine.graph.entries import Place, Wiring, assign_ids, expand, split_entry, validate
 from windrow.errors import FlowError, Problem, WindrowError, did_you_mean
 from windrow.flow import plugins
@@ -147,7 +148,7 @@ class _Builder:
     ) -> None:
         self.graph, self.prefix, self.callers = graph, prefix, callers
         self.file = str(flow.path)
-        self.top = flow.tree()
+        self.top, self.attached = flow.tree(), flow.attached
         self.site = Site(flow.path.resolve().parent, graph.variables.workspace)
         self.variables = self._variables(params)
         self.problems: list[Problem] = []
@@ -238,7 +239,8 @@ class _Builder:
         if not wiring.enabled:
             return inputs[0] if inputs else None
         options = expand(entry.options, self.variables, place)
-        step = validate(step_class(entry.name), options, place)
+        declared = take_attached(step_class(entry.name), options, self.attached, place)
+        step = validate(declared, options, place)
         after = [link.node for text in wiring.after or () if (link := self._link(text, place, "after"))]
         node = Node(
             self.prefix + entry.id,

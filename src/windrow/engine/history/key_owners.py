@@ -95,8 +95,8 @@ def _owner(graph: Graph, node: Node, sink: Node, is_place: bool) -> Owner:
         sink.step.reads(0) if is_place else option_digests(sink),
     ]
     return Owner(
-        place_of(graph.flow.path, graph.variables.workspace),
-        graph.flow.path.is_file(),
+        place_of(graph.flow.file, graph.variables.workspace),
+        graph.flow.file.is_file(),
         node.name,
         orjson.dumps(key).decode()
         if (key := node.step.key_columns())
@@ -154,7 +154,7 @@ def first_format_lists(graph: Graph) -> Iterator[tuple[Target, KeyList]]:
     It filed them under a digest of the step's id and all its targets, so the flow is needed as it then was.
     """
     workspace = graph.variables.workspace
-    place = place_of(graph.flow.path, workspace)
+    place = place_of(graph.flow.file, workspace)
     for folder in (each for each in flow_folders(workspace) if (each / FIRST_FORMAT_FILE).exists()):
         runs = {
             (info.version, repr(info.params)): (run, info.flow)

@@ -3,21 +3,26 @@
 import shutil
 import weakref
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
+from windrow.engine.history import result_html
 from windrow.engine.history.record import StoredResult
-from windrow.engine.history.states import exit_code
+from windrow.engine.history.states import STATES, exit_code
 from windrow.engine.history.stored_run import LEDGER_FILE, PAGES_FOLDER, ROWS_FILE, StoredRun
 from windrow.engine.runtime.ledger import Failure
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables import frames
 from windrow.tables.operators.spool import Spool
+from windrow.tables.pandas_frames import to_pandas
 from windrow.web.pages import Page, PageStore
+
+_SHOWN_FAILURES = 5
 
 
 @dataclass(kw_only=True)
@@ -35,17 +40,34 @@ class Result(StoredResult):
         return exit_code(self.status)
 
     def __repr__(self) -> str:
-        """What a notebook shows."""
-        counts = f"{self.status}: {self.rows:,} rows, {self.failed:,} failed, {self.pages:,} pages"
-        written = [f"{each.rows:,} rows → {each.target}" for each in self.deliveries if not each.waiting]
-        held = [tr("To publish all the same: ", "如仍要写入：") + "windrow.accept(flow)"] * (
-            len(written) < len(self.deliveries)
+        return f"<{type(self).__name__} " + "\n  ".join(self._summary()) + ">"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the summary, the first rows, and the first failures."""
+        lines, first = self._summary(), []
+        with suppress(WindrowError):  # the rows were not kept, or are gone
+            for rows in self.batches(nested=True):
+                first.append(rows.head(result_html.SHOWN_ROWS))
+                if sum(map(len, first)) >= result_html.SHOWN_ROWS:
+                    break
+        with suppress(WindrowError):
+            lines += [f"{each.step}: {each.cause}" for each in self.failures(_SHOWN_FAILURES)]
+        return result_html.page(lines, [frames.concat(first).head(result_html.SHOWN_ROWS)])
+
+    def _summary(self) -> list[str]:
+        counts = tr(
+            f"{self.status}: {self.rows:,} rows, {self.failed:,} failed, {self.pages:,} pages",
+            f"{STATES[self.status]}：{self.rows:,} 行，{self.failed:,} 行失败，{self.pages:,} 页",
         )
-        written += self.counts_of_sites()
-        return (
-            "\n  ".join([f"<{type(self).__name__} {counts}", *written, *self.problems, *self.warnings, *held])
-            + ">"
-        )
+        written = [each for each in self.deliveries if not each.waiting]
+        lines = [counts, *(f"{each.rows:,} {tr('rows', '行')} → {each.target}" for each in written)]
+        lines += [*self.counts_of_sites(), *self.problems, *self.warnings]
+        if len(written) < len(self.deliveries):
+            lines.append(tr("To publish all the same: ", "如仍要写入：") + "windrow.accept(flow)")
+        return lines
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return self.iter_dicts()
 
     def batches(self, *, nested: bool = False) -> Iterator[pl.DataFrame]:
         """The last step's rows, for results too large for memory.
@@ -63,6 +85,11 @@ class Result(StoredResult):
             if spool.height
             else pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
         )
+
+    def to_pandas(self) -> Any:
+        """The last step's rows as a pandas frame, with their types. Nested values are lists and dicts."""
+        spool = self._spool()
+        return to_pandas(spool.collect().drop(frames.PAGE, strict=False) if spool.height else self.frame())
 
     def dicts(self) -> list[dict[str, Any]]:
         """The last step's rows, with nested values as lists and dicts."""

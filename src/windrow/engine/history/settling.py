@@ -24,12 +24,11 @@ from windrow.engine.runtime.stages.base import Settings
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import WriterStage
 from windrow.errors import FlowError, WindrowError
-from windrow.flow.document import Flow
 from windrow.steps.base import Sink
 
 
 def graph_as_it_was(history: History, record: Record) -> Graph:
-    graph = build_graph(Flow(record.source, history.flow.path), record.params, history.workspace, record.due)
+    graph = build_graph(history.flow.with_text(record.source), record.params, history.workspace, record.due)
     with suppress(FlowError):  # its input may be gone, but only its sinks are needed
         check_graph(graph)
     return graph

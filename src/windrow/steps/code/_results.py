@@ -8,7 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from windrow.flow.attached import is_missing
 from windrow.language import tr
+from windrow.steps.runtime import Outcome
 from windrow.tables import frames, late_columns
 
 # Values of these types can be stored as they are, with no closer look.
@@ -38,6 +40,71 @@ def stored(value: Any) -> Any:
         return [stored(item) for item in value]
     shown = repr(value)[:100]
     raise TypeError(tr(f"{shown} cannot be stored in a cell", f"{shown} 无法存入单元格"))
+
+
+def without_gaps(value: Any) -> Any:
+    """As `stored`, with NaN, NA and NaT as None at any depth."""
+    if type(value) in (str, int, bool):
+        return value
+    if is_missing(value):
+        return None
+    if isinstance(value, dict):
+        return {str(key): without_gaps(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(without_gaps, value))
+    if hasattr(value, "to_pydatetime"):
+        return value.to_pydatetime(warn=False)
+    if type(value).__name__ == "datetime64":  # NumPy gives the finest ones as bare numbers
+        return value.astype("datetime64[us]").item()
+    return without_gaps(value.tolist()) if hasattr(value, "tolist") else stored(value)
+
+
+def outcome(
+    rows: pl.DataFrame,
+    results: list[Any],
+    causes: dict[int, str],
+    keep: Sequence[str] | None,
+    cell: str | None,
+) -> Outcome:
+    """Each row's result is the value of `cell`, or else a list of records. `causes` fail rows, by place."""
+    try:
+        made = _table(rows, results, causes, keep, cell)
+    except Exception:
+        causes |= unstorable(results) if cell else _unstorable_records(results)
+        made = _table(rows, results, causes, keep, cell)
+    failed = None
+    if causes:
+        places = sorted(causes)
+        failed = rows[places].with_columns(pl.Series(frames.CAUSE, [causes[place] for place in places]))
+    return Outcome(made, failed, 0 if cell else results.count([]))
+
+
+def _table(
+    rows: pl.DataFrame,
+    results: list[Any],
+    causes: dict[int, str],
+    keep: Sequence[str] | None,
+    cell: str | None,
+) -> pl.DataFrame:
+    if keep is not None:
+        rows = rows.select(map(frames.col, [*keep, *frames.hidden(rows.columns)]))
+    if causes:
+        good = [place for place in range(rows.height) if place not in causes]
+        rows, results = rows[pl.Series(good, dtype=pl.Int64)], [results[place] for place in good]
+    if cell:
+        return with_column(rows, cell, results)
+    parents = pl.Series([place for place, records in enumerate(results) for _ in records], dtype=pl.Int64)
+    return merged(rows[parents], [record for records in results for record in records])
+
+
+def _unstorable_records(results: list[Any]) -> dict[int, str]:
+    return {
+        place: why
+        for place, records in enumerate(results)
+        for record in records or ()
+        for value in (*record, *record.values())
+        for why in unstorable([value]).values()
+    }
 
 
 def unstorable(values: Sequence[Any]) -> dict[int, str]:

@@ -13,7 +13,7 @@ from pydantic import model_validator
 
 from windrow.errors import OptionError, WindrowError
 from windrow.language import Text, tr
-from windrow.steps.base import About, Example, Transform, mentions
+from windrow.steps.base import About, Example, Step, Transform, mentions
 from windrow.steps.code import _results
 from windrow.steps.code._script import RESULT, Script, described
 from windrow.steps.code._watchdog import OutOfTime, fatal_rows, watching
@@ -86,6 +86,12 @@ class Python(Transform):
             )
         return self
 
+    @classmethod
+    def for_attached(cls) -> type[Step]:
+        from windrow.steps.code._function import Function
+
+        return Function
+
     @property
     def _target(self) -> str | None:
         return self.into or self.column
@@ -120,17 +126,11 @@ class Python(Transform):
             state = pickle.loads(base64.b64decode(context.saved)) if context.saved else {}
             shared = {"state": state, "warn": lambda text: context.warn(str(text))}
             results, causes = self._run(rows, shared, context.scratch)
-        try:
-            made = self._table(rows, results, causes)
-        except Exception:
-            causes |= self._unstorable(results)
-            made = self._table(rows, results, causes)
-        failed = None
-        if causes:
-            places = sorted(causes)
-            failed = rows[places].with_columns(pl.Series(frames.CAUSE, [causes[place] for place in places]))
-        filtered = 0 if self._fills_cell else results.count([])
-        return Outcome(made, failed, filtered, state=_packed(state) if self.carries_state() else None)
+        outcome = _results.outcome(
+            rows, results, causes, self.keep, self._target if self._fills_cell else None
+        )
+        outcome.state = _packed(state) if self.carries_state() else None
+        return outcome
 
     def _run(
         self, rows: pl.DataFrame, shared: dict[str, Any], scratch: Path
@@ -202,28 +202,6 @@ class Python(Transform):
         if "row" not in self.script.unset:
             return {}
         return {**dict.fromkeys(variables["__columns__"]), **variables["row"]}
-
-    def _table(self, rows: pl.DataFrame, results: list[Any], causes: dict[int, str]) -> pl.DataFrame:
-        if self.keep is not None:
-            rows = rows.select(map(frames.col, [*self.keep, *frames.hidden(rows.columns)]))
-        if causes:
-            good = [place for place in range(rows.height) if place not in causes]
-            rows, results = rows[pl.Series(good, dtype=pl.Int64)], [results[place] for place in good]
-        if self._fills_cell:
-            return _results.with_column(rows, self._target or "", results)
-        parents = pl.Series([place for place, records in enumerate(results) for _ in records], dtype=pl.Int64)
-        return _results.merged(rows[parents], [record for records in results for record in records])
-
-    def _unstorable(self, results: list[Any]) -> dict[int, str]:
-        if self._fills_cell:
-            return _results.unstorable(results)
-        return {
-            place: why
-            for place, records in enumerate(results)
-            for record in records or ()
-            for value in (*record, *record.values())
-            for why in _results.unstorable([value]).values()
-        }
 
     def _refuse_ambiguity(self, columns: Iterable[str]) -> None:
         for name in {"row", "state"}.intersection(columns, self.script.unset):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from windrow.language import Text
-from windrow.steps.base import About, Example, Predictable, Source
+from windrow.steps.base import About, Example, Predictable, Source, Step
 from windrow.steps.options import Columns, Name, Value, option
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables import frames
@@ -37,6 +37,12 @@ class TypedRows(Source, Predictable):
     into: Name = option(
         "The column for single values and lines.", "输出列", "存放单个值或文本行的列。", default="value"
     )
+
+    @classmethod
+    def for_attached(cls) -> type[Step]:
+        from windrow.steps.sources._frame import FrameRows
+
+        return FrameRows
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return Columns(open=not self.rows).plus(*(name for row in self._maps() for name in row))
