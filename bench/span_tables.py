@@ -1,6 +1,7 @@
 """Seeded web pages with tables of merged cells, each with the records that a reader sees in it."""
 
 import random
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -56,7 +57,7 @@ def _header(chance: random.Random, names: list[str], levels: int, tag: str) -> t
 
 
 def _merge(chance: random.Random, kind: str, rows: Cells) -> dict[tuple[int, int], tuple[int, int] | None]:
-    """Changes the rows to what merged cells show. Returns each one's size, and None for the places it covers."""
+    """Changes the rows to what merged cells show. Returns their sizes, and None for covered places."""
     height, width = len(rows), len(rows[0])
     wanted = []
     if kind == "groups":
@@ -67,12 +68,14 @@ def _merge(chance: random.Random, kind: str, rows: Cells) -> dict[tuple[int, int
             top += down
     for _ in range(0 if kind == "groups" else chance.randrange(1, 5)):
         down, across = chance.choice([(2, 1), (3, 1), (1, 2), (2, 2)])
-        left = chance.randrange(across > 1, width - across + 1)
+        left = chance.randrange(width - across + 1)
         wanted.append((chance.randrange(height - down + 1), left, down, across))
     spans: dict[tuple[int, int], tuple[int, int] | None] = {}
     for top, left, down, across in wanted:
         places = [(top + y, left + x) for y in range(down) for x in range(across)]
-        if spans.keys().isdisjoint(places):
+        covered = Counter(y for y, _ in [*spans, *places])
+        # A row that is all covered has no height, so nobody sees it.
+        if spans.keys().isdisjoint(places) and max(covered.values()) < width:
             for y, x in places:
                 rows[y][x], spans[y, x] = rows[top][left] if x == left else None, None
             spans[top, left] = down, across
@@ -83,7 +86,10 @@ def _dressed(chance: random.Random, kind: str, text: str) -> tuple[str, str]:
     """A cell's markup, and its text."""
     if kind == "from Word":
         cut = chance.randrange(len(text) + 1)
-        return f'<p class="MsoNormal"><span lang="EN-US">{text[:cut]}</span><span>{text[cut:]}</span></p>', text
+        return (
+            f'<p class="MsoNormal"><span lang="EN-US">{text[:cut]}</span><span>{text[cut:]}</span></p>',
+            text,
+        )
     if kind == "paragraphs" and text.endswith("公司"):
         return f"<p>{text}</p><p>分部</p>", f"{text} 分部"
     if kind == "nested" and text.endswith("公司") and chance.random() < 0.4:

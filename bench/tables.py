@@ -99,7 +99,9 @@ def by_pandas(folder: Path) -> dict[str, list[Found]]:
 
 def generated(folder: Path, first: int) -> Counter[str]:
     """`grab` gives one table of a page. The others must give them all."""
-    cases = {folder / f"{seed}.html": case(seed) for seed in range(first, first + PAGES_OF_A_KIND * len(KINDS))}
+    cases = {
+        folder / f"{seed}.html": case(seed) for seed in range(first, first + PAGES_OF_A_KIND * len(KINDS))
+    }
     for path, each in cases.items():
         path.write_text(each.markup, encoding="utf-8")
     pandas, scores = by_pandas(folder), {kind: Counter[str]() for kind in KINDS}
@@ -130,7 +132,9 @@ def numbered_tables(corpus: Path) -> list[str]:
                 markup += "<tr>"
                 for cell in row.select(":scope > td, :scope > th"):
                     spans = ((name, cell.attr(name) or "1") for name in ("rowspan", "colspan"))
-                    markup += "<td" + "".join(f' {name}="{n}"' for name, n in spans if n.isdigit() and n != "1")
+                    markup += "<td" + "".join(
+                        f' {name}="{n}"' for name, n in spans if n.isdigit() and n != "1"
+                    )
                     markup += f">{next(numbers)}"
             if "span" in markup and markup.count("<tr>") > 1:
                 found[markup] = None
@@ -147,7 +151,9 @@ def real(folder: Path, corpus: Path) -> Counter[str]:
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=find_browser()).new_page()
         for number, rows in enumerate(tables):
-            tab.set_content(f'{_STYLE}<table style="table-layout: fixed; width: 10000px"><col span=200>{rows}')
+            tab.set_content(
+                f'{_STYLE}<table style="table-layout: fixed; width: 10000px"><col span=200>{rows}'
+            )
             wanted = tab.evaluate(_PLACES)
             width = max(map(len, wanted))
             wanted = [row + [None] * (width - len(row)) for row in wanted]

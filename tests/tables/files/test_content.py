@@ -80,6 +80,17 @@ def test_a_pages_tables_are_its_sheets(desk):
     assert desk.read("a.txt", TABLE) == [{"line": TABLE}]
 
 
+def test_a_saved_pages_cells_are_what_a_reader_sees(desk):
+    page = """<style>i.x {display: none}</style><table><tr><th>名称<th hidden>id<th>数值
+    <tr><td><h4>青禾</h4>分部<td style="display:none">1<td>3.2×10<sup>4</sup>
+    <tr hidden><td>远帆<td hidden>2<td>1<i class="x">9</i>5</table>"""
+    assert desk.read("a.html", page) == [
+        {"名称": "青禾\n分部", "数值": "3.2×10⁴"},
+        {"名称": "远帆", "数值": "15"},
+    ]
+    assert [row["id"] for row in desk.read("a.xls", page)] == ["1", "2"]
+
+
 @pytest.mark.parametrize(
     ("content", "named"),
     [

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from windrow.web.detect.lists import find_main
+from windrow.web.detect.lists import find_lists, find_main
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import Extractor
 
@@ -56,6 +56,38 @@ def test_groups_of_equal_size_keep_a_row_each_and_their_links():
     found = find_main(Page(URL, f"<table><tr><th>省<th>市<th>数{body}<tr><td colspan=3>下一页</table>"))
     assert len(found.rows) == 12
     assert found.rows[-1] == {"省": "省5", "市": "市5乙", "link": f"{URL}5b", "数": "5"}
+
+
+def records(row, count=4):
+    return "".join(f"<tr>{row.format(n=n)}" for n in range(count))
+
+
+def test_tables_with_other_headers_are_kept_apart():
+    prices = (
+        "<table><tr><th>品名<th>产地<th>价格" + records("<td>茶{n}号<td>产区{n}<td>{n}.50", 6) + "</table>"
+    )
+    stock = "<table><tr><th>品名<th>仓库<th>库存" + records("<td>茶{n}号<td>仓库{n}<td>{n}") + "</table>"
+    lists = [(list(each.fields), len(each.rows)) for each in find_lists(Page(URL, stock + prices + prices))]
+    assert lists[:2] == [(["品名", "产地", "价格"], 12), (["品名", "仓库", "库存"], 4)]
+
+
+def test_a_cell_pasted_from_word_is_one_column():
+    cell = '<td><p class="MsoNormal"><span>{}</span><span>{}</span></p>'.format
+    body = records(cell("茶", "{n}号") + "<td><p>1{n}</p><p>34</p>" + cell("{n}", ".50"))
+    page = Page(URL, f"<table><tr><td colspan=3>价目表<tr>{cell('品', '名')}<td>规格<td>价格{body}</table>")
+    assert find_main(page).rows[1] == {"品名": "茶1号", "规格": "11\n34", "价格": "1.50"}
+
+
+def test_cells_that_a_script_merged_by_hiding_them():
+    body = records('<td rowspan=2>省{n}<td>甲<td>{n}<tr><td style="display: none">省{n}<td>乙<td>1{n}')
+    found = find_main(Page(URL, f"<table><tr><th>省<th hidden>id<th>市<th>数{body}</table>"))
+    assert found.rows[:2] == [{"省": "省0", "市": "甲", "数": "0"}, {"省": "省0", "市": "乙", "数": "10"}]
+
+
+def test_a_label_over_two_columns_is_a_record_unless_it_is_a_total():
+    body = records("<td>茶<td>{n}号<td>{n}") + "<tr><td colspan=2>其他<td>7<tr><td colspan=2>合计<td>13"
+    found = find_main(Page(URL, f"<table><tr><th>类<th>名<th>数{body}</table>"))
+    assert found.rows[3:] == [{"类": "茶", "名": "3号", "数": "3"}, {"类": "其他", "名": None, "数": "7"}]
 
 
 def test_nth_col_counts_columns():

@@ -8,9 +8,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from windrow.flow.grid import Grid, column_names
+from windrow.flow.headers.shapes import NOTHING, TEXT, kind
 from windrow.tables.documents.ink import UNSPACED, length_in_words
 from windrow.tables.documents.slivers import tidy
-from windrow.tables.files.shapes import NOTHING, TEXT, kind
 
 Field = tuple[str, str | None]  # a label and its value
 

@@ -9,13 +9,13 @@ import polars as pl
 
 from windrow.errors import WindrowError
 from windrow.flow.grid import Grid
+from windrow.flow.headers.shapes import Line
 from windrow.language import Text, tr
 from windrow.tables.documents import document
 from windrow.tables.documents.content import Kind
 from windrow.tables.documents.document import Document
 from windrow.tables.documents.forms import Field, as_form, opens_with_fields
 from windrow.tables.files import layout
-from windrow.tables.files.shapes import Line
 from windrow.tables.files.sheets import GridSheet, chosen
 from windrow.tables.files.table import Batch, Fault, Reading, Table, numbered
 

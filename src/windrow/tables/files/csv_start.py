@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from windrow.flow.headers import rivals
+from windrow.flow.headers.shapes import NOTHING, TEXT, Line, Shape, kind
 from windrow.language import tr
-from windrow.tables.files import content, decoding, formulas, layout, paths, rivals
+from windrow.tables.files import content, decoding, formulas, layout, paths
 from windrow.tables.files.dialect import MAX_RECORD, Dialect, Record
-from windrow.tables.files.shapes import NOTHING, TEXT, Line, Shape, kind
 from windrow.tables.files.table import Reading, bad_encoding
 
 TSV_EXTENSIONS = (".tsv", ".tab")

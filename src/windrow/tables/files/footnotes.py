@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from windrow.flow.headers.shapes import TEXT, Line, Shape
+from windrow.flow.headers.totals import is_total
 from windrow.language import Text, tr
-from windrow.tables.files.shapes import TEXT, Line, Shape
 from windrow.tables.files.table import Reading
 
 TAIL_ROWS = 200
@@ -26,16 +27,6 @@ _CLOSING = re.compile(
     r"|disclaimer|copyright\b|(all |these )?(figures|data|amounts|prices) (are|is)\b"
 )
 _SENTENCE = re.compile(r"[，。；：！]|: |(\S+ ){5}")
-_TOTAL = re.compile(
-    r"(?i)[\w/]{0,6}([合总小累共]\s*计|汇总)(金?额|笔?数|数量|收入|支出|发生额)?"
-    r"|总\s*(金?额|笔?数|收入|支出|和)"
-    r"|期末余额|(grand |sub-? ?)?totals?( (amounts?|debits?|credits?|for .*|due|paid|count))?"
-    r"|sum|summe|gesamt|(closing|ending) balance"
-)
-
-
-def is_total(line: Line) -> bool:
-    return bool(_TOTAL.fullmatch(re.split(r"[:：(（]", line.first, maxsplit=1)[0].strip()))
 
 
 def count_notes(tail: Sequence[Line], width: int, titled: bool, reading: Reading) -> int:

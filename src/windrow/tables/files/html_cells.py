@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from windrow.flow.headers.shapes import kind
 from windrow.tables.files import cell_types
-from windrow.tables.files.shapes import kind
 
 MARKS = re.compile(rb"(?i)x:num|x:str|sdval|number-?format")
 _FORMAT = re.compile(

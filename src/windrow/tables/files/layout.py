@@ -9,11 +9,11 @@ import polars as pl
 
 from windrow.errors import WindrowError
 from windrow.flow.grid import Merge, column_names
+from windrow.flow.headers.shapes import TEXT, Line, Row, Shape
+from windrow.flow.headers.table_start import Finder, Start
 from windrow.language import Text, tr
 from windrow.tables.files import paths
-from windrow.tables.files.shapes import TEXT, Line, Row, Shape
 from windrow.tables.files.table import EMPTY_ROWS, NUMBER, Reading
-from windrow.tables.files.table_start import Finder, Start
 from windrow.tables.frames import HIDDEN, col
 
 SAMPLE_ROWS = 150

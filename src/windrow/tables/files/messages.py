@@ -7,9 +7,9 @@ from typing import Any
 
 from lxml import etree
 
+from windrow.flow.headers.shapes import TEXT, kind
 from windrow.language import tr
 from windrow.tables.files import content, decoding, paths
-from windrow.tables.files.shapes import TEXT, kind
 
 _LONGEST = 1 << 16
 _ERRORS = re.compile(r"(?i)errors?|details?|messages?|(stack_?)?trace")

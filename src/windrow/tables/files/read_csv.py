@@ -10,12 +10,12 @@ from typing import Any
 
 import polars as pl
 
+from windrow.flow.headers.shapes import Line
 from windrow.language import tr
 from windrow.tables.files import decoding, footnotes, formulas, layout
 from windrow.tables.files.csv_start import CsvStart, bad_quotes, find_start
 from windrow.tables.files.dialect import Record
 from windrow.tables.files.sections import Sections
-from windrow.tables.files.shapes import Line
 from windrow.tables.files.table import NUMBER, Batch, Fault, Table, bad_encoding, numbered
 from windrow.tables.frames import col
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from lxml import etree
 
+from windrow.flow import raised, styles
 from windrow.flow.grid import Grid, html_span, lay_out
 from windrow.language import tr
 from windrow.tables.files import content, decoding, paths
@@ -15,9 +16,8 @@ from windrow.tables.files.html_cells import MARKS, ExcelCells
 from windrow.tables.files.sheets import GridSheet, chosen
 from windrow.tables.files.table import Reading, Table, bad_encoding
 
-_UNSEEN = ("script", "style", "template", "head")
-_BLOCKS = ("br", "p", "div", "li", "tr")
-_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_UNSEEN = ("script", "style", "template", "head", "rt", "rp")
+_BLOCKS = [tag for tag, look in styles.LOOKS.items() if look in ("block", "break")]
 _TABLE_TAGS = re.compile(
     rb"(?is)<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b.*?(?:</\1|\Z)|(/?table|/body|/html)\b)"
 )
@@ -81,12 +81,11 @@ def _grids(path: Path, markup: bytes) -> list[Grid[str]]:
     if root is None:
         return []
     excel = ExcelCells(root) if MARKS.search(markup) else None
-    for element in root.xpath("//td//*[@style or @hidden] | //th//*[@style or @hidden]"):
-        is_hidden = element.get("hidden") is not None or _HIDDEN.search(element.get("style", ""))
-        if is_hidden and element.tag not in ("table", "tbody", "tr", "td", "th"):
-            element.tag = "template"
-    etree.strip_elements(root, *_UNSEEN, with_tail=False)
     _close_cells(root)
+    # In a workbook, hidden columns are read like any other.
+    _mark_hidden(root, cells_too=path.suffix.lower() in content.PAGE_EXTENSIONS)
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    _keep_raised(root)
     for element in root.iter(*_BLOCKS):
         element.text, element.tail = _BREAK + (element.text or ""), _BREAK + (element.tail or "")
     for cell in root.iter("td", "th"):
@@ -96,6 +95,34 @@ def _grids(path: Path, markup: bytes) -> list[Grid[str]]:
     outermost = (table for table in tables if kept.isdisjoint(table.iterancestors("table")))
     read = (lambda cell: excel.value(cell, _text(cell))) if excel else _text
     return [grid for table in outermost if any(map(any, (grid := _grid(table, read)).rows))]
+
+
+def _mark_hidden(root: Any, cells_too: bool) -> None:
+    """Hidden rows and tables stay: they are the pages and tabs that a script shows."""
+    sheet = "".join(each.text or "" for each in root.iter("style") if "print" not in each.get("media", ""))
+    by_sheet = set(styles.always_hidden(sheet).split(", ")) - {""}
+    marked = "@style or @hidden or @class or @id" if by_sheet else "@style or @hidden"
+    for element in root.xpath(f"//table//*[{marked}]"):
+        hidden, style = element.get("hidden"), element.get("style")
+        if element.tag in ("td", "th"):
+            is_hidden = cells_too and styles.takes_no_room(hidden, style)
+        elif look := styles.look_of(style or ""):
+            is_hidden = look == "hidden"
+        else:
+            names = [f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())]
+            is_hidden = hidden is not None or any({name, element.tag + name} & by_sheet for name in names)
+        if is_hidden and next(element.iter("tr"), None) is None:
+            element.tag = "template"
+
+
+def _keep_raised(root: Any) -> None:
+    for element in list(root.iter("sup", "sub")):
+        text, cell = "".join(element.itertext()), next(element.iterancestors("td", "th"), None)
+        if cell is not None and _size(cell) > _size(element):
+            before = element.xpath("string(preceding-sibling::node()[1])")
+            if shifted := raised.shifted(text, styles.LOOKS[element.tag], before):
+                element.clear(keep_tail=True)
+                element.text = shifted
 
 
 def _is_cut_off(markup: bytes) -> bool:

@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from windrow.tables.files import cell_types, footnotes, paths, rivals
+from windrow.flow.headers import rivals
+from windrow.flow.headers.shapes import Line
+from windrow.flow.headers.totals import is_total
+from windrow.tables.files import cell_types, footnotes, paths
 from windrow.tables.files.layout import REPEATED_HEADERS, Header
-from windrow.tables.files.shapes import Line
 from windrow.tables.files.table import NUMBER, Reading
 from windrow.tables.frames import col
 
@@ -94,7 +96,7 @@ class Sections:
         back = sorted(range(len(self.order)), key=self.order.__getitem__)
         written = (Line(line.index, [line.cells.get(at) for at in back]) for line in tail)
         return [
-            old if old.width < 2 or old.is_labelled or footnotes.is_total(old) or self._is_title(old) else new
+            old if old.width < 2 or old.is_labelled or is_total(old) or self._is_title(old) else new
             for old, new in zip(written, tail, strict=True)
         ]
 
@@ -146,7 +148,7 @@ class Sections:
             apart
             and line.is_words
             and not line.is_labelled
-            and not footnotes.is_total(line)
+            and not is_total(line)
             and line.width > 2
             and fit.unlike + is_dated > 2
         ):

@@ -12,10 +12,10 @@ import polars as pl
 
 from windrow.errors import WindrowError, did_you_mean
 from windrow.flow.grid import Grid, Merge, filled_down, within_columns
+from windrow.flow.headers.shapes import Line
 from windrow.language import tr
 from windrow.tables.files import cell_types, footnotes, layout
 from windrow.tables.files.sections import Sections
-from windrow.tables.files.shapes import Line
 from windrow.tables.files.table import BATCH_ROWS, EMPTY_ROWS, NUMBER, Batch, Fault, Reading, Table
 
 _CHUNK_CELLS = 20_000  # more would outgrow the processor's cache

@@ -236,7 +236,7 @@ def _merged(columns: list[Column], records: int) -> list[Column]:
 
 def _same_field(one: Column, other: Column, records: int) -> bool:
     a, b = one.slot, other.slot
-    if a.label != b.label or _cell(a) is not _cell(b):
+    if a.label != b.label or cell_of(a) is not cell_of(b):
         return False
     if _nearest_name(a) == _nearest_name(b) and (a.name or b.name or a.tag == b.tag or a.parent is b.parent):
         return a.index == b.index
@@ -256,7 +256,7 @@ def _nearest_name(slot: Slot) -> str:
     return next((each.name for each in slot.lineage() if each.name), "")
 
 
-def _cell(slot: Slot) -> Slot | None:
+def cell_of(slot: Slot) -> Slot | None:
     """The cell of the record's own row that a slot is in."""
     return next(
         (each for each in slot.lineage() if each.tag == "td" and each.parent and not each.parent.parent), None

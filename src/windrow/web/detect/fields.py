@@ -12,7 +12,7 @@ from windrow.web.detect.names import class_name, guess_name, kind_of, unique
 from windrow.web.detect.openers import opener_selector
 from windrow.web.detect.paths import after_label, field_selector
 from windrow.web.detect.sections import section_selector
-from windrow.web.detect.tables import find_headers, full_rows, spanned_columns
+from windrow.web.detect.tables import find_headers, full_rows, spanned_columns, with_whole_cells
 from windrow.web.pages import Page
 from windrow.web.parse.html import text_of
 from windrow.web.parse.selectors import compile_selector, is_xpath
@@ -82,6 +82,7 @@ def find_fields(group: Group, page: Page) -> tuple[dict[str, str], str | None]:
 
 def _useful_fields(group: Group, sample: list[Block], headers: list[str], page: Page) -> list[_Field]:
     columns = find_columns(group, sample)
+    columns = with_whole_cells(columns) if headers else columns
     rare = {column for column in columns if len(column.blocks) < max(2, 0.15 * len(sample))}
     # A few rare columns are optional fields, such as a discount. Many are the insides of one odd record.
     optional = {column for column in rare if column.slot.name or column.slot.label or column.slot.tag == "td"}

@@ -31,6 +31,7 @@ class Group:
     heads: list[Block]
     followers: dict[Block, list[Block]] = field(default_factory=dict)
     header: Block | None = None
+    names: list[str] = field(default_factory=list)  # of its table's columns, if they are known
 
     def parts(self, head: Block) -> list[Block]:
         return [head, *self.followers.get(head, ())]

@@ -7,13 +7,13 @@ from itertools import chain, tee
 from windrow.web.detect.blocks import measure
 from windrow.web.detect.data import find_embedded_lists, find_json_lists, json_record
 from windrow.web.detect.fields import find_fields
-from windrow.web.detect.groups import find_groups, unwrapped
+from windrow.web.detect.groups import find_groups
 from windrow.web.detect.listing import Listing
-from windrow.web.detect.locate import selector_for
 from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
 from windrow.web.detect.records import find_record, is_record
-from windrow.web.detect.tables import with_spanned_rows
+from windrow.web.detect.row_selectors import rows_selector
+from windrow.web.detect.tables import whole_lists
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 
@@ -30,15 +30,15 @@ def find_lists(page: Page) -> Iterator[Listing]:
     following = find_next_link(page.document, page.url)
     judge = Judge(body, following[1] if following else None)
     inexact, seen = [], []
-    for score, group in rank(judge, find_groups(body), most=10):
-        group = with_spanned_rows(unwrapped(group))
+    ranked = rank(judge, find_groups(body), most=10)
+    for score, group in ((score, each) for score, part in ranked for each in whole_lists(part)):
         if group.heads in seen:
             continue
         seen.append(group.heads)
         fields, link = find_fields(group, page)
         if not fields:
             continue
-        each = selector_for(page.document, [head.element for head in group.heads])
+        each = rows_selector(page.document, group)
         marginal, paged = judge.is_marginal(group), judge.by_pager(group)
         listing = Listing(each, fields, link, score=score, marginal=marginal, paged=paged).on(page)
         if len(listing.rows) > 1.5 * len(group.heads):

@@ -2,10 +2,11 @@
 
 from itertools import islice
 
-from windrow.flow.grid import column_names
 from windrow.web.detect.blocks import CELLS, Block, span_of, stacked_header
-from windrow.web.detect.groups import Group, holds_pager, is_header
-from windrow.web.parse.cells import column_of, grid_of, spanned_rows
+from windrow.web.detect.columns import Column, Slot, cell_of
+from windrow.web.detect.groups import Group, holds_pager, is_header, unwrapped
+from windrow.web.detect.headed_tables import as_table_rows, header_names
+from windrow.web.parse.cells import cells_of, column_of, grid_of, spanned_rows
 from windrow.web.parse.html import Element, text_of
 
 _HEADER_ROWS = 4
@@ -19,6 +20,8 @@ def find_headers(group: Group, head: Block) -> list[str]:
 
 
 def _column_names(group: Group) -> list[str]:
+    if group.names:
+        return group.names
     head = group.heads[0]
     rows = [group.header] if group.header else []
     table = next((block for block in head.lineage() if block.tag == "table"), None)
@@ -29,10 +32,7 @@ def _column_names(group: Group) -> list[str]:
     if rows and rows[0].tag != "tr":
         return [_text(cell.element)[:60] for cell in rows[0].children]
     grid = grid_of([row.element for row in rows[-_HEADER_ROWS:]])
-    texts = [[None if cell is None else _text(cell) for cell in row] for row in grid.rows]
-    # With a second level, even an empty one, a name covers every column that it spans.
-    width = max((right + 1 for _, (_, right) in grid.merges), default=0)
-    return [name[:60] for name in column_names([*texts, [None] * width], grid.merges, joiner=" ")]
+    return header_names([[cell and _text(cell) for cell in row] for row in grid.rows], grid)
 
 
 def _text(cell: Element) -> str:
@@ -69,7 +69,12 @@ def _is_heading(row: Block) -> bool:
     return not row.links and not any(map(str.isdigit, row.text()))
 
 
-def with_spanned_rows(group: Group) -> Group:
+def whole_lists(group: Group) -> list[Group]:
+    """The list, or lists, that a group of like elements is a part of."""
+    return as_table_rows(group) or [_with_spanned_rows(unwrapped(group))]
+
+
+def _with_spanned_rows(group: Group) -> Group:
     """All records of a table in which spans give some rows fewer cells, so that they look unlike the rest."""
     sections = dict.fromkeys(head.parent for head in group.heads if head.tag == "tr" and head.parent)
     if not any(spanned_rows(section.element) for section in sections):
@@ -114,22 +119,43 @@ def full_rows(group: Group) -> Group | None:
     """The records that have all their cells, which fields can be learned from. None if too few do."""
     if group.heads[0].tag != "tr" or group.followers or not any(map(_cells, group.heads)):
         return group
+    if group.names and not any(row.links or row.images for row in group.heads):
+        return None
     widest = max(len(row.children) for row in group.heads)
     full = [row for row in group.heads if len(row.children) == widest]
     if len(full) == len(group.heads):
         return group
     if any(map(_has_tall_cell, group.heads)) or len(full) < 2:
         return None
-    return Group(full, header=group.header) if _column_names(group) else group
+    return Group(full, header=group.header, names=group.names) if _column_names(group) else group
 
 
 def spanned_columns(group: Group) -> list[tuple[str, str, list[Element]]]:
     """Each column's header, its selector, and its cells in the records."""
     names, columns = _column_names(group), dict[int, list[Element]]()
     for row in group.heads:
-        for column, cell in (_cells(row) or dict(enumerate(each.element for each in row.children))).items():
+        for column, cell in (_cells(row) or dict(enumerate(filter(None, cells_of(row.element))))).items():
             columns.setdefault(column, []).append(cell)
     return [
         (names[column] if column < len(names) else "", f":nth-col({column + 1})", cells)
         for column, cells in sorted(columns.items())
     ]
+
+
+def with_whole_cells(columns: list[Column]) -> list[Column]:
+    """Under a header a cell is one column, unless links, labels or class names mark several fields in it."""
+    by_cell: dict[Slot | None, list[Column]] = {}
+    for column in columns:
+        by_cell.setdefault(cell_of(column.slot), []).append(column)
+    found = []
+    for cell, inside in by_cell.items():
+        texts = [column for column in inside if column.kind in ("text", "own")]
+        marks = {column.slot.name for column in texts}
+        is_marked = len(marks) > 1 and not any(each.slot is cell and each.kind == "text" for each in texts)
+        has_fields = any(column.kind == "link" or column.slot.label for column in inside)
+        if cell is None or len(texts) < 2 or is_marked or has_fields:
+            found += inside
+        else:
+            filled = {head: block for head, block in cell.blocks.items() if block.size}
+            found += [Column(cell, "text", filled), *(each for each in inside if each not in texts)]
+    return found

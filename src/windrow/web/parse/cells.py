@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from windrow.errors import WindrowError
 from windrow.flow.grid import Grid, filled_down, html_span, lay_out
+from windrow.flow.styles import takes_no_room
 from windrow.web.failure import PageFault
 from windrow.web.parse.html import Element, Node
 
@@ -23,7 +24,10 @@ def grid_of(rows: Sequence[Element]) -> Grid[Element]:
 
 
 def _children(row: Element) -> list[Element]:
-    return [child for child in row.children if isinstance(child, Element) and child.tag in ("td", "th")]
+    cells = [child for child in row.children if isinstance(child, Element) and child.tag in ("td", "th")]
+    if row.select_one("[hidden], [style*=none i]") is None:
+        return cells
+    return [cell for cell in cells if not takes_no_room(cell.attr("hidden"), cell.attr("style"))]
 
 
 @lru_cache(maxsize=2)

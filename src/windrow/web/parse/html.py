@@ -11,8 +11,7 @@ from turbohtml import Document, Element, HTMLParseError, Node, Text, XPath, XPat
 from turbohtml.convert import css_to_xpath
 from turbohtml.detect import detect
 
-from windrow.flow.raised import LOWERED, RAISED
-from windrow.web.parse import styles
+from windrow.flow import raised, styles
 
 __all__ = [
     "Document",
@@ -33,21 +32,11 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _DEFAULT_NAMESPACE = re.compile(r"""(<[^<>]*?)\sxmlns\s*=\s*(?:"[^"<]*"|'[^'<]*')""")
 _TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead|tfoot|caption)[\s>]", re.IGNORECASE)
 _UNSEEN = "script, style, template"
-_BLOCKS = (
-    "address article aside blockquote caption center dd details div dl dt fieldset figcaption figure footer "
-    "form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section summary table tr ul"
-)
-BLOCK_TAGS = frozenset(_BLOCKS.split())
-_LOOKS: dict[str, str] = {
-    **dict.fromkeys(BLOCK_TAGS, "block"),
-    **dict.fromkeys(("script", "style", "template", "noscript", "iframe", "datalist", "rt", "rp"), "hidden"),
-    **{"td": "cell", "th": "cell", "br": "break", "sup": "raised", "sub": "lowered"},
-}
-_NOT_PLAIN = ", ".join([*_LOOKS, "[hidden]", "[style]"])
+BLOCK_TAGS = frozenset(tag for tag, look in styles.LOOKS.items() if look == "block")
+_NOT_PLAIN = ", ".join([*styles.LOOKS, "[hidden]", "[style]"])
 # Marks for the edges of blocks and cells, and for <br>. Unicode sets these aside for a program's own use.
 _BLOCK, _CELL, _BREAK = "\ufdd0", "\ufdd1", "\ufdd2"
 _EDGES = re.compile(f"([{_BLOCK}{_CELL}{_BREAK}][\\s{_BLOCK}{_CELL}{_BREAK}]*)")
-_RAISED_NUMBER = re.compile(r"\s*[-+−]?\d")
 
 
 def parse(markup: bytes | str, content_type: str = "") -> Document:
@@ -173,7 +162,7 @@ def _hidden_by_sheets(root: Element | None) -> str:
 
 
 def _look(element: Element, hidden: str) -> str | None:
-    usual, attributes = _LOOKS.get(element.tag), element.attrs
+    usual, attributes = styles.LOOKS.get(element.tag), element.attrs
     if not attributes or usual == "hidden":
         return usual
     if "style" in attributes and (look := styles.look_of(element.attr("style") or "")):
@@ -196,21 +185,13 @@ def _marked_text(node: Node, hidden: str) -> str:
             elif look in ("block", "cell"):
                 pieces.append(_BLOCK if look == "block" else _CELL)
                 pending.append(pieces[-1])
-            elif look in ("raised", "lowered") and (shifted := _shifted(child, look, node, pieces)):
-                pieces.append(shifted)
-                continue
+            elif look in ("raised", "lowered"):
+                shifted = raised.shifted(child.text, look, "".join(pieces[-1:]))
+                if shifted and child.text.strip() != node.text.strip():
+                    pieces.append(shifted)
+                    continue
             pending += reversed(child.children)
     return "".join(pieces)
-
-
-def _shifted(element: Element, look: str, within: Node, before: list[str]) -> str | None:
-    """Its digits as ² or ₂. None where they are plain enough as they are, as in [1], CO2 or a lone number."""
-    text = element.text
-    if not _RAISED_NUMBER.match(text) or len(text.strip()) == len(within.text.strip()):
-        return None
-    if look == "raised":
-        return text.translate(RAISED)
-    return text.translate(LOWERED) if before and before[-1][-1:].isdigit() else None
 
 
 def _separator(edges: str) -> str:

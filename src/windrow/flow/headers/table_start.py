@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from windrow.flow.grid import UNIT, Merge
-from windrow.tables.files import rivals, word_tables
-from windrow.tables.files.footnotes import is_total
-from windrow.tables.files.shapes import TEXT, Line, Shape
+from windrow.flow.headers import rivals, word_tables
+from windrow.flow.headers.shapes import TEXT, Line, Shape
+from windrow.flow.headers.totals import is_total
 
 _JUDGED_RECORDS = 30
 _PLAIN_TITLES = 11  # more bare lines than this, with nothing to mark them as titles, are a list

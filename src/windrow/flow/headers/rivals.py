@@ -1,7 +1,7 @@
 """What to say where a table can be read in two ways, and neither is clearly right."""
 
+from windrow.flow.headers.shapes import Line
 from windrow.language import tr
-from windrow.tables.files.shapes import Line
 
 
 def _shown(line: Line) -> str:

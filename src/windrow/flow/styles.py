@@ -6,10 +6,21 @@ from typing import Literal
 
 Look = Literal["hidden", "block", "inline", "raised", "lowered"]
 
+_BLOCKS = (
+    "address article aside blockquote caption center dd details div dl dt fieldset figcaption figure footer "
+    "form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section summary table tr ul"
+)
+# How browsers show a tag, unless a style says otherwise.
+LOOKS: dict[str, str] = {
+    **dict.fromkeys(_BLOCKS.split(), "block"),
+    **dict.fromkeys(("script", "style", "template", "noscript", "iframe", "datalist", "rt", "rp"), "hidden"),
+    **{"td": "cell", "th": "cell", "br": "break", "sup": "raised", "sub": "lowered"},
+}
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _BRACE = re.compile(r"([{}])")
 _PLAIN_SELECTOR = re.compile(r"[a-zA-Z]*([.#][a-zA-Z_][\w-]*)")
 _NAME = re.compile(r"[.#][\w-]+")
+_NOT_DISPLAYED = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE)
 _SHOWING = re.compile(r"(?<![\w-])(?:display|visibility)\s*:", re.IGNORECASE)
 
 
@@ -26,6 +37,11 @@ def look_of(style: str) -> Look | None:
     if alignment in ("super", "sub"):
         return "raised" if alignment == "super" else "lowered"
     return "inline" if display.startswith("inline") else None
+
+
+def takes_no_room(hidden: str | None, style: str | None) -> bool:
+    """By an element's attributes of those names. The cells after such a cell move up."""
+    return hidden is not None or bool(style and _NOT_DISPLAYED.search(style))
 
 
 @lru_cache(maxsize=16)  # a site's pages share their styles

@@ -2,7 +2,7 @@
 
 from os.path import commonprefix
 
-from windrow.tables.files.shapes import Line, Shape
+from windrow.flow.headers.shapes import Line, Shape
 
 
 def recurs(top: Line, body: Shape) -> bool:

@@ -1,0 +1,1 @@
+"""Tells a table's header from its records, in files, documents and web pages alike."""
