@@ -104,6 +104,7 @@ class Sampler:
         made.hosts = next((each.hosts for each in inputs if each.hosts), None)
         if isinstance(node.step, Sink):
             rows = made.outputs[""] = given[0] if given else pl.DataFrame()
+            made.outputs |= {name: node.step.previewed(name, rows) for name in node.step.named_outputs()}
             made.counts = Counts(rows.height, rows.height, emitted=rows.height)
         else:
             self._run(graph, node, given, budget, made)

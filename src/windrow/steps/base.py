@@ -107,8 +107,16 @@ class Step(Declared):
         return inputs[0]
 
     def named_outputs(self) -> list[str]:
-        """Outputs besides the main one, with the same columns; read as `from: <id>.<name>`."""
+        """Outputs besides the main one; read as `from: <id>.<name>`."""
         return []
+
+    def output_columns(self, output: str, main: Columns) -> Columns:
+        """The columns of a named output: by default, those of the main one."""
+        return main
+
+    def tells_changes(self, output: str) -> bool:
+        """Whether an output has what a sink changed in its target, so rows that no other run gives."""
+        return False
 
     def needs_end(self) -> bool:
         """Whether the step delivers only once its input has ended, so cannot follow an endless source."""
@@ -415,6 +423,14 @@ class Sink(Stateful):
     def only_adds(self) -> bool:
         """Whether, if it appends, all that is stored stays as it is."""
         return True
+
+    def previewed(self, output: str, rows: pl.DataFrame) -> pl.DataFrame:
+        """What a preview, which stores nothing, shows as a named output."""
+        return rows
+
+    def removes_absent(self) -> bool:
+        """Whether, if it merges, it also removes stored rows that its own lack. See `Writer.survey`."""
+        return False
 
     def removes_input(self) -> bool:
         """Whether it takes away what the rows came from, so may act only after all other sinks have."""

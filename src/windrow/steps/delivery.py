@@ -43,15 +43,16 @@ class Change:
     overwritten: int | None = 0  # of the target's rows, those that would go or differ; None if unknown
     replaced: int | None = None  # if the whole target is replaced: how many rows it has
     modified: float | None = None  # when the target last changed, where that is known, as `time.time`
+    gone: int = 0  # besides those that are overwritten: rows that would be deleted or closed
 
     @property
     def shrinks(self) -> bool:
-        return self.rows < (self.replaced or 0)
+        return self.rows < (self.replaced or 0) or self.gone > 0
 
     @property
     def destroys(self) -> bool:
         """Whether something that is stored might be lost."""
-        return self.overwritten != 0
+        return self.overwritten != 0 or self.gone > 0
 
     def __str__(self) -> str:
         target, rows, lost = self.target, counted(self.rows, "row"), self.overwritten
@@ -67,7 +68,18 @@ class Change:
                 f"{target} 现有 {self.replaced:,} 行，之后将有 {self.rows:,} 行："
                 f"现有的行中有 {lost:,} 行会被删除或覆盖。",
             )
+        gone = tr(
+            f" {counted(self.gone, 'row')} would count as gone.", f"另有 {self.gone:,} 行会被视为已消失。"
+        )
         return tr(
             f"{target} would get {rows}, which overwrite {lost:,} of those that it has.",
             f"{target} 将写入 {self.rows:,} 行，覆盖现有的 {lost:,} 行。",
-        )
+        ) + (gone if self.gone else "")
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What a sink that mirrors its rows would take from its target."""
+
+    had: int = 0  # the rows of the target that it answers for
+    gone: int = 0

@@ -10,7 +10,7 @@ import polars as pl
 
 from windrow.flow.workspace import Workspace
 from windrow.language import Text
-from windrow.steps.delivery import Change
+from windrow.steps.delivery import Change, Removal
 from windrow.steps.delivery import Delivery as Delivery
 from windrow.steps.handover import Handover
 from windrow.steps.options import Columns
@@ -74,6 +74,14 @@ class Chunk:
     failed: pl.DataFrame | None = None  # what could not be read as a row, with CAUSE
 
 
+@dataclass(frozen=True)
+class Survey:
+    """What a writer found by looking at all of its rows beside its target."""
+
+    failed: pl.DataFrame | None = None  # the rows that it would refuse, with CAUSE
+    removal: Removal = field(default_factory=Removal)
+
+
 @dataclass
 class Site:
     """Where a flow stands. Known before it runs."""
@@ -122,6 +130,7 @@ class Context(Site):
     # For a step that shows rows to the user: the rows with their credentials hidden.
     hide: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
     feeds_source: bool = False  # a source below reads what the rows name, so files must be there in a preview
+    read_outputs: frozenset[str] = frozenset()  # those of its outputs that another step reads
     endless: bool = False  # the run never ends, so nothing may be put off until then
     flow: str = ""  # the flow file's full path
     handover: Handover = field(default_factory=lambda: Handover.within(Path()))  # not set in worker processes
@@ -172,6 +181,16 @@ class Writer(Operator):
     The engine saves once before the first `push`. Rows reach `push` only when a resumed run is sure
     to get the very same ones, so a writer may be ahead of its last `save` and skip by row count.
     """
+
+    def survey(self, batches: Iterable[pl.DataFrame]) -> Survey:
+        """Look at all the rows before the verdict, changing no target. It may be asked again until `push`.
+
+        Only a sink that `removes_absent`, or whose changes are read, is asked.
+        """
+        return Survey()
+
+    def spare(self) -> None:
+        """For a sink that `removes_absent`: the run was cut short, so it is to remove nothing."""
 
     def ready(self, *, alone: bool) -> None:
         """Raise what would stop `publish`, without changing the target. No sink has published yet.

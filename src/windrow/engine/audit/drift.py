@@ -9,7 +9,9 @@ from typing import Any
 
 import orjson
 
+from windrow.engine.audit.vanishing import GONE, removals, vanishing_doubts
 from windrow.engine.graph.build import Graph, Node
+from windrow.engine.graph.mirroring import changes_are_read, followers_of_changes
 from windrow.engine.history.record import Doubt, Repair, Signature
 from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.history.summary import Measure, RunInfo
@@ -42,6 +44,11 @@ class DriftCheck:
         sinks = [node for node in graph.nodes.values() if isinstance(node.step, Sink) and node.inputs]
         self.replacing = {_feeder(graph, node) for node in sinks if node.step.needs_end()}
         watched = {_feeder(graph, node) for node in sinks}
+        # How much changes, and what, may differ from day to day.
+        watched -= {
+            *followers_of_changes(graph),
+            *(node.id for node in sinks if changes_are_read(graph, node)),
+        }
         self.nodes = [node for node in graph.nodes.values() if node.id in watched or node.step.reads_pages]
         # By step, the folder of the latest run that it was compared with.
         self.baseline_runs: dict[str, Path] = {}
@@ -49,18 +56,33 @@ class DriftCheck:
             plan.accounts[node.id].watched = True
 
     def measures(self) -> dict[str, Measure]:
-        """The rows and filled cells of each watched step that has ended."""
+        """The rows and filled cells of each watched step that has ended, and what sinks removed."""
+        removed = {
+            _removal_name(id): Measure(self._recipe(self.graph.nodes[id]), "", each.had, {GONE: each.gone})
+            for id, each in removals(self.plan).items()
+        }
+        return self._watched() | removed
+
+    def _watched(self) -> dict[str, Measure]:
         done = {account.node.id for stage in self.plan.stages if stage.done for account in stage.accounts}
         return {node.id: self._measure(node) for node in self.nodes if node.id in done}
 
     def doubts(self) -> list[Doubt]:
         found: list[Doubt] = []
-        for id, now in self.measures().items():
+        for id, now in self._watched().items():
             node = self.graph.nodes[id]
             # A collapse is told where it begins.
             above = {each.id for each in self.graph.ancestors(node)}
             told = {each.column for each in found if each.step in above}
             found += [each for each in self._compare(node, now) if each.column not in told]
+        for id, removal in removals(self.plan).items():
+            node = self.graph.nodes[id]
+            before = (
+                [then for _, then in self._alike(_removal_name(id), self._recipe(node))]
+                if removal.gone
+                else []
+            )
+            found += vanishing_doubts(self.plan, node, removal, before)
         return found
 
     def repairs(self, doubts: list[Doubt]) -> list[Repair]:
@@ -74,22 +96,27 @@ class DriftCheck:
         folder = self.plan.run.folder
         return [repair for id in broken for repair in propose(self.graph, id, self.baseline_runs[id], folder)]
 
-    def _measure(self, node: Node) -> Measure:
-        line = [*self.graph.ancestors(node), node]
-        recipe = _digest([self.signature.steps.get(each.id) for each in line])
-        filled = self.plan.accounts[node.id].filled
-        columns = {name: filled[name] for name in visible(filled) if name}
-        return Measure(recipe, _digest(self.signature.inputs), filled.get("", 0), columns)
+    def _recipe(self, node: Node) -> str:
+        return _digest([self.signature.steps.get(each.id) for each in (*self.graph.ancestors(node), node)])
 
-    def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:
-        """The ways in which a step's rows fall short of what the same recipe gave in recent good runs."""
+    def _alike(self, name: str, recipe: str) -> list[tuple[Path, Measure]]:
+        """The folders and measures of the latest good runs that had the same recipe."""
         self._good_runs, good_runs = tee(self._good_runs)
         comparable = (
             (run.folder, then)
             for run, info in good_runs
-            if (then := info.measures.get(node.id)) and then.recipe == now.recipe
+            if (then := info.measures.get(name)) and then.recipe == recipe
         )
-        alike = list(islice(comparable, BASELINES))
+        return list(islice(comparable, BASELINES))
+
+    def _measure(self, node: Node) -> Measure:
+        filled = self.plan.accounts[node.id].filled
+        columns = {name: filled[name] for name in visible(filled) if name}
+        return Measure(self._recipe(node), _digest(self.signature.inputs), filled.get("", 0), columns)
+
+    def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:
+        """The ways in which a step's rows fall short of what the same recipe gave in recent good runs."""
+        alike = self._alike(node.id, now.recipe)
         if not alike:
             return
         self.baseline_runs[node.id] = alike[0][0]
@@ -135,7 +162,9 @@ class DriftCheck:
         stopping = any(
             each.step.stops_early() and not each.step.stops_at_count() for each in self.graph.nodes.values()
         )
-        if stopping or any(each.step.incremental() or isinstance(each.step, QueueSource) for each in line):
+        if stopping or node.id in followers_of_changes(self.graph):
+            return False
+        if any(each.step.incremental() or isinstance(each.step, QueueSource) for each in line):
             return False
         # What is to replace a table is judged whatever it was made from: its input may have been cut short.
         replaces = any(
@@ -144,6 +173,10 @@ class DriftCheck:
         )
         fixed = now.inputs == then.inputs and all(each.step.repeatable() for each in line if not each.inputs)
         return replaces or (fixed and node.step.reads_pages)
+
+
+def _removal_name(sink: str) -> str:
+    return f"{sink}/removed"
 
 
 def _feeder(graph: Graph, sink: Node) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from windrow.engine.graph.build import ERRORS, Graph, Link, Node
 from windrow.engine.graph.marking import stops_at_known
+from windrow.engine.graph.mirroring import partial_mirrors
 from windrow.errors import FlowError, OptionError, Problem, WindrowError, did_you_mean
 from windrow.flow.values import texts_in
 from windrow.language import tr
@@ -18,7 +19,15 @@ ERROR_COLUMN = "error"
 def check_graph(graph: Graph) -> None:
     """Work out each node's columns. Raises FlowError."""
     _imply_options(graph)
-    checks = (_columns, _endless_waits, _shared_targets, _own_output, _replacing_with_new_rows, _loose_ends)
+    checks = (
+        _columns,
+        _endless_waits,
+        _shared_targets,
+        _own_output,
+        _replacing_with_new_rows,
+        partial_mirrors,
+        _loose_ends,
+    )
     if problems := [problem for check in checks for problem in check(graph)]:
         raise FlowError(*(replace(each, message=graph.variables.redact(each.message)) for each in problems))
 
@@ -38,7 +47,7 @@ def columns_of(graph: Graph, link: Link) -> Columns:
     node = graph.nodes[link.node]
     if link.output == ERRORS:
         return (node.given[0] if node.given else Columns(open=True)).plus(ERROR_COLUMN)
-    return node.columns
+    return node.step.output_columns(link.output, node.columns) if link.output else node.columns
 
 
 def missing_column(name: str, known: list[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.marking import between, marks_rows
+from windrow.engine.graph.mirroring import changes_are_read
 from windrow.steps.base import Sink
 from windrow.steps.per_row import PerRow
 from windrow.steps.queue_source import QueueSource
@@ -29,9 +30,13 @@ def must_store_first(graph: Graph, sink: Node) -> bool:
     """Whether the steps after a sink need what it does, so that its rows go on only once they are stored."""
     assert isinstance(sink.step, Sink)
     target, moves = sink.step.destination(sink.site), sink.step.removes_input()
-    return sink.on_error == "route" or any(
-        each.step.may_read(target, each.site) or (moves and isinstance(each.step, PerRow))
-        for each in graph.descendants(sink)
+    return (
+        sink.on_error == "route"
+        or changes_are_read(graph, sink)
+        or any(
+            each.step.may_read(target, each.site) or (moves and isinstance(each.step, PerRow))
+            for each in graph.descendants(sink)
+        )
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from windrow.engine.graph.build import Graph
 from windrow.engine.graph.check import check_graph
+from windrow.engine.graph.mirroring import changes_are_read
 from windrow.engine.graph.signature import sign
 from windrow.engine.history import copies, resuming, settling
 from windrow.engine.history.folders import History, Launch
@@ -144,8 +145,10 @@ def _finish_publishing(
     except FlowError:
         return
     strict = any(isinstance(node.step, Sink) and node.on_error == "stop" for node in graph.nodes.values())
+    begun = (graph.nodes[id] for id, held in run.checkpoint().held().items() if held.begun)
     try:
-        if record.publishing:
+        # Changes that have been made cannot be found again, so the steps that read them must get them now.
+        if record.publishing or any(changes_are_read(graph, sink) for sink in begun):
             result = work_on(history, graph, run, record, settings, progress, Launch())
             if result.status not in FINISHED:
                 raise RunError(result)

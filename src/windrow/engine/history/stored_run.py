@@ -22,6 +22,7 @@ PAGES_FOLDER = "pages"
 ROWS_FILE = "rows.spool"  # the rows that left the last step
 SCRATCH_FOLDER = "steps"  # what steps spill and sinks stage
 APPENDED_FOLDER = "stored"  # digests of the rows that each sink appended
+CHANGES_FOLDER = "changes"  # a sample of what each sink that stores by key changed
 WROTE_FILE = "wrote"  # in that folder, once the run is about to append its first row
 _TRIMMED_FILE = "trimmed"
 
@@ -126,7 +127,7 @@ class StoredRun:
         """Delete its pages and rows. Its counts, log and failed rows stay."""
         if self.trimmed:
             return
-        for name in (PAGES_FOLDER, APPENDED_FOLDER, SCRATCH_FOLDER):
+        for name in (PAGES_FOLDER, APPENDED_FOLDER, SCRATCH_FOLDER, CHANGES_FOLDER):
             shutil.rmtree(self.folder / name, ignore_errors=True)
         with suppress(OSError, sqlite3.Error), self.ledger() as ledger:
             (self.folder / ROWS_FILE).unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from windrow.engine.graph.build import Graph, Node
+from windrow.engine.graph.mirroring import followers_of_changes
 from windrow.engine.history.record import Rerun, Sequel
 from windrow.engine.rerun import append_guard
 from windrow.engine.rerun.responses import RecordedResponses
@@ -111,7 +112,8 @@ class RerunContext:
         return bool({step, step.rpartition("/")[0]} & (self._asking_anew | self._emptied))
 
     def _earlier_digests(self, node: Node) -> Path | None:
-        if node.id in self._emptied:
+        # What a sink changes in this run, it has changed in no other.
+        if node.id in self._emptied or node.id in followers_of_changes(self.graph):
             return None
         if not self.earlier or not (self.rerun or node.id in self.earlier.gated):
             return None

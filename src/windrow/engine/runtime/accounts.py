@@ -94,7 +94,7 @@ class Account:
                 self.emit(piece, output)
             return
         self.hider.tokens.note(self.node, rows)
-        if output != ERRORS:
+        if output != ERRORS and not self.node.step.tells_changes(output):
             self.counts.emitted += rows.height
         if self.watched and not output:
             self.filled.update({each.name: each.count() for each in rows.iter_columns()} | {"": rows.height})

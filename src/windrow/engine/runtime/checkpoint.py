@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, convert, field
 
-from windrow.steps.delivery import Delivery
+from windrow.steps.delivery import Delivery, Removal
 
 # The engine adds steps of its own, with ids that no step of a flow can have.
 ENGINE_STEP = "/"
@@ -77,6 +77,8 @@ class HeldState(Struct):
     loaded: int = 0  # the rows that it had had by then
     ended: bool = False  # it has been told that they were all
     left_out: list[int] = []  # the rows that stand for input files which must stay
+    unfit: list[int] = []  # the rows that failed in the writer's survey
+    removal: Removal | None = None  # what that survey found, if the sink removes what is absent
 
 
 class OperatorState(Struct):

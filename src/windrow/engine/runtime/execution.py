@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from polars.exceptions import PanicException
 
 from windrow.engine.audit.drift import DriftCheck
+from windrow.engine.audit.vanishing import rows_set_aside
 from windrow.engine.audit.verdict import Finding, verdict_of
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.history.record import Doubt, Record, StoredResult
@@ -121,7 +122,8 @@ class _AuditingCoordinator(Coordinator):
 
     def findings(self) -> list[Finding]:
         doubts = self.drift.doubts() if self.drift else []
-        return super().findings() + [Finding("wrong", each.message) for each in doubts]
+        wrong = [Finding("wrong", each.message) for each in doubts]
+        return [*super().findings(), *rows_set_aside(self.plan), *wrong]
 
 
 def execute(

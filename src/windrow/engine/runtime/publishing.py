@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from windrow.engine.audit.verdict import Finding, verdict_of
+from windrow.engine.graph.build import Node
 from windrow.engine.graph.holding import concluding_step
+from windrow.engine.graph.mirroring import followers_of_changes
 from windrow.engine.history.record import Record
 from windrow.engine.rerun.overwriting import objections
 from windrow.engine.runtime.inbox import Inbox
@@ -25,12 +27,14 @@ class Publisher:
     def __init__(self, plan: Plan, record: Record, findings: Callable[[], list[Finding]]) -> None:
         self.plan, self.record, self.findings = plan, record, findings
         self.graph, self.inbox = plan.run.graph, Inbox(plan)
+        self._followers = followers_of_changes(self.graph)
 
     def is_due(self, stage: WriterStage) -> bool:
         return stage.done and (stage.deliveries is None or (self.record.accepted and stage.waits))
 
     def make_ready(self, stages: list[WriterStage]) -> Iterator[WriterStage]:
         """Find what would stop a sink, before any has changed its target. Yields each before its turn."""
+        yield from self._survey() if stages else ()
         found: list[str] = []
         for stage in stages:
             if self._decide(stage)[0] == "publish":
@@ -42,6 +46,15 @@ class Publisher:
                 if rerun and rerun.action == "replay" and not (rerun.confirmed or self._is_settled(stage)):
                     found += objections(stage, rerun)
         self.record.objections += found
+
+    def _survey(self) -> Iterator[WriterStage]:
+        """What one sink would remove bears on the verdict of all, also of those that publish before it."""
+        for stage in filter(self.is_due, self.plan.writers()):
+            if isinstance(stage, HeldStage) and not stage.held.begun:
+                yield stage
+                stage.survey()
+                if self.record.cut_short and stage.sink.removes_absent():
+                    stage.writer.spare()
 
     def publish(self, stages: list[WriterStage]) -> Iterator[WriterStage]:
         """Yields the stage at work, wherever a checkpoint may be taken."""
@@ -56,6 +69,13 @@ class Publisher:
                     yield from (stage for _ in stage.load())
                 complete = decision == "publish"
                 deliveries = stage.accept() if stage.waits else stage.writer.publish(complete=complete)
+                # That nothing changed is a result too.
+                if (
+                    complete
+                    and stage.account.node.id in self._followers
+                    and any(each.waiting for each in deliveries)
+                ):
+                    deliveries = stage.accept()
             stage.deliver([each.because(reason) for each in deliveries])
             self.plan.run.wants_commit = True
             yield stage
@@ -68,13 +88,22 @@ class Publisher:
             or (isinstance(stage, HeldStage) and stage.held.begun)
         )
 
+    def _findings_for(self, sink: Node) -> list[Finding]:
+        """What another sink changed is whole, whatever rows that one was missing."""
+        if sink.id not in self._followers:
+            return self.findings()
+        changer = self.graph.nodes[self._followers[sink.id]]
+        before = {each.id for each in (changer, *self.graph.ancestors(changer))}
+        return [each for each in self.findings() if not (each.steps and before.issuperset(each.steps))]
+
     def _decide(self, stage: WriterStage) -> tuple[Decision, str]:
         """What a sink may do, and why it may not publish."""
         if self.record.accepted or (isinstance(stage, HeldStage) and stage.held.begun):
             return "publish", ""
         if self.record.objections:
             return "hold", tr("the replay would remove or overwrite rows", "重放会删除或覆盖现有的行")
-        findings, node = self.findings(), stage.account.node
+        node = stage.account.node
+        findings = self._findings_for(node)
         if verdict_of(findings) == "wrong":
             return "hold", tr("the new rows may be wrong", "新的行可能有误")
         for finding in findings:
@@ -91,6 +120,8 @@ class Publisher:
             before = {each.id for each in self.graph.ancestors(node)}
             if any(not before.issuperset(each.steps or ()) for each in findings):
                 return "hold", missing
+        if findings and isinstance(stage, HeldStage) and stage.held.removal and stage.held.removal.had:
+            return "hold", missing
         if findings and not isinstance(stage, HeldStage):
             return "if new", missing
         return "publish", tr("there are no new rows", "本次没有任何行")

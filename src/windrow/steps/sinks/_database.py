@@ -16,6 +16,7 @@ COUNTERS = {
     "new": Text("new", "新增"),
     "changed": Text("changed", "有变化"),
     "unchanged": Text("unchanged", "无变化"),
+    "gone": Text("gone", "已消失"),
     "affected": Text("affected", "受影响"),
 }
 

@@ -81,7 +81,7 @@ class TableWriter(ReceiptWriter):
         except WindrowError:
             db.close()
             raise
-        return SqlStore(db, job)
+        return SqlStore(db, job, self.schema)
 
     def _check(self) -> None:
         if not self.checked:
@@ -100,6 +100,7 @@ class TableWriter(ReceiptWriter):
         fresh = rows[POSITION] >= self.written
         if faults:
             fresh &= ~rows[POSITION].is_in(list(faults))
+        fresh = self._to_write(rows, fresh)
         parts, stopped_at = self._parts(rows, tables, fresh), None
         if self.step.stop_at_known and (kept := self._rows_before_known(rows, parts)) is not None:
             self.state["stopped"], stopped_at = True, rows[ROW][kept] if ROW in rows.columns else None
@@ -108,7 +109,9 @@ class TableWriter(ReceiptWriter):
         end = self.consumed + rows.height
         if end > self.written:
             self.ahead += self.store.write(parts, self.written, end, self.settled)
+        outputs = self._outputs(rows)
         outcome = self.settle(rows, faults)
+        outcome.outputs = outputs
         if outcome.failed is not None:
             tables = tables.filter(rows[ROW].is_in(outcome.failed[ROW].implode()).not_())
         if self.repeats and outcome.rows is not None:
@@ -118,9 +121,17 @@ class TableWriter(ReceiptWriter):
         outcome.filtered, outcome.stopped_at = offered - rows.height, stopped_at
         return outcome
 
+    def _to_write(self, rows: pl.DataFrame, fresh: pl.Series) -> pl.Series:
+        """Which of the rows that the database has not seen it is to get."""
+        return fresh
+
+    def _outputs(self, rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
+        """The named outputs for numbered rows that the database has seen."""
+        return {}
+
     def end(self, input: int) -> None:
         if self.repeats:
-            self.repeats.report(overwriting=self.step.mode == "upsert")
+            self.repeats.report(overwriting=self.step.mode != "insert_new")
 
     def save(self) -> Any:
         if self.repeats:
@@ -188,6 +199,7 @@ class TableWriter(ReceiptWriter):
         indexed = {name: name for names in step.index or [] for name in names}
         if not names:
             raise WindrowError(tr("The rows have no columns to store.", "这些行没有可写入的列。"))
+        step.require_free_names(names.values())
         self.store.job.documents.update(
             name for source, name in names.items() if DOCUMENTS_MARK + source in rows
         )

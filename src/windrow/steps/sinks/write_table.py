@@ -2,12 +2,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Effect, Example, Predictable, Sink
+from windrow.steps.changes import CHANGES, change_name, old_name
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Context, Site, Writer
+from windrow.steps.sinks._changes import as_all_new
+from windrow.steps.sinks._keyed_writer import KeyedWriter
 from windrow.steps.sinks._table_options import TableOptions
 from windrow.steps.sinks._table_writer import TableWriter
 from windrow.steps.target import Target
@@ -39,16 +44,38 @@ class WriteTable(Sink, Predictable, TableOptions):
                 raise OptionError(
                     "columns", tr("Each column needs a name of its own.", "每一列须有各自不同的列名。")
                 )
-            for name in (name for names in (self.key or [], *(self.index or [])) for name in names):
+            for name in (
+                name for names in (self.key or [], self.within or [], *(self.index or [])) for name in names
+            ):
                 if name not in self.columns:
                     raise OptionError(
                         "columns",
                         tr(
-                            f'"{name}" is a key or indexed, so list it.',
-                            f"“{name}”是键或索引列，须列在其中。",
+                            f'"{name}" is in "key", "within" or "index", so list it.',
+                            f"“{name}”用于“key”、“within”或“index”，须列在其中。",
                         ),
                     )
+        self.require_free_names(self.columns.values() if self.columns else inputs[0].names)
         return inputs[0]
+
+    def named_outputs(self) -> list[str]:
+        return [CHANGES] if self.by_key() else []
+
+    def output_columns(self, output: str, main: Columns) -> Columns:
+        names = list(dict.fromkeys([*(self.columns or main.names), *self.table.columns]))
+        fixed = {*(self.key or ()), *self.table.columns}
+        pairs = ([name] if name in fixed else [name, old_name(name, names)] for name in names)
+        both = (change_name(names), *(str(name) for pair in pairs for name in pair))
+        return Columns(both, open=main.open and not self.columns)
+
+    def previewed(self, output: str, rows: pl.DataFrame) -> pl.DataFrame:
+        return as_all_new(self, rows)
+
+    def tells_changes(self, output: str) -> bool:
+        return output == CHANGES
+
+    def removes_absent(self) -> bool:
+        return self.mirrors()
 
     def needs_end(self) -> bool:
         return self.mode == "replace"
@@ -105,4 +132,4 @@ class WriteTable(Sink, Predictable, TableOptions):
         return self.start(context)
 
     def start(self, context: Context) -> Writer:
-        return TableWriter(self, context)
+        return (KeyedWriter if self.by_key() else TableWriter)(self, context)

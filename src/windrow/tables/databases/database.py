@@ -258,6 +258,9 @@ class Database:
         what = "UNIQUE INDEX" if unique else "INDEX"
         self.run(f"CREATE {what} {self.quote(name)} ON {self.quote(table)} ({self.listed(columns)})")
 
+    def drop_index(self, table: str, name: str) -> None:
+        self.run(f"DROP INDEX {self.quote(name)}")
+
     def add_column(self, table: str, name: str, type: Type) -> None:
         self.run(f"ALTER TABLE {self.quote(table)} ADD {self.definitions({name: type})}")
 
@@ -352,6 +355,13 @@ class Database:
         changes = ", ".join(f"{name} = s.{name}" for name in (self.quote(each.name) for each in columns))
         sql = f"UPDATE {self.quote(table)} AS t SET {changes} FROM {rows.sql} s WHERE {condition}"
         self.run(sql, *rows.values)
+
+    def delete_from(self, table: str, rows: Incoming, key: Sequence[Column], condition: str) -> None:
+        """Delete the rows `t` of a table that meet the condition, which is to have the key of a row `s`."""
+        names = [self.quote(each.name) for each in key]
+        exact = [self.exactly(name, each) for name, each in zip(names, key, strict=True)]
+        tests = (f"({each}) IN (SELECT {each} FROM {rows.sql} s)" for each in map(", ".join, (names, exact)))
+        self.run(f"DELETE FROM {self.quote(table)} WHERE {' AND '.join(tests)}", *rows.values, *rows.values)
 
     def empty(self, table: str) -> None:
         self.run(f"DELETE FROM {self.quote(table)}")

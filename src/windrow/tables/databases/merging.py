@@ -16,7 +16,7 @@ from windrow.tables.databases.table import Table
 from windrow.tables.databases.types import INTEGER, Column
 from windrow.tables.frames import col
 
-_AT = "windrow_position"
+AT = "windrow_position"
 _MOST_INLINE_ROWS = 400
 
 
@@ -38,7 +38,7 @@ class Merger:
         if columns != self.columns and columns and self.has_scratch:
             try:
                 self.db.drop_scratch(self.scratch)
-                self.db.create_scratch(self.scratch, table.name, [column.name for column in columns], _AT)
+                self.db.create_scratch(self.scratch, table.name, [column.name for column in columns], AT)
             except Denied:
                 self.has_scratch = self.all_new = False
         self.columns = columns
@@ -61,8 +61,8 @@ class Merger:
         if self.table.ours:
             waves = [changes.filter(key.is_last_distinct())]
         else:  # its constraints and triggers must see every version of a row
-            numbered = changes.with_columns(pl.int_range(pl.len()).over(key).alias(_AT))
-            waves = numbered.partition_by(_AT, include_key=False)
+            numbered = changes.with_columns(pl.int_range(pl.len()).over(key).alias(AT))
+            waves = numbered.partition_by(AT, include_key=False)
         for wave in waves:
             if wave.height:
                 self._merge_distinct(wave)
@@ -123,10 +123,16 @@ class Merger:
         ).to_series()
 
     def _merge_distinct(self, rows: pl.DataFrame) -> Counter[str]:
-        db, table = self.db, self.table
         new, changed = self._compare(rows)
+        self._apply(rows, new, changed)
+        return Counter(
+            new=new.height, changed=len(changed), unchanged=rows.height - new.height - len(changed)
+        )
+
+    def _apply(self, rows: pl.DataFrame, new: pl.DataFrame, changed: list[int]) -> None:
+        db, table = self.db, self.table
         if changed:
-            values = [column for column in self.columns if column.name not in table.key]
+            values = self._values()
             # Sending the changed rows again is quicker than having the server pick them from the others.
             if self.has_scratch and len(changed) + new.height == rows.height:
                 sent = iter([Incoming(db.quote(self.scratch))])
@@ -136,9 +142,10 @@ class Merger:
                 db.update_from(table.name, incoming, values, table.key, self._same_key())
         if new.height:
             table.insert(new)
-        return Counter(
-            new=new.height, changed=len(changed), unchanged=rows.height - new.height - len(changed)
-        )
+
+    def _values(self) -> list[Column]:
+        """The columns that are compared."""
+        return [column for column in self.columns if column.name not in self.table.key]
 
     def _compare(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
         """The rows whose key the table lacks, and the positions of those that differ from the table's."""
@@ -158,7 +165,7 @@ class Merger:
             (int(at), is_new)
             for incoming in self._send(rows, keys if self.table.job.mode == "insert_new" else self.columns)
             for at, is_new in db.run(
-                f"SELECT s.{_AT}, CASE WHEN {unknown} THEN 1 ELSE 0 END "
+                f"SELECT s.{AT}, CASE WHEN {unknown} THEN 1 ELSE 0 END "
                 f"FROM {incoming.sql} s LEFT JOIN {target} WHERE {unknown} OR {self._differs()}",
                 *incoming.values,
             )
@@ -169,7 +176,7 @@ class Merger:
     def _send(self, rows: pl.DataFrame, columns: Sequence[Column]) -> Iterator[Incoming]:
         """Put these columns of the rows where a statement can join them, a piece at a time."""
         db = self.db
-        rows = rows.select(pl.col(POSITION).alias(_AT), *(col(each.name) for each in columns))
+        rows = rows.select(pl.col(POSITION).alias(AT), *(col(each.name) for each in columns))
         if not self.has_scratch:
             texts = rows.select(pl.selectors.string().cast(pl.Binary), pl.selectors.binary())
             longest = sum(max(each.bin.size().fill_null(0)) for each in texts) + 50 * rows.width
@@ -182,7 +189,7 @@ class Merger:
             left_out = [each.name for each in self.columns if each not in columns]
             rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in left_out)
         db.clear_scratch(self.scratch)
-        db.insert(self.scratch, rows, {_AT: INTEGER} | {each.name: each.type for each in self.columns})
+        db.insert(self.scratch, rows, {AT: INTEGER} | {each.name: each.type for each in self.columns})
         yield Incoming(db.quote(self.scratch))
 
     def _sides(self, column: Column) -> tuple[str, str]:
@@ -198,7 +205,7 @@ class Merger:
         return " AND ".join(tests)
 
     def _differs(self) -> str:
-        values = [column for column in self.columns if column.name not in self.table.key]
+        values = self._values()
         if self.table.job.mode == "insert_new" or not values:
             return "1 = 0"
         return _any([self.db.differ(*self._sides(column), column) for column in values])

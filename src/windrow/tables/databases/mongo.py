@@ -1,6 +1,6 @@
 """MongoDB: connecting, and rows as documents."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -18,6 +18,7 @@ from pymongo.errors import ConnectionFailure, OperationFailure, PyMongoError
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Denied
 from windrow.tables.databases.reading import FIRST_BATCH_ROWS, next_height, no_such_table, typed
+from windrow.tables.databases.selection import Selection
 
 Document = dict[str, Any]
 
@@ -99,15 +100,29 @@ def _column(field: str, documents: list[Document]) -> pl.Series:
     return typed(field, cells if set(map(type, cells)) <= _PLAIN else list(map(_from_bson, cells)))
 
 
-def read_collection(address: Address, name: str, match: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
+def frame_of(documents: list[Document], fields: Iterable[str] = ()) -> pl.DataFrame:
+    """By default, with all the fields that any of them has."""
+    names = dict.fromkeys(fields or chain.from_iterable(documents))
+    return pl.DataFrame([_column(field, documents) for field in names])
+
+
+def matching(selection: Selection) -> Document:
+    tests: list[Document] = [{name: {"$in": to_bson(list(each))}} for name, each in selection.among.items()]
+    tests += [{name: None} for name in selection.null]
+    tests += [{name: {"$not": {"$lt": to_bson(value)}}} for name, value in selection.not_below.items()]
+    return {"$and": tests} if tests else {}
+
+
+def read_collection(
+    address: Address, name: str, match: Mapping[str, Any], fields: Sequence[str] = ()
+) -> Iterator[pl.DataFrame]:
     db = connect(address)
     with closing(db.client), translating(address):
         if name not in (names := collections(db)):
             raise no_such_table(address, name, names)
-        documents, height = db[name].find(match), FIRST_BATCH_ROWS
+        documents, height = db[name].find(match, list(fields) or None), FIRST_BATCH_ROWS
         while rows := list(islice(documents, height)):
-            fields = dict.fromkeys(chain.from_iterable(rows))
-            batch = pl.DataFrame([_column(field, rows) for field in fields])
+            batch = frame_of(rows, fields)
             yield batch
             height = next_height(batch)
 

@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import groupby
 
 import bson
-from pymongo import InsertOne, ReplaceOne
+from pymongo import DeleteOne, InsertOne, ReplaceOne
 from pymongo.database import Database
 from pymongo.errors import BulkWriteError
 
@@ -76,16 +76,13 @@ class Batches:
 
     def _send(self, receipt: Receipt, changes: list[Document], again: bool = False) -> None:
         with mongo.translating(self.address):
-            for collection, group in groupby(sorted(changes, key=_collection), key=_collection):
+            for (closes, collection), group in groupby(sorted(changes, key=_turn), key=_turn):
                 sent = list(group)
-                requests = [
-                    InsertOne(each["document"])
-                    if each["fate"] == "new"
-                    else ReplaceOne({"_id": each["document"]["_id"]}, each["document"])
-                    for each in sent
-                ]
+                # A version is closed only once the next one is there, so that a rejected one costs nothing.
+                sent = [each for each in sent if not (closes and each["at"] in receipt.rejected)]
                 try:
-                    self.db[collection].bulk_write(requests, ordered=False)
+                    if sent:
+                        self.db[collection].bulk_write(list(map(_request, sent)), ordered=False)
                 except BulkWriteError as error:
                     if error.details["writeConcernErrors"]:
                         raise
@@ -118,5 +115,13 @@ class Batches:
         receipt.rejected[change["at"]] = named[0] if named else tr(f"The row {why}", f"该行{why}")
 
 
-def _collection(change: Document) -> str:
-    return str(change["in"])
+def _turn(change: Document) -> tuple[bool, str]:
+    return change.get("action") == "close", str(change["in"])
+
+
+def _request(change: Document) -> InsertOne[Document] | ReplaceOne[Document] | DeleteOne:
+    document, action = change["document"], change.get("action", change["fate"])
+    if action == "new":
+        return InsertOne(document)
+    which = {"_id": document["_id"]}
+    return DeleteOne(which) if action == "gone" else ReplaceOne(which, document)

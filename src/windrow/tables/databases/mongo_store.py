@@ -1,9 +1,12 @@
 """Writing rows to MongoDB: which documents each batch adds or changes, and in which collection."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 import bson
 import polars as pl
@@ -15,16 +18,22 @@ from windrow.tables import frames
 from windrow.tables.databases import mongo
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Denied
+from windrow.tables.databases.journal import FATES
 from windrow.tables.databases.mongo import Document, exact
 from windrow.tables.databases.mongo_batches import Batches
+from windrow.tables.databases.mongo_versions import begin_versions, require_no_versions
 from windrow.tables.databases.store import (
+    GONE,
+    IDENTITY,
     POSITION,
     Job,
+    Lookup,
     Parts,
     Receipt,
     Store,
     TableNotes,
 )
+from windrow.tables.databases.versions import VALID_FROM, VALID_TO, VALIDITY
 
 _BATCH_ROWS = 5000
 _LARGEST_DOCUMENT = 16 * 2**20 - 100
@@ -36,6 +45,7 @@ class _Row:
     collection: str
     document: Document
     key: bytes
+    gone: bool = False  # it stands for a key to remove
 
 
 class MongoStore(Store):
@@ -54,6 +64,7 @@ class MongoStore(Store):
         self.db = mongo.connect(address)
         self._batches = Batches(self.db, address, job, self.marks)
         self._prepared: set[str] = set()
+        self._moments: dict[str, datetime] = {}  # for `history`: when this run's versions begin
         self._planned: dict[tuple[str, bytes], bytes] = {}  # for a plan: a digest of each key's last row
 
     def receipts(self) -> list[Receipt]:
@@ -118,7 +129,7 @@ class MongoStore(Store):
                     f"The row cannot be a MongoDB document: {error}", f"该行无法存为 MongoDB 文档：{error}"
                 )
                 continue
-            rows.append(_Row(at, collection, document, self._key(document)))
+            rows.append(_Row(at, collection, document, self._key(document), GONE in part.columns))
         return rows
 
     def _key(self, document: Document) -> bytes:
@@ -140,15 +151,19 @@ class MongoStore(Store):
         for collection in {row.collection for row in rows if row.key}:
             documents = [row.document for row in rows if row.collection == collection]
             wanted = {name: {"$in": [each[name] for each in documents]} for name in self.job.key}
+            current = {VALID_TO: None} if self.job.mode == "history" else {}
             # The server's match is wider than ours: it may ignore case, and it looks into lists.
-            for document in self.db[collection].find(wanted):
+            for document in self.db[collection].find(wanted | current):
                 found.setdefault((collection, self._key(document)), []).append(document)
         return found
 
     def _write_stretch(self, rows: list[_Row], receipt: Receipt) -> None:
         stored, changes = self._stored(rows), []
+        noted: dict[str, list[Document]] = defaultdict(list)
         for row in rows:
             olds = stored.get((row.collection, row.key), [])
+            if row.gone and not olds:
+                continue
             differing = [
                 old for old in olds if exact(old) != exact({**old, **row.document, "_id": old["_id"]})
             ]
@@ -160,16 +175,59 @@ class MongoStore(Store):
                 self._planned[row.collection, row.key] = digest
             if fate == "changed" and self.job.mode == "insert_new":
                 fate = "unchanged"
+            fate, affected = ("gone", olds) if row.gone else (fate, differing)
             receipt.counts[fate] += 1
-            documents = {
-                "new": [{"_id": self._id(row.at), **row.document}],
-                "changed": [{**old, **row.document, "_id": old["_id"]} for old in differing],
-            }.get(fate, [])
-            changes += [
-                {"at": row.at, "in": row.collection, "fate": fate, "document": each} for each in documents
-            ]
+            if fate != "unchanged" and not self.job.dry:
+                noted[fate].append({POSITION: row.at, **self._old_values(row, affected)})
+                changes += [
+                    {"at": row.at, "in": row.collection, "fate": fate, "action": action, "document": each}
+                    for action, each in self._actions(row, fate, affected)
+                ]
         if not self.job.dry:
+            for kind in FATES:
+                self.journal.note(kind, mongo.frame_of(noted[kind][: self.journal.wanted(kind, len(rows))]))
+            self.journal.save(receipt.start)
             self._batches.commit(receipt, changes)
+
+    def _old_values(self, row: _Row, olds: list[Document]) -> Document:
+        own = {"_id", *self.job.key, *(VALIDITY if self.job.mode == "history" else ())}
+        old = olds[0] if olds else {}
+        return {
+            name: value
+            for name, value in old.items()
+            if name not in own and (row.gone or name in row.document)
+        }
+
+    def _actions(self, row: _Row, fate: str, olds: list[Document]) -> Iterator[tuple[str, Document]]:
+        """What to do to which documents."""
+        if self.job.mode != "history":
+            yield from [(fate, {"_id": self._id(row.at), **row.document})] if fate == "new" else ()
+            yield from ((fate, {**old, **row.document, "_id": old["_id"]}) for old in olds)
+            return
+        moment = self._moments[row.collection]
+        if not row.gone:
+            values = {**(olds[0] if olds else {}), **row.document}
+            yield "new", {**values, "_id": self._id(row.at), VALID_FROM: moment, VALID_TO: None}
+        yield from (("close", {**old, VALID_TO: moment}) for old in olds)
+
+    def look_up(self, wanted: str, rows: pl.DataFrame) -> Lookup:
+        faults: dict[int, str] = {}
+        with mongo.translating(self.address):
+            given = self._rows(wanted, rows, faults)
+            found = (self._stored(given[at : at + _BATCH_ROWS]) for at in range(0, len(given), _BATCH_ROWS))
+            keys = {row.key for row in given}
+            stored = [olds[0] for each in found for (_, key), olds in each.items() if key in keys]
+        schema = {POSITION: pl.Int64, IDENTITY: pl.Binary}
+        identities = pl.DataFrame([(row.at, row.key) for row in given], schema, orient="row")
+        return Lookup(identities, mongo.frame_of(stored, self.job.key), faults)
+
+    def current(
+        self, wanted: str, columns: Sequence[str], among: Mapping[str, Sequence[Any]]
+    ) -> Iterator[pl.DataFrame]:
+        name = self.noted(wanted).target
+        if name in self.tables():
+            match = {VALID_TO: None} if self.job.mode == "history" else {}
+            yield from mongo.read_collection(self.address, name, match, columns)
 
     def _id(self, at: int) -> bson.ObjectId:
         """Like the server's own ids it starts with the time, so that ids sort as the rows came."""
@@ -183,6 +241,10 @@ class MongoStore(Store):
             return name
         self._prepared.add(name)
         tables, job = self.tables(), self.job
+        if job.mode == "history":
+            self._moments[name] = begin_versions(self.db[name], self.address, job, notes, self.save_notes)
+        elif job.mode in ("upsert", "sync") and name in tables:
+            require_no_versions(self.db[name], self.address, job)
         if job.dry:
             if notes.target not in tables:
                 job.warn(tr(f'Would create table "{notes.target}".', f"将会创建表“{notes.target}”。"))
@@ -218,9 +280,10 @@ class MongoStore(Store):
         ]
         present = [["_id"], *(list(index.document["key"]) for index in indexes)]
         fresh = not notes.written and self.height(name) == 0
-        for names in filter(None, map(list, (job.key if fresh or job.alter else [], *job.indexes))):
+        key = [*job.key, VALID_FROM] if job.mode == "history" else list(job.key)
+        for names in filter(None, map(list, (key if fresh or job.alter else [], *job.indexes))):
             if names not in [each[: len(names)] for each in present]:
-                indexes.append(IndexModel([(each, 1) for each in names], unique=fresh and names == job.key))
+                indexes.append(IndexModel([(each, 1) for each in names], unique=fresh and names == key))
                 present.append(names)
         if indexes:
             self.db[name].create_indexes(indexes)

@@ -150,6 +150,9 @@ class MySQL(MySQLSession):
     def create_index(self, table: str, name: str, columns: Sequence[str], unique: bool = False) -> None:
         self.run(f"ALTER TABLE {self.quote(table)} {self._add_index(name, columns, self.columns(table))}")
 
+    def drop_index(self, table: str, name: str) -> None:
+        self.run(f"ALTER TABLE {self.quote(table)} DROP INDEX {self.quote(name)}")
+
     def _add_index(self, name: str, indexed: Sequence[str], columns: Sequence[Column]) -> str:
         room = min(191, _INDEX_CHARACTERS // len(indexed))
         long = {
@@ -314,6 +317,9 @@ class MySQL(MySQLSession):
     ) -> None:
         changes = ", ".join(f"t.{name} = s.{name}" for name in (self.quote(each.name) for each in columns))
         self.run(f"UPDATE {rows.sql} s JOIN {self.quote(table)} t ON {condition} SET {changes}", *rows.values)
+
+    def delete_from(self, table: str, rows: Incoming, key: Sequence[Column], condition: str) -> None:
+        self.run(f"DELETE t FROM {rows.sql} s JOIN {self.quote(table)} t ON {condition}", *rows.values)
 
     def _definition(self, table: str) -> str:
         return str(self.run(f"SHOW CREATE TABLE {self.quote(table)}")[0][1])

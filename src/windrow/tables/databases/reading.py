@@ -18,6 +18,7 @@ from windrow.tables.databases.address import Address
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Database, Row
 from windrow.tables.databases.schemas import NoSuchTable, enter_schema_of
+from windrow.tables.databases.selection import EVERYTHING, Selection
 from windrow.tables.databases.statements import Statement
 from windrow.tables.databases.store import cell_fault
 from windrow.tables.databases.types import DOCUMENTS_MARK, Odd, dtype_for
@@ -39,16 +40,23 @@ def no_such_table(address: Address, name: str, tables: Sequence[str]) -> Excepti
     return NoSuchTable(str(address.error(cause)))
 
 
-def read_table(address: Address, table: Template) -> Iterator[pl.DataFrame]:
+def find_table(db: Database, table: Template) -> str:
+    """Enter the table's schema, and return its name there."""
+    db.use_own_sql()
+    name, tables = table.render().removeprefix(enter_schema_of(table, db)), db.tables()
+    spelled = [each for each in tables if each.lower() == name.lower()]
+    if name not in tables and len(spelled) != 1:
+        raise no_such_table(db.address, name, tables)
+    return name if name in tables else spelled[0]
+
+
+def read_table(
+    address: Address, table: Template, selection: Selection = EVERYTHING
+) -> Iterator[pl.DataFrame]:
     with closing(connect(address, "read")) as db:
-        db.use_own_sql()
-        name, tables = table.render().removeprefix(enter_schema_of(table, db)), db.tables()
-        spelled = [each for each in tables if each.lower() == name.lower()]
-        if name not in tables and len(spelled) != 1:
-            raise no_such_table(address, name, tables)
-        name = name if name in tables else spelled[0]
+        name = find_table(db, table)
         dtypes = {column.name: dtype_for(column.type) for column in db.columns(name)}
-        yield from _batches(db, f"SELECT * FROM {db.quote(name)}", (), dtypes)
+        yield from _batches(db, *selection.query(db, db.quote(name)), dtypes)
 
 
 def read_query(address: Address, query: Statement) -> Iterator[pl.DataFrame]:

@@ -2,24 +2,43 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from windrow.errors import WindrowError
+from windrow.flow.escaping import double_braces
 from windrow.flow.held_files import delete
+from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Database, Denied, Rejected
 from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.marks import Marks, isolating
 from windrow.tables.databases.merging import Merger
-from windrow.tables.databases.names import index_name
-from windrow.tables.databases.store import POSITION, Job, Parts, Receipt, Store, TableNotes, cell_fault
+from windrow.tables.databases.names import choose, index_name
+from windrow.tables.databases.reading import read_table
+from windrow.tables.databases.selection import Selection
+from windrow.tables.databases.store import (
+    GONE,
+    IDENTITY,
+    POSITION,
+    Job,
+    Lookup,
+    Parts,
+    Receipt,
+    Store,
+    TableNotes,
+    cell_fault,
+)
 from windrow.tables.databases.table import Table
-from windrow.tables.frames import HIDDEN
+from windrow.tables.databases.tracking import Tracker, VersionKeeper
+from windrow.tables.databases.versions import VALID_TO
+from windrow.tables.frames import HIDDEN, col
+from windrow.tables.keys import joint_key
 from windrow.tables.operators.spool import Spool
 
 _TABLE = f"{HIDDEN}table"
@@ -43,14 +62,15 @@ def _keeping(address: Address, table: str) -> Iterator[None]:
 
 
 class SqlStore(Store):
-    def __init__(self, db: Database, job: Job) -> None:
+    def __init__(self, db: Database, job: Job, schema: str = "") -> None:
+        """`schema` is the "schema." that the connection has entered, if it has."""
         super().__init__(db.address, job)
-        self.db = db
+        self.db, self.schema = db, schema
         db.use_own_sql()
         self.longest_name = db.longest_name
         self.names_ignore_case = db.table_names_ignore_case
         self._marks = Marks(db, self.marks, job.scratch)
-        self._open: dict[str, tuple[Table, Merger]] = {}
+        self._open: dict[str, tuple[Table, Tracker]] = {}
         self._spools: dict[str, Spool] = {}
         self._last_batch = job.scratch / "batch.spool"
 
@@ -81,10 +101,11 @@ class SqlStore(Store):
             self._note_batch(parts)
         with self._marks.transaction(settled):
             self._store(ready, receipt)
+            self.journal.save(start)
             self._marks.add(receipt)
         return [receipt]
 
-    def _store(self, ready: Sequence[tuple[Table, Merger, pl.DataFrame]], receipt: Receipt) -> None:
+    def _store(self, ready: Sequence[tuple[Table, Tracker, pl.DataFrame]], receipt: Receipt) -> None:
         for table, merger, rows in (each for each in ready if each[2].height):
             if table.notes.spooled is not None:
                 spool = self._spool(table.notes)
@@ -115,6 +136,7 @@ class SqlStore(Store):
         ready = [self._prepare(wanted, part, again) for (wanted,), part in parts.items()]
         with self.db.transaction():
             self._store(ready, again)
+        self.journal.pending.clear()
         noted.rejected |= again.rejected
 
     def known(self, wanted: str, rows: pl.DataFrame) -> list[int]:
@@ -122,18 +144,58 @@ class SqlStore(Store):
         with self.db.transaction():
             return merger.known(rows)
 
+    def look_up(self, wanted: str, rows: pl.DataFrame) -> Lookup:
+        receipt = Receipt(0, 0)
+        table, tracker, rows = self._prepare(wanted, rows, receipt)
+        identities = rows.select(POSITION, joint_key(table.key, rows.schema).alias(IDENTITY))
+        stored = tracker.stored_keys(rows) if rows.height else pl.DataFrame()
+        return Lookup(
+            identities, stored.select(map(col, table.key if stored.width else ())), receipt.rejected
+        )
+
+    def current(
+        self, wanted: str, columns: Sequence[str], among: Mapping[str, Sequence[Any]]
+    ) -> Iterator[pl.DataFrame]:
+        notes = self.noted(wanted)
+        real = (
+            {each.name: each for each in self.db.columns(notes.target)}
+            if notes.target in self.tables()
+            else {}
+        )
+        names = {
+            source: notes.columns.get(source) or choose(source, real, notes.columns, self.longest_name)
+            for source in (*columns, VALID_TO)
+        }
+        if not all(names[source] in real for source in columns):
+            return
+        selection = Selection(
+            [names[source] for source in columns],
+            {
+                names[source]: values
+                for source, values in among.items()
+                if real[names[source]].type.kind == "text" and all(isinstance(each, str) for each in values)
+            },
+            [names[VALID_TO]] if self.job.mode == "history" and names[VALID_TO] in real else [],
+        )
+        table = Template(double_braces(self.schema + notes.target))
+        for rows in read_table(self.address, table, selection):
+            yield rows.select(col(names[source]).alias(source) for source in columns)
+
     def create_empty(self, wanted: str, columns: Sequence[str]) -> None:
         rows = pl.DataFrame(schema={POSITION: pl.Int64, **dict.fromkeys(columns, pl.String)})
         self._prepare(wanted, rows, Receipt(0, 0))
 
     def _prepare(
         self, wanted: str, rows: pl.DataFrame, receipt: Receipt
-    ) -> tuple[Table, Merger, pl.DataFrame]:
+    ) -> tuple[Table, Tracker, pl.DataFrame]:
         if wanted not in self._open:
             table = self._open_table(self.noted(wanted))
-            self._open[wanted] = table, Merger(table)
+            kind = VersionKeeper if self.job.mode == "history" else Tracker
+            self._open[wanted] = table, kind(table, self.journal)
         table, merger = self._open[wanted]
-        rows, faults = table.prepare(rows)
+        marks = [pl.lit(True).alias(GONE)] if GONE in rows.columns else []
+        rows, faults = table.prepare(merger.with_own_columns(rows.drop(GONE, strict=False)))
+        rows = rows.with_columns(marks)
         receipt.rejected |= faults
         if table.key:
             merger.get_ready()

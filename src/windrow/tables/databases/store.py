@@ -3,24 +3,27 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import polars as pl
 
 from windrow.flow.workspace import require_format, write_atomically
 from windrow.language import tr
 from windrow.tables.databases.address import Address
+from windrow.tables.databases.journal import Journal
 from windrow.tables.databases.names import choose, clip, digest, retired
 from windrow.tables.frames import HIDDEN
 
-Mode = Literal["append", "replace", "upsert", "insert_new"]
+Mode = Literal["append", "replace", "upsert", "insert_new", "sync", "history"]
 Parts = Mapping[str, pl.DataFrame]  # rows by the table that they are meant for
 
 POSITION = f"{HIDDEN}position"  # how many rows the step had received before this one
+GONE = f"{HIDDEN}gone"  # rows that have this column stand for keys to remove
+IDENTITY = f"{HIDDEN}identity"
 FORMAT = 1
 
 
@@ -71,6 +74,15 @@ class TableNotes:
     # For `replace`, where there can be no staging table: the size of the file that holds the rows instead.
     spooled: int | None = None
     replaced: bool = False  # that file's rows are in place
+    moment: str | None = None  # for `history`: when this run's versions begin
+
+
+class Lookup(NamedTuple):
+    """What a table would make of some rows."""
+
+    rows: pl.DataFrame  # those that it can take: `POSITION`, and an `IDENTITY` that equal keys share
+    stored: pl.DataFrame  # at least those of their keys that it has, as `Store.current` gives them
+    faults: dict[int, str]
 
 
 def is_working_table(name: str) -> bool:
@@ -95,6 +107,7 @@ class Store:
         self.marks = f"_windrow_marks_{job.token}"
         self.notes: dict[str, TableNotes] = {}
         self.finished = False
+        self.journal = Journal(job.scratch)
         self.trying = False  # in a dry job: write where the database can take it back, to hear its objections
         self._path = job.scratch / "tables.json"
         if self._path.exists():
@@ -219,6 +232,15 @@ class Store:
 
     def known(self, wanted: str, rows: pl.DataFrame) -> list[int]:
         """The positions of the rows whose key the table, or an earlier one of the rows, has."""
+        raise NotImplementedError
+
+    def look_up(self, wanted: str, rows: pl.DataFrame) -> Lookup:
+        raise NotImplementedError
+
+    def current(
+        self, wanted: str, columns: Sequence[str], among: Mapping[str, Sequence[Any]]
+    ) -> Iterator[pl.DataFrame]:
+        """These columns of the rows that no later version has closed. `among` only spares reading others."""
         raise NotImplementedError
 
     def create_empty(self, wanted: str, columns: Sequence[str]) -> None:

@@ -14,6 +14,7 @@ from windrow.tables.databases.database import Database, Denied
 from windrow.tables.databases.names import choose, index_name
 from windrow.tables.databases.store import POSITION, Job, TableNotes, cell_fault
 from windrow.tables.databases.types import DOCUMENT, NUMBERS, TEXT, Column, Type
+from windrow.tables.databases.versions import VALID_FROM
 from windrow.tables.databases.widening import Widening
 from windrow.tables.frames import JSON
 
@@ -149,7 +150,8 @@ class Table:
                 self.save_notes()
                 raise self._lacks(types) from None
         else:
-            self.db.create(self.name, types, self.key or (self.unique if {*self.unique} <= {*types} else ()))
+            key = [*self.key, VALID_FROM] if self.job.mode == "history" else self.key
+            self.db.create(self.name, types, key or (self.unique if {*self.unique} <= {*types} else ()))
             self.exists = True
         self._read_columns()
 

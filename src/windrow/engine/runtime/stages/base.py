@@ -154,6 +154,7 @@ class Run:
             preview=self.preview,
             dry=self.settings.dry,
             feeds_source=node.feeds_source,
+            read_outputs=frozenset(name for name, queues in account.outputs.items() if queues),
             saved=saved,
             note_input=partial(self.note_input, node),
             trace=partial(self.input_files.trace, node.id),

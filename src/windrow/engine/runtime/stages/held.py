@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from windrow.engine.graph.mirroring import changes_are_read
 from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.rerun.append_guard import marked_as_stored, unmarked
 from windrow.engine.runtime.accounts import Account, stamp_column
@@ -79,6 +80,21 @@ class HeldStage(WriterStage):
         )
         return self.run.rerun_context.rehearse(self.account.node, context)
 
+    def survey(self) -> None:
+        """Show the writer all its rows, if it needs that. Those that it would refuse fail now."""
+        node, held = self.account.node, self.held
+        if not (self.sink.removes_absent() or changes_are_read(self.run.graph, node)):
+            return
+        with Stopwatch(self.account):
+            found = self.writer.survey(map(self.masked, self._fit(self.spool)))
+        held.removal = found.removal if self.sink.removes_absent() else None
+        if found.failed is not None and found.failed.height:
+            self._book(Outcome(failed=found.failed))
+            held.unfit = held.unfit + found.failed[ROW].to_list()
+
+    def _fit(self, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        return (_without(rows, {ROW: self.held.unfit}) for rows in batches)
+
     def ready(self, *, alone: bool) -> None:
         """Try the target as it is now: with a row, or with all if a single bad one is to stop the run."""
         if self.held.begun:
@@ -106,6 +122,8 @@ class HeldStage(WriterStage):
         self.run.ledger.drop_failures(node.id, 0)
         counts.passed = counts.emitted = held.rows
         counts.failed, counts.filtered, counts.counters = 0, counts.rows_in - held.rows, {}
+        held.unfit = []
+        self.survey()
 
     def load(self) -> Iterator[None]:
         """Give the writer the rows that it has not had. At each yield, the state is fit to be saved."""
@@ -121,12 +139,13 @@ class HeldStage(WriterStage):
             part for each in skipping(self.spool.hand_over(), held.loaded) for part in each.iter_slices(most)
         ):
             with Stopwatch(self.account):
-                wanted = _without(rows, unwanted)
+                (fit,) = self._fit([rows])
+                wanted = _without(fit, unwanted)
                 if self.stored_before is not None:
                     wanted = marked_as_stored(wanted, self.stored_before)
                 is_open = wanted.height and writer.wants([False]) is not None
                 outcome = super()._process(wanted, 0) if is_open else Outcome(filtered=wanted.height)
-                outcome.filtered += rows.height - wanted.height
+                outcome.filtered += fit.height - wanted.height
                 held.loaded += rows.height
                 self._book(outcome)
                 self._drain()
@@ -163,9 +182,12 @@ class HeldStage(WriterStage):
         rows, lost = self.spool.height - self.held.loaded, None
         if self.sink.target_effect(self.account.node.given) == "merge":
             lost = self._overwritten(self.spool)
+            if self.sink.removes_absent() and self.done and not self.held.begun:
+                self.survey()
         elif self.sink.only_adds():
             lost = 0
-        return [Change(self.waiting(rows).target, rows, lost if rows else 0)]
+        gone = self.held.removal.gone if self.held.removal else 0
+        return [Change(self.waiting(rows).target, rows, lost if rows else 0, gone=gone)]
 
     def is_as_left(self, rows: Iterable[pl.DataFrame]) -> bool:
         return self._overwritten(each.with_row_index(ROW, 1) for each in rows) == 0
@@ -181,7 +203,7 @@ class HeldStage(WriterStage):
 
     def hold(self) -> list[Delivery]:
         self.run.rerun_context.carry_over_digests(self.account.node)
-        return [self.waiting(self.held.rows)]
+        return [self.waiting(self.held.rows - len(self.held.unfit))]
 
     def waiting(self, rows: int) -> Delivery:
         return Delivery(self.sink.destination(self.account.node.site), rows, Delivery.IN_RUN)
@@ -227,12 +249,17 @@ class HeldStage(WriterStage):
         """Correct the account, in which all held rows have passed, by what the writer made of them."""
         failed = 0 if outcome.failed is None else outcome.failed.height
         counts = self.account.counts
+        if failed and outcome.failed is not None and ROW not in outcome.failed.columns:
+            self.account.tally(failed)  # they are the target's own rows, which it could not remove
+            counts.emitted += 0 if self.stores_first else failed
         counts.passed -= failed + outcome.filtered
         counts.failed += failed
         counts.filtered += outcome.filtered
         self.account.fail(outcome.failed)
         if self.stores_first:
             self.account.emit(outcome.rows)
+            for name, rows in outcome.outputs.items():
+                self.account.emit(rows, name)
         else:
             counts.emitted -= failed + outcome.filtered
 

@@ -1,0 +1,264 @@
+"""`sync` and `history`, and what a sink that stores by key says that it changed."""
+
+import json
+from datetime import datetime
+from itertools import pairwise
+
+import pytest
+from support.databases import SQL
+
+import windrow
+
+on_sql = pytest.mark.parametrize("db", SQL, indirect=True)
+on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+both_modes = pytest.mark.parametrize("mode", ["sync", "history"])
+
+
+@pytest.fixture
+def day(flows, db):
+    """Runs a flow of these rows into the table. Its result has the changes."""
+
+    def run(rows, mode="history", key="k", options="", before="", after="- limit: {from: t.changes}"):
+        (flows.folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        sink = f'{{id: t, db: "{db.url}", table: t, mode: {mode}, key: {key}, {options}}}'
+        steps = ["- read_file: rows.jsonl", before, f"- write_table: {sink}", after]
+        return flows.run("\n".join(steps), keep_rows=True)
+
+    return run
+
+
+def pairs(**values):
+    return [{"k": k, "v": v} for k, v in values.items()]
+
+
+def current(db, *columns):
+    rows = db.read()
+    rows = rows.filter(rows["valid_to"].is_null()) if "valid_to" in rows.columns else rows
+    return sorted(rows.select(columns or ("k", "v")).rows())
+
+
+def changes(result):
+    assert result.status == "complete", result.problems
+    return [tuple(row.values()) for row in result.dicts()]
+
+
+@both_modes
+def test_new_changed_and_gone_rows_are_an_output(day, db, mode):
+    assert changes(day(pairs(a=1, b=2), mode)) == [("new", "a", 1, None), ("new", "b", 2, None)]
+    result = day(pairs(a=5, c=None), mode)
+    assert result.dicts() == [
+        {"change": "changed", "k": "a", "v": 5, "v_old": 1},
+        {"change": "new", "k": "c", "v": None, "v_old": None},
+        {"change": "gone", "k": "b", "v": None, "v_old": 2},
+    ]
+    assert result.steps["t"].counters == {"new": 1, "changed": 1, "gone": 1}
+    assert changes(day(pairs(a=5, c=None), mode)) == []
+    assert (current(db), db.tables()) == ([("a", 5), ("c", None)], ["t"])
+
+
+def test_versions_follow_each_other_and_a_key_may_come_back(day, db):
+    for rows in (pairs(a=1, b=1), pairs(a=2), pairs(a=None, b=1), pairs(a=1, b=1)):
+        assert day(rows).status == "complete"
+    versions = db.read().sort("k", "valid_from")
+    a, b = (versions.filter(k=k).select("v", "valid_from", "valid_to").rows() for k in "ab")
+    assert [v for v, _, _ in a] == [1, 2, None, 1]
+    assert all(first[1] < first[2] == second[1] for first, second in pairwise(a))
+    assert b == [(1, a[0][1], a[1][1]), (1, a[2][1], None)]
+    assert abs(datetime.now() - a[0][1]).total_seconds() < 1800
+
+
+@pytest.mark.parametrize("mode", ["upsert", "sync", "history"])
+def test_only_the_last_row_of_a_key_counts(day, db, mode):
+    rows = [*pairs(a=1, b=1), *pairs(a=2)]
+    assert changes(day(rows, mode)) == [("new", "b", 1, None), ("new", "a", 2, None)]
+    again = day(rows, mode)
+    assert (changes(again), len(db.rows())) == ([], 2)
+    assert "same key" in again.warnings[0]
+
+
+@both_modes
+def test_case_and_spaces_tell_keys_and_values_apart(day, db, mode):
+    day(pairs(**{"e": "x", "E": "x", "e ": "x", "é": "x"}), mode)
+    assert changes(day(pairs(**{"e": "X", "e ": "x ", "é": "x"}), mode)) == [
+        ("changed", "e", "X", "x"),
+        ("changed", "e ", "x ", "x"),
+        ("gone", "E", None, "x"),
+    ]
+    assert current(db) == [("e", "X"), ("e ", "x "), ("é", "x")]
+
+
+@both_modes
+def test_keys_and_values_of_any_type_are_found_again(day, db, mode):
+    typed = '- derive: {d: "cast(d as date)", m: "cast(m as decimal(12, 2))"}'
+    rows = [{"d": f"2024-03-0{n}", "m": f"{n}.10", "f": n / 10 + 0.2, "j": {"n": [n]}} for n in (1, 2, 3)]
+    day(rows, mode, "[d, m, f]", before=typed)
+    assert [each[0] for each in changes(day(rows[1:], mode, "[d, m, f]", before=typed))] == ["gone"]
+    assert len(current(db, "f")) == 2
+
+
+@on_sql
+@both_modes
+def test_a_key_that_the_server_spells_its_own_way_is_not_gone(day, db, mode):
+    kind = {"postgres": "uuid", "mariadb": "char(40)"}.get(db.kind, "text collate nocase")
+    db.sql(f"create table t (k {kind}, v int)")
+    ids = [f"A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A1{n}" + " " * (db.kind == "mariadb") for n in range(3)]
+    day([{"k": k, "v": n} for n, k in enumerate(ids)], mode)
+    day([{"k": k, "v": n} for n, k in enumerate(ids[:2])], mode)
+    assert current(db, "v") == [(0,), (1,)]
+
+
+def test_a_new_column_makes_a_version_and_one_that_is_left_out_is_kept(day, db):
+    day(pairs(a=1, b=1))
+    day([{"k": "a", "v": 1, "w": "x"}, {"k": "b", "v": 1}])
+    assert len(db.rows()) == 3
+    day(pairs(a=2, b=1))
+    assert (current(db, "k", "v", "w"), len(db.rows())) == ([("a", 2, "x"), ("b", 1, None)], 4)
+
+
+def test_an_upserted_table_can_begin_a_history_but_not_go_back(day, db):
+    day(pairs(a=1, b=1, c=1), "upsert")
+    assert changes(day(pairs(a=2, b=1))) == [("changed", "a", 2, 1), ("gone", "c", None, 1)]
+    rows = db.read()
+    assert (rows.height, rows["valid_from"].null_count()) == (4, 0)
+    assert (rows["valid_from"] < rows["valid_to"]).all()
+    for mode in ("upsert", "sync"):
+        with pytest.raises(windrow.WindrowError, match="keeps a history"):
+            day(pairs(a=3), mode)
+    assert current(db) == [("a", 2), ("b", 1)]
+
+
+@on_sql
+def test_a_users_table_with_one_row_for_a_key_is_left_alone(day, db):
+    db.sql("create table t (k varchar(9) primary key, v int)")
+    with pytest.raises(windrow.WindrowError, match=r"unique index \(k\)"):
+        day(pairs(a=1))
+    assert db.read().columns == ["k", "v"]
+
+
+@pytest.mark.parametrize("db", ["mariadb", "postgres"], indirect=True)
+def test_runs_within_one_second_keep_their_order_in_whole_seconds(day, db):
+    time = "datetime" if db.kind == "mariadb" else "timestamptz(0)"
+    db.sql(
+        f"create table t (k varchar(9), v int, valid_from {time}, valid_to {time}, unique (k, valid_from))"
+    )
+    for v in range(3):
+        assert day(pairs(a=v)).status == "complete"
+    rows = db.read().sort("valid_from")
+    assert rows["v"].to_list() == [0, 1, 2]
+    assert rows["valid_to"].to_list() == [*rows["valid_from"][1:], None]
+
+
+@both_modes
+@pytest.mark.parametrize("part", ["{city: 济南}", "{city: [济南, 泰安]}", "city"])
+def test_only_rows_within_the_part_can_be_gone(day, db, mode, part):
+    rows = [{"k": k, "city": city} for k, city in enumerate(["济南", "济南", "青岛", "济南 "])]
+    day(rows, mode)
+    assert changes(day(rows[:1], mode, options=f"within: {part}")) == [("gone", 1, None, "济南")]
+    assert current(db, "k") == [(0,), (2,), (3,)]
+
+
+@both_modes
+def test_a_row_without_a_key_makes_the_run_wait(day, db, mode, flows):
+    day(pairs(a=1, b=1), mode)
+    result = day([*pairs(a=2), {"k": None, "v": 1}], mode, after="")
+    assert (result.verdict, result.failed, current(db)) == ("missing", 1, [("a", 1), ("b", 1)])
+    with pytest.raises(windrow.WindrowError, match="1 row would count as gone"):
+        windrow.accept(flows.folder / "flow.yaml")
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
+    assert current(db) == [("a", 2)]
+
+
+@on_sqlite
+def test_a_first_run_publishes_what_it_has(day, db):
+    assert day([*pairs(a=2), {"k": None, "v": 1}], "sync").verdict == "missing"
+    assert current(db) == [("a", 2)]
+
+
+@on_sqlite
+@both_modes
+def test_mass_disappearance_is_a_doubt_until_it_is_usual(day, db, mode, flows):
+    def listing(first):
+        return [{"k": k, "v": 1} for k in range(first, first + 20)]
+
+    day(listing(0), mode)
+    assert day(listing(8), mode).status == "complete"
+    result = day(listing(24), mode)
+    assert (result.verdict, result.rows, current(db)[0]) == ("wrong", 0, (8, 1))
+    assert "16 of the 20 rows" in result.problems[0]
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
+    assert current(db)[0] == (24, 1)
+    assert day(listing(40), mode).status == "complete"
+
+
+@both_modes
+def test_a_run_without_rows_removes_nothing_until_it_is_accepted(day, db, mode, flows):
+    day(pairs(a=1), mode)
+    assert (day(pairs(a=1), mode, before="- filter: v > 1").verdict, current(db)) == ("wrong", [("a", 1)])
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
+    assert not db.rows() if mode == "sync" else not current(db)
+
+
+@on_sqlite
+def test_a_new_limit_is_a_doubt_and_a_standing_one_is_not(day, db, flows):
+    day(pairs(a=1, b=1, c=1), "sync")
+    assert "cut the rows short" in day(pairs(a=1, b=1, c=1), "sync", before="- limit: 2").problems[0]
+    assert len(db.rows()) == 3
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
+    assert day(pairs(d=1, a=1, b=1), "sync", before="- limit: 2").status == "complete"
+    assert current(db) == [("a", 1), ("d", 1)]
+
+
+@on_sqlite
+def test_a_row_that_failed_into_a_file_of_rejects_is_not_gone(day, db):
+    steps = {
+        "before": "- derive: {v: cast(v as integer)}",
+        "after": "- write_file: {from: derive.errors, path: bad.csv}",
+    }
+    day(pairs(a="1", b="2", c="x"), "sync", **steps)
+    result = day(pairs(a="1", b="x"), "sync", **steps)
+    assert (result.verdict, current(db, "k")) == ("missing", [("a",), ("b",)])
+
+
+@pytest.mark.parametrize(
+    "step", ["only_new: k", "write_table: {table: u, mode: insert_new, key: k, stop_at_known: true}"]
+)
+def test_steps_that_give_only_new_rows_are_refused_before_a_sync(flows, step):
+    (problem,) = flows.problems(
+        f"- rows: [{{k: 1}}]\n- {step}\n- write_table: {{table: t, mode: sync, key: k}}"
+    )
+    assert "would count as gone" in problem
+
+
+@pytest.mark.parametrize("db", ["mariadb", "postgres"], indirect=True)
+def test_a_row_that_cannot_be_deleted_fails_alone(day, db):
+    db.sql(
+        "create table t (k int primary key, v int)",
+        "create table u (k int, foreign key (k) references t (k))",
+    )
+    day([{"k": k, "v": 1} for k in (1, 2, 3)], "sync")
+    db.sql("insert into u values (2)")
+    result = day([{"k": 1, "v": 1}], "sync")
+    assert (result.failed, result.dicts()[0]["k"], current(db, "k")) == (1, 3, [(1,), (2,)])
+    assert "cannot be removed" in result.failures()[0].cause
+
+
+@on_sqlite
+def test_a_day_without_changes_empties_the_file_of_changes(day, flows):
+    for rows in (pairs(a=1), pairs(a=1)):
+        result = day(rows, "upsert", after="- write_file: {from: t.changes, path: changes.csv}")
+    assert result.status == "complete"
+    assert "new" not in (flows.folder / "changes.csv").read_text("utf-8")
+
+
+@on_sqlite
+def test_a_plan_and_a_preview_change_nothing(day, db, flows):
+    day(pairs(a=1, b=1, c=1), "upsert")
+    (flows.folder / "rows.jsonl").write_text('{"k": "a", "v": 2}\n{"k": "b", "v": 1}\n')
+    flow = flows.write(f"""
+        - read_file: rows.jsonl
+        - write_table: {{id: t, db: "{db.url}", table: t, mode: history, key: k}}
+        - filter: {{from: t.changes, where: "v_old is null"}}
+    """)
+    assert windrow.run(flow, plan=True).steps["t"].counters == {"changed": 1, "unchanged": 1, "gone": 1}
+    assert windrow.preview(flow).dicts()[0] == {"change": "new", "k": "a", "v": 2, "v_old": None}
+    assert db.rows() == [("a", 1), ("b", 1), ("c", 1)]
