@@ -23,7 +23,7 @@ params: {n: 1}
 
 
 def edited(text, /, **edit):
-    return edits.apply(text, TypeAdapter(edits.Edit).validate_python(edit))
+    return edits.apply(text, TypeAdapter(edits.Edit).validate_python(edit)).text
 
 
 def test_an_update_changes_one_step_and_nothing_else():

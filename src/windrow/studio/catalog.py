@@ -68,10 +68,10 @@ def _catalog(reader: Language, steps: tuple[type[Step], ...], formats: object) -
     return Catalog(
         groups={group: str(title) for group, title in GROUPS.items()},
         steps=[_kind(name, group) for name, group in step_groups().items()],
-        wiring=_schema(Wiring),
-        http=_schema(Http),
+        wiring=schema_of(Wiring),
+        http=schema_of(Http),
         entries=[_entry_kind(name) for name in entry_names()],
-        entry_wiring=_schema(EntryWiring),
+        entry_wiring=schema_of(EntryWiring),
     )
 
 
@@ -92,7 +92,7 @@ def _kind(name: str, group: str) -> StepKind:
         sink=issubclass(declared, Sink),
         inputs=_most_inputs(declared),
         main=about.main,
-        options=_schema(declared),
+        options=schema_of(declared),
         example=Example(
             step=example.step.strip(),
             before=None if example.before is None else _cells(example.before),
@@ -109,7 +109,7 @@ def _entry_kind(name: str) -> EntryKind:
         name=name,
         label=str(about.label),
         help=str(about.help),
-        options=_schema(declared),
+        options=schema_of(declared),
         example=about.example.entries,
         for_imports=about.for_imports,
     )
@@ -129,7 +129,7 @@ def _cells(rows: Rows) -> list[dict[str, Cell]]:
     return [{name: cell(value) for name, value in row.items()} for row in rows]
 
 
-def _schema(model: type[BaseModel]) -> Schema:
+def schema_of(model: type[BaseModel]) -> Schema:
     schema = model.model_json_schema()
     resolved: Schema = _resolved(schema, schema.pop("$defs", {}), ())
     return resolved

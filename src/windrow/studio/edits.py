@@ -1,30 +1,22 @@
-"""Changes to a flow's text. Steps that a change does not touch stay as they were, with their comments."""
+"""The changes that the editor can ask for, and what each does to a flow's text."""
 
-import re
-import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
-from windrow.engine.graph.entries import WIRING
-from windrow.errors import FlowError, WindrowError
-from windrow.flow.document import Flow
+from windrow.errors import FlowError
 from windrow.language import tr
-from windrow.steps.registry import step_class, step_groups
+from windrow.studio.editing import destinations, splicing
+from windrow.studio.editing.chart import Box, Chart, Outlet
+from windrow.studio.editing.renaming import rename_column
+from windrow.studio.editing.text import Parts, by_hand, configure, flow_from_clipboard, flow_of, update
 from windrow.studio.models import Conflict, Model
-from windrow.studio.outline import StepOutline, listed, outline, top_of
+from windrow.studio.outline import top_of
 
-_HEAD = "windrow: 1\nsteps:\n"
-_ITEM = re.compile(r" *-(\s|$)")
-_SHORT = 80  # characters up to which options are written on one line
+
+class Edited(NamedTuple):
+    text: str
+    focus: list[int] | None = None  # the steps to select now
 
 
 class NewStep(Model):
@@ -32,35 +24,137 @@ class NewStep(Model):
     options: dict[str, Any] = {}
 
 
-class Insert(Model):
+class Port(Model):
+    """An output of a step."""
+
+    step: int
+    output: str = ""
+
+
+class _Restructuring(Model):
+    """An edit that may change which step reads which."""
+
+    def apply(self, text: str) -> Edited:
+        chart = Chart.to_edit(text)
+        focus = self.change(chart)
+        return Edited(chart.text(), [chart.boxes.index(box) for box in focus] or None)
+
+    def change(self, chart: Chart) -> list[Box]:
+        """Returns the steps to select."""
+        raise NotImplementedError
+
+
+class Insert(_Restructuring):
+    """After the step above `at`, on its `output`; but above the destinations in which that line ends."""
+
     op: Literal["insert"]
-    at: int
+    at: int = Field(ge=0)
     steps: list[NewStep]
+    output: str = ""
+
+    def change(self, chart: Chart) -> list[Box]:
+        boxes = _new_boxes(flow_of([(step.name, step.options) for step in self.steps]), chart)
+        splicing.insert(chart, boxes, min(self.at, len(chart.boxes)), self.output)
+        return boxes[-1:]
 
 
-class Paste(Model):
+class Paste(_Restructuring):
     op: Literal["paste"]
-    at: int
+    at: int = Field(ge=0)
     text: str
+    output: str = ""
+
+    def change(self, chart: Chart) -> list[Box]:
+        boxes = _new_boxes(flow_from_clipboard(self.text), chart)
+        splicing.insert(chart, boxes, min(self.at, len(chart.boxes)), self.output)
+        return boxes
+
+
+class Remove(_Restructuring):
+    op: Literal["remove"]
+    steps: list[int]
+
+    def change(self, chart: Chart) -> list[Box]:
+        splicing.remove(chart, _boxes(chart, self.steps))
+        return []
+
+
+class Move(_Restructuring):
+    op: Literal["move"]
+    steps: list[int]
+    to: int = Field(ge=0)  # among the steps that stay
+
+    def change(self, chart: Chart) -> list[Box]:
+        boxes = _boxes(chart, self.steps)
+        splicing.move(chart, boxes, self.to)
+        return boxes
+
+
+class Connect(_Restructuring):
+    """Sets a step's inputs. One that combines several goes on with the line of the first."""
+
+    op: Literal["connect"]
+    at: int
+    inputs: list[Port]
+
+    def change(self, chart: Chart) -> list[Box]:
+        box = _box(chart, self.at)
+        before, box.inputs = box.feed, [outlet_at(chart, port, above=self.at) for port in self.inputs]
+        if len(box.inputs) > 1 and box.feed != before:
+            splicing.continue_line(chart, box)
+        return [box]
+
+
+class RenameColumn(_Restructuring):
+    op: Literal["rename_column"]
+    shown: Port
+    old: str = Field(min_length=1)
+    new: str = Field(min_length=1)
+
+    def change(self, chart: Chart) -> list[Box]:
+        return [rename_column(chart, *outlet_at(chart, self.shown), self.old, self.new)]
+
+
+class Export(_Restructuring):
+    """Writes the shown rows with `sink`, in place of the `replaced` steps: by default, their destinations."""
+
+    op: Literal["export"]
+    shown: Port
+    sink: NewStep
+    replaced: list[int] | None = None
+
+    def change(self, chart: Chart) -> list[Box]:
+        shown = outlet_at(chart, self.shown)
+        (sink,) = _new_boxes(flow_of([(self.sink.name, self.sink.options)]), chart)
+        replaced = (
+            destinations.destinations_of(chart, shown)
+            if self.replaced is None
+            else _boxes(chart, self.replaced)
+        )
+        destinations.export(chart, shown, sink, self.sink.options, replaced)
+        return [sink.feed.box if sink.feed and not sink.feed.output else sink]
 
 
 class Update(Model):
-    """Sets options, a step's own or those of every step. Null removes one; {"$yaml": text} is parsed."""
+    """Sets options, a step's own or those of every step. Null removes one."""
 
     op: Literal["update"]
     at: int
     values: dict[str, Any]
 
-
-class Remove(Model):
-    op: Literal["remove"]
-    steps: list[int]
-
-
-class Move(Model):
-    op: Literal["move"]
-    steps: list[int]
-    to: int  # among the steps that stay
+    def apply(self, text: str) -> Edited:
+        chart = Chart(text)
+        box = _box(chart, self.at)
+        if self.values.get("enabled") is False:
+            gone = [each for each in chart.boxes if each is box or not each.is_enabled]
+            splicing.require_spare(chart, gone, [each for each in chart.descendants(box) if each not in gone])
+        text = update(text, self.at, self.values)
+        if not box.is_start or Chart(text).boxes[self.at].is_start:
+            return Edited(text)
+        chart = Chart.to_edit(text)  # the source has begun to read the rows above it
+        box = chart.boxes[self.at]
+        splicing.continue_line(chart, box)
+        return Edited(chart.text(), [chart.boxes.index(box)])
 
 
 class Configure(Model):
@@ -69,238 +163,70 @@ class Configure(Model):
     op: Literal["configure"]
     values: dict[Literal["name", "note", "params", "http"], Any]
 
+    def apply(self, text: str) -> Edited:
+        return Edited(configure(text, {str(key): value for key, value in self.values.items()}))
+
 
 class Replace(Model):
     op: Literal["replace"]
     text: str
 
 
-Edit = Annotated[Insert | Paste | Update | Remove | Move | Configure | Replace, Field(discriminator="op")]
+Edit = Annotated[
+    Insert | Paste | Update | Remove | Move | Connect | RenameColumn | Export | Configure | Replace,
+    Field(discriminator="op"),
+]
 
 
-def apply(text: str, edit: Edit) -> str:
+def apply(text: str, edit: Edit) -> Edited:
     if isinstance(edit, Replace):
-        return edit.text
-    changed = _apply(text, edit)
+        return Edited(edit.text)
+    top_of(text)
     try:
-        top_of(changed)
+        edited = edit.apply(text)
+        top_of(edited.text)
     except FlowError:  # as when a step defines an anchor that another uses
-        raise _by_hand() from None
-    return changed
-
-
-def _by_hand() -> WindrowError:
-    return WindrowError(tr("Make this change in the YAML view.", "请在 YAML 视图中进行这项修改。"))
-
-
-def _apply(text: str, edit: Insert | Paste | Update | Remove | Move | Configure) -> str:
-    if isinstance(edit, Configure):
-        with _editing(text) as (flow, top):
-            for key, value in edit.values.items():
-                _set(top, str(key), value or None, before="steps")
-        return flow.text
-    touched = [edit.at] if isinstance(edit, Update) else getattr(edit, "steps", [])
-    if any(isinstance(index, int) and not 0 <= index < len(outline(text)) for index in touched):
-        raise Conflict(tr("That step is no longer there.", "该步骤已不存在。"))
-    if isinstance(edit, Update):
-        return _update(text, edit.at, edit.values)
-    parts = _Parts.of(_with_ids_pinned(text))
-    if isinstance(edit, Insert):
-        parts.insert(edit.at, _written(edit.steps))
-    elif isinstance(edit, Paste):
-        parts.insert(edit.at, _pasted(edit.text))
-    else:
-        chosen = [parts.steps[index] for index in sorted(set(edit.steps))]
-        parts.steps = [step for index, step in enumerate(parts.steps) if index not in edit.steps]
-        if isinstance(edit, Move):
-            parts.insert(edit.to, chosen)
-    return str(parts)
+        raise by_hand() from None
+    return edited
 
 
 def copy(text: str, indexes: list[int]) -> str:
-    return "".join(step for index, step in enumerate(_Parts.of(text).steps) if index in indexes)
+    """The steps' text, with the ids by which they name one another."""
+    steps = Parts.of(Chart.to_edit(text).text()).steps
+    return "".join(step for index, step in enumerate(steps) if index in indexes)
 
 
-@dataclass
-class _Parts:
-    """A flow's text around its steps, and each step's own, unindented, with the comments above it."""
-
-    head: str
-    steps: list[str]
-    tail: str
-    indent: str
-
-    @classmethod
-    def of(cls, text: str) -> Self:
-        top, lines = top_of(text), [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
-        if "steps" not in top:
-            return cls("".join(lines) + "steps:\n", [], "", "  ")
-        first = top.lines["steps"]
-        end = min((line - 1 for line in top.lines.values() if line > first), default=len(lines))
-        starts = [line - 1 for line in top["steps"].lines.values()] if top["steps"] else []
-        if not starts:
-            return cls("".join(lines[: first - 1]) + "steps:\n", [], "".join(lines[end:]), "  ")
-        if len(set(starts)) < len(starts) or not all(_ITEM.match(lines[start]) for start in starts):
-            return cls.of(_one_step_a_line(text))
-        indent = lines[starts[0]].partition("-")[0]
-        remark = re.compile(rf"\s*$| {{0,{len(indent)}}}#")
-        for index in range(len(starts)):
-            while starts[index] > first and remark.match(lines[starts[index] - 1]):
-                starts[index] -= 1
-        steps = [
-            "".join(line.removeprefix(indent) for line in lines[start:stop])
-            for start, stop in zip(starts, [*starts[1:], end], strict=True)
-        ]
-        return cls("".join(lines[: starts[0]]), steps, "".join(lines[end:]), indent)
-
-    def insert(self, at: int, steps: list[str]) -> None:
-        self.steps[at:at] = steps
-
-    def __str__(self) -> str:
-        return self.head + textwrap.indent("".join(self.steps), self.indent) + self.tail
+def without_writing(text: str) -> str:
+    """With its sinks disabled."""
+    chart = Chart.to_edit(text)
+    for box in chart.boxes:
+        if box.is_sink and box.is_enabled:
+            box.changes["enabled"] = False
+    return chart.text() if any(box.changes for box in chart.boxes) else text
 
 
-@contextmanager
-def _editing(text: str) -> Iterator[tuple[Flow, Any]]:
-    flow = _Unchecked(text, Path())
-    with flow.edit() as top:
-        yield flow, top
+def outlet_at(chart: Chart, port: Port, above: int | None = None) -> Outlet:
+    if above is not None and port.step >= above:
+        raise _gone()
+    return Outlet(_box(chart, port.step), port.output)
 
 
-class _Unchecked(Flow):
-    """A flow that is being built may lack steps."""
-
-    def tree(self) -> Any:
-        return top_of(self.text)
-
-
-def _one_step_a_line(text: str) -> str:
-    with _editing(text) as (flow, top):
-        top["steps"] = CommentedSeq(top["steps"])
-        top.fa.set_block_style()
-    if flow.text == text:
-        raise _by_hand()
-    return flow.text
+def _new_boxes(text: str, chart: Chart) -> list[Box]:
+    boxes = Chart.to_edit(text, chart).boxes
+    for box in boxes:
+        box.is_new = True
+    return boxes
 
 
-def _with_ids_pinned(text: str) -> str:
-    """An id such as fetch_2 depends on the steps above, so one that is referred to is written down."""
-    steps = outline(text)
-    named = {
-        link.partition(".")[0]
-        for step in steps
-        for key in ("from", "after")
-        for link in listed(step.wiring.get(key))
-    }
-    for index, step in enumerate(steps):
-        if step.id in named and "id" not in step.wiring:
-            text = _update(text, index, {"id": step.id})
-    return text
+def _boxes(chart: Chart, indexes: list[int]) -> list[Box]:
+    return [_box(chart, index) for index in sorted(set(indexes))]
 
 
-def _update(text: str, index: int, values: dict[str, Any]) -> str:
-    step, parts = outline(text)[index], _Parts.of(text)
-    if step.problem:
-        raise WindrowError(step.problem)
-    if re.search(r"[\s\[{,][&*]\w", parts.steps[index]):  # it may share an anchor with other steps
-        with _editing(text) as (flow, top):
-            _change(top["steps"], index, step, values)
-        return flow.text
-    with _editing(_HEAD + textwrap.indent(parts.steps[index], "  ")) as (flow, top):
-        _change(top["steps"], 0, step, values)
-    parts.steps[index] = textwrap.dedent(flow.text.removeprefix(_HEAD))
-    return str(parts)
+def _box(chart: Chart, index: int) -> Box:
+    if not 0 <= index < len(chart.boxes):
+        raise _gone()
+    return chart.boxes[index]
 
 
-def _change(entries: Any, index: int, step: StepOutline, values: dict[str, Any]) -> None:
-    if isinstance(entries[index], str):
-        entries[index] = CommentedMap({step.name: None})
-    entry, main = entries[index], step_class(step.name).about.main
-    options = entry[step.name]
-    alone = main in step.options and not (
-        isinstance(options, dict)
-        and main in options
-        and isinstance(options[main], dict) == isinstance(step.options[main], dict)
-    )
-    if alone or options is None:
-        options = CommentedMap({main: options} if alone else {})
-        if len(str(options.get(main))) < _SHORT and "\n" not in str(options.get(main)):
-            options.fa.set_flow_style()
-    for key, value in values.items():
-        _set(entry if key in WIRING and key not in options else options, key, value)
-    if any(isinstance(value, LiteralScalarString) for value in options.values()):
-        options.fa.set_block_style()
-    stays_alone = alone and list(options) == [main]
-    if stays_alone and isinstance(options[main], dict):
-        stays_alone = isinstance(step.options[str(main)], dict) and main not in options[main]
-    entry[step.name] = options[main] if stays_alone else options or None
-
-
-def _set(target: Any, key: str, value: Any, before: str = "") -> None:
-    if value is None:
-        target.pop(key, None)
-    elif key not in target and before in target:
-        target.insert(list(target).index(before), key, _styled(value))
-    elif isinstance(value, dict) and isinstance(old := target.get(key), dict) and _only_grows(old, value):
-        for name in [name for name in old if name not in value]:
-            del old[name]
-        for name in (name for name in value if name not in old or old[name] != value[name]):
-            old[name] = _styled(value[name])
-    else:
-        target[key] = _styled(value)
-
-
-def _only_grows(old: dict[Any, Any], new: dict[str, Any]) -> bool:
-    """Whether a map can be changed in place, which keeps its comments, and end up in the right order."""
-    kept = [name for name in old if name in new]
-    return bool(kept) and list(new)[: len(kept)] == kept
-
-
-def _styled(value: Any) -> Any:
-    if isinstance(value, dict) and list(value) == ["$yaml"]:
-        try:
-            return YAML().load(value["$yaml"])
-        except YAMLError as error:
-            cause = getattr(error, "problem", error)
-            raise WindrowError(tr(f"This is not valid YAML: {cause}.", f"YAML 格式有误：{cause}。")) from None
-    if isinstance(value, str):
-        if value.isprintable():
-            return value
-        lines = value.strip("\n").split("\n")
-        readable = len(lines) > 1 and all(line.isprintable() and not line.isspace() for line in lines)
-        return (LiteralScalarString if readable and not value.endswith("\n\n") else DoubleQuotedScalarString)(
-            value
-        )
-    if not isinstance(value, dict | list):
-        return value
-    styled = (
-        CommentedMap({key: _styled(item) for key, item in value.items()})
-        if isinstance(value, dict)
-        else CommentedSeq(map(_styled, value))
-    )
-    if len(str(value)) < _SHORT and "\\n" not in str(value):
-        styled.fa.set_flow_style()
-    return styled
-
-
-def _written(steps: list[NewStep]) -> list[str]:
-    entries = []
-    for step in steps:
-        if step.name not in step_groups():
-            raise WindrowError(tr(f'There is no step "{step.name}".', f"没有名为“{step.name}”的步骤。"))
-        main = step_class(step.name).about.main
-        alone = list(step.options) == [main] and not isinstance(step.options[str(main)], dict)
-        entries.append({step.name: _styled(step.options[str(main)] if alone else step.options or None)})
-    return _Parts.of(Flow.build(entries).text).steps
-
-
-def _pasted(text: str) -> list[str]:
-    """Steps as `copy` gives them, or a whole flow."""
-    text = textwrap.dedent(text.replace("\r\n", "\n"))
-    whole = text if re.search(r"^steps:", text, re.MULTILINE) else _HEAD + textwrap.indent(text, "  ")
-    try:
-        if (steps := outline(whole)) and not any(step.problem for step in steps):
-            return _Parts.of(whole).steps
-    except FlowError:
-        pass
-    raise WindrowError(tr("The clipboard holds no steps.", "剪贴板中没有步骤。"))
+def _gone() -> Conflict:
+    return Conflict(tr("That step is no longer there.", "该步骤已不存在。"))

@@ -22,6 +22,8 @@ from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.studio import edits
 from windrow.studio.approval import Approvals, Power, powers
+from windrow.studio.editing.chart import Chart
+from windrow.studio.editing.destinations import dead_ends
 from windrow.studio.models import Conflict, Missing, Model, Unapproved
 from windrow.studio.outline import StepOutline, outline, top_of, unreadable
 
@@ -34,11 +36,21 @@ class FlowFile(Model):
     modified: float
 
 
+class Links(Model):
+    """A step's place in the graph."""
+
+    inputs: list[edits.Port]
+    after: list[int]
+    is_dead_end: bool  # its rows are neither written nor kept
+
+
 class Document(Model):
     path: str
     text: str
     version: str
     steps: list[StepOutline] = []
+    links: list[Links] = []  # by step
+    focus: list[int] | None = None  # the steps to select after a lone edit
     params: dict[str, Any] = {}
     http: dict[str, Any] = {}
     is_job: bool = False
@@ -88,6 +100,7 @@ class Library:
         document.params, document.http = (
             typed(top[key]) if isinstance(top.get(key), dict) else {} for key in ("params", "http")
         )
+        document.links = _links(Chart(flow.text))
         document.unapproved = self.approvals.pending(flow)
         return document
 
@@ -98,7 +111,7 @@ class Library:
             self.approvals.approve(flow, powers(flow))
         return flow
 
-    def edit(self, name: str, version: str, changes: list[edits.Edit]) -> Flow:
+    def edit(self, name: str, version: str, changes: list[edits.Edit]) -> Document:
         """What the user types here is approved by their typing it. What they paste from elsewhere is not."""
         with self._lock:
             flow = self.current(name, version)
@@ -110,15 +123,16 @@ class Library:
                 for each in changes
             )
             foreign |= version not in self._typed and not _readable(flow.text)
+            focus = None
             for change in changes:
-                flow.text = edits.apply(flow.text, change)
+                flow.text, focus = edits.apply(flow.text, change)
             self.current(name, version)
             flow.save()
             if not foreign:
                 self._typed.add(version_of(flow.text))
                 own = [each for each in powers(flow, nested=False) if each not in asked]
                 self.approvals.approve(flow, own)
-        return flow
+        return self.document(flow).model_copy(update={"focus": focus if len(changes) == 1 else None})
 
     def approve(self, name: str, version: str, shown: list[Power]) -> Flow:
         with self._lock:
@@ -134,10 +148,11 @@ class Library:
         return text
 
     def duplicate(self, name: str, title: str) -> Flow:
-        """Beside the original, since its paths are relative."""
+        """Beside the original, since its paths are relative. It must not write to the original's targets."""
         with self._lock:
             old = self.load(name)
-            new = Flow(old.text, free_path(old.path.parent, title, old.path.suffix))
+            text = edits.without_writing(old.text) if not old.is_job and _readable(old.text) else old.text
+            new = Flow(text, free_path(old.path.parent, title, old.path.suffix))
             new.save()
             pending = self.approvals.pending(old)
             self.approvals.approve(new, [power for power in powers(old) if power not in pending])
@@ -201,6 +216,20 @@ class Library:
 
     def paths(self, *, jobs: bool = False) -> Iterator[Path]:
         return flow_files(self.folder, jobs=jobs)
+
+
+def _links(chart: Chart) -> list[Links]:
+    places, dead = {box: index for index, box in enumerate(chart.boxes)}, dead_ends(chart)
+    return [
+        Links(
+            inputs=[
+                edits.Port(step=places[each], output=name) for each, name in box.inputs if each in places
+            ],
+            after=[places[each] for each in box.after if each in places],
+            is_dead_end=box in dead,
+        )
+        for box in chart.boxes
+    ]
 
 
 def _readable(text: str) -> bool:

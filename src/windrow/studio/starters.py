@@ -61,7 +61,7 @@ def _from_request(studio: Studio, start: Start) -> Document:
     http = (top_of(found.flow.text).get("http") or {}) | (start.http or {})
     text = edits.apply(
         found.flow.text, edits.Configure(op="configure", values={"name": None, "http": http or None})
-    )
+    ).text
     document = studio.library.document(studio.library.create(tr(f"{site} API", f"{site} 接口"), text))
     document.remarks = found.warnings
     return document
@@ -85,7 +85,7 @@ def _plain(studio: Studio, start: Start) -> Flow:
             {"read_table": {**({"db": start.db} if start.db else {}), "table": double_braces(value)}},
         )
     new = [edits.NewStep(name=name, options=literal(options)) for name, options in steps.items()]
-    return studio.library.create(title, edits.apply(EMPTY, edits.Insert(op="insert", at=0, steps=new)))
+    return studio.library.create(title, edits.apply(EMPTY, edits.Insert(op="insert", at=0, steps=new)).text)
 
 
 def _address(text: str) -> str:

@@ -92,6 +92,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/flow/destinations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Destinations
+         * @description All that the flow has, for one who is about to export this output of a step.
+         */
+        get: operations["list_destinations_api_flow_destinations_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/flow/copy": {
         parameters: {
             query?: never;
@@ -1006,7 +1026,7 @@ export interface components {
             /** Version */
             version: string;
             /** Edits */
-            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
+            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
         };
         /** Column */
         Column: {
@@ -1060,6 +1080,21 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        /**
+         * Connect
+         * @description Sets a step's inputs. One that combines several goes on with the line of the first.
+         */
+        Connect: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "connect";
+            /** At */
+            at: number;
+            /** Inputs */
+            inputs: components["schemas"]["Port-Input"][];
+        };
         /** Database */
         Database: {
             /** Db */
@@ -1079,6 +1114,13 @@ export interface components {
             name: string;
             /** Downloadable */
             downloadable: boolean;
+        };
+        /** Destination */
+        Destination: {
+            /** Step */
+            step: number;
+            /** Is Own */
+            is_own: boolean;
         };
         /** Detection */
         Detection: {
@@ -1107,6 +1149,13 @@ export interface components {
              * @default []
              */
             steps: components["schemas"]["StepOutline"][];
+            /**
+             * Links
+             * @default []
+             */
+            links: components["schemas"]["Links"][];
+            /** Focus */
+            focus: number[] | null;
             /**
              * Params
              * @default {}
@@ -1218,6 +1267,21 @@ export interface components {
                 [key: string]: string | null;
             }[];
         };
+        /**
+         * Export
+         * @description Writes the shown rows with `sink`, in place of the `replaced` steps: by default, their destinations.
+         */
+        Export: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "export";
+            shown: components["schemas"]["Port-Input"];
+            sink: components["schemas"]["NewStep-Input"];
+            /** Replaced */
+            replaced?: number[] | null;
+        };
         /** FailedRow */
         FailedRow: {
             /** Step */
@@ -1270,7 +1334,10 @@ export interface components {
             /** Detail */
             detail?: components["schemas"]["ValidationError"][];
         };
-        /** Insert */
+        /**
+         * Insert
+         * @description After the step above `at`, on its `output`; but above the destinations in which that line ends.
+         */
         Insert: {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -1281,6 +1348,11 @@ export interface components {
             at: number;
             /** Steps */
             steps: components["schemas"]["NewStep-Input"][];
+            /**
+             * Output
+             * @default
+             */
+            output?: string;
         };
         /** JobText */
         JobText: {
@@ -1290,6 +1362,18 @@ export interface components {
             text: string;
             /** Version */
             version?: string | null;
+        };
+        /**
+         * Links
+         * @description A step's place in the graph.
+         */
+        Links: {
+            /** Inputs */
+            inputs: components["schemas"]["Port-Output"][];
+            /** After */
+            after: number[];
+            /** Is Dead End */
+            is_dead_end: boolean;
         };
         /** Machines */
         Machines: {
@@ -1437,6 +1521,11 @@ export interface components {
             at: number;
             /** Text */
             text: string;
+            /**
+             * Output
+             * @default
+             */
+            output?: string;
         };
         /** Pick */
         Pick: {
@@ -1501,6 +1590,32 @@ export interface components {
             allowed: boolean;
             /** Plugins */
             plugins: components["schemas"]["PluginInfo"][];
+        };
+        /**
+         * Port
+         * @description An output of a step.
+         */
+        "Port-Input": {
+            /** Step */
+            step: number;
+            /**
+             * Output
+             * @default
+             */
+            output?: string;
+        };
+        /**
+         * Port
+         * @description An output of a step.
+         */
+        "Port-Output": {
+            /** Step */
+            step: number;
+            /**
+             * Output
+             * @default
+             */
+            output: string;
         };
         /** Power */
         Power: {
@@ -1598,6 +1713,19 @@ export interface components {
             op: "remove";
             /** Steps */
             steps: number[];
+        };
+        /** RenameColumn */
+        RenameColumn: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "rename_column";
+            shown: components["schemas"]["Port-Input"];
+            /** Old */
+            old: string;
+            /** New */
+            new: string;
         };
         /**
          * Repair
@@ -2147,7 +2275,7 @@ export interface components {
         };
         /**
          * Update
-         * @description Sets options, a step's own or those of every step. Null removes one; {"$yaml": text} is parsed.
+         * @description Sets options, a step's own or those of every step. Null removes one.
          */
         Update: {
             /**
@@ -2443,6 +2571,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": string;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_destinations_api_flow_destinations_get: {
+        parameters: {
+            query: {
+                flow: string;
+                step: number;
+                output?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Destination"][];
                 };
             };
             /** @description Validation Error */

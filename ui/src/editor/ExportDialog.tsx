@@ -8,30 +8,55 @@ import { Tabs } from "../kit/Tabs";
 import { t } from "../shell/language";
 import { ConnectionDialog } from "../workspace/ConnectionDialog";
 import { DatabaseChoice } from "../workspace/DatabaseChoice";
-import { type NewStep, type Step, useEditor } from "./context";
-import { cellOf } from "./steps";
+import { type NewStep, type Port, type Step, useEditor } from "./context";
+import { ExportEffects, useDestinations } from "./ExportEffects";
+import { KeyChoice } from "./KeyChoice";
+import { cellOf, outputName } from "./steps";
 import { areLinks, filled } from "./suggestions";
-import type { Edit } from "./useFlow";
+import type { Doc, Edit } from "./useFlow";
 
 const ID = /^(id|ID|Id|uuid|sku|isbn|code|UUID|SKU|ISBN|Code)$|_id$|[a-z]Id$|编号|代码|编码/;
 
-/** A `write_table` step as the dialog's choices, unless it does more than they can say. */
+/** A `write_table` step as the dialog's choices. */
 function storedBy(step?: Step) {
   const { db = "", table, mode = "append", key } = step?.options ?? {};
-  const [, name, per] = /^([^{}]+?)(?:_\{([^{}]+)\})?$/.exec(String(table ?? "")) ?? [];
-  const way = mode === "upsert" && listed(key).length === 1 ? `key:${listed(key)[0]}` : String(mode);
-  return name && /^(append$|replace$|key:)/.test(way) ? { db: String(db), table: name, per, way } : undefined;
+  const [, name = table, per] = /^([^{}]+?)(?:_\{([^{}]+)\})?$/.exec(String(table ?? "")) ?? [];
+  if (!name) return undefined;
+  return { db: String(db), table: String(name), per, mode: String(mode), key: listed(key).map(String) };
 }
 
-/** Adds a destination at the end of the flow, and runs it. */
-export function ExportDialog({ onClose }: { onClose: () => void }) {
+/** Adds or removes the step that drops known records before their detail pages are fetched. */
+function sieving({ steps }: Doc, key: string, wanted: boolean): Edit[] {
+  if (!wanted) return [{ op: "remove", steps: [steps.findIndex(({ name }) => name === "only_new")] }];
+  const at = steps.findIndex(({ name, options }) => name === "fetch" && options.url === cellOf(key));
+  return [{ op: "insert", at, steps: [{ name: "only_new", options: { key } }] }];
+}
+
+interface Props {
+  /** By default, the rows on the screen. */
+  rows?: Port;
+  onClose: () => void;
+}
+
+/** Gives the rows a destination, in place of the one that they had, and runs the flow. */
+export function ExportDialog({ rows, onClose }: Props) {
+  const editor = useEditor();
+  const shown = rows ?? editor.shown;
+  const destinations = useDestinations(shown);
+  const [opened, setOpened] = useState(false);
+  if (destinations.all && !opened) setOpened(true);
+  return opened && <Choices shown={shown} destinations={destinations} onClose={onClose} />;
+}
+
+function Choices(props: {
+  shown: Port;
+  destinations: ReturnType<typeof useDestinations>;
+  onClose: () => void;
+}) {
+  const { shown, destinations, onClose } = props;
   const editor = useEditor();
   const { doc, preview } = editor;
-  const last = useQuery({
-    queryKey: ["last rows", doc.version],
-    queryFn: async () => (await preview.at(doc, doc.steps.length - 1)).table,
-    gcTime: 0,
-  }).data;
+  const last = preview.data?.table;
   // A code that is unique in the first file may come again in the next, and its rows would be merged.
   const idsHold = !last?.partial || doc.steps.some(({ name }) => editor.kinds.get(name)?.group === "web");
   const proposed = last?.columns.find(
@@ -40,12 +65,25 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
       distinct > 1 &&
       ((idsHold && ID.test(name)) || areLinks(filled(last.values[index]))),
   )?.name;
-  const name = stem(doc.path).replace(/[{}$]/g, "");
-  const before = storedBy(doc.steps.findLast(({ name }) => name === "write_table"));
-  const [format, setFormat] = useState(before ? "db" : "xlsx");
+  const branch =
+    shown.output || (destinations.all?.some(({ is_own }) => !is_own) ? String(shown.step + 1) : "");
+  const name = [stem(doc.path), outputName(branch)].filter(Boolean).join("-").replace(/[{}$]/g, "");
+  // A disabled destination may be that of the flow which this one is a copy of.
+  const own = destinations.all?.findLast(({ is_own, step }) => is_own && step.wiring.enabled !== false)?.step;
+  const before = storedBy(own);
+  const [, ownPath, ownFormat] = /^(.+)\.(xlsx|csv|json)$/.exec(String(own?.options.path)) ?? [];
+  const read = doc.steps.map(
+    ({ name, options }) => name === "read_table" && String(options.table).toLowerCase(),
+  );
+  const usual = name.replace(/[^\p{L}\d]+/gu, "_");
+  const [format, setFormat] = useState(before ? "db" : (ownFormat ?? "xlsx"));
+  const [file, setFile] = useState(ownPath ?? `${t("output", "导出")}/${name}`);
   const [db, setDb] = useState(before?.db ?? "");
-  const [table, setTable] = useState(before?.table ?? name.replace(/[^\p{L}\d]+/gu, "_"));
-  const [chosen, setChosen] = useState(before?.way);
+  const [table, setTable] = useState(
+    before?.table ?? (read.includes(usual.toLowerCase()) ? `${usual}_${t("cleaned", "清洗后")}` : usual),
+  );
+  const [chosenMode, setMode] = useState(before?.mode);
+  const [chosenKey, setKey] = useState(before?.key.length ? before.key : undefined);
   const [per, setPer] = useState(before?.per ?? "");
   const [skipping, setSkipping] = useState<boolean>();
   const [adding, setAdding] = useState(false);
@@ -60,35 +98,27 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
     ({ distinct, filled }) => distinct <= 60 && distinct < filled && filled === last.height,
   );
   const example = parts?.find(({ name }) => name === per)?.top[0]?.value;
-  const way = chosen ?? (proposed ? `key:${proposed}` : tables.data && !exists ? "replace" : "append");
-  const path = `${t("output", "导出")}/${name}.${format}`;
+  const mode = chosenMode ?? (proposed ? "upsert" : tables.data && !exists ? "replace" : "append");
+  const keyed = format === "db" && !["append", "replace"].includes(mode);
+  const key = keyed ? (chosenKey ?? listed(proposed).map(String)) : [];
+  const path = `${file}.${format}`;
   // Known records are best dropped before their detail pages are fetched.
-  const key = format === "db" && way.startsWith("key:") ? way.slice(4) : "";
   const details = doc.steps.findIndex(
-    ({ name, options }) => key && name === "fetch" && options.url === cellOf(key),
+    ({ name, options }) => key.length === 1 && name === "fetch" && options.url === cellOf(String(key[0])),
   );
   const sieve = doc.steps.findIndex(({ name }) => name === "only_new");
   const skip = skipping ?? sieve >= 0;
+  const sink: NewStep =
+    format === "db"
+      ? { name: "write_table", options: { db: db || null, table: target, mode, key: keyed ? key : null } }
+      : { name: "write_file", options: { path } };
 
   async function run() {
-    const storing = key ? { mode: "upsert", key: [key] } : { mode: way };
-    const sink: NewStep =
-      format === "db"
-        ? { name: "write_table", options: { ...(db && { db }), table: target, ...storing } }
-        : { name: "write_file", options: { path } };
-    const at = doc.steps.findIndex(
-      ({ name, options }) =>
-        name === sink.name &&
-        (options.path === path || (options.table === target && (options.db ?? "") === db)),
-    );
-    const values = { ...(format === "db" && { key: null }), ...sink.options, enabled: null };
-    const edits: Edit[] = [
-      at < 0 ? { op: "insert", at: doc.steps.length, steps: [sink] } : { op: "update", at, values },
-    ];
-    if (details >= 0 && skip && sieve < 0)
-      edits.push({ op: "insert", at: details, steps: [{ name: "only_new", options: { key } }] });
-    if (details >= 0 && !skip && sieve >= 0) edits.push({ op: "remove", steps: [sieve] });
-    if (await editor.edit(edits, ({ steps }) => [steps.length - 1])) await editor.start();
+    const replaced = destinations.all?.filter(({ stays }) => !stays).map(({ at }) => at);
+    if (!(await editor.edit([{ op: "export", shown, sink, replaced }]))) return;
+    if (details >= 0 && skip !== sieve >= 0)
+      await editor.edit((now) => sieving(now, String(key[0]), skip), [shown.step + (skip ? 1 : -1)]);
+    await editor.start();
   }
   if (adding) return <ConnectionDialog onSaved={setDb} onClose={() => setAdding(false)} />;
   return (
@@ -98,7 +128,7 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
       submit={{
         label: t("Run and export", "运行并导出"),
         action: run,
-        disabled: format !== "db" && sieve >= 0,
+        disabled: !destinations.all || (format === "db" ? keyed && !key.length : sieve >= 0),
       }}
     >
       <Tabs
@@ -131,16 +161,16 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
           </div>
           {per && <small>{t(`Such as ${table}_${example}`, `例如 ${table}_${example}`)}</small>}
           <Labelled label={t("On each run", "每次运行时")}>
-            <select value={way} onChange={(event) => setChosen(event.target.value)}>
+            <select value={mode} onChange={(event) => setMode(event.target.value)}>
               <option value="append">{t("Add all rows", "追加所有行")}</option>
               <option value="replace">{t("Replace the whole table", "替换整张表")}</option>
-              {last?.columns.map(({ name }) => (
-                <option key={name} value={`key:${name}`}>
-                  {t(`Add or update by "${name}"`, `按“${name}”新增或更新，不产生重复`)}
-                </option>
-              ))}
+              <option value="upsert">{t("Add or update by a key", "按键新增或更新，不产生重复")}</option>
+              {before?.mode === "insert_new" && (
+                <option value="insert_new">{t("Add only new keys", "只新增没有的键")}</option>
+              )}
             </select>
           </Labelled>
+          {keyed && <KeyChoice table={last} value={key} onChange={setKey} />}
           {details >= 0 && (
             <label className="row">
               <input type="checkbox" className="switch" checked={skip} onChange={() => setSkipping(!skip)} />
@@ -153,13 +183,12 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
           )}
         </>
       ) : (
-        <p className="muted">
-          {t(
-            "The whole flow runs, and its rows are saved in the workspace as ",
-            "将完整运行一遍流程，结果保存到工作区的 ",
-          )}
-          <code>{path}</code>
-        </p>
+        <Labelled label={t("Saved in the workspace as", "保存到工作区的")}>
+          <div className="row">
+            <input required className="grow" value={file} onChange={(event) => setFile(event.target.value)} />
+            <code>.{format}</code>
+          </div>
+        </Labelled>
       )}
       {format !== "db" && sieve >= 0 && (
         <Notice tone="warn">
@@ -169,6 +198,7 @@ export function ExportDialog({ onClose }: { onClose: () => void }) {
           )}
         </Notice>
       )}
+      <ExportEffects shown={shown} sink={sink} destinations={destinations} />
     </Dialog>
   );
 }

@@ -1,7 +1,6 @@
-import { listed } from "../form/schema";
 import { rowCount, t } from "../shell/language";
 import { type Editor, useEditor } from "./context";
-import { iconOf, summary } from "./steps";
+import { iconOf, outputName, summary } from "./steps";
 
 const BOX = { width: 220, height: 50 };
 const CELL = { width: 250, height: 82 };
@@ -13,19 +12,11 @@ interface Edge {
   waits: boolean;
 }
 
-function edgesOf({ doc: { steps }, kinds }: Editor): Edge[] {
-  return steps.flatMap(({ name, wiring, options }, to) => {
-    const named = (links: unknown, waits: boolean) =>
-      listed(links).map((text) => {
-        const [id, label = ""] = String(text).split(".");
-        return { from: steps.findIndex((step) => step.id === id), to, label, waits };
-      });
-    const readsRows = /(?<![${])\{[^{}"]+\}/.test(JSON.stringify(options));
-    const starts = kinds.get(name)?.source && !wiring.combine && !readsRows;
-    const above = starts ? [] : [{ from: to - 1, to, label: "", waits: false }];
-    const inputs = wiring.from ? named(wiring.from, false) : above;
-    return [...inputs, ...named(wiring.after, true)].filter(({ from }) => from >= 0 && from < to);
-  });
+function edgesOf({ doc }: Editor): Edge[] {
+  return doc.links.flatMap(({ inputs, after }, to) => [
+    ...inputs.map(({ step, output }) => ({ from: step, to, label: outputName(output), waits: false })),
+    ...after.map((from) => ({ from, to, label: "", waits: true })),
+  ]);
 }
 
 /** Each step goes below all that it reads, in the first free lane from its input's on. */
@@ -100,7 +91,7 @@ export function GraphView() {
                 <Icon size={14} />
               </span>
               <span className="grow">
-                <b className="clip">{String(step.wiring.id ?? kind?.label)}</b>
+                <b className="clip">{`${index + 1} ${kind?.label}`}</b>
                 <small className="clip">{summary(step, kind)}</small>
               </span>
               <small>{report?.counts && rowCount(report.counts.emitted)}</small>

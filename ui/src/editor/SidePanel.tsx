@@ -1,16 +1,17 @@
-import { X } from "lucide-react";
-import { useEffect, useRef } from "react";
-import { IconButton } from "../kit/Button";
+import { Download, X } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+import { Button, IconButton } from "../kit/Button";
 import { Failures } from "../run/Failures";
 import { t } from "../shell/language";
 import { CellPanel } from "./CellPanel";
 import { useEditor } from "./context";
+import { ExportDialog } from "./ExportDialog";
 import { FlowPanel } from "./FlowPanel";
 import { Palette } from "./Palette";
 import { StepPanel } from "./StepPanel";
 
 export function SidePanel() {
-  const { panel, setPanel, step, at, kinds, preview, doc, outsideEdits } = useEditor();
+  const { panel, setPanel, step, at, kinds, outsideEdits } = useEditor();
   const box = useRef<HTMLElement>(null);
   // A step that was just added is ready to be typed into.
   useEffect(() => {
@@ -39,11 +40,29 @@ export function SidePanel() {
           {panel.show === "step" && step && <StepPanel step={step} at={at} />}
           {panel.show === "cell" && <CellPanel place={panel.place} />}
           {panel.show === "flow" && <FlowPanel />}
-          {panel.show === "failures" && (
-            <Failures flow={doc.path} failures={preview.data?.table?.failures ?? []} />
-          )}
+          {panel.show === "failures" && <FailuresPanel />}
         </div>
       )}
     </aside>
+  );
+}
+
+function FailuresPanel() {
+  const { doc, preview, at } = useEditor();
+  const [exporting, setExporting] = useState(false);
+  const table = preview.data?.table;
+  return (
+    <>
+      <Button icon={Download} onClick={() => setExporting(true)}>
+        {t("Write failed rows to a place of their own…", "把失败的行单独导出…")}
+      </Button>
+      <Failures flow={doc.path} failures={table?.failures ?? []} />
+      {exporting && (
+        <ExportDialog
+          rows={{ step: table?.step ?? at, output: "errors" }}
+          onClose={() => setExporting(false)}
+        />
+      )}
+    </>
   );
 }

@@ -4,6 +4,7 @@ import { Heading, Item, Menu, Rule } from "../kit/Menu";
 import { Tabs } from "../kit/Tabs";
 import { count, rowCount, t } from "../shell/language";
 import { useEditor } from "./context";
+import { outputName } from "./steps";
 
 export function StatusBar({
   page,
@@ -35,7 +36,10 @@ export function StatusBar({
         <Tabs
           value={preview.output}
           onChange={preview.setOutput}
-          tabs={[["", t("main", "主输出")], ...table.outputs.map((name): [string, string] => [name, name])]}
+          tabs={[
+            ["", t("main", "主输出")],
+            ...table.outputs.map((name): [string, string] => [name, outputName(name)]),
+          ]}
         />
       )}
       {(preview.busy || preview.counting) && (

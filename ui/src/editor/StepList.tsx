@@ -7,8 +7,8 @@ import { Button, IconButton } from "../kit/Button";
 import { Item, Menu, Rule } from "../kit/Menu";
 import { count, duration, pageCount, rowCount, t } from "../shell/language";
 import { type Step, useEditor } from "./context";
-import { between, copySteps, moveSteps, pasteSteps, removeSteps, toggleSteps } from "./selection";
-import { iconOf, labelled, lacking, summary } from "./steps";
+import { between, copySteps, moveSteps, nudgeSteps, pasteSteps, removeSteps, toggleSteps } from "./selection";
+import { iconOf, labelled, lacking, portName, summary } from "./steps";
 
 export function StepList() {
   const editor = useEditor();
@@ -21,7 +21,7 @@ export function StepList() {
     if (event.target !== list.current) return;
     const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     const next = Math.max(0, Math.min(doc.steps.length - 1, at + (by ?? 0)));
-    if (by && event.altKey) moveSteps(editor, selection, Math.min(...selection) + by);
+    if (by && event.altKey) nudgeSteps(editor, by);
     else if (by) editor.select(event.shiftKey ? between(selection[0] ?? next, next) : [next]);
     else if (event.key === "Enter") editor.setPanel({ show: "step" });
     else if (event.key === " ") toggleSteps(editor, selection);
@@ -72,6 +72,8 @@ function Row({ step, index }: { step: Step; index: number }) {
   const problem = unfinished ? undefined : (step.problem ?? report?.problems[0]);
   const fetches = ["fetch", "browse", "crawl"].includes(step.name);
   const off = step.wiring.enabled === false;
+  const links = editor.doc.links[index];
+  const feed = links?.inputs[0];
   const chosen = selection.includes(index) ? selection : [index];
   function click(event: MouseEvent) {
     const others = selection.filter((each) => each !== index);
@@ -107,6 +109,9 @@ function Row({ step, index }: { step: Step; index: number }) {
           <Icon size={14} />
         </span>
         <div>
+          {feed && (feed.output || feed.step !== index - 1) && (
+            <small className="clip feed">↳ {portName(editor, feed)}</small>
+          )}
           <div className="row">
             <b className="clip grow" title={kind?.label}>
               <small>{index + 1}</small> {kind?.label ?? t("Unknown step", "无法识别的步骤")}
@@ -124,6 +129,14 @@ function Row({ step, index }: { step: Step; index: number }) {
                 ? t("Not filled in yet", "还没有填完")
                 : labelled(problem ?? "", kind) || summary(step, kind)}
             </small>
+            {links?.is_dead_end && (
+              <small
+                className="dead-end"
+                title={t("No destination gets its rows.", "它的行没有写入任何地方。")}
+              >
+                {t("not written", "未写入")}
+              </small>
+            )}
             {!!counts?.filtered && (
               <small title={t("Filtered out", "被筛掉的行")}>−{count(counts.filtered)}</small>
             )}

@@ -8,6 +8,7 @@ import { usePreview } from "./usePreview";
 export type Kind = Schemas["StepKind"];
 export type Step = Schemas["StepOutline"];
 export type NewStep = Schemas["NewStep-Input"];
+export type Port = Schemas["Port-Output"];
 export type Tab = "data" | "graph" | "yaml" | "run";
 /** What the side panel shows. The palette may be opened for one column. */
 export type Panel =
@@ -29,8 +30,10 @@ export function useEditorState(first: Doc, catalog: Schemas["Catalog"]) {
   const [tab, setTab] = useState<Tab>("data");
   const [panel, setPanel] = useState<Panel>(first.steps.length ? null : { show: "palette" });
   const kinds = useMemo(() => new Map(catalog.steps.map((kind) => [kind.name, kind])), [catalog]);
+  const shown = { step: flow.at, output: preview.output };
   return {
     ...flow,
+    shown,
     catalog,
     kinds,
     preview,
@@ -45,9 +48,9 @@ export function useEditorState(first: Doc, catalog: Schemas["Catalog"]) {
       if (wanted && tab !== "graph") setTab("data");
     },
     step: flow.doc.steps[flow.at],
-    /** After the selected step, unless told where. The last new step becomes the selected one. */
+    /** On the shown rows, unless told where. The last new step becomes the selected one. */
     insert: (steps: NewStep[], at = flow.at + 1) =>
-      flow.edit([{ op: "insert", at, steps }], [at + steps.length - 1]),
+      flow.edit([{ op: "insert", at, steps, output: at === flow.at + 1 ? shown.output : "" }]),
     update: (at: number, values: Record<string, unknown>) => flow.edit([{ op: "update", at, values }]),
     async start() {
       await flow.saved();

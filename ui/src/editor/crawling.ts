@@ -29,10 +29,11 @@ export function getAllPages(
 /** Adds the steps that open each row's link, and read the article or the labelled values there. */
 export async function followLinks(editor: Editor, column: string) {
   const { path: flow, steps: written } = await editor.saved();
-  const at = editor.at + (written[editor.at + 1]?.name === "dedupe" ? 2 : 1);
+  const below = editor.at + (written[editor.at + 1]?.name === "dedupe" ? 2 : 1);
   const taken = editor.preview.data?.table?.columns.map(({ name }) => name) ?? [];
   const steps = [{ name: "fetch", options: { url: cellOf(column) } }];
-  if (!(await editor.edit([{ op: "insert", at, steps }], [at]))) return;
+  const at = (await editor.insert(steps, below))?.focus?.[0];
+  if (at === undefined) return;
   const page = (await pagesAt(editor, at)).slice(0, 10);
   if (!page.length) return;
   const { before, after } = await got(
@@ -48,7 +49,9 @@ export async function followLinks(editor: Editor, column: string) {
 /** Extracts the main list of step `at`'s page, unless a step reads that page already. */
 export async function readList(editor: Editor, at: number) {
   const doc = await editor.saved();
-  const page = doc.steps.length === at + 1 && (await pagesAt(editor, at))[0];
+  const page =
+    doc.steps.slice(at + 1).every(({ name }) => editor.kinds.get(name)?.sink) &&
+    (await pagesAt(editor, at))[0];
   if (!page) return;
   const found = await got(api.GET("/api/page/lists", query({ flow: doc.path, page })));
   if (found.lists[0] && !found.asks_for_login) await editor.insert(found.lists[0].steps, at + 1);

@@ -11,14 +11,17 @@ export const between = (from: number, to: number) =>
 export const removeSteps = (editor: Editor, steps: number[]) =>
   editor.edit([{ op: "remove", steps }], [Math.max(0, Math.min(...steps) - 1)]);
 
-export function moveSteps(editor: Editor, steps: number[], wanted: number) {
-  const to = Math.max(0, Math.min(wanted, editor.doc.steps.length - steps.length));
-  return editor.edit([{ op: "move", steps, to }], range(to, steps.length));
-}
+export const moveSteps = (editor: Editor, steps: number[], to: number) =>
+  editor.edit([{ op: "move", steps, to: Math.max(0, to) }]);
+
+/** Moves the selected steps by one place. A held key repeats before the last move is saved. */
+export const nudgeSteps = (editor: Editor, by: number) =>
+  editor.edit((_, steps) => [{ op: "move", steps, to: Math.max(0, Math.min(...steps) + by) }]);
 
 export function toggleSteps({ doc, edit }: Editor, steps: number[]) {
   const enabled = steps.every((at) => doc.steps[at]?.wiring.enabled === false) ? null : false;
-  return edit(steps.map((at) => ({ op: "update", at, values: { enabled } })));
+  // From below, since a step cannot go while an enabled one needs it.
+  return edit(steps.toSorted((a, b) => b - a).map((at) => ({ op: "update", at, values: { enabled } })));
 }
 
 export async function copySteps({ doc }: Editor, index: number[]) {
@@ -30,6 +33,6 @@ export async function copySteps({ doc }: Editor, index: number[]) {
   );
 }
 
-export function pasteSteps({ doc, edit }: Editor, text: string, at: number) {
-  return edit([{ op: "paste", at, text }], ({ steps }) => range(at, steps.length - doc.steps.length));
+export function pasteSteps({ edit, shown }: Editor, text: string, at: number) {
+  return edit([{ op: "paste", at, text, output: at === shown.step + 1 ? shown.output : "" }]);
 }

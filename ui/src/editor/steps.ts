@@ -14,7 +14,7 @@ import {
 } from "lucide-react";
 import { listed, plain, type Schema } from "../form/schema";
 import { t } from "../shell/language";
-import type { Editor, Kind, NewStep, Step } from "./context";
+import type { Editor, Kind, NewStep, Port, Step } from "./context";
 
 const ICONS: Record<string, LucideIcon> = {
   sources: FileInput,
@@ -64,6 +64,14 @@ export function summary({ name, options, wiring }: Step, kind?: Kind) {
   return [paged && !options.url ? "" : main, paged, into].filter(Boolean).join(" ");
 }
 
+export const outputName = (output: string) => (output === "errors" ? t("failed rows", "失败的行") : output);
+
+/** An output of a step, as the list of steps shows it. */
+export function portName({ doc, kinds }: Editor, { step, output }: Port) {
+  const label = kinds.get(doc.steps[step]?.name ?? "")?.label;
+  return `${step + 1} ${label}${output && `: ${outputName(output)}`}`;
+}
+
 /** The labels of the required options that a step has yet to be given. */
 export function lacking(step?: Step, kind?: Kind) {
   const { required = [], properties = {} } = (kind?.options ?? {}) as Schema;
@@ -92,18 +100,9 @@ export async function addStep(editor: Editor, step: NewStep, at?: number) {
   if (await editor.insert([step], at)) editor.setPanel({ show: "step" });
 }
 
-/** Renames a column where it is made, if that step is selected and nothing follows; else by a step. */
-export function renameColumn({ step, at, doc, insert, update }: Editor, from: string, to: string) {
-  const renamed = (map: unknown) =>
-    Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key === from ? to : key, value]));
-  const used = JSON.stringify(doc.steps.slice(at + 1).map((each) => each.options)).includes(from);
-  if (step?.name === "extract" && Object.hasOwn(step.options.fields ?? {}, from) && !used)
-    return update(at, { fields: renamed(step.options.fields) });
-  if (step?.name !== "rename") return insert([{ name: "rename", options: { columns: { [from]: to } } }]);
-  const pairs = Object.entries(step.options.columns ?? {});
-  const original = pairs.find(([, name]) => name === from)?.[0] ?? from;
-  return update(at, { columns: { ...Object.fromEntries(pairs), [original]: to } });
-}
+/** The later steps that read the column follow. */
+export const renameColumn = ({ edit, shown }: Editor, old: string, name: string) =>
+  edit([{ op: "rename_column", shown, old, new: name }]);
 
 export function dropColumn({ step, at, insert, update }: Editor, column: string) {
   const fields = Object.entries((step?.name === "extract" && step.options.fields) || {});

@@ -83,7 +83,7 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
           show(doc, target.selection);
         });
       /** Resolves to the new document, or to null if it failed, which the user is told. */
-      function edit(edits: Edit[] | ((doc: Doc) => Edit[]), select?: number[] | ((doc: Doc) => number[])) {
+      function edit(edits: Edit[] | ((doc: Doc, selection: number[]) => Edit[]), select?: number[]) {
         const { outside } = own;
         return inTurn(async () => {
           if (outside !== own.outside) {
@@ -93,13 +93,13 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
             return null;
           }
           const before = own.state;
-          const doc = await send(typeof edits === "function" ? edits(before.doc) : edits);
+          const doc = await send(typeof edits === "function" ? edits(before.doc, before.selection) : edits);
           if (!doc) return null;
           if (doc.version !== before.doc.version) {
             own.past = [...own.past.slice(-200), before];
             own.future = [];
           }
-          show(doc, typeof select === "function" ? select(doc) : select);
+          show(doc, select ?? doc.focus ?? undefined);
           return doc;
         });
       }

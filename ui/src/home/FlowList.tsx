@@ -19,6 +19,12 @@ export function FlowList() {
   async function copy(flow: string) {
     const title = `${stem(flow)} ${t("copy", "副本")}`;
     await got(api.POST("/api/flow/copy", { ...query({ flow }), body: { title } }));
+    tell(
+      t(
+        "Copied. The copy writes nowhere until you export it.",
+        "已创建副本。导出之前，副本不会写入任何地方。",
+      ),
+    );
     flows.refetch();
   }
   async function remove(flow: string) {

@@ -8,7 +8,9 @@ from windrow.flow import parameter_sets
 from windrow.language import language, tr
 from windrow.studio.approval import Power
 from windrow.studio.catalog import Catalog, catalog
-from windrow.studio.edits import Edit
+from windrow.studio.editing.chart import Chart
+from windrow.studio.editing.destinations import destinations, destinations_of
+from windrow.studio.edits import Edit, Port, outlet_at
 from windrow.studio.library import Document, FlowFile
 from windrow.studio.models import Conflict, Model
 from windrow.studio.runs import is_active
@@ -26,6 +28,11 @@ class Change(Model):
 class Approval(Model):
     version: str
     powers: list[Power]
+
+
+class Destination(Model):
+    step: int
+    is_own: bool  # it writes the same table, and not another branch's
 
 
 class Title(Model):
@@ -54,7 +61,7 @@ def read_flow(studio: Current, flow: str) -> Document:
 
 @router.patch("/flow")
 def edit_flow(studio: Current, flow: str, change: Change) -> Document:
-    return studio.library.document(studio.library.edit(flow, change.version, change.edits))
+    return studio.library.edit(flow, change.version, change.edits)
 
 
 @router.delete("/flow")
@@ -71,6 +78,14 @@ def approve_flow(studio: Current, flow: str, approval: Approval) -> Document:
 @router.get("/flow/steps")
 def copy_steps(studio: Current, flow: str, index: Annotated[list[int], Query()]) -> str:
     return studio.library.copy(flow, index)
+
+
+@router.get("/flow/destinations")
+def list_destinations(studio: Current, flow: str, step: int, output: str = "") -> list[Destination]:
+    """All that the flow has, for one who is about to export this output of a step."""
+    chart = Chart(studio.library.load(flow).text)
+    own = destinations_of(chart, outlet_at(chart, Port(step=step, output=output)))
+    return [Destination(step=chart.boxes.index(box), is_own=box in own) for box in destinations(chart)]
 
 
 @router.post("/flow/copy")

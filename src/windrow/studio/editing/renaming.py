@@ -1,0 +1,75 @@
+"""Renaming a column so that the later steps which read it follow."""
+
+import re
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from windrow.errors import WindrowError
+from windrow.language import tr
+from windrow.steps.registry import step_class
+from windrow.studio.editing import splicing
+from windrow.studio.editing.chart import Box, Chart
+from windrow.studio.editing.columns import with_column_renamed
+from windrow.studio.editing.text import flow_of
+
+
+def rename_column(chart: Chart, shown: Box, output: str, old: str, new: str) -> Box:
+    """Returns the step that gives the new name. It stands after any that cannot be made to follow."""
+    if stuck := [box for box in _later(chart, shown, output) if not _can_follow(box, old)]:
+        if output or any(box not in chart.line_of(shown) for box in stuck):
+            label = chart.label(stuck[-1])
+            raise WindrowError(
+                tr(
+                    f'"{old}" is named by {label}. Select that step, and rename the column there.',
+                    f"{label}用到了“{old}”。请选中那一步，再修改列名。",
+                )
+            )
+        shown = stuck[-1]
+    if output or not _rename_in_place(shown, old, new):
+        added = Chart.to_edit(flow_of([("rename", {"columns": {old: new}})])).boxes
+        added[0].is_new = True
+        splicing.insert(chart, added, chart.boxes.index(shown) + 1, output)
+        shown = added[0]
+    for box in _later(chart, shown, ""):
+        options = with_column_renamed(box.step, old, new)
+        box.changes |= {key: value for key, value in options.items() if value != box.step.options[key]}
+    return shown
+
+
+def _later(chart: Chart, box: Box, output: str) -> list[Box]:
+    """The steps that get the rows of this output."""
+    readers = [each for each in chart.readers(box) if (box, output) in each.inputs]
+    reached = {*readers, *(each for reader in readers for each in chart.descendants(reader))}
+    return [each for each in chart.boxes if each in reached and each.step.name]
+
+
+def _can_follow(box: Box, old: str) -> bool:
+    """A script, a query or a default may name the column too, and a join means its other input's as well."""
+    if box.is_sink:
+        return True
+    options = box.step.options if len(box.inputs) > 1 else with_column_renamed(box.step, old, "\0")
+    if re.search(rf"(?<!\w){re.escape(old)}(?!\w)", " ".join(map(_words, options.values()))):
+        return False
+    with suppress(ValidationError, WindrowError):
+        return old not in step_class(box.step.name).model_validate(options).reads(0)
+    return True
+
+
+def _words(value: object) -> str:
+    if isinstance(value, dict):
+        value = list(value.items())
+    return " ".join(map(_words, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _rename_in_place(box: Box, old: str, new: str) -> bool:
+    """Change the name where it is given, if that is in this step."""
+    fields, columns = (box.step.options.get(key) for key in ("fields", "columns"))
+    if not box.is_enabled:
+        return False
+    if box.step.name == "extract" and isinstance(fields, dict) and old in fields and new not in fields:
+        box.changes["fields"] = {new if name == old else name: each for name, each in fields.items()}
+    elif box.step.name == "rename" and isinstance(columns, dict):
+        original = next((name for name, given in columns.items() if str(given) == old), old)
+        box.changes["columns"] = columns | {original: new}
+    return bool(box.changes)
