@@ -14,6 +14,8 @@ def main() -> None:
     # Imports make little garbage, and the last collection at exit would only free what the system frees.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    # Else pydantic reads the list of entry points of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and (sys.platform == "win32" or not stream.isatty()):
             stream.reconfigure(encoding="utf-8")  # on Windows a pipe or NUL would get the ANSI code page
@@ -52,7 +54,9 @@ def _head_start(words: list[str]) -> AbstractContextManager[None]:
     if len(words) < 2 or words[0] != "run" or any(word.startswith("--broker") for word in words):
         return nullcontext()
     from windrow.engine.workers.pool import head_start
+    from windrow.flow.encodings import load_detector
 
+    load_detector()
     return head_start(Path(words[1]))
 
 
@@ -60,6 +64,10 @@ def _dispatch() -> None:
     from windrow.cli.app import app
     from windrow.errors import FlowError, WindrowError
 
+    # Building the parsers of all commands takes longer than a small run.
+    commands = {each.name or getattr(each.callback, "__name__", ""): each for each in app.registered_commands}
+    if sys.argv[1:] and sys.argv[1] in commands:
+        app.registered_commands = [commands[sys.argv[1]]]
     try:
         app(prog_name="windrow", windows_expand_args=False)  # it would eat the $ and % in a password
     except (WindrowError, OSError) as error:

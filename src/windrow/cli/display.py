@@ -10,13 +10,9 @@ from dataclasses import asdict, is_dataclass
 from datetime import date
 from datetime import time as time_of_day
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from windrow import JobResult, Progress, Result, RunError
 from windrow.cli.tables import print_table
@@ -25,6 +21,9 @@ from windrow.engine.history.stored_run import StoredRun
 from windrow.language import counted, tr
 from windrow.steps.runtime import Delivery
 from windrow.tables import frames
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 JSON_FAILURES = 100
 _SHOWN_FAILURES = 5
@@ -36,13 +35,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def watch(run: Callable[[Callable[[Progress], None]], Result]) -> Result:
     """Run with a live line on a terminal, or a line in a log, ever more rarely."""
-    logged = 0.0
+    logged, status = 0.0, None
     with ExitStack() as stack:
-        status = stack.enter_context(Console(stderr=True).status("")) if sys.stderr.isatty() else None
 
         def report(progress: Progress) -> None:
-            nonlocal logged
-            if status:
+            nonlocal logged, status
+            if sys.stderr.isatty():
+                from rich.console import Console
+                from rich.text import Text
+
+                status = status or stack.enter_context(Console(stderr=True).status(""))
                 status.update(Text(str(progress)))
             elif progress.seconds > logged + max(_LOG_SECONDS, min(logged / 10, 300)):
                 logged = progress.seconds
@@ -58,16 +60,12 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
     if isinstance(result, JobResult):
         return _summarise_job(result, flow)
     headings = tr("step in passed filtered failed out", "步骤 输入 通过 过滤 失败 输出").split()
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    for index, heading in enumerate([*headings, ""]):
-        table.add_column(
-            heading, justify="right" if 0 < index < len(headings) else "left", no_wrap=index < len(headings)
-        )
+    lines = []
     for id, counts in result.steps.items():
         numbers = (counts.rows_in, counts.passed, counts.filtered, counts.failed, counts.emitted)
         own = [f"{tr(label, counts.labels[label])}: {amount:,}" for label, amount in counts.counters.items()]
-        table.add_row(Text(id), *(f"{number:,}" for number in numbers), Text(", ".join(own)))
-    _console().print(table)
+        lines.append((id, *numbers, ", ".join(own)))
+    print_table([*headings, ""], lines)
     pages = tr(counted(result.pages, "page") + ", ", f"{result.pages:,} 页，") if result.pages else ""
     if result.reused:
         pages += tr(
@@ -174,6 +172,11 @@ def show_first(batches: Iterable[pl.DataFrame]) -> None:
 
 
 def show_rows(rows: pl.DataFrame) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     if not rows.height:
         print(tr("No rows.", "没有数据。"))
         return
@@ -185,7 +188,7 @@ def show_rows(rows: pl.DataFrame) -> None:
         table.add_column(Text(printable(name)))
     for row in texts.iter_rows():
         table.add_row(*map(_cell, row))
-    console = _console()
+    console = Console(width=None if sys.stdout.isatty() else 200)
     if console.measure(table, options=console.options.update_width(100_000)).maximum <= console.width:
         console.print(table)
         return
@@ -225,11 +228,9 @@ def _jsonable(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date | time_of_day) else str(value)
 
 
-def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else 200)
+def _cell(value: str | None, width: int = _CELL_WIDTH) -> "Text":
+    from rich.text import Text
 
-
-def _cell(value: str | None, width: int = _CELL_WIDTH) -> Text:
     text = Text("null", "dim") if value is None else Text(printable(" ".join(value[: 2 * width].split("\n"))))
     text.truncate(width, overflow="ellipsis")
     return text

@@ -1,23 +1,18 @@
-"""Small tables in a terminal, for commands that start without Polars."""
+"""Small tables in a terminal. Every run ends with one, so they do without the 30 ms that rich takes."""
 
 import re
-import sys
+import shutil
+import unicodedata
 from collections.abc import Iterable, Sequence
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The last column may wrap."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    for heading in headings:
-        table.add_column(Text(plain(heading)), no_wrap=heading != headings[-1])
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    """Numbers stand to the right. The last column is as long as it needs."""
+    columns = [_aligned(column) for column in zip(headings, *rows, strict=True)]
+    heading, *lines = (" " + "   ".join(cells) for cells in zip(*columns, strict=True))
+    rule = "─" * min(_width(heading) + 1, shutil.get_terminal_size().columns)
+    for line in (heading, rule, *lines):
+        print(line.rstrip())
 
 
 def plain(text: str) -> str:
@@ -25,7 +20,20 @@ def plain(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
-def _cell(value: object) -> Text:
+def _aligned(column: Sequence[object]) -> list[str]:
+    texts = [_text(value) for value in column]
+    widest = max(map(_width, texts))
+    if any(isinstance(value, int) for value in column):
+        return [" " * (widest - _width(text)) + text for text in texts]
+    return [text + " " * (widest - _width(text)) for text in texts]
+
+
+def _text(value: object) -> str:
     if isinstance(value, int):
-        return Text(f"{value:,}", justify="right")
-    return Text("" if value is None else plain(str(value)))
+        return f"{value:,}"
+    return "" if value is None else plain(str(value)).replace("\n", " ")
+
+
+def _width(text: str) -> int:
+    """A Chinese character takes two cells."""
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)

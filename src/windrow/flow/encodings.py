@@ -3,6 +3,7 @@
 import codecs
 import re
 import sys
+import threading
 from collections.abc import Sequence
 
 from windrow.language import tr
@@ -22,6 +23,13 @@ def detect(data: bytes, among: Sequence[str] = TYPED, most_bytes: int = sys.maxs
     )
     found = chardet.detect(sample, include_encodings=among, no_match_encoding="utf-8", max_bytes=most_bytes)
     return codec(found["encoding"] or "utf-8")
+
+
+def load_detector() -> None:
+    """Have another core unpack chardet's models, which its first call waits 40 ms for."""
+    import chardet
+
+    threading.Thread(target=chardet.detect, args=[b"text"]).start()
 
 
 def decode(data: bytes, name: str) -> str:
