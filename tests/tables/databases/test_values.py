@@ -246,3 +246,12 @@ def test_leading_zeros_are_not_lost_in_a_column_that_began_as_numbers(db):
     run = db.load([{"code": "007"}, {"code": "8"}], mode="upsert", key="code")
     assert run.failures[1].startswith('column "code": "007" would lose its zeros')
     assert db.rows() == [(7,), (8,)]
+
+
+@pytest.mark.parametrize("db", ["mariadb"], indirect=True)
+def test_mysql_gets_many_rows_in_each_columns_own_character_set(db):
+    sets = ("gbk", "utf8mb3", "utf8mb4", "utf16")
+    db.sql(f"create table t ({', '.join(f'in_{each} longtext charset {each}' for each in sets)})")
+    texts = [None if n % 7 == 0 else "青é" * (n % 90) for n in range(4100)]
+    assert not db.load([{f"in_{each}": text for each in sets} for text in texts]).failures
+    assert db.rows() == [(text,) * len(sets) for text in texts]

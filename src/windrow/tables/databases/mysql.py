@@ -221,7 +221,10 @@ class MySQL(MySQLSession):
             if any(type.packed for type in types.values()):
                 insert_values(self.connection, head, rows, self.packet_bytes)
             else:
-                self.prepared.insert(head, rows)
+                self.prepared.insert(head, rows, lambda: self._utf8_columns(table))
+
+    def _utf8_columns(self, table: str) -> list[str]:
+        return [each.name for each in self.columns(table) if each.type.kind == "text" and not each.charset]
 
     def in_own_words(self, values: pl.Series, column: Column) -> pl.Series:
         if column.declared.startswith("year") and values.dtype.is_integer():

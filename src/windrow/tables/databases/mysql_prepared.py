@@ -5,6 +5,7 @@ PyMySQL has no prepared statements, so the packets are made here: see COM_STMT_E
 """
 
 import struct
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -57,12 +58,16 @@ class PreparedInserts:
         self._ids: dict[str, bytes] = {}
         self._unanswered = False
 
-    def insert(self, head: str, rows: pl.DataFrame) -> None:
-        """`head` is the statement up to its VALUES. Rows that do not fill a statement go as text."""
+    def insert(self, head: str, rows: pl.DataFrame, utf8_columns: Callable[[], Collection[str]]) -> None:
+        """`head` is the statement up to its VALUES. Rows that do not fill a statement go as text.
+
+        Text for `utf8_columns` goes as bytes, which spares the server counting its characters.
+        """
         height = min(_MOST_ROWS, _MOST_VALUES // rows.width)
         slots = ",".join([f"({','.join('?' * rows.width)})"] * height)
         id = self._prepare(f"{head} VALUES {slots}") if rows.height >= height else None
-        kinds = [FIELD_TYPE.BLOB if dtype == pl.Binary else FIELD_TYPE.STRING for dtype in rows.dtypes]
+        as_bytes = {*rows.select(pl.selectors.binary()).columns, *(utf8_columns() if id else ())}
+        kinds = [FIELD_TYPE.BLOB if name in as_bytes else FIELD_TYPE.STRING for name in rows.columns]
         types = struct.pack(f"<{rows.width}H", *kinds) * height
         for piece in rows.iter_slices(height):
             # The server stores one piece while the next is encoded.
@@ -99,7 +104,13 @@ def _values(rows: pl.DataFrame, types: bytes) -> bytes:
     for at in cells.is_null().arg_true().to_list():
         nulls[at >> 3] |= 1 << (at & 7)
     cells = cells.drop_nulls()
-    return b"".join([nulls, b"\1", types, *(_lengths(cells.bin.size()) + cells).to_list()])
+    return b"".join([nulls, b"\1", types, _joined(_lengths(cells.bin.size()) + cells)])
+
+
+def _joined(values: pl.Series) -> bytes:
+    """As `b"".join`, without a Python object for each value."""
+    octets = values.cast(pl.List(pl.UInt8)).explode(empty_as_null=False)
+    return bytes(octets.implode().cast(pl.Binary).item())
 
 
 @lru_cache(_MOST_STATEMENTS)
@@ -110,8 +121,8 @@ def _by_row(height: int, width: int) -> pl.Series:
 
 
 def _lengths(sizes: pl.Series) -> pl.Series:
-    lengths = _SHORT_LENGTHS.gather(sizes.clip(upper_bound=len(_SHORT_LENGTHS) - 1))
     long = (sizes >= len(_SHORT_LENGTHS)).arg_true()
+    lengths = _SHORT_LENGTHS.gather(sizes.clone().scatter(long, 0) if len(long) else sizes)
     if len(long):
         lengths.scatter(long, [b"\xfe" + size.to_bytes(8, "little") for size in sizes.gather(long).to_list()])
     return lengths
