@@ -16,6 +16,7 @@ from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.publishing import Publisher
 from windrow.engine.runtime.stages.base import Stage
 from windrow.engine.runtime.stages.operators import WriterStage
+from windrow.engine.runtime.stages.source import SourceStage
 from windrow.engine.runtime.turns import take_turn, take_turn_at_start
 from windrow.errors import WindrowError
 from windrow.flow.full_disk import DiskFull, full_disk, is_full_disk
@@ -60,6 +61,8 @@ class Coordinator:
         deadline, stages = None, self.plan.stages
         take_turn_at_start(self.plan)
         self._publish_gates()
+        if isinstance(stages[0], SourceStage) and not self._gates.sinks:
+            stages[0].read_ahead()
         while not self._has_ended():
             self._round_began = time.monotonic()
             progressed = self._receive(0)

@@ -14,6 +14,8 @@ from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.tables.frames import PAGE, hidden
 from windrow.tables.operators.spool import Spool
 
+_CELL_BYTES = 16  # what a text takes in the file, beyond its estimated size
+
 
 class KeepResultRows(StandsForOutput):
     most_bytes: float  # beyond which the run keeps no rows
@@ -27,13 +29,25 @@ class _ResultSpooler(Operator):
         self.step, self.hide = step, context.hide
         self.whole, size = ResultRowsState(*context.saved or ())
         self.spool = Spool(context.pages.parent / ROWS_FILE, size)
+        self._last: pl.DataFrame | None = None
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
-        self.whole = self.whole and self.spool.size + rows.estimated_size() <= self.step.most_bytes
+        room = self.step.most_bytes - self.spool.size - rows.estimated_size()
+        fits = self.whole and room >= 0
+        self.whole = fits and room >= _CELL_BYTES * rows.height * rows.dtypes.count(pl.String())
+        # Rows that fill the file are worth writing only if no others follow.
+        self._last = rows if fits and not self.whole else None
         if self.whole:
-            shown = rows.drop(name for name in hidden(rows.columns) if name != PAGE)
-            self.spool.append(self.hide(shown))
+            self._keep(rows)
         return Outcome(absorbed=rows.height)
+
+    def end(self, input: int) -> None:
+        if self._last is not None:
+            self._keep(self._last)
+            self._last, self.whole = None, True
+
+    def _keep(self, rows: pl.DataFrame) -> None:
+        self.spool.append(self.hide(rows.drop(name for name in hidden(rows.columns) if name != PAGE)))
 
     def save(self) -> ResultRowsState:
         return ResultRowsState(self.whole, self.spool.save())
@@ -50,5 +64,6 @@ def drop_refused_rows(plan: Plan, commit: Callable[[], None]) -> None:
         commit()  # before the file is written over
         for rows in last.stored_rows():
             keeper.operator.push(rows, 0)
+        keeper.operator.end(0)
         counts.rows_in = counts.passed = last.account.counts.emitted
         commit()

@@ -22,7 +22,7 @@ from windrow.tables.frames import CAUSE, ROW, col
 from windrow.tables.operators.backlog import skipping
 from windrow.tables.operators.spool import Spool
 
-_MEMORY_BYTES = 128 << 20  # of the spool, which need not be read back
+_MEMORY_BYTES = 256 << 20  # of the spool, which need not be read back
 
 
 class HeldStage(WriterStage):

@@ -14,6 +14,12 @@ from windrow.steps.runtime import Chunk, Context
 class SourceStage(Stage):
     _thread: threading.Thread | None = None
 
+    def read_ahead(self) -> None:
+        """Begin on the first chunk, while the sinks import their drivers and connect."""
+        # A source that is not repeatable may take rows from a queue, or a pooler's only connection.
+        if not (self.done or self.awaits or self._thread) and self.account.node.step.repeatable():
+            self._start()
+
     def advance(self) -> bool:
         if self._thread is None:
             self._start()
