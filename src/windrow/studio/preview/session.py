@@ -30,11 +30,12 @@ from windrow.tables import frames
 _SHOWN_PAGES = 200
 
 
-@dataclass
 class _Leading(Flow):
     """A flow's first steps."""
 
-    count: int = 0
+    def __init__(self, flow: Flow, count: int) -> None:
+        super().__init__(flow.text, flow.path)
+        self.count = count
 
     def tree(self) -> Map:
         whole, top, steps = top_of(self.text), Map(), Items()
@@ -105,9 +106,7 @@ class Sampled:
         if not (sample := self.samples[link.node]).partial:
             return
         if (key := sample.key + link.output) not in known:
-            graph = build_graph(
-                _Leading(self.flow.text, self.flow.path, index + 1), request.params, workspace
-            )
+            graph = build_graph(_Leading(self.flow, index + 1), request.params, workspace)
             assert self.graph
             sent = [id for id, node in self.graph.nodes.items() if node.step.makes_requests]
             leave_out_unread(graph, shows_rows=True, read_later=sent)
@@ -189,7 +188,7 @@ class Sampled:
         count = len(self.steps)
         while count:
             try:
-                return build_graph(_Leading(self.flow.text, self.flow.path, count), params, workspace)
+                return build_graph(_Leading(self.flow, count), params, workspace)
             except FlowError as error:
                 first = self._note(error.problems)
                 count = 0 if first is None else min(first, count - 1)
