@@ -3,7 +3,8 @@ import pytest
 from windrow.errors import WindrowError
 from windrow.studio.details import readers_for
 from windrow.studio.page_view import View
-from windrow.studio.picking import Pick, detect, numbered_paging, pick
+from windrow.studio.picking import detect, numbered_paging
+from windrow.studio.pointing import Pick, pick
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import Extractor
 

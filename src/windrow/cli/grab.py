@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from windrow.cli.options import HttpSettings, Json, http_settings
+from windrow.errors import FlowError
 from windrow.language import tr
 
 if TYPE_CHECKING:
@@ -16,11 +17,25 @@ if TYPE_CHECKING:
 
 def grab(
     source: Annotated[
-        str,
+        list[str],
         typer.Argument(
-            metavar="URL|FILE", help=tr("A web address, or a saved page.", "网址，或已保存的页面文件。")
+            metavar="URL|FILE...",
+            help=tr(
+                "A web address, or a saved page. Several pages of one site give a row each.",
+                "网址，或已保存的页面文件。同一网站的多个页面各得一行。",
+            ),
         ),
     ],
+    example: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE",
+            help=tr(
+                "A value on the first page, which becomes the column NAME for all pages. May be repeated.",
+                "第一个页面上的一个值，所有页面的同类内容将成为 NAME 列。可多次使用。",
+            ),
+        ),
+    ] = None,
     base_url: Annotated[
         str | None,
         typer.Option(
@@ -55,13 +70,20 @@ def grab(
 
     with http_settings(http) as settings:
         grabbed = grab(
-            source, base_url=base_url, pages=pages, article=article, output=output, save=save, http=settings
+            source,
+            examples=_examples(example or []),
+            base_url=base_url,
+            pages=pages,
+            article=article,
+            output=output,
+            save=save,
+            http=settings,
         )
     if as_json:
         print(json.dumps(grabbed.as_json(), ensure_ascii=False))
     elif grabbed.rows:
         _show(grabbed, article=article, save=save)
-        if grabbed.next and not os.path.lexists(source):
+        if grabbed.next and not os.path.lexists(source[0]):
             print(tr("To read every page, add --pages 0.", "如需读取所有页，请加上 --pages 0。"))
     if not grabbed.rows:
         print(nothing_found(), file=sys.stderr)
@@ -71,6 +93,18 @@ def grab(
 
         print(printable("\n".join(trouble)), file=sys.stderr)
     raise typer.Exit(grabbed.exit_code)
+
+
+def _examples(pairs: list[str]) -> dict[str, str]:
+    examples: dict[str, str] = {}
+    for pair in pairs:
+        name, _, value = pair.partition("=" if "=" in pair else "＝")
+        if name in examples:
+            raise FlowError(
+                tr(f'The column "{name}" has two examples. Give one.', f"“{name}”列有两个例子，请只给一个。")
+            )
+        examples[name] = value
+    return examples
 
 
 def _show(grabbed: "Grabbed", *, article: bool, save: Path | None) -> None:

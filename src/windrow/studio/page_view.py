@@ -11,10 +11,12 @@ from urllib.parse import urlsplit
 from windrow.studio.models import Model
 from windrow.studio.page_assets import embed_assets
 from windrow.web.detect.lists import is_json
+from windrow.web.learning.cuts import holders
+from windrow.web.learning.places import Scope
 from windrow.web.pages import Page, PageStore
 from windrow.web.parse import html
 from windrow.web.parse.pictures import picture_address
-from windrow.web.parse.selectors import compile_selector, is_xpath
+from windrow.web.parse.selectors import compile_selector
 
 NUMBER = "data-windrow"
 _ACTIVE = "script, noscript, iframe, frame, frameset, object, embed, applet, base, meta, audio, video"
@@ -64,32 +66,12 @@ class View:
         if any(text.lstrip().startswith("$") for text in (each or "", *fields.values())):
             return Matches()
         records = [record for record in self.records(each) if isinstance(record, html.Node)]
-        found = {
-            name: [
-                self.numbers.get(holder) if holder else None for holder in self.holders(records, text, each)
-            ]
-            for name, text in fields.items()
-        }
+        found = {name: [self._holder(record, text) for record in records] for name, text in fields.items()}
         return Matches(records=[self.numbers[one] for one in records if one in self.numbers], fields=found)
 
-    def holders(self, records: list[Any], text: str, each: str | None) -> list[html.Element | None]:
-        """In each record, the element that a field's value is in."""
-        selector = compile_selector(text, within_record=bool(each))
-        inner = re.sub(r'^\(substring-after\((.*), "[^"]*"\)\)$', r"\1", text.strip().removesuffix("::all"))
-        # An attribute or bare text is marked by its parent.
-        candidates = [inner, f"{inner}/.."] if is_xpath(inner) else [inner]
-        try:
-            outers = [compile_selector(one, within_record=bool(each)) for one in candidates]
-        except ValueError:
-            outers = [selector]
-
-        def holder(record: Any) -> html.Element | None:
-            if selector.first(record, self.page) is None:
-                return None
-            nodes = (node for outer in outers for node in outer.nodes(record))
-            return next((node for node in nodes if isinstance(node, html.Element)), None)
-
-        return [holder(record) for record in records]
+    def _holder(self, record: html.Node, selector: str) -> int | None:
+        found = holders(selector, Scope(self.page, record if isinstance(record, html.Element) else None))
+        return self.numbers.get(found[0]) if found else None
 
     def _markup(self, proxies: list[str] | None) -> str:
         """The frame's sandbox is what stops scripts. Removing them as well spares the requests."""
@@ -121,7 +103,7 @@ class View:
         )
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def view_of(folder: Path, reference: int) -> View:
     return View(PageStore(folder).page(reference))
 

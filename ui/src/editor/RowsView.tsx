@@ -34,7 +34,9 @@ export function RowsView() {
       </Empty>
     );
   const table = preview.data?.table;
-  const onWeb = kinds.get(doc.steps[table?.step ?? -1]?.name ?? "")?.group === "web" && !!table?.pages.length;
+  // Renaming an article's columns is part of reading it, so its page is still there to point at.
+  const reader = doc.steps.slice(0, (table?.step ?? -1) + 1).findLast(({ name }) => name !== "rename");
+  const onWeb = kinds.get(reader?.name ?? "")?.group === "web" && !!table?.pages.length;
   return (
     <>
       <NextSteps />

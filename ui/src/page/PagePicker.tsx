@@ -29,7 +29,7 @@ export function PagePicker({ pages, at }: { pages: string[]; at: number }) {
   const [chosen, setChosen] = useState("");
   const position = Math.max(0, pages.indexOf(chosen));
   const page = pages[position] ?? "";
-  const extraction = useExtraction(at, page);
+  const extraction = useExtraction(at, page, pages);
   const { each, fields, pick } = extraction;
   const content = usePage(flow, page);
   const lists = useDetection(flow, pages[0]).data?.lists.filter(({ steps }) => steps.length === 1) ?? [];

@@ -23,9 +23,11 @@ function within(path: Path, each: string | null) {
 
 // Picks wait for one another, so that quick clicks all count.
 let picking: Promise<unknown> = Promise.resolve();
+// The clicks that each selector was learned from, so that a further example cannot undo them.
+const clicks = new Map<string, Schemas["Click"][]>();
 
 /** The `extract` step that reads the pages of step `at`: that step, the one below it, or one to be added. */
-export function useExtraction(at: number, page: string) {
+export function useExtraction(at: number, page: string, pages: string[]) {
   const editor = useEditor();
   const index = editor.doc.steps[at]?.name === "extract" ? at : at + 1;
   const exists = (doc: Doc) => doc.steps[index]?.name === "extract";
@@ -51,10 +53,14 @@ export function useExtraction(at: number, page: string) {
     /** Resolves to the name of the field that was made or changed. */
     pick(wanted: Omit<Schemas["Pick"], "each" | "fields">) {
       const done = picking.then(async () => {
-        const body = { ...read(await editor.saved()), taken, ...wanted };
-        const picked = await got(
-          api.POST("/api/page/pick", { ...query({ flow: editor.doc.path, page }), body }),
-        );
+        const doc = await editor.saved();
+        const selection = read(doc);
+        const key = (field: string | null | undefined, { each, fields }: Selection) =>
+          JSON.stringify([doc.path, each, fields[field ?? ""]]);
+        const earlier = (wanted.action === "also" && clicks.get(key(wanted.field, selection))) || [];
+        const body = { ...selection, taken, pages, earlier, ...wanted };
+        const picked = await got(api.POST("/api/page/pick", { ...query({ flow: doc.path, page }), body }));
+        clicks.set(key(picked.field, picked), [...earlier, { page, element: wanted.element }]);
         await write(picked);
         return picked.field;
       });

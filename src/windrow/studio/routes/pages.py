@@ -11,7 +11,7 @@ from windrow.engine.history.stored_run import PAGES_FOLDER
 from windrow.errors import WindrowError
 from windrow.flow.params import Variables
 from windrow.language import tr
-from windrow.studio import picking
+from windrow.studio import picking, pointing
 from windrow.studio.approval import powers
 from windrow.studio.details import Readers, readers_for
 from windrow.studio.models import Missing
@@ -19,6 +19,9 @@ from windrow.studio.page_assets import proxies_of
 from windrow.studio.page_view import Matches, PageContent, View, view_of
 from windrow.studio.state import Current
 from windrow.web.detect.examples import find_text
+from windrow.web.detect.lists import is_json
+
+_MOST_PAGES = 30
 
 router = APIRouter(prefix="/page")
 
@@ -78,5 +81,9 @@ def match_selectors(view: Shown, selection: picking.Selection) -> Matches:
 
 
 @router.post("/pick")
-def pick_element(view: Shown, pick: picking.Pick) -> picking.Picked:
-    return picking.pick(view, pick)
+def pick_element(studio: Current, flow: str, view: Shown, pick: pointing.Pick) -> pointing.Picked:
+    others = {}
+    for page in list(dict.fromkeys([*(click.page for click in pick.earlier), *pick.pages]))[:_MOST_PAGES]:
+        with suppress(Missing):
+            others[page] = _view(studio, page, flow)
+    return pointing.pick(view, pick, {page: each for page, each in others.items() if not is_json(each.page)})

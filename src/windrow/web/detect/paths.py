@@ -25,7 +25,7 @@ def field_selector(
     """
     best, fewest = "", len(records) + 1
     by_label = _by_label(list(targets.values()), label, beside) if label else []
-    for text in chain(by_label, _once(_candidates(targets, xpath_only=own_text))):
+    for text in chain(by_label, _once(field_candidates(targets, xpath_only=own_text))):
         selector = compile_selector(text, within_record=True)
         wrong = 0
         for record in records:
@@ -72,7 +72,8 @@ def _once(selectors: Iterator[str]) -> Iterator[str]:
             yield selector
 
 
-def _candidates(targets: Mapping[Element, Element], *, xpath_only: bool) -> Iterator[str]:
+def field_candidates(targets: Mapping[Element, Element], *, xpath_only: bool = False) -> Iterator[str]:
+    """Selectors from each record to its target, the likeliest to last first."""
     if all(record == target for record, target in targets.items()):
         yield "."
         return
@@ -143,7 +144,7 @@ def _route(record: Element, target: Element) -> list[Element]:
 
 
 def _xpaths(targets: Mapping[Element, Element]) -> Iterator[str]:
-    leaf = _xpath_step(list(targets.values()))
+    leaf = xpath_step(list(targets.values()))
     for record, target in list(targets.items())[:4]:
         route = _route(record, target)
         starts = ["."]
@@ -156,8 +157,8 @@ def _xpaths(targets: Mapping[Element, Element]) -> Iterator[str]:
                 continue
             yield f"{start}//{leaf}"
             if len(route) > 1:
-                yield f"{start}//{_xpath_step(route[-2:-1])}/{leaf}"
-                yield f"{start}//{_xpath_step(route[-2:-1])}/{tag_of(target)}[{position(target)}]"
+                yield f"{start}//{xpath_step(route[-2:-1])}/{leaf}"
+                yield f"{start}//{xpath_step(route[-2:-1])}/{tag_of(target)}[{position(target)}]"
             yield start + "".join(f"/{tag_of(element)}[{position(element)}]" for element in route)
 
 
@@ -169,17 +170,17 @@ def _hops(record: Element, sibling: Element) -> list[str]:
             between.append(node)
         if node == sibling:
             break
-    step = _xpath_step([sibling])
+    step = xpath_step([sibling])
     if len(between) == 1:
         near = f"./following-sibling::*[1][self::{step}]"
     else:
         near = "." + "".join(f"/following-sibling::*[1][self::{tag_of(each)}]" for each in between)
     # For a sibling whose place varies: the first of its kind, unless the next record comes before it.
-    head = _xpath_step([record])
+    head = xpath_step([record])
     return [near, f"./following-sibling::*[self::{step} or self::{head}][1][self::{step}]"]
 
 
-def _xpath_step(elements: list[Element]) -> str:
+def xpath_step(elements: list[Element]) -> str:
     tag = tag_of(elements[0]) if len({element.tag for element in elements}) == 1 else "*"
     classes = shared_classes(elements)
     return f'{tag}[contains(@class, "{classes[0]}")]' if classes else tag

@@ -31,6 +31,8 @@ _CSS_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w.#-])table[^\s>,]*)\s*>\s*(
 _XPATH_ROWS = re.compile(r"""("[^"]*"|'[^']*')|((?<![\w@-])table(?:\[[^\[\]]*\])*)/(?=tr(?![\w-]))""")
 _COLUMN = re.compile(r"(t[dh])?:nth-col\(\s*([1-9][0-9]{0,4})\s*\)(?=$|\s|>|::)(.*)", re.DOTALL)
 _MEANING = re.compile(r"::(label|record)\((.+)\)", re.DOTALL)
+OR = " || "
+_QUOTED_OR = re.compile(r""""[^"]*"|'[^']*'|( \|\| )""")
 _JSON = msgspec.json.Encoder(enc_hook=lambda number: msgspec.Raw(str(number)))
 _EMPTY = html.parse("<p>")
 
@@ -245,6 +247,37 @@ class AllMatches(Selector):
         return lines_of(self.values(scope, page))
 
 
+class FirstOf(Selector):
+    """Selectors joined by ||. The first that gives a value counts."""
+
+    names_value = True
+
+    def __init__(self, text: str, choices: list[Selector]) -> None:
+        super().__init__(text)
+        self.choices = choices
+
+    def nodes(self, scope: Any) -> list[Any]:
+        return next(filter(None, (each.nodes(scope) for each in self.choices)), [])
+
+    def value(self, node: Any, page: Page) -> Any:
+        return self.choices[0].value(node, page)
+
+    def values(self, scope: Any, page: Page) -> list[Any]:
+        return next(filter(any, (each.values(scope, page) for each in self.choices)), [])
+
+    def first(self, scope: Any, page: Page) -> Any:
+        return next(filter(None, (each.first(scope, page) for each in self.choices)), None)
+
+
+def alternatives(text: str) -> list[str]:
+    """The selectors that || joins. In a JSON path's filter it means something else."""
+    if OR not in text or text.lstrip().startswith("$"):
+        return [text.strip()]
+    joints = [found.span() for found in _QUOTED_OR.finditer(text) if found[1]]
+    starts, ends = [0, *(end for _, end in joints)], [*(start for start, _ in joints), len(text)]
+    return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+
+
 def lines_of(values: list[str]) -> str | None:
     return "\n".join(filter(None, values)) if values else None
 
@@ -268,6 +301,10 @@ def compile_selector(text: str, *, within_record: bool = False) -> Selector:
     try:
         if not text:
             raise ValueError(tr("it is empty", "内容为空"))
+        if len(choices := alternatives(text)) > 1:
+            if any(each.startswith("$") for each in choices):
+                raise ValueError(tr("|| cannot join JSON paths", "|| 不能连接 JSON 路径"))
+            return FirstOf(text, [compile_selector(each, within_record=within_record) for each in choices])
         if text.endswith("::all"):
             return AllMatches(text, compile_selector(text.removesuffix("::all"), within_record=within_record))
         if text.startswith("$"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from windrow.web.pages import Page
 from windrow.web.parse import html
-from windrow.web.parse.selectors import AllMatches, Extractor, Selector, lines_of
+from windrow.web.parse.selectors import AllMatches, Extractor, FirstOf, Selector, lines_of
 
 
 class TailoredExtractor(Extractor):
@@ -28,6 +28,8 @@ class TailoredExtractor(Extractor):
         return super().rows(Page(page.url, source, _document=document))
 
     def cell(self, field: Selector, scope: Any, page: Page) -> Any:
+        if isinstance(field, FirstOf):
+            return next(filter(None, (self.cell(each, scope, page) for each in field.choices)), None)
         values = self._values(field, scope, page)
         return lines_of(list(values)) if isinstance(field, AllMatches) else next(values, None)
 

@@ -1,0 +1,1 @@
+"""Selectors learned from examples, and tried on every page at hand."""
