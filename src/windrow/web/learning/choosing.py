@@ -23,7 +23,9 @@ def choose(
         gain = len(found) - 2 * len(wrong) + sum(scope in given for scope in found) * len(wrong)
         return gain > 0 and not wrong, gain * (1 + candidate.trust)
 
-    while len(chosen) < _MOST_ALTERNATIVES and merit(best := max(candidates, key=merit))[1] > 0:
+    while (
+        candidates and len(chosen) < _MOST_ALTERNATIVES and merit(best := max(candidates, key=merit))[1] > 0
+    ):
         chosen.append(best)
         left = [scope for scope in left if scope not in best.found]
 

@@ -10,10 +10,11 @@ from windrow.web.detect.data import json_record
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.lists import find_lists, find_main, is_json
 from windrow.web.learning.fields import Example, Learner
-from windrow.web.learning.labels import of_one_label
+from windrow.web.learning.labels import of_one_label, sure_name
 from windrow.web.learning.lists import example_in, sample_of, scopes_of
-from windrow.web.learning.places import Place, Scope, find_places, plain
+from windrow.web.learning.places import Place, Scope, find_places, likeliest, plain
 from windrow.web.pages import Page
+from windrow.web.parse.html import text_of
 
 _MOST_LISTS = 4
 
@@ -36,7 +37,7 @@ def learn_examples(pages: Sequence[Page], examples: Mapping[str, str]) -> Listin
 def _fields(scopes: Sequence[Scope], examples: Mapping[str, Example]) -> dict[str, str]:
     learner, fields = Learner(sample_of(scopes, list(examples.values()))), {}
     for name, example in examples.items():
-        meant = replace(example, places=of_one_label(example.places, example.scope, name))
+        meant = replace(example, name=name, places=of_one_label(example.places, example.scope, name))
         if (learned := learner.learn([meant])) is None:
             value = example.places[0].value
             raise WindrowError(
@@ -51,7 +52,7 @@ def _fields(scopes: Sequence[Scope], examples: Mapping[str, Example]) -> dict[st
 
 def _list_of(pages: Sequence[Page], places: Mapping[str, list[Place]]) -> Listing | None:
     first = pages[0]
-    if any(place.is_whole and place.element.closest("h1") for found in places.values() for place in found):
+    if any(_is_the_pages_own(place, pages) for found in places.values() for place in likeliest(found)[:3]):
         return None
     if (main := find_main(first)) is None or main.each is None or main.script:
         return None
@@ -62,6 +63,18 @@ def _list_of(pages: Sequence[Page], places: Mapping[str, list[Place]]) -> Listin
         if examples := _in_one_record(scopes, places, alone=len(pages) > 1):
             return Listing(listing.each, _fields(scopes, examples))
     return None
+
+
+def _is_the_pages_own(place: Place, pages: Sequence[Page]) -> bool:
+    """It is the headline, or has a label that a list would repeat."""
+    if not place.is_seen:
+        return False
+    label = plain(sure_name(place, Scope(pages[0]))) if len(pages) > 1 else ""
+    is_headline = place.is_whole and place.element.closest("h1") is not None
+    headlines = len(pages[0].document.select("h1"))
+    return (is_headline and headlines < 3) or (
+        bool(label) and plain(text_of(pages[0].document)).count(label) == 1
+    )
 
 
 def _in_one_record(

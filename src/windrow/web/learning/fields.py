@@ -8,10 +8,10 @@ from itertools import islice
 from windrow.web.failure import PageFault
 from windrow.web.learning.choosing import choose
 from windrow.web.learning.cuts import compiled, elements_of
-from windrow.web.learning.judging import Candidate, counterpart, still_right
+from windrow.web.learning.judging import Candidate, are_settled, counterpart, still_right
 from windrow.web.learning.labels import Label, sure_name
 from windrow.web.learning.likeness import Sighting, likeness
-from windrow.web.learning.places import Place, Scope, comparable, find_places, likeliest
+from windrow.web.learning.places import Place, Scope, comparable, find_places, likeliest, plain
 from windrow.web.learning.proposals import (
     BY_DECLARATION,
     BY_LABEL,
@@ -28,12 +28,14 @@ _MOST_PLACES = 6
 # Of each place's proposals, the most trusted are tried everywhere, and the least, since they go other ways.
 _MOST_TRUSTED, _LEAST_TRUSTED = 10, 8
 _MOST_SEARCHES = 3
+_LIGHT_PAGE = 60_000
 
 
 @dataclass(frozen=True)
 class Example:
     scope: Scope
     places: Sequence[Place]  # a typed value may stand in several
+    name: str = ""  # of its column, if the user gave one
 
     @property
     def value(self) -> str:
@@ -53,17 +55,23 @@ class Learner:
     def __init__(self, scopes: Sequence[Scope], *, by_meaning: bool = True) -> None:
         """Without `by_meaning`, it writes only CSS and XPath."""
         self.scopes, self.by_meaning = scopes, by_meaning
+        # To read all that a scope states is too slow for large pages and long lists, if a selector will do.
+        first = scopes[0] if scopes else None
+        self._is_heavy = first is None or first.record is not None or len(first.page.body) > _LIGHT_PAGE
         self._statements: dict[Scope, dict[str, Sighting]] = {}
         self._sightings: dict[tuple[Scope, object, str], Sighting] = {}
 
     def learn(self, examples: Sequence[Example], current: str = "") -> Learned | None:
         """`current` is the selector that the last example is to improve. None if nothing gives that one."""
         examples = list({each.scope: each for each in examples}.values())
-        candidates = [one for each in examples for one in self._candidates(each)]
-        if not candidates:
+        if not examples:
             return None
+        candidates = [one for each in examples for one in self._candidates(each)]
         given = {each.scope: comparable(each.value) for each in examples}
-        wanted = self._counterparts(examples[-1], candidates, given)
+        wanted = {scope: counterpart(scope, candidates, []) for scope in self.scopes if scope not in given}
+        if not (self._is_heavy and candidates and are_settled(candidates, wanted)):
+            candidates += [one for each in examples for one in self._by_meaning(each)]
+            wanted = self._counterparts(examples[-1], candidates, given)
         label = _label(candidates, wanted | given)
         if current:
             sighting = _sighting(examples[-1].scope, examples[-1].places[0])
@@ -85,7 +93,7 @@ class Learner:
         self, example: Example, candidates: list[Candidate], given: Mapping[Scope, str]
     ) -> dict[Scope, str]:
         """Adds candidates for the scopes that state the value, and show it in some other place."""
-        names = list(self._stating(example))
+        names = [*self._stating(example), *self._named_like(example)]
         stated = {
             scope: [found.value for name in names if (found := self.statements(scope).get(name))]
             for scope in self.scopes
@@ -104,10 +112,19 @@ class Learner:
                     wanted[each] = counterpart(each, candidates, stated[each])
         # Better the page's own statement, though it is written otherwise, than an empty cell.
         for name in names[:1] if self.by_meaning else ():
-            last_resort = self._tried(Proposal(name, BY_POSITION), self.statements(example.scope)[name])
+            last_resort = self._tried(
+                Proposal(name, BY_POSITION), _sighting(example.scope, example.places[0])
+            )
             candidates.append(last_resort)
             wanted |= {scope: last_resort.gives(scope) for scope, value in wanted.items() if not value}
         return wanted
+
+    def _named_like(self, example: Example) -> list[str]:
+        """A label that is the column's name, on pages that do not call the field as the example's does."""
+        meant = plain(f"::label({example.name})")
+        scopes = self.scopes if example.name else ()
+        found = {name for scope in scopes for name in self.statements(scope) if plain(name) == meant}
+        return sorted(found - self.statements(example.scope).keys())
 
     def _stating(self, example: Example) -> Iterator[str]:
         """The selectors of the statements that are about the example."""
@@ -128,11 +145,10 @@ class Learner:
     def _candidates(self, example: Example) -> Iterator[Candidate]:
         """The proposals that give the example where it was given."""
         scope, places = example.scope, likeliest(example.places)[:_MOST_PLACES]
-        if self.by_meaning:
-            yield from self._by_meaning(example)
         seen: set[str] = set()
         for rank, place in enumerate(places):
             doubt = 0.01 * rank + 0.2 * place.is_marginal + 0.1 * (not place.is_seen and len(places) > 1)
+            doubt -= 0.05 * (place.is_whole and place.element.tag == "h1")
             proposals = {each.selector: each for each in reversed(list(propose(place, scope)))}
             fitting = [
                 (trust - doubt, proposal)
@@ -147,13 +163,12 @@ class Learner:
 
     def _by_meaning(self, example: Example) -> Iterator[Candidate]:
         """::label and ::record, which find a value however a page marks it up."""
-        for selector in self._stating(example):
+        for selector in self._stating(example) if self.by_meaning else ():
             found = self.statements(example.scope)[selector]
             if comparable(found.value) != comparable(example.value):
                 continue
             if name := label_in(selector):
-                # It reads all of a record's labels, so in a long list XPath is quicker.
-                trust = BY_LABEL + (0.02 if example.scope.record is None else -0.09)
+                trust = BY_LABEL + (-0.09 if self._is_heavy else 0.02)
                 if not any(sure_name(place, example.scope) for place in likeliest(example.places)):
                     trust = BY_TAG
                 yield self._tried(Proposal(selector, trust, Label(name, "", sure=True)), found)

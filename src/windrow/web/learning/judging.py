@@ -47,6 +47,18 @@ def counterpart(scope: Scope, candidates: list[Candidate], stated: list[str]) ->
     return max(scores, key=lambda value: scores[value] + 0.15 * min(len(origins[value]), 4), default="")
 
 
+def are_settled(candidates: list[Candidate], wanted: Mapping[Scope, str]) -> bool:
+    """Whether the selectors that name their element leave no scope empty or in dispute."""
+    naming = [each for each in candidates if each.trust >= BY_NEIGHBOUR - 0.02]
+    best = max(naming, key=lambda each: each.trust, default=None)
+    if best is None or (best.is_constant and best.proposal.label is None):
+        return False
+    rivals = [each for each in naming if each.trust > best.trust - 0.1]
+    return all(
+        value and {each.gives(scope) for each in rivals} - {""} == {value} for scope, value in wanted.items()
+    )
+
+
 def _score(found: Sighting, candidate: Candidate) -> float:
     example = candidate.origin
     score = (

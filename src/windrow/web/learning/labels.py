@@ -98,7 +98,13 @@ def _inline(place: Place) -> Iterator[Label]:
 
 def _beside(place: Place, scope: Scope) -> Iterator[Label]:
     """The nearest text before the value, in its own parent or in one a little further out."""
-    value: Element | Text = place.node if place.attribute else _outermost(place.node, scope)
+    whole = place.node if place.attribute else _outermost(place.node, scope)
+    yield from _before(whole, place, scope)
+    if whole != place.node and place.line is None:  # on another page, what is around it may hold more
+        yield from _before(place.node, place, scope)
+
+
+def _before(value: Element | Text, place: Place, scope: Scope) -> Iterator[Label]:
     down, is_part = "", not place.is_whole or place.attribute is not None
     for _ in range(4):
         parent = value.parent

@@ -1,7 +1,8 @@
 """The columns of several pages of one site, with no example: what differs among them is data."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
+from statistics import fmean
 
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.lists import find_main, is_json
@@ -9,7 +10,8 @@ from windrow.web.detect.names import unique
 from windrow.web.detect.record.content import Span
 from windrow.web.detect.record.reading import reading_of
 from windrow.web.detect.records import record_fields
-from windrow.web.learning.fields import Example, Learner
+from windrow.web.learning.fields import Example, Learned, Learner
+from windrow.web.learning.likeness import likeness
 from windrow.web.learning.lists import scopes_of
 from windrow.web.learning.naming import name_of
 from windrow.web.learning.places import Place, plain, pointed_at
@@ -18,6 +20,7 @@ from windrow.web.pages import Page
 _JUDGED_PAGES = 3
 _MOST_UNLABELLED = 6
 _LONGEST_VALUE = 200
+_ALIKE = 0.6
 
 
 def learn_template(pages: Sequence[Page]) -> Listing | None:
@@ -40,10 +43,18 @@ def learn_template(pages: Sequence[Page]) -> Listing | None:
     changing = (each for each in _unlabelled(pages[0], texts[1:]) if plain(each.value) not in known)
     for place in islice(changing, _MOST_UNLABELLED):
         learned = learner.learn([Example(learner.scopes[0], [place])])
-        if learned and len(learned.values) >= 0.8 * len(pages) and len(set(learned.values)) > 1:
+        if learned and _is_a_field(learned, len(pages)) and plain(place.value) not in known:
             fields[unique(learned.label or name_of(place), fields)] = learned.selector
             known.add(plain(place.value))
     return Listing(None, fields) if fields else None
+
+
+def _is_a_field(learned: Learned, pages: int) -> bool:
+    """Whether nearly all pages have it, with values that differ and yet are of one kind."""
+    values = learned.values
+    if len(values) < 0.8 * pages or len(set(values)) < 2:
+        return False
+    return fmean(likeness(one, other) for one, other in pairwise(values)) > _ALIKE
 
 
 def _is_on_all(listing: Listing, others: Sequence[Page]) -> bool:
@@ -67,6 +78,8 @@ def _unlabelled(page: Page, others: list[str]) -> Iterator[Place]:
         if any(span.start < line.end and line.start < span.end for span in taken):
             continue
         holder = content.holder(line)
+        if holder.element.closest("li, dl, h2, h3, h4") is not None:  # one of many, or what heads them
+            continue
         if content.spans[holder] == line and 4 * sum(plain(text) in each for each in others) <= len(others):
             yield pointed_at(page, holder.element)
 
