@@ -884,6 +884,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/backfills": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Backfills */
+        get: operations["list_backfills_api_backfills_get"];
+        put?: never;
+        /** Start Backfill */
+        post: operations["start_backfill_api_backfills_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/backfills/continue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Continue Backfill */
+        post: operations["continue_backfill_api_backfills_continue_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/workers": {
         parameters: {
             query?: never;
@@ -979,6 +1014,39 @@ export interface components {
             /** Powers */
             powers: components["schemas"]["Power"][];
         };
+        /**
+         * Backfilled
+         * @description How far a range of days has come.
+         */
+        Backfilled: {
+            /** Key */
+            key: string;
+            /** Flow */
+            flow: string;
+            /**
+             * First
+             * Format: date
+             */
+            first: string;
+            /**
+             * Last
+             * Format: date
+             */
+            last: string;
+            /** Done */
+            done: string[];
+            /** Skipped */
+            skipped: string[];
+            /** Left */
+            left: string[];
+            /** Run */
+            run: string | null;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "running" | "paused" | "cancelled" | "interrupted" | "failed" | "incomplete" | "complete";
+        };
         /** Body_upload_file_api_uploads_post */
         Body_upload_file_api_uploads_post: {
             /**
@@ -1027,6 +1095,13 @@ export interface components {
             version: string;
             /** Edits */
             edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
+        };
+        /** Click */
+        Click: {
+            /** Page */
+            page: string;
+            /** Element */
+            element: number;
         };
         /** Column */
         Column: {
@@ -1417,6 +1492,35 @@ export interface components {
             /** To */
             to: number;
         };
+        /** NewBackfill */
+        NewBackfill: {
+            /** Flow */
+            flow: string;
+            /**
+             * First
+             * Format: date
+             */
+            first: string;
+            /**
+             * Last
+             * Format: date
+             */
+            last: string;
+            /** Zone */
+            zone?: string | null;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: string;
+            };
+            /**
+             * Again
+             * @default false
+             */
+            again?: boolean;
+        };
         /** NewSchedule */
         NewSchedule: {
             /** Cron */
@@ -1555,6 +1659,16 @@ export interface components {
              * @default []
              */
             taken?: string[];
+            /**
+             * Pages
+             * @default []
+             */
+            pages?: string[];
+            /**
+             * Earlier
+             * @default []
+             */
+            earlier?: components["schemas"]["Click"][];
         };
         /** Picked */
         Picked: {
@@ -3071,8 +3185,8 @@ export interface operations {
     pick_element_api_page_pick_post: {
         parameters: {
             query: {
-                page: string;
                 flow: string;
+                page: string;
             };
             header?: never;
             path?: never;
@@ -4154,6 +4268,91 @@ export interface operations {
                 };
                 content: {
                     "application/json": string[];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_backfills_api_backfills_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backfilled"][];
+                };
+            };
+        };
+    };
+    start_backfill_api_backfills_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBackfill"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backfilled"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    continue_backfill_api_backfills_continue_post: {
+        parameters: {
+            query: {
+                key: string;
+                skip?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backfilled"];
                 };
             };
             /** @description Validation Error */

@@ -47,7 +47,7 @@ def find_like(pages: Sequence[Page], examples: Sequence[str | Element]) -> Likes
     home = located[0][0]
     for each in (*lists_around(home, [places for page, places in located if page is home]), None):
         scopes = scopes_of(pages, each)
-        given = [found for _, places in located if (found := example_in(scopes, places, beside=True))]
+        given = [one for _, places in located if (one := example_in(scopes, places, beside=True))]
         learned = Learner(sample_of(scopes, given)).learn(given) if len(given) == len(located) else None
         if learned is None:
             continue

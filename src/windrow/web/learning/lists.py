@@ -13,7 +13,7 @@ from windrow.web.learning.fields import Example
 from windrow.web.learning.labels import sure_name
 from windrow.web.learning.places import Place, Scope, plain
 from windrow.web.pages import Page
-from windrow.web.parse.html import Element
+from windrow.web.parse.html import Element, Node
 from windrow.web.parse.selectors import compile_selector
 
 _MOST_RECORDS = 300
@@ -38,7 +38,7 @@ def example_in(scopes: Sequence[Scope], places: Sequence[Place], *, beside: bool
 
     With `beside`, a record reaches over the siblings that follow it, as a dt does over its dd.
     """
-    by_node = {scope.node: scope for scope in scopes}
+    by_node: dict[Node, Scope] = {scope.node: scope for scope in scopes}
 
     def scope_of(place: Place) -> Scope | None:
         lineage = [place.element, *place.element.ancestors]
@@ -47,7 +47,7 @@ def example_in(scopes: Sequence[Scope], places: Sequence[Place], *, beside: bool
 
     found = [(scope_of(place), place) for place in places]
     scope = next((scope for scope, _ in found if scope), None)
-    return scope and Example(scope, [place for each, place in found if each is scope])
+    return Example(scope, [place for each, place in found if each is scope]) if scope else None
 
 
 def lists_around(page: Page, examples: Sequence[Sequence[Place]]) -> Iterator[str]:
@@ -81,7 +81,7 @@ def meant_list(page: Page, place: Place) -> str | None:
     return each if is_file or (cell is not None and not sure_name(place, Scope(page))) else None
 
 
-def _is_labelled_line(page: Page, place: Place, line: Element) -> bool:
+def _is_labelled_line(page: Page, place: Place, line: Node) -> bool:
     """A row of a details table is like the same row on other pages, not like the rows around it."""
     label = plain(sure_name(place, Scope(page)))
     return bool(label) and plain(line.text).replace(":", "") == label + plain(place.value).replace(":", "")

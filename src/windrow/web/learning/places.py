@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from windrow.web.detect.columns import LABEL
 from windrow.web.pages import Page
-from windrow.web.parse.html import Element, Node, Text, text_of
+from windrow.web.parse.html import Document, Element, Text, text_of
 from windrow.web.parse.selectors import compile_selector
 
 _UNSEEN = "head, script, style, template, noscript, [hidden]"
@@ -26,7 +26,7 @@ class Scope:
     record: Element | None = None
 
     @property
-    def node(self) -> Node:
+    def node(self) -> Document | Element:
         return self.page.document if self.record is None else self.record
 
 
