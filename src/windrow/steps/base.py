@@ -277,6 +277,10 @@ class Source(Step):
     def prepare(self, site: Site) -> None:
         """When it is run for each row: start on what `read` will soon need, without waiting for it."""
 
+    def unread(self, rows: pl.DataFrame, context: Context) -> pl.DataFrame:
+        """If it is incremental: a chunk's rows that are to go on. Unlike `read`, it may `Context.recall`."""
+        return rows
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         """Yield the rows after `cursor`; None is the start. Runs in a thread of its own, and may block."""
         raise NotImplementedError

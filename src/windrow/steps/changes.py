@@ -4,9 +4,11 @@ import hashlib
 from collections.abc import Collection
 from pathlib import Path
 
+from windrow.tables.frames import HIDDEN
 from windrow.tables.keys import free_name
 
 CHANGES = "changes"  # the output, and the folder of a run that holds a sample of it
+OLD = f"{HIDDEN}old:"  # in that sample, before a column's name: its old values
 SAMPLE_ROWS = 500  # of each kind of change
 
 

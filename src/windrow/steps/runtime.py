@@ -72,6 +72,7 @@ class Chunk:
     rows: pl.DataFrame
     cursor: Any
     failed: pl.DataFrame | None = None  # what could not be read as a row, with CAUSE
+    bookmark: str | None = None  # of an incremental source: see `Context.bookmark`
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ class Context(Site):
     # For an incremental step: the version with which earlier runs stored each key, or None. The step marks
     # the rows that it passes with `frames.known_mark`, and the engine remembers those that a sink stores.
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
+    # For an incremental source: the last `Chunk.bookmark` of a run all of whose rows reached all its targets.
+    bookmark: str | None = None
     remembers: bool = False  # the engine keeps its keys, as it does those of an incremental step
     # For a step that stops at known rows. Notes that the run met these keys, and tells for each whether a
     # complete run did so too (True), only runs that may have left a gap after it (False), or none (None).

@@ -20,7 +20,16 @@ from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.studio.guard import Guard
 from windrow.studio.models import Conflict, Missing, Unapproved
-from windrow.studio.routes import flows, history, pages, previews, run_rows, unattended, workspace
+from windrow.studio.routes import (
+    flows,
+    history,
+    pages,
+    previews,
+    run_changes,
+    run_rows,
+    unattended,
+    workspace,
+)
 from windrow.studio.state import Studio
 from windrow.web.parse.selectors import BadSelector
 
@@ -33,6 +42,7 @@ ROUTERS = [
     workspace.router,
     history.router,
     run_rows.router,
+    run_changes.router,
     unattended.router,
 ]
 _STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, Unapproved: 403}

@@ -2,9 +2,17 @@
 
 from contextlib import closing
 
+import polars as pl
+
+from windrow.flow.escaping import double_braces
+from windrow.flow.template import Template
 from windrow.flow.workspace import Workspace
 from windrow.tables.databases.address import locate
 from windrow.tables.databases.connecting import connect
+from windrow.tables.databases.reading import find_table
+from windrow.tables.databases.types import type_for
+
+_RISING = ("instant", "datetime", "date", "integer", "decimal", "text", "any")
 
 
 def tables_of(db: str | None, workspace: Workspace) -> list[str]:
@@ -22,3 +30,18 @@ def tables_of(db: str | None, workspace: Workspace) -> list[str]:
         with closing(connect(address, "read")) as connection:
             names = list(connection.tables())
     return sorted(name for name in names if not name.startswith(("_windrow", "windrow_", "sqlite_")))
+
+
+def rising_columns(db: str | None, table: str, workspace: Workspace) -> list[str]:
+    """Those that might serve as `since`: times and whole numbers first, and then text."""
+    address = locate(db, workspace.folder, workspace)
+    if address.kind == "mongodb":
+        from windrow.tables.databases import mongo
+
+        first = next(mongo.read_collection(address, table, {}), pl.DataFrame())
+        kinds = {name: type_for(dtype).kind for name, dtype in first.schema.items()}
+    else:
+        with closing(connect(address, "read")) as connection:
+            name = find_table(connection, Template(double_braces(table)))
+            kinds = {each.name: each.type.kind for each in connection.columns(name)}
+    return [name for wanted in _RISING for name, kind in kinds.items() if kind == wanted]

@@ -11,8 +11,8 @@ from fastapi import Path as InPath
 
 from windrow.api import history
 from windrow.engine.history.record import Doubt, Repair, StoredResult
-from windrow.engine.history.states import ACTIVE, Action, State
-from windrow.engine.history.stored_run import ROWS_FILE
+from windrow.engine.history.states import ACTIVE, FINISHED, Action, State
+from windrow.engine.history.stored_run import CHANGES_FOLDER, ROWS_FILE
 from windrow.engine.history.summary import RunInfo
 from windrow.engine.runtime.checkpoint import RESULT_STEP, Checkpoint
 from windrow.errors import WindrowError
@@ -69,6 +69,7 @@ class RunDetail(RunLine):
     entries: list[EntryRun] = []
     deliveries: list[Delivered] = []
     has_rows: bool = False
+    has_changes: bool = False  # it added, changed or removed rows by key
     waiting_sinks: list[str] = []  # the ids of those whose rows wait in the run
     log: str = ""
     source: str = ""
@@ -134,6 +135,7 @@ def _add_result(detail: RunDetail, result: StoredResult, found: history.Located)
     detail.short_lists = sum(each.short for each in result.coverage.values())
     detail.entries = result.entries if isinstance(result, StoredJobResult) else []
     detail.has_rows = bool(result.kept_bytes) and (found.run.folder / ROWS_FILE).exists()
+    detail.has_changes = result.status in FINISHED and (found.run.folder / CHANGES_FOLDER).exists()
     detail.deliveries = [
         Delivered(
             **asdict(each),

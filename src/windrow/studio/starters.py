@@ -23,6 +23,7 @@ class Start(Model):
     kind: Literal["empty", "url", "file", "table", "example", "curl", "discover"]
     value: str = ""  # the address, the file or folder, the table's name, the example's, or the command
     db: str | None = None
+    since: str | None = None  # for a table: the column by which only new rows are read
     text: str = ""  # to discover the request that carries it
     cookies: str | None = None  # the secret to discover with
     flow: str | None = None  # whose proxy to discover through
@@ -80,10 +81,8 @@ def _plain(studio: Studio, start: Start) -> Flow:
             opening.reading_steps(studio.workspace.folder / value, double_braces(value)),
         )
     elif start.kind == "table":
-        title, steps = (
-            value,
-            {"read_table": {**({"db": start.db} if start.db else {}), "table": double_braces(value)}},
-        )
+        options = {"db": start.db, "table": double_braces(value), "since": start.since}
+        title, steps = value, {"read_table": {name: each for name, each in options.items() if each}}
     new = [edits.NewStep(name=name, options=literal(options)) for name, options in steps.items()]
     return studio.library.create(title, edits.apply(EMPTY, edits.Insert(op="insert", at=0, steps=new)).text)
 

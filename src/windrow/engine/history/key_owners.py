@@ -119,7 +119,8 @@ def former_key(owner: Owner, node: Node) -> list[str] | None:
         return None
     then: list[str] = orjson.loads(owner.key)
     renamed = len(then) == len(now) and all(
-        old == new or old not in node.given[0].names for old, new in zip(then, now, strict=True)
+        old == new or any(old not in each.names for each in node.given[:1])
+        for old, new in zip(then, now, strict=True)
     )
     return None if renamed else then
 

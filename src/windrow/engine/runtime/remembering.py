@@ -8,7 +8,7 @@ from windrow.engine.history.key_owners import Keeper
 from windrow.engine.history.key_store import ListUpdate
 from windrow.engine.history.record import Record
 from windrow.engine.runtime.plan import Plan
-from windrow.engine.runtime.stages.base import MET, Stage
+from windrow.engine.runtime.stages.base import BOOKMARK, MET, Stage
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.key_gate import marks_into
 from windrow.engine.runtime.stages.operators import OperatorStage, WriterStage
@@ -34,6 +34,8 @@ def remember_keys(plan: Plan, record: Record, *, complete: bool) -> None:
         with memory.updating() as update:
             if ended and stored == stages:
                 update.add((*pair, False) for pair in ledger.stored_marks(step))
+                if complete:
+                    update.add((*pair, False) for pair in ledger.stored_marks(step + BOOKMARK))
             for stage in stored:
                 _add_taken(update, plan, stage, step, all_keys=not ended and stored == stages)
             if stored == stages and all(each.done for each in stages) and not record.cut_short:

@@ -1,27 +1,28 @@
 """What a keyed `write_table` changed, as rows: for its output `changes`, and a sample for the run's page."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
-from windrow.steps.changes import CHANGES, SAMPLE_ROWS, change_name, old_name, sample_file
+from windrow.steps.changes import CHANGES, OLD, SAMPLE_ROWS, change_name, old_name, sample_file
 from windrow.steps.runtime import Context
 from windrow.steps.sinks._table_options import TableOptions
 from windrow.tables import frames
 from windrow.tables.databases.journal import FATE, FATES, Journal
 from windrow.tables.databases.store import POSITION
-from windrow.tables.frames import HIDDEN, ROW, col, visible
+from windrow.tables.frames import ROW, col, visible
 from windrow.tables.operators.spool import Spool
-
-_OLD = f"{HIDDEN}old:"
 
 
 class Changes:
     def __init__(self, step: TableOptions, context: Context, saved: Mapping[str, Any]) -> None:
         self.step, self.is_read = step, CHANGES in context.read_outputs
         self.sample = Spool(sample_file(context.pages.parent, context.step_id), saved.get("size", 0))
+        if self.sample.path.exists():
+            os.truncate(self.sample.path, self.sample.size)  # readers take the whole file
         self.sampled = Counter[str](saved.get("sampled", {}))
         self.names: list[str] = list(saved.get("names", []))  # the columns that the run's rows have had
 
@@ -43,12 +44,12 @@ class Changes:
         old = frames.concat(noted).filter(~pl.col(POSITION).is_in(refused))
         before = {name: sources.get(name, name) for name in visible(old.columns)}
         self.names += [name for name in before.values() if name not in self.names]
-        old = old.rename({name: _OLD + source for name, source in before.items()})
+        old = old.rename({name: OLD + source for name, source in before.items()})
         changes = _shaped(self.step, self.names, rows.join(old, POSITION, maintain_order="left"))
         if not changes.height:
             return {}
         self._add_to_sample(changes.drop(ROW, strict=False))
-        return {CHANGES: changes.drop(FATE)} if self.is_read else {}
+        return {CHANGES: _named(changes)} if self.is_read else {}
 
     def _add_to_sample(self, changes: pl.DataFrame) -> None:
         room = pl.col(FATE).replace_strict({fate: SAMPLE_ROWS - self.sampled[fate] for fate in FATES})
@@ -63,7 +64,7 @@ def as_all_new(step: TableOptions, rows: pl.DataFrame) -> pl.DataFrame:
     if not rows.width:
         return rows
     names = list(dict.fromkeys([*_stored(step, rows), *step.table.columns]))
-    return _shaped(step, names, rows.with_columns(pl.lit("new").alias(FATE))).drop(FATE)
+    return _named(_shaped(step, names, rows.with_columns(pl.lit("new").alias(FATE))))
 
 
 def _stored(step: TableOptions, rows: pl.DataFrame) -> dict[str, str]:
@@ -77,10 +78,15 @@ def _shaped(step: TableOptions, names: list[str], rows: pl.DataFrame) -> pl.Data
     fixed, schema = {*(step.key or ()), *step.table.columns}, rows.schema
     wanted: dict[str, pl.DataType] = {name: schema[name] for name in (FATE, ROW) if name in schema}
     for name in names:
-        old = _OLD + name
+        old = OLD + name
         wanted[name] = schema.get(name, schema.get(old, pl.String()))
         if name not in fixed:
             wanted[old] = schema[old] if old in schema and rows[old].count() else wanted[name]
-    olds = {_OLD + name: old_name(name, names) for name in names if name not in fixed}
-    shaped = frames.conform(rows, wanted).rename(olds)
-    return shaped.insert_column(0, shaped[FATE].alias(change_name(names)))
+    return frames.conform(rows, wanted)
+
+
+def _named(changes: pl.DataFrame) -> pl.DataFrame:
+    """With the names that a flow sees."""
+    names = visible(changes.columns)
+    olds = {OLD + name: old_name(name, names) for name in names}
+    return changes.rename({FATE: change_name(names), **olds}, strict=False)

@@ -1,5 +1,6 @@
 import uuid
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import polars as pl
@@ -9,14 +10,17 @@ from windrow.errors import OptionError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Source
-from windrow.steps.options import Columns, Value, database_option, option
+from windrow.steps.options import Columns, Name, Value, database_option, option
 from windrow.steps.runtime import Chunk, Context, Site
+from windrow.steps.sources import _since
+from windrow.steps.versions import digest
 from windrow.tables.databases import reading
 from windrow.tables.databases.address import Address, Url, locate
+from windrow.tables.databases.increments import MongoIncrements, SqlIncrements, no_such_column
 from windrow.tables.databases.pasting import pasted
 from windrow.tables.databases.schemas import NoSuchTable
 from windrow.tables.databases.statements import Statement, split
-from windrow.tables.frames import CAUSE
+from windrow.tables.frames import CAUSE, visible
 from windrow.tables.operators.spool import Spool
 
 
@@ -52,6 +56,13 @@ class ReadTable(Source):
         "仅用于 MongoDB：要读取哪些文档，如 {staff: {$gt: 10}}。",
         default=None,
     )
+    since: Name | None = option(
+        "A column whose values rise, such as an id or the time of the last change. "
+        "Each run then gives only the rows that earlier runs have not stored.",
+        "增量列",
+        "值不断增大的列，如自增编号或最后修改时间。此后每次运行只给出之前的运行尚未保存的行。",
+        default=None,
+    )
 
     paste: bool = option(
         "Put parameters into the query as text, instead of binding them. Only for values you trust.",
@@ -72,6 +83,8 @@ class ReadTable(Source):
     def _table_or_query(self) -> Self:
         if (self.table is None) == (self.query is None):
             raise ValueError(tr('Give either "table" or "query".', "“table”和“query”须填且只填一个。"))
+        if self.since and self.reads(0):
+            raise ValueError(tr('"since" cannot be used with {column}.', "“since”不能与 {列名} 同时使用。"))
         return self
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
@@ -99,15 +112,27 @@ class ReadTable(Source):
     def repeatable(self) -> bool:
         return False
 
+    def incremental(self) -> bool:
+        return self.since is not None
+
+    def key_columns(self) -> list[str] | None:
+        return [self.since] if self.since else None
+
+    def unread(self, rows: pl.DataFrame, context: Context) -> pl.DataFrame:
+        return _since.unread(rows, context)
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         if context.preview:
-            yield from (_chunk(rows, None) for rows in self._batches(context))
+            yield from (_chunk(rows, None) for rows in self._batches(context, self._read))
+            return
+        if self.since:
+            yield from self._read_since(self.since, context, cursor)
             return
         # The rows are copied to disk first. So a resumed run sees the same ones whatever became of the table,
         # and no lock or server timeout hangs on how fast later steps are.
         if not cursor:
             spool = Spool(context.scratch / f"{uuid.uuid4().hex}.spool")
-            for rows in (batches := self._batches(context)):
+            for rows in (batches := self._batches(context, self._read)):
                 if not spool.size and rows.height < reading.FIRST_BATCH_ROWS:
                     batches.close()  # a later step may need the connection, if a pooler has few
                     yield _chunk(rows, {"file": None})
@@ -119,18 +144,46 @@ class ReadTable(Source):
             spool = Spool(context.scratch / cursor["file"], cursor["size"])
         else:
             return
-        passed = 0
-        for rows in spool:
-            unsent = rows.slice(max(0, cursor["sent"] - passed))
-            passed += rows.height
-            if unsent.height:
-                yield _chunk(unsent, {**cursor, "sent": passed})
+        yield from _unsent(spool, cursor)
 
-    def _batches(self, context: Context) -> Generator[pl.DataFrame]:
+    def _read_since(self, column: str, context: Context, cursor: Any) -> Iterator[Chunk]:
+        address = locate(self.db, context.folder, context.workspace)
+        table, origin = self._increments(address, column), f"{address.shown} {self.table and self.table.text}"
+        if not cursor:
+            source = digest(repr([origin, self.query and self.query.text, self.match, column]))
+            last = _since.Bookmark.load(context.bookmark, source)
+            # Counted first: a row that commits between the two then shows in the next run's count.
+            below = 0 if last.floor is None else table.count_below(last.start)
+            last = last.from_start() if below > last.below else replace(last, below=below)
+            spool = Spool(context.scratch / f"{uuid.uuid4().hex}.spool")
+            for rows in self._batches(context, lambda _: table.read(last.start)):
+                spool.append(rows)
+                yield Chunk(pl.DataFrame(), None)
+            if not spool.height:
+                return
+            if column not in spool.schema:
+                raise no_such_column(address, column, visible(spool.schema))
+            cursor = {"file": spool.path.name, "size": spool.save(), "sent": 0}
+            cursor |= {"unique": table.unique_key(), "mark": last.mark}
+            yield Chunk(pl.DataFrame(), cursor, bookmark=last.after(_since.values_of(spool, column)).dump())
+        spool = Spool(context.scratch / cursor["file"], cursor["size"])
+        yield from _unsent(_since.identified(spool, column, cursor["unique"], origin, cursor["mark"]), cursor)
+
+    def _increments(self, address: Address, column: str) -> SqlIncrements | MongoIncrements:
+        if self.query:
+            return SqlIncrements(address, _only_statement(pasted(self.query, self.paste), address), column)
+        assert self.table
+        if address.kind == "mongodb":
+            return MongoIncrements(address, self.table.render(), self.match or {}, column)
+        return SqlIncrements(address, self.table, column)
+
+    def _batches(
+        self, context: Context, read: Callable[[Address], Iterator[pl.DataFrame]]
+    ) -> Generator[pl.DataFrame]:
         address = locate(self.db, context.folder, context.workspace)
         try:
             if not self.optional or address.may_exist():
-                yield from self._read(address)
+                yield from read(address)
         except NoSuchTable:
             if not self.optional:
                 raise
@@ -144,6 +197,15 @@ class ReadTable(Source):
 
             return read_collection(address, self.table.render(), self.match or {})
         return reading.read_table(address, self.table)
+
+
+def _unsent(batches: Iterable[pl.DataFrame], cursor: dict[str, Any]) -> Iterator[Chunk]:
+    passed = 0
+    for rows in batches:
+        unsent = rows.slice(max(0, cursor["sent"] - passed))
+        passed += rows.height
+        if unsent.height:
+            yield _chunk(unsent, {**cursor, "sent": passed})
 
 
 def _chunk(rows: pl.DataFrame, cursor: Any) -> Chunk:

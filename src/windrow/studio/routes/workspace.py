@@ -8,7 +8,7 @@ from pydantic import Field
 
 from windrow.flow.params import Variables, expand_stored
 from windrow.flow.workspace import Store
-from windrow.studio.databases import tables_of
+from windrow.studio.databases import rising_columns, tables_of
 from windrow.studio.library import UPLOADS
 from windrow.studio.login import Account, form_login
 from windrow.studio.models import Model
@@ -66,6 +66,14 @@ def write_entry(studio: Current, store: Store, entry: Entry) -> None:
 def list_tables(studio: Current, database: Database) -> list[str]:
     """Also the test of a connection."""
     return tables_of(database.db and expand_stored(database.db, studio.workspace), studio.workspace)
+
+
+@router.post("/tables/rising-columns")
+def list_rising_columns(studio: Current, database: Database, table: str) -> list[str]:
+    """The columns by which only a table's new rows might be read."""
+    return rising_columns(
+        database.db and expand_stored(database.db, studio.workspace), table, studio.workspace
+    )
 
 
 @router.post("/uploads")

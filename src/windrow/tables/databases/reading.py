@@ -56,15 +56,15 @@ def read_table(
     with closing(connect(address, "read")) as db:
         name = find_table(db, table)
         dtypes = {column.name: dtype_for(column.type) for column in db.columns(name)}
-        yield from _batches(db, *selection.query(db, db.quote(name)), dtypes)
+        yield from read_batches(db, *selection.query(db, db.quote(name)), dtypes)
 
 
 def read_query(address: Address, query: Statement) -> Iterator[pl.DataFrame]:
     with closing(connect(address, "read")) as db:
-        yield from _batches(db, query.sql, query.values({}, {}), {})
+        yield from read_batches(db, query.sql, query.values({}, {}), {})
 
 
-def _batches(
+def read_batches(
     db: Database, sql: str, values: Row, dtypes: dict[str, pl.DataType | None]
 ) -> Iterator[pl.DataFrame]:
     """There is always a batch, if only to show the columns. One that has failed rows has `CAUSE`."""

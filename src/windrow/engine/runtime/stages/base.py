@@ -35,6 +35,7 @@ from windrow.web.pages import PageStore
 
 MAX_WARNINGS = 200
 MET = "/met"  # after a step's id: the name of the marks for the keys that it met
+BOOKMARK = "/bookmark"  # likewise for what a source has read, and the key of its own bookmark among that
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,13 @@ import threading
 from collections.abc import Generator
 from typing import Any
 
-from windrow.engine.runtime.stages.base import Stage, Stopwatch
+import polars as pl
+
+from windrow.engine.runtime.stages.base import BOOKMARK, Stage, Stopwatch
 from windrow.language import tr
 from windrow.steps.base import Source
 from windrow.steps.runtime import Chunk, Context
+from windrow.tables.frames import KNOWN, known_mark
 
 
 class SourceStage(Stage):
@@ -37,12 +40,25 @@ class SourceStage(Stage):
             self.finish()
             return True
         failed = 0 if chunk.failed is None else chunk.failed.height
-        self.account.tally(chunk.rows.height + failed, failed=failed)
+        rows = self._unread(chunk) if self.account.node.step.incremental() else chunk.rows
+        self.account.tally(chunk.rows.height + failed, chunk.rows.height - rows.height, failed)
         self.account.fail(chunk.failed)
-        self.account.emit(chunk.rows)
+        self.account.emit(rows)
         progressed = bool(chunk.rows.height or failed) or chunk.cursor != self.state
         self.state = chunk.cursor
         return progressed
+
+    def _unread(self, chunk: Chunk) -> pl.DataFrame:
+        node = self.account.node
+        assert isinstance(node.step, Source)
+        rows = node.step.unread(chunk.rows, self._context)
+        # A complete run is done with a row even if later steps drop it, unless a limit leaves some for later.
+        later = (each.step for each in self.run.graph.descendants(node))
+        if not any(step.stops_early() or step.closes_groups() for step in later):
+            marks = rows.get_column(KNOWN + node.id, default=pl.Series()).to_list()
+            marks += known_mark(node.id, [BOOKMARK], [chunk.bookmark]).to_list() if chunk.bookmark else []
+            self.run.ledger.put_marks(node.id + BOOKMARK, marks, stored=True)
+        return rows
 
     def waiting_for(self) -> str | None:
         return tr(f"rows from {self.account.node.id}", f"{self.account.node.id} 的数据")
@@ -62,7 +78,10 @@ class SourceStage(Stage):
         self._ready: list[Chunk | BaseException | None] = []
         self._room = threading.Semaphore()
         self._closed = False
-        arguments = (self._read, self.run.context(self.account), self.state)
+        self._context, node = self.run.context(self.account), self.account.node
+        if node.step.incremental() and not self.run.rerun:  # a rerun needs the earlier run's rows again
+            (self._context.bookmark,) = self.run.recall(node, [BOOKMARK])
+        arguments = (self._read, self._context, self.state)
         self._thread = threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True)
         self._thread.start()
 

@@ -1,0 +1,123 @@
+"""`read_table` with `since`."""
+
+from datetime import datetime, timedelta
+
+import pytest
+from support.databases import SQL
+from support.publishing import killed
+
+import windrow
+from windrow.steps.sources import _since
+
+on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+NOON = datetime(2024, 3, 5, 12)
+
+
+@pytest.fixture(autouse=True)
+def short_look_back(monkeypatch):
+    monkeypatch.setattr(_since, "_AGAIN_ROWS", 2)
+
+
+@pytest.fixture
+def copy(flows, db):
+    """Runs a flow that appends the table's new rows to a file. Returns the ids in that file."""
+
+    def run(source="table: t, since: at", between="", status="complete", **options):
+        steps = [f'- read_table: {{db: "{db.url}", {source}}}', between]
+        run.result = flows.run(
+            "\n".join([*steps, "- select: id", "- write_file: {path: out.csv, append: true}"]), **options
+        )
+        assert run.result.status == status, run.result.problems
+        return ids(flows)
+
+    return run
+
+
+def ids(flows):
+    return sorted(map(int, (flows.folder / "out.csv").read_text("utf-8-sig").split()[1:]))
+
+
+def put(db, *rows, **options):
+    db.load([dict(zip(("id", "at", "v"), (*row, "1"), strict=False)) for row in rows], **options)
+
+
+@pytest.mark.parametrize(
+    "value", [int, lambda n: NOON + timedelta(hours=n, milliseconds=5)], ids=["id", "time"]
+)
+def test_ties_late_commits_and_nulls_come_once(copy, db, value):
+    put(db, *((n, value(n)) for n in range(1, 9)))
+    assert copy() == [*range(1, 9)]
+    put(db, (9, value(8)), (10, value(7)), (11, None), (12, value(9)))
+    assert copy() == [*range(1, 13)]
+    assert copy.result.steps["read_table"].rows_in < 8, "old rows need not be read"
+    assert copy() == [*range(1, 13)]
+    put(db, (13, value(2)))
+    assert copy() == [*range(1, 14)]
+    assert copy() == [*range(1, 14)]
+    assert copy.result.steps["read_table"].rows_in < 8
+
+
+def test_a_row_comes_again_only_if_it_moved_or_changed_at_the_mark(copy, db):
+    keyed = {"mode": "upsert", "key": "id"}
+    put(db, (1, 1), (2, 2), (3, 3), **keyed)
+    copy()
+    put(db, (1, 4), (2, 2, "edited"), (3, 3, "edited"), **keyed)
+    assert copy() == [1, 1, 2, 3, 3]
+
+
+@pytest.mark.parametrize("db", SQL, indirect=True)
+def test_a_query_with_equal_rows(copy, db):
+    source = "query: 'select id, at from t where id > 0 -- all', since: at"
+    put(db, (1, 1), (2, 2), (3, 3), (3, 3))
+    assert copy(source) == [1, 2, 3, 3]
+    put(db, (3, 3))
+    assert copy(source) == [1, 2, 3, 3, 3]
+
+
+@on_sqlite
+def test_a_row_that_failed_comes_again_however_old_it_is(copy, db, flows):
+    convert = "- convert: {column: v, to: integer}"
+    put(db, (1, 1, "x"), *((n, n) for n in range(2, 7)))
+    assert copy(between=convert, status="incomplete") == [*range(2, 7)]
+    assert windrow.retry(flows.folder / "flow.yaml").failed == 1
+    assert copy(between=convert, status="incomplete") == [*range(2, 7)]
+    db.sql("update t set v = '1'")
+    assert copy(between=convert) == [*range(1, 7)]
+
+
+@on_sqlite
+def test_only_publishing_moves_the_mark(copy, db, flows):
+    put(db, (1, 1))
+    copy()
+    put(db, *((n, n) for n in range(2, 20)))
+    flow = flows.folder / "flow.yaml"
+    windrow.preview(flow)
+    windrow.run(flow, plan=True)
+    with pytest.raises(windrow.WindrowError, match="too high"):
+        copy(between="- fail: {where: id = 19, message: too high, on_error: stop}")
+    assert copy(between="- limit: 3") == [1, 2, 3, 4]
+    assert killed(
+        flows.write(flow.read_text().partition("steps:\n")[2].replace("- limit: 3", "")), "write", 2
+    )
+    assert copy() == [*range(1, 20)]
+
+
+@on_sqlite
+def test_an_emptied_target_gets_all_rows_again(copy, db, flows):
+    put(db, *((n, n) for n in range(6)))
+    copy()
+    (flows.folder / "out.csv").unlink()
+    assert copy() == [*range(6)]
+
+
+@on_sqlite
+def test_mistakes_are_named(copy, db, flows):
+    put(db, (1, 1))
+    with pytest.raises(windrow.WindrowError, match='no column "att"'):
+        copy("table: t, since: att")
+    copy()
+    with pytest.raises(windrow.WindrowError, match="no longer the key"):
+        copy("table: t, since: id")
+    for mode in ("sync", "replace"):
+        sink = f"- write_table: {{table: u, mode: {mode}, key: id}}"
+        assert '"read_table"' in flows.problems(f"- read_table: {{table: t, since: at}}\n{sink}")[0]
