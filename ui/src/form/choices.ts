@@ -10,7 +10,8 @@ each 逐行判断|from_first 从首个符合的行起|until_miss 直到首个不
 sum 求和|mean 平均值|min 最小值|max 最大值|first 第一个|last 最后一个|list 列表|join 连接成文字|drop 丢弃|
 left 保留左表所有行|inner 只留匹配的行|right 保留右表所有行|full 保留两表所有行|semi 左表中有匹配的行|
 anti 左表中没有匹配的行|longest 以最长的为准|transform 转换|source 数据来源|sink 输出|warn 警告|hold 暂不写入|
-start 开始时|each_row 每一行|end 结束时|replace 替换|upsert 新增或更新|insert_new 只新增|lines 按行|form 表单|
+start 开始时|each_row 每一行|end 结束时|replace 替换|upsert 新增或更新|insert_new 只新增|
+sync 同步（删除已消失的行）|history 保留历史版本|lines 按行|form 表单|
 natural 数字按大小|exact 逐字比较|caseless 不区分大小写|files 文件|folders 文件夹|both 两者|skip 跳过`
     .split(/\|\n?/)
     .map((pair) => pair.split(/ (.*)/, 2) as [string, string]),

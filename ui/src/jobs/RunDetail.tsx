@@ -6,6 +6,7 @@ import { Button, IconButton } from "../kit/Button";
 import { Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { tell } from "../kit/toast";
+import { Changes } from "../run/Changes";
 import { Failures } from "../run/Failures";
 import { Results } from "../run/Results";
 import { RunBadge } from "../run/RunBadge";
@@ -170,6 +171,7 @@ function Contents({ run }: { run: Detail }) {
   const offered: [string, string, boolean][] = [
     ["steps", run.kind === "job" ? t("Entries", "作业项") : t("Steps", "步骤"), true],
     ["rows", t("Rows", "数据"), run.has_rows],
+    ["changes", t("Changes", "变化"), !!run.has_changes],
     ["failed", t("Failed rows", "失败的行"), run.kind === "flow" && run.failed > 0],
     ["log", t("Log", "日志"), true],
     ["source", `${t("Version", "版本")} ${run.version}`, run.source !== ""],
@@ -186,6 +188,7 @@ function Contents({ run }: { run: Detail }) {
     <section className="results">
       <header>{tabs}</header>
       <div className="stack scroll">
+        {tab === "changes" && <Changes id={id} />}
         {tab === "failed" && failures.data && <Failures flow={flow} failures={failures.data} />}
         {tab === "failed" && failures.error && <Notice tone="bad">{failures.error.message}</Notice>}
         {(tab === "log" || tab === "source") && <pre className="mono">{run[tab]}</pre>}

@@ -21,6 +21,7 @@ import { Empty, Loading, Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { count, duration, moment, rowCount, t } from "../shell/language";
 import { link } from "../shell/route";
+import { Changes } from "./Changes";
 import { Failures } from "./Failures";
 import { FirstRows } from "./FirstRows";
 import { exportRows, Results } from "./Results";
@@ -29,7 +30,7 @@ import { Throughput } from "./Throughput";
 import type { Run } from "./useRun";
 
 const isIncremental = ({ steps }: Doc) =>
-  steps.some(({ name, options }) => name === "only_new" || options.only_new || options.only_changed);
+  steps.some(({ name, options }) => name === "only_new" || options.only_new || options.only_changed || options.since);
 
 export function RunView() {
   const { run, start, params, doc } = useEditor();
@@ -158,6 +159,7 @@ function Outcome({ latest }: { latest: Run }) {
       onChange={setTab}
       tabs={[
         ["rows", t("Rows", "数据")],
+        ...(latest.has_changes ? [["changes", t("Changes", "变化")] as [string, string]] : []),
         ["failed", `${t("Failed rows", "失败的行")} ${count(failed)}`],
       ]}
     />
@@ -178,6 +180,10 @@ function Outcome({ latest }: { latest: Run }) {
       {tab === "failed" ? (
         <div className="stack scroll">
           {failures.data && <Failures flow={flow} failures={failures.data} />}
+        </div>
+      ) : tab === "changes" ? (
+        <div className="stack scroll">
+          <Changes id={id} />
         </div>
       ) : isGoing(latest) ? (
         <FirstRows id={id} />
