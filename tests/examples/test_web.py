@@ -56,6 +56,23 @@ def test_api(run, tmp_path):
         assert read(tmp_path / f"by_{kind}.csv") == PRODUCTS
 
 
+def test_prices(run, tmp_path):
+    for day in (1, 2):
+        run("prices", day=day)
+    before, now = ({each["name"]: each["price"] for each in products.prices_on(day)} for day in (1, 2))
+    fell = [name for name in now if float(now[name]) < float(before.get(name, 0))]
+    assert len(fell) == 8
+    assert read(tmp_path / "cheaper.csv") == [
+        {"name": name, "price_old": before[name], "price": now[name]} for name in fell
+    ]
+    with closing(sqlite3.connect(tmp_path / "prices.db")) as db:
+        found = db.execute("select name, printf('%.2f', price), valid_to is null from prices").fetchall()
+    ended = {(*each, False) for each in before.items() - now.items()}
+    assert sorted(found) == sorted({(*each, True) for each in now.items()} | ended)
+    run("prices", day=2)
+    assert read(tmp_path / "cheaper.csv") == []
+
+
 @needs_browser
 @pytest.mark.parametrize("name", ["load_more", "scroll", "next_button"])
 def test_lists_that_a_script_pages(run, tmp_path, name):

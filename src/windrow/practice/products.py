@@ -48,15 +48,30 @@ def _by_body(request: Request) -> Reply:
     return data({"code": 0, "data": {"total": COUNT, "list": _part((number - 1) * size, size)}})
 
 
+def prices_on(day: int) -> list[dict[str, Any]]:
+    """Each day one product is sold out, and a fifth of them are on offer."""
+    return [
+        each | {"price": f"{float(each['price']) * 0.9:.2f}"} if each["id"] % 5 == day % 5 else each
+        for each in _PRODUCTS
+        if each["id"] % COUNT != day % COUNT
+    ]
+
+
+def _prices(request: Request) -> Reply:
+    return data({"items": prices_on(int(request.query.get("day", 1)))})
+
+
 ENTRANCES = [
     ("/api/products?page=1", "JSON 接口：页码 · a JSON API, by page number"),
     ("/api/products/slice?offset=0&limit=10", "JSON 接口：偏移量 · by offset"),
     ("/api/products/stream", "JSON 接口：游标 · by cursor"),
     ("/api/products/search", "JSON 接口：POST 请求体 · by POST body"),
+    ("/api/prices?day=1", "JSON 接口：每天变动的价格 · prices that change by the day"),
 ]
 ROUTES: list[Route] = [
     ("/api/products", _by_page),
     ("/api/products/slice", _by_offset),
     ("/api/products/stream", _by_cursor),
     ("/api/products/search", _by_body),
+    ("/api/prices", _prices),
 ]

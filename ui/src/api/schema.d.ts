@@ -378,6 +378,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/tables/rising-columns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * List Rising Columns
+         * @description The columns by which only a table's new rows might be read.
+         */
+        post: operations["list_rising_columns_api_tables_rising_columns_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/uploads": {
         parameters: {
             query?: never;
@@ -776,6 +796,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/history/{id}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Changes
+         * @description For each step that stores by key, the first 500 new, changed and gone rows.
+         */
+        get: operations["list_changes_api_history__id__changes_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/changes/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Versions
+         * @description The values that one of those rows has had, oldest first.
+         */
+        get: operations["list_versions_api_history__id__changes_versions_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/jobs": {
         parameters: {
             query?: never;
@@ -1095,6 +1155,20 @@ export interface components {
             version: string;
             /** Edits */
             edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
+        };
+        /** ChangedRow */
+        ChangedRow: {
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "new" | "changed" | "gone";
+            /** New */
+            new: (string | null)[];
+            /** Old */
+            old: (string | null)[];
+            /** Differs */
+            differs: boolean[];
         };
         /** Click */
         Click: {
@@ -1901,6 +1975,13 @@ export interface components {
                 [key: string]: string | null;
             }[];
         };
+        /** RowHistory */
+        RowHistory: {
+            /** Versions */
+            versions: components["schemas"]["Version"][];
+            /** Whole */
+            whole: boolean;
+        };
         /** RunDetail */
         RunDetail: {
             /** Id */
@@ -1998,6 +2079,11 @@ export interface components {
              * @default false
              */
             has_rows: boolean;
+            /**
+             * Has Changes
+             * @default false
+             */
+            has_changes: boolean;
             /**
              * Waiting Sinks
              * @default []
@@ -2150,6 +2236,21 @@ export interface components {
             /** Last */
             last: string;
         };
+        /** SinkChanges */
+        SinkChanges: {
+            /** Step */
+            step: string;
+            /** Totals */
+            totals: {
+                [key: string]: number;
+            };
+            /** Columns */
+            columns: string[];
+            /** Key */
+            key: string[];
+            /** Rows */
+            rows: components["schemas"]["ChangedRow"][];
+        };
         /** Stage */
         Stage: {
             /** Step */
@@ -2173,6 +2274,8 @@ export interface components {
             value?: string;
             /** Db */
             db?: string | null;
+            /** Since */
+            since?: string | null;
             /**
              * Text
              * @default
@@ -2425,6 +2528,15 @@ export interface components {
             input?: unknown;
             /** Context */
             ctx?: Record<string, never>;
+        };
+        /** Version */
+        Version: {
+            /** Since */
+            since: string | null;
+            /** Values */
+            values: {
+                [key: string]: string | null;
+            } | null;
         };
         /** Window */
         Window: {
@@ -3306,6 +3418,41 @@ export interface operations {
             };
         };
     };
+    list_rising_columns_api_tables_rising_columns_post: {
+        parameters: {
+            query: {
+                table: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Database"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     upload_file_api_uploads_post: {
         parameters: {
             query?: never;
@@ -4003,6 +4150,71 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_changes_api_history__id__changes_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SinkChanges"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_versions_api_history__id__changes_versions_get: {
+        parameters: {
+            query: {
+                step: string;
+                row: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RowHistory"];
+                };
             };
             /** @description Validation Error */
             422: {

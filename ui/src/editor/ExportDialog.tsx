@@ -11,6 +11,7 @@ import { DatabaseChoice } from "../workspace/DatabaseChoice";
 import { type NewStep, type Port, type Step, useEditor } from "./context";
 import { ExportEffects, useDestinations } from "./ExportEffects";
 import { KeyChoice } from "./KeyChoice";
+import { PartChoice } from "./PartChoice";
 import { cellOf, outputName } from "./steps";
 import { areLinks, filled } from "./suggestions";
 import type { Doc, Edit } from "./useFlow";
@@ -19,10 +20,17 @@ const ID = /^(id|ID|Id|uuid|sku|isbn|code|UUID|SKU|ISBN|Code)$|_id$|[a-z]Id$|编
 
 /** A `write_table` step as the dialog's choices. */
 function storedBy(step?: Step) {
-  const { db = "", table, mode = "append", key } = step?.options ?? {};
+  const { db = "", table, mode = "append", key, within = null } = step?.options ?? {};
   const [, name = table, per] = /^([^{}]+?)(?:_\{([^{}]+)\})?$/.exec(String(table ?? "")) ?? [];
   if (!name) return undefined;
-  return { db: String(db), table: String(name), per, mode: String(mode), key: listed(key).map(String) };
+  return {
+    db: String(db),
+    table: String(name),
+    per,
+    mode: String(mode),
+    key: listed(key).map(String),
+    within,
+  };
 }
 
 /** Adds or removes the step that drops known records before their detail pages are fetched. */
@@ -76,7 +84,8 @@ function Choices(props: {
     ({ name, options }) => name === "read_table" && String(options.table).toLowerCase(),
   );
   const usual = name.replace(/[^\p{L}\d]+/gu, "_");
-  const [format, setFormat] = useState(before ? "db" : (ownFormat ?? "xlsx"));
+  const readsOnlyNew = doc.steps.some(({ name, options }) => name === "read_table" && options.since);
+  const [format, setFormat] = useState(before || readsOnlyNew ? "db" : (ownFormat ?? "xlsx"));
   const [file, setFile] = useState(ownPath ?? `${t("output", "导出")}/${name}`);
   const [db, setDb] = useState(before?.db ?? "");
   const [table, setTable] = useState(
@@ -85,6 +94,7 @@ function Choices(props: {
   const [chosenMode, setMode] = useState(before?.mode);
   const [chosenKey, setKey] = useState(before?.key.length ? before.key : undefined);
   const [per, setPer] = useState(before?.per ?? "");
+  const [within, setWithin] = useState<unknown>(before?.within ?? null);
   const [skipping, setSkipping] = useState<boolean>();
   const [adding, setAdding] = useState(false);
   const tables = useQuery({ ...tablesQuery(db), enabled: format === "db" });
@@ -98,8 +108,10 @@ function Choices(props: {
     ({ distinct, filled }) => distinct <= 60 && distinct < filled && filled === last.height,
   );
   const example = parts?.find(({ name }) => name === per)?.top[0]?.value;
-  const mode = chosenMode ?? (proposed ? "upsert" : tables.data && !exists ? "replace" : "append");
+  const mode =
+    chosenMode ?? (proposed ? "upsert" : tables.data && !exists && !readsOnlyNew ? "replace" : "append");
   const keyed = format === "db" && !["append", "replace"].includes(mode);
+  const mirrors = keyed && ["sync", "history"].includes(mode);
   const key = keyed ? (chosenKey ?? listed(proposed).map(String)) : [];
   const path = `${file}.${format}`;
   // Known records are best dropped before their detail pages are fetched.
@@ -107,10 +119,14 @@ function Choices(props: {
     ({ name, options }) => key.length === 1 && name === "fetch" && options.url === cellOf(String(key[0])),
   );
   const sieve = doc.steps.findIndex(({ name }) => name === "only_new");
-  const skip = skipping ?? sieve >= 0;
+  // Records that are skipped would look gone.
+  const skip = !mirrors && (skipping ?? sieve >= 0);
+  const onlyNew = readsOnlyNew || sieve >= 0;
+  const lacksRows = mirrors ? readsOnlyNew || (sieve >= 0 && details < 0) : onlyNew && format !== "db";
+  const storing = { mode, key: keyed ? key : null, within: mirrors ? within : null };
   const sink: NewStep =
     format === "db"
-      ? { name: "write_table", options: { db: db || null, table: target, mode, key: keyed ? key : null } }
+      ? { name: "write_table", options: { db: db || null, table: target, ...storing } }
       : { name: "write_file", options: { path } };
 
   async function run() {
@@ -128,7 +144,7 @@ function Choices(props: {
       submit={{
         label: t("Run and export", "运行并导出"),
         action: run,
-        disabled: !destinations.all || (format === "db" ? keyed && !key.length : sieve >= 0),
+        disabled: !destinations.all || lacksRows || (keyed && !key.length),
       }}
     >
       <Tabs
@@ -165,13 +181,22 @@ function Choices(props: {
               <option value="append">{t("Add all rows", "追加所有行")}</option>
               <option value="replace">{t("Replace the whole table", "替换整张表")}</option>
               <option value="upsert">{t("Add or update by a key", "按键新增或更新，不产生重复")}</option>
+              <option value="sync">
+                {t("Update by a key, and delete what is gone", "按键同步，删除已消失的行")}
+              </option>
+              <option value="history">
+                {t("Keep a history of every change", "保留历史，记录每一次变化")}
+              </option>
               {before?.mode === "insert_new" && (
                 <option value="insert_new">{t("Add only new keys", "只新增没有的键")}</option>
               )}
             </select>
           </Labelled>
           {keyed && <KeyChoice table={last} value={key} onChange={setKey} />}
-          {details >= 0 && (
+          {mirrors && (
+            <PartChoice columns={parts?.map(({ name }) => name)} value={within} onChange={setWithin} />
+          )}
+          {details >= 0 && !mirrors && (
             <label className="row">
               <input type="checkbox" className="switch" checked={skip} onChange={() => setSkipping(!skip)} />
               {t("Later runs fetch only new records", "以后只抓新增的记录（增量抓取）")}
@@ -190,7 +215,15 @@ function Choices(props: {
           </div>
         </Labelled>
       )}
-      {format !== "db" && sieve >= 0 && (
+      {lacksRows && mirrors && (
+        <Notice tone="warn">
+          {t(
+            "This flow reads only new records, so it cannot tell which are gone.",
+            "这个流程只读取新增的记录，无法得知哪些已消失。",
+          )}
+        </Notice>
+      )}
+      {lacksRows && !mirrors && (
         <Notice tone="warn">
           {t(
             "This flow fetches only new records. For a file of all of them, start from its table: Flows, Pick a table.",

@@ -47,11 +47,16 @@ export function TablePicker({ onClose }: { onClose: () => void }) {
 function SinceChoice({ db, table, onClose }: { db: string; table: string; onClose: () => void }) {
   const { data, error } = useQuery({
     queryKey: ["rising columns", db, table],
-    queryFn: () => got(api.POST("/api/tables/rising-columns", { ...query({ table }), body: { db: db || null } })),
+    queryFn: () =>
+      got(api.POST("/api/tables/rising-columns", { ...query({ table }), body: { db: db || null } })),
     gcTime: 0,
   });
   const [chosen, setChosen] = useState<string>();
-  const since = chosen ?? data?.find((name) => CHANGED_AT.test(name)) ?? data?.find((name) => /^id$/i.test(name)) ?? data?.[0];
+  const since =
+    chosen ??
+    data?.find((name) => CHANGED_AT.test(name)) ??
+    data?.find((name) => /^id$/i.test(name)) ??
+    data?.[0];
   return (
     <Dialog
       title={table}

@@ -86,7 +86,8 @@ function OneSink({ id, sink, named }: { id: string; sink: Sink; named: boolean }
 
 function Value({ row, column }: { row: Row; column: number }) {
   const [now, before] = [row.new[column], row.old[column]];
-  if (row.change !== "changed" || !row.differs[column]) return <td>{row.change === "gone" ? before : now}</td>;
+  if (row.change !== "changed" || !row.differs[column])
+    return <td>{row.change === "gone" ? before : now}</td>;
   return (
     <td>
       <del>{before ?? t("empty", "空")}</del> → <ins>{now ?? t("empty", "空")}</ins>

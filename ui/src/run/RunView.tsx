@@ -30,7 +30,9 @@ import { Throughput } from "./Throughput";
 import type { Run } from "./useRun";
 
 const isIncremental = ({ steps }: Doc) =>
-  steps.some(({ name, options }) => name === "only_new" || options.only_new || options.only_changed || options.since);
+  steps.some(
+    ({ name, options }) => name === "only_new" || options.only_new || options.only_changed || options.since,
+  );
 
 export function RunView() {
   const { run, start, params, doc } = useEditor();
