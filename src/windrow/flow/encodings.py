@@ -1,7 +1,6 @@
 """Which encoding a name means, and which one some bytes are in."""
 
 import codecs
-import re
 import sys
 import threading
 from collections.abc import Sequence
@@ -10,18 +9,15 @@ from windrow.language import tr
 
 # What Notepad and PowerShell save a short text in.
 TYPED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030")
-# chardet's GBK lacks the byte that Windows writes for €. It is shown 82 40 instead, which is valid
-# wherever that byte is: in GBK, in Windows-1252, and at the end of a UTF-8 character.
-_EURO = re.compile(rb"\x80(?=[\x01-\x7f]|\Z)")
+_OF_FILES = frozenset({"utf-8", "utf-8-sig", "utf-16le", "utf-16be", "gbk", "big5", "windows-1252"})
+_CODECS = {"GBK": "gb18030", "Big5": "big5hkscs"}  # what browsers mean by these names
 
 
-def detect(data: bytes, among: Sequence[str] = TYPED, most_bytes: int = sys.maxsize) -> str:
+def detect(data: bytes, among: Sequence[str] = TYPED) -> str:
+    """Of a short text, such as a flow."""
     import chardet
 
-    sample = (
-        data if b"\0" in data or data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else _EURO.sub(b"\x82@", data)
-    )
-    found = chardet.detect(sample, include_encodings=among, no_match_encoding="utf-8", max_bytes=most_bytes)
+    found = chardet.detect(data, include_encodings=among, no_match_encoding="utf-8", max_bytes=sys.maxsize)
     return codec(found["encoding"] or "utf-8")
 
 
@@ -30,6 +26,17 @@ def load_detector() -> None:
     import chardet
 
     threading.Thread(target=chardet.detect, args=[b"text"]).start()
+
+
+def detect_in_file(sample: bytes) -> str:
+    """By a browser's detector. Unlike chardet, it knows Windows' € in GBK and is not swayed by much ASCII.
+
+    With no evidence for any other it is UTF-8, so that a damaged byte fails only its row.
+    """
+    from turbohtml.detect import Detection, detect
+
+    name = detect(sample, Detection(allowed=_OF_FILES, threshold=0.001)).encoding or "utf-8"
+    return codec(_CODECS.get(name, name))
 
 
 def decode(data: bytes, name: str) -> str:

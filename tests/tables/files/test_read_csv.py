@@ -33,6 +33,25 @@ def test_files_as_people_save_them_read_like_the_clean_one(desk, content):
     assert not desk.failed
 
 
+@pytest.mark.parametrize(("word", "encoding"), [("Müller", "cp1252"), ("杭州市", "gbk"), ("臺北市", "big5")])
+def test_a_few_words_among_much_ascii(desk, word, encoding):
+    names = [word if n % 50 == 7 else "plain" for n in range(500)]
+    content = "id,name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(names))
+    assert [row["name"] for row in desk.read("a.csv", content.encode(encoding))] == names
+
+
+def test_a_page_in_a_cell_does_not_declare_the_files_encoding(desk):
+    assert desk.read("a.jsonl", '{"页面": "<meta charset=gbk>青禾"}') == [{"页面": "<meta charset=gbk>青禾"}]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_that_cannot_be_detected_asks_for_its_encoding(desk, name, encoding):
+    with pytest.raises(WindrowError, match='set "encoding"'):
+        desk.read(name, CLEAN.encode(encoding))
+    assert desk.read("a.csv", CLEAN.encode(encoding), encoding=encoding) == ROWS
+
+
 def test_gbk_that_starts_after_much_ascii(desk, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK", 1 << 16)
     rows = desk.read("a.csv", ("id,name\n" + "1,plain\n" * 60_000 + "2,青禾农业科技\n").encode("gbk"))

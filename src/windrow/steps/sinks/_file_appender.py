@@ -171,8 +171,9 @@ def _like(path: Path, encoder: Encoder) -> Encoder:
         encoding = decoding.encoding_of(file) or encoder.encoding
         file.seek(0)
         head = file.read(1 << 16)
-    if not (encoding.startswith("utf") or encoder.encoding.startswith("utf")):
-        encoding = encoder.encoding  # among code pages, the user knows better than a guess
+    is_wide = encoder.encoding.startswith(("utf-16-", "utf-32")) and b"\0" in head
+    if is_wide or not (encoding.startswith("utf") or encoder.encoding.startswith("utf")):
+        encoding = encoder.encoding  # among code pages, and with no BOM, the user knows better than a guess
     if head.startswith(codecs.BOM_UTF16_BE):
         encoding = "utf-16-be"
     first = head.decode(encoding, "replace").partition("\n")[0]

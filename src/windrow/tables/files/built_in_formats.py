@@ -1,6 +1,7 @@
 """The formats that Windrow reads and writes itself. Excel's libraries are imported only on use."""
 
 import io
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -69,6 +70,9 @@ def _html_tables(path: Path, reading: Reading) -> Sequence[Table]:
 def _text_tables(open: Callable[[Path, Reading], Table], path: Path, reading: Reading) -> Sequence[Table]:
     _refuse_binary(path)
     _mention_encoding(path, reading)
+    head = next(decoding.utf8_blocks(path, reading.encoding, size=4096), b"")
+    if not reading.encoding and len(re.findall(rb"[^\0]\0", head)) > 1:
+        raise _no_known_format(path)
     return [open(path, reading)]
 
 
@@ -93,7 +97,10 @@ def _text_head(path: Path, reading: Reading) -> bytes:
 
 
 def _no_known_format(path: Path) -> Exception:
-    cause = tr("it is not a table or text in a known format.", "它不是已知格式的表格或文本。")
+    cause = tr(
+        'it is not a table or text in a known format. For UTF-32, or UTF-16 with no BOM, set "encoding".',
+        "它不是已知格式的表格或文本。如果是 UTF-32 或没有 BOM 的 UTF-16，请设置“encoding”。",
+    )
     return paths.unreadable(path, cause)
 
 

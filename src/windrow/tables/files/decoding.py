@@ -12,12 +12,9 @@ from windrow.language import tr
 
 BLOCK = 24 << 20
 _SAMPLE = 1 << 13
-_CANDIDATES = (*encodings.TYPED, "utf-16-le", "utf-16-be", "utf-32", "big5", "cp1252")
 _XML_BLOCK = 1 << 20
 _PARTS_OF_GBK = bytes(range(0x30, 0x100))
-_NOT_ASCII = re.compile(rb"[^\x01-\x7f]")
-_MUCH_ASCII = re.compile(rb"(?<=[\x01-\x7f]{8})(?:[\x01-\x7f]{4})+(?=[\x01-\x7f]{8})")  # UTF-32 stays in step
-_DECLARATION = re.compile(rb"<\?xml\s[^<>]*>|<meta\s[^<>]*charset[^<>]*>", re.IGNORECASE)
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 # Undecodable bytes become FF, which is not UTF-8 either, so only the row that holds them fails.
 _MARK = "windrow.mark"
 codecs.register_error(_MARK, lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -29,14 +26,13 @@ def encoding_of(file: BinaryIO) -> str | None:
 
 
 def _detect(block: bytes) -> str | None:
-    if block.isascii() and b"\0" not in block:
+    """By some whole lines from the first byte that is not ASCII."""
+    if block.isascii():
         return None
-    # chardet judges by the start of what it is given, and rules Chinese out where ASCII outnumbers it.
-    first = found.start() if (found := _NOT_ASCII.search(block)) else 0
-    start = max(0, first - 64) & ~3
-    declared = b"".join(_DECLARATION.findall(block, 0, min(first, _SAMPLE)))
-    sample = _MUCH_ASCII.sub(b"", block[start : start + 8 * _SAMPLE])
-    return encodings.detect(declared + sample, _CANDIDATES, _SAMPLE)
+    start = found.start() if (found := _NOT_ASCII.search(block)) else 0
+    end = block.find(b"\n", start + _SAMPLE)
+    # Without "<", since the detector would obey the <meta> of any page that is stored in a cell.
+    return encodings.detect_in_file(block[start : end if end > 0 else None].replace(b"<", b" "))
 
 
 def utf8_blocks(path: Path, encoding: str | None, start: int = 0, size: int = 0) -> Iterator[bytes]:
@@ -89,7 +85,7 @@ def _transcoded(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
     decoder, held = None, b""
     with path.open("rb") as file:
         while block := _whole_lines(file, size):
-            if not encoding and (not block.isascii() or b"\0" in block):
+            if not encoding and not block.isascii():
                 block += _whole_lines(file, _SAMPLE)
                 encoding = _detect(block)
             if not encoding or encoding.startswith("utf-8"):
