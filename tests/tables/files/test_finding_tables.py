@@ -201,3 +201,31 @@ def test_a_total_among_names_stays_with_a_warning(desk):
     assert len(desk.read("a.csv", "地区,人口\n青州,1\n云州,2\n全省总计,3\n")) == 3
     assert "footer: 1" in desk.warnings[0]
     assert len(desk.read(save(desk, ",", [NAMES, *RECORDS, *FOOTERS["total"]]), footer=0)) == 4
+
+
+@pytest.mark.parametrize("form", [",", "xlsx"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        ["本页小计", "", "", "18.00", ""],
+        ["", "小 计", "", "18.00", "共1笔"],
+        ["本月合计：", "", "", "18.00", ""],
+    ],
+)
+def test_subtotals_among_the_records_are_left_out(desk, form, line):
+    name = save(desk, form, [NAMES, RECORDS[0], line, *RECORDS[1:], line, *RECORDS * 100, line])
+    assert desk.read(name) == records(rows=RECORDS * 101)
+    assert len(desk.read(name, footer=0)) == 306
+
+
+def test_among_names_only_a_subtotal_goes(desk):
+    rows = desk.read("a.csv", "地区,人口\n合计,6\n青州,1\n小计,1\n小计量所,2\n承德,3\n本页合计,6\n")
+    assert [row["地区"] for row in rows] == ["合计", "青州", "小计量所", "承德"]
+
+
+@pytest.mark.parametrize(
+    ("first", "count"),
+    [("王芳,销售", 4), ("陈志远,财务", 4), ("姓名,部门", 3), ("周一,岗位", 3), ("林场长,部门", 3)],
+)
+def test_a_list_of_people_with_no_header_keeps_the_first(desk, first, count):
+    assert len(desk.read("a.csv", f"{first}\n李强,研发\n欧阳雪,人事\n张晓梅,法务\n")) == count

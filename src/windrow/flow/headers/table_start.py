@@ -229,7 +229,9 @@ class Finder:
             if not body.typed and word_tables.recurs(top, body):
                 self.rival = rivals.header_or_record(top)
                 return False
-            return not body.typed and word_tables.ends_alike(top, body)
+            return not body.typed and (
+                word_tables.ends_alike(top, body) or word_tables.names_a_person(top, body)
+            )
         if scale := _scale(top):
             below = list(map(_scale, body.records))
             if (

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from windrow.flow.grid import Grid
+from windrow.flow.headers.shapes import Line
+from windrow.flow.headers.totals import is_total
 from windrow.tables.documents.content import Page, Passage, Piece
 from windrow.tables.documents.contents_page import is_contents
 from windrow.tables.documents.forms import opens_with_fields
@@ -229,12 +231,11 @@ def _is_rest_of_row(rows: list[Row], row: Row, grid: Grid[str]) -> bool:
         return False
     both = [(a, b) for a, b in zip(rows[-1], row, strict=True) if a and b]
     halved = [at for at in always if not (rows[-1][at] and row[at])]
-    is_total = _plain(row).lower().startswith(("合计", "总计", "小计", "total"))
     return (
         always[0] in halved
         and 2 * len(halved) >= len(always)
         and bool(both)
-        and not is_total
+        and not is_total(Line(0, row))
         and not any(is_number(a) and is_number(b) for a, b in both)
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from itertools import pairwise
 
 from windrow.tables.documents.ink import UNSPACED, Word, joined, lines_of
+from windrow.tables.identifier_patterns import ID_NUMBER, MOBILE
 
 _DATE = r"(19|20)\d\d[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d[-/.](19|20)\d\d"
 _TIME = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
@@ -14,8 +15,8 @@ _FORMATTED = re.compile(rf"({_DATE})(T[\d:.+Z-]*)?|{_TIME}|{_AMOUNT}")
 _BEGUN = re.compile(r"[-+−(]?[$€£¥]?\d{1,3}(,\d{3})*,\d{0,2}|\d\d?:(\d\d:)?\d?|(19|20)\d\d[-/]\d\d[-/]\d")
 _ENDED = re.compile(rf"{_DATE}|{_TIME}|{_AMOUNT}|\d{{4}}[-/.]\d\d?[-/.]\d\d?")
 _BROKEN_HOUR = re.compile(rf"({_DATE}) [012]$")
-_TELEPHONE = re.compile(r"1[3-9]\d{9}|0\d{2,3}-\d{7,8}")
-_IDENTITY = re.compile(r"\d{6}(19|20)\d\d[01]\d[0-3]\d{4}[\dX]")
+_TELEPHONE = re.compile(MOBILE + r"|0\d{2,3}-\d{7,8}")
+_IDENTITY = re.compile(ID_NUMBER)
 _CODE = re.compile(r"[\w\-/.]*\d[\w\-/.]*|[A-Z]+", re.ASCII)
 _ADDRESS = re.compile(r"https?://\S+|[\w.+-]+@[\w.-]*", re.ASCII)
 _UNBROKEN = re.compile(r"[!-~−€£¥]*")  # a stretch with no space and no Chinese

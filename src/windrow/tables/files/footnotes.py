@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from windrow.flow.headers.shapes import TEXT, Line, Shape
-from windrow.flow.headers.totals import is_total
+from windrow.flow.headers.totals import is_subtotal, is_total
 from windrow.language import Text, tr
 from windrow.tables.files.table import Reading
 
@@ -119,6 +119,8 @@ class _Ending:
         if not records:
             return self.titled and line.width == 1 and bool(_CLOSING.match(line.first))
         fit, odd = self.shape.fit(line), self._starts_oddly(line)
+        if is_subtotal(line, self.shape):
+            return True
         if is_total(line):  # among names, as of regions, a total is one more row of the table
             return odd or apart or self._lacks_key(line) or (line.width == 1 and line.is_labelled)
         if line.width == 1:

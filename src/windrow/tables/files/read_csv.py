@@ -16,6 +16,7 @@ from windrow.tables.files import decoding, footnotes, formulas, layout
 from windrow.tables.files.csv_start import CsvStart, bad_quotes, find_start
 from windrow.tables.files.dialect import Record
 from windrow.tables.files.sections import Sections
+from windrow.tables.files.subtotals import Subtotals
 from windrow.tables.files.table import NUMBER, Batch, Fault, Table, bad_encoding, numbered
 from windrow.tables.frames import col
 
@@ -43,6 +44,7 @@ class CsvTable(Table):
             start.header.report(self.reading)
         offset, number, *order = position or (start.offset, start.header.end + 1)
         sections = Sections(start.header, self.reading, self.path, order or None)
+        subtotals = Subtotals(start.header, self.reading)
         blocks = decoding.utf8_blocks(self.path, self.reading.encoding, offset)
         data, final = next(blocks, b""), False
         while not final:
@@ -62,6 +64,7 @@ class CsvTable(Table):
                 if final:
                     rows, faults = self._without_notes(rows, faults, sections)
                 sections.check_frame(rows)
+                rows = subtotals.of_frame(rows)
                 self._mention_short(rows)
                 spare = (name for name in start.spare if rows[name].null_count() == rows.height)
                 yield Batch(rows.drop(spare), [offset, number, *(sections.order or ())], faults)

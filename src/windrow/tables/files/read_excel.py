@@ -16,7 +16,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from windrow.errors import WindrowError
 from windrow.flow.grid import Merge, check_size, within_columns
 from windrow.language import tr
-from windrow.tables.files import archives, content, paths, read_xls, xml_workbooks
+from windrow.tables.files import archives, content, paths, read_xls, xlsb_parts, xml_workbooks
 from windrow.tables.files.cell_types import Amendments
 from windrow.tables.files.sheets import Sheet, chosen
 from windrow.tables.files.table import SMALL_WORKBOOK_BYTES, Reading, Table
@@ -34,7 +34,7 @@ class _Loaded(NamedTuple):
 
 class _Book:
     def __init__(self, data: bytes) -> None:
-        self._package = None if data.startswith(content.OLE) else Package(data)
+        self._package = None if data.startswith(content.OLE) else _package(data)
         try:
             self._book = _opened(data)
         except CalamineError:
@@ -69,6 +69,11 @@ class _Book:
         if places:
             return _Loaded(cells, places[0], places[1][first : first + cells.width], amendments)
         return _Loaded(cells, None, range(first, first + cells.width), amendments)
+
+
+def _package(data: bytes) -> Package:
+    package = Package(data)
+    return xlsb_parts.BinaryPackage(data) if package.has(xlsb_parts.WORKBOOK) else package
 
 
 def _opened(data: bytes) -> CalamineWorkbook:

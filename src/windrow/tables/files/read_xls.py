@@ -14,10 +14,19 @@ from windrow.tables.files.table import Reading
 # The records FORMAT and DIMENSIONS of [MS-XLS].
 _FORMAT = re.compile(rb"\x1e\x04.\x00..(.)\x00([\x00\x01])(?=(.{0,128}))", re.DOTALL)
 _DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00(.{12})\x00\x00", re.DOTALL)
+# A formula must have some result here, so programs store 0 or "" for every one, and no RECALCID record.
+_NO_RESULTS = (bytes(8), b"\x03\0\0\0\0\0\xff\xff")
+_FORMULA_WITHOUT_RESULT = re.compile(
+    rb"\x06\x00[\x17-\xff]\x00...\x00[\x0f-\xff].(?:\x00{8}|\x03\x00{5}\xff\xff)", re.DOTALL
+)
+_CALCULATED = b"\xc1\x01\x08\x00\xc1\x01"
+_FORMULA, _SHEET = 0x06, 0x85
 
 
 def needs_xlrd(data: bytes) -> bool:
-    """Whether it has formats for codes, which calamine ignores, or a stray cell, which it makes room for."""
+    """calamine ignores formats of codes and unsaved formulas, and makes room up to a stray cell."""
+    if _unsaved(data):
+        return True
     for size, wide, text in _FORMAT.findall(data):
         code = text[: size[0] << wide[0]].decode("utf-16-le" if wide[0] else "latin-1", "replace")
         if cell_types.is_code_format(code):
@@ -27,6 +36,33 @@ def needs_xlrd(data: bytes) -> bool:
         rows <= 65_536 and columns <= 256 and cell_types.is_sparse(rows, columns, len(data))
         for _, rows, _, columns in ranges
     )
+
+
+def _unsaved(data: bytes) -> dict[int, dict[int, int]]:
+    """By worksheet and row, the column of a formula, if the workbook's formulas were never worked out."""
+    if _CALCULATED in data or not _FORMULA_WITHOUT_RESULT.search(data):
+        return {}
+    from xlrd.compdoc import CompDoc
+
+    try:
+        stream = CompDoc(data, logfile=io.StringIO()).get_named_stream("Workbook") or b""
+    except Exception:  # the reader that comes next names the damage
+        return {}
+    found: dict[int, dict[int, int]] = {}
+    starts: dict[int, int] = {}  # the worksheets, by where their records begin
+    at = sheet = 0
+    while at + 18 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at)
+        sheet = starts.get(at, sheet)
+        if kind == _SHEET and stream[at + 9] == 0:
+            starts[struct.unpack_from("<I", stream, at + 4)[0]] = len(starts)
+        elif kind == _FORMULA:
+            row, column, _, result = struct.unpack_from("<HHH8s", stream, at + 4)
+            if result not in _NO_RESULTS:
+                return {}
+            found.setdefault(sheet, {})[row] = column
+        at += 4 + size
+    return found
 
 
 def xls_sheets(path: Path, reading: Reading, data: bytes) -> list[Sheet]:
@@ -57,6 +93,7 @@ def xls_sheets(path: Path, reading: Reading, data: bytes) -> list[Sheet]:
             return xlrd.error_text_from_code.get(cell.value, "#N/A")
         return None if cell.value == "" else cell.value
 
+    unsaved = _unsaved(data)
     return [
         GridSheet(
             path,
@@ -67,6 +104,7 @@ def xls_sheets(path: Path, reading: Reading, data: bytes) -> list[Sheet]:
                 [((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells],
             ),
             visible=not sheet.visibility,
+            unsaved=unsaved.get(sheet.number),
         )
         for sheet in book.sheets()
     ]

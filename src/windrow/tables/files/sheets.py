@@ -16,6 +16,7 @@ from windrow.flow.headers.shapes import Line
 from windrow.language import tr
 from windrow.tables.files import cell_types, footnotes, layout
 from windrow.tables.files.sections import Sections
+from windrow.tables.files.subtotals import Subtotals
 from windrow.tables.files.table import BATCH_ROWS, EMPTY_ROWS, NUMBER, Batch, Fault, Reading, Table
 
 _CHUNK_CELLS = 20_000  # more would outgrow the processor's cache
@@ -81,7 +82,11 @@ class Sheet(Table):
         numbers: list[int] = []
         unsaved = {index: column for index, column in self.unsaved().items() if index >= header.end}
         texts: dict[int, str] = {}
-        for indexes, rows in self._records(header, unsaved):
+        subtotals = Subtotals(header, self.reading)
+        for chunk in self._records(header, unsaved):
+            indexes, rows = subtotals.of_rows(*chunk)
+            for index in set(chunk[0]).difference(indexes) if unsaved else ():
+                unsaved.pop(index, None)
             if unsaved:
                 pairs = list(zip(indexes, rows, strict=True))
                 texts |= {

@@ -26,6 +26,8 @@ _NO_RESULT = rf"(?:<{_PREFIX}v\s*/>|<{_PREFIX}v></|</{_PREFIX}c>)"
 
 
 class Package:
+    relations = "xl/_rels/workbook.xml.rels"
+
     def __init__(self, data: bytes) -> None:
         self.zip = zipfile.ZipFile(io.BytesIO(data))
         self._names = {name.replace("\\", "/").lower(): name for name in self.zip.namelist()}
@@ -43,17 +45,24 @@ class Package:
 
     @cached_property
     def parts(self) -> dict[str, str]:
-        """Each sheet's file in the zip. An xlsb has none."""
+        """Each sheet's file in the zip."""
         targets = {
             each.get("Id"): posixpath.normpath(posixpath.join("/xl", each.get("Target", ""))).lower()[1:]
-            for each in self._tree("xl/_rels/workbook.xml.rels")
+            for each in self._tree(self.relations)
         }
         return {
-            sheet.get("name"): self._names[targets[link]]
-            for sheet in self._workbook.iter("{*}sheet")
-            for key, link in sheet.items()
-            if key.endswith("}id") and targets.get(link) in self._names
+            name: self._names[targets[link]]
+            for name, link in self._sheet_links()
+            if targets.get(link) in self._names
         }
+
+    def _sheet_links(self) -> Iterator[tuple[str, str]]:
+        """Each sheet's name, and the id of its relation."""
+        for sheet in self._workbook.iter("{*}sheet"):
+            yield from ((sheet.get("name"), link) for key, link in sheet.items() if key.endswith("}id"))
+
+    def has(self, name: str) -> bool:
+        return name in self._names
 
     @cached_property
     def _code_formats(self) -> dict[str, str]:

@@ -5,10 +5,10 @@ import re
 import polars as pl
 
 from windrow.language import tr
+from windrow.tables.identifier_patterns import ID_NUMBER, MOBILE, PROVINCE
 from windrow.tables.values.text import half_width
 from windrow.tables.values.work import BadValue, Work
 
-_PROVINCE = "(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3]|9[1-9])"
 _CREDIT_ALPHABET = "0123456789ABCDEFGHJKLMNPQRTUWXY"
 
 
@@ -33,7 +33,7 @@ def id_card(text: pl.Expr, work: Work) -> pl.Expr:
     """GB 11643. The 15-digit numbers that it replaced have no check digit."""
     code = _compact(text, work)
     work.fail(
-        ~code.str.contains(f"^{_PROVINCE}(?:[0-9]{{13}}|[0-9]{{4}}(?:19|20)[0-9]{{9}}[0-9X])$"),
+        ~code.str.contains(f"^(?:{PROVINCE}[0-9]{{13}}|{ID_NUMBER})$"),
         tr("is not an ID number of 18 or 15 digits.", "不是 18 位或 15 位的身份证号。"),
     )
     old = code.str.len_chars() == 15
@@ -62,7 +62,7 @@ def credit_code(text: pl.Expr, work: Work) -> pl.Expr:
 def phone(text: pl.Expr, work: Work) -> pl.Expr:
     """13812345678, 0571-88886666 with any extension after another hyphen, or +... for other countries."""
     text = work.hold(half_width(text, punctuation=True))
-    mobile = text.str.replace_all(r"^(?:\+|00)?86|[\s-]", "").str.extract("^1[3-9][0-9]{9}$", 0)
+    mobile = text.str.replace_all(r"^(?:\+|00)?86|[\s-]", "").str.extract(f"^{MOBILE}$", 0)
     return work.otherwise(mobile, text, _other_phone, pl.String)
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from windrow.flow.grid import Grid, column_names
-from windrow.flow.headers.shapes import Line
+from windrow.flow.headers.shapes import Line, Shape
 from windrow.flow.headers.table_start import Finder
-from windrow.flow.headers.totals import is_total
+from windrow.flow.headers.totals import is_subtotal, is_total
 from windrow.web.detect.blocks import Block
 from windrow.web.detect.groups import Group, holds_pager
 from windrow.web.parse.cells import cells_of, grid_of
@@ -116,6 +116,6 @@ def _is_record(row: Block, width: int) -> bool:
     if len(cells) < 2 or all(cell.tag == "th" for cell in cells):
         return False
     if len(cells) >= width:
-        return True
+        return not is_subtotal(Line(0, [cell.text for cell in cells]), Shape([]))
     line = Line(0, list(map(text_of, cells)))
     return line.width > 1 and not (is_total(line) or holds_pager(row))
