@@ -165,3 +165,15 @@ def test_limits_on_unpacking(desk, monkeypatch):
     ]:
         with pytest.raises(WindrowError, match=cause):
             desk.read("a.zip", content)
+
+
+def test_a_flat_ods_is_a_workbook(desk):
+    space = "urn:oasis:names:tc:opendocument:xmlns"
+    cell = '<t:table-cell office:value-type="string"><x:p>{}</x:p></t:table-cell>'.format
+    rows = "".join(
+        f"<t:table-row>{''.join(map(cell, line.split(',')))}</t:table-row>" for line in CSV.split()
+    )
+    content = f"""<office:document xmlns:office="{space}:office:1.0" xmlns:t="{space}:table:1.0"
+    xmlns:x="{space}:text:1.0" office:mimetype="application/vnd.oasis.opendocument.spreadsheet">
+    <t:table t:name="s">{rows}</t:table></office:document>"""
+    assert desk.read("a.fods", content) == ROWS

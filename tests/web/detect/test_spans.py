@@ -100,3 +100,10 @@ def test_nth_col_counts_columns():
     }
     assert Extractor("tr", fields).rows(page) == [[None, None, f"{URL}x", None], ["c", "d", f"{URL}x", "e"]]
     assert Extractor(None, {"a": ":nth-col(2)"}).rows(page) == [["d"]]
+
+
+def test_a_sheet_saved_as_a_page_gives_no_totals_or_notes():
+    body = records("<td>{n}<td>茶{n}号<td>{n}.50")
+    ending = "<tr><td>合计<td><td>16.00<tr><td>注：虚构。<td><td>"
+    page = Page(URL, f"<table><tr><td>序号<td>品名<td>价格{body}<tr><td>本页小计<td><td>8.00{body}{ending}")
+    assert [row["序号"] for row in find_main(page).rows] == list("01230123")

@@ -49,7 +49,7 @@ def _tsv_tables(path: Path, reading: Reading) -> Sequence[Table]:
 def _excel_tables(path: Path, reading: Reading) -> Sequence[Table]:
     """Many systems export a web page or plain text as .xls."""
     kind = content.of(path, reading.encoding)
-    if _is_workbook(path) or kind == content.SPREADSHEET_ML:
+    if _is_workbook(path) or kind in content.XML_WORKBOOKS:
         from windrow.tables.files.read_excel import sheets
 
         return sheets(path, reading)

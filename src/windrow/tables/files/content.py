@@ -23,6 +23,8 @@ OLE = b"\xd0\xcf\x11\xe0"
 
 WORKBOOK = Kind("excel", Text("a workbook", "工作簿"))
 SPREADSHEET_ML = Kind("excel", Text("an XML workbook", "XML 工作簿"), is_text=True)
+FLAT_ODS = Kind("excel", Text("an XML OpenDocument workbook", "XML 格式的 OpenDocument 工作簿"), is_text=True)
+XML_WORKBOOKS = (SPREADSHEET_ML, FLAT_ODS)
 HTML = Kind("html", Text("a web page", "网页"), is_text=True)
 MHTML = Kind("html", Text("a web archive", "单文件网页"), is_text=True)
 XML = Kind("xml", Text("XML", "XML"), is_text=True)
@@ -83,6 +85,7 @@ _PACKAGES = {
 _PROLOG = rb"(?is)\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"
 _TEXTS = (
     (_PROLOG + rb"<(\w+:)?Workbook\b[^>]*urn:schemas-microsoft-com:office:spreadsheet", SPREADSHEET_ML),
+    (_PROLOG + rb"<office:document\s[^>]*opendocument\.spreadsheet", FLAT_ODS),
     (
         rb"(?is)\s*(?=[\w-]+: )(?=.{0,600}?MIME-Version:).{0,1000}?Content-Type:\s*(multipart|text/html)",
         MHTML,

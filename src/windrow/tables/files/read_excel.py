@@ -16,7 +16,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from windrow.errors import WindrowError
 from windrow.flow.grid import Merge, check_size, within_columns
 from windrow.language import tr
-from windrow.tables.files import archives, content, paths, read_xls, xlsb_parts, xml_workbooks
+from windrow.tables.files import archives, content, decoding, paths, read_xls, xlsb_parts, xml_workbooks
 from windrow.tables.files.cell_types import Amendments
 from windrow.tables.files.sheets import Sheet, chosen
 from windrow.tables.files.table import SMALL_WORKBOOK_BYTES, Reading, Table
@@ -95,7 +95,10 @@ def all_sheets(path: Path, reading: Reading) -> list[Sheet]:
 
 
 def _all_sheets(path: Path, reading: Reading) -> list[Sheet]:
-    if content.of(path, reading.encoding) == content.SPREADSHEET_ML:
+    kind = content.of(path, reading.encoding)
+    if kind == content.FLAT_ODS:
+        return xml_workbooks.ods_sheets(path, reading, decoding.xml_blocks(path, reading.encoding))
+    if kind == content.SPREADSHEET_ML:
         return xml_workbooks.spreadsheet_ml_sheets(path, reading)
     data = path.read_bytes()
     if is_xls := data.startswith(content.OLE):
@@ -105,7 +108,8 @@ def _all_sheets(path: Path, reading: Reading) -> list[Sheet]:
         package = zipfile.ZipFile(io.BytesIO(data))
         archives.check_size(path, sum(each.file_size for each in package.infolist()))
         if "content.xml" in package.namelist():
-            return xml_workbooks.ods_sheets(path, reading, package)
+            with package.open("content.xml") as file:
+                return xml_workbooks.ods_sheets(path, reading, iter(lambda: file.read(1 << 16), b""))
     try:
         book = _last_small_book(data) if len(data) <= SMALL_WORKBOOK_BYTES else _Book(data)
     except CalamineError:

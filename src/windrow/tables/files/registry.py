@@ -59,8 +59,8 @@ class Formats:
         if format := self.named(kind.format):
             return format
         cause = tr(
-            f"it is {kind.label}, which is not read here. Unpack it, or save it as xlsx or CSV.",
-            f"它是{kind.label}，无法直接读取。请先解压，或另存为 xlsx 或 CSV。",
+            f"it is {kind.label}, which is not read here. Unpack it, or save it as xlsx, CSV, docx or PDF.",
+            f"它是{kind.label}，无法直接读取。请先解压，或另存为 xlsx、CSV、docx 或 PDF。",
         )
         raise paths.unreadable(path, cause)
 
@@ -119,7 +119,7 @@ def _is_mistaken(path: Path, claiming: Format | None, kind: content.Kind) -> boo
     if claiming is None:
         return kind.format in ("html", "excel") and path.suffix.lower() not in (".txt", ".log", ".md")
     if claiming.name in ("xml", "html"):
-        return kind == content.SPREADSHEET_ML
+        return kind in content.XML_WORKBOOKS
     return claiming.name in ("csv", "tsv", "excel") and kind.format != claiming.name
 
 

@@ -1,11 +1,9 @@
 """Reads the workbooks that are XML with runs of cells: OpenDocument's ods, and Excel's XML of 2003."""
 
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -112,25 +110,24 @@ def spreadsheet_ml_sheets(path: Path, reading: Reading) -> list[Sheet]:
     return sheets
 
 
-def ods_sheets(path: Path, reading: Reading, package: zipfile.ZipFile) -> list[Sheet]:
+def ods_sheets(path: Path, reading: Reading, blocks: Iterator[bytes]) -> list[Sheet]:
+    """`blocks` are the XML of its content."""
     sheets: list[Sheet] = []
     cells, top = _Cells(), 0
     hidden: set[str | None] = set()
-    with package.open("content.xml") as file:
-        blocks = iter(partial(file.read, 1 << 16), b"")
-        for tag, element in _elements(path, blocks, "style", "table-row", "table"):
-            given = _attributes(element)
-            if tag == "style":
-                if any(_attributes(each).get("display") == "false" for each in element):
-                    hidden.add(given.get("name"))
-            elif tag == "table":
-                name = given.get("name") or str(len(sheets) + 1)
-                sheets.append(cells.sheet(path, reading, name, given.get("style-name") not in hidden))
-                cells, top = _Cells(), 0
-            else:
-                down = int(given.get("number-rows-repeated", 1))
-                _read_ods_row(element, cells, top, down, reading.codes)
-                top += down
+    for tag, element in _elements(path, blocks, "style", "table-row", "table"):
+        given = _attributes(element)
+        if tag == "style":
+            if any(_attributes(each).get("display") == "false" for each in element):
+                hidden.add(given.get("name"))
+        elif tag == "table":
+            name = given.get("name") or str(len(sheets) + 1)
+            sheets.append(cells.sheet(path, reading, name, given.get("style-name") not in hidden))
+            cells, top = _Cells(), 0
+        else:
+            down = int(given.get("number-rows-repeated", 1))
+            _read_ods_row(element, cells, top, down, reading.codes)
+            top += down
     return sheets
 
 

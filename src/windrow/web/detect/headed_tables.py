@@ -65,9 +65,10 @@ def _read(table: Block) -> _Table | None:
     if not first < end < len(lines) or first > _MOST_TITLES or end - first > _MOST_LEVELS:
         return None
     names = header_names(texts[first:end], grid, first)
+    shape = Shape(line for line in lines[end:] if line.width > 1 and not is_total(line))
     levels = {row.text() for row in rows[first:end]}
     below = [row for row in rows[end:] if (row.size or row.images) and row.text() not in levels]
-    records = [row for row in below if _is_record(row, len(names))]
+    records = [row for row in below if _is_record(row, len(names), shape)]
     # Otherwise a record takes several rows, or the table only lays out the page.
     is_regular = sum(map(bool, names)) > 1 and records and 3 * len(records) >= 2 * (len(below) - 1)
     short = sum(None in (cells := cells_of(row.element)) or len(cells) < len(names) for row in records)
@@ -110,12 +111,14 @@ def _has_label(row: Block) -> bool:
     return any(cell.tag == "th" or cell.size > _LONGEST_NAME for cell in row.children)
 
 
-def _is_record(row: Block, width: int) -> bool:
+def _is_record(row: Block, width: int, shape: Shape) -> bool:
     """Not a heading, a pager, a total whose label spans columns, or a line of notes under a record."""
     cells = [cell for cell in cells_of(row.element) if cell is not None]
     if len(cells) < 2 or all(cell.tag == "th" for cell in cells):
         return False
     if len(cells) >= width:
-        return not is_subtotal(Line(0, [cell.text for cell in cells]), Shape([]))
+        line = Line(0, [cell.text for cell in cells])
+        is_note = line.width == 1 and line.is_labelled and shape.fit(line).is_foreign
+        return not (is_note or is_subtotal(line, shape))
     line = Line(0, list(map(text_of, cells)))
     return line.width > 1 and not (is_total(line) or holds_pager(row))
