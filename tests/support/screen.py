@@ -35,6 +35,19 @@ def from_menu(page, column, item):
     page.get_by_role("menuitem", name=item).click()
 
 
+def point_at(page, text):
+    """On the fetched page, once it answers to the mouse."""
+    target = page.frame_locator("iframe").get_by_text(text, exact=True).first
+    target.hover()
+    for _ in range(200):
+        if target.get_attribute("data-windrow-hover") is not None:
+            break
+        page.mouse.move(0, 0)
+        page.wait_for_timeout(100)
+        target.hover()
+    target.click()
+
+
 def drop(page, path):
     """On the first screen, as from the desktop."""
     expect(page.get_by_label("网址")).to_be_visible()

@@ -93,7 +93,8 @@ class Learner:
         self, example: Example, candidates: list[Candidate], given: Mapping[Scope, str]
     ) -> dict[Scope, str]:
         """Adds candidates for the scopes that state the value, and show it in some other place."""
-        names = [*self._stating(example), *self._named_like(example)]
+        stating, named = list(self._stating(example)), self._named_like(example)
+        names = stating + named
         stated = {
             scope: [found.value for name in names if (found := self.statements(scope).get(name))]
             for scope in self.scopes
@@ -111,7 +112,7 @@ class Learner:
                 for each in filter(is_unsettled, stated):
                     wanted[each] = counterpart(each, candidates, stated[each])
         # Better the page's own statement, though it is written otherwise, than an empty cell.
-        for name in names[:1] if self.by_meaning else ():
+        for name in stating[:1] + named if self.by_meaning else ():
             last_resort = self._tried(
                 Proposal(name, BY_POSITION), _sighting(example.scope, example.places[0])
             )

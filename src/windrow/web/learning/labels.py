@@ -27,6 +27,7 @@ class Label:
     path: str  # from anywhere above the label to the value's text
     sure: bool  # it is marked as a label; otherwise it is a neighbour, which may be data
     paired: bool = False  # it and the value are all that their parent holds
+    is_above: bool = False
 
     @property
     def name(self) -> str:
@@ -177,7 +178,8 @@ def _above(place: Place, scope: Scope) -> Iterator[Label]:
         head = cells_of(above)[column_of(cell)]
     if head is not None and 0 < len(text := spelled(head.text)) <= _LONGEST:
         start = f"{head.tag}[normalize-space() = {quoted(text)}]"
-        yield Label(text, f"{start}/../following::tr[1]/*[count(//{start}/preceding-sibling::*) + 1]", sure)
+        path = f"{start}/../following::tr[1]/*[count(//{start}/preceding-sibling::*) + 1]"
+        yield Label(text, path, sure, is_above=True)
 
 
 def _outermost(node: Element | Text, scope: Scope) -> Element | Text:

@@ -10,9 +10,10 @@ from windrow.web.detect.locate import candidates, selector_for
 from windrow.web.detect.ranking import Judge, rank
 from windrow.web.detect.record.attachments import is_attachment
 from windrow.web.learning.fields import Example
-from windrow.web.learning.labels import sure_name
+from windrow.web.learning.labels import header_of, labels_of, sure_name
 from windrow.web.learning.places import Place, Scope, plain
 from windrow.web.pages import Page
+from windrow.web.parse.cells import cells_of
 from windrow.web.parse.html import Element, Node
 from windrow.web.parse.selectors import compile_selector
 
@@ -64,7 +65,9 @@ def lists_around(page: Page, examples: Sequence[Sequence[Place]]) -> Iterator[st
         )
         if (found := next(inside, None)) is None:
             continue
-        has_records = group.header is not None or all(head.links for head in group.sample(50))
+        cell = found[0].element.closest("td")
+        has_header = group.header is not None or (cell is not None and header_of(cell) is not None)
+        has_records = has_header or all(head.links for head in group.sample(50))
         if several or (has_records and not _is_labelled_line(page, *found)):
             yield selector_for(page.document, [head.element for head in group.heads])
     if several:
@@ -78,7 +81,14 @@ def meant_list(page: Page, place: Place) -> str | None:
         return each
     link, cell = place.element.closest("a[href]"), place.element.closest("td")
     is_file = link is not None and is_attachment(link)
-    return each if is_file or (cell is not None and not sure_name(place, Scope(page))) else None
+    row = None if cell is None else cell.closest("tr")
+    # In a table of two columns, or one with labels between its values, a row is one field.
+    is_row = row is not None and len(cells_of(row)) > 2 and not _follows_label(page, place)
+    return each if is_file or is_row else None
+
+
+def _follows_label(page: Page, place: Place) -> bool:
+    return any(label.sure and not label.is_above for label in labels_of(place, Scope(page)))
 
 
 def _is_labelled_line(page: Page, place: Place, line: Node) -> bool:
