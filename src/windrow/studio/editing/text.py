@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString, SingleQuotedScalarString
 
 from windrow.engine.graph.entries import WIRING
 from windrow.errors import FlowError, WindrowError
@@ -158,7 +158,8 @@ def _only_grows(old: dict[Any, Any], new: dict[str, Any]) -> bool:
 def _styled(value: Any) -> Any:
     if isinstance(value, str):
         if value.isprintable():
-            return value
+            # Between braces, ruamel writes ::label(x) bare, and then cannot read it.
+            return SingleQuotedScalarString(value) if value.startswith((":", "?")) else value
         lines = value.strip("\n").split("\n")
         readable = len(lines) > 1 and all(line.isprintable() and not line.isspace() for line in lines)
         return (LiteralScalarString if readable and not value.endswith("\n\n") else DoubleQuotedScalarString)(
