@@ -139,7 +139,7 @@ def test_what_follows_each_record_belongs_to_it():
 
 def test_a_page_that_was_read_as_an_article_can_be_pointed_at(page, studio, serve):
     def notice(n):
-        lines = "<p>抄送：办公室</p>" * (n % 2) + f"<p>{'字号' if n == 2 else '文号'}：江发{n}号</p>"
+        lines = "<p>抄送：办公室</p>" * (n % 2) + f"<p>{['', '文号', '字号', '备注'][n]}：江发{n}号</p>"
         return f'<meta charset="utf-8"><h1>第{n}号通知</h1><div>{lines}</div><article>{f"<p>{PROSE}</p>" * 5}</article>'
 
     site = serve({f"/{n}": notice(n) for n in (1, 2, 3)})
@@ -155,4 +155,4 @@ def test_a_page_that_was_read_as_an_article_can_be_pointed_at(page, studio, serv
     button(page, "下一个页面").click()
     point_at(page, "字号：江发2号")
     expect(shown.locator("[data-windrow-mark]")).to_have_text("字号：江发2号")
-    assert [row["文号"] for row in studio.rows(flow)] == ["江发1号", "江发2号", "江发3号"]
+    assert [row["文号"] for row in studio.rows(flow)] == ["江发1号", "江发2号", None]

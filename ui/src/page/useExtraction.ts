@@ -40,9 +40,10 @@ export function useExtraction(at: number, page: string, pages: string[]) {
     const edits = (doc: Doc): Edit[] => {
       if (!Object.keys(fields).length) return exists(doc) ? [{ op: "remove", steps: [index] }] : [];
       if (exists(doc)) return [{ op: "update", at: index, values: { each, fields } }];
-      return [
-        { op: "insert", at: index, steps: [{ name: "extract", options: { ...(each && { each }), fields } }] },
-      ];
+      // A page that was read as an article is a good one, though it may lack what is pointed at.
+      const isRead = doc.steps.slice(0, index).findLast(({ name }) => name !== "rename")?.name === "article";
+      const options = { ...(each && { each }), fields, ...(isRead && !each && { allow_empty: true }) };
+      return [{ op: "insert", at: index, steps: [{ name: "extract", options }] }];
     };
     return editor.edit(edits, [Object.keys(fields).length ? index : index - 1]);
   }
