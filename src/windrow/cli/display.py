@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 JSON_FAILURES = 100
 _SHOWN_FAILURES = 5
 _SHOWN_ROWS = 20
+_SHOWN_SITES = 50
 _CELL_WIDTH = 60
 _LOG_SECONDS = 5.0
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -66,6 +67,7 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
         own = [f"{tr(label, counts.labels[label])}: {amount:,}" for label, amount in counts.counters.items()]
         lines.append((id, *numbers, ", ".join(own)))
     print_table([*headings, ""], lines)
+    _show_sites(result)
     pages = tr(counted(result.pages, "page") + ", ", f"{result.pages:,} 页，") if result.pages else ""
     if result.reused:
         pages += tr(
@@ -92,6 +94,16 @@ def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:
     show_trouble(result)
     for hint in () if planned else _hints(result, flow):
         print(hint, file=sys.stderr)
+
+
+def _show_sites(result: Result) -> None:
+    sites = result.site_table()
+    shown = max(_SHOWN_SITES, sum(bool(each.doubts) for each in result.sites))
+    if sites.height:
+        print()
+        print_table(sites.columns, sites.head(shown).rows())
+    if (more := sites.height - shown) > 0:
+        print(tr(f"{counted(more, 'more site')}: see --json.", f"另有 {more:,} 个网站，可用 --json 查看。"))
 
 
 def _summarise_job(result: JobResult, job: Path) -> None:

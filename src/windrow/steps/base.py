@@ -100,7 +100,11 @@ class Step(Declared):
 
     def reads(self, input: int) -> list[str]:
         """The columns needed from an input: by default, `Column` and `Template` options, from the first."""
-        return list(dict.fromkeys(_named_columns(self))) if input == 0 else []
+        return list(dict.fromkeys([*_named_columns(self), *self.selector_columns()])) if input == 0 else []
+
+    def selector_columns(self) -> list[str]:
+        """The columns from which it takes selectors, so that each row may be of another site."""
+        return []
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         """The output columns. Also the place to raise OptionError for what only shows in context."""

@@ -10,7 +10,7 @@ from fastapi import Depends
 from fastapi import Path as InPath
 
 from windrow.api import history
-from windrow.engine.history.record import Doubt, Repair, StoredResult
+from windrow.engine.history.record import Doubt, Repair, SiteReport, StoredResult
 from windrow.engine.history.states import ACTIVE, FINISHED, Action, State
 from windrow.engine.history.stored_run import CHANGES_FOLDER, ROWS_FILE
 from windrow.engine.history.summary import RunInfo
@@ -64,6 +64,7 @@ class RunDetail(RunLine):
     stopping: bool = False  # it is running, and has been asked to stop
     warnings: list[str] = []
     coverage: list[str] = []  # for each step that has a pager, its records beside the site's count
+    sites: list[SiteReport] = []  # if the flow visits several; those in trouble first
     short_lists: int = 0  # that gave fewer, and which a retry reads again
     steps: dict[str, StepCounts] = {}  # until it has ended, as of its last checkpoint
     entries: list[EntryRun] = []
@@ -132,6 +133,7 @@ def delivered_file(run: history.Located, delivery: Delivery) -> Path | None:
 def _add_result(detail: RunDetail, result: StoredResult, found: history.Located) -> None:
     detail.steps = {id: step_counts(counts) for id, counts in result.steps.items()}
     detail.warnings, detail.coverage = result.warnings, result.counts_of_sites()
+    detail.sites = result.sites_by_trouble()
     detail.short_lists = sum(each.short for each in result.coverage.values())
     detail.entries = result.entries if isinstance(result, StoredJobResult) else []
     detail.has_rows = bool(result.kept_bytes) and (found.run.folder / ROWS_FILE).exists()

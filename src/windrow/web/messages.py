@@ -88,6 +88,7 @@ class FetchSpec(Struct):
     reader: Recipe | None = None  # the `PageReader` of the step that follows
     compares: bool = False  # each page with its siblings
     logs_requests: bool = False
+    selector_columns: list[str] = []  # the cells from which this step and its reader take selectors
 
     def has_lists(self) -> bool:
         """Whether each row leads to a list, which is held against the site's count."""

@@ -10,6 +10,7 @@ import { Changes } from "../run/Changes";
 import { Failures } from "../run/Failures";
 import { Results } from "../run/Results";
 import { RunBadge } from "../run/RunBadge";
+import { Sites } from "../run/Sites";
 import { StepName } from "../run/StepName";
 import { count, duration, moment, t } from "../shell/language";
 import { go, link } from "../shell/route";
@@ -173,6 +174,7 @@ function Contents({ run }: { run: Detail }) {
     ["rows", t("Rows", "数据"), run.has_rows],
     ["changes", t("Changes", "变化"), !!run.has_changes],
     ["failed", t("Failed rows", "失败的行"), run.kind === "flow" && run.failed > 0],
+    ["sites", t("Sites", "网站"), run.sites.length > 0],
     ["log", t("Log", "日志"), true],
     ["source", `${t("Version", "版本")} ${run.version}`, run.source !== ""],
   ];
@@ -192,6 +194,7 @@ function Contents({ run }: { run: Detail }) {
         {tab === "failed" && failures.data && <Failures flow={flow} failures={failures.data} />}
         {tab === "failed" && failures.error && <Notice tone="bad">{failures.error.message}</Notice>}
         {(tab === "log" || tab === "source") && <pre className="mono">{run[tab]}</pre>}
+        {tab === "sites" && <Sites sites={run.sites} />}
         {tab === "steps" && (run.entries.length ? <Entries run={run} /> : <Steps run={run} />)}
       </div>
     </section>

@@ -25,6 +25,7 @@ import { Changes } from "./Changes";
 import { Failures } from "./Failures";
 import { FirstRows } from "./FirstRows";
 import { exportRows, Results } from "./Results";
+import { Sites } from "./Sites";
 import { RunBadge } from "./RunBadge";
 import { Throughput } from "./Throughput";
 import type { Run } from "./useRun";
@@ -163,6 +164,7 @@ function Outcome({ latest }: { latest: Run }) {
         ["rows", t("Rows", "数据")],
         ...(latest.has_changes ? [["changes", t("Changes", "变化")] as [string, string]] : []),
         ["failed", `${t("Failed rows", "失败的行")} ${count(failed)}`],
+        ...(latest.sites.length ? [["sites", t("Sites", "网站")] as [string, string]] : []),
       ]}
     />
   );
@@ -186,6 +188,10 @@ function Outcome({ latest }: { latest: Run }) {
       ) : tab === "changes" ? (
         <div className="stack scroll">
           <Changes id={id} />
+        </div>
+      ) : tab === "sites" ? (
+        <div className="stack scroll">
+          <Sites sites={latest.sites} />
         </div>
       ) : isGoing(latest) ? (
         <FirstRows id={id} />

@@ -87,7 +87,9 @@ class DriftCheck:
 
     def repairs(self, doubts: list[Doubt]) -> list[Repair]:
         broken = [
-            id for id in dict.fromkeys(each.step for each in doubts) if self.graph.nodes[id].step.reads_pages
+            id
+            for id in dict.fromkeys(each.step for each in doubts if not each.site)
+            if self.graph.nodes[id].step.reads_pages
         ]
         if not broken:
             return []
@@ -97,7 +99,7 @@ class DriftCheck:
         return [repair for id in broken for repair in propose(self.graph, id, self.baseline_runs[id], folder)]
 
     def _recipe(self, node: Node) -> str:
-        return _digest([self.signature.steps.get(each.id) for each in (*self.graph.ancestors(node), node)])
+        return digest([self.signature.steps.get(each.id) for each in (*self.graph.ancestors(node), node)])
 
     def _alike(self, name: str, recipe: str) -> list[tuple[Path, Measure]]:
         """The folders and measures of the latest good runs that had the same recipe."""
@@ -112,7 +114,7 @@ class DriftCheck:
     def _measure(self, node: Node) -> Measure:
         filled = self.plan.accounts[node.id].filled
         columns = {name: filled[name] for name in visible(filled) if name}
-        return Measure(self._recipe(node), _digest(self.signature.inputs), filled.get("", 0), columns)
+        return Measure(self._recipe(node), digest(self.signature.inputs), filled.get("", 0), columns)
 
     def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:
         """The ways in which a step's rows fall short of what the same recipe gave in recent good runs."""
@@ -121,62 +123,70 @@ class DriftCheck:
             return
         self.baseline_runs[node.id] = alike[0][0]
         baselines = [then for _, then in alike]
-        # An earlier dip shows how low the count may go. The small beginnings of a growing one do not.
-        dips = [later.rows for later, before in pairwise(baselines) if later.rows < before.rows]
-        fewest = min([baselines[0].rows, *dips])
-        if (
-            fewest >= FEWEST_ROWS
-            and now.rows < COLLAPSE * fewest
-            and self._is_steady(node, now, baselines[0])
-        ):
-            message = tr(
-                f"{now.rows:,} rows, where a recent good run had {fewest:,}.",
-                f"只有 {now.rows:,} 行，而近期正常的运行有 {fewest:,} 行。",
-            )
-            yield Doubt(node.id, None, f"{node.id}: {message}")
-        # A small run shows that a column can be sparse, though not that it is always full.
-        sized = [each for each in baselines if each.rows >= FEWEST_MISSING]
-        for column in sized[0].filled if any(each.rows >= FEWEST_ROWS for each in sized) else ():
-            usual, filled = (
-                min(each.filled.get(column, 0) / each.rows for each in sized),
-                now.filled.get(column, 0),
-            )
-            expected = usual * now.rows
-            chance = _CHANCE_SIGMAS * math.sqrt(expected * (1 - usual))
-            if (
-                usual >= COLLAPSE
-                and filled < COLLAPSE * expected
-                and expected - filled >= max(FEWEST_MISSING, chance)
-            ):
-                message = tr(
-                    f'"{column}" is filled in {filled:,} of {now.rows:,} rows, '
-                    f"where recent good runs had {usual:.0%}.",
-                    f"{now.rows:,} 行中只有 {filled:,} 行的“{column}”有值，"
-                    f"而最近正常的运行中有 {usual:.0%}。",
-                )
-                yield Doubt(node.id, column, f"{node.id}: {message}")
+        for column, message in shortfalls(now, baselines, self._is_steady(node, now, baselines[0])):
+            yield Doubt(node.id, column, f"{node.id}: {message}")
 
-    def _is_steady(self, node: Node, now: Measure, then: Measure) -> bool:
-        """Whether there is reason to expect about as many rows as before."""
+    def reads_all(self, node: Node) -> bool:
+        """Whether no step stops early, or leaves out what earlier runs stored."""
         line = [*self.graph.ancestors(node), node]
         stopping = any(
             each.step.stops_early() and not each.step.stops_at_count() for each in self.graph.nodes.values()
         )
-        if stopping or node.id in followers_of_changes(self.graph):
-            return False
-        if any(each.step.incremental() or isinstance(each.step, QueueSource) for each in line):
+        return not (
+            stopping or any(each.step.incremental() or isinstance(each.step, QueueSource) for each in line)
+        )
+
+    def has_fixed_sources(self, node: Node) -> bool:
+        return all(each.step.repeatable() for each in (*self.graph.ancestors(node), node) if not each.inputs)
+
+    def _is_steady(self, node: Node, now: Measure, then: Measure) -> bool:
+        """Whether there is reason to expect about as many rows as before."""
+        if not self.reads_all(node):
             return False
         # What is to replace a table is judged whatever it was made from: its input may have been cut short.
         replaces = any(
             node.id in (id, *(each.id for each in self.graph.ancestors(self.graph.nodes[id])))
             for id in self.replacing
         )
-        fixed = now.inputs == then.inputs and all(each.step.repeatable() for each in line if not each.inputs)
+        fixed = now.inputs == then.inputs and self.has_fixed_sources(node)
         return replaces or (fixed and node.step.reads_pages)
 
 
 def _removal_name(sink: str) -> str:
     return f"{sink}/removed"
+
+
+def shortfalls(now: Measure, baselines: list[Measure], is_steady: bool) -> Iterator[tuple[str | None, str]]:
+    """Each column that falls short of the baselines, or None for the number of rows, with a sentence."""
+    # An earlier dip shows how low the count may go. The small beginnings of a growing one do not.
+    dips = [later.rows for later, before in pairwise(baselines) if later.rows < before.rows]
+    fewest = min([baselines[0].rows, *dips])
+    if fewest >= FEWEST_ROWS and now.rows < COLLAPSE * fewest and is_steady:
+        message = tr(
+            f"{now.rows:,} rows, where a recent good run had {fewest:,}.",
+            f"只有 {now.rows:,} 行，而近期正常的运行有 {fewest:,} 行。",
+        )
+        yield None, message
+    # A small run shows that a column can be sparse, though not that it is always full.
+    sized = [each for each in baselines if each.rows >= FEWEST_MISSING]
+    for column in sized[0].filled if any(each.rows >= FEWEST_ROWS for each in sized) else ():
+        usual, filled = (
+            min(each.filled.get(column, 0) / each.rows for each in sized),
+            now.filled.get(column, 0),
+        )
+        expected = usual * now.rows
+        chance = _CHANCE_SIGMAS * math.sqrt(expected * (1 - usual))
+        if (
+            usual >= COLLAPSE
+            and filled < COLLAPSE * expected
+            and expected - filled >= max(FEWEST_MISSING, chance)
+        ):
+            message = tr(
+                f'"{column}" is filled in {filled:,} of {now.rows:,} rows, '
+                f"where recent good runs had {usual:.0%}.",
+                f"{now.rows:,} 行中只有 {filled:,} 行的“{column}”有值，而最近正常的运行中有 {usual:.0%}。",
+            )
+            yield column, message
 
 
 def _feeder(graph: Graph, sink: Node) -> str:
@@ -185,5 +195,5 @@ def _feeder(graph: Graph, sink: Node) -> str:
     return node.inputs[0].node if node.id.startswith(ENGINE_STEP) else node.id
 
 
-def _digest(value: Any) -> str:
+def digest(value: Any) -> str:
     return hashlib.sha256(orjson.dumps(value)).hexdigest()[:16]

@@ -42,9 +42,9 @@ _SECOND_KIND = -1
 class Siblings:
     """The pages of one step. A stranger gets a `fault`, or an `error` if no reader was to read it."""
 
-    def __init__(self, run: Run, step: str, reader: PageStep | None, *, mixed: bool) -> None:
-        """With `mixed`, the pages need not be of one kind."""
-        self.run, self.step, self.mixed, self._name = run, step, mixed, f"siblings of {step}"
+    def __init__(self, run: Run, step: str, reader: PageStep | None, *, mixed: bool, group: str = "") -> None:
+        """With `mixed`, the pages need not be of one kind. `group` names a part of the step's pages."""
+        self.run, self.step, self.mixed, self._name = run, step, mixed, f"siblings of {step}{group}"
         each, fields = reader.selectors() if reader else (None, {})
         self._each = compile_selector(each) if each else None
         self._fields = [] if each else [compile_selector(text) for text in fields.values()]

@@ -44,6 +44,28 @@ class Doubt:
     step: str
     column: str | None  # None if it is the number of rows
     message: str
+    site: str | None = None  # None if it is about the run as a whole
+
+
+@dataclass
+class SiteReport:
+    """What became of one site, in a flow that visits several."""
+
+    site: str  # its host, or its address if rows bring their own selectors
+    pages: int = 0
+    rows: int = 0
+    failed: int = 0
+    cause: str = ""  # of its first failed row
+    doubts: list[str] = data_field(default_factory=list)  # these and its lists that fell short
+
+    @property
+    def good(self) -> bool:
+        """Whether later runs may hold the site to this. A few failed rows do not spoil it."""
+        return not self.doubts and 10 * self.failed <= self.rows
+
+    @property
+    def trouble(self) -> str:
+        return " ".join(filter(None, [*self.doubts, self.cause]))
 
 
 @dataclass(kw_only=True)
@@ -67,6 +89,11 @@ class StoredResult:
     reused: int = 0  # of the pages, those that a retry or a replay did not request
     verdict: Verdict | None = None  # None for a job, and for a run of release 0.1.0
     coverage: dict[str, Coverage] = data_field(default_factory=dict)  # by each step that has a pager
+    sites: list[SiteReport] = data_field(default_factory=list)  # if the flow visits several
+
+    def sites_by_trouble(self) -> list[SiteReport]:
+        """Those with doubts or failed rows come first."""
+        return sorted(self.sites, key=lambda each: not each.trouble)
 
     def counts_of_sites(self) -> list[str]:
         """For each step that has a pager, a line such as "fetch: 47 of the 47 that the site lists"."""

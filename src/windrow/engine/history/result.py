@@ -52,7 +52,17 @@ class Result(StoredResult):
                     break
         with suppress(WindrowError):
             lines += [f"{each.step}: {each.cause}" for each in self.failures(_SHOWN_FAILURES)]
-        return result_html.page(lines, [frames.concat(first).head(result_html.SHOWN_ROWS)])
+        tables = [self.site_table(), frames.concat(first)]
+        return result_html.page(lines, [table.head(result_html.SHOWN_ROWS) for table in tables])
+
+    def site_table(self) -> pl.DataFrame:
+        """`sites` as people read it, with those in trouble first."""
+        lines = [
+            (each.site, each.pages, each.rows, each.failed, each.trouble) for each in self.sites_by_trouble()
+        ]
+        return pl.DataFrame(
+            lines, tr("site pages rows failed trouble", "网站 页 行 失败 问题").split(), orient="row"
+        )
 
     def _summary(self) -> list[str]:
         counts = tr(

@@ -15,7 +15,7 @@ from windrow.errors import WindrowError
 from windrow.language import Text, tr
 from windrow.steps.runtime import Notice, Outcome
 from windrow.tables import frames
-from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW
+from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW, SITE
 from windrow.tables.late_columns import WRITTEN, LateColumns
 
 
@@ -34,6 +34,8 @@ class Account:
         # If watched: by column, the cells of the main output that are not null; under "", its rows.
         self.watched = False
         self.filled: Counter[str] = Counter(saved.filled)
+        # The same for each site, if its rows are labelled. Their number is noted even if it is not watched.
+        self.by_site = {site: Counter(filled) for site, filled in saved.by_site.items()}
         self._reads = [node.step.reads(index) for index in range(len(node.inputs))]
         # Columns that the step reads and no batch has had yet, with those that there were instead.
         self._absent: dict[str, list[str] | None] = saved.absent
@@ -98,8 +100,17 @@ class Account:
             self.counts.emitted += rows.height
         if self.watched and not output:
             self.filled.update({each.name: each.count() for each in rows.iter_columns()} | {"": rows.height})
+        if SITE in rows.columns and not output:
+            self._count_sites(rows)
         for queue in self.outputs.get(output, ()):
             queue.put(rows)
+
+    def _count_sites(self, rows: pl.DataFrame) -> None:
+        names = frames.visible(rows.columns) if self.watched else []
+        for (site,), part in rows.partition_by(SITE, as_dict=True).items():
+            if site:
+                filled = {name: part[name].count() for name in names} | {"": part.height}
+                self.by_site.setdefault(site, Counter()).update(filled)
 
     def fail(self, rows: pl.DataFrame | None) -> None:
         if rows is None or not rows.height:
@@ -117,7 +128,10 @@ class Account:
             self.emit(rows.drop(CAUSE).with_columns(pl.Series(ERROR_COLUMN, causes)), ERRORS)
             return
         shown = frames.to_dicts(self.hider.for_report(rows))
-        inputs = [self.redact(frames.dump_json(row)) for row in shown or [{}] * rows.height]
+        shown = shown or [{}] * rows.height
+        if SITE in rows.columns:
+            shown = [row | {SITE: site} for row, site in zip(shown, rows[SITE], strict=True)]
+        inputs = [self.redact(frames.dump_json(row)) for row in shown]
         pages = rows[PAGE].to_list() if PAGE in rows.columns else nothing
         self.mark_keys(rows, stored=False)
         self.note_failed(self.node, rows)
@@ -163,7 +177,8 @@ class Account:
                 raise WindrowError(missing_column(name, instead))
 
     def save(self) -> AccountState:
-        return AccountState(self.counts, self._absent, self.filled, self._late.save(), self._notices)
+        by_site: dict[str, dict[str, int]] = dict(self.by_site)
+        return AccountState(self.counts, self._absent, self.filled, self._late.save(), self._notices, by_site)
 
 
 def stamp_column(id: str) -> str:

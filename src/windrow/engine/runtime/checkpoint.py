@@ -45,6 +45,7 @@ class AccountState(Struct):
     filled: dict[str, int] = {}
     late: list[Any] | None = None
     notices: dict[str, str] = {}
+    by_site: dict[str, dict[str, int]] = {}
 
 
 class QueueState(NamedTuple):

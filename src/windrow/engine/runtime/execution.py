@@ -12,12 +12,15 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
+from itertools import tee
 from pathlib import Path
 
 from msgspec.structs import replace
 from polars.exceptions import PanicException
 
 from windrow.engine.audit.drift import DriftCheck
+from windrow.engine.audit.site_drift import SiteDrift
+from windrow.engine.audit.site_reports import site_reports
 from windrow.engine.audit.vanishing import rows_set_aside
 from windrow.engine.audit.verdict import Finding, verdict_of
 from windrow.engine.graph.build import Graph, Node
@@ -118,12 +121,17 @@ def _add_result_step(graph: Graph, keep_rows: bool | None) -> None:
 class _AuditingCoordinator(Coordinator):
     """Adds the audit's doubts to the findings."""
 
-    drift: DriftCheck | None = None
+    drift: SiteDrift | None = None
 
     def findings(self) -> list[Finding]:
         doubts = self.drift.doubts() if self.drift else []
-        wrong = [Finding("wrong", each.message) for each in doubts]
-        return [*super().findings(), *rows_set_aside(self.plan), *wrong]
+        return [*super().findings(), *rows_set_aside(self.plan), *map(_finding, doubts)]
+
+
+def _finding(doubt: Doubt) -> Finding:
+    if doubt.site and doubt.column is None:  # it says nothing against the rows of the other sites
+        return Finding("missing", doubt.message, (doubt.step,))
+    return Finding("wrong", doubt.message)
 
 
 def execute(
@@ -144,9 +152,10 @@ def execute(
     with open_plan(graph, stored, record, settings) as plan:
         ledger = plan.run.ledger
         coordinator = _AuditingCoordinator(plan, record, progress)
-        drift = coordinator.drift = (
-            None if earlier is None or record.cut_short else DriftCheck(plan, record.signature, earlier)
-        )
+        if earlier is not None and not record.cut_short:
+            of_run, of_sites = tee(earlier)
+            coordinator.drift = SiteDrift(DriftCheck(plan, record.signature, of_run), of_sites)
+        drift = coordinator.drift
         doubts: list[Doubt] = []
         findings: list[Finding] | None = None
         status: Status
@@ -169,7 +178,7 @@ def execute(
             problems += [] if record.accepted else record.objections
             record.publishing = False
             if drift and info:
-                doubts, info.measures = drift.doubts(), drift.measures()
+                doubts, info.measures = drift.doubts(), drift.whole.measures()
             status = "incomplete" if problems else "complete"
         except (Stopped, KeyboardInterrupt):
             status, problems = "interrupted", [tr("The run was stopped.", "运行已停止。")]
@@ -188,10 +197,13 @@ def execute(
         else:
             result.warnings = result.warnings + coordinator.left_out()
         if drift and doubts:
-            result.doubts, result.repairs = doubts, drift.repairs(doubts)
+            result.doubts, result.repairs = doubts, drift.whole.repairs(doubts)
             problems += map(str, result.repairs)
+        result.sites = site_reports(plan, result)
         record.status, record.result = status, result
         with suppress(sqlite3.OperationalError):  # the disk may be full; the run then counts as interrupted
+            if drift and record.finished:
+                drift.save(result.sites)
             ledger.put_record(record)
             ledger.commit()
             if record.finished:

@@ -18,6 +18,7 @@ from windrow.engine.runtime.listing_log import ListingLog
 from windrow.flow.workspace import require_format
 
 LEDGER_FORMAT = 1
+_SITE = "__windrow_site"  # `frames.SITE`, which is stored among a failed row's cells
 _SCHEMA = f"""
 begin;
 create table facts (name text primary key, value blob not null);
@@ -46,6 +47,7 @@ class Failure:
     cause: str
     input: dict[str, Any]
     page: int | None = None  # the kept page, for `Result.page`
+    site: str | None = None  # the one that its row began at, if the flow may visit several
 
 
 class LoggedRequest(NamedTuple):
@@ -155,7 +157,16 @@ class Ledger:
     def failures(self, limit: int = -1) -> Iterator[Failure]:
         query = "select step, row, cause, input, page from failures order by rowid limit ?"
         for step, row, cause, input, page in self._db.execute(query, [limit]):
-            yield Failure(step, row, cause, orjson.loads(input), page)
+            cells = orjson.loads(input)
+            yield Failure(step, row, cause, cells, page, cells.pop(_SITE, None))
+
+    def failures_by_site(self) -> list[tuple[str, int, str]]:
+        """Each site that has failed rows, with their number and the first one's cause."""
+        query = (
+            f"select json_extract(input, '$.{_SITE}') as site, count(*), cause, min(rowid) from failures"
+            " where json_valid(input) group by site having site not null"
+        )
+        return [(site, count, cause) for site, count, cause, _ in self._db.execute(query)]
 
     def put_failures(self, failures: Iterable[tuple[str, int | None, str, str, int | None]]) -> None:
         self._db.executemany("insert into failures values (?, ?, ?, ?, ?)", failures)

@@ -169,8 +169,10 @@ def _can_fuse(stretch: list[Node], node: Node, readers: Counter[str]) -> bool:
     before = stretch[-1]
     if before.step.makes_requests and node.step.reads_pages:
         from windrow.steps.web._page_step import PageStep
-        from windrow.steps.web._request_step import PageRequest
+        from windrow.steps.web._request_step import PagedRequest, PageRequest
 
+        if node.step.selector_columns() and not isinstance(before.step, PagedRequest):
+            return False  # a crawl's tasks carry no cells
         if isinstance(before.step, PageRequest) and isinstance(node.step, PageStep):
             return node.step.reads_where_fetched(before.step.into)
     return (

@@ -1,7 +1,9 @@
 """Steps that turn each row's page, or a column of HTML, into rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from itertools import repeat
+from typing import Any, ClassVar, Self
 
 import polars as pl
 
@@ -17,6 +19,8 @@ from windrow.web.failure import PageFault
 from windrow.web.messages import Recipe, make
 from windrow.web.pages import Page, PageStore
 from windrow.web.parse.readers import NOTHING_TO_READ, PageReader, rows_of
+from windrow.web.parse.row_selectors import widened
+from windrow.web.parse.selectors import BadSelector
 
 NOTHING_FOUND = Text("pages with no match", "没有匹配内容的页面")
 UNREAD = Text("rows kept with no page to read", "没有页面可读而原样保留的行")
@@ -60,6 +64,10 @@ class PageStep(Transform):
         """Its options `each` and `fields`, if it has selectors for the studio to show and a run to mend."""
         return None, {}
 
+    def for_row(self, cells: Mapping[str, Any]) -> Self:
+        """The step with the selectors in these `selector_columns`, and only the fields that have one."""
+        return self
+
     def keeps_unmatched(self) -> bool:
         """Whether a page that gives no rows keeps its own."""
         return False
@@ -102,15 +110,15 @@ class PageStep(Transform):
         return (given if self.keep is None else given.only(*self.keep)).plus(*self.names())
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        reader: PageReader = make(self.reader())
+        readers = self._readers(rows)
         found: list[list[list[Any]] | None] = []
         faults: list[str | None] = []
         absent = NOTHING_TO_READ if page_column(self.column) in rows.columns else []
-        for page in self._pages(rows, context):
+        for page, read in zip(self._pages(rows, context), readers, strict=False):
             try:
-                found.append(absent if page is None else rows_of(reader, page))
+                found.append(absent if page is None else read(page))
                 faults.append(None)
-            except PageFault as fault:
+            except (PageFault, BadSelector) as fault:
                 found.append(None)
                 faults.append(str(fault))
         return self.assemble(rows, found, faults, context)
@@ -154,6 +162,24 @@ class PageStep(Transform):
             cause = pl.Series(CAUSE, faults, dtype=pl.String)
             failed = rows.with_columns(cause).filter(cause.is_not_null())
         return Outcome(result, failed, filtered=found.count([]))
+
+    def _readers(self, rows: pl.DataFrame) -> Iterable[Callable[[Page], list[list[Any]]]]:
+        """For each row, what reads its page."""
+        columns = self.selector_columns()
+        if not columns:
+            return repeat(partial(rows_of, make(self.reader())))
+
+        @cache
+        def reader_for(selectors: tuple[Any, ...]) -> tuple[PageReader, list[str]]:
+            step = self.for_row(dict(zip(columns, selectors, strict=True)))
+            return make(step.reader()), step.names()
+
+        def read(selectors: tuple[Any, ...], page: Page) -> list[list[Any]]:
+            reader, names = reader_for(selectors)
+            return widened(rows_of(reader, page), names, self.names())
+
+        texts = rows.select(frames.as_text(frames.col(name), rows.schema[name]) for name in columns)
+        return (partial(read, selectors) for selectors in texts.iter_rows())
 
     def _pages(self, rows: pl.DataFrame, context: Context) -> Iterable[Page | None]:
         if page_column(self.column) in rows.columns:

@@ -13,10 +13,11 @@ from windrow.steps.options import Columns, Name, option
 from windrow.steps.powers import Powers
 from windrow.steps.runtime import Context, Site
 from windrow.steps.web._http import Http, read_cookies, template_parts
-from windrow.steps.web._selector import SelectorText
+from windrow.steps.web._selector import RowSelectorText
 from windrow.steps.web._tokens import token_columns
 from windrow.web.http.request import fill_url
 from windrow.web.messages import FetchSpec
+from windrow.web.parse.row_selectors import columns_of
 from windrow.web.urls import normalise
 
 _SAMPLED_PAGES = 3  # of each pager
@@ -148,7 +149,7 @@ class PageRequest(RequestStep):
 class PagedRequest(PageRequest):
     """A page, and those that its pager leads to: one row each."""
 
-    next: SelectorText | None = option(
+    next: RowSelectorText | None = option(
         'The selector of the next page\'s link, or "auto" to find it.',
         "下一页",
         "“下一页”链接的选择器；填 auto 则自动查找。",
@@ -157,13 +158,16 @@ class PagedRequest(PageRequest):
     max_pages: int | None = option(
         "The most pages to take from one pager.", "最多页数", "每次翻页最多抓取的页数。", default=None, ge=1
     )
-    total: SelectorText = option(
+    total: RowSelectorText = option(
         'The selector of the list\'s own count of records or pages, "auto" to find it, or "none". '
         "A run that reads fewer is not complete.",
         "总数",
         "网站给出的总条数或总页数的选择器；auto 为自动查找，none 为不核对。少于总数则运行不完整。",
         default="auto",
     )
+
+    def selector_columns(self) -> list[str]:
+        return columns_of([self.next, self.total])
 
     def has_pager(self) -> bool:
         return bool(self.next)

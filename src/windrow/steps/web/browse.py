@@ -10,9 +10,10 @@ from windrow.steps.options import OneOrMore, Options, option
 from windrow.steps.runtime import Context
 from windrow.steps.web._http import template_parts
 from windrow.steps.web._request_step import PagedRequest
-from windrow.steps.web._selector import SelectorText
+from windrow.steps.web._selector import RowSelectorText, SelectorText
 from windrow.web.browser.program import find_browser
 from windrow.web.messages import FetchSpec
+from windrow.web.parse.row_selectors import column_of
 from windrow.web.parse.selectors import compile_selector
 
 _SECONDS = re.compile(r"\d{1,3}(?:\.\d+)?")
@@ -25,6 +26,9 @@ def _element(text: str) -> str:
 
 
 Element = Annotated[SelectorText, AfterValidator(_element)]
+RowElement = Annotated[
+    RowSelectorText, AfterValidator(lambda text: text if column_of(text) else _element(text))
+]
 
 
 class Action(Options):
@@ -126,7 +130,7 @@ class Browse(PagedRequest):
     actions: OneOrMore[Action] | None = option(
         "What to do, in order, before the page is read.", "动作", "读取页面之前依次执行的动作。", default=None
     )
-    next: Element | None = option(
+    next: RowElement | None = option(
         'The next page\'s link or button, or "auto" to find it. '
         "Waits and scrolls at the end of the actions run on each page.",
         "下一页",

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -8,7 +8,8 @@ from windrow.steps.base import About, Example, Predictable, Step
 from windrow.steps.options import Name, OneOrMore, option
 from windrow.steps.web._page_step import PageStep
 from windrow.steps.web._request_step import PagedRequest, PageRequest, RequestStep
-from windrow.steps.web._selector import SelectorText
+from windrow.steps.web._selector import RowSelectorText
+from windrow.web.parse import row_selectors
 from windrow.web.parse.selectors import Extractor
 
 
@@ -27,13 +28,13 @@ class Extract(PageStep, Predictable):
         ),
     )
 
-    fields: dict[Name, SelectorText] = option(
-        "A selector for each column. No match gives null.",
+    fields: dict[Name, RowSelectorText] = option(
+        'A selector for each column, or "{column}" for the one in that cell. No match gives null.',
         "字段",
-        "每列一个选择器。没有匹配时为空值。",
+        "每列一个选择器；写“{列名}”则使用该列中的选择器。没有匹配时为空值。",
         min_length=1,
     )
-    each: SelectorText | None = option(
+    each: RowSelectorText | None = option(
         "One row for each match of this selector. Without it, one row for the page.",
         "每条记录",
         "此选择器每匹配一处生成一行。不填则每页一行。",
@@ -78,8 +79,17 @@ class Extract(PageStep, Predictable):
 
     @model_validator(mode="after")
     def _selectors_agree(self) -> Self:
-        Extractor(self.each, self.fields)
+        fixed = {name: text for name, text in self.fields.items() if not row_selectors.column_of(text)}
+        Extractor(None if row_selectors.column_of(self.each) else self.each, fixed)
         return self
+
+    def selector_columns(self) -> list[str]:
+        return row_selectors.columns_of([self.each, *self.fields.values()])
+
+    def for_row(self, cells: Mapping[str, Any]) -> Self:
+        each = row_selectors.for_row(self.each, cells)
+        fields = row_selectors.fields_for_row(self.fields, cells)
+        return self.model_copy(update={"each": each, "fields": fields})
 
     def keeps_unmatched(self) -> bool:
         return bool(self.keep_unmatched)

@@ -26,7 +26,8 @@ def history(sampled: Sampled, link: Link, row: int, column: str) -> CellHistory:
         if isinstance(node.step, PageStep) and column in node.step.names():
             kept = rows.row(row, named=True).get(page_column(node.step.column))
             if page := page_id(kept):
-                each, fields = node.step.selectors()
+                given = sampled.rows(node.inputs[0]).row(parent % PER_INPUT, named=True)
+                each, fields = node.step.for_row(given).selectors()
                 origin = Origin(
                     page=page,
                     each=each,

@@ -80,7 +80,7 @@ def _link_of(button: html.Element, page: Page) -> str:
 class BrowserVisitor(Visitor):
     def __init__(self, spec: FetchSpec, memory: Memory) -> None:
         super().__init__(spec, memory)
-        self.pager = ButtonPager(spec) if spec.next else None
+        self._first = self  # its copies for other selectors use its browser
         self.traffic = BrowserSession(spec, memory, spec.json["block"])
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
@@ -88,6 +88,9 @@ class BrowserVisitor(Visitor):
         self._room = asyncio.Semaphore(MAX_TABS)
         # Tabs in mid-pager, by row and address. One that is lost is made again by clicking from the start.
         self._idle: dict[tuple[int, str], Tab] = {}
+
+    def new_pager(self) -> ButtonPager | None:
+        return ButtonPager(self.spec) if self.spec.next else None
 
     async def fetch(self, task: Task) -> Page:
         request = build(self.spec, task.values or {})
@@ -153,14 +156,18 @@ class BrowserVisitor(Visitor):
             )
 
     async def _new_tab(self, task: Task, request: Request) -> Tab:
+        browser = await self._first._running_browser()
+        # The browser's own headers stand, but for those that the flow sets.
+        headers = {name: text for name, text in request.headers.items() if name in self.spec.headers}
+        relay = Relay(self.traffic, urls.origin(task.url), replace(request, headers=headers))
+        return await Tab.create(browser, relay)
+
+    async def _running_browser(self) -> Browser:
         async with self._starting:
             if self._browser is None or not self._browser.is_connected():
                 self._playwright = self._playwright or await async_playwright().start()
                 self._browser = await launch(self._playwright)
-        # The browser's own headers stand, but for those that the flow sets.
-        headers = {name: text for name, text in request.headers.items() if name in self.spec.headers}
-        relay = Relay(self.traffic, urls.origin(task.url), replace(request, headers=headers))
-        return await Tab.create(self._browser, relay)
+            return self._browser
 
     async def _work(self, tab: Tab, task: Task, script: Script, fresh: bool) -> Page:
         if fresh:

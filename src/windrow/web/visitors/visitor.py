@@ -1,6 +1,7 @@
 """A worker's part of a fetching step: fetch each page of a unit, judge it, read it and pack it."""
 
 import asyncio
+import copy
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -20,10 +21,10 @@ from windrow.web.http.tokens import TokenKeeper
 from windrow.web.looks import Looks, looks_of_list, looks_of_record
 from windrow.web.messages import FetchSpec, Report, Task, Unit, Visit, make
 from windrow.web.pages import Page
-from windrow.web.parse import blocks
+from windrow.web.parse import blocks, row_selectors
 from windrow.web.parse.paging import Pager, ValuePager
 from windrow.web.parse.readers import FieldReader, PageReader, rows_of
-from windrow.web.parse.selectors import Expectation
+from windrow.web.parse.selectors import BadSelector, Expectation, compile_selector
 from windrow.web.scripts.files import ScriptFiles
 from windrow.web.visitors.course import Course
 from windrow.web.visitors.turning import PressingPager, clicks_of, is_past_end, turned
@@ -37,20 +38,42 @@ class Visitor:
         self.session = Session(spec, memory)
         keeper = TokenKeeper if spec.login and spec.login.token else Doorkeeper
         self.doorkeeper = keeper(spec.login, self.session) if spec.login else None
-        self.reader: PageReader | None = make(spec.reader) if spec.reader else None
-        self.pager: Pager | None = (
-            ValuePager(spec)
-            if spec.paging
-            else PressingPager(spec, self._script_files)
-            if spec.next
-            else None
-        )
         self.expected = Expectation(spec.expect) if spec.expect else None
-        self._each = self.reader.each if isinstance(self.reader, FieldReader) else None
         self._same_request: Request | None = None
         self._in_browser: Visitor | None = None
         self._files = ScriptFiles(spec.delay)
-        self._reads_links = "::link" in str(spec.reader)
+        self._by_selectors: dict[tuple[Any, ...], Visitor] = {}
+        if not spec.selector_columns:
+            self._take_selectors()
+
+    def _take_selectors(self) -> None:
+        self.reader: PageReader | None = make(self.spec.reader) if self.spec.reader else None
+        self.pager = self.new_pager()
+        self._each = self.reader.each if isinstance(self.reader, FieldReader) else None
+        self._reads_links = "::link" in str(self.spec.reader)
+
+    def new_pager(self) -> Pager | None:
+        if self.spec.paging:
+            return ValuePager(self.spec)
+        return PressingPager(self.spec, self._script_files) if self.spec.next else None
+
+    async def _visit_by_row(self, task: Task) -> Visit:
+        """By a copy that has the row's selectors, and shares this one's connections and login."""
+        cells = task.values or {}
+        selectors = tuple(cells[name] for name in self.spec.selector_columns)
+        if not (visitor := self._by_selectors.get(selectors)):
+            visitor = copy.copy(self)
+            try:
+                visitor.spec = row_selectors.spec_for_row(self.spec, cells)
+                visitor._take_selectors()
+                compile_selector(visitor.spec.total)
+            except BadSelector as error:
+                return Visit(task.row, task.number, task.url, error=str(error))
+            self._by_selectors[selectors] = visitor
+        visit = await visitor.visit(task)
+        if visit.rows and (fields := row_selectors.fields_of(self.spec)):
+            visit.rows = row_selectors.widened(visit.rows, row_selectors.fields_of(visitor.spec), fields)
+        return visit
 
     async def work(self, unit: Unit) -> Report:
         """Tasks that get no visit in the report are handed back, as are successors."""
@@ -62,7 +85,7 @@ class Visitor:
         while pending:
             task = pending.pop()
             try:
-                visit = await self.visit(task)
+                visit = await (self._visit_by_row(task) if self.spec.selector_columns else self.visit(task))
             except (WindrowError, OSError) as error:
                 return self._report([], 0, fatal=str(error))
             visits.append(visit)

@@ -6,6 +6,7 @@ import msgspec
 import polars as pl
 
 from windrow.engine.audit.listings import Listings
+from windrow.engine.audit.site_siblings import SiteSiblings
 from windrow.engine.requests.hosts import Hosts
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
@@ -44,7 +45,9 @@ class FetchStage(VisitStage):
         self.finished = {visit.row for visit in self.reorder.stored() if visit.successor is None}
         self.most_ahead = min(run.settings.preview_rows or MAX_AHEAD, MAX_AHEAD)
         # Whether workers need each row's cells. If only the address differs, they build one request for all.
-        self.sends_cells = bool(self.spec.paging or self.spec.split or self.step.reads_beyond_url())
+        self.sends_cells = bool(
+            self.spec.paging or self.spec.split or self.spec.selector_columns or self.step.reads_beyond_url()
+        )
         self.unsplit = whole_of(self.spec.split)
         if self.unsplit and not run.preview:
             require_records(self.account.node, self.reader)
@@ -140,6 +143,8 @@ class FetchStage(VisitStage):
         versions = self.context.recall(self._keys(cells)) if self.spec.incremental else None
         pages = rows[frames.PAGE].to_list() if self.step.saves_files and frames.PAGE in rows.columns else None
         for row, values in enumerate(cells, self.taken):
+            if isinstance(self.siblings, SiteSiblings):
+                self.siblings.expect(row, values)
             if row in self.finished:
                 self.finished.remove(row)
                 continue

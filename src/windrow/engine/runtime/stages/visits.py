@@ -7,10 +7,12 @@ from typing import Any
 import polars as pl
 
 from windrow.engine.audit.siblings import Siblings
+from windrow.engine.audit.site_siblings import SiteSiblings
 from windrow.engine.audit.verdict import Finding
 from windrow.engine.graph.sites import note_tokens, url_secrets
 from windrow.engine.requests.hosts import Hosts
 from windrow.engine.requests.recording_scheduler import RecordingScheduler
+from windrow.engine.requests.site_labels import SiteLabeller, labelling_steps
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.queues import Queue
 from windrow.engine.runtime.stages.base import Run, Stage
@@ -55,7 +57,19 @@ class VisitStage(Stage):
         reader = self.reader if isinstance(self.reader, PageStep) else None
         # Whoever says what a good page has, or that any will do, has given the rule for it.
         self.spec.compares = bool(reader and not (reader.accepts_any_page() or self.spec.expect))
-        self.siblings = Siblings(run, node.id, reader, mixed=self.has_mixed_pages())
+        read_by_row = reader.selector_columns() if reader else []
+        self.spec.selector_columns = list(dict.fromkeys([*self.step.selector_columns(), *read_by_row]))
+        self.siblings = (
+            SiteSiblings(run, node.id, reader)
+            if reader and read_by_row
+            else Siblings(run, node.id, reader, mixed=self.has_mixed_pages())
+        )
+        by_address = None if run.preview else labelling_steps(run.graph).get(node.id)
+        self._labeller = (
+            None
+            if by_address is None or run.endless
+            else SiteLabeller(run.graph, node, self.step.url, run.ledger, by_address=by_address)
+        )
         self.requests = RecordingScheduler(run, hosts, self.spec, node, self.accept)
         self.requests.screen = self.siblings.screen
         self._held_since: float | None = None
@@ -128,8 +142,12 @@ class VisitStage(Stage):
 
     def cells(self, rows: pl.DataFrame) -> list[dict[str, Any]]:
         """For each row, the values that the step's templates read."""
-        wanted = (_cell(name, rows.schema[name]) for name in self.step.reads(0))
-        cells = rows.select(wanted)
+        names = dict.fromkeys([*self.step.reads(0), *self.spec.selector_columns])
+        if self.spec.selector_columns and self.reader:
+            rows = rows.with_columns(
+                pl.lit(None, pl.String).alias(name) for name in names if name not in rows.columns
+            )
+        cells = rows.select(_cell(name, rows.schema[name]) for name in names)
         if self._token_columns:
             self.run.tokens.note(self.account.node, rows)
             note_tokens(self.run.ledger, cells.select(map(frames.col, self._token_columns)))
@@ -156,6 +174,8 @@ class VisitStage(Stage):
     def pass_on(self, rows: pl.DataFrame, visits: Sequence[Visit]) -> None:
         """Emit or fail each input row by its visit, which stands at the same index."""
         account = self.accounts[0]
+        if self._labeller:
+            rows = self._labeller.label(rows)
         rows = (
             rows.with_columns(pl.Series(PAGE, [visit.page for visit in visits], dtype=pl.Int64))
             if isinstance(self.step, PageRequest)
