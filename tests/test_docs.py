@@ -32,6 +32,7 @@ ROW = {
     "amount": "3",
 }
 FILES = {
+    "sites.csv": "source,url,next,each,title\n公告,https://example.com/,a.next,li,a\n",
     "cities.csv": "city,code,province\n杭州,01,浙江\n",
     "areas.csv": "code,city\n01,杭州\n",
     "firms.csv": "name,city\n青禾,01\n",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from windrow.api.backfills import Backfilled, backfill
+    from windrow.api.checking import check
     from windrow.api.discover import Discovered, discover, import_curl, import_har, login
     from windrow.api.grab import Grabbed, grab
     from windrow.api.history import (
@@ -25,8 +26,9 @@ if TYPE_CHECKING:
     from windrow.api.plugins import plugins
     from windrow.api.renaming import rename
     from windrow.api.reruns import Replay, export_run, load_replay, repair, replay, retry
-    from windrow.api.run import accept, check, effect_of_accepting, last_run, preview, run
+    from windrow.api.run import accept, effect_of_accepting, last_run, preview, run
     from windrow.api.schedules import remove_schedule, schedule, schedules, switch_schedule
+    from windrow.api.testing import record_test, run_tests
     from windrow.api.waiting import waiting_rows
     from windrow.api.workspace import set_connection, set_secret
     from windrow.engine.history.accepting import NeedsApproval
@@ -74,6 +76,7 @@ __all__ = [
     "pause",
     "plugins",
     "preview",
+    "record_test",
     "remove_run",
     "remove_schedule",
     "rename",
@@ -85,6 +88,7 @@ __all__ = [
     "run",
     "run_info",
     "run_log",
+    "run_tests",
     "runs",
     "schedule",
     "schedules",
@@ -119,6 +123,8 @@ _HOMES = {
     **dict.fromkeys(("set_connection", "set_secret"), "api.workspace"),
     **dict.fromkeys(("Backfilled", "backfill"), "api.backfills"),
     "NeedsApproval": "engine.history.accepting",
+    "check": "api.checking",
+    **dict.fromkeys(("record_test", "run_tests"), "api.testing"),
     "plugins": "api.plugins",
     "waiting_rows": "api.waiting",
     "rename": "api.renaming",

@@ -20,6 +20,14 @@ class OptionError(WindrowError):
         self.option = option
 
 
+class MissingFile(OptionError):
+    """The `path` of a step's input leads to no file."""
+
+    def __init__(self, path: str, message: str) -> None:
+        super().__init__("path", message)
+        self.path = path
+
+
 @dataclass(frozen=True)
 class Problem:
     message: str
@@ -39,6 +47,10 @@ class FlowError(WindrowError):
     def __init__(self, *problems: Problem | str) -> None:
         self.problems = [Problem(each) if isinstance(each, str) else each for each in problems]
         super().__init__("\n".join(map(str, self.problems)))
+
+
+class Misfit(FlowError):
+    """Each step is well formed, but they do not fit each other or their inputs."""
 
 
 def did_you_mean(word: str, known: Iterable[str], *, list_others: bool = True) -> str:

@@ -9,12 +9,13 @@ from windrow.engine.history.folders import Launch
 from windrow.engine.history.result import Result
 from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.stages.base import Settings
-from windrow.errors import FlowError, Problem
+from windrow.errors import FlowError, Misfit, Problem
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
 from windrow.jobs import check, runner
 from windrow.jobs.document import Job
 from windrow.jobs.setup import Setup
+from windrow.jobs.undefined import undefined_variables
 from windrow.language import tr
 
 
@@ -27,7 +28,9 @@ def setup(workspace: Workspace, settings: Settings, due: datetime | None = None)
 
 def check_job(job: Flow, params: Mapping[str, Any], workspace: Workspace) -> None:
     given = {name: str(value) for name, value in params.items()}
-    check.check_job(Job(job), given, setup(workspace, Settings()))
+    checked = check.check_job(Job(job), given, setup(workspace, Settings()))
+    if problems := list(undefined_variables(checked)):
+        raise Misfit(*problems)
 
 
 def run_job(

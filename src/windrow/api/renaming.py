@@ -12,7 +12,7 @@ from windrow.engine.history.states import ACTIVE
 from windrow.errors import FlowError, WindrowError
 from windrow.flow import parameter_sets
 from windrow.flow.document import Flow
-from windrow.flow.finding import SUFFIXES
+from windrow.flow.finding import SUFFIXES, TESTS_SUFFIX
 from windrow.flow.workspace import Workspace, open_workspace, put_in_place
 from windrow.language import tr
 from windrow.scheduling.backfills import Backfill
@@ -54,6 +54,9 @@ def rename(flow: str | Path, to: str | Path, *, workspace: Folder = None) -> Ren
             locks.enter_context(history.exclusive())
         if old.exists():
             put_in_place(old, new)
+        tests, new_tests = old.with_suffix(TESTS_SUFFIX), new.with_suffix(TESTS_SUFFIX)
+        if tests.is_dir() and not new_tests.exists():
+            put_in_place(tests, new_tests)
         for history in earlier:
             space = history.workspace
             if (later := History.at(new, space)).folder != history.folder:

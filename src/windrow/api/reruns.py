@@ -39,7 +39,7 @@ def retry(
 
     The result covers the whole run. Raises FlowError, and RunError if the retry fails or is stopped.
     """
-    found = _flow_run(run, workspace)
+    found = flow_run(run, workspace)
     if found.info.state == "complete":
         return result_of(found.info.id, workspace=found.workspace.folder)
     return _rerun(found, run, None, "retry", Settings(broker=broker, run_file=run_nested), progress)
@@ -65,7 +65,7 @@ def replay(
             space = open_workspace(workspace, Path(run).parent)
             edited = open_flow(flow, space.folder)[0] if flow else original
             return _replay(StoredRun(Path(folder)), edited, params, space, None, progress)
-    found = _flow_run(run, workspace)
+    found = flow_run(run, workspace)
     edited = open_flow(
         flow or _source(found, run), found.workspace.folder, {**found.params(), **(params or {})}
     )[0]
@@ -81,7 +81,7 @@ def load_replay(
     If that would leave a target with fewer rows or overwrite newer ones, the result's problems say so, and
     the rows wait for `accept`. With `yes` they do not.
     """
-    found, settings = _flow_run(run, workspace), Settings(run_file=run_nested)
+    found, settings = flow_run(run, workspace), Settings(run_file=run_nested)
     return _rerun(found, run, params, "replay", settings, progress, confirmed=yes)
 
 
@@ -89,14 +89,14 @@ def export_run(run: Named, path: str | Path, *, workspace: Folder = None) -> Pat
     """Write a run's flow, log, failed rows and pages to a zip file for `replay`, without credentials."""
     from windrow.engine.rerun.exported_run import pack
 
-    found = _flow_run(run, workspace)
+    found = flow_run(run, workspace)
     pack(found.run, found.info, found.workspace, Path(path))
     return Path(path)
 
 
 def repair(run: Named, *, workspace: Folder = None) -> list[Repair]:
     """Put the selectors that a doubting run proposed into its flow's file."""
-    found = _flow_run(run, workspace)
+    found = flow_run(run, workspace)
     if not found.info.repairs:
         raise WindrowError(
             tr(f"Run {found.info.id} proposed no repair.", f"运行 {found.info.id} 没有提出修复建议。")
@@ -137,7 +137,7 @@ def _put(repair: Repair, flow: Flow, node: Node) -> bool:
     return True
 
 
-def _flow_run(run: Named, workspace: Folder) -> Located:
+def flow_run(run: Named, workspace: Folder) -> Located:
     found = locate(run, workspace, finished=True)
     if found.info.kind == "job":
         raise FlowError(

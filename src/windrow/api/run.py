@@ -1,4 +1,4 @@
-"""Checking, running and previewing flows."""
+"""Running and previewing flows."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -18,26 +18,10 @@ from windrow.engine.history.unsaved import forget_abandoned
 from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.engine.runtime.progress import Progress, Report
 from windrow.engine.runtime.stages.base import Settings
-from windrow.errors import FlowError, Problem
 from windrow.steps.delivery import Change
 from windrow.steps.runtime import Delivery
 
 PREVIEW_ROWS = 20
-
-
-def check(flow: FlowLike, params: Params = None, *, workspace: Folder = None) -> list[Problem]:
-    """What is wrong with a flow, if anything. Runs nothing."""
-    try:
-        flow, space = open_flow(flow, workspace, params)
-        if flow.is_job:
-            from windrow.api.jobs import check_job
-
-            check_job(flow, params or {}, space)
-        else:
-            check_graph(build_graph(flow, params or {}, space))
-    except FlowError as error:
-        return error.problems
-    return []
 
 
 def run(

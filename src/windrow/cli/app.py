@@ -6,6 +6,7 @@ import typer
 
 import windrow
 from windrow.cli import (
+    checking,
     discover,
     flows,
     grab,
@@ -55,7 +56,12 @@ for command, en, zh in (
         "Show the rows that leave a step, writing nothing.",
         "预览某一步输出的行，不写入任何内容。",
     ),
-    (flows.check, "Validate a flow, running nothing.", "检查流程，不运行。"),
+    (checking.check, "Validate flows and jobs, running nothing.", "检查流程和作业，不运行。"),
+    (
+        checking.test,
+        "Run flows on recorded pages and inputs, or record those.",
+        "用录制的页面和输入测试流程，或进行录制。",
+    ),
     (
         flows.rows,
         "Show or export the last run's rows, or its failures.",

@@ -125,12 +125,6 @@ def preview(
     raise typer.Exit(result.exit_code)
 
 
-def check(flow: FlowFile, param: Params = None, workspace: WorkspaceFolder = None) -> None:
-    if problems := windrow.check(flow, pairs(param), workspace=workspace):
-        raise FlowError(*problems)
-    print(tr(f"{flow}: no problems found.", f"{flow}：未发现问题。"))
-
-
 def rows(
     flow: FlowFile,
     failed: Annotated[bool, typer.Option("--failed", help=tr("The failed rows.", "显示失败的行。"))] = False,

@@ -104,7 +104,7 @@ def replay(
             _as_json(replayed.difference) | {"failures": replayed.result.failures(display.JSON_FAILURES)}
         )
     else:
-        _show(replayed.difference)
+        show_difference(replayed.difference)
         sys.stdout.flush()
         display.show_trouble(replayed.result)
     if output:
@@ -202,7 +202,7 @@ def _as_json(difference: "Difference") -> dict[str, object]:
     }
 
 
-def _show(difference: "Difference") -> None:
+def show_difference(difference: "Difference") -> None:
     from windrow.cli import display
 
     same, changed, added, removed = (

@@ -1,6 +1,5 @@
 """`${name}`, `${env.NAME}`, `${secret.NAME}` and `${date.NAME}` in a flow's text."""
 
-import os
 import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -78,21 +77,24 @@ class Variables:
     def _look_up(self, name: str) -> list[Substituted]:
         kind, _, key = name.partition(".")
         if kind == "secret" and key:
-            if key not in self._secrets:
+            value = self._secrets[key] if key in self._secrets else self.workspace.stand_in("secret", key)
+            if value is None:
                 raise WindrowError(
                     tr(
                         f'The secret "{key}" is not set. Set it with: windrow secret {key}',
                         f"密钥“{key}”尚未设置。请运行：windrow secret {key}",
                     )
                 )
-            return [self._confide(name, self._secrets[key])]
+            return [self._confide(name, value)]
         if kind == "env" and key:
-            if key not in os.environ:
+            environment = self.workspace.environment
+            value = environment[key] if key in environment else self.workspace.stand_in("env", key)
+            if value is None:
                 raise WindrowError(
                     tr(f'The environment variable "{key}" is not set.', f"环境变量“{key}”尚未设置。")
                 )
             credential = re.search(r"pass|pwd|secret|token|key|auth|cookie", key, re.IGNORECASE)
-            return [self._confide(name, os.environ[key]) if credential else Substituted(os.environ[key])]
+            return [self._confide(name, value) if credential else Substituted(value)]
         if kind == "date" and key and name not in self.params:  # a job's entry may have the id "date"
             return [Substituted(dates.date_text(key, self.due))]
         if name not in self.params:
@@ -119,6 +121,11 @@ class Variables:
         secret = Substituted(value, f"${{{name}}}")
         self.confidential |= spellings(secret)
         return secret
+
+
+def references_in(text: str) -> list[str]:
+    """The names in its `${...}`."""
+    return [name.strip() for escaped, name in _REFERENCE.findall(text) if not (escaped or name.isdigit())]
 
 
 def _hide(text: str, shown: Mapping[str, str]) -> str:

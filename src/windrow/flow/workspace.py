@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -12,6 +13,8 @@ from windrow.flow.held_files import delete, patiently
 from windrow.language import tr
 
 Store = Literal["secrets", "connections", "settings"]
+# What a flow may need from the machine that it runs on.
+Need = Literal["secret", "env", "connection", "param", "file"]
 STORE_FORMAT = 1
 
 
@@ -37,6 +40,14 @@ class Workspace:
     def stamp(self) -> str:
         """Differs in a copy, so that what was allowed or scheduled elsewhere does not run here unasked."""
         return f"{self.state.stat().st_ino if self.state.exists() else 0} {self.folder}"
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return os.environ
+
+    def stand_in(self, need: Need, name: str) -> str | None:
+        """A value in place of one that is not here. Only a check or a test can do with that."""
+        return None
 
     def prepare(self) -> Path:
         """Create the state folder, private to this user and ignored by git."""

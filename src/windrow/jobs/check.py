@@ -46,6 +46,8 @@ def _first_variables(job: Job, given: Mapping[str, str], setup: Setup) -> Variab
         raise FlowError(place.problem(message + did_you_mean(name, job.params)))
     for name, value in ((name, value) for name, value in job.params.items() if name not in given):
         try:
+            if value is None and not setup.callers:
+                value = setup.workspace.stand_in("param", name)
             if value is None:
                 raise WindrowError(tr(f"Give it a value: -p {name}=...", f"请为它赋值：-p {name}=..."))
             scope.params[name] = scope.expand(value)

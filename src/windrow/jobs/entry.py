@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 
 from windrow.engine.history.result import Result
 from windrow.engine.history.states import Status
+from windrow.flow.values import texts_in
 from windrow.jobs.context import JobContext
 from windrow.steps.base import About, Declared
 
@@ -50,6 +51,16 @@ class Entry(Declared):
     clears_failures: ClassVar[bool] = False
     # If it fails, the job ends there, whatever `on_failure` says.
     failure_ends_job: ClassVar[bool] = False
+
+    @classmethod
+    def variables_set(cls, options: Mapping[str, Any]) -> list[str] | None:
+        """The variables that it sets, by its options as written. None if it may set any."""
+        return list(texts_in(options.get("sets")))
+
+    @classmethod
+    def row_columns(cls, options: Mapping[str, Any]) -> list[str] | None:
+        """The columns of its rows, by its options as written. None if they show only when it runs."""
+        return None
 
     def problems(self) -> list[str]:
         """Why it cannot run, as far as that is known before the job starts. Must change nothing."""

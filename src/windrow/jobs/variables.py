@@ -8,6 +8,8 @@ from windrow.tables.frames import dump_json
 
 # Under `for_each` over handed rows: the place of the current row, from 0.
 ROW_NUMBER = "row.#"
+# What each entry leaves in variables, after its id and a dot.
+ENTRY_FACTS = ("status", "error", "rows", "pages", "failed", "rows_file")
 
 # An option that becomes a variable. Plain `str` would copy the text, and forget which parts are secrets.
 VariableText = Annotated[

@@ -203,6 +203,10 @@ class Step(Declared):
         """Input outside the flow file, as name and version. A run cannot be resumed once one differs."""
         return {}
 
+    def is_self_contained(self) -> bool:
+        """Whether its rows follow from its options, input and pages. If not, a test records them."""
+        return True
+
     def traces_files(self) -> bool:
         """Whether it passes its rows through `Context.trace`, so that a file with a failed row is kept."""
         return False
@@ -277,6 +281,13 @@ class Source(Step):
 
     def endless(self) -> bool:
         return False
+
+    def is_self_contained(self) -> bool:
+        return False
+
+    def input_files(self, site: Site) -> list[Path]:
+        """The files at its `path`, if its rows follow from their names and contents. A test copies them."""
+        return []
 
     def prepare(self, site: Site) -> None:
         """When it is run for each row: start on what `read` will soon need, without waiting for it."""

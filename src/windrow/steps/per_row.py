@@ -40,6 +40,9 @@ class PerRow(Stateful):
     def remembers_across(self, column: str) -> bool:
         return False
 
+    def is_self_contained(self) -> bool:
+        return self.source.is_self_contained()
+
     def traces_files(self) -> bool:
         return self.source.traces_files()
 

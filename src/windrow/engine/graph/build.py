@@ -197,6 +197,8 @@ class _Builder:
             raise FlowError(place.problem(message + did_you_mean(name, declared)))
         for name, value in ((name, value) for name, value in declared.items() if name not in given):
             try:
+                if value is None and not self.prefix:
+                    value = self.site.workspace.stand_in("param", name)
                 if value is None:
                     raise WindrowError(tr(f"Give it a value: -p {name}=...", f"请为它赋值：-p {name}=..."))
                 if not isinstance(value, str):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from windrow.engine.graph.build import ERRORS, Graph, Link, Node
 from windrow.engine.graph.marking import stops_at_known
 from windrow.engine.graph.mirroring import partial_mirrors
-from windrow.errors import FlowError, OptionError, Problem, WindrowError, did_you_mean
+from windrow.errors import Misfit, MissingFile, OptionError, Problem, WindrowError, did_you_mean
 from windrow.flow.values import texts_in
 from windrow.language import tr
 from windrow.steps.base import Sink, Source, Step
@@ -29,7 +29,7 @@ def check_graph(graph: Graph) -> None:
         _loose_ends,
     )
     if problems := [problem for check in checks for problem in check(graph)]:
-        raise FlowError(*(replace(each, message=graph.variables.redact(each.message)) for each in problems))
+        raise Misfit(*(replace(each, message=graph.variables.redact(each.message)) for each in problems))
 
 
 def _imply_options(graph: Graph) -> None:
@@ -75,6 +75,8 @@ def _columns(graph: Graph) -> Iterator[Problem]:
         try:
             node.columns = node.step.makes(node.given, node.site)
         except WindrowError as error:
+            if isinstance(error, MissingFile) and node.site.workspace.stand_in("file", error.path):
+                continue
             yield node.place.problem(str(error), *([error.option] if isinstance(error, OptionError) else []))
 
 

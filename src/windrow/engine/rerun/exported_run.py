@@ -4,6 +4,7 @@ import json
 import shutil
 import tempfile
 import zipfile
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime
@@ -25,7 +26,7 @@ from windrow.flow.values import to_wire
 from windrow.flow.workspace import Workspace, put_in_place, require_format
 from windrow.language import tr
 from windrow.web.messages import Visit
-from windrow.web.pages import PageStore
+from windrow.web.pages import Page, PageStore
 
 BUNDLE_FORMAT = 1
 MAX_UNPACKED_BYTES = 20_000_000_000
@@ -39,9 +40,7 @@ def pack(run: StoredRun, info: RunInfo, workspace: Workspace, target: Path) -> N
         tempfile.TemporaryDirectory(prefix="windrow-", ignore_cleanup_errors=True) as name,
     ):
         staged, record, ledger = Path(name), run.require_record(), responses.ledger
-        cookies = [header for _, header in (ledger.get("hosts") or {}).get("cookies", ())]
-        flow = Flow(record.source, workspace.folder / info.flow)
-        scrubber = Scrubber(flow, record.params, cookies, noted_tokens(ledger), workspace)
+        scrubber = scrubber_of(Flow(record.source, workspace.folder / info.flow), record, ledger, workspace)
         about = {
             "state": info.state,
             "problems": list(info.problems),
@@ -72,16 +71,39 @@ def pack(run: StoredRun, info: RunInfo, workspace: Workspace, target: Path) -> N
         put_in_place(draft, target)
 
 
-def _copied(logged: LoggedRequest, source: PageStore, pages: PageStore, scrubber: Scrubber) -> list[Any]:
-    """A request as a line of the zip file. Its page is copied from `source` to `pages`."""
+def scrubber_of(
+    flow: Flow, record: Record, ledger: Ledger, workspace: Workspace, others: Iterable[str] = ()
+) -> Scrubber:
+    """One that knows the run's cookies and tokens, and these `others`."""
+    cookies = [header for _, header in (ledger.get("hosts") or {}).get("cookies", ())]
+    return Scrubber(flow, record.params, cookies, [*noted_tokens(ledger), *others], workspace)
+
+
+def scrubbed_request(
+    logged: LoggedRequest, source: PageStore, scrubber: Scrubber
+) -> tuple[list[Any], Page | None, Any]:
+    """Without credentials: its columns before the page, the page, and the answer if there is no page."""
     request, step, position, number, good, reference, visit, _ = logged
-    if reference is not None:
-        page = source.page(reference)
+    page = None if reference is None else source.page(reference)
+    if page:
         assert isinstance(page.body, bytes)
         page.url, page.body = scrubber.text(page.url), scrubber.data(page.body)
-        reference = pages.append([page.pack()])
+        scrubber.tree(page.notes)
     answer = visit and scrubber.tree(msgspec.msgpack.decode(visit))
-    return [scrubber.text(request.partition(ROW_PART)[0]), step, position, number, good, reference, answer]
+    return [scrubber.text(request.partition(ROW_PART)[0]), step, position, number, bool(good)], page, answer
+
+
+def restored_request(columns: list[Any], answer: Any) -> LoggedRequest:
+    """`columns` end with the page's reference."""
+    return LoggedRequest._make(
+        [*columns, answer and msgspec.msgpack.encode(msgspec.convert(answer, Visit)), False]
+    )
+
+
+def _copied(logged: LoggedRequest, source: PageStore, pages: PageStore, scrubber: Scrubber) -> list[Any]:
+    """A request as a line of the zip file. Its page is copied from `source` to `pages`."""
+    columns, page, answer = scrubbed_request(logged, source, scrubber)
+    return [*columns, page and pages.append([page.pack()]), answer]
 
 
 def _write_lines(path: Path, values: Any) -> None:
@@ -134,8 +156,7 @@ def _read_tables(archive: zipfile.ZipFile, ledger: Ledger) -> None:
     ledger.create_request_log()
     with archive.open("kept.jsonl") as file:
         for *columns, visit in map(json.loads, iter(lambda: file.readline(_MAX_LINE), b"")):
-            whole = visit and msgspec.msgpack.encode(msgspec.convert(visit, Visit))
-            ledger.log_request(LoggedRequest._make([*columns, whole, False]))
+            ledger.log_request(restored_request(columns, visit))
     with archive.open("recalled.jsonl") as file:
         lines = iter(lambda: file.readline(_MAX_LINE), b"")
         ledger.log_known_keys(map(json.loads, lines))

@@ -19,6 +19,7 @@ from windrow.web.http.request import PUBLIC_HEADER
 
 # Replacing shorter ones wherever they occur would garble the pages. Cookies hold words such as "zh-CN" too.
 _SHORTEST, _SHORTEST_COOKIE = 4, 8
+_JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
 _OUTSIDE = re.compile(r"(?<!\$)\$\{\s*(?:secret|env)\.[^{}]*\}")
 
 
@@ -59,6 +60,10 @@ class Scrubber:
 
     def text(self, text: str) -> str:
         return _OUTSIDE.sub(REDACTED, self._texts.sub(REDACTED, text))
+
+    def json(self, text: str) -> str:
+        """Only its texts are changed, since a password may also be the digits of a number."""
+        return _JSON_TEXT.sub(lambda found: self._texts.sub(REDACTED, found[0]), text)
 
     def tree(self, value: Any) -> Any:
         """Maps and lists are changed in place, which keeps a document's comments."""

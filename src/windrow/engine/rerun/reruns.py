@@ -63,11 +63,13 @@ def rerun(
         return lifecycle.work_on(history, graph, run, record, settings, progress, launch)
 
 
-def rebuild(graph: Graph, base: StoredRun, progress: Report) -> Result:
-    """The rows that a flow makes of the pages in `base`. Requests nothing and writes to no sink."""
+def rebuild(
+    graph: Graph, base: StoredRun, progress: Report, *, step: str | None = None, rows: int | None = None
+) -> Result:
+    """The rows that a flow, or one step, makes of the pages in `base`. Requests and writes nothing."""
     graph = graph.as_of(base.require_record().due)
     _require_replayable(graph)
-    cut_down(graph, None, None, {})
+    cut_down(graph, step, rows, {})
     check_graph(graph)
     settings = Settings(dry=True, keep_rows=True)
     record = _record_after(base, graph, settings)

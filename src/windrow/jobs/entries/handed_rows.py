@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from windrow.jobs.context import JobContext
@@ -32,6 +32,10 @@ class HandedRows(Entry):
     columns: list[str] = option(
         "Columns that are empty if no row has them.", "列", "这些列若不存在则取空文字。", default=[]
     )
+
+    @classmethod
+    def variables_set(cls, options: Mapping[str, Any]) -> list[str] | None:
+        return None
 
     def run(self, job: JobContext) -> EntryOutcome:
         job.loop_rows.put_rows(job.handover.rows())

@@ -1,3 +1,6 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.errors import WindrowError
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
@@ -39,6 +42,10 @@ class JavaScript(Entry):
         except WindrowError as error:
             return [str(error)]
         return []
+
+    @classmethod
+    def variables_set(cls, options: Mapping[str, Any]) -> list[str] | None:
+        return None
 
     def run(self, job: JobContext) -> EntryOutcome:
         from windrow.steps.code._javascript import Engine

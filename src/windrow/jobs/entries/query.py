@@ -1,3 +1,7 @@
+import re
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entries._running import outcome_of
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
@@ -36,6 +40,22 @@ class Query(Entry):
         default=False,
         for_imports=True,
     )
+
+    @classmethod
+    def row_columns(cls, options: Mapping[str, Any]) -> list[str] | None:
+        import sqlglot
+
+        try:
+            query = sqlglot.parse_one(re.sub(r"\$\{[^{}]*\}", "0", str(options.get("query"))), read="mysql")
+        except sqlglot.errors.SqlglotError:
+            return None
+        columns = getattr(query, "selects", [])
+        if not columns or any(
+            each.is_star or not isinstance(each, sqlglot.exp.Column | sqlglot.exp.Alias) for each in columns
+        ):
+            return None
+        names = [each.output_name for each in columns]
+        return [*names, *map(str.lower, names), *map(str.upper, names)]  # some databases change the case
 
     def run(self, job: JobContext) -> EntryOutcome:
         options = {name: value for name, value in job.written.items() if name != "sets"}

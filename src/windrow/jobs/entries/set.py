@@ -1,3 +1,6 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.jobs.variables import VariableText
@@ -24,6 +27,10 @@ class Set(Entry):
         default=False,
         for_imports=True,
     )
+
+    @classmethod
+    def variables_set(cls, options: Mapping[str, Any]) -> list[str] | None:
+        return list(options.get("variables") or ())
 
     def run(self, job: JobContext) -> EntryOutcome:
         job.handover.set_variables(self.variables if self.share else {})

@@ -40,6 +40,9 @@ class FrameRows(Source, Predictable):
     def may_change_column(self, name: str) -> bool:
         return True
 
+    def is_self_contained(self) -> bool:
+        return True
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         if self.frame is None:
             raise not_at_hand()

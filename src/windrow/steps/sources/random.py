@@ -57,6 +57,9 @@ class RandomValues(Source, Predictable):
             self._count(), self._draw()
         return Columns((self.into,))
 
+    def is_self_contained(self) -> bool:
+        return True
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         count, draw = self._count(), self._draw()
         seed = f"{context.seed} {context.step_id}" if self.seed is None else self.seed

@@ -66,6 +66,9 @@ class Range(Source, Predictable):
             self._spelt(self._sequence(datetime.now()).values(0, 1))
         return Columns((self.into,))
 
+    def is_self_contained(self) -> bool:
+        return True
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         values = self._sequence(context.started)
         done, size = cursor or 0, _FIRST_BATCH

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from pydantic import Field
 
-from windrow.errors import OptionError, WindrowError
+from windrow.errors import MissingFile, OptionError, WindrowError
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Source
@@ -120,13 +120,16 @@ class ReadCells(Source, Predictable):
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         if not self.path.columns and not self._files(site):
-            raise OptionError("path", paths.missing(site.folder, self.path.render()))
+            raise MissingFile(self.path.render(), paths.missing(site.folder, self.path.render()))
         if len(set(self.columns)) < len(self.columns) or len(self.spans or self.columns) != len(self.columns):
             raise OptionError(
                 "columns",
                 tr("Each column needs a name of its own, and one span.", "每一列须有各自的列名和一个宽度。"),
             )
         return Columns((*self.columns, *filter(None, (self.file_column, self.sheet_column, self.row_column))))
+
+    def input_files(self, site: Site) -> list[Path]:
+        return self._files(site)
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         return {paths.shown(site.folder, file): paths.version(file) for file in self._files(site)}

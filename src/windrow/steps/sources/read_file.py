@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import polars as pl
 from pydantic import Field
 
-from windrow.errors import OptionError, WindrowError
+from windrow.errors import MissingFile, OptionError, WindrowError
 from windrow.flow.processes import cores
 from windrow.flow.template import Template
 from windrow.language import Text, tr
@@ -122,7 +122,7 @@ class ReadFile(Source, Predictable):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         files = [] if self.path.columns else self._files(site)
         if not (files or self.path.columns or self._may_be_empty(site)):
-            raise OptionError("path", paths.missing(site.folder, self.path.render()))
+            raise MissingFile(self.path.render(), paths.missing(site.folder, self.path.render()))
         formats = Formats()
         costly = (file for file in files if (its := formats.of(file, self.format)) and its.costly_columns)
         if (
@@ -147,6 +147,9 @@ class ReadFile(Source, Predictable):
         except WindrowError as error:
             raise OptionError(getattr(error, "option", "path"), str(error)) from error
         return Columns((*known, *self._added), open or not known)
+
+    def input_files(self, site: Site) -> list[Path]:
+        return self._files(site)
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
         files = [] if self.path.columns else self._files(site)

@@ -47,6 +47,9 @@ class TypedRows(Source, Predictable):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return Columns(open=not self.rows).plus(*(name for row in self._maps() for name in row))
 
+    def is_self_contained(self) -> bool:
+        return True
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         if cursor is None and self.rows:
             yield Chunk(frames.from_dicts(self._maps()), len(self.rows))

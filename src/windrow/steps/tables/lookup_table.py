@@ -90,6 +90,9 @@ class LookupTable(Stateful):
         kept = inputs[0] if self.keep is None else inputs[0].only(*self.keep)
         return kept.plus(*(self.into or ()), *filter(None, [self.count]), open=self.into is None)
 
+    def is_self_contained(self) -> bool:
+        return False
+
     def repeatable(self) -> bool:
         return False
 

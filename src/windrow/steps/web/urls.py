@@ -30,6 +30,9 @@ class Urls(Source, Predictable):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return Columns((self.into,))
 
+    def is_self_contained(self) -> bool:
+        return True
+
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         if cursor is None:
             yield Chunk(pl.DataFrame({self.into: self.urls}), cursor=True)

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 
 from windrow.api import history, reruns
-from windrow.api.run import accept, check, effect_of_accepting
+from windrow.api.checking import check
+from windrow.api.run import accept, effect_of_accepting
 from windrow.engine.history.accepting import NeedsApproval
 from windrow.engine.history.summary import RunInfo
 from windrow.errors import FlowError

@@ -10,7 +10,7 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
 from windrow.api import backfills, plugins, schedules
-from windrow.api.run import check
+from windrow.api.checking import check
 from windrow.engine.config import MEANINGS, read_config, write_config
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.params import Variables

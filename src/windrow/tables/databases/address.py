@@ -124,6 +124,8 @@ def _connection(name: str, workspace: Workspace) -> str:
     known = workspace.read("connections")
     if name in known:
         return known[name]
+    if re.fullmatch(r"[\w -]+", name) and (stand_in := workspace.stand_in("connection", name)):
+        return stand_in
     # What is neither a URL nor a name may be another program's connection string, password and all.
     shown = name if re.fullmatch(r"[\w./\\ -]*", name) else "…"
     hint = did_you_mean(name, known)

@@ -25,7 +25,7 @@ class Difference:
     @property
     def changed(self) -> int:
         """How many rows."""
-        return self.changes["row"].n_unique()
+        return self.changes.to_series().n_unique()
 
 
 def compare(before: pl.DataFrame, after: pl.DataFrame) -> Difference:

@@ -214,7 +214,10 @@ class FetchStage(VisitStage):
         return True
 
     def _note_stop(self, visit: Visit) -> None:
-        if (self.spec.next or self.spec.paging) and (visit.url or visit.error):
+        has_pager = self.spec.next or self.spec.paging
+        if self.spec.selector_columns and not (visit.stop or visit.error or visit.fault):
+            has_pager = None  # its row names none
+        if has_pager and (visit.url or visit.error):
             self.account.count(STOPS[visit.stop or "failed"], 1)
         if visit.stop == "missed":
             self.context.warn(
