@@ -14,7 +14,7 @@ def test_four_sites_are_read_by_one_flow(tmp_path, practice_url):
 
 
 def test_the_examples_own_test_passes_with_the_site_off():
-    assert [(each.passed, each.rows) for each in windrow.run_tests(EXAMPLES / "sites")] == [(True, 81)]
+    assert [(each.passed, each.rows) for each in windrow.run_tests(EXAMPLES / "sites")] == [(True, 281)]
 
 
 def test_all_examples_are_valid():

@@ -83,8 +83,9 @@ def test_a_small_sites_emptied_column_is_noticed_among_healthy_ones(sites, flows
     assert (result.verdict, result.problems[0]) == ("wrong", f"extract: {sites.host}/small: {message}")
     assert result.deliveries[0].waiting
     assert sites.doubts(sites.run()) == sites.doubts(result)  # a doubted run is no measure for the next
-    sites.table["small"][3] = "i.date"
-    assert sites.run().status == "complete"
+    table, asked = flows.folder / "sites.csv", len(sites.server.paths)
+    table.write_text(table.read_text("utf-8").replace("em,i.day", "em,i.date"), "utf-8")
+    assert (windrow.retry(flows.folder / "flow.yaml").status, len(sites.server.paths)) == ("complete", asked)
 
 
 def test_a_site_that_gives_nothing_is_named_and_does_not_hold_up_the_others(sites, flows):

@@ -37,7 +37,7 @@ def _series(name: str, values: Any, of_objects: Callable[[str, list[Any]], pl.Se
 
     dtype = values.dtype
     if isinstance(values.array, pd.arrays.ArrowExtensionArray):
-        return pl.from_pandas(values).alias(name)
+        return pl.Series(pl.from_pandas(values)).alias(name)
     if isinstance(dtype, pd.DatetimeTZDtype):
         in_utc = _series(name, values.dt.tz_convert(None), of_objects).dt.replace_time_zone("UTC")
         # Polars has only named zones, so times with a fixed offset stay in UTC.

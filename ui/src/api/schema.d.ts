@@ -1348,6 +1348,8 @@ export interface components {
             column: string | null;
             /** Message */
             message: string;
+            /** Site */
+            site: string | null;
         };
         /** Effect */
         Effect: {
@@ -2053,6 +2055,11 @@ export interface components {
              */
             coverage: string[];
             /**
+             * Sites
+             * @default []
+             */
+            sites: components["schemas"]["SiteReport"][];
+            /**
              * Short Lists
              * @default 0
              */
@@ -2250,6 +2257,36 @@ export interface components {
             key: string[];
             /** Rows */
             rows: components["schemas"]["ChangedRow"][];
+        };
+        /**
+         * SiteReport
+         * @description What became of one site, in a flow that visits several.
+         */
+        SiteReport: {
+            /** Site */
+            site: string;
+            /**
+             * Pages
+             * @default 0
+             */
+            pages: number;
+            /**
+             * Rows
+             * @default 0
+             */
+            rows: number;
+            /**
+             * Failed
+             * @default 0
+             */
+            failed: number;
+            /**
+             * Cause
+             * @default
+             */
+            cause: string;
+            /** Doubts */
+            doubts: string[];
         };
         /** Stage */
         Stage: {

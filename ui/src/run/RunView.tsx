@@ -25,8 +25,8 @@ import { Changes } from "./Changes";
 import { Failures } from "./Failures";
 import { FirstRows } from "./FirstRows";
 import { exportRows, Results } from "./Results";
-import { Sites } from "./Sites";
 import { RunBadge } from "./RunBadge";
+import { Sites } from "./Sites";
 import { Throughput } from "./Throughput";
 import type { Run } from "./useRun";
 

@@ -16,7 +16,7 @@ export function Sites({ sites }: { sites: Site[] }) {
         </tr>
       </thead>
       <tbody>
-        {sites.map(({ site, pages = 0, rows = 0, failed = 0, doubts = [], cause }) => (
+        {sites.map(({ site, pages, rows, failed, doubts, cause }) => (
           <tr key={site}>
             <td>{site}</td>
             <td className="number">{count(pages)}</td>

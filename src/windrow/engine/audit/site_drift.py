@@ -1,7 +1,7 @@
 """Holds each site of a flow to its own earlier runs, so that the others can neither hide nor accuse it."""
 
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -54,7 +54,11 @@ class SiteDrift:
         of_sites = list(self._site_doubts())
         of_run = self.whole.doubts()
         if self.has_row_selectors:  # the totals then change with the mix of sites
-            of_run = [each for each in of_run if each.column is None and not of_sites]
+            of_run = [
+                each
+                for each in of_run
+                if each.step not in self.starts or (each.column is None and not of_sites)
+            ]
         return of_run + of_sites
 
     def save(self, reports: list[SiteReport]) -> None:
@@ -76,7 +80,7 @@ class SiteDrift:
             # The rest of the table has no bearing on one address, but decides what is asked of a host.
             inputs = "" if by_address else digest([signature.inputs, *map(signature.steps.get, table)])
             for site, selectors in sites.items():
-                filled = self.plan.accounts[id].by_site.get(site, {})
+                filled = self.plan.accounts[id].by_site.get(site, Counter())
                 columns = {name: filled[name] for name in visible(filled) if name}
                 found[site][id] = Measure(recipe + selectors, inputs, filled.get("", 0), columns)
         return found
@@ -129,7 +133,7 @@ class SiteDrift:
         same_input = bool(baselines) and baselines[0].inputs == now.inputs
         had_rows = same_input and all(each.rows for each in baselines)
         is_untried = self.has_row_selectors and not baselines and not is_proven
-        pages = accounts[node.inputs[0].node].by_site.get(site, {}).get("", 0)
+        pages = accounts[node.inputs[0].node].by_site.get(site, Counter())[""]
         if pages and not now.rows and (had_rows or is_untried) and self._reads_first_pages(node, start):
             yield (
                 None,

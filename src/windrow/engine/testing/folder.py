@@ -25,7 +25,8 @@ from windrow.web.pages import Page, PageStore
 
 TEST_FORMAT = 1
 MANIFEST_FILE = "test.json"
-RESULT = ""  # in place of a step's id: the flow's last step, whatever it is called
+LAST_ROWS_FILE = "expected.jsonl"  # for the flow's last step, whatever that is called
+BRANCHES_FOLDER = "expected"
 _REQUESTS_FILE = "requests.jsonl"
 # Git would otherwise change the line ends of pages and files on Windows, and so what is read from them.
 _ATTRIBUTES = "pages/** -text\nfiles/** -text\n"
@@ -42,7 +43,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     # For each step whose rows were recorded, the types of its columns.
     inputs: dict[str, dict[str, str]] = {}
     file_readers: list[str] = []  # the steps that read copies of their files
-    # For each step with expected rows, how many rows fail on the way there, and in which steps.
+    # For each file of expected rows, how many rows fail on the way there, and in which steps.
     failed: dict[str, dict[str, int]] = {}
 
 
@@ -65,6 +66,11 @@ class _Request(msgspec.Struct, omit_defaults=True):
 
 def tests_of(flow: Path) -> Path:
     return flow.with_suffix(TESTS_SUFFIX)
+
+
+def branch_file(step: str) -> str:
+    """For the rows that are expected to come to a step, from the test's folder."""
+    return f"{BRANCHES_FOLDER}/{_file_name(step)}"
 
 
 @dataclass
@@ -92,12 +98,10 @@ class RecordedTest:
     def input_file(self, step: str) -> Path:
         return self.folder / "inputs" / _file_name(step)
 
-    def expected_file(self, step: str) -> Path:
-        return self.folder / "expected" / _file_name(step) if step else self.folder / "expected.jsonl"
-
     def add_request(self, columns: list[Any], page: Page | None, answer: Any) -> None:
         """`columns` are those of a `LoggedRequest` before its page."""
-        request = _Request(*columns, answer=answer)
+        request = _Request(*columns)
+        request.answer = answer
         if page:
             assert isinstance(page.body, bytes)
             request.url, request.type, request.status = page.url, page.content_type, page.status

@@ -14,7 +14,13 @@ from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.rerun import reruns
 from windrow.engine.rerun.redaction import Scrubber
 from windrow.engine.testing import row_files
-from windrow.engine.testing.folder import RESULT, RecordedTest, write_lines
+from windrow.engine.testing.folder import (
+    BRANCHES_FOLDER,
+    LAST_ROWS_FILE,
+    RecordedTest,
+    branch_file,
+    write_lines,
+)
 from windrow.errors import WindrowError
 from windrow.flow.attached import Attached
 from windrow.flow.document import Flow
@@ -56,16 +62,12 @@ class _Made:
 def run_test(flow: Flow, test: RecordedTest, workspace: Workspace) -> Tested:
     """Raises WindrowError if the flow cannot be run."""
     tested, made = Tested(test.folder), _make_rows(flow, test, workspace)
-    for step in (step for step in test.manifest.failed if step not in made):
+    for name in (name for name in test.manifest.failed if name not in made):
         tested.problems.append(
-            tr(
-                f'Rows are expected of "{step}", where no branch ends now.',
-                f"预期有“{step}”的行，但现在没有分支在此结束。",
-            )
+            tr(f"{name}: the flow no longer has this branch.", f"{name}：流程中已没有这个分支。")
         )
-    for step, now in made.items():
-        file = test.expected_file(step)
-        name = file.relative_to(test.folder).as_posix()
+    for name, now in made.items():
+        file = test.folder / name
         if not file.exists():
             tested.problems.append(tr(f"There is no {name} yet.", f"还没有 {name}。"))
             continue
@@ -80,7 +82,7 @@ def run_test(flow: Flow, test: RecordedTest, workspace: Workspace) -> Tested:
             )
         elif now.is_ordered and not expected.equals(got):
             tested.problems.append(tr(f"{name}: the rows are in another order.", f"{name}：行的顺序变了。"))
-        tested.problems += _other_failures(now, test.manifest.failed.get(step, {}))
+        tested.problems += _other_failures(now, test.manifest.failed.get(name, {}))
     tested.problems = list(dict.fromkeys(tested.problems))
     return tested
 
@@ -95,10 +97,10 @@ def update_test(flow: Flow, test: RecordedTest, workspace: Workspace) -> None:
             "流程未能从录制的页面和输入得到任何行，因此没有可测试的内容。",
         )
         raise WindrowError(" ".join([nothing, *causes[:1]]))
-    shutil.rmtree(test.folder / "expected", ignore_errors=True)
-    for step, each in made.items():
-        write_lines(test.expected_file(step), each.lines if each.is_ordered else sorted(each.lines))
-    test.manifest.failed = {step: each.failed for step, each in made.items()}
+    shutil.rmtree(test.folder / BRANCHES_FOLDER, ignore_errors=True)
+    for name, each in made.items():
+        write_lines(test.folder / name, each.lines if each.is_ordered else sorted(each.lines))
+    test.manifest.failed = {name: each.failed for name, each in made.items()}
     test.save()
 
 
@@ -114,7 +116,7 @@ def _other_failures(now: _Made, expected: dict[str, int]) -> Iterator[str]:
 
 
 def _make_rows(flow: Flow, test: RecordedTest, workspace: Workspace) -> dict[str, _Made]:
-    """By step: the rows wherever they leave the flow."""
+    """By the file that expects them: the rows wherever they leave the flow."""
     manifest = test.manifest
     space = StandInWorkspace(workspace.folder, frozenset({"secret", "env", "connection"}), manifest.env)
     # The recorded requests lack the credentials that are typed into the flow, so it must lack them too.
@@ -158,10 +160,10 @@ def _ends(graph: Graph) -> dict[str, Link]:
             link = node.inputs[0]
         return link
 
-    ends = {before_sinks(graph.result): RESULT}
+    ends = {before_sinks(graph.result): LAST_ROWS_FILE}
     for node in graph.nodes.values():
         if node.inputs and (isinstance(node.step, Sink) or not node.step.is_self_contained()):
-            ends.setdefault(before_sinks(node.inputs[0]), node.id)
+            ends.setdefault(before_sinks(node.inputs[0]), branch_file(node.id))
     return {name: link for link, name in ends.items()}
 
 
