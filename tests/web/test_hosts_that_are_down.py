@@ -67,3 +67,14 @@ def test_rows_that_come_after_a_host_is_back_are_fetched(flows, serve, impatient
     """
     result = flows.run(steps, QUICK)
     assert (result.rows, result.failed) == (20, 20)
+
+
+@pytest.mark.parametrize("rows", [1, 300])
+def test_a_host_that_accepts_and_hangs_costs_one_timeout(flows, impatient, monkeypatch, caplog, rows):
+    monkeypatch.setattr(outage, "KNOCK_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent, caplog.at_level("DEBUG", "windrow.requests"):
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        result = flows.run(PAGES % (rows, url), "http: {timeout: 1, backoff: 0.01}")
+    assert result.failed == rows
+    assert all(each.cause.count("timed out (the site has been down") for each in result.failures())
+    assert sum("timed out after 1 s" in line for line in caplog.messages) == 1

@@ -165,7 +165,7 @@ class Unit(Struct):
     """Tasks for one host, to be done one at a time: a unit holds one of the host's permits."""
 
     tasks: list[Task]
-    seconds: float  # what is not begun by then is handed back
+    seconds: float  # what is not begun by then is handed back; for a knock, how long it waits
     pages: int  # likewise
     knock: str | None = None  # in place of tasks: an address, to learn whether its host answers at all
 

@@ -4,6 +4,7 @@ Pages that fail say little of their host. So after a few, a worker knocks, with 
 and only that request's fate tells whether the host is down.
 """
 
+import time
 from dataclasses import dataclass
 
 from windrow.language import tr
@@ -14,6 +15,7 @@ _FAILURES_IN_A_ROW = 3
 _WORTH_A_KNOCK = 5
 _LONGEST_GAP = 2.0
 _VERDICT_SECONDS = 5.0  # tasks that come later wait for one more knock
+KNOCK_SECONDS = 5.0  # the least that a knock waits for its answer
 
 
 @dataclass(slots=True)
@@ -32,6 +34,8 @@ class Outage:
         """`waiting` counts the host's other tasks. `has_served` is whether it gave this run any page."""
         self.failures += 1
         enough = self.failures >= _FAILURES_IN_A_ROW if has_served else waiting >= _WORTH_A_KNOCK
+        # One that hung has cost as much time as several that were refused.
+        enough |= time.monotonic() - sent >= PATIENCE_SECONDS
         if enough and not self.suspected:
             self.suspected, self.since = True, sent
 

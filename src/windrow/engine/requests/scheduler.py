@@ -153,7 +153,8 @@ class Scheduler:
         elif not down.knocking:
             down.knocking = True
             self._count_in_flight(host, 1)
-            payload = msgpack.encode(Unit([], 0, 0, knock=tasks[0][2].url))
+            seconds = max(outage.KNOCK_SECONDS, 3 * (host.seconds or 0))
+            payload = msgpack.encode(Unit([], seconds, 0, knock=tasks[0][2].url))
             accept, give_back = partial(self._knocked, host, down), partial(self._end_knock, host, down)
             self.pool.submit(Order(self.job, payload, accept, give_back, 0, self.hosts.facts))
         return None

@@ -227,12 +227,15 @@ class Session:
                 )
             )
 
-    async def knock(self, url: str) -> str | None:
+    async def knock(self, url: str, seconds: float) -> str | None:
         """Why the site of this address seems to be down, or None if it answers."""
         request = Request("GET", DEFAULT_HEADERS, {}, None, redirects=False)
         try:
-            page = await self.exchange(urls.absolute(url, "/robots.txt"), request, obey_robots=False)
+            async with asyncio.timeout(seconds):
+                page = await self.exchange(urls.absolute(url, "/robots.txt"), request, obey_robots=False)
             failure = status_failure(page)
+        except TimeoutError:
+            return tr("timed out", "响应超时")
         except FetchFailure as raised:
             failure = raised
         return str(failure) if failure.down else None

@@ -78,7 +78,8 @@ class Visitor:
     async def work(self, unit: Unit) -> Report:
         """Tasks that get no visit in the report are handed back, as are successors."""
         if unit.knock:
-            return self._report([Visit(0, 1, unit.knock, error=await self.session.knock(unit.knock))], 0)
+            cause = await self.session.knock(unit.knock, unit.seconds)
+            return self._report([Visit(0, 1, unit.knock, error=cause)], 0)
         started = time.monotonic()
         visits: list[Visit] = []
         pending = unit.tasks[::-1]
