@@ -3,12 +3,14 @@
 import shutil
 import zipfile
 
+import polars as pl
 import pytest
 from support.flows import also_as_plugins
 from support.jobs import stored
 from support.publishing import killed
 
 import windrow
+from windrow.tables import frames
 
 READ = "- read_file: {path: 'in/*.csv', file_column: file}\n"
 LIST = "- list_files: {path: in, modified: true}\n- read_file: {path: '{path}', file_column: file}\n"
@@ -161,3 +163,18 @@ def test_an_empty_inbox_is_no_fault_but_a_missing_one_is(flows):
     assert [(each.status, each.rows) for each in results] == [("complete", 30), ("complete", 0)]
     with pytest.raises(windrow.FlowError, match="No file matches"):
         flows.run(READ + TABLE)
+
+
+def test_a_file_that_was_moved_is_not_read_back_whole_to_see_what_stays(flows, monkeypatch):
+    (flows.folder / "in").mkdir()
+    (flows.folder / "in/a.csv").write_text("n,text\n1,x\n2,y\n", encoding="utf-8")
+    read_whole = []
+    monkeypatch.setattr(
+        frames, "from_bytes", lambda data: read_whole.append(data) or pl.read_ipc_stream(data)
+    )
+    flows.run("""
+        - read_file: {path: in/*.csv, file_column: file}
+        - write_file: {path: out.csv, append: true}
+        - move_files: {path: "in/{file}", to: "done/{file}"}
+    """)
+    assert (flows.folder / "done/a.csv").exists() and not read_whole

@@ -7,7 +7,7 @@ import polars as pl
 
 from windrow.engine.rerun.append_guard import appends, digests_file, effect_of
 from windrow.engine.rerun.digests import STABLE
-from windrow.engine.rerun.input_files import ANY_FILE, origins
+from windrow.engine.rerun.input_files import ANY_FILE, FILE, origins
 from windrow.engine.rerun.left_files import LeftFiles, traced
 from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.stages.held import HeldStage
@@ -42,7 +42,7 @@ class Inbox:
         if left.notes() and not stage.held.begun and stage.sink.is_empty(stage.account.node.site):
             left.forget_all()
         if left.notes() and not self.run.settings.full:
-            rows = _by_file(stage, stage.spool, left.among(_files_of(stage.spool)))
+            rows = _by_file(stage, stage.spool, left.among(_files_of(stage)))
             had = [left.stored_before(*each) for each in rows]
             stage.stored_before = pl.concat(had) if had else None
 
@@ -65,7 +65,7 @@ class Inbox:
                     left.remember(file, rows, failed_rows)
                 self._leave_out_of_retry(stage, named | staying)
                 if left.notes():
-                    left.forget(_files_of(stage.spool) - staying)
+                    left.forget(_files_of(stage) - staying)
             left.forget(named - staying)
 
     def _keep_files(self, mover: HeldStage, failed: set[str]) -> None:
@@ -89,15 +89,13 @@ class Inbox:
                 continue
             if effect_of(node) == "replace" or (appends(node) and stage not in self._appending):
                 return True
-        return any(
-            ANY_FILE in _files_of(each.spool) for each in self._appending if not each.sink.removes_input()
-        )
+        return any(ANY_FILE in _files_of(each) for each in self._appending if not each.sink.removes_input())
 
     def _removed_by(self, mover: HeldStage) -> pl.DataFrame:
         """Each `ROW` with the `file` that it takes away, which is null if the sink does not say."""
         names, site = mover.sink.reads(0), mover.account.node.site
         found = [pl.DataFrame(schema={ROW: pl.Int64, "file": pl.String})]
-        for rows in mover.spool:
+        for rows in mover.spool.only([ROW, *names]):
             firsts = first_alike(rows, names)
             places = firsts.unique()
             paths = (mover.sink.removed_file(row, site) for row in rows[places].iter_rows(named=True))
@@ -110,7 +108,7 @@ class Inbox:
         node = stage.account.node
         file = digests_file(self.run.folder, self.run.graph, node)
         others = Spool(file.with_suffix(".tmp"))
-        for rows in stage.stored_rows():
+        for rows in stage.stored_rows() if _files_of(stage) - inbox else ():
             of_inbox = origins(rows).filter(pl.col("file").is_in(list(inbox)))["place"]
             rest = rows.filter(~pl.int_range(pl.len()).is_in(of_inbox.implode()))
             if rest.height:
@@ -122,7 +120,11 @@ class Inbox:
             delete(file)
 
 
-def _files_of(batches: Iterable[pl.DataFrame]) -> set[str]:
+def _files_of(stage: HeldStage) -> set[str]:
+    labels = [name for name in stage.spool.schema if name.startswith(FILE)]
+    batches = (
+        rows.drop(ROW).unique() if labels else rows.head(1) for rows in stage.spool.only([ROW, *labels])
+    )
     return {file for rows in batches for file in origins(rows)["file"].unique()}
 
 

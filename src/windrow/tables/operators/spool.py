@@ -2,8 +2,9 @@
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -89,6 +90,11 @@ class Spool:
                 coming = reader.submit(next, batches, None)
                 yield rows
 
+    def only(self, names: Collection[str]) -> Iterator[pl.DataFrame]:
+        """As iterating, but with just those of these columns that it has, which is far quicker."""
+        schema = {name: dtype for name, dtype in self.schema.items() if name in names}
+        return (frames.conform(rows, schema) for rows, _ in self._batches(names=schema))
+
     def first_row(self) -> pl.DataFrame:
         """With all the columns that any row has."""
         rows = (batch.head(1) for batch, _ in self._batches() if batch.height)
@@ -101,7 +107,9 @@ class Spool:
         self.height += height
         self._survey.add(rows)
 
-    def _batches(self, *, forget: bool = False) -> Iterator[tuple[pl.DataFrame, int]]:
+    def _batches(
+        self, *, forget: bool = False, names: Collection[str] | None = None
+    ) -> Iterator[tuple[pl.DataFrame, int]]:
         """Each as it was appended, with its size in the file."""
         if not self.size:
             return
@@ -111,7 +119,14 @@ class Spool:
                 length, _ = _HEADER.unpack(file.read(_HEADER.size))
                 kept = self._kept.pop(file.tell(), None) if forget else self._kept.get(file.tell())
                 if kept is None:
-                    yield frames.from_bytes(file.read(length)), length
+                    yield _read(file.read(length), names), length
                 else:
                     file.seek(length, os.SEEK_CUR)
                     yield kept, length
+
+
+def _read(data: bytes, names: Collection[str] | None) -> pl.DataFrame:
+    if names:
+        with suppress(pl.exceptions.ColumnNotFoundError):  # a late column is not in every batch
+            return pl.read_ipc_stream(data, columns=list(names))
+    return frames.from_bytes(data)
