@@ -8,9 +8,8 @@ from typing import Any
 from windrow.engine.audit.coverage import Listing
 from windrow.engine.history.folders import History
 from windrow.engine.history.states import FINISHED
-from windrow.engine.history.stored_run import LEDGER_FILE
 from windrow.engine.runtime.accounts import Account
-from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.ledger import LEDGER_FILE, Ledger
 from windrow.engine.runtime.listing_log import Ended
 from windrow.engine.runtime.stages.base import Run
 from windrow.errors import WindrowError

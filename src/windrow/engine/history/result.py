@@ -13,8 +13,8 @@ import polars as pl
 from windrow.engine.history import result_html
 from windrow.engine.history.record import StoredResult
 from windrow.engine.history.states import STATES, exit_code
-from windrow.engine.history.stored_run import LEDGER_FILE, PAGES_FOLDER, ROWS_FILE, StoredRun
-from windrow.engine.runtime.ledger import Failure
+from windrow.engine.history.stored_run import PAGES_FOLDER, ROWS_FILE, StoredRun
+from windrow.engine.runtime.ledger import LEDGER_FILE, Failure
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables import frames

@@ -13,11 +13,10 @@ from windrow.engine.history.record import Record, RecordKind
 from windrow.engine.history.stopping import STOP_FILE
 from windrow.engine.history.summary import LOG_FILE, RunInfo, read_summary
 from windrow.engine.runtime.checkpoint import Checkpoint
-from windrow.engine.runtime.ledger import Failure, Ledger
+from windrow.engine.runtime.ledger import LEDGER_FILE, Failure, Ledger
 from windrow.errors import WindrowError
 from windrow.language import tr
 
-LEDGER_FILE = "ledger.db"
 PAGES_FOLDER = "pages"
 ROWS_FILE = "rows.spool"  # the rows that left the last step
 SCRATCH_FOLDER = "steps"  # what steps spill and sinks stage

@@ -2,9 +2,10 @@
 
 import io
 import os
+import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +17,10 @@ from filelock import FileLock, Timeout
 from windrow.engine.history.record import Doubt, Repair, StoredResult
 from windrow.engine.history.states import STATES, Action, State
 from windrow.engine.history.stopping import STOP_FILE, requested_stop
+from windrow.engine.runtime.checkpoint import RESULT_STEP
+from windrow.engine.runtime.ledger import LEDGER_FILE, Ledger
 from windrow.engine.runtime.progress import Progress
+from windrow.errors import WindrowError
 from windrow.flow.credentials import CREDENTIAL, hide_passwords
 from windrow.flow.held_files import patiently
 from windrow.flow.values import masked
@@ -98,9 +102,21 @@ def read_summary(folder: Path | str) -> RunInfo | None:
             info.problems = [
                 tr("The run's process ended without finishing it.", "运行的进程在完成之前已退出。")
             ]
+            _take_last_counts(Path(folder), info)
     if info and info.state == "interrupted" and (stop := requested_stop(Path(folder, STOP_FILE))):
         info.state, info.problems = stop, []
     return info
+
+
+def _take_last_counts(folder: Path, info: RunInfo) -> None:
+    """The summary of a run that was killed is older than its last checkpoint."""
+    if not (folder / LEDGER_FILE).exists():
+        return
+    with suppress(sqlite3.Error, WindrowError), closing(Ledger(folder / LEDGER_FILE)) as ledger:
+        checkpoint = ledger.checkpoint()
+        if result := checkpoint.queues.get(f"{RESULT_STEP}#0"):
+            info.pages, info.rows = checkpoint.pages.stored, result.tail
+            info.failed = sum(each.unhandled for each in checkpoint.flow_counts().values())
 
 
 def summary_as_written(folder: Path | str) -> RunInfo | None:

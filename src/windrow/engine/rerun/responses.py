@@ -7,8 +7,8 @@ from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.signature import sign
 from windrow.engine.graph.sites import noted_tokens
 from windrow.engine.history.record import Record
-from windrow.engine.history.stored_run import LEDGER_FILE, PAGES_FOLDER
-from windrow.engine.runtime.ledger import Ledger, LoggedRequest
+from windrow.engine.history.stored_run import PAGES_FOLDER
+from windrow.engine.runtime.ledger import LEDGER_FILE, Ledger, LoggedRequest
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.web.pages import PageStore

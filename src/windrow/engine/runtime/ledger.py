@@ -17,6 +17,7 @@ from windrow.engine.runtime.checkpoint import Checkpoint
 from windrow.engine.runtime.listing_log import ListingLog
 from windrow.flow.workspace import require_format
 
+LEDGER_FILE = "ledger.db"
 LEDGER_FORMAT = 1
 _SITE = "__windrow_site"  # `frames.SITE`, which is stored among a failed row's cells
 _SCHEMA = f"""
