@@ -12,6 +12,10 @@ class WindrowError(Exception):
     """The work cannot go on. Raised during a run, it ends the run with exit status 1."""
 
 
+class Refusal(WindrowError):
+    """The same flow and input would end so again, so `--resume` cannot help. The message says what can."""
+
+
 class OptionError(WindrowError):
     """One option of a step is wrong. The checker adds the file, line and step."""
 

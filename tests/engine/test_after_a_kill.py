@@ -8,6 +8,7 @@ from support.publishing import killed
 from support.sites import Reply
 
 import windrow
+from windrow.engine.history.stored_run import StoredRun
 
 EARLY_TABLE = "- write_table: {table: t, as_it_goes: true}"
 STOPS = {
@@ -125,7 +126,9 @@ def test_rows_that_a_later_step_drops_count_as_old(flows, board):
 @pytest.mark.parametrize("accepted", [False, True])
 def test_rows_that_waited_are_known_only_if_they_were_accepted(flows, accepted):
     steps = "- range: {start: 60, end: 1, step: -1, into: k}\n" + STOPS["only_new"]
-    run_until(flow := flows.write(steps % ("- delay: 0.05", "")), 3)
+    flow = flows.write(steps % ("- delay: 0.05", ""))
+    with pytest.raises(windrow.RunError, match="stopped"):  # a pause takes a checkpoint first
+        windrow.run(flow, progress=lambda now: now.rows >= 3 and windrow.pause(flow))
     if accepted:
         windrow.accept(flow, yes=True)
         assert 3 <= len(stored(flows)) < 60
@@ -147,3 +150,48 @@ def test_an_endless_crawl_does_not_store_its_pages_again(flows, serve):
     for listed in ([1, 2], [1, 2, 3, 4]):
         run_until(flows.write(steps, top="http: {delay: 0}"), 2)
         assert stored(flows) == listed
+
+
+GROWING = "- fetch: {url: %s/, next: a.next}\n%s\n- write_table: {table: t, columns: [k]}"
+RECORDS = "- extract: {each: li, fields: {k: b, n: i}}"
+
+
+def test_a_list_that_grows_while_it_is_read_gives_each_record_once(flows, board):
+    page = board.routes["*"]
+
+    def growing(request):
+        board.newest += 3 * ("p" in request.query)
+        return page(request)
+
+    board.routes["*"], board.newest = growing, 30
+    result = flows.run(GROWING % (board.url, RECORDS + "\n- only_new: k"), top="http: {delay: 0}")
+    assert stored(flows) == list(range(1, 31))
+    assert result.steps["only_new"].counters == {"new": 30, "known": 9}
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        RECORDS + "\n- only_new: n",
+        "- derive: {list: 1}\n- only_new: list\n" + RECORDS,
+        "- extract: {list: i}\n- only_new: list\n" + RECORDS,
+    ],
+    ids=["records of one key", "pages", "pages that look alike"],
+)
+def test_rows_that_only_share_their_key_are_no_overlap(flows, board, middle):
+    board.newest = 30
+    flows.run(GROWING % (board.url, middle), top="http: {delay: 0}")
+    assert stored(flows) == list(range(1, 31))
+
+
+def test_a_killed_endless_run_shows_the_rows_of_its_last_checkpoint(flows):
+    flow = flows.write("- range: {into: k}\n- delay: 0.002\n- write_table: t")
+    assert killed(flow, "checkpoint", 8)
+    (info,) = windrow.runs(flow)
+    (folder,) = flows.folder.glob(".windrow/runs/*/*/ledger.db")
+    assert (
+        0
+        < info.rows
+        == StoredRun(folder.parent).checkpoint().counts("write_table").passed
+        <= len(stored(flows))
+    )

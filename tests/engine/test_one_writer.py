@@ -2,8 +2,11 @@
 
 import shutil
 import threading
+from contextlib import closing, suppress
 
+import platformdirs
 import pytest
+from support import servers
 from support.flows import Flows
 from support.jobs import until
 from support.kills import kill, start_run
@@ -11,6 +14,10 @@ from support.publishing import killed
 
 import windrow
 from windrow.errors import FlowError
+from windrow.flow.workspace import Workspace
+from windrow.tables.databases.address import locate
+from windrow.tables.databases.server_locks import ServerLocks
+from windrow.tables.databases.statements import Statement
 
 
 def lines(flows, name="out.txt"):
@@ -110,3 +117,83 @@ def test_a_copy_of_an_unfinished_run_leaves_the_original_alone(flows, early):
     assert moved.run(steps % "t", resume=True).status == "complete"
     found = flows.rows("- read_table: {db: 'sqlite:///d.db', table: t}")
     assert [row["value"] for row in found] == list(range(1, 21))
+
+
+def waits_for(flows, steps, holder):
+    """What a flow says that it waits for while the holder runs, which is then killed."""
+    waited = []
+
+    def end_the_holder(progress):
+        if not waited and "to finish writing" in (progress.waiting_for or ""):
+            waited.append(progress.waiting_for)
+            kill(holder)
+
+    try:
+        assert flows.run(steps, progress=end_the_holder).status == "complete"
+    finally:
+        if not waited:
+            kill(holder)
+    return "".join(waited)
+
+
+HOLDER = "- range: 100000\n- delay: 0.01\n- write_table: {db: '%s', table: t, as_it_goes: true}"
+
+
+def has_rows(url):
+    with suppress(Exception):
+        return servers.query(url, "select 1 from t limit 1")
+
+
+@pytest.mark.parametrize("kind", ["mariadb", "postgres"])
+def test_a_server_keeps_out_a_writer_that_shares_no_files(flows, request, monkeypatch, kind):
+    url = request.getfixturevalue(f"{kind}_url")
+    holder = start_run(other_folder(flows).write(HOLDER % url))
+    until(lambda: has_rows(url))
+    monkeypatch.setattr(platformdirs, "user_state_path", lambda *_, **__: flows.folder / "state")
+    steps = f"- rows: [{{value: -1}}]\n- write_table: {{db: '{url}', table: %s}}"
+    assert flows.run(steps % "free").status == "complete"
+    assert waits_for(flows, steps % "t", holder).startswith("another run to finish writing")
+    assert servers.query(url, "select min(value) from t") == [(-1,)]
+
+
+@pytest.mark.parametrize("kind", ["mariadb", "postgres"])
+def test_an_account_with_few_connections_spends_none_on_a_lock(flows, request, kind):
+    url = request.getfixturevalue(f"{kind}_url")
+    user = f"one_{url[-8:]}"
+    limit = "with max_user_connections 2" if kind == "mariadb" else "connection limit 2"
+    servers.query(url, f"create user {user} {limit}")
+    address = locate(
+        url.replace("root@", f"{user}@").replace("postgres@", f"{user}@"),
+        flows.folder,
+        Workspace(flows.folder),
+    )
+    servers.query(url, "create table t (n integer)", f"grant all on t to {user}")
+    with closing(ServerLocks()) as first, closing(ServerLocks()) as second:
+        assert first.try_lock(address, "t")
+        assert second.try_lock(locate(url, flows.folder, Workspace(flows.folder)), "t")
+        assert not first.try_lock(locate(url, flows.folder, Workspace(flows.folder)), "t")
+
+
+def test_closing_sql_waits_for_the_tables_that_it_changes(flows):
+    url = f"sqlite:///{flows.folder.as_posix()}/d.db"
+    holder = start_run(other_folder(flows).write(HOLDER % url))
+    until(lambda: has_rows(url))
+    steps = f"""- range: 1\n- run_sql: {{db: '{url}', sql: 'delete from "T" where value > 0'}}"""
+    assert "flow.yaml to finish writing" in waits_for(flows, steps, holder)
+    assert not has_rows(url)
+
+
+@pytest.mark.parametrize(
+    ("sql", "tables"),
+    [
+        ("insert into a (x, y) select x, y from b on conflict (x) do update set y = 1", ["a"]),
+        ("INSERT IGNORE INTO d.`名 单` VALUES (1) ON DUPLICATE KEY UPDATE x = 1", ["d.名 单"]),
+        ("with old as (delete from a returning *) insert into b select * from old", ["a", "b"]),
+        ("update only a set x = 1, y = 2", ["a"]),
+        ("truncate table a, b", ["a", "b"]),
+        ("drop table if exists a", ["a"]),
+        ("select * from a for update nowait", []),
+    ],
+)
+def test_the_tables_that_a_statement_changes(sql, tables):
+    assert Statement(sql).changed_tables() == tables

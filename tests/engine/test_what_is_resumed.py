@@ -90,3 +90,18 @@ def test_no_sink_may_lead_to_another_database(flows):
     windrow.set_connection("first", "sqlite:///b.db", workspace=flows.folder)
     with pytest.raises(FlowError, match='"write_table" writes elsewhere'):
         windrow.run(flow, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("steps", "helps"),
+    [
+        ("- rows: [{n: x}]\n- convert: {column: n, to: integer}\n  on_error: stop", False),
+        ("- range: 2\n- run_sql: 'insert into absent values ({value})'", True),
+        ("- range: 2\n- derive: {k: value}\n- only_new: [k, value]\n- write_table: t", False),
+    ],
+    ids=["a bad row", "a table that is not there", "another key"],
+)
+def test_resuming_is_suggested_only_where_it_can_help(flows, steps, helps):
+    flows.run("- range: 2\n- derive: {k: value}\n- only_new: value\n- write_table: t")
+    failed = flows.cli("run", flows.write(steps))
+    assert (failed.returncode, "To go on" in failed.stderr) == (1, helps), failed.stderr

@@ -8,8 +8,10 @@ from itertools import count
 from unittest.mock import patch
 
 import windrow
+from windrow.engine.rerun.streamed_rows import StreamedRows
 from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.stages.operators import WriterStage
+from windrow.steps.sinks._database import ReceiptWriter
 from windrow.steps.sinks._file_appender import Journal
 from windrow.tables.files import moving
 
@@ -17,6 +19,8 @@ from windrow.tables.files import moving
 MOMENTS = {
     "checkpoint": (Ledger, "commit"),
     "write": (WriterStage, "_process"),
+    "offer": (StreamedRows, "offer"),
+    "commit": (ReceiptWriter, "settle"),
     "delivery": (WriterStage, "deliver"),
     "append": (Journal, "_add"),
     "copy": (moving, "put_in_place"),

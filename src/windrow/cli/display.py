@@ -127,10 +127,9 @@ def _summarise_job(result: JobResult, job: Path) -> None:
 
 def _hints(result: Result, flow: Path) -> Iterable[str]:
     if result.status in ("failed", "interrupted"):
-        yield (
-            tr("Nothing is lost. To go on: ", "已完成的部分不会丢失。继续运行：")
-            + f"windrow run {flow} --resume"
-        )
+        if not result.refused:
+            go_on = tr("Nothing is lost. To go on: ", "已完成的部分不会丢失。继续运行：")
+            yield f"{go_on}windrow run {flow} --resume"
         if any(each.waiting for each in result.deliveries):
             yield from _waiting_hints(result, flow)
         return

@@ -417,6 +417,18 @@ class Sink(Stateful):
             for text in self.targets(site)
         ]
 
+    def locked_places(self, site: Site, inputs: list[Columns]) -> list[Target]:
+        """Those at which runs take turns. They may be more than the ones that its rows go to."""
+        return self.places(site)
+
+    def stores_rows(self, site: Site) -> bool:
+        """Whether it puts the rows themselves somewhere, rather than act on what they say."""
+        return bool(self.targets(site))
+
+    def may_empty(self, targets: list[Target], site: Site) -> bool:
+        """If it prepares: whether it may remove rows from one of these."""
+        return False
+
     def is_empty(self, site: Site) -> bool:
         """Whether its target is sure to hold no rows, so that what was known of it no longer counts."""
         return False

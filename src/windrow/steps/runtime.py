@@ -121,6 +121,7 @@ class Context(Site):
     recall: Callable[[Sequence[str]], list[str | None]] = lambda keys: [None] * len(keys)
     # For an incremental source: the last `Chunk.bookmark` of a run all of whose rows reached all its targets.
     bookmark: str | None = None
+    gets_records: bool = False  # for an incremental step: its rows hold all that is wanted of their pages
     remembers: bool = False  # the engine keeps its keys, as it does those of an incremental step
     # For a step that stops at known rows. Notes that the run met these keys, and tells for each whether a
     # complete run did so too (True), only runs that may have left a gap after it (False), or none (None).
@@ -232,6 +233,10 @@ class Writer(Operator):
     def left_over(self) -> list[str]:
         """Once it has replaced a target for each value: the other ones, as `targets` spells them."""
         return []
+
+    def rows_ahead(self) -> int:
+        """If it appends: how many rows the target got after the `save` that this writer was started from."""
+        return 0
 
     def discard(self) -> None:
         """Remove what an unfinished run staged: a new run has taken its place."""

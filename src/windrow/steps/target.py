@@ -2,8 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from windrow.tables.databases.address import Address
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")  # where a name takes a cell of the row
 
@@ -15,6 +19,8 @@ class Target:
     name: str = ""  # the table in that file, or else the target's whole address
     transactional: bool = False  # each batch arrives whole, so writers can alternate by the batch
     staged: bool = False  # its next version grows beside it, under a name that every run would use
+    # For a table: its database, and the name by which any machine finds it there.
+    on_server: "tuple[Address, str] | None" = field(default=None, compare=False, repr=False)
 
     def address(self, within: Path | None = None) -> str:
         """With `within`, a file in that folder keeps its address when the folder moves."""

@@ -69,3 +69,11 @@ def first_alike(rows: pl.DataFrame, names: list[str]) -> pl.Series:
         return pl.zeros(rows.height, pl.Int64, eager=True)
     keys = rows.select(row_key(names, rows.schema).alias("key")).with_row_index("place")
     return keys.select(pl.col("place").first().over("key").cast(pl.Int64)).to_series()
+
+
+def without_address(rows: pl.DataFrame) -> pl.DataFrame:
+    """With null for `page_url`, and for any other cell that holds the same address."""
+    if rows.schema.get("page_url") != pl.String:
+        return rows
+    texts = (col(name) for name, dtype in rows.schema.items() if dtype == pl.String)
+    return rows.with_columns(pl.when(each.ne_missing(pl.col("page_url"))).then(each) for each in texts)

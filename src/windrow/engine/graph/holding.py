@@ -21,9 +21,13 @@ def held_sinks(graph: Graph) -> set[str]:
         and node.step.target_effect(node.given) in ("append", "merge")
         and node.step.waits_for_verdict()
         and (not node.step.stops_early() or type(node.step).rehearse is not Sink.rehearse)
-        # A queue has given such rows up, so a later run could not bring them again.
-        and not any(isinstance(each.step, QueueSource) for each in graph.ancestors(node))
+        and not is_fed_by_queue(graph, node)
     }
+
+
+def is_fed_by_queue(graph: Graph, node: Node) -> bool:
+    """A queue gives its rows up, so a later run could not bring them again."""
+    return any(isinstance(each.step, QueueSource) for each in graph.ancestors(node))
 
 
 def must_store_first(graph: Graph, sink: Node) -> bool:

@@ -13,6 +13,19 @@ def marks_rows(node: Node) -> bool:
     return node.step.incremental() or stops_at_known(node)
 
 
+def gets_records(graph: Graph, node: Node) -> bool:
+    """Whether its rows were cut from pages, and no later step reads more from those."""
+
+    def is_same_page(first: Node, last: Node) -> bool:
+        return not any(each.step.makes_requests for each in between(graph, first, last))
+
+    if not any(each.step.reads_pages and is_same_page(each, node) for each in graph.ancestors(node)):
+        return False
+    has_named_pages = any(name for columns in node.given for name in columns.pages)
+    readers = (each for each in graph.descendants(node) if each.step.reads_pages)
+    return not any(has_named_pages or is_same_page(node, each) for each in readers)
+
+
 def between(graph: Graph, first: Node, last: Node) -> list[Node]:
     """The steps that rows pass on their way from one to the other."""
     before = {each.id for each in graph.ancestors(last)}

@@ -86,6 +86,7 @@ class StoredResult:
     kept_bytes: int | None  # the size of the kept rows; None if they were not kept
     doubts: list[Doubt] = data_field(default_factory=list)  # they are among the problems too
     repairs: list[Repair] = data_field(default_factory=list)  # proposed for them
+    refused: bool = False  # it failed in a way that resuming cannot mend
     reused: int = 0  # of the pages, those that a retry or a replay did not request
     verdict: Verdict | None = None  # None for a job, and for a run of release 0.1.0
     coverage: dict[str, Coverage] = data_field(default_factory=dict)  # by each step that has a pager
@@ -127,7 +128,7 @@ class Rerun(Struct, kw_only=True):
 
 
 class Sequel(Struct):
-    """What a run takes over from one that was cut short while it published, so as not to repeat its rows."""
+    """What a run takes over from one that was cut short as it appended, so as not to repeat its rows."""
 
     appended_from: str  # that run's folder
     gated: list[str]  # the sinks that it appended to
@@ -152,6 +153,7 @@ class Record(Struct, kw_only=True):
     sequel: Sequel | None = None
     publishing: bool = False  # all its sinks were ready, and some may have changed their targets
     finished_late: bool = False  # a later run had to finish its publishing
+    left_rows: bool = False  # it was given up, and the digests of what it appended as it went are whole
     objections: list[str] = []  # what a replay would destroy, for which all its rows wait
     accepted: bool = False  # its rows are to be published whatever the verdict
     cut_short: bool = False  # it was accepted before it had reached its end

@@ -7,11 +7,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from windrow.engine.graph.build import Graph, build_graph
+from windrow.engine.graph.build import Graph, Node, build_graph
 from windrow.engine.graph.check import check_graph
 from windrow.engine.graph.holding import held_sinks
 from windrow.engine.history import copies
 from windrow.engine.history.folders import History
+from windrow.engine.history.incremental import KnownKeys
 from windrow.engine.history.record import Record, Sequel
 from windrow.engine.history.stopping import request_stop
 from windrow.engine.history.stored_run import SCRATCH_FOLDER, StoredRun
@@ -52,26 +53,60 @@ def finish_early_publishing(history: History, run: StoredRun, record: Record) ->
 
 
 def sequel_of(history: History, graph: Graph, new: Record) -> Sequel | None:
-    """What a new run must not append again, if the run before it was cut short while it published."""
+    """What a new run must not append again, if the run before it was cut short when it had appended some."""
+    sinks = [(node, node.step) for node in graph.nodes.values() if isinstance(node.step, Sink)]
+    preparing = [(node, step) for node, step in sinks if append_guard.effect_of(node) == "prepare"]
     for run, _ in history.summaries():
         record = run.record()
-        if record and record.finished_late:
-            steps = [node.step for node in graph.nodes.values()]
+        if record and (record.finished_late or record.left_rows):
             # Input that was moved away cannot come again, so equal rows are new ones.
-            if record.finished and any(isinstance(each, Sink) and each.removes_input() for each in steps):
+            if record.finished and any(step.removes_input() for _, step in sinks):
                 return None
             gated = [
                 node.id
-                for node in graph.nodes.values()
-                if append_guard.appends(node)
-                and node.id in held_sinks(graph)
+                for node, step in sinks
+                if _may_repeat(graph, node)
                 and append_guard.digests_file(run.folder, graph, node).exists()
-                and not (isinstance(node.step, Sink) and node.step.is_empty(node.site))
+                and not step.is_empty(node.site)
+                and not any(each.may_empty(step.places(node.site), at.site) for at, each in preparing)
             ]
-            return Sequel(run.folder.name, gated, record.signature.inputs == new.signature.inputs)
+            then, now = record.signature, new.signature
+            return Sequel(run.folder.name, gated, (then.inputs, then.params) == (now.inputs, now.params))
         if record and record.finished:
             break
     return None
+
+
+def _may_repeat(graph: Graph, node: Node) -> bool:
+    """Whether only digests can keep a sink from appending again what a run that was cut short has."""
+    if node.id in held_sinks(graph):
+        return append_guard.appends(node)
+    return append_guard.streams(graph, node) and not (
+        node.step.stops_early() or KnownKeys(graph).are_kept_for(node)
+    )
+
+
+def _note_left_rows(record: Record, plan: Plan) -> None:
+    """Complete the digests of what an unfinished run has appended as it went, for `sequel_of`."""
+    run = plan.run
+    streaming = [each for each in plan.writers() if each.begun and not isinstance(each, HeldStage)]
+    streaming = [each for each in streaming if _may_repeat(run.graph, each.account.node)]
+    if record.left_rows or record.rerun or not streaming:
+        return
+    for stage in (each for each in streaming if each.deliveries is None):
+        with suppress(WindrowError):
+            assert isinstance(stage.writer, append_guard.GuardedWriter)
+            stage.writer.note_rows_ahead()
+    # It had yet to come to some of the rows that the run before it had left.
+    if sequel := record.sequel:
+        folders = (run.folder, run.folder.parent / sequel.appended_from)
+        for node in (run.graph.nodes[id] for id in sequel.gated):
+            append_guard.add_lacking_digests(
+                *(append_guard.digests_file(each, run.graph, node) for each in folders)
+            )
+    record.left_rows = True
+    run.ledger.put_record(record)
+    run.ledger.commit()
 
 
 def is_dropped(plan: Plan, writer: WriterStage) -> bool:
@@ -105,7 +140,8 @@ def supersede(history: History) -> None:
     if run.stop_file.exists():
         request_stop(run.stop_file, "cancelled")  # it is paused no longer
     # Its database may be gone by now, which must not keep the flow from running.
-    for work in () if is_foreign(history, run, record) else (catch_up, partial(_give_up, record)):
+    works = (catch_up, partial(_note_left_rows, record), partial(_give_up, record))
+    for work in () if is_foreign(history, run, record) else works:
         with suppress(WindrowError), reopened(history, run, record) as plan:
             work(plan)
     shutil.rmtree(run.folder / SCRATCH_FOLDER, ignore_errors=True)

@@ -1,6 +1,7 @@
 """Gives a target to one run at a time, by locks that the system frees however a process ends.
 
-They are files of this machine. So they cost a database no connection, and need nothing of a pooler.
+They are files of this machine, which tell who has them and need nothing of a pooler. A table is also locked
+on its server where that can be done, against other machines and accounts.
 """
 
 import os
@@ -9,16 +10,20 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from filelock import FileLock, Timeout
 
 from windrow.engine.history.machine import shared_file
-from windrow.errors import WindrowError
+from windrow.errors import Refusal, WindrowError
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.steps.target import Target
 from windrow.tables.progress import pulse
+
+if TYPE_CHECKING:
+    from windrow.tables.databases.server_locks import ServerLocks
 
 _PAUSE_SECONDS = 0.05
 _SURE_AFTER = 10  # pauses: a new holder needs a moment to replace the note of one that was killed
@@ -35,7 +40,8 @@ class TargetLocks:
     def __init__(self, flow: Path, workspace: Workspace) -> None:
         self.flow, self.workspace = str(flow.resolve()), workspace
         self.waiting_for: str | None = None
-        self._held: dict[Path, FileLock] = {}
+        self._held: dict[Path, tuple[FileLock, Target]] = {}
+        self._servers: ServerLocks | None = None
 
     def take(self, targets: Iterable[Target], *, endless: bool = False) -> None:
         """Wait until all are free together, so that two runs never wait for each other.
@@ -70,6 +76,8 @@ class TargetLocks:
 
     def close(self) -> None:
         self._release(set(self._held))
+        if self._servers:
+            self._servers.close()
 
     def _try(self, targets: list[Target], endless: bool) -> tuple[Target, _Holder | None] | None:
         """Take all the locks, or none. Returns a target that is busy, and who has it."""
@@ -86,17 +94,31 @@ class TargetLocks:
                     continue  # the run that called this one waits for it
                 self._release(self._held.keys() - before)
                 return paths[path], holder
-            self._held[path] = lock
+            self._held[path] = lock, paths[path]
+            if not self._try_server(paths[path]):
+                self._release(self._held.keys() - before)
+                return paths[path], None
             with suppress(OSError):
                 holder = _Holder(self.flow, os.getpid(), threading.get_ident(), endless)
                 _note_of(path).write_bytes(msgspec.json.encode(holder))
         return None
 
+    def _try_server(self, target: Target) -> bool:
+        if not target.on_server or target.file:
+            return True
+        from windrow.tables.databases.server_locks import ServerLocks
+
+        self._servers = self._servers or ServerLocks()
+        return self._servers.try_lock(*target.on_server)
+
     def _release(self, paths: set[Path]) -> None:
         for path in paths:
             with suppress(OSError):
                 _note_of(path).unlink()
-            self._held.pop(path).release()
+            lock, target = self._held.pop(path)
+            if self._servers and target.on_server:
+                self._servers.unlock(*target.on_server)
+            lock.release()
 
 
 def _note_of(lock: Path) -> Path:
@@ -115,7 +137,7 @@ def _is_caller(holder: _Holder) -> bool:
 
 def _refusal(target: Target, holder: _Holder) -> WindrowError:
     why = tr("never ends", "永不结束") if holder.endless else tr("runs this flow", "正在调用本流程")
-    return WindrowError(
+    return Refusal(
         tr(
             f"{target.shown} is being written by {holder.flow}, which {why}. Write somewhere else.",
             f"{holder.flow} 正在写入 {target.shown}，而它{why}。请写到别处。",

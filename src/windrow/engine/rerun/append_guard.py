@@ -14,6 +14,7 @@ from typing import Any, Literal
 import polars as pl
 
 from windrow.engine.graph.build import Graph, Link, Node
+from windrow.engine.graph.holding import held_sinks, is_fed_by_queue
 from windrow.engine.graph.sites import mask_urls, url_secrets
 from windrow.engine.history.stored_run import APPENDED_FOLDER, WROTE_FILE
 from windrow.engine.requests.hiding import StandsForOutput
@@ -25,7 +26,8 @@ from windrow.engine.rerun.digests import (
     read_digests,
     scheme_of,
 )
-from windrow.errors import WindrowError
+from windrow.engine.rerun.streamed_rows import StreamedRows
+from windrow.errors import Refusal
 from windrow.language import Text, tr
 from windrow.steps.base import Effect, Predictable, Sink
 from windrow.steps.runtime import Context, Delivery, Operator, Outcome, Writer
@@ -60,6 +62,13 @@ def effect_of(node: Node) -> Effect | None:
 def appends(node: Node) -> bool:
     """Whether the same rows, given again, would be stored twice or would stop the sink."""
     return effect_of(node) == "append"
+
+
+def streams(graph: Graph, node: Node) -> bool:
+    """Whether a sink appends as it goes rows that a new run would bring again."""
+    if not (isinstance(node.step, Sink) and appends(node) and node.step.stores_rows(node.site)):
+        return False
+    return not (graph.never_ends() or node.id in held_sinks(graph) or is_fed_by_queue(graph, node))
 
 
 def digests_file(folder: Path, graph: Graph, node: Node) -> Path:
@@ -159,7 +168,7 @@ class _GateOperator(Operator):
             skip &= False
         elif lacking and self.step.on_change == "refuse":
             _require_comparable(earlier.name)
-            raise WindrowError(
+            raise Refusal(
                 tr(
                     f"{lacking:,} of the {len(earlier):,} rows that it appended before now come out "
                     "differently, or not at all, so going on could store them twice. Nothing was added. "
@@ -185,9 +194,18 @@ def _among(digests: pl.DataFrame, earlier: pl.Series) -> pl.Series:
     ).to_series()
 
 
+def add_lacking_digests(file: Path, earlier: Path) -> None:
+    """Give a file of digests those of the earlier one that it does not have."""
+    spool = open_digests(file)
+    ours, theirs = read_digests(spool), read_digests(open_digests(earlier))
+    if len(theirs) and ours.name == theirs.name:
+        spool.append(theirs.filter(~_among(theirs.to_frame(), ours)).to_frame())
+        spool.save()
+
+
 def _require_comparable(scheme: str) -> None:
     if not can_reproduce(scheme):
-        raise WindrowError(
+        raise Refusal(
             tr(
                 "The earlier run noted its rows with another version of Polars, so they cannot be told from "
                 "new ones. Nothing was added. Use upsert or replace, or remove those rows and run anew.",
@@ -200,9 +218,22 @@ def _require_comparable(scheme: str) -> None:
 class GuardedWriter(Writer):
     """Wraps an appending sink's writer: notes each row's digest, and keeps back rows that it had before."""
 
-    def __init__(self, inner: Writer, node: Node, file: Path, earlier: Path | None, context: Context) -> None:
+    def __init__(
+        self,
+        inner: Writer,
+        node: Node,
+        file: Path,
+        earlier: Path | None,
+        context: Context,
+        *,
+        streams: bool = False,
+    ) -> None:
         self.inner, self.node, self.context = inner, node, context
-        self.spool = Spool(file, context.saved[1] if context.saved else 0)
+        _, size, *streamed = context.saved or (None, 0, 0)
+        self.spool = Spool(file, size)
+        self.streamed = (
+            StreamedRows(context.scratch / "streamed", *streamed) if streams and streamed else None
+        )
         # A sink that stops at a known key has no gate, which would keep it from stopping the crawl.
         self.known: pl.Series | None = None
         if earlier and node.step.stops_early():
@@ -220,23 +251,42 @@ class GuardedWriter(Writer):
         skipped = None
         if _SKIP in rows.columns:
             skipped, rows = rows.filter(_SKIP).drop(_SKIP), rows.filter(~pl.col(_SKIP)).drop(_SKIP)
-        outcome, coming = Outcome(), None
-        if rows.height:
-            self.wrote.parent.mkdir(parents=True, exist_ok=True)
-            self.wrote.touch()
-            with ThreadPoolExecutor(1) as thread:  # while a server works on the rows
-                if rows.height >= _MANY_ROWS and skipped is None:
-                    coming = thread.submit(digests_of, rows, self.node, scheme_of(self.spool))
-                outcome = self.inner.push(rows, input)
-        if coming and outcome.rows is not None and outcome.rows.height == rows.height:
-            self.spool.append(coming.result())
-            return outcome
+        outcome = self._store(rows, input) if rows.height else Outcome()
         if skipped is not None and skipped.height:
             self.context.count(STORED_BEFORE, skipped.height)
-            outcome.rows = frames.concat([skipped, *([] if outcome.rows is None else [outcome.rows])]).sort(
-                ROW
-            )
-        return self._noted(outcome)
+            self.spool.append(self._digests(skipped))
+            stored = [] if outcome.rows is None else [outcome.rows]
+            outcome.rows = frames.concat([skipped, *stored]).sort(ROW)
+        return outcome
+
+    def _store(self, rows: pl.DataFrame, input: int) -> Outcome:
+        self.wrote.parent.mkdir(parents=True, exist_ok=True)
+        self.wrote.touch()
+        if self.streamed or rows.height < _MANY_ROWS:
+            digests = self._digests(rows)
+            if self.streamed:
+                self.streamed.offer(digests.to_series())
+            outcome = self.inner.push(rows, input)
+        else:
+            with ThreadPoolExecutor(1) as thread:  # while a server works on the rows
+                coming = thread.submit(self._digests, rows)
+                outcome = self.inner.push(rows, input)
+            digests = coming.result()
+        if outcome.rows is None or outcome.rows.height != rows.height:
+            digests = digests.clear() if outcome.rows is None else self._digests(outcome.rows)
+        if self.streamed:
+            self.streamed.settle(digests.to_series())
+        if digests.height:
+            self.spool.append(digests)
+        return outcome
+
+    def note_rows_ahead(self) -> None:
+        """For a run that is given up: leave the digests of all that its target has, and of nothing else."""
+        if self.spool.path.exists():
+            os.truncate(self.spool.path, self.spool.size)
+        if self.streamed and len(ahead := self.streamed.ahead(self.inner.rows_ahead())):
+            self.spool.append(ahead.to_frame())
+            self.spool.save()
 
     def pull(self) -> Outcome | None:
         outcome = self.inner.pull()
@@ -246,7 +296,8 @@ class GuardedWriter(Writer):
         self.inner.end(input)
 
     def save(self) -> Any:
-        return self.inner.save(), self.spool.save()
+        streamed = [self.streamed.stored] if self.streamed else []
+        return self.inner.save(), self.spool.save(), *streamed
 
     def ready(self, *, alone: bool) -> None:
         self.inner.ready(alone=alone)
@@ -267,8 +318,11 @@ class GuardedWriter(Writer):
 
     def _noted(self, outcome: Outcome) -> Outcome:
         if outcome.rows is not None and outcome.rows.height:
-            self.spool.append(digests_of(outcome.rows, self.node, scheme_of(self.spool)))
+            self.spool.append(self._digests(outcome.rows))
         return outcome
+
+    def _digests(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return digests_of(rows, self.node, scheme_of(self.spool))
 
 
 class SkippedWriter(Writer):

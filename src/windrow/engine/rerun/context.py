@@ -59,7 +59,8 @@ class RerunContext:
         writer = node.step.start(replace(context, saved=context.saved and context.saved[0]))
         assert isinstance(writer, Writer)
         file = append_guard.digests_file(self.folder, self.graph, node)
-        return append_guard.GuardedWriter(writer, node, file, self._earlier_digests(node), context)
+        earlier, streams = self._earlier_digests(node), append_guard.streams(self.graph, node)
+        return append_guard.GuardedWriter(writer, node, file, earlier, context, streams=streams)
 
     def rehearse(self, node: Node, context: Context) -> Writer | None:
         """A sink's writer that changes nothing, and passes over the same rows as the real one would."""

@@ -11,8 +11,9 @@ from windrow.engine.requests.hiding import Hider
 from windrow.engine.runtime.checkpoint import AccountState
 from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.queues import Queue
-from windrow.errors import WindrowError
+from windrow.errors import Refusal, WindrowError
 from windrow.language import Text, tr
+from windrow.steps.base import Sink
 from windrow.steps.runtime import Notice, Outcome
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW, SITE
@@ -145,7 +146,11 @@ class Account:
             self.ledger.put_marks(name.removeprefix(KNOWN), marks, stored=stored)
 
     def stop_at(self, row: int | None, cause: str) -> WindrowError:
-        return WindrowError(tr(f"row {row}: {cause}", f"第 {row} 行：{cause}") if row else cause)
+        # A target or a site may be mended meanwhile. Other steps would fail the same row again.
+        is_certain = self.node.step.repeatable() and not isinstance(self.node.step, Sink)
+        return (Refusal if is_certain else WindrowError)(
+            tr(f"row {row}: {cause}", f"第 {row} 行：{cause}") if row else cause
+        )
 
     def discount_failures(self, first_row: int, group: tuple[str, int] | None = None) -> None:
         """Count the failed rows from `first_row` on as filtered, since a later step never wanted them.
@@ -174,7 +179,7 @@ class Account:
         """Raise if a column that the step reads was in none of its batches. Call it at the input's end."""
         for name, instead in self._absent.items():
             if instead is not None:
-                raise WindrowError(missing_column(name, instead))
+                raise Refusal(missing_column(name, instead))
 
     def save(self) -> AccountState:
         by_site: dict[str, dict[str, int]] = dict(self.by_site)

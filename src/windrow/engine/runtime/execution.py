@@ -40,7 +40,7 @@ from windrow.engine.runtime.remembering import remember_keys
 from windrow.engine.runtime.result_rows import KeepResultRows, drop_refused_rows
 from windrow.engine.runtime.stages.base import Run, Settings
 from windrow.engine.runtime.stages.held import HeldStage
-from windrow.errors import WindrowError
+from windrow.errors import Refusal, WindrowError
 from windrow.flow.full_disk import is_full_disk
 from windrow.flow.held_files import delete
 from windrow.flow.values import to_wire
@@ -159,6 +159,7 @@ def execute(
         doubts: list[Doubt] = []
         findings: list[Finding] | None = None
         status: Status
+        refused = False
         try:
             record.status, record.result = "running", None
             ledger.put_record(record)
@@ -184,6 +185,7 @@ def execute(
             status, problems = "interrupted", [tr("The run was stopped.", "运行已停止。")]
         except (Exception, PanicException) as error:  # a panic in Polars is no Exception
             status, problems = "failed", [graph.variables.redact(explain(error, coordinator.current))]
+            refused = isinstance(error, Refusal)
             if not (
                 isinstance(error, WindrowError | OSError | sqlite3.OperationalError) or is_full_disk(error)
             ):
@@ -191,6 +193,7 @@ def execute(
         record.seconds += time.monotonic() - begun
         ledger.rollback()
         result = _result(plan, status, problems, record.seconds)
+        result.refused = refused
         result.verdict = "failed" if findings is None else verdict_of(findings)
         if findings is None:
             _unpublished(plan, result)

@@ -5,7 +5,7 @@ from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.remembering import KEYS_SETTLED
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import WriterStage
-from windrow.errors import WindrowError
+from windrow.errors import Refusal
 
 
 def take_turn_at_start(plan: Plan) -> None:
@@ -33,7 +33,7 @@ def _require_certain_keys(plan: Plan) -> None:
         run.ledger.put(KEYS_SETTLED, bool(reason))
         run.ledger.commit()
     if reason:
-        raise WindrowError(reason)
+        raise Refusal(reason)
 
 
 def take_turn(plan: Plan, stages: list[WriterStage]) -> None:
@@ -50,5 +50,7 @@ def take_turn(plan: Plan, stages: list[WriterStage]) -> None:
 def _needs_it_throughout(stage: WriterStage) -> bool:
     if isinstance(stage, HeldStage):
         return stage.stores_first
+    if stage.sink.target_effect(stage.account.node.given) == "conclude":
+        return False
     # A table's new rows are staged under the run's own name.
     return any(not (stage.sink.needs_end() and each.transactional) for each in stage.places)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import Refusal
 from windrow.language import tr
 from windrow.steps.runtime import Context
 from windrow.tables.operators.backlog import skipping
@@ -32,8 +32,8 @@ class Gate:
         return [self.rows.save(), self._sent]
 
 
-def held_back(reason: str) -> WindrowError:
-    return WindrowError(
+def held_back(reason: str) -> Refusal:
+    return Refusal(
         tr(
             f"The load was held back, and no row went on. {reason}",
             f"已拦下本次加载，没有放行任何行。{reason}",

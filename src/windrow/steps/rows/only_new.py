@@ -8,8 +8,8 @@ from windrow.steps.base import About, Example, Predictable, Stateful
 from windrow.steps.options import Column, OneOrMore, option
 from windrow.steps.runtime import Context, Operator, Outcome
 from windrow.steps.versions import digest, is_same, versions_of
-from windrow.tables.frames import ROW, known_mark, visible
-from windrow.tables.keys import has_value, joint_key, row_key
+from windrow.tables.frames import PAGE, ROW, known_mark, visible
+from windrow.tables.keys import has_value, joint_key, row_key, without_address
 
 NEW, CHANGED, KNOWN = Text("new", "新增"), Text("changed", "有变化"), Text("known", "已有")
 
@@ -74,6 +74,8 @@ class _Sieve(Operator):
         if self.step.stop and (last := self._last_wanted(rows, keys, stored, fresh)) is not None:
             self.stopped, seen = True, last + 1
             fresh[seen:] = [False] * (len(fresh) - seen)
+        for place in self._shifted(rows, keys, fresh) if self.context.gets_records else ():
+            fresh[place], stored[place] = False, versions[place]
         new = stored[:seen].count(None)
         for label, amount in ((NEW, new), (CHANGED, sum(fresh) - new), (KNOWN, seen - sum(fresh))):
             if amount:
@@ -81,6 +83,25 @@ class _Sieve(Operator):
         passed = rows.with_columns(known_mark(self.context.step_id, keys, versions)).filter(pl.Series(fresh))
         stopped_at = rows[ROW][seen - 1] if self.stopped else None
         return Outcome(passed, filtered=rows.height - passed.height, stopped_at=stopped_at)
+
+    def _shifted(self, rows: pl.DataFrame, keys: list[str], fresh: list[bool]) -> list[int]:
+        """The places of the rows that an earlier page of this run had too, as when a list has just grown.
+
+        All their cells must agree, since one key may have several rows. Equal rows on one page all pass.
+        """
+        if not (any(fresh) and PAGE in rows.columns) or self.context.endless:
+            return []
+        listed = rows.select(pl.Series(fresh) & has_value(self.step.key, rows.schema)).to_series()
+        places, rows = listed.arg_true(), rows.filter(listed)
+        # A column of addresses may hold that of each page, or that of the list's first page throughout.
+        forms = rows.drop("page_url", strict=False), without_address(rows)
+        shifted = pl.repeat(False, rows.height, eager=True)
+        for number, form in enumerate(forms):
+            cells = form.select(row_key(visible(form.schema), form.schema)).to_series()
+            digests = [digest(f"{number}{keys[at]}{text}") for at, text in zip(places, cells, strict=True)]
+            on_pages = [f"{each} {page}" for each, page in zip(digests, rows[PAGE], strict=True)]
+            shifted |= self.context.first_seen(on_pages) & ~self.context.first_seen(digests)
+        return places.filter(shifted).to_list()
 
     def _keys(self, rows: pl.DataFrame) -> list[str]:
         """A row with no value in its key is known by all that it holds."""

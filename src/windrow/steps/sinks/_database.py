@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from windrow.language import Text
 from windrow.steps.runtime import Context, Outcome, Writer
+from windrow.steps.target import Target
+from windrow.tables.databases.address import Address
+from windrow.tables.databases.identity import whole_name
 from windrow.tables.databases.names import digest
 from windrow.tables.databases.store import POSITION, Receipt
 from windrow.tables.frames import CAUSE
@@ -25,6 +29,14 @@ def token(context: Context) -> str:
     """What tells one step's tables, in one run, from all others."""
     return digest(
         f"{context.run_id} {context.started.isoformat()} {context.scratch.name} {context.step_id}", 12
+    )
+
+
+def table_target(address: Address, table: str) -> Target:
+    file = Path(address.database).resolve() if address.kind == "sqlite" else None
+    place, name = whole_name(address, table)
+    return Target(
+        f"{address.shown}: {table}", file, place + name, transactional=True, on_server=(address, name)
     )
 
 

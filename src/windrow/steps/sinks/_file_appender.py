@@ -133,6 +133,11 @@ class Appender(FileWriter):
             self._flush(self.rows)
         return super().publish(complete)
 
+    def rows_ahead(self) -> int:
+        with explained(self.label):
+            self.journal.recover()
+        return max(0, self.journal.rows - self.rows)
+
     def discard(self) -> None:
         with explained(self.label):
             self.journal.abandon()

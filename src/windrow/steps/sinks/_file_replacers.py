@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import Refusal, WindrowError
 from windrow.flow.held_files import delete
 from windrow.flow.workspace import put_in_place
 from windrow.language import tr
@@ -227,7 +227,7 @@ class Streamed(_Replacer):
     def _reopen(self) -> BinaryIO:
         self.staged.parent.mkdir(parents=True, exist_ok=True)
         if self.size and not self._is_intact():
-            raise WindrowError(
+            raise Refusal(
                 tr(
                     f"{self.staged} was removed or changed since the run stopped. Run without --resume.",
                     f"{self.staged} 在运行中断后被删除或改动了。请不带 --resume 重新运行。",

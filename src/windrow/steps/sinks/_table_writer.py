@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import Refusal, WindrowError
 from windrow.flow.escaping import double_braces
 from windrow.flow.template import Cell, Template
 from windrow.language import tr
@@ -198,7 +198,7 @@ class TableWriter(ReceiptWriter):
         names = step.columns or {Column(name): name for name in visible(rows.columns)}
         indexed = {name: name for names in step.index or [] for name in names}
         if not names:
-            raise WindrowError(tr("The rows have no columns to store.", "这些行没有可写入的列。"))
+            raise Refusal(tr("The rows have no columns to store.", "这些行没有可写入的列。"))
         step.require_free_names(names.values())
         self.store.job.documents.update(
             name for source, name in names.items() if DOCUMENTS_MARK + source in rows
@@ -319,6 +319,11 @@ class TableWriter(ReceiptWriter):
         for notes in self.store.notes.values():
             self.store.put_in_place(notes)
         return self.publish(complete=True)
+
+    def rows_ahead(self) -> int:
+        if self.address.may_exist():
+            self._check()
+        return sum(receipt.counts["new"] for receipt in self.ahead)
 
     def discard(self) -> None:
         if self.address.may_exist():

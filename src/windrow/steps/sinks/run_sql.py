@@ -16,7 +16,8 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Effect, Example, Predictable, Sink
 from windrow.steps.options import Column, Columns, as_it_goes_option, database_option, option
 from windrow.steps.runtime import Context, Delivery, Outcome, Site, Writer
-from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, token
+from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, table_target, token
+from windrow.steps.target import Target
 from windrow.tables.databases.address import Url, locate
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.database import Database, Denied, Rejected
@@ -105,6 +106,25 @@ class RunSql(Sink, Predictable):
     def target_effect(self, inputs: list[Columns]) -> Effect:
         moment = self.moment(inputs)
         return "prepare" if moment == "start" else "conclude" if moment == "end" else "append"
+
+    def locked_places(self, site: Site, inputs: list[Columns]) -> list[Target]:
+        # SQL that runs along the way would keep its tables from others for the whole run.
+        moment = self.moment(inputs)
+        if moment == "start" or (moment == "each_row" and self.as_it_goes):
+            return []
+        return self._tables_of(self.statements(site), site)
+
+    def may_empty(self, targets: list[Target], site: Site) -> bool:
+        statements = self.statements(site)
+        removing = [each for each in statements if each.starts_with("with|delete|truncate|drop")]
+        emptied = {each.address().casefold() for each in self._tables_of(removing, site)}
+        addresses = [each.address().casefold() for each in targets if each.on_server]
+        is_unknown = any(each.starts_with("call|do") for each in statements)
+        return any(is_unknown or each in emptied or (removing and "{}" in each) for each in addresses)
+
+    def _tables_of(self, statements: list[Statement], site: Site) -> list[Target]:
+        address = locate(self.db, site.folder, site.workspace)
+        return [table_target(address, name) for each in statements for name in each.changed_tables()]
 
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0)

@@ -2,7 +2,7 @@ from typing import Any
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import Refusal
 from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Sink
@@ -47,7 +47,7 @@ class _Setter(Writer):
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         if self.values is not None or rows.height > 1:
-            raise WindrowError(tr("It takes one row, and got more.", "此步骤只接受一行，实际收到了多行。"))
+            raise Refusal(tr("It takes one row, and got more.", "此步骤只接受一行，实际收到了多行。"))
         self.values = {
             name: text.render(rows.row(0, named=True)) for name, text in self.step.variables.items()
         }

@@ -49,6 +49,9 @@ class WriteRedis(RedisListOptions, Sink, Predictable):
     def destination(self, site: Site) -> str:
         return f"{RedisServer(self.url).shown} {self.key}"
 
+    def stores_rows(self, site: Site) -> bool:
+        return True
+
     def waits_for_verdict(self) -> bool:
         return not self.as_it_goes
 
@@ -89,6 +92,9 @@ class _ListWriter(Writer):
             patiently(self.adder.forget)
         self.published = self.added
         return [Delivery(self.step.destination(self.context), self.added)]
+
+    def rows_ahead(self) -> int:
+        return max(0, self.adder.count() - self.added)
 
     def discard(self) -> None:
         self.adder.forget()

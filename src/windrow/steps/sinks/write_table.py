@@ -1,6 +1,5 @@
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
@@ -12,6 +11,7 @@ from windrow.steps.changes import CHANGES, change_name, old_name
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Context, Site, Writer
 from windrow.steps.sinks._changes import as_all_new
+from windrow.steps.sinks._database import table_target
 from windrow.steps.sinks._keyed_writer import KeyedWriter
 from windrow.steps.sinks._table_options import TableOptions
 from windrow.steps.sinks._table_writer import TableWriter
@@ -87,9 +87,7 @@ class WriteTable(Sink, Predictable, TableOptions):
         return [f"{locate(self.db, site.folder, site.workspace).shown}: {self.table.text}"]
 
     def places(self, site: Site) -> list[Target]:
-        address, (shown,) = locate(self.db, site.folder, site.workspace), self.targets(site)
-        file = Path(address.database).resolve() if address.kind == "sqlite" else None
-        return [Target(shown, file, "".join(whole_name(address, self.table.text)), transactional=True)]
+        return [table_target(locate(self.db, site.folder, site.workspace), self.table.text)]
 
     def may_have_been(self, address: str, site: Site) -> bool:
         from windrow.tables.databases.emptiness import has_no_rows

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import Refusal
 from windrow.language import tr
 from windrow.steps.options import Columns
 from windrow.tables.frames import HIDDEN, col
@@ -48,7 +48,7 @@ class SideBySide:
         """The name belongs to this input, but rows have left with a later input's values under it."""
         given = {name for later in self.names[input + 1 :] for name in later.values()}
         for name in (name for name in names if name in given and name not in self.names[input]):
-            raise WindrowError(
+            raise Refusal(
                 tr(
                     f'Table {input + 1} brought a column "{name}" only after a later table had taken that '
                     "name. Rename the later table's column first.",

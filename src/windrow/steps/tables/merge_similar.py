@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import Refusal
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Column, Columns, Name, option
@@ -69,7 +69,7 @@ class MergeSimilar(TableStep, Predictable):
         for rows in table:
             counts.update(rows.select(text=text).to_series().drop_nulls().to_list())
             if len(counts) > _MOST_VALUES or sum(map(len, counts)) > _MOST_LETTERS:
-                raise WindrowError(
+                raise Refusal(
                     tr(
                         f'Column "{self.column}" is too varied to compare: the limit is {_MOST_VALUES:,} '
                         f"distinct values with {_MOST_LETTERS:,} letters in all.",

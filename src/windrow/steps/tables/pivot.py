@@ -2,7 +2,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from windrow.errors import WindrowError
+from windrow.errors import Refusal
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Column, Columns, OneOrMore, option
@@ -90,7 +90,7 @@ class Pivot(TableStep, Predictable):
         for rows in batches:
             found |= dict.fromkeys(rows.select(name.unique(maintain_order=True)).to_series())
             if len(found) > _MOST_COLUMNS:
-                raise WindrowError(
+                raise Refusal(
                     tr(
                         f'"{self.names}" has more than {_MOST_COLUMNS:,} values, too many to become columns.',
                         f"“{self.names}”的取值超过 {_MOST_COLUMNS:,} 个，无法全部变成列。",

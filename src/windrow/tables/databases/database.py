@@ -16,6 +16,8 @@ Row = Sequence[Any]
 SLOT = "\0"  # stands in a statement for a bound value; no name or SQL text can hold it
 OURS = "Created by Windrow (format 1)"  # the comment on a table whose definition follows the rows
 
+FEW_SESSIONS = range(1, 5)  # an account that is limited to these has none to spare
+
 
 class Rejected(WindrowError):
     """The database refused a statement because of the values in it."""
@@ -61,6 +63,18 @@ class Database:
     def close(self) -> None:
         with suppress(WindrowError), self.translating():
             self.connection.close()
+
+    # Locks by name, which end with the session
+
+    def can_lock(self) -> bool:
+        """Whether a session may be kept for them, and leave the account enough others."""
+        return False
+
+    def try_lock(self, number: int) -> bool:
+        raise NotImplementedError
+
+    def unlock(self, number: int) -> None:
+        raise NotImplementedError
 
     # Statements
 

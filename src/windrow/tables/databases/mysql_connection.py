@@ -47,7 +47,7 @@ _CONVERSIONS: dict[Any, Any] = {
 }
 
 
-class _Connection(pymysql.Connection):  # type: ignore[type-arg]
+class _Connection(pymysql.Connection):
     def _create_ssl_ctx(self, given: Any) -> ssl.SSLContext:
         """The driver would spend 25 ms on the system's certificates, also where it verifies nothing."""
         if isinstance(given, ssl.SSLContext):

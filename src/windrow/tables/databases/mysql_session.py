@@ -8,7 +8,7 @@ from pymysql.cursors import SSCursor
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.tables.databases.database import Database, Row
+from windrow.tables.databases.database import FEW_SESSIONS, Database, Row
 from windrow.tables.databases.mysql_connection import connect
 from windrow.tables.databases.mysql_floats import float_cursor, is_cut_as_text
 from windrow.tables.databases.mysql_prepared import PreparedInserts
@@ -65,6 +65,15 @@ class MySQLSession(Database):
             # account may turn that off. A row that really is too large still fails.
             with suppress(WindrowError):
                 self.run("SET innodb_strict_mode = 0")
+
+    def can_lock(self) -> bool:
+        return self.run("SELECT @@max_user_connections")[0][0] not in FEW_SESSIONS
+
+    def try_lock(self, number: int) -> bool:
+        return self.run(f"SELECT GET_LOCK('windrow {number}', 0)") != [(0,)]
+
+    def unlock(self, number: int) -> None:
+        self.run(f"SELECT RELEASE_LOCK('windrow {number}')")
 
     def explain(self, error: Exception) -> str:
         if error.args and error.args[0] in _CODES_ABOUT_COLLATIONS:

@@ -15,7 +15,7 @@ from psycopg.sql import quote
 
 from windrow.errors import WindrowError
 from windrow.language import tr
-from windrow.tables.databases.database import SLOT, Database, Row
+from windrow.tables.databases.database import FEW_SESSIONS, SLOT, Database, Row
 from windrow.tables.databases.postgres_values import register_loaders
 
 # Bad data, a broken constraint, a trigger's objection, a value too long for an index.
@@ -154,6 +154,20 @@ class PostgresSession(Database):
 
     def shares_sessions(self) -> bool:
         return self._pooled
+
+    def can_lock(self) -> bool:
+        if self._pooled:
+            return False
+        # So that the server notices a machine that has lost its power.
+        self.execute_alone("SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10")
+        ((most,),) = self.run("SELECT rolconnlimit FROM pg_catalog.pg_roles WHERE rolname = session_user")
+        return most not in FEW_SESSIONS
+
+    def try_lock(self, number: int) -> bool:
+        return self.run(f"SELECT pg_try_advisory_lock({number})") == [(True,)]
+
+    def unlock(self, number: int) -> None:
+        self.run(f"SELECT pg_advisory_unlock({number})")
 
     @contextmanager
     def private_session(self) -> Iterator[None]:

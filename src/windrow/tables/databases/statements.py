@@ -21,6 +21,12 @@ _MYSQL_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "b": "\b", "Z": "\
 # A trigger's or a routine's body has semicolons of its own.
 _ROUTINE = re.compile(r"\s*create\b[^(]*?\b(trigger|procedure|function|event)\b", re.IGNORECASE)
 _BLOCK = re.compile(r"\b(?:end\s+(?:if|loop|while|repeat)|(begin|case)|(end)(?:\s+case)?)\b", re.IGNORECASE)
+_NAME = r"""(?:[\w$]+|"[^"]+"|`[^`]+`)(?:\.(?:[\w$]+|"[^"]+"|`[^`]+`))?"""
+_CHANGES = (
+    r"(?i)\b(?:(?:insert|replace|merge)(?:\s+\w+){0,2}?\s+into|(?<!do\s)(?<!key\s)(?<!for\s)update"
+    r"|delete(?:\s+\w+)?\s+from|truncate(?:\s+table)?|(?:alter|drop)\s+table(?:\s+if\s+exists)?)"
+    rf"\s+(?:(?:only|ignore)\s+)?({_NAME}(?:\s*,\s*{_NAME})*)"
+)
 
 Piece = str | Substituted | Cell
 
@@ -34,6 +40,11 @@ class Statement:
 
     def starts_with(self, pattern: str) -> bool:
         return bool(re.match(rf"\s*(?:{pattern})\b", self.code, re.IGNORECASE))
+
+    def changed_tables(self) -> list[str]:
+        """Those that it names to write, empty or alter. A routine's or a trigger's do not show."""
+        lists = re.findall(_CHANGES, self.sql)
+        return [re.sub('["`]', "", name) for names in lists for name in re.findall(_NAME, names)]
 
     def values(self, cells: Mapping[str, Any], texts: Mapping[str, str | None]) -> list[Any]:
         """The values to bind for a row, given its cells as they are and as text."""

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import polars as pl
 
+from windrow.errors import Refusal
 from windrow.flow.workspace import require_format, write_atomically
 from windrow.language import tr
 from windrow.tables.databases.address import Address
@@ -153,12 +154,11 @@ class Store:
             for notes in self.notes.values()
         )
         if not self.finished and (gone or marked < consumed):
-            raise self.address.error(
-                tr(
-                    "the rows that this run wrote before it stopped are no longer there. Start a new run.",
-                    "本次运行在中断前写入的行已不存在。请重新运行，不要续跑。",
-                )
+            cause = tr(
+                "the rows that this run wrote before it stopped are no longer there. Start a new run.",
+                "本次运行在中断前写入的行已不存在。请重新运行，不要续跑。",
             )
+            raise Refusal(str(self.address.error(cause)))
 
     def finish(self) -> None:
         """No more rows will come."""

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lxml import etree
-
 from windrow.flow.headers.shapes import TEXT, kind
 from windrow.language import tr
 from windrow.tables.files import content, decoding, paths
@@ -52,6 +50,8 @@ def _has_records(value: Any) -> bool:
 
 def _is_xml_message(text: str) -> bool:
     """Whether it is a flat list of fields, none of which repeats."""
+    from lxml import etree
+
     try:
         root = etree.fromstring(text.encode(), etree.XMLParser(resolve_entities=False, encoding="utf-8"))
     except etree.XMLSyntaxError:

@@ -2,9 +2,10 @@
 
 import glob
 import re
+import sys
 from pathlib import Path
 
-from windrow.errors import WindrowError, did_you_mean
+from windrow.errors import Refusal, WindrowError, did_you_mean
 from windrow.language import tr
 from windrow.tables.values.local_time import from_timestamp
 
@@ -81,7 +82,9 @@ def version(file: Path) -> str:
 
 
 def unreadable(file: object, cause: object) -> WindrowError:
-    return WindrowError(tr(f"Cannot read {file}: {cause}", f"无法读取 {file}：{cause}"))
+    # A file that is locked or away may be back. One whose contents are mended is another input.
+    kind = WindrowError if isinstance(sys.exception(), OSError) else Refusal
+    return kind(tr(f"Cannot read {file}: {cause}", f"无法读取 {file}：{cause}"))
 
 
 def _is_temporary(file: Path) -> bool:

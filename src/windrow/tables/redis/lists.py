@@ -174,6 +174,11 @@ class Adder:
         with self.server.talking() as client:
             return int(client.eval(_ADD, 2, self.key, self._mark, position, f"{self.side[0]}push", *items))
 
+    def count(self) -> int:
+        """How many items Redis has had from the run."""
+        with self.server.talking() as client:
+            return int(client.get(self._mark) or 0)
+
     def forget(self) -> None:
         with self.server.talking() as client:
             client.delete(self._mark)

@@ -14,6 +14,7 @@ import polars as pl
 
 from windrow.engine.audit.verdict import Finding
 from windrow.engine.graph.build import Graph, Node
+from windrow.engine.graph.marking import gets_records
 from windrow.engine.graph.signature import fingerprint_for
 from windrow.engine.history.incremental import KnownKeys
 from windrow.engine.history.record import Rerun, Sequel
@@ -166,6 +167,7 @@ class Run:
             first_seen=lambda keys: pl.Series(self.ledger.first_seen(node.id, keys), dtype=pl.Boolean),
             recall=partial(self.rerun_context.recall, node.id, partial(self.recall, node)),
             remembers=any(keeper.node is node for keeper in self.known.keepers),
+            gets_records=node.step.incremental() and gets_records(self.graph, node),
             met=partial(self.met, node),
         )
 

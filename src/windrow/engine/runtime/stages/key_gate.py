@@ -16,14 +16,14 @@ from windrow.engine.rerun.append_guard import STORED_BEFORE, appends, unmarked
 from windrow.engine.rerun.digests import STABLE, digests_of, row_digests
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.stages.base import Run
-from windrow.errors import WindrowError
+from windrow.errors import Refusal
 from windrow.language import tr
 from windrow.steps.base import Sink
 from windrow.steps.runtime import Outcome
 from windrow.steps.versions import is_same, may_be_same
 from windrow.tables import frames
 from windrow.tables.frames import KNOWN, ROW, known_mark
-from windrow.tables.keys import joint_key
+from windrow.tables.keys import joint_key, without_address
 
 
 def marks_into(total: Node, step: str) -> str:
@@ -91,7 +91,7 @@ class KeyGate:
             return [""] * rows.height
         # The page on which a key is listed changes as the list grows. One that was fetched for it does not.
         if not any(each.step.makes_requests for each in between(graph, graph.nodes[step], self.node)):
-            rows = _without_address(rows)
+            rows = without_address(rows)
         digests = digests_of(rows, self.node, STABLE) if is_sink else row_digests(rows, rows.columns)
         return digests.to_series().cast(pl.String).to_list()
 
@@ -128,9 +128,9 @@ class KeyGate:
                 raise self._disagreement(memories[each.index(True)], memories[each.index(False)])
         return ["" if all(each) else None for each in zip(*answers, strict=True)]
 
-    def _disagreement(self, having: Memory, lacking: Memory) -> WindrowError:
+    def _disagreement(self, having: Memory, lacking: Memory) -> Refusal:
         has, lacks, id = having.keeper.target.shown, lacking.keeper.target.shown, self.node.id
-        return WindrowError(
+        return Refusal(
             tr(
                 f"{has} has results for some of these rows and {lacks} has not, so no one result suits both. "
                 f'Give each a copy of "{id}" of its own, with "from: {self.node.inputs[0]}", or empty both.',
@@ -138,14 +138,6 @@ class KeyGate:
                 f"请用“from: {self.node.inputs[0]}”给它们各配一个“{id}”步骤，或把两者都清空。",
             )
         )
-
-
-def _without_address(rows: pl.DataFrame) -> pl.DataFrame:
-    """With null for `page_url`, and for any other cell that holds the same address."""
-    if rows.schema.get("page_url") != pl.String:
-        return rows
-    texts = (frames.col(name) for name, dtype in rows.schema.items() if dtype == pl.String)
-    return rows.with_columns(pl.when(each.ne_missing(pl.col("page_url"))).then(each) for each in texts)
 
 
 def _has(memory: Memory, rows: Sequence[str]) -> list[bool]:

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 from msgspec import convert
 
+from windrow.engine.graph.holding import is_fed_by_queue
 from windrow.engine.runtime.accounts import Account
 from windrow.engine.runtime.checkpoint import OperatorState
 from windrow.engine.runtime.left_overs import report_left_overs
@@ -16,7 +17,6 @@ from windrow.engine.runtime.stages.base import Run, Stage, Stopwatch
 from windrow.engine.runtime.stages.key_gate import KeyGate
 from windrow.steps.base import Sink
 from windrow.steps.delivery import Change
-from windrow.steps.queue_source import QueueSource
 from windrow.steps.runtime import Delivery, Operator, Outcome, Writer
 from windrow.steps.target import Target
 from windrow.tables.frames import ROW, conform
@@ -178,14 +178,12 @@ class WriterStage(OperatorStage):
 
     @cached_property
     def places(self) -> list[Target]:
-        return self.sink.places(self.account.node.site)
+        return self.sink.locked_places(self.account.node.site, self.account.node.given)
 
     @cached_property
     def alternates(self) -> bool:
         """Whether it has its target for a batch at a time: several readers of a queue may fill one table."""
-        queued = any(
-            isinstance(each.step, QueueSource) for each in self.run.graph.ancestors(self.account.node)
-        )
+        queued = is_fed_by_queue(self.run.graph, self.account.node)
         ongoing = (self.run.endless or queued) and not (self.run.settings.dry or self.sink.needs_end())
         return ongoing and all(each.transactional for each in self.places)
 
