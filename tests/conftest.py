@@ -15,6 +15,7 @@ pytest_plugins = [
     "support.markers",
     "support.documents",
     "support.flows",
+    "support.mail",
     "support.servers",
     "support.redis_server",
     "support.sites",

@@ -10,13 +10,12 @@ from support.jobs import until, write_job
 from support.sites import Reply
 
 import windrow
-from windrow.messaging import bots
-from windrow.scheduling import alerts
+from windrow.messaging import bots, sending
 
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(alerts, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(sending, "_RETRY_SECONDS", 0)
 
 
 def tell(folder, recipient):

@@ -5,7 +5,7 @@ from support.jobs import write_job
 from support.sites import Raw, Reply
 
 import windrow
-from windrow.scheduling import alerts
+from windrow.messaging import sending
 
 UP, DOWN = "<h1>up</h1>", Reply("", 502)
 
@@ -13,7 +13,7 @@ UP, DOWN = "<h1>up</h1>", Reply("", 502)
 @pytest.fixture
 def watch(flows, serve, monkeypatch):
     """A job that calls a job that reads three pages. `run` returns the messages that one run sends."""
-    monkeypatch.setattr(alerts, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(sending, "_RETRY_SECONDS", 0)
 
     class Watch:
         site, hook = serve({}), serve({"*": "ok"})

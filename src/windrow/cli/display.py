@@ -146,6 +146,8 @@ def _hints(result: Result, flow: Path) -> Iterable[str]:
             'If the site\'s count is not that of the list, set "total" to its selector, or to none.',
             "如果该总数并非此列表的，请把“total”设为总数的选择器，或设为 none。",
         )
+    if any(each.problem for each in result.deliveries):
+        yield tr("To send them now: ", "立即重新发送：") + f"windrow retry {flow}"
     if result.repairs:
         yield (
             tr("To see and approve the new selectors: ", "查看并确认新的选择器：") + f"windrow repair {flow}"

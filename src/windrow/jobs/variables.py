@@ -1,8 +1,6 @@
 """A job's variables, which are all text."""
 
-from typing import Annotated, Any
-
-from pydantic import WrapValidator
+from typing import Any
 
 from windrow.tables.frames import dump_json
 
@@ -10,11 +8,6 @@ from windrow.tables.frames import dump_json
 ROW_NUMBER = "row.#"
 # What each entry leaves in variables, after its id and a dot.
 ENTRY_FACTS = ("status", "error", "rows", "pages", "failed", "rows_file")
-
-# An option that becomes a variable. Plain `str` would copy the text, and forget which parts are secrets.
-VariableText = Annotated[
-    str, WrapValidator(lambda value, as_text: value if isinstance(value, str) else as_text(value))
-]
 
 
 def as_variable(value: Any) -> str:

@@ -4,6 +4,7 @@ Apprise knows them too, but drops their reasons for a refusal and cannot sign fo
 """
 
 import json
+import secrets
 import time
 from base64 import b64encode
 from contextlib import suppress
@@ -13,7 +14,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlencode, urlsplit
 
 from windrow.errors import WindrowError
-from windrow.messaging.sending import fitted, post, quoted, utf8, without_login
+from windrow.messaging.sending import FILE_SECONDS, Attachment, fitted, post, quoted, utf8, without_login
 
 
 @dataclass
@@ -38,13 +39,16 @@ class Bot:
         return self.body(text)
 
     def send(self, text: str) -> None:
-        """A bot refuses with a 200 too. Raises WindrowError."""
-        answer = post(self.address(), self.body(fitted(text, self.most_bytes, self.counted)), {})
+        """Raises WindrowError."""
+        self.accepted(post(self.address(), self.body(fitted(text, self.most_bytes, self.counted)), {}))
+
+    def accepted(self, answer: bytes) -> dict[str, Any]:
+        """A bot refuses with a 200 too."""
         with suppress(ValueError, AttributeError):
             said = json.loads(answer)
             code = said.get("errcode", said.get("code", said.get("StatusCode")))
             if code in (0, "0"):
-                return
+                return dict(said)
             if reason := said.get("errmsg") or said.get("msg"):
                 answer = utf8(f"{reason} ({code})")
         raise WindrowError(quoted(answer, self.url) or "HTTP 200")
@@ -68,6 +72,19 @@ class WeCom(Bot):
 
     def counted(self, text: str) -> bytes:
         return utf8(text)
+
+    def send_file(self, file: Attachment) -> None:
+        """It is uploaded first, and a message then names it. Raises WindrowError."""
+        boundary = secrets.token_hex(16)
+        head = (
+            f'--{boundary}\r\nContent-Disposition: form-data; name="media"; filename="{file.name}"; '
+            f"filelength={len(file.data)}\r\nContent-Type: application/octet-stream\r\n\r\n"
+        )
+        body = utf8(head) + file.data + utf8(f"\r\n--{boundary}--\r\n")
+        upload = self.url.replace("/webhook/send", "/webhook/upload_media", 1) + "&type=file"
+        kind = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+        media = self.accepted(post(upload, body, kind, seconds=FILE_SECONDS)).get("media_id")
+        self.accepted(post(self.url, utf8(json.dumps({"msgtype": "file", "file": {"media_id": media}})), {}))
 
 
 class Feishu(Bot):

@@ -1,4 +1,4 @@
-"""Alerts by mail. Apprise reads the address's options and writes the message.
+"""Mail. Apprise reads the address's options and writes the message.
 
 The connection is made here: Apprise must be told which kind of TLS a port has, logs in only with ASCII,
 and drops the server's reason for a refusal.
@@ -16,7 +16,16 @@ from urllib.parse import quote, unquote
 from windrow.errors import WindrowError
 from windrow.flow.credentials import HOST_AND_PORT, LOGIN_AND_HOST
 from windrow.language import tr
-from windrow.messaging.sending import TIMEOUT_SECONDS, Refused, no_address, quoted, tls_context, utf8
+from windrow.messaging.sending import (
+    FILE_SECONDS,
+    TIMEOUT_SECONDS,
+    Attachment,
+    Refused,
+    no_address,
+    quoted,
+    tls_context,
+    utf8,
+)
 
 _TLS_PORTS = (465, 994)
 _STARTTLS_PORTS = (25, 587)
@@ -27,6 +36,10 @@ _WITH_TO = re.compile(rf"{LOGIN_AND_HOST}(?P<path>/?|/?\?[^@]*)", re.DOTALL)
 _WITH_RECIPIENTS = re.compile(
     rf"(?:(?P<login>.*?)@)??(?=[\w-]+\.|localhost){HOST_AND_PORT}(?P<path>(?:/[\w.+-]+(?:@|%40)[\w.-]+)+/?)"
 )
+
+
+class PartlySent(Refused):
+    """Some recipients have the mail, and the server refused others."""
 
 
 def is_mail(address: str) -> bool:
@@ -68,7 +81,7 @@ class Account:
         self._passwords = list(dict.fromkeys(filter(None, written)))
         self._port_given, self._mode_given = bool(parts["port"]), "mode" in named
 
-    def send(self, title: str, text: str) -> None:
+    def send(self, title: str, text: str, *, html: bool = False, file: Attachment | None = None) -> None:
         """Raises WindrowError."""
         from apprise import NotifyFormat
         from apprise.exception import AppriseException
@@ -76,15 +89,19 @@ class Account:
         service = self.service
         shared = ("from_addr", "cc", "bcc", "reply_to", "smtp_host", "headers", "names", "pgp", "pgp_mode")
         given = {name: getattr(service, name) for name in shared}
+        given |= {"notify_format": NotifyFormat.HTML if html else NotifyFormat.TEXT}
+        given |= {"attach": file.for_apprise() if file else None}
+        reached: set[str] = set()
         try:
-            letters = service.prepare_emails(
-                title, text, to=service.targets, notify_format=NotifyFormat.TEXT, **given
-            )
+            letters = service.prepare_emails(title, text, to=service.targets, **given)
             with closing(self._logged_in()) as server:
                 refused: dict[str, tuple[int, bytes]] = {}
+                if file and server.sock:
+                    server.sock.settimeout(FILE_SECONDS)
                 for letter in letters:
                     try:
                         refused |= server.sendmail(service.from_addr[1], letter.to_addrs, letter.body)
+                        reached |= set(letter.to_addrs) - refused.keys()
                     except smtplib.SMTPRecipientsRefused as error:
                         refused |= error.recipients
                 with suppress(OSError):
@@ -94,7 +111,8 @@ class Account:
         except (OSError, UnicodeError, AppriseException) as error:
             raise WindrowError(f"{service.smtp_host}: {error}") from None
         for recipient, (code, reason) in refused.items():
-            raise self._refusal(code, reason, f" ({recipient})")
+            refusal = self._refusal(code, reason, f" ({recipient})")
+            raise PartlySent(str(refusal)) if reached and code >= 500 else refusal
 
     def _refusal(self, code: int, reason: bytes | str, about: str = "") -> WindrowError:
         words = quoted(reason if isinstance(reason, bytes) else utf8(reason))

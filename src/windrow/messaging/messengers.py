@@ -6,7 +6,7 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 from typing import Any
@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.messaging import bots, mail
-from windrow.messaging.sending import fitted, no_address, post, quoted, without_login
+from windrow.messaging.sending import Attachment, fitted, no_address, post, quoted, utf8, without_login
 
 _apprise_log = threading.Lock()
 
@@ -46,21 +46,70 @@ def require_address(address: str, secret: str | None) -> None:
         )
 
 
-def deliver(address: str, secret: str | None, title: str, text: str, facts: dict[str, Any]) -> None:
+def recipients(address: str) -> str:
+    """Whom the address reaches, as far as that can be shown."""
+    if mail.is_mail(address):
+        with _captured():
+            return ", ".join(sorted(target for _, target in mail.Account(address).service.targets))
+    return shown(address)
+
+
+def is_webhook(address: str) -> bool:
+    return _is_web(address) and not bots.at(address, None)
+
+
+def takes_files(address: str) -> bool:
+    if mail.is_mail(address):
+        return True
+    bot, service = _chat(address, None)
+    return isinstance(bot, bots.WeCom) if bot else bool(service and service.attachment_support)
+
+
+def size_check(address: str, secret: str | None) -> Callable[[str, str], bool]:
+    """For a chat: tells whether a title and a text would arrive whole."""
+    bot, service = _chat(address, secret)
+    if bot:
+        return lambda title, text: len(bot.counted(f"{title}\n{text}")) <= bot.most_bytes
+    return lambda title, text: len(utf8(text)) <= _room(service, title)
+
+
+def deliver(
+    address: str,
+    secret: str | None,
+    title: str,
+    text: str,
+    facts: dict[str, Any],
+    file: Attachment | None = None,
+) -> None:
     """Raises WindrowError, with the service's own reason where it gave one."""
     if mail.is_mail(address):
-        return mail.Account(address).send(title, text)
-    service = None if _is_web(address) else _service(address)
-    if bot := bots.of_service(service, secret) if service else bots.at(address, secret):
+        return mail.Account(address).send(title, text, file=file)
+    bot, service = _chat(address, secret)
+    if file and isinstance(bot, bots.WeCom):
+        return bot.send_file(file)
+    if bot:
         return bot.send(f"{title}\n{text}")
     if service:
-        return _notify(service, address, title, text)
+        return _notify(service, address, title, text or title, file)
     now = str(int(time.time()))
     message = {"format": 1, "title": title, "text": text, **facts}
     body = json.dumps(message, ensure_ascii=False).encode(errors="replace")
     signature = hmac.digest((secret or "").encode(), f"{now}.".encode() + body, "sha256").hex()
     post(address, body, {"Windrow-Timestamp": now, "Windrow-Signature": signature} if secret else {})
     return None
+
+
+def _chat(address: str, secret: str | None) -> tuple[bots.Bot | None, Any]:
+    """The bot at an address, and Apprise's service for it. A webhook has neither."""
+    if _is_web(address):
+        return bots.at(address, secret), None
+    service = _service(address)
+    return bots.of_service(service, secret), service
+
+
+def _room(service: Any, title: str) -> int:
+    """Services count bytes, characters or UTF-16 units, and some the title too. Bytes satisfy them all."""
+    return int(service.body_maxlen) - len(utf8(title)) - 4
 
 
 def _is_web(address: str) -> bool:
@@ -93,13 +142,14 @@ def _captured() -> Iterator[list[logging.LogRecord]]:
             logger.propagate = propagates
 
 
-def _notify(service: Any, address: str, title: str, text: str) -> None:
+def _notify(service: Any, address: str, title: str, text: str, file: Attachment | None) -> None:
     import apprise
 
-    # Services count bytes, characters or UTF-16 units, and some the title too. Bytes satisfy them all.
-    text = fitted(text, service.body_maxlen - len(title.encode(errors="replace")) - 4)
+    text, attach = fitted(text, _room(service, title)), file.for_apprise() if file else None
     with _captured() as log:
-        if apprise.Apprise(service).notify(text, title=title, body_format=apprise.NotifyFormat.TEXT):
+        if apprise.Apprise(service).notify(
+            text, title=title, body_format=apprise.NotifyFormat.TEXT, attach=attach
+        ):
             return
     reasons = [each.getMessage() for each in log if each.levelno >= logging.WARNING]
     answers = (each.args for each in log if str(each.msg).startswith("Response Details"))

@@ -2,13 +2,14 @@
 
 import re
 import ssl
+import time
 from bisect import bisect_right
 from collections.abc import Callable
 from http.client import HTTPException
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 from urllib.error import HTTPError
-from urllib.parse import unquote_to_bytes
-from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
+from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, ProxyHandler, Request, build_opener
 
 import certifi
 
@@ -16,7 +17,12 @@ from windrow.errors import WindrowError
 from windrow.flow.credentials import HOST_AND_PORT, basic_authorization
 from windrow.language import tr
 
+Answer = TypeVar("Answer")
+
 TIMEOUT_SECONDS = 10
+FILE_SECONDS = 180
+_TRIES = 3
+_RETRY_SECONDS = 1.0
 _ANSWER_BYTES = 10_000
 _QUOTED_LENGTH = 300
 # A web address's path may hold an @ too, so its login ends at the first one that a host follows.
@@ -28,10 +34,39 @@ class Refused(WindrowError):
     """Trying again would not help, and might get the account locked."""
 
 
+class BadStatus(WindrowError):
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(f"HTTP {status} {reason}".strip())
+        self.status = status
+
+
+class Attachment(NamedTuple):
+    name: str
+    data: bytes
+
+    def for_apprise(self) -> Any:
+        from apprise import AppriseAttachment
+        from apprise.attachment.memory import AttachMemory
+
+        kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+        return AppriseAttachment(AttachMemory(self.data, self.name, kind))
+
+
+def with_tries(send: Callable[[], Answer]) -> Answer:
+    for attempt in range(1, _TRIES):
+        try:
+            return send()
+        except Refused:
+            raise
+        except WindrowError:
+            time.sleep(attempt * _RETRY_SECONDS)
+    return send()
+
+
 def no_address() -> WindrowError:
     return WindrowError(
         tr(
-            "This is no address for alerts. Give a webhook's or a chat bot's URL, or mailtos://user:password@host.",
+            "This is no address for alerts or digests. Give a webhook's or a chat bot's URL, or mailtos://user:password@host.",
             "这不是有效的通知地址。请填写 Webhook 或群机器人的网址，或 mailtos://用户:密码@主机。",
         )
     )
@@ -84,19 +119,32 @@ def without_login(address: str) -> tuple[str, dict[str, str]]:
     return bare, {"Authorization": basic_authorization(pair)}
 
 
-def post(address: str, body: bytes, headers: dict[str, str]) -> bytes:
+def _is_this_machine(url: str) -> bool:
+    """What is meant for this machine must not leave it by way of the system's proxy."""
+    return bool(re.fullmatch(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1", urlsplit(url).hostname or ""))
+
+
+def post(
+    address: str,
+    body: bytes,
+    headers: dict[str, str],
+    *,
+    seconds: float = TIMEOUT_SECONDS,
+    most_bytes: int = _ANSWER_BYTES,
+) -> bytes:
     """Post JSON, and return the answer. Raises WindrowError."""
     url, login = without_login(address)
     try:
         request = Request(url, body, {"Content-Type": "application/json; charset=utf-8", **login, **headers})
-        opener = build_opener(_NoRedirect, HTTPSHandler(context=tls_context()))
+        secure = [HTTPSHandler(context=tls_context())] if request.type == "https" else []
+        opener = build_opener(_NoRedirect, *secure, *([ProxyHandler({})] if _is_this_machine(url) else []))
         try:
-            with opener.open(request, timeout=TIMEOUT_SECONDS) as response:
-                return bytes(response.read(_ANSWER_BYTES))
+            with opener.open(request, timeout=seconds) as response:
+                return bytes(response.read(most_bytes))
         except HTTPError as error:
             with error:
                 reason = quoted(error.read(_ANSWER_BYTES), address)
-            raise WindrowError(f"HTTP {error.code} {reason}".strip()) from None
+            raise BadStatus(error.code, reason) from None
     except OSError as error:
         raise WindrowError(str(getattr(error, "reason", error))) from None
     except (HTTPException, ValueError) as error:  # their text may quote the address

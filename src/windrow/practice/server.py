@@ -8,11 +8,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from windrow.practice import courses, directory, members, news, notices, products, quotes, reports, shop
+from windrow.practice import (
+    chat,
+    courses,
+    directory,
+    members,
+    news,
+    notices,
+    products,
+    quotes,
+    reports,
+    shop,
+    tenders,
+)
 from windrow.practice.pages import Reply, Request, Route, page
 
 DEFAULT_PORT = 8000
-_SECTIONS = [directory, courses, news, products, shop, members, quotes, reports, notices]
+_SECTIONS = [directory, courses, news, products, shop, members, quotes, reports, notices, tenders, chat]
 _MOST_BODY_BYTES = 100_000
 
 

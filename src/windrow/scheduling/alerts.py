@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,15 +19,13 @@ from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Map, read_tree
 from windrow.language import tr
 from windrow.messaging import messengers
-from windrow.messaging.sending import Refused
+from windrow.messaging.sending import with_tries
 from windrow.scheduling.durations import Seconds
 from windrow.scheduling.outages import Outage, Told
 from windrow.scheduling.troubles import Trouble, trouble_of
 from windrow.steps.options import OneOrMore, Options
 
 Event = Literal["failed", "incomplete", "interrupted", "complete"]
-_TRIES = 3
-_RETRY_SECONDS = 1.0
 _SHOWN_PROBLEMS = 10
 _LINE_LENGTH = 400
 _FACTS = ("id", "flow", "state", "started", "params", "seconds", "pages", "rows", "failed")
@@ -133,7 +132,7 @@ class Alerts:
         for recipient in recipients:
             where = messengers.shown(recipient.to)
             try:
-                _deliver(recipient, title, text, facts)
+                with_tries(partial(messengers.deliver, recipient.to, recipient.secret, title, text, facts))
             except WindrowError as cause:
                 faults.append(
                     tr(f"The alert to {where} was not sent: {cause}", f"未能向 {where} 发送通知：{cause}")
@@ -142,16 +141,6 @@ class Alerts:
             else:
                 self.log(tr(f"Sent an alert to {where}", f"已向 {where} 发送通知"))
         return faults
-
-
-def _deliver(recipient: Recipient, title: str, text: str, facts: dict[str, Any]) -> None:
-    for attempt in range(1, _TRIES + 1):
-        try:
-            return messengers.deliver(recipient.to, recipient.secret, title, text, facts)
-        except WindrowError as error:
-            if isinstance(error, Refused) or attempt == _TRIES:
-                raise
-        time.sleep(attempt * _RETRY_SECONDS)
 
 
 def _shortened(line: str) -> str:

@@ -467,6 +467,10 @@ class Sink(Stateful):
         """Whether it takes away what the rows came from, so may act only after all other sinks have."""
         return False
 
+    def announces(self) -> bool:
+        """Whether it tells people of the rows, so may act only once all other sinks have published."""
+        return False
+
     def removed_file(self, row: Mapping[str, Any], site: Site) -> Path | None:
         """If it `removes_input`: the file that it takes away for a row."""
         return None

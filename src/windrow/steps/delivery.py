@@ -16,12 +16,16 @@ class Delivery:
     rows: int
     waiting: str | None = None  # where they wait instead, if the old target was left as it was
     reason: str = ""  # why they wait; the engine fills it in
+    is_message: bool = False  # the rows were sent, not stored
+    problem: str = ""  # why the run is not complete, though the sink has taken all its rows
 
     def because(self, reason: str) -> Self:
         return replace(self, reason=reason) if self.waiting else self
 
     def __str__(self) -> str:
         rows = counted(self.rows, "row")
+        if self.is_message:
+            return tr(f"Sent {rows} to {self.target}", f"已向 {self.target} 发送 {self.rows:,} 行")
         if not self.waiting:
             return tr(f"Wrote {rows} to {self.target}", f"已向 {self.target} 写入 {self.rows:,} 行")
         why = tr(f", because {self.reason}", f"因为{self.reason}，") if self.reason else ""

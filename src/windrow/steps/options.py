@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler, WrapValidator
 from pydantic_core import core_schema
 
 from windrow.flow.values import typed
@@ -51,6 +51,10 @@ def _listed(value: Any) -> Any:
 OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
 # The name of a column that the step makes.
 Name = Annotated[str, Field(min_length=1)]
+# Plain `str` would copy a text, and forget which of its parts were typed, put in or secret.
+Written = Annotated[
+    str, WrapValidator(lambda value, as_text: value if isinstance(value, str) else as_text(value))
+]
 # Any YAML value. Unquoted, 7 is a number and 007 is text.
 Value = Annotated[Any, BeforeValidator(typed)]
 

@@ -53,6 +53,8 @@ class Delivered(Model):
     rows: int
     waiting: str | None
     reason: str  # why they wait
+    is_message: bool
+    problem: str
     name: str  # the target, relative to the flow if it is a file beside or below it
     downloadable: bool
 

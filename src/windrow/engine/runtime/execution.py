@@ -176,6 +176,7 @@ def execute(
             problems = [each.message for each in findings] + [
                 str(each) for each in _deliveries(plan) if each.waiting
             ]
+            problems += [graph.variables.redact(each.problem) for each in _deliveries(plan) if each.problem]
             problems += [] if record.accepted else record.objections
             record.publishing = False
             if drift and info:

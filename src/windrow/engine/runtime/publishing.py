@@ -113,20 +113,23 @@ class Publisher:
                     f"有行缺失，而“{concluder.id}”须有全部的行才能算对",
                 )
         missing = tr("rows are missing", "有行缺失")
+        comes_last = stage.sink.removes_input() or stage.sink.announces()
+        if comes_last and any(other.waits for other in self.plan.writers() if other is not stage):
+            return "hold", tr("the rows were not all published", "各行尚未全部写入")
         if stage.sink.removes_input():
-            if any(other.waits for other in self.plan.writers()):
-                return "hold", tr("the rows were not all published", "各行尚未全部写入")
             # A row that failed on its own way here keeps just its file. One on another branch keeps all.
             before = {each.id for each in self.graph.ancestors(node)}
             if any(not before.issuperset(each.steps or ()) for each in findings):
                 return "hold", missing
         if findings and isinstance(stage, HeldStage) and stage.held.removal and stage.held.removal.had:
             return "hold", missing
-        if findings and not isinstance(stage, HeldStage):
+        if findings and not (isinstance(stage, HeldStage) or stage.sink.announces()):
             return "if new", missing
         return "publish", tr("there are no new rows", "本次没有任何行")
 
 
 def _turn(stage: WriterStage) -> int:
     """Sinks that may yet refuse rows go first, since that bears on the rest. Input is removed last."""
-    return 2 if stage.sink.removes_input() else 0 if isinstance(stage, HeldStage) else 1
+    if stage.sink.removes_input():
+        return 3
+    return 2 if stage.sink.announces() else 0 if isinstance(stage, HeldStage) else 1

@@ -7,9 +7,9 @@ from windrow.engine.history.summary import read_summary
 from windrow.errors import WindrowError, did_you_mean
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome
-from windrow.jobs.variables import ROW_NUMBER, VariableText, as_variable
+from windrow.jobs.variables import ROW_NUMBER, as_variable
 from windrow.language import tr
-from windrow.steps.options import OneOrMore, option
+from windrow.steps.options import OneOrMore, Written, option
 
 
 def outcome_of(result: Result, sets: list[str] | None = None) -> EntryOutcome:
@@ -32,7 +32,7 @@ class RunsFile(Entry):
     flow_option = "file"
 
     file: str = option("The file, relative to this job.", "文件", "文件路径，相对于本作业。")
-    params: dict[str, VariableText] = option(
+    params: dict[str, Written] = option(
         "Its parameters. Any others that it declares get the job's variables of the same names.",
         "参数",
         "传给它的参数。它声明的其他参数取作业中同名变量的值。",

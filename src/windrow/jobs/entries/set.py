@@ -3,10 +3,9 @@ from typing import Any
 
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
-from windrow.jobs.variables import VariableText
 from windrow.language import Text
 from windrow.steps.base import About
-from windrow.steps.options import option
+from windrow.steps.options import Written, option
 
 
 class Set(Entry):
@@ -19,7 +18,7 @@ class Set(Entry):
         example=JobExample("- set: {city: Jinan}\n- log: Shops in ${city}", messages=["Shops in Jinan"]),
     )
 
-    variables: dict[str, VariableText] = option("Names and values.", "变量", "变量的名称和值。", min_length=1)
+    variables: dict[str, Written] = option("Names and values.", "变量", "变量的名称和值。", min_length=1)
     share: bool = option(
         "Set them for the jobs that run this one too.",
         "向上传递",
