@@ -1,4 +1,4 @@
-"""A workspace's settings: how much may run at once, and how much is kept."""
+"""A workspace's settings: how much may run at once, how much is kept, and which servers help."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -14,6 +14,8 @@ class Config:
     keep_data: int = 10
     keep_pages_mb: int = 2000
     broker: str = ""
+    model_url: str = ""
+    model: str = ""
 
 
 MEANINGS = {
@@ -25,6 +27,13 @@ MEANINGS = {
         "the Redis or RabbitMQ through which queued runs reach workers",
         "队列中的运行连接工作节点所用的 Redis 或 RabbitMQ",
     ),
+    "model_url": Text(
+        "an OpenAI-compatible API, such as http://localhost:11434/v1, to which find_fields sends texts; "
+        "its key is the secret MODEL_KEY",
+        "OpenAI 兼容接口的地址，如 http://localhost:11434/v1，find_fields 会把正文发给它；"
+        "API Key 请存为密钥 MODEL_KEY",
+    ),
+    "model": Text("the name of the model there", "该接口上的模型名称"),
 }
 
 
@@ -48,10 +57,17 @@ def write_config(workspace: Workspace, name: str, value: str | None) -> None:
 
 
 def _with(config: Config, name: str, value: str) -> Config:
-    if name == "broker":
+    if name == "model_url" and not value.lower().startswith(("http://", "https://")):
+        raise FlowError(
+            tr(
+                '"model_url" must begin with http:// or https://.',
+                "“model_url”须以 http:// 或 https:// 开头。",
+            )
+        )
+    if name in ("broker", "model_url", "model"):
         if ":***@" in value or "password=***" in value:
             raise FlowError(tr("Type the password again in place of ***.", "请把 *** 换成真正的密码。"))
-        return replace(config, broker=value)
+        return replace(config, **{name: value})  # type: ignore[arg-type]
     if not (value.isdecimal() and int(value)):
         raise FlowError(tr(f'"{name}" must be a whole number above 0.', f"“{name}”须为大于 0 的整数。"))
     return replace(config, **{name: int(value)})  # type: ignore[arg-type]

@@ -17,7 +17,7 @@ from windrow.language import Text
 from windrow.steps.base import Transform
 from windrow.steps.options import Columns
 from windrow.steps.registry import step_class
-from windrow.steps.runtime import Context, Outcome
+from windrow.steps.runtime import Context, Notice, Outcome
 from windrow.tables import frames
 
 
@@ -41,6 +41,7 @@ class Answer(Struct):
     state: Any = None
     warnings: list[str] = []
     counts: list[tuple[Text, int]] = []
+    sentences: dict[str, str] = {}  # of the counts that are notices, by their English labels
     seconds: float = 0.0
     error: str | None = None
 
@@ -51,7 +52,8 @@ class Answer(Struct):
         for warning in self.warnings:
             context.warn(warning)
         for label, amount in self.counts:
-            context.count(label, amount)
+            sentence = self.sentences.get(label.en)
+            context.count(Notice.of(label, sentence) if sentence else label, amount)
         rows, failed = (frames.from_bytes(data) if data else None for data in (self.rows, self.failed))
         outputs = {name: frames.from_bytes(data) for name, data in self.outputs.items()}
         return Outcome(rows, failed, self.filtered, outputs=outputs, state=self.state)
@@ -92,10 +94,15 @@ class RemoteStep:
             inputs=job.inputs,
             saved=None,
             warn=lambda message: self.answer.warnings.append(message),
-            count=lambda label, amount: self.answer.counts.append((label, amount)),
+            count=self._count,
             first_seen=_no_seen_set,
             **job.rest,
         )
+
+    def _count(self, label: Text, amount: int) -> None:
+        self.answer.counts.append((Text(*label), amount))
+        if isinstance(label, Notice):
+            self.answer.sentences[label.en] = label.sentence
 
     def apply(self, payload: bytes) -> bytes:
         data, state = msgpack.decode(payload)

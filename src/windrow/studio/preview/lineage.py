@@ -8,6 +8,7 @@ from windrow.studio.cells import page_id
 from windrow.studio.models import Conflict
 from windrow.studio.preview.models import CellHistory, Origin, Stage
 from windrow.studio.preview.session import Sampled
+from windrow.tables.frames import QUOTE
 
 
 def history(sampled: Sampled, link: Link, row: int, column: str) -> CellHistory:
@@ -25,6 +26,7 @@ def history(sampled: Sampled, link: Link, row: int, column: str) -> CellHistory:
             break
         if isinstance(node.step, PageStep) and column in node.step.names():
             kept = rows.row(row, named=True).get(page_column(node.step.column))
+            stages[-1].quote = rows.row(row, named=True).get(QUOTE + column)
             if page := page_id(kept):
                 given = sampled.rows(node.inputs[0]).row(parent % PER_INPUT, named=True)
                 each, fields = node.step.for_row(given).selectors()

@@ -53,6 +53,7 @@ class Stage(Model):
     step: str
     column: str
     value: Cell
+    quote: str | None = None  # the passage that the step took the value from
 
 
 class Origin(Model):

@@ -30,12 +30,16 @@ class PageReader(Protocol):
         """Each row has a text, or None, per field. Raises PageFault."""
 
 
+def is_file(page: Page) -> bool:
+    return isinstance(page.body, bytes) and page.body.startswith(_FILE_STARTS)
+
+
 def rows_of(reader: PageReader, page: Page) -> list[list[Any]]:
     """A record whose link leads to a file, and not to a page, keeps its row. Raises PageFault."""
     try:
         return reader.rows(page)
     except PageFault:
-        if page.number == 1 and isinstance(page.body, bytes) and page.body.startswith(_FILE_STARTS):
+        if page.number == 1 and is_file(page):
             return NOTHING_TO_READ
         raise
 
