@@ -46,8 +46,8 @@ def backfill(
         rows = tr(counted(result.rows, "row"), f"{result.rows:,} 行")
         print(f"{day}  {STATES[result.status]}  {rows}", flush=True)
 
-    filled = display.watch(
-        lambda progress: windrow.backfill(
+    with display.showing_progress() as progress:
+        filled = windrow.backfill(
             flow,
             pairs(param),
             first=first,
@@ -60,7 +60,6 @@ def backfill(
             progress=progress,
             each_day=show,
         )
-    )
     if results and results[0].status != "complete":
         display.summarise(results[0], flow)
     print(_standing(filled, under_way=filled.state in ACTIVE, worked=bool(results)))

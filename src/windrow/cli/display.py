@@ -4,8 +4,8 @@ import json
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, is_dataclass
 from datetime import date
 from datetime import time as time_of_day
@@ -35,7 +35,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def watch(run: Callable[[Callable[[Progress], None]], Result]) -> Result:
-    """Run with a live line on a terminal, or a line in a log, ever more rarely."""
+    with showing_progress() as report:
+        try:
+            return run(report)
+        except RunError as error:
+            return error.result
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    """A live line on a terminal, or a line in a log, ever more rarely."""
     logged, status = 0.0, None
     with ExitStack() as stack:
 
@@ -51,10 +60,7 @@ def watch(run: Callable[[Callable[[Progress], None]], Result]) -> Result:
                 logged = progress.seconds
                 print(str(progress), file=sys.stderr, flush=True)
 
-        try:
-            return run(report)
-        except RunError as error:
-            return error.result
+        yield report
 
 
 def summarise(result: Result, flow: Path, *, planned: bool = False) -> None:

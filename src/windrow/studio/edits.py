@@ -135,6 +135,21 @@ class Export(_Restructuring):
         return [sink.feed.box if sink.feed and not sink.feed.output else sink]
 
 
+class Branch(_Restructuring):
+    """Adds steps at the end that read the shown rows, and that no other step reads."""
+
+    op: Literal["branch"]
+    shown: Port
+    steps: list[NewStep] = Field(min_length=1)
+
+    def change(self, chart: Chart) -> list[Box]:
+        shown = outlet_at(chart, self.shown)
+        boxes = _new_boxes(flow_of([(step.name, step.options) for step in self.steps]), chart)
+        boxes[0].inputs[:1] = [shown]
+        chart.boxes += boxes
+        return boxes[-1:]
+
+
 class Update(Model):
     """Sets options, a step's own or those of every step. Null removes one."""
 
@@ -173,7 +188,7 @@ class Replace(Model):
 
 
 Edit = Annotated[
-    Insert | Paste | Update | Remove | Move | Connect | RenameColumn | Export | Configure | Replace,
+    Insert | Paste | Update | Remove | Move | Connect | RenameColumn | Export | Branch | Configure | Replace,
     Field(discriminator="op"),
 ]
 

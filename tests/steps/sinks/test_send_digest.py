@@ -97,7 +97,7 @@ def test_a_workbook_is_attached_on_request_or_for_a_long_table(flows, smtp, coun
 
 def test_a_recipient_that_does_not_exist_makes_no_other_get_rows_twice(flows, smtp):
     box = smtp(None)
-    result = flows.run(rows([1]) + digest(mail_to(box, "ops@co.cn,nobody@co.cn")))
+    result = flows.run(rows([1]) + digest(mail_to(box, "ops%40co.cn,nobody%40co.cn")))
     assert ("用户不存在" in result.warnings[0], len(box.mails)) == (True, 1)
     flows.run(rows([2]) + digest(mail_to(box, "ops@co.cn,nobody@co.cn")))
     assert box.mails[1][1]["subject"] == "flow (1 row)"
@@ -192,6 +192,24 @@ def test_nothing_is_sent_while_another_sink_waits(flows, chat):
     assert chat.numbers == [1]
     windrow.accept(flows.folder / "flow.yaml", yes=True)
     assert (chat.numbers, stored(flows.folder, "select n from t")) == ([1, 2], [(2,)])
+
+
+def test_the_prices_that_fell_are_sent_even_if_another_sink_waits(flows, chat):
+    def day(*prices):
+        return flows.run(f"""
+        - rows: {json.dumps([{"n": n, "price": price} for n, price in enumerate(prices)])}
+        - convert: {{column: price, to: integer}}
+        - write_table: {{id: prices, table: prices, mode: upsert, key: n}}
+        - write_file: all.csv
+        - filter: {{from: prices.changes, where: price < price_old}}
+        - send_digest: {{to: "{chat.bot}", columns: [n, price_old, price]}}
+        """)
+
+    assert [day("5", "5").status, day("4", "6").status, day("4", "6").status] == ["complete"] * 3
+    assert day("4", "3", "bad").status == "incomplete"
+    assert chat.texts == [
+        f"flow (1 row)\n\nn: {n}\nprice_old: {old}\nprice: {new}" for n, old, new in ((0, 5, 4), (1, 6, 3))
+    ]
 
 
 def test_a_failed_run_a_plan_a_preview_and_no_rows_send_nothing(flows, chat):

@@ -62,6 +62,16 @@ def table(*rows):
         ("中标人", "中标单位：青山（集团）有限公司 中标价：5万元", ["青山（集团）有限公司"]),
         ("中标人", "经评审，确定南岭机电有限公司为本项目中标人。", ["南岭机电有限公司"]),
         ("中标人", "中标人为小微企业的，享受扣除。第二中标人：乙公司。未中标人：丙公司", []),
+        ("中标人", "供应商名称：青山家具厂供应商地址：工业园中标（成交）金额：5万元", ["青山家具厂"]),
+        ("中标人", "中标人：甲公司项目经理：张三", ["甲公司"]),
+        ("项目编号", "一、项目编号：YZ-01二、项目名称：食堂", ["YZ-01"]),
+        (
+            "中标金额",
+            table("序号|中标（成交）金额(元)|中标供应商名称", "1|报价：398000（元）|甲公司"),
+            [398000],
+        ),
+        ("截止时间", "截止时间：2024年3月1日至2024年3月8日", []),
+        ("截止时间", "截止时间：2024年3月1日9:00-11:30", []),
         ("中标人", "中标人：无。", []),
         ("中标人", "中标人： 中标金额：5万元", []),
         ("采购人", "1.采购人信息\n名 称：云州市人民医院\n地址：健康路1号", ["云州市人民医院"]),
@@ -151,7 +161,7 @@ class Model:
         body = json.loads(request.body)
         if refusal := self.refusal(body):
             return refusal
-        self.questions.append(question := json.loads(body["messages"][1]["content"]))
+        self.questions.append(question := json.loads(body["messages"][-1]["content"]))
         name = question["document"].partition("由")[2].partition("以")[0]
         said = {field: {"value": "999", "quote": "999"} for field in question["fields"]}
         said["中标人"] = {"value": name, "quote": f"由{name}以"}
@@ -190,7 +200,7 @@ def test_an_invented_value_is_left_out_and_a_page_stays_data(flows, model):
     result = flows.run(steps([text]))
     assert result.dicts() == [{"中标人": "甲厂", "中标金额": None}]
     assert "1 of the model's answers were not counted" in result.warnings[0]
-    system, _ = json.loads(model.site.requests[0].body)["messages"]
+    system, *_ = json.loads(model.site.requests[0].body)["messages"]
     assert ("SYSTEM" in system["content"], model.questions[0]["document"]) == (False, text)
 
 

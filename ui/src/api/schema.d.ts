@@ -1120,6 +1120,20 @@ export interface components {
             /** Files */
             files: string[];
         };
+        /**
+         * Branch
+         * @description Adds steps at the end that read the shown rows, and that no other step reads.
+         */
+        Branch: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "branch";
+            shown: components["schemas"]["Port-Input"];
+            /** Steps */
+            steps: components["schemas"]["NewStep-Input"][];
+        };
         /** Catalog */
         Catalog: {
             /** Groups */
@@ -1154,7 +1168,7 @@ export interface components {
             /** Version */
             version: string;
             /** Edits */
-            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
+            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Branch"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
         };
         /** ChangedRow */
         ChangedRow: {
@@ -1259,6 +1273,10 @@ export interface components {
             waiting: string | null;
             /** Reason */
             reason: string;
+            /** Is Message */
+            is_message: boolean;
+            /** Problem */
+            problem: string;
             /** Name */
             name: string;
             /** Downloadable */
@@ -2296,6 +2314,8 @@ export interface components {
             column: string;
             /** Value */
             value: string | null;
+            /** Quote */
+            quote: string | null;
         };
         /** Start */
         Start: {

@@ -63,6 +63,9 @@ export function CellPanel({ place }: { place: Place }) {
                 {same ? t("unchanged", "未改变") : stage.column !== place.column && stage.column}
               </small>
               {!same && <p className={stage.value === null ? "null" : ""}>{stage.value?.slice(0, 300)}</p>}
+              {stage.quote && (
+                <p className="muted">{t(`From: “${stage.quote}”`, `原文：“${stage.quote}”`)}</p>
+              )}
             </li>
           );
         })}

@@ -9,6 +9,7 @@ import { t } from "../shell/language";
 import { ConnectionDialog } from "../workspace/ConnectionDialog";
 import { DatabaseChoice } from "../workspace/DatabaseChoice";
 import { type NewStep, type Port, type Step, useEditor } from "./context";
+import { DigestDialog } from "./DigestDialog";
 import { ExportEffects, useDestinations } from "./ExportEffects";
 import { KeyChoice } from "./KeyChoice";
 import { PartChoice } from "./PartChoice";
@@ -118,7 +119,10 @@ function Choices(props: {
   const details = doc.steps.findIndex(
     ({ name, options }) => key.length === 1 && name === "fetch" && options.url === cellOf(String(key[0])),
   );
-  const sieve = doc.steps.findIndex(({ name }) => name === "only_new");
+  // One that only a digest reads leaves the other rows whole.
+  const sieve = doc.steps.findIndex(
+    ({ name }, at) => name === "only_new" && doc.steps[at + 1]?.name !== "send_digest",
+  );
   // Records that are skipped would look gone.
   const skip = !mirrors && (skipping ?? sieve >= 0);
   const onlyNew = readsOnlyNew || sieve >= 0;
@@ -137,6 +141,20 @@ function Choices(props: {
     await editor.start();
   }
   if (adding) return <ConnectionDialog onSaved={setDb} onClose={() => setAdding(false)} />;
+  const tabs = (
+    <Tabs
+      value={format}
+      onChange={setFormat}
+      tabs={[
+        ["xlsx", "Excel"],
+        ["csv", "CSV"],
+        ["json", "JSON"],
+        ["db", t("Database", "数据库")],
+        ["digest", t("Mail or chat", "邮件或群聊")],
+      ]}
+    />
+  );
+  if (format === "digest") return <DigestDialog {...{ shown, tabs, proposed, onClose }} />;
   return (
     <Dialog
       title={t("Export all rows", "导出全部数据")}
@@ -147,16 +165,7 @@ function Choices(props: {
         disabled: !destinations.all || lacksRows || (keyed && !key.length),
       }}
     >
-      <Tabs
-        value={format}
-        onChange={setFormat}
-        tabs={[
-          ["xlsx", "Excel"],
-          ["csv", "CSV"],
-          ["json", "JSON"],
-          ["db", t("Database", "数据库")],
-        ]}
-      />
+      {tabs}
       {format === "db" ? (
         <>
           <DatabaseChoice value={db} onChange={setDb} onAdd={() => setAdding(true)} />

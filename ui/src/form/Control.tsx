@@ -5,7 +5,7 @@ import { t } from "../shell/language";
 import { ColumnList, ItemList, Pairs, Total } from "./Collections";
 import { choiceLabel } from "./choices";
 import { Fields, Form } from "./Form";
-import { isMap, listed, plain, type Schema, withValue } from "./schema";
+import { isMap, listed, plain, type Schema, type Values, withValue } from "./schema";
 import { useOffered } from "./useOffered";
 
 export interface ControlProps {
@@ -98,6 +98,9 @@ export function Control(props: ControlProps) {
       />
     );
   if (schema.properties) return <Nested {...props} />;
+  // A field may be written as just its type.
+  const typed = schema.anyOf?.find((each) => each.properties?.type);
+  if (typed) return <Typed {...props} schema={typed} />;
   if (schema.type === "array") {
     const item = plain(schema.items);
     if (item["x-kind"] === "column" && columns.length) return <ColumnList {...props} />;
@@ -134,6 +137,37 @@ function Nested({ schema, value, onChange }: ControlProps) {
       <summary>{t("Settings", "设置")}</summary>
       <Fields schema={schema} keys={keys} values={values} onChange={change} />
     </details>
+  );
+}
+
+/** Its type, with its other options folded away. */
+function Typed({ label, schema, value, onChange }: ControlProps) {
+  const { type = value == null ? "" : "text", ...others } = isMap(value)
+    ? value
+    : { type: value ?? undefined };
+  const keys = Object.keys(schema.properties ?? {}).filter((key) => key !== "type");
+  const change = (kind: unknown, more: Values) =>
+    onChange(Object.keys(more).length ? { type: kind || "text", ...more } : kind);
+  return (
+    <div>
+      <select aria-label={label} value={String(type)} onChange={({ target }) => change(target.value, others)}>
+        {!type && <option value="">{t("Type…", "选择类型…")}</option>}
+        {schema.properties?.type?.enum?.map((choice) => (
+          <option key={choice} value={choice}>
+            {choiceLabel(choice)}
+          </option>
+        ))}
+      </select>
+      <details className="nested" open={Object.keys(others).length > 0 || undefined}>
+        <summary>{t("Settings", "设置")}</summary>
+        <Fields
+          schema={schema}
+          keys={keys}
+          values={others}
+          onChange={(key, inner) => change(type, withValue(others, key, inner))}
+        />
+      </details>
+    </div>
   );
 }
 

@@ -12,7 +12,8 @@ left 保留左表所有行|inner 只留匹配的行|right 保留右表所有行|
 anti 左表中没有匹配的行|longest 以最长的为准|transform 转换|source 数据来源|sink 输出|warn 警告|hold 暂不写入|
 start 开始时|each_row 每一行|end 结束时|replace 替换|upsert 新增或更新|insert_new 只新增|
 sync 同步（删除已消失的行）|history 保留历史版本|lines 按行|form 表单|
-natural 数字按大小|exact 逐字比较|caseless 不区分大小写|files 文件|folders 文件夹|both 两者|skip 跳过`
+natural 数字按大小|exact 逐字比较|caseless 不区分大小写|files 文件|folders 文件夹|both 两者|skip 跳过|
+amount 金额|number 数值|empty 留空`
     .split(/\|\n?/)
     .map((pair) => pair.split(/ (.*)/, 2) as [string, string]),
 );

@@ -130,6 +130,7 @@ function note(run: Line) {
     run.origin && (run.action === "retry" ? t("Retry", "重试") : t("Replay", "重放")),
     run.by
       .replace(/^schedule/, t("Schedule", "计划"))
+      .replace(/^backfill/, t("Backfill", "补数"))
       .replace(/^job.*/, t("Part of a job", "由作业启动"))
       .replace(/^api$/, ""),
     run.accepted ? t("Accepted", "已确认") : run.problems[0],

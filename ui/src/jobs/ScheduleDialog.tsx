@@ -6,6 +6,7 @@ import { Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { tell } from "../kit/toast";
 import { t } from "../shell/language";
+import { BackfillDialog } from "./Backfills";
 import { changed, schedulesQuery } from "./queries";
 import { useChoice } from "./useChoice";
 
@@ -30,11 +31,14 @@ export function ScheduleDialog(props: {
   const schedules = useQuery(schedulesQuery).data ?? [];
   const taken = schedules.map(({ name }) => name);
   const others = schedules.filter(({ flow }) => flow === choice.flow).map(({ when }) => inWords(when));
-  const [kind, setKind] = useState<"daily" | "every" | "cron">("daily");
+  const [kind, setKind] = useState<"daily" | "every" | "cron" | "past">("daily");
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const [form, setForm] = useState({ daily: "09:00", every: "1h", cron: "0 9 * * 1-5", zone, alert: "" });
   const [makeUp, setMakeUp] = useState(true);
-  const timing = { [kind === "every" ? "every" : "cron"]: form[kind], zone: form.zone };
+  const timing = {
+    [kind === "every" ? "every" : "cron"]: form[kind === "past" ? "daily" : kind],
+    zone: form.zone,
+  };
   const times = useQuery({
     queryKey: ["times", timing],
     queryFn: () => got(api.POST("/api/schedules/times", { body: timing })),
@@ -66,6 +70,20 @@ export function ScheduleDialog(props: {
       ),
     );
   }
+  const tabs = (
+    <Tabs
+      value={kind}
+      onChange={setKind}
+      tabs={[
+        ["daily", t("Every day", "每天")],
+        ["every", t("At an interval", "按间隔")],
+        ["cron", "Cron"],
+        ["past", t("Past days", "补跑过去的日期")],
+      ]}
+    />
+  );
+  if (kind === "past")
+    return <BackfillDialog choice={choice} tabs={tabs} zone={form.zone} onClose={props.onClose} />;
   return (
     <Dialog
       title={t("New schedule", "新建计划")}
@@ -80,15 +98,7 @@ export function ScheduleDialog(props: {
       {others.length > 0 && (
         <Notice tone="info">{t("It is scheduled already: ", "它已有计划：") + others.join("; ")}</Notice>
       )}
-      <Tabs
-        value={kind}
-        onChange={setKind}
-        tabs={[
-          ["daily", t("Every day", "每天")],
-          ["every", t("At an interval", "按间隔")],
-          ["cron", "Cron"],
-        ]}
-      />
+      {tabs}
       <div className="pairs">
         {kind === "daily" && field("daily", t("At", "时间"), { type: "time" })}
         {kind === "every" && field("every", t("Every (15m, 2h, 1d)", "间隔（15m、2h、1d）"))}

@@ -7,6 +7,7 @@ import { complain } from "../kit/toast";
 import { t } from "../shell/language";
 import { link } from "../shell/route";
 import { Section } from "../workspace/Workspace";
+import { Backfills } from "./Backfills";
 import { JobDialog } from "./JobDialog";
 import { changed, jobsQuery, schedulesQuery } from "./queries";
 import { StartDialog } from "./Runs";
@@ -68,6 +69,7 @@ export function Schedules() {
             </li>
           ))}
         </Section>
+        <Backfills />
         <Section
           title={t("Jobs", "作业")}
           none={t(

@@ -5,6 +5,7 @@ import { Powers } from "../editor/Approval";
 import { Labelled } from "../kit/Dialog";
 import { Notice } from "../kit/States";
 import { t } from "../shell/language";
+import { DateChoice } from "./DateChoice";
 import { jobsQuery, runnableQuery } from "./queries";
 
 /** Choosing a flow or a job with its parameters, and reviewing one that came from elsewhere. */
@@ -46,12 +47,19 @@ export function useChoice(first: string, given: Record<string, string> = {}) {
           <Notice tone="info">{t("Make a flow first.", "请先新建一个流程。")}</Notice>
         )}
         {Object.entries(file?.params ?? {}).map(([name, usual]) => (
-          <Labelled key={name} label={name}>
-            <input
+          <div key={name} className="parameter">
+            <Labelled label={name}>
+              <input
+                value={params[name] ?? usual}
+                onChange={({ target }) => setParams({ ...params, [name]: target.value })}
+              />
+            </Labelled>
+            <DateChoice
               value={params[name] ?? usual}
-              onChange={({ target }) => setParams({ ...params, [name]: target.value })}
+              usual={usual}
+              onChange={(value) => setParams({ ...params, [name]: value })}
             />
-          </Labelled>
+          </div>
         ))}
         {powers.length > 0 && (
           <div className="review stack">

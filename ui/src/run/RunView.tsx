@@ -7,6 +7,7 @@ import {
   Play,
   Rocket,
   RotateCw,
+  Send,
   Square,
   Table2,
 } from "lucide-react";
@@ -135,9 +136,15 @@ function Deliveries({ latest: { id, deliveries } }: { latest: Run }) {
   }
   return (
     <div className="deliveries">
-      {deliveries.map(({ target, name, rows, waiting, downloadable }, index) => (
+      {deliveries.map(({ target, name, rows, waiting, downloadable, is_message }, index) => (
         <div key={index} className="delivery row">
-          {downloadable ? <FileSpreadsheet size={18} /> : <Database size={18} />}
+          {downloadable ? (
+            <FileSpreadsheet size={18} />
+          ) : is_message ? (
+            <Send size={18} />
+          ) : (
+            <Database size={18} />
+          )}
           <b className="clip">{name}</b>
           <small className="grow">{rowCount(rows) + (waiting ? t(", held back", "，暂未写入") : "")}</small>
           {downloadable && (

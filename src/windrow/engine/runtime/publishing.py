@@ -113,7 +113,8 @@ class Publisher:
                     f"有行缺失，而“{concluder.id}”须有全部的行才能算对",
                 )
         missing = tr("rows are missing", "有行缺失")
-        comes_last = stage.sink.removes_input() or stage.sink.announces()
+        # Changes that a table has published would not come again, so their digest waits for no other sink.
+        comes_last = stage.sink.removes_input() or (stage.sink.announces() and node.id not in self._followers)
         if comes_last and any(other.waits for other in self.plan.writers() if other is not stage):
             return "hold", tr("the rows were not all published", "各行尚未全部写入")
         if stage.sink.removes_input():

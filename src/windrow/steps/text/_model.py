@@ -29,6 +29,24 @@ _INSTRUCTION = (
     '"value" is the part of that passage that is the value, copied exactly, with its unit. '
     "Make both empty if the document does not state the field, or states several values for it."
 )
+# Without an example, small models repeat the question.
+_EXAMPLE: list[tuple[str, dict[str, Any]]] = [
+    (
+        "user",
+        {
+            "document": "The hall was let to Oak Events for $900 a week.",
+            "fields": {"tenant": "text", "rent": "amount", "start": "date"},
+        },
+    ),
+    (
+        "assistant",
+        {
+            "tenant": {"quote": "let to Oak Events", "value": "Oak Events"},
+            "rent": {"quote": "for $900 a week", "value": "$900"},
+            "start": {"quote": "", "value": ""},
+        },
+    ),
+]
 _TABLES = """
 create table if not exists answers (question text primary key, value text, quote text) without rowid;
 create table if not exists spent (payer text primary key, requests integer, time real);
@@ -89,15 +107,16 @@ class Model:
         return _said(content, fields)
 
     def _post(self, text: str, fields: Mapping[str, str]) -> bytes:
-        question = json.dumps({"document": text, "fields": dict(fields)}, ensure_ascii=False)
+        turns = [*_EXAMPLE, ("user", {"document": text, "fields": dict(fields)})]
+        messages = [{"role": role, "content": json.dumps(said, ensure_ascii=False)} for role, said in turns]
         body: dict[str, Any] = {
             "model": self.name,
-            "messages": [{"role": "system", "content": _INSTRUCTION}, {"role": "user", "content": question}],
+            "messages": [{"role": "system", "content": _INSTRUCTION}, *messages],
             "stream": False,
         }
         # Not every server knows these, and the answer is checked without them too.
         extras = {"temperature": 0, "max_tokens": _TOKENS_TO_THINK + _TOKENS_FOR_A_FIELD * len(fields)}
-        ways = [extras | {"response_format": _schema(fields)}, extras, {}]
+        ways: list[dict[str, Any]] = [extras | {"response_format": _schema(fields)}, extras, {}]
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         for index in range(self.way, len(ways)):
             data = utf8(json.dumps(body | ways[index], ensure_ascii=False))

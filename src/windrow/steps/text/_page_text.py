@@ -7,6 +7,7 @@ from windrow.tables.prose.cells import table_lines
 from windrow.web.parse import html
 from windrow.web.parse.cells import grid_of
 
+_LONGEST_NAME = 80
 _LONGEST_CELL = 300  # a table with a longer one lays the page out
 
 
@@ -37,6 +38,11 @@ def _lines(root: html.Node, labels: Sequence[str]) -> Iterator[str]:
     yield inline.strip()
 
 
+def _is_passage(cell: str) -> bool:
+    """Its line breaks part statements. In another cell they only wrap a name."""
+    return len(cell) > _LONGEST_NAME or "：" in cell or ":" in cell
+
+
 def _rows(table: html.Element) -> list[list[str]] | None:
     grid = grid_of([row for row in table.select("tr") if not html.is_hidden(row)])
     filled = filled_down(enumerate(grid.rows), grid.merges)
@@ -44,5 +50,6 @@ def _rows(table: html.Element) -> list[list[str]] | None:
     if any(len(row) > 1 and max(map(len, row)) > _LONGEST_CELL for row in rows) and len(rows) < 3:
         return None
     return [
-        [cell if len(row) == 1 or "：" in cell else cell.replace("\n", "") for cell in row] for row in rows
+        [cell if len(row) == 1 or _is_passage(cell) else cell.replace("\n", "") for cell in row]
+        for row in rows
     ]

@@ -1,9 +1,7 @@
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -14,9 +12,20 @@ from windrow.errors import OptionError
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example
 from windrow.steps.options import Columns, Name, OneOrMore, Options, option
-from windrow.steps.runtime import Context, Notice, Outcome, Site
+from windrow.steps.runtime import Context, Outcome, Site
 from windrow.steps.text._model import Answers, Model, OverBudget, Unanswered
 from windrow.steps.text._page_text import page_text
+from windrow.steps.text._readings import (
+    BY_LABEL,
+    BY_MODEL,
+    EMPTY,
+    REJECTED,
+    REQUESTS,
+    SEVERAL,
+    UNASKED,
+    Reading,
+    report_counts,
+)
 from windrow.steps.web._page_step import PageStep
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE, QUOTE
@@ -29,16 +38,6 @@ from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
 from windrow.web.parse.readers import is_file
-
-BY_LABEL, BY_MODEL = (
-    Text("cells found by label", "按标签找到的值"),
-    Text("cells from the model", "模型给出的值"),
-)
-REQUESTS = Text("requests to the model", "向模型发出的请求")
-_SEVERAL = Text("cells with several values", "有多个不同取值的字段")
-_REJECTED = Text("answers not borne out", "原文无法印证的回答")
-_UNASKED = Text("rows that the model was not asked about", "未询问模型的行")
-_EMPTY = Text("rows with no field found", "没有找到任何字段的行")
 
 _TYPES: dict[Kind, pl.DataType] = {
     "text": pl.String(),
@@ -82,17 +81,6 @@ def _as_wanted(written: Any) -> Any:
     return {"type": written} if isinstance(written, str) else written or {}
 
 
-@dataclass
-class _Reading:
-    """What is known of one row's text."""
-
-    source: Source = field(default_factory=lambda: Source(""))
-    cells: dict[str, Cited] = field(default_factory=dict)
-    open: list[str] = field(default_factory=list)  # the fields that no label has given a value
-    counts: list[Text] = field(default_factory=list)
-    fault: str | None = None
-
-
 class FindFields(PageStep):
     about = About(
         label=Text("Find fields in prose", "从正文提取字段"),
@@ -109,10 +97,11 @@ class FindFields(PageStep):
         ),
     )
 
-    fields: Annotated[dict[Name, Annotated[Wanted, BeforeValidator(_as_wanted)]], Field(min_length=1)] = (
-        option(
-            "Each field's name, with its type or more options.", "字段", "各字段的名称，及其类型或更多选项。"
-        )
+    fields: Annotated[
+        dict[Name, Annotated[Wanted, BeforeValidator(_as_wanted, json_schema_input_type=Kind | Wanted)]],
+        Field(min_length=1),
+    ] = option(
+        "Each field's name, with its type or more options.", "字段", "各字段的名称，及其类型或更多选项。"
     )
     column: Name | None = option(
         'A column of text or HTML, or a page that was fetched "into" this name. By default, the latest page.',
@@ -157,7 +146,7 @@ class FindFields(PageStep):
         return super().makes(inputs, site)
 
     def doubt_of_counts(self, rows_in: int, counters: Mapping[str, float]) -> str | None:
-        if rows_in < _TOO_MANY_TO_LACK or counters.get(_EMPTY.en, 0) < rows_in:
+        if rows_in < _TOO_MANY_TO_LACK or counters.get(EMPTY.en, 0) < rows_in:
             return None
         return tr(
             'No field was found in any row. Check "column", or add "labels".',
@@ -168,7 +157,7 @@ class FindFields(PageStep):
         readings = [self._by_labels(page) for page in self._pages(rows, context)]
         if self.budget and any(each.open for each in readings) and (model := Model.of(context.workspace)):
             self._ask(model, [each for each in readings if each.open], context)
-        _count(readings, context)
+        report_counts(readings, context)
         kept = rows if self.keep is None else rows[[*self.keep, *frames.hidden(rows.columns)]]
         faults = pl.Series(CAUSE, [each.fault for each in readings], pl.String)
         return Outcome.checked(rows, kept.with_columns(*self._columns(readings), faults))
@@ -181,12 +170,12 @@ class FindFields(PageStep):
     def _readers(self) -> dict[str, LabelReader]:
         return {name: LabelReader(self._labels[name], wanted.type) for name, wanted in self.fields.items()}
 
-    def _by_labels(self, page: Page | None) -> _Reading:
+    def _by_labels(self, page: Page | None) -> Reading:
         try:
             source = Source(self._text(page) if page else "")
         except PageFault as fault:
-            return _Reading(fault=str(fault))
-        reading = _Reading(source)
+            return Reading(fault=str(fault))
+        reading = Reading(source)
         for name, reader in self._readers.items() if source.text else ():
             if not (found := reader.read(source)):
                 reading.open.append(name)
@@ -194,14 +183,14 @@ class FindFields(PageStep):
                 reading.cells[name] = cell
                 reading.counts.append(BY_LABEL)
             else:
-                reading.counts.append(_SEVERAL)
+                reading.counts.append(SEVERAL)
         if (
             page
             and page.fetched
             and not reading.cells
             and (blocks.blocked(page) or blocks.asks_for_login(page))
         ):
-            return _Reading(fault=blocks.describe(page, tr("no field was found", "没有找到任何字段")))
+            return Reading(fault=blocks.describe(page, tr("no field was found", "没有找到任何字段")))
         return reading
 
     def _text(self, page: Page) -> str:
@@ -212,21 +201,21 @@ class FindFields(PageStep):
             return with_tables_as_lines(page.text, labels)
         return "" if is_file(page) else page_text(page.document, labels)
 
-    def _ask(self, model: Model, readings: list[_Reading], context: Context) -> None:
+    def _ask(self, model: Model, readings: list[Reading], context: Context) -> None:
         # A replay's rebuilding and a plan use kept answers only.
         budget = min(self.budget, _PREVIEW_REQUESTS) if context.preview else 0 if context.dry else self.budget
         answers = Answers(model, context.workspace, f"{context.scratch} {context.started}", budget)
-        alike: dict[str, list[_Reading]] = {}
+        alike: dict[str, list[Reading]] = {}
         for reading in readings:
             alike.setdefault(reading.source.text, []).append(reading)
 
-        def complete(same: list[_Reading]) -> None:
+        def complete(same: list[Reading]) -> None:
             for reading in same:  # in turn, so that the later ones find the answers kept
                 try:
                     self._complete(reading, answers)
                 except Unanswered as fault:
                     if isinstance(fault, OverBudget) and (context.preview or context.dry):
-                        reading.counts.append(_UNASKED)
+                        reading.counts.append(UNASKED)
                     else:
                         reading.fault = str(fault)
 
@@ -238,7 +227,7 @@ class FindFields(PageStep):
             finally:
                 pool.shutdown(cancel_futures=True)
 
-    def _complete(self, reading: _Reading, answers: Answers) -> None:
+    def _complete(self, reading: Reading, answers: Answers) -> None:
         for piece in _pieces(reading.source.text):
             wanted = {name: self.fields[name] for name in reading.open if name not in reading.cells}
             if not wanted:
@@ -251,9 +240,9 @@ class FindFields(PageStep):
             for name, (value, quote) in said.items():
                 if cell := borne_out(reading.source, wanted[name].type, value, quote):
                     reading.cells[name] = cell
-                reading.counts += [BY_MODEL] if cell else [_REJECTED] if value else []
+                reading.counts += [BY_MODEL] if cell else [REJECTED] if value else []
 
-    def _columns(self, readings: list[_Reading]) -> Iterator[pl.Series]:
+    def _columns(self, readings: list[Reading]) -> Iterator[pl.Series]:
         quotes = []
         for name, wanted in self.fields.items():
             cells = [each.cells.get(name) for each in readings]
@@ -281,25 +270,3 @@ def _pieces(text: str) -> Iterator[str]:
     overlap = _PIECE_LENGTH // 20
     for start in range(0, max(len(text) - overlap, 1), _PIECE_LENGTH - overlap):
         yield text[start : start + _PIECE_LENGTH]
-
-
-def _count(readings: list[_Reading], context: Context) -> None:
-    counts = Counter(label for each in readings for label in each.counts)
-    counts[_EMPTY] = sum(not (each.cells or each.fault or _SEVERAL in each.counts) for each in readings)
-    told = {
-        _SEVERAL: tr(
-            '{count} cell(s) were left empty, since the text gives different values. See "several".',
-            "有 {count} 个字段因原文给出多个不同的值而留空。可用“several”指定取法。",
-        ),
-        _REJECTED: tr(
-            "{count} of the model's answers were not counted, since the text does not bear them out.",
-            "模型有 {count} 个回答在原文中找不到依据，未予采用。",
-        ),
-        _UNASKED: tr(
-            "The model was not asked about {count} row(s), so a run may find more in them.",
-            "有 {count} 行没有询问模型，正式运行时可能找到更多字段。",
-        ),
-        _EMPTY: tr("No field was found in {count} row(s).", "有 {count} 行没有找到任何字段。"),
-    }
-    for label, amount in (+counts).items():
-        context.count(Notice.of(label, told[label]) if label in told else label, amount)

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from windrow.tables.prose.synonyms import GROUPS
+from windrow.tables.prose.synonyms import KNOWN
 
-_KNOWN = {label for group in GROUPS for label in group}
 _HEADING = re.compile(
     r"\D{0,10}(?:名称|地址|金额|总价|单价|[报限]价|价格|时间|日期|期限|[编序型包]号|代码|数量|单位|电话|得分|排名|备注|内容"
     r"|品牌|负责人|联系人|经理|标段|类型|方式)"
@@ -44,7 +43,7 @@ def with_tables_as_lines(text: str, labels: Sequence[str]) -> str:
 
 def _is_label(cell: str, labels: Sequence[str]) -> bool:
     name = re.sub(r"[(（][^)）]*[)）]|[\s:：]", "", cell)
-    known = name in _KNOWN or name in labels or " ".join(cell.casefold().split()) in (*_KNOWN, *labels)
+    known = name in KNOWN or name in labels or " ".join(cell.casefold().split()) in (*KNOWN, *labels)
     return known or bool(_HEADING.fullmatch(name))
 
 

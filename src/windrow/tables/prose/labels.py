@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from windrow.tables.prose.synonyms import KNOWN
 from windrow.tables.prose.values import Found, Kind, Value, values_in
 from windrow.tables.values import numbers
 
@@ -11,12 +13,13 @@ _LONGEST_VALUE = 200
 _UNIT_REACH = 1500  # how far above a sum a line such as "单位：万元" may stand
 _ASIDE = r"(?:\([^()\n]{1,14}\))"
 # Between a label's characters there may be padding, or an alternative as in 中标(成交)金额 and 中标/成交金额.
-_GAP = rf" *(?:{_ASIDE}|/\w\w)? *"
-_AFTER_LABEL = rf"(?P<of>{_GAP}(?:名 *称|全称))?(?P<aside>(?: *{_ASIDE}){{0,2}})[\]】]? *"
+_GAP = rf" *+(?:(?:{_ASIDE}|/\w\w) *+)?"
+_AFTER_LABEL = rf"(?P<of>{_GAP}(?:名 *称|全称))?(?P<aside>(?: *+{_ASIDE}){{0,2}})[\]】]? *+"
 _LINK = r"(?P<link>(?:为|是)? *:|(?<=[\]】])|(?:信息)? *(?=\n)|(?P<verb>为|是|is |was |of ))?"
 _NEGATED = re.compile(r"(?:原|未|非|拟|第[二三四五2-5]|候选|备选)\w{0,4}$")
 _FILLER = re.compile(
-    rf"(?:[ :(),]|约为?|共计?|合计|总计|总价|[不]?含税价?|[大小]写|北京时间|即|{numbers.CURRENCY_BEFORE})*"
+    rf"(?:[ :(),]|约为?|共计?|合计|总计|"
+    rf"[不]?含税价?|[大小]写|(?:投标|最终)?(?:总?报价|总价)|北京时间|即|{numbers.CURRENCY_BEFORE})*"
 )
 _NUMBERING = re.compile(r"\(?(?:[一二三四五六七八九十]{1,3}|\d{1,2})(?:[、)]|\.(?!\d))")
 _NAME_LINE = re.compile(r"(?:单位)?名 *称 *: *")
@@ -28,6 +31,7 @@ _NOTHING = re.compile(
 )
 _ORGANISATION = r"[\w()·&]{2,40}?(?:公司|集团|[厂院所局店社行处部站校]|中心|大学|联合体)"
 _NAMED_BEFORE = re.compile(rf"确[定认](?P<name>{_ORGANISATION})为(?:[本该]\w{{1,4}}?的?)?$")
+_SPAN = re.compile(r" ?(?:起?[至到]|[~—]+|to |--?) ?\d+ ?[年月日/.-]")  # of days, of which neither is the one
 
 
 class Cited(NamedTuple):
@@ -39,7 +43,7 @@ class Source:
     """A text, and the form of it that is searched, in which each character has the same place."""
 
     def __init__(self, text: str) -> None:
-        self.text = re.sub(r"\s*\n\s*", "\n", text.strip())
+        self.text = "\n".join(filter(None, map(str.strip, text.splitlines())))
         self.folded = numbers.folded(self.text)
 
     def quote(self, start: int, end: int) -> str:
@@ -108,9 +112,11 @@ class LabelReader:
         if re.search("[%率]", label["aside"]) and self.kind == "amount":
             return None
         lead = f"{label['aside'].strip()}:" if label["aside"] else ""
-        for value, left, right in source.values_between(start, start + len(rest), self.kind, lead)[:1]:
-            if _FILLER.fullmatch(source.folded[start:left].rstrip("-")):
-                return Cited(value, source.quote(label.start(), right))
+        for found, left, right in source.values_between(start, start + len(rest), self.kind, lead)[:1]:
+            if _FILLER.fullmatch(source.folded[start:left].rstrip("-")) and not _SPAN.match(
+                source.folded, right
+            ):
+                return Cited(found, source.quote(label.start(), right))
         return None
 
 
@@ -140,7 +146,21 @@ def _text_length(rest: str, label: re.Match[str]) -> int:
             r"[A-Za-z0-9][\w()\[\]/-]*", rest, re.ASCII
         )
         return named.end() if named else 0
-    if re.match(r"[^\W\d_]{1,10} *:(?!//)", rest):
-        return 0  # the label has no value, and another follows
     ends = (re.search(r"[。;\t]| {3}|,(?! )|,$", rest), _NEXT_LABEL.search(rest))
-    return min([len(rest), *(found.start() for found in ends if found)])
+    value = rest[: min([len(rest), *(found.start() for found in ends if found)])]
+    # A text that has lost its line breaks has the next label right after the value.
+    if joined := re.search(r"(?<=[^\W\da-zA-Z_]|[)】]) *:", value):
+        before = value[: joined.start()]
+        end = _known_label_at_end().search(before) or re.search(
+            rf"(?<=公司|集团)|{_NUMBERING.pattern}", before
+        )
+        return end.start() if end else 0
+    return len(value)
+
+
+@cache
+def _known_label_at_end() -> re.Pattern[str]:
+    either = "|".join(map(_pattern, sorted(KNOWN)))
+    return re.compile(
+        rf"(?:[一二三四五六七八九十]+、)?(?:{either}|供应商地址|地址|联系人)(?:名称|地址)?{_ASIDE}?$"
+    )

@@ -26,6 +26,7 @@ _GROUPS = [
     "deadline closing_date due_date submission_deadline",
 ]
 GROUPS = [[label.replace("_", " ") for label in group.split()] for group in _GROUPS]
+KNOWN = {label for group in GROUPS for label in group}
 
 
 def labels_for(name: str) -> list[str]:

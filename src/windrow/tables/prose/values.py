@@ -32,6 +32,7 @@ _MOMENT = re.compile(
     rf"(?:,? at |,? |T)?(?:北京时间 ?)?(?P<clock>{_CLOCK}))?",
     re.I,
 )
+_UNTIL = re.compile(r" ?(?:起?[至到]|[-~—]+) ?(?:[上下]午)?\d\d?[:时点]")
 _SPELLED = re.compile(
     rf"[{numbers.HAN}十][{numbers.HAN}十百千万亿点]{{0,40}}[元名人个](?:零?[{numbers.HAN}][角分]){{0,2}}"
 )
@@ -60,6 +61,8 @@ def values_in(text: str, kind: Kind, earlier: str = "") -> list[Found]:
 
 def _moments(text: str, kind: Kind) -> Iterator[Found]:
     for written in _MOMENT.finditer(text):
+        if kind == "datetime" and _UNTIL.match(text, written.end()):
+            continue  # as in 9:00-11:30
         clock = (written["clock"] or "").replace(" ", "") if kind == "datetime" else ""
         with suppress(BadValue):
             if moment := DateReader(UTC).read(f"{written['day']} {clock}".strip()):
