@@ -26,7 +26,7 @@ _REPORTER = re.compile(rf"(?:记者|記者)[ \u3000]+({_NAMES})|[（(](?:本报)
 _NOBODY = re.compile(r"佚名|未知|不详|admin|unknown|https?://.*|\d+", re.IGNORECASE)
 _TITLED = "h1, h2, h3, [class*=tit i], [id*=tit i], [itemprop=headline], td > b, td > strong, font"
 # What the usual systems of Chinese government and university sites put around an article's text.
-_EDITED = ".TRS_Editor, .trs_editor_view, .v_news_content, #vsb_content, #UCAP-CONTENT, .wp_articlecontent"
+EDITED = ".TRS_Editor, .trs_editor_view, .v_news_content, #vsb_content, #UCAP-CONTENT, .wp_articlecontent"
 _BUTTONS = re.compile(r"(?:[\W_]|打印(?:本[页文]|此[页文])?|关闭(?:窗口|本页)?|返回顶部|分享到?|收藏本页)+")
 _BLOCKS = ".//p | .//div | .//table | .//ul | .//ol | .//h1 | .//h2 | .//h3"
 # How far from the headline a byline stands, in characters.
@@ -86,14 +86,14 @@ def read_article(page: Page) -> Article:
 
 def _body(document: Document) -> str | None:
     """A page of only the text that was typed into the site's editor, where the markup tells which that is."""
-    parts = [each for each in document.select(_EDITED) if not any(map(_is_edited, each.ancestors))]
+    parts = [each for each in document.select(EDITED) if not any(map(_is_edited, each.ancestors))]
     if len(parts) != 1:
         return None
     return f"<html><head></head><body><article>{parts[0].inner_html}</article></body></html>"
 
 
 def _is_edited(node: object) -> bool:
-    return isinstance(node, Element) and node.matches(_EDITED)
+    return isinstance(node, Element) and node.matches(EDITED)
 
 
 def _without_layout(tree: Any) -> Any:

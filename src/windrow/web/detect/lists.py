@@ -11,7 +11,8 @@ from windrow.web.detect.groups import find_groups
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
-from windrow.web.detect.records import find_record, is_record
+from windrow.web.detect.record_or_list import is_record
+from windrow.web.detect.records import find_record
 from windrow.web.detect.row_selectors import rows_selector
 from windrow.web.detect.tables import whole_lists
 from windrow.web.failure import PageFault

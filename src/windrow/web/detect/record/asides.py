@@ -20,7 +20,7 @@ _REMARKS_HEADING = re.compile(
     re.IGNORECASE,
 )
 _SUGGESTS = re.compile(
-    r"推荐|推薦|相关|相關|相似|同类|猜你|热门|热销|其他|[也还]在?[看买]了|看了又看"
+    r"推荐|推薦|相关|相關|相似|同类|猜你|热门|热销|其他|[也还]在?(?:[看买]了|喜欢)|看了又看"
     r"|recommend|related|similar|also (?:like|bought|viewed)",
     re.IGNORECASE,
 )

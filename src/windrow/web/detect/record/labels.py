@@ -24,10 +24,12 @@ _LAST_PHRASE = re.compile(r"(?:\s{2}|[|｜·•\u3000])((?:[^\s|｜·•]+ ?)+)$
 _PADDING = re.compile(r"(?<=[\u4e00-\u9fff])\s+(?=[\u4e00-\u9fff])")
 # What a site says around any subject.
 _NOT_A_FIELD = re.compile(
-    r".{0,4}(?:当前|所在|现在|您|你)的?位置|[上下]一?[篇条页个]|友情链接|分享[到至]?|字[体号](?:大小)?|热门搜索|.*如下"
+    r".{0,4}(?:当前|所在|现在|您|你)的?位置|[上下]一?[篇条页个]|友情链接|分享[到至]?|字[体号](?:大小)?|热门搜索"
+    r"|.*如下|各.*|(?:尊敬|亲爱)的.*"
     r"|(?:share|previous|next)(?: \w+)?|you are here|https?",
     re.IGNORECASE,
 )
+_BUTTONS = re.compile(r"(?:[【\[]\s*(?:打印|关闭|收藏|分享|纠错|字[体号]|大)[^】\]]{0,8}[】\]]\s*)+$")
 _KEY_CLASS = re.compile(r"\b(?:label|key|term)\b")
 _FLOWING = frozenset({"p", "ul", "ol", "table", "dl", "blockquote", "pre", "figure", "img", "span", "dd"})
 
@@ -41,6 +43,7 @@ class Pair(NamedTuple):
     label: Span
     value: Span
     is_section: bool = False  # its label is a heading, or stands above several lines
+    is_typed: bool = False  # that heading is only a line of a text, such as an editor types
 
 
 def find_pairs(content: Content) -> list[Pair]:
@@ -80,14 +83,22 @@ class _Finder:
     def pairs(self) -> Iterator[Pair]:
         for label, name in self.labels.items():
             if not _NOT_A_FIELD.fullmatch(name):
-                yield Pair(name, label, *self._value_of(label))
+                value, is_section = self._value_of(label)
+                yield Pair(name, label, value, is_section, is_section and self._is_typed(label))
         taken = set(self.starts)
         for block, span in self.spans.items():
             if span.start < span.end and span.start not in taken and self._is_heading(block):
                 taken.add(span.start)
-                text = self.content.of(span)
+                text = self.content.of(span).rstrip(" ·•>»+")
                 if (name := label_name(text)) and not re.search(r"\d|^.{1,3}、", text) and not block.links:
-                    yield Pair(name, span, self._section(block), is_section=True)
+                    yield Pair(name, span, self._section(block), True, self._is_typed(span))
+
+    def _is_typed(self, heading: Span) -> bool:
+        block = self.content.outermost(self.content.holder(heading))
+        is_plain = (
+            block.tag == "p" or self.spans[block] != heading or not (block.classes or block.tag in CELLS)
+        )
+        return is_plain and self._rank(block) > _TITLE
 
     def _before_colons(self, line: Span) -> Iterator[tuple[Span, str]]:
         after = line.start
@@ -156,6 +167,8 @@ class _Finder:
         parts = [each for each in self.content.children(row) if each.size]
         while len(parts) == 1 and not row.own:
             row, parts = parts[0], [each for each in self.content.children(parts[0]) if each.size]
+        if row.own:
+            parts = parts[:1] + [each for each in parts[1:] if each.tag not in ("sup", "sub", "a", "i", "em")]
         if len(parts) + bool(row.own) != 2 or row.size > 300 or row.tag in ("a", "tr", "table", "tbody"):
             return None
         key = parts[0]
@@ -192,7 +205,7 @@ class _Finder:
         is_whole = self.spans[holder] == label
         if is_whole and holder.tag in CELLS:
             beside = content.following(holder)[:1]
-            is_value = beside and not self._is_label(self.spans[beside[0]])
+            is_value = beside and self.spans[beside[0]] not in self.labels
             return (self.spans[beside[0]] if is_value else Span(label.end, label.end)), False
         line_end = next(content.lines(Span(label.start, len(self.text)), r"[^\n\t]+")).end
         if line_end <= label.end:
@@ -203,12 +216,9 @@ class _Finder:
         is_alone = self.spans[box].start == label.start and following >= end and box.size < 2000
         if not is_alone or any(each.tag in BLOCK_TAGS for each in box.children):
             end = min(end, line_end, following)
-        value = self.text[label.end : end].rstrip().rstrip("|｜/;；,，【[·")
+        value = _BUTTONS.sub("", self.text[label.end : end].rstrip()).rstrip("|｜/;；,，【[·")
         is_code = re.fullmatch(r"\s*[\w-]*\d[.。]|[^，,。]{1,30}。", value)
         return content.trimmed(label.end, label.end + len(value) - bool(is_code)), False
-
-    def _is_label(self, span: Span) -> bool:
-        return span in self.labels
 
     def _next_label(self, label: Span) -> int:
         index = bisect_right(self.starts, label.end - 1)

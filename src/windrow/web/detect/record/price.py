@@ -11,7 +11,7 @@ _NUMBER = r"\d{1,3}(?:[ \xa0\u202f.,']\d{3})+(?:\s?[.,]\s?\d\d?)?(?!\d)|\d+(?:\s
 _SIGN = r"(?:NT|HK|US|R|A|C)?[$€£¥￥₹₽₩₺₴₸₫฿]|\b(?:USD|EUR|GBP|CNY|RMB|CHF|Rs\.?)"
 _UNIT = r"[$€£₽₴₸₫円원]|万?元|(?:USD|EUR|GBP|CHF|zł|kr|Kč|Ft|lei|TL|руб|грн|лв|тг)\b"
 _MONEY = re.compile(rf"(?:{_SIGN})\s*(?:{_NUMBER})|(?:{_NUMBER}) ?\xa0?(?:{_UNIT})", re.IGNORECASE)
-_BARE = re.compile(rf"(?:{_NUMBER})\s*[^\d\s]{{0,4}}")
+_BARE = re.compile(rf"(?:{_NUMBER})\s*[^\d\s%]{{0,4}}")
 _NAMED = re.compile(r"pri[cxs]|preis|pre[cç]|jiage|cena")
 _FORMER = re.compile(
     r"\b(?:old|was|origin\w*|market|list|before|strike\w*|through|rrp|save|saving|shipping|unit)\b"
@@ -41,9 +41,8 @@ def _amounts(content: Content, near: Span) -> Iterator[Span]:
         around = content.spans[content.holder(span)]
         if len(content.of(around)) <= len(found[0]) + 12 and re.search("[1-9]", found[0]):
             yield span
-    for block, span in content.spans.items():
-        is_amount = near.holds(span) and _BARE.fullmatch(content.text, *span)
-        if is_amount and _NAMED.search(names_of(block)) and not content.of(span).endswith("%"):
+    for span in (*content.lines(near), *filter(near.holds, content.spans.values())):
+        if _BARE.fullmatch(content.text, *span) and _NAMED.search(_names(content, span, 1)):
             yield span
 
 

@@ -1,7 +1,6 @@
 """All the values of a page about one thing."""
 
 import re
-from collections import Counter
 from functools import cached_property, lru_cache
 
 from windrow.web.detect.article import find_date, find_headline
@@ -13,13 +12,14 @@ from windrow.web.detect.record.content import Content, Span, Value, size_of
 from windrow.web.detect.record.declared import Declared, find_declared
 from windrow.web.detect.record.labels import Pair, find_pairs
 from windrow.web.detect.record.price import find_price
+from windrow.web.detect.record.text import find_text
 from windrow.web.parse.html import Document, Element
 
-_PARAGRAPH = 70
-_SHORTEST_TEXT = 120
+_SHORTEST_SECTION = 12
 # A label that stands more often than this belongs to the records of a list.
 _MOST_REPEATS = 3
-_SENTENCE_END = re.compile(r"[。！？；.!?]")
+_SENTENCE = re.compile(r"[。！？!?”]|\w\w\.$")
+_MARK = re.compile(r"\b(author|brand|sku|salary|company|address|location|subtitle)(?: name| link)?\s*$")
 
 
 class Reading:
@@ -31,9 +31,7 @@ class Reading:
         self.headline = next((each for each in self.body.walk() if each.element == element), None)
         self.asides = Asides(self.body, self.headline)
         self.content = Content(self.body, self.asides.blocks)
-        self.title = (
-            self.content.spans.get(self.headline or self.body, Span(0, 0)) if self.headline else Span(0, 0)
-        )
+        self.title = self.content.spans[self.headline] if self.headline else Span(0, 0)
 
     @cached_property
     def declared(self) -> Declared:
@@ -65,59 +63,41 @@ class Reading:
 
     @cached_property
     def text(self) -> Span | None:
-        """The article: the part that holds the paragraphs which have no label or heading of their own."""
-        content = self.content
-        paragraphs = [
-            line for line in content.lines(Span(self.title.end, len(content.text))) if self._is_prose(line)
-        ]
-        named = [Span(each.label.start, each.value.end) for each in self._found]
-        loose = [
-            line for line in paragraphs if not any(span.start <= line.start < span.end for span in named)
-        ]
-        weights: Counter[Block] = Counter()
-        for line in loose:
-            weights.update(dict.fromkeys(content.holder(line).lineage(), size_of(content.of(line))))
-        total = weights[self.body]
-        if total < _SHORTEST_TEXT:
-            return None
-        holders = (block for block, weight in weights.items() if weight >= 0.7 * total)
-        box = max(holders, key=lambda block: len(list(block.lineage())))
-        while box.parent and box.tag not in ("div", "td", "article", "section", "main", "dd"):
-            box = box.parent
-        span = content.spans[box]
-        lines = list(content.lines(Span(max(span.start, self.title.end), span.end)))
-        # Where the box holds the headline too, what stands before the first paragraph is the byline.
-        while (
-            self.headline and span.holds(self.title) and lines[0] not in loose and self._is_trimming(lines[0])
-        ):
-            del lines[0]
-        while lines[-1] not in loose and content.linked(lines[-1]) > 0.5:
-            del lines[-1]
-        return Span(lines[0].start, lines[-1].end)
-
-    def _is_prose(self, line: Span) -> bool:
-        text = self.content.of(line)
-        if size_of(text) < _PARAGRAPH or "\t" in text:
-            return False
-        return bool(_SENTENCE_END.search(text)) and self.content.linked(line) < 0.5
-
-    def _is_trimming(self, line: Span) -> bool:
-        is_labelled = any(line.holds(each.label) or each.value.holds(line) for each in self._found)
-        return is_labelled or self.content.linked(line) > 0.5 or bool(find_date(self.content.of(line)))
+        return find_text(self.content, self.title, self._found)
 
     @cached_property
     def pairs(self) -> dict[str, Pair]:
-        """By name. In running text, only what is plainly a label and a short value counts."""
-        sections = [each.value for each in self._found if each.is_section]
+        sections = [each.value for each in self._found if each.is_section and not each.is_typed]
         pairs = []
         for pair in self._found:
+            value = self.content.of(pair.value)
+            in_section = any(span.holds(pair.label) for span in sections)
             in_text = self.text is not None and self.text.holds(pair.label)
-            if in_text or any(span.holds(pair.label) for span in sections):
-                value = self.content.of(pair.value)
-                if pair.is_section or size_of(value) > 160 or re.search(r"[。！？!?”]|\w\w\.$", value):
-                    continue
-            pairs.append(pair)
+            if pair.is_section:
+                is_kept = not in_section and (not in_text or self._stands_out(pair))
+                is_kept &= not pair.is_typed or size_of(value) > _SHORTEST_SECTION
+            else:  # in running text, a colon may also open a quotation
+                is_kept = not (in_text or in_section) or (
+                    size_of(value) < 160 and not _SENTENCE.search(value)
+                )
+            if is_kept:
+                pairs.append(pair)
         return named(pairs, self.content)
+
+    def _stands_out(self, section: Pair) -> bool:
+        """Whether a heading in the text names a field, as "Requirements:" does."""
+        assert self.text
+        label = self.content.of(section.label)
+        if (
+            len(section.name.split()) > 2
+            or size_of(section.name) > 16
+            or not label.startswith(section.name[0])
+        ):
+            return False
+        if section.is_typed:
+            return label.endswith((":", "："))
+        box = self.content.holder(self.text)
+        return self.declared.kind != "article" and self.content.spans[box].holds(self.title)
 
     def is_in_prose(self, pair: Pair) -> bool:
         """Whether another value holds it already."""
@@ -126,7 +106,14 @@ class Reading:
 
     @cached_property
     def price(self) -> Span | None:
-        return find_price(self.content, self.title) if self.headline else None
+        found = find_price(self.content, self.title) if self.headline else None
+        if found and self.text and self.text.holds(found) and self._is_labelled(found):
+            return None  # a sum that the text names
+        return found
+
+    def _is_labelled(self, span: Span) -> bool:
+        plain = (each for each in self._found if not each.is_section)
+        return any(span.start < each.value.end and each.label.start < span.end for each in plain)
 
     @cached_property
     def facts(self) -> dict[str, Value]:
@@ -138,12 +125,10 @@ class Reading:
             facts["title"] = Value(" ".join(title.split()), self.headline.element)
         if self.price:
             facts["price"] = content.value(self.price)
-        facts |= self.declared.values
+        facts |= self._marked() | self.declared.values
         if self.text:
             if date := find_date(content.text[self.title.end : self.text.start][:300]):
                 facts["date"] = Value(date)
-            if author := next(filter(self._names_author, content.spans), None):
-                facts.setdefault("author", content.value(content.spans[author]))
             facts["text"] = content.value(self.text)
         links = [each.element for each in content.spans if each.tag == "a" and is_attachment(each.element)]
         if files := {(link.attr("href") or "").strip(): " ".join(link.text.split()) for link in links}:
@@ -151,11 +136,22 @@ class Reading:
             facts["attachment_names"] = Value("\n".join(name or url for url, name in files.items()), links[0])
         return facts
 
-    def _names_author(self, block: Block) -> bool:
-        is_marked = "author" in (*names_of(block).split(), block.element.attr("rel"))
-        return is_marked and bool(
-            re.fullmatch(r"[^\d\n:：]{2,40}", self.content.of(self.content.spans[block]))
-        )
+    def _marked(self) -> dict[str, Value]:
+        """Short values near the headline, with a class in place of a label."""
+        content, found = self.content, {}
+        near = Span(self.title.start - 100, self.title.end + 1000)
+        for block, span in content.spans.items() if self.headline else ():
+            if not (block.size < 80 and near.start <= span.start < span.end and block.classes):
+                continue
+            mark = _MARK.search(names_of(block))
+            if mark and mark[1] != "author" and span.end > near.end:  # an article may be signed at its end
+                continue
+            is_free = (
+                mark and mark[1] not in found and not (span.holds(self.title) or self._is_labelled(span))
+            )
+            if mark and is_free and "\n" not in content.of(span):
+                found[mark[1]] = content.value(span)
+        return found
 
 
 def named(pairs: list[Pair], content: Content) -> dict[str, Pair]:

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from support.layouts import hanzi, repeat
+from support.record_pages import PAGES, PROSE, cards, headlines, remarks, site
+
+from windrow.web.detect.lists import find_main
+from windrow.web.detect.records import find_record
+from windrow.web.pages import Page
+
+
+def page(html):
+    return Page("http://site.test/a/1.html", html)
+
+
+@pytest.mark.parametrize("kind", PAGES)
+def test_a_page_about_one_thing_gives_one_row(kind):
+    html, wanted = PAGES[kind]
+    (row,) = find_main(page(html)).rows
+    for name, value in wanted.items():
+        if isinstance(value, tuple):
+            assert row[name].startswith(value[0]) and row[name].endswith(value[1]), row[name]
+        else:
+            assert row.get(name) == value, name
+
+
+@pytest.mark.parametrize("kind", PAGES)
+def test_the_frame_the_comments_and_the_suggestions_stay_out(kind):
+    (row,) = find_record(page(PAGES[kind][0])).rows
+    strays = ("400-800", "010-12345", "中山路", "首页", "别家", "别人说", "手机号", "打印", hanzi(1, 9))
+    assert [(name, stray) for name, value in row.items() for stray in strays if stray in value] == []
+
+
+def test_a_label_that_a_page_lacks_is_not_taken_from_its_footer():
+    def firm(*lines):
+        return page(site("青禾农业", "<h1>青禾农业</h1>" + "".join(f"<p>{line}</p>" for line in lines)))
+
+    found = find_record(firm("法人：林青", "联系电话：139"))
+    assert found.on(firm("<b>法 人:</b> <i>王岚</i>")).rows == [
+        {"title": "青禾农业", "法人": "王岚", "联系电话": None}
+    ]
+
+
+TEA = {
+    "@type": "Product",
+    "name": "Green tea",
+    "sku": "T-1",
+    "brand": {"@id": "#brand"},
+    "offers": [{"@type": "Offer", "price": "9.50", "availability": "https://schema.org/InStock"}],
+    "review": [{"@type": "Review", "author": "Ann"}],
+}
+GRAPH = [
+    {"@type": "Product", "name": "Tea pot", "sku": "P-2"},
+    TEA,
+    {"@id": "#brand", "name": "Hill &amp; Co"},
+]
+DECLARATIONS = {
+    "JSON-LD": f'<script type="application/ld+json">{json.dumps({"@graph": GRAPH})}</script>',
+    "microdata": """<div itemscope itemtype="https://schema.org/Product"><meta itemprop="name" content="Green tea">
+    <span itemprop="sku">T-1</span><p itemprop="brand" itemscope><b itemprop="name">Hill &amp; Co</b></p>
+    <p itemprop="offers" itemscope><i itemprop="price" content="9.50">nine fifty</i>
+    <link itemprop="availability" href="https://schema.org/InStock"></p></div>""",
+}
+
+
+@pytest.mark.parametrize("form", DECLARATIONS)
+def test_what_a_page_declares_is_read(form):
+    html = site("Green tea", f"<h1>Green tea</h1>{DECLARATIONS[form]}{cards(20)}")
+    assert find_main(page(html)).rows == [
+        {"title": "Green tea", "price": "9.50", "sku": "T-1", "brand": "Hill & Co", "availability": "InStock"}
+    ]
+
+
+def table(count):
+    row = lambda n: f"<tr><td>{n + 1}</td><td>{hanzi(n, 5)}公司</td><td>{n * 7}万元</td></tr>"  # noqa: E731
+    return f"<table><tr><th>序号</th><th>企业</th><th>金额</th></tr>{repeat(count, row)}</table>"
+
+
+FILTERS = "".join(
+    f"<dl><dt>{name}：</dt><dd>{repeat(4, lambda n: f'<a href=?f={n}>{hanzi(n, 1)}</a>')}</dd></dl>"
+    for name in ("品牌", "产地", "等级", "包装", "年份", "价格")
+)
+PAGER = '<div><a href="?p=2">下一页</a></div>'
+LISTS = {
+    "filters above it": (FILTERS + cards(8), 8),
+    "an introduction": (f"<p>{PROSE * 3}</p>{cards(24)}", 24),
+    "its owner's details and a pager": (
+        "".join(f"<p>{x}：某某</p>" for x in "甲乙丙丁戊己") + headlines(9) + PAGER,
+        9,
+    ),
+    "a notice around it": (
+        f"<p>来源：办公室 发布时间：2024-05-01</p><div><p>{PROSE * 2}</p>{table(40)}</div>",
+        40,
+    ),
+    "nothing but comments": (remarks(10) + PAGER, 10),
+    "labels in each record": (
+        repeat(3, lambda n: f"<div><h3>{hanzi(n)}</h3><p>电话：{n}</p><p>地址：{n}号</p></div>"),
+        3,
+    ),
+    "a product declared for the whole range": (DECLARATIONS["JSON-LD"] + cards(20) + PAGER, 20),
+}
+
+
+@pytest.mark.parametrize("kind", LISTS)
+def test_a_list_stays_a_list_with(kind):
+    main, count = LISTS[kind]
+    assert len(find_main(page(site("Green tea", f"<h1>Green tea</h1>{main}"))).rows) == count
