@@ -99,17 +99,14 @@ def test_a_label_that_the_first_detail_page_lacks_is_read_too():
 
     pages = [page("产地", "等级"), page("产地", "等级", "年份"), page("产地", "年份", "闲话")]
     (step,) = readers_for(pages, taken=["产地"]).after
-    assert list(step.options["fields"]) == ["detail_产地", "等级", "年份"]
+    assert list(step.options["fields"]) == ["detail_产地", "等级", "年份", "闲话"]
 
 
 def test_an_article_does_not_overwrite_the_lists_columns():
     story = "".join(f"<p>{'今年的春茶比往年早了五天，茶农忙着采摘。' * 4}第{n}段。</p>" for n in range(5))
-    page = Page("http://tea.example/", f"<title>春茶</title><h1>春茶开采</h1><article>{story}</article>")
-    readers = readers_for([page], taken=["date", "link"])
-    assert [(step.name, step.options) for step in readers.before + readers.after] == [
-        ("rename", {"columns": {"date": "list_date"}}),
-        ("article", {}),
-    ]
+    html = f"<title>春茶</title><h1>春茶开采</h1><p>2024年3月20日 来源：茶讯</p><article>{story}</article>"
+    (step,) = readers_for([Page("http://tea.example/", html)], taken=["date", "link"]).after
+    assert list(step.options["fields"]) == ["title", "detail_date", "来源", "text"]
 
 
 def test_an_address_with_a_page_number_is_paged():

@@ -38,6 +38,25 @@ _CHINESE_NAMES = {
     "tag": "标签",
     "comment": "评论",
     "desc": "简介",
+    "description": "简介",
+    "subtitle": "副标题",
+    "info": "信息",
+    "addr": "地址",
+    "location": "地点",
+    "company": "公司",
+    "shop": "店铺",
+    "salary": "薪资",
+    "experience": "经验",
+    "degree": "学历",
+    "phone": "电话",
+    "email": "邮箱",
+    "brand": "品牌",
+    "sku": "货号",
+    "currency": "币种",
+    "rating": "评分",
+    "attachments": "附件",
+    "attachment": "附件",
+    "names": "名称",
 }
 
 
@@ -94,9 +113,9 @@ def found_in(listing: Listing) -> Found:
     for name in sorted(
         listing.fields, key=lambda name: bool(re.search("href|src|::link", listing.fields[name]))
     ):
-        local = (
-            name if listing.fields[name].startswith("$") else local_name(name)
-        )  # JSON has names of its own
+        selector = listing.fields[name]
+        local = name if selector.startswith("$") else local_name(name)  # JSON has names of its own
+        local = tr(name, "正文") if selector == "::record(text)" else local
         names[name] = unique(local, [*names.values(), *(listing.fields.keys() - {name})])
     fields = {local: literal(listing.fields[name]) for name, local in names.items()}
     steps = [NewStep(name=name, options=literal(step[name])) for step in listing.steps() for name in step]

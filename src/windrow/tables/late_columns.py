@@ -16,6 +16,10 @@ from windrow.tables import frames
 from windrow.tables.frames import HIDDEN, JSON
 
 WRITTEN = f"{HIDDEN}written"
+# Holds a JSON object of texts, by the names of the columns that they are to have, or null.
+FURTHER = f"{HIDDEN}further"
+# Databases allow only so many columns. Past this, the rest stay together in one.
+_MOST_FURTHER, _REST = 200, "other_fields"
 # Each cut costs every later step a batch. Data with more has its keys for values.
 _MOST_CUTS = 200
 
@@ -57,6 +61,28 @@ class LateColumns:
     def save(self) -> list[object] | None:
         types = base64.b64encode(frames.to_bytes(pl.DataFrame(schema=self.types))) if self.types else None
         return [types.decode(), list(self.added), sorted(self.filled), self.cuts] if types else None
+
+    def spread(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A batch that has a `FURTHER` column, with those columns and a `WRITTEN` one in its place."""
+        texts, rows = rows[FURTHER], rows.drop(FURTHER)
+        if not (self.added or texts.count()):
+            return rows
+        taken = {name.casefold() for name in rows.columns}
+        spelled = {name.casefold(): name for name in self.added}  # databases ignore case
+        records = []
+        for text in texts:
+            record, rest = {}, {}
+            for name, value in orjson.loads(text or "{}").items():
+                while name.casefold() in taken:
+                    name += "_2"
+                if name.casefold() in spelled or len(spelled) < _MOST_FURTHER:
+                    record[spelled.setdefault(name.casefold(), name)] = value
+                else:
+                    rest[name] = value
+            records.append(record | ({_REST: orjson.dumps(rest).decode()} if rest else {}))
+        names = dict.fromkeys(name for record in records for name in record)
+        columns = (pl.Series(name, [record.get(name) for record in records], pl.String) for name in names)
+        return rows.with_columns(*columns, written(records, rows.columns, text=True))
 
     def pieces(self, rows: pl.DataFrame, *, exact: bool) -> Iterator[pl.DataFrame]:
         """A batch that has a `WRITTEN` column, without it. Unless `exact`, in one piece."""

@@ -105,3 +105,27 @@ LISTS = {
 def test_a_list_stays_a_list_with(kind):
     main, count = LISTS[kind]
     assert len(find_main(page(site("Green tea", f"<h1>Green tea</h1>{main}"))).rows) == count
+
+
+@pytest.mark.parametrize("lacks_degree", [(), (2, 7)])
+def test_unmarked_values_of_a_list_do_not_slide_where_one_is_left_out(lacks_degree):
+    def job(n):
+        experience = f"{n % 3 + 1}-{n % 3 + 3}年" if n % 4 else None
+        degree = None if n in lacks_degree else ("本科", "大专", "硕士")[n % 3]
+        return {
+            "salary": f"{10 + n}-{20 + n}K",
+            "info": "武汉宜昌"[n % 2 * 2 :][:2],
+            "experience": experience,
+            "degree": degree,
+        }
+
+    def item(n):
+        salary, *rest = job(n).values()
+        spans = "".join(f"<span>{each}</span>" for each in rest if each)
+        return f'<li><a href="/{n}">{hanzi(n)}</a> <em>{salary}</em><p class="info">{spans}</p></li>'
+
+    found = find_main(page(f"<ul>{repeat(10, item)}</ul>"))
+    later = found.on(page(f"<ul>{repeat(10, item, start=10)}</ul>"))
+    assert [{name: row[name] for name in job(0)} for row in found.rows + later.rows] == list(
+        map(job, range(20))
+    )

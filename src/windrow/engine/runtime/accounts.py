@@ -17,7 +17,7 @@ from windrow.steps.base import Sink
 from windrow.steps.runtime import Notice, Outcome
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW, SITE
-from windrow.tables.late_columns import WRITTEN, LateColumns
+from windrow.tables.late_columns import FURTHER, WRITTEN, LateColumns
 
 
 class Account:
@@ -92,6 +92,8 @@ class Account:
     def emit(self, rows: pl.DataFrame | None, output: str = "") -> None:
         if rows is None or not rows.height:
             return
+        if FURTHER in rows.columns:
+            rows = self._late.spread(rows)
         if WRITTEN in rows.columns:
             for piece in self._late.pieces(rows, exact=self.cuts_batches):
                 self.emit(piece, output)

@@ -15,6 +15,7 @@ from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE, PAGE
+from windrow.tables.late_columns import FURTHER
 from windrow.web.failure import PageFault
 from windrow.web.messages import Recipe, make
 from windrow.web.pages import Page, PageStore
@@ -52,6 +53,10 @@ class PageStep(Transform):
         default=None,
     )
 
+    omit: list[Name] | None = option(
+        "The input columns to leave out.", "去掉的列", "不需要保留的输入列。", default=None
+    )
+
     def reader(self) -> Recipe:
         """How a worker makes the step's `PageReader`."""
         raise NotImplementedError
@@ -67,6 +72,10 @@ class PageStep(Transform):
     def for_row(self, cells: Mapping[str, Any]) -> Self:
         """The step with the selectors in these `selector_columns`, and only the fields that have one."""
         return self
+
+    def adds_columns(self) -> bool:
+        """Whether a row of the reader's may end in one more cell: a JSON object of further columns."""
+        return False
 
     def keeps_unmatched(self) -> bool:
         """Whether a page that gives no rows keeps its own."""
@@ -107,7 +116,8 @@ class PageStep(Transform):
                 f'There is no page or column "{self.column}".', f"没有名为“{self.column}”的页面或列。"
             )
             raise OptionError("column", message + did_you_mean(self.column, known))
-        return (given if self.keep is None else given.only(*self.keep)).plus(*self.names())
+        kept = (given if self.keep is None else given.only(*self.keep)).minus(*self.omit or ())
+        return kept.plus(*self.names(), open=self.adds_columns())
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
         readers = self._readers(rows)
@@ -137,6 +147,7 @@ class PageStep(Transform):
         parents = [index for index, some in enumerate(found) for _ in some or ()]
         names, values = self.names(), [row for some in found for row in some or ()]
         kept = rows if self.keep is None else rows[[*self.keep, *frames.hidden(rows.columns)]]
+        kept = kept.drop(pl.selectors.by_name(self.omit or (), require_all=False))
         kept = kept[pl.Series(parents, dtype=pl.UInt32)]
         if not all(values):
             # A row that nothing was read for keeps what it has under these names.
@@ -151,6 +162,9 @@ class PageStep(Transform):
                 row or [own[name][at] if name in own else None for name in names]
                 for at, row in enumerate(values)
             ]
+        if self.adds_columns():
+            names = [*names, FURTHER]
+            values = [row if len(row) == len(names) else [*row, None] for row in values]
         columns = list(zip(*values, strict=True)) or [()] * len(names)
         made = [pl.Series(name, cells, dtype=pl.String) for name, cells in zip(names, columns, strict=True)]
         result = kept.with_columns(made)

@@ -55,6 +55,15 @@ class Extract(PageStep, Predictable):
         default=None,
     )
 
+    add_new_except: list[Name] | None = option(
+        "Each label or JSON key that a page has gets a column of its own, except these labels or paths. "
+        "Windrow lists here what its sample pages had, so that a field first seen on a later page is kept.",
+        "自动添加新字段，以下除外",
+        "页面上的每个标签或 JSON 键都会自动成为一列，这里列出的标签或路径除外。"
+        "Windrow 会在此列出样本页面已有的，这样后面的页面才出现的字段也不会丢失。",
+        default=None,
+    )
+
     spaced: bool = option(
         "Trim each piece of an element's text, and put one space between them.",
         "文字间加空格",
@@ -120,14 +129,13 @@ class Extract(PageStep, Predictable):
         )
 
     def reader(self) -> tuple[str, list[Any]]:
-        return "windrow.web.parse.readers:FieldReader", [
-            self.each,
-            self.fields,
-            self.allow_empty,
-            self.spaced,
-            self.as_written,
-            self.unnest or [],
-        ]
+        given = [self.each, self.fields, self.allow_empty, self.spaced, self.as_written, self.unnest or []]
+        if self.adds_columns():
+            return "windrow.web.detect.newcomers:GrowingReader", [self.add_new_except, *given]
+        return "windrow.web.parse.readers:FieldReader", given
+
+    def adds_columns(self) -> bool:
+        return self.add_new_except is not None
 
     def names(self) -> list[str]:
         return list(self.fields)

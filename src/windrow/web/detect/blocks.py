@@ -13,7 +13,8 @@ CELLS = frozenset({"td", "th"})
 FORMATTING = frozenset({"b", "strong", "em", "i", "u", "font", "mark", "big", "nobr", "center", "sup", "sub"})
 DATE = re.compile(
     r"(?:19|20)\d\d\s*[-/.年]\s*\d\d?(?:\s*[-/.月]\s*\d\d?)?|\b\d\d?([-/.])\d\d?\1(?:19|20)?\d\d\b"
-    r"|(?<![\d.])[01]\d[-/][0-3]\d(?![\d.])|\d月\d\d?日|\d\s*(?:秒|分钟|小时|天|周|个月)前|\bago\b"
+    r"|(?<![\d.])[01]\d[-/][0-3]\d(?![\d.千万元年岁人%]|k\b)"
+    r"|\d月\d\d?日|\d\s*(?:秒|分钟|小时|天|周|个月)前|\bago\b"
     r"|\b\d\d?\.?[ -][^\W\d]{3,9}\.?,?[ -](?:19|20)\d\d\b"
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?,? \d",
     re.IGNORECASE,

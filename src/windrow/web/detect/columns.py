@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from windrow.web.detect.blocks import CELLS, FORMATTING, HEADINGS, Block
+from windrow.web.detect.gaps import places_of
 from windrow.web.detect.groups import Group
 from windrow.web.detect.locate import LOOKS
 
@@ -47,6 +48,7 @@ def find_columns(group: Group, sample: list[Block]) -> list[Column]:
     for head in sample:
         aligner.add(root, head, head)
         aligner.add_children(around, head, group.followers.get(head, []))
+    aligner.close_gaps(root)
     columns = list(_columns(root, len(sample), within=False))
     for slot in around.children.values():
         columns += _columns(slot, len(sample), within=False)
@@ -79,6 +81,23 @@ class _Aligner:
             if key not in slot.children:
                 slot.children[key] = Slot(*key, parent=slot)
             self.add(slot.children[key], head, child)
+
+    def close_gaps(self, slot: Slot) -> None:
+        """Moves the like siblings of a record that lacks one of them to the slots of their values."""
+        for mark in [key[:4] for key in slot.children if key[4] == 1 and key[0] not in ("td", "tr")]:
+            alike = [child for key, child in slot.children.items() if key[:4] == mark]
+            rows = {
+                head: [each.blocks[head] for each in alike if head in each.blocks] for head in alike[0].blocks
+            }
+            places = places_of(list(rows.values()))
+            if any(way[-1] >= len(way) for way in places):
+                for each in alike:
+                    each.blocks, each.children = {}, {}
+                for (head, blocks), way in zip(rows.items(), places, strict=True):
+                    for block, at in zip(blocks, way, strict=True):
+                        self.add(alike[at], head, block)
+        for child in slot.children.values():
+            self.close_gaps(child)
 
     def _mark(self, block: Block) -> tuple[str, str, str, bool]:
         if block.tag in CELLS:

@@ -1,22 +1,20 @@
 """Lists in JSON: in a response, or in a page's scripts."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from windrow.flow import json_text
 from windrow.web.detect.blocks import is_lasting
+from windrow.web.detect.json_fields import json_fields, leaves_of, path_step
 from windrow.web.detect.listing import Listing
-from windrow.web.detect.names import unique
 from windrow.web.pages import Page
 from windrow.web.parse.html import Element
 
 _DEEPEST = 12
 _SAMPLE = 200
-_MOST_FIELDS = 200
-_PLAIN_KEY = re.compile(r"[^\W\d][\w-]*|@\w+")
 _ASSIGNED = re.compile(r"([\w$.]{3,60})\s*=\s*(?:[\[{]|JSON\.parse)")
 _LIST_KEY = re.compile(r"(?:items|list|data|results?|rows|records|hits|edges|element)\[\*\]$", re.IGNORECASE)
 _SIDE_KEY = re.compile(r"menu|nav|facet|filter|breadcrumb|banner|categories|columns|options", re.IGNORECASE)
@@ -79,8 +77,12 @@ def find_embedded_lists(page: Page) -> list[Listing]:
 
 def json_record(page: Page) -> Listing | None:
     """A JSON response as one row."""
-    fields = _fields([page.data])
-    return Listing(None, fields).on(page) if fields and isinstance(page.data, dict) else None
+    fields = json_fields([page.data])
+    return (
+        Listing(None, fields, known=[*fields.values()]).on(page)
+        if fields and isinstance(page.data, dict)
+        else None
+    )
 
 
 def _lists(data: Any) -> list[Listing]:
@@ -90,17 +92,18 @@ def _lists(data: Any) -> list[Listing]:
     found = []
     for path, items in arrays.items():
         sample = items[:: len(items) // _SAMPLE + 1]
-        fields = _fields(items)
+        fields = json_fields(items)
         nested = path.count("[*]") + path.count(".*") - 1
-        texts = {str(value)[:80] for item in sample for _, _, value in _leaves(item, "$", (), 0)}
+        texts = {str(value)[:80] for item in sample for _, _, value in leaves_of(item)}
         fullness = min(sum(map(len, texts)) / len(sample), 500) ** 0.5
         score = len(items) ** 0.65 * fullness * min(len(fields), 6) * 0.1**nested
         score *= 2 if _LIST_KEY.search(path) else 1
         if fields:
             link = next((name for name in fields if re.search(r"(?:^|_)(?:url|link|href)$", name)), None)
             marginal = bool(_SIDE_KEY.search(path))
+            score *= 0.2 if marginal else 1
             found.append(
-                Listing(path, fields, link, score=score * (0.2 if marginal else 1), marginal=marginal)
+                Listing(path, fields, link, score=score, marginal=marginal, known=[*fields.values()])
             )
     return sorted(found, key=lambda listing: -listing.score)[:10]
 
@@ -122,40 +125,4 @@ def _arrays(node: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any]]]
             yield f"{path}.*", values
         else:
             for key, value in node.items():
-                yield from _arrays(value, path + _step(key), depth + 1)
-
-
-def _step(key: str) -> str:
-    if _PLAIN_KEY.fullmatch(key):
-        return f".{key}"
-    escaped = key.replace("\\", "\\\\").replace("'", "\\'")
-    return f"['{escaped}']"
-
-
-def _leaves(
-    node: Any, path: str, keys: tuple[str, ...], depth: int
-) -> Iterator[tuple[str, tuple[str, ...], Any]]:
-    """Objects are flattened. A list stays one value, unless it is the record itself."""
-    if isinstance(node, dict) and depth < 4:
-        for key, value in node.items():
-            yield from _leaves(value, path + _step(key), (*keys, key), depth + 1)
-    elif isinstance(node, list) and not depth:
-        for index, value in enumerate(node[:_MOST_FIELDS]):
-            yield f"$[{index}]", (f"column_{index + 1}",), value
-    else:
-        yield path, keys, node
-
-
-def _fields(items: list[Any]) -> dict[str, str]:
-    paths: dict[str, tuple[str, ...]] = {}
-    filled: Counter[str] = Counter()
-    for item in items:
-        for path, keys, value in _leaves(item, "$", (), 0):
-            paths.setdefault(path, keys)
-            filled[path] += value is not None
-    objects = {keys[:length] for keys in paths.values() for length in range(1, len(keys))}
-    fields: dict[str, str] = {}
-    for path, keys in list(paths.items())[:_MOST_FIELDS]:
-        if filled[path] or keys not in objects:  # else it is only the null that stands for a missing object
-            fields[unique("_".join(key.lstrip("@") for key in keys) or "value", fields)] = path
-    return fields
+                yield from _arrays(value, path + path_step(key), depth + 1)

@@ -238,7 +238,7 @@ def _title_score(field: _Field) -> float:
     )
     if any(each.tag == "a" for each in around):
         score *= 2
-    elif all(each.link_size == each.size for each in blocks):
+    elif fmean(each.link_size == each.size for each in blocks) >= 0.8:
         score *= 2.05  # it keeps its text where a later record has no link
     if any(each.tag in HEADINGS or each.tag == "dt" for each in around + block.children[:1]):
         score *= 2.2

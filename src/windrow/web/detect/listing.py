@@ -27,6 +27,8 @@ class Listing:
     marginal: bool = False  # it stands in a menu, a sidebar or a footer
     rows: list[Row] = field(default_factory=list)
     paged: bool = False  # a pager stands right after it
+    # The labels or JSON paths that the fields cover. In a run, any other gets a column too.
+    known: list[str] = field(default_factory=list)
 
     def on(self, page: Page) -> Self:
         """The same selectors, with the rows that they give on this page."""
@@ -38,6 +40,8 @@ class Listing:
     def steps(self) -> list[dict[str, Any]]:
         """The steps that give these rows, and no other columns, after a `fetch`."""
         options = {**({"each": self.each} if self.each else {}), "fields": self.fields, "keep": []}
+        if self.known:
+            options["add_new_except"] = self.known
         if self.script is None:
             return [{"extract": options}]
         column = unique("json", self.fields)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, tee
 
 from windrow.web.detect.blocks import measure
@@ -9,6 +10,7 @@ from windrow.web.detect.data import find_embedded_lists, find_json_lists, json_r
 from windrow.web.detect.fields import find_fields
 from windrow.web.detect.groups import find_groups
 from windrow.web.detect.listing import Listing
+from windrow.web.detect.newcomers import covered_labels
 from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
 from windrow.web.detect.record_or_list import is_record
@@ -42,6 +44,7 @@ def find_lists(page: Page) -> Iterator[Listing]:
         each = rows_selector(page.document, group)
         marginal, paged = judge.is_marginal(group), judge.by_pager(group)
         listing = Listing(each, fields, link, score=score, marginal=marginal, paged=paged).on(page)
+        listing = replace(listing, known=covered_labels([head.element for head in group.heads], listing))
         if len(listing.rows) > 1.5 * len(group.heads):
             inexact.append(listing)  # no selector tells its records from their neighbours
         else:

@@ -8,7 +8,10 @@ from statistics import fmean
 
 from windrow.web.detect.blocks import DATE, PRICE
 from windrow.web.detect.columns import Column
+from windrow.web.detect.kinds import value_kind
 from windrow.web.detect.locate import LOOKS
+
+_NAMING_KINDS = ("email", "phone", "salary", "experience", "degree")
 
 
 def unique(name: str, taken: Collection[str]) -> str:
@@ -28,6 +31,9 @@ def kind_of(value: str) -> str:
 
 def guess_name(column: Column, values: list[str]) -> str:
     """For a text column with no header or label: by its class, or else by what it holds."""
+    kind, count = Counter(map(value_kind, values)).most_common(1)[0]
+    if kind in _NAMING_KINDS and count >= 0.6 * len(values) and not class_name(column, depth=1):
+        return kind
     kind, count = Counter(map(kind_of, values)).most_common(1)[0]
     name = class_name(column, depth=1)
     # A second price is told from the first by its class, while a date's class seldom says more.

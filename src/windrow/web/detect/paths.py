@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from windrow.web.detect.blocks import CELLS
+from windrow.web.detect.kinds import KINDS, value_kind
 from windrow.web.detect.locate import position, shared_classes, steps_for, tag_of
 from windrow.web.parse.cells import column_of
 from windrow.web.parse.html import Element
@@ -119,8 +120,20 @@ def field_candidates(targets: Mapping[Element, Element], *, xpath_only: bool = F
                 yield " > ".join(path[-length:])
             yield "> " + " > ".join(path)
         yield " > ".join([*loose[-2:-1], f"{loose[-1]}:last-of-type"])
+        yield from _among_gaps(route[-1], " > ".join(loose[-2:]))
         exact[":scope > " + " > ".join(counted)] = None
+    kind, *others = {value_kind(element.text) for element in elements}
+    # Only kinds with few spellings, since a value that the pattern lacks would be lost.
+    if kind in ("experience", "degree") and not others and routes[0][0].tag not in CELLS:
+        yield f'.//{_xpath_step(elements)}[re:test(normalize-space(), "^(?:{KINDS[kind]})$")]'
     yield ", ".join(exact)
+
+
+def _among_gaps(element: Element, path: str) -> Iterator[str]:
+    """For one of like siblings, some of which a record may lack: counted from the end, or from both ends."""
+    later = sum(isinstance(each, Element) and each.tag == element.tag for each in element.next_siblings)
+    yield f"{path}:nth-last-of-type({later + 1})"
+    yield f"{path}:nth-of-type({position(element)}):nth-last-of-type({later + 1})"
 
 
 def _distinct(routes: list[list[Element]]) -> list[list[Element]]:

@@ -9,7 +9,7 @@ from windrow.web.detect.record.reading import Reading, reading_of
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import compile_selector
 
-_LONG_LIST = 10
+_FEW, _LONG_LIST = 4, 10
 # A glossary or a list of questions has more, or longer ones.
 _MOST_ROWS_OF_LABELS, _LONGEST_ROW_OF_LABELS = 40, 100
 # Measures of substance, in which a labelled value counts one.
@@ -53,6 +53,13 @@ class _Rivalry:
         is_thing = reading.declared.kind == "thing"
         if is_thing and not reading.asides.spine.isdisjoint(self.heads):
             return True  # they are the parts of the page
+        sections = [each.label for each in reading.pairs.values() if each.is_section]
+        if (
+            len(self.heads) < _FEW
+            and self.substance
+            and any(span.holds(each) for span in self.shown for each in sections)
+        ):
+            return not any(name.endswith("_2") for name in reading.pairs)  # they are its sections
         if listing.paged and (listing.link or self.is_long):
             return is_thing and self.values + self.prose >= _SOME
         if is_thing:
@@ -87,6 +94,9 @@ class _Rivalry:
 
     def _only_introduces(self) -> bool:
         is_firm = self.values >= _MUCH or bool(self.reading.declared.kind)
+        if self.values < 2 and not self.reading.declared.kind and "date" not in self.reading.facts:
+            is_paragraphs = len(self.listing.fields) < 3 and not self.listing.link
+            return len(self.heads) >= _FEW and 4 * self.size > self.own and not is_paragraphs
         return self.is_long and self.size > self.own * (2 if is_firm else 1)
 
     def _start(self) -> int:

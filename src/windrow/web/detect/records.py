@@ -1,50 +1,42 @@
 """A page about one thing as one row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.names import unique
-from windrow.web.detect.record.reading import Reading, reading_of
+from windrow.web.detect.record.reading import reading_of
 from windrow.web.pages import Page
+from windrow.web.parse.selectors import name_meant
 
 _MOST_FIELDS = 200
+_FIRST = ("title", "price", "date")
 _LAST = ("text", "attachments", "attachment_names")
 
 
 def find_record(page: Page) -> Listing | None:
     """The page as one row, whatever else it holds. Its selectors hold on the site's other pages."""
     fields = record_fields([page])
-    return Listing(None, fields).on(page) if fields else None
+    return Listing(None, fields, known=known_by(fields)).on(page) if fields else None
 
 
 def record_fields(pages: Sequence[Page]) -> dict[str, str]:
-    """A selector for each value that any of the pages has."""
+    """A selector for each value that the pages have. A label in a text must be on more than one of them."""
     facts: dict[str, None] = {}
-    labels: dict[str, None] = {}
+    labels: dict[str, int] = {}
     for page in pages:
         reading = reading_of(page.document)
-        facts |= dict.fromkeys(_new_facts(reading))
-        labels |= dict.fromkeys(reading.pairs)
-    first = [name for name in facts if name in ("title", "price", "date")]
-    selectors = [
-        *((name, f"::record({name})") for name in first),
-        *((name, f"::label({name})") for name in list(labels)[:_MOST_FIELDS]),
-        *((name, f"::record({name})") for name in sorted(facts, key=_LAST.__contains__) if name not in first),
-    ]
+        facts |= dict.fromkeys(name for name in reading.facts if not reading.repeats(name))
+        for name, pair in reading.pairs.items():
+            labels[name] = labels.get(name, 0) + (1 if reading.is_in_prose(pair) else 2)
+    steady = [name for name, weight in labels.items() if weight > 1 or len(pages) == 1]
+    rest = sorted((name for name in facts if name not in _FIRST), key=_LAST.__contains__)
     fields: dict[str, str] = {}
-    for name, selector in selectors:
-        fields[unique(name, fields)] = selector
+    for kind, names in (("record", filter(facts.__contains__, _FIRST)), ("label", steady), ("record", rest)):
+        for name in list(names)[:_MOST_FIELDS]:
+            fields[unique(name, fields)] = f"::{kind}({name})"
     return fields
 
 
-def _new_facts(reading: Reading) -> Iterable[str]:
-    """Those that do not repeat the title or a labelled value."""
-    facts = reading.facts
-    values = [each.value for each in reading.pairs.values() if not each.is_section]
-    repeated = {
-        "name": "title" in facts and "name" in facts and facts["name"].text == facts["title"].text,
-        "price": reading.price in values,
-    }
-    return [
-        name for name in facts if not repeated.get(name) or name in reading.declared.values.keys() - {"name"}
-    ][:_MOST_FIELDS]
+def known_by(fields: dict[str, str]) -> list[str]:
+    """The names that the fields' ::label and ::record selectors ask for."""
+    return list(dict.fromkeys(filter(None, map(name_meant, fields.values()))))

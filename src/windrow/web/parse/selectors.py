@@ -180,9 +180,7 @@ class _JsonPath(Selector):
         return self.path.items(scope)
 
     def value(self, node: Any, page: Page) -> str | None:
-        if node is None or isinstance(node, str):
-            return node
-        return _JSON.encode(node).decode()
+        return json_cell(node)
 
     def first(self, scope: Any, page: Page) -> str | None:
         return self.value(self.path.get(scope) if self.path.single else self.path.find(scope) or None, page)
@@ -278,6 +276,10 @@ def alternatives(text: str) -> list[str]:
     return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
 
 
+def json_cell(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else _JSON.encode(value).decode()
+
+
 def lines_of(values: list[str]) -> str | None:
     return "\n".join(filter(None, values)) if values else None
 
@@ -290,6 +292,12 @@ def _content(node: html.Node, markup: str | None, page: Page) -> str | None:
 
         return link_of(node, page) if isinstance(node, html.Element) else None
     return node.inner_html.strip() if markup == "html" else node.html
+
+
+def name_meant(text: str) -> str | None:
+    """The NAME of a selector ::label(NAME) or ::record(NAME)."""
+    meant = _MEANING.fullmatch(text.strip())
+    return meant[2].strip() if meant else None
 
 
 def is_xpath(text: str) -> bool:
@@ -347,10 +355,16 @@ class Extractor:
         """Each row has a value, or None, for every field."""
         if self.each is None:
             return [[self.cell(field, field.root(page), page) for field in self.fields]]
+        return [[self.cell(field, record, page) for field in self.fields] for record in self.records(page)]
+
+    def records(self, page: Page) -> list[Any]:
+        """What each row is read from."""
+        if self.each is None:
+            return [self.fields[0].root(page)]
         records = self.each.nodes(self.each.root(page))
         if not isinstance(self.each, _JsonPath) and not all(isinstance(one, html.Node) for one in records):
             raise PageFault(tr('"each" must select elements, not text', "“each”须选中元素，而不是文字"))
-        return [[self.cell(field, record, page) for field in self.fields] for record in records]
+        return records
 
     def cell(self, field: Selector, scope: Any, page: Page) -> Any:
         return field.first(scope, page)

@@ -19,6 +19,7 @@ _SHORTEST_SECTION = 12
 # A label that stands more often than this belongs to the records of a list.
 _MOST_REPEATS = 3
 _SENTENCE = re.compile(r"[。！？!?”]|\w\w\.$")
+_WORD = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+")
 _MARK = re.compile(r"\b(author|brand|sku|salary|company|address|location|subtitle)(?: name| link)?\s*$")
 
 
@@ -40,7 +41,7 @@ class Reading:
 
     @cached_property
     def _found(self) -> list[Pair]:
-        """Less the headings over labelled values, and what only looks like a label."""
+        """Less the headings over labelled values, links and files."""
         content = self.content
         pairs = [
             each for each in find_pairs(content) if each.label.start != self.title.start or not self.headline
@@ -48,6 +49,9 @@ class Reading:
         plain = [each for each in pairs if not each.is_section]
         kept = []
         for pair in (each for each in pairs if each.value.start < each.value.end):
+            link = content.block_at(pair.value.start).element.closest("a")
+            if link and is_attachment(link):
+                continue
             if pair.is_section:
                 inner = [each for each in plain if pair.value.holds(each.label)]
                 labelled = sum(len(content.of(Span(each.label.start, each.value.end))) for each in inner)
@@ -126,6 +130,9 @@ class Reading:
         if self.price:
             facts["price"] = content.value(self.price)
         facts |= self._marked() | self.declared.values
+        names = (facts[name] for name in ("title", "name", "itemOffered") if name in facts)
+        if named_so := next((each for each in names if _is_in_window(self.document, each.text)), None):
+            facts["title"] = named_so  # rather than a banner's heading
         if self.text:
             if date := find_date(content.text[self.title.end : self.text.start][:300]):
                 facts["date"] = Value(date)
@@ -135,6 +142,14 @@ class Reading:
             facts["attachments"] = Value("\n".join(files), links[0], is_address=True)
             facts["attachment_names"] = Value("\n".join(name or url for url, name in files.items()), links[0])
         return facts
+
+    def repeats(self, fact: str) -> bool:
+        """Whether a fact says only what the title or a labelled value does."""
+        if fact == "name":
+            return "title" in self.facts and self.facts["name"].text == self.facts["title"].text
+        if fact == "price" and fact not in self.declared.values:
+            return any(each.value == self.price for each in self.pairs.values() if not each.is_section)
+        return False
 
     def _marked(self) -> dict[str, Value]:
         """Short values near the headline, with a class in place of a label."""
@@ -191,15 +206,19 @@ def facts_in(scope: Document | Element) -> dict[str, Value]:
 
 
 def _headline(document: Document) -> Element | None:
-    """The page's one <h1> if its <title> has those words, since a suggestion's card may have them too."""
-    window = document.select_one("title")
-    words = set(re.findall(r"\w+", window.text.casefold())) if window else set()
+    """An <h1> if the window's title has its words, since a suggestion's card may have some of them too."""
     found = find_headline(document)
+    if found is not None and found.tag == "h1" and _is_in_window(document, found.text):
+        return found
     for heading in document.select("h1"):
-        own = re.findall(r"\w+", heading.text.casefold())
         is_logo = heading.select_one("a[href], img") or heading.closest("a, [class*=logo i]:not(body)")
-        if found is not None and found.tag == "h1":
-            break
-        if len(own) > 1 and not is_logo and sum(word in words for word in own) >= 0.5 * len(own):
+        if len(heading.text.split()) > 1 and not is_logo and _is_in_window(document, heading.text):
             return heading
     return found or document.select_one(":is(h1, h2) [itemprop=name]:not(a, a *)")
+
+
+def _is_in_window(document: Document, text: str) -> bool:
+    """Whether the page's <title> has half of its words, or of its Chinese characters."""
+    window = document.select_one("title")
+    shown, words = (_WORD.findall(each.casefold()) for each in (window.text if window else "", text))
+    return bool(words) and 2 * sum(word in shown for word in words) >= len(words)
