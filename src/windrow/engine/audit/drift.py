@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from windrow.engine.audit.kind_changes import Column, may_be_respelled, slips, turn
 from windrow.engine.audit.vanishing import GONE, removals, vanishing_doubts
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.mirroring import changes_are_read, followers_of_changes
@@ -54,6 +55,9 @@ class DriftCheck:
         self.baseline_runs: dict[str, Path] = {}
         for node in self.nodes:
             plan.accounts[node.id].watched = True
+            if fields := _selectors(node)[1]:
+                plan.accounts[node.id].kinds_of = list(fields), _page_column(node)
+        self._changes: dict[str, list[tuple[Doubt, Repair | None]]] = {}
 
     def measures(self) -> dict[str, Measure]:
         """The rows and filled cells of each watched step that has ended, and what sinks removed."""
@@ -75,6 +79,9 @@ class DriftCheck:
             above = {each.id for each in self.graph.ancestors(node)}
             told = {each.column for each in found if each.step in above}
             found += [each for each in self._compare(node, now) if each.column not in told]
+            if id not in self._changes:
+                self._changes[id] = list(self._changes_of_kind(node))
+            found += [doubt for doubt, _ in self._changes[id]]
         for id, removal in removals(self.plan).items():
             node = self.graph.nodes[id]
             before = (
@@ -86,17 +93,35 @@ class DriftCheck:
         return found
 
     def repairs(self, doubts: list[Doubt]) -> list[Repair]:
-        broken = [
-            id
-            for id in dict.fromkeys(each.step for each in doubts if not each.site)
-            if self.graph.nodes[id].step.reads_pages
-        ]
-        if not broken:
+        found = [repair for changes in self._changes.values() for _, repair in changes if repair]
+        mended = {(each.step, each.field) for each in found}
+        broken = (
+            each.step for each in doubts if not each.site and (each.step, each.column or "") not in mended
+        )
+        proposed = (repair for id in dict.fromkeys(broken) for repair in self._proposals(id))
+        return found + [each for each in proposed if (each.step, each.field) not in mended]
+
+    def _proposals(self, id: str) -> list[Repair]:
+        if not (self.graph.nodes[id].step.reads_pages and id in self.baseline_runs):
             return []
         from windrow.engine.audit.repairs import propose
 
-        folder = self.plan.run.folder
-        return [repair for id in broken for repair in propose(self.graph, id, self.baseline_runs[id], folder)]
+        return propose(self.graph, id, self.baseline_runs[id], self.plan.run.folder)
+
+    def _changes_of_kind(self, node: Node) -> Iterator[tuple[Doubt, Repair | None]]:
+        each, fields = _selectors(node)
+        baselines = [then for _, then in self._alike(node.id, self._recipe(node))]
+        for name, kinds in self.plan.accounts[node.id].kinds.items():
+            if not kinds or name not in fields:
+                continue
+            column = Column(node.id, name, each, fields[name], kinds)
+            before = [then.kinds.get(name, {}) for then in baselines]
+            if doubt := turn(column, before):
+                repair = next((one for one in self._proposals(node.id) if one.field == name), None)
+                if repair or not may_be_respelled(column):
+                    yield doubt, repair
+            else:
+                yield from slips(column, self.plan.run.pages, before[0] if before else {})
 
     def _recipe(self, node: Node) -> str:
         return digest([self.signature.steps.get(each.id) for each in (*self.graph.ancestors(node), node)])
@@ -114,7 +139,11 @@ class DriftCheck:
     def _measure(self, node: Node) -> Measure:
         filled = self.plan.accounts[node.id].filled
         columns = {name: filled[name] for name in visible(filled) if name}
-        return Measure(self._recipe(node), digest(self.signature.inputs), filled.get("", 0), columns)
+        kinds = {
+            name: {kind: each.count for kind, each in seen.items()}
+            for name, seen in self.plan.accounts[node.id].kinds.items()
+        }
+        return Measure(self._recipe(node), digest(self.signature.inputs), filled.get("", 0), columns, kinds)
 
     def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:
         """The ways in which a step's rows fall short of what the same recipe gave in recent good runs."""
@@ -187,6 +216,22 @@ def shortfalls(now: Measure, baselines: list[Measure], is_steady: bool) -> Itera
                 f"{now.rows:,} 行中只有 {filled:,} 行的“{column}”有值，而最近正常的运行中有 {usual:.0%}。",
             )
             yield column, message
+
+
+def _selectors(node: Node) -> tuple[str | None, dict[str, str]]:
+    if not node.step.reads_pages:
+        return None, {}
+    from windrow.steps.web._page_step import PageStep  # a flow of files need not load it
+
+    step = node.step
+    return step.selectors() if isinstance(step, PageStep) and not step.selector_columns() else (None, {})
+
+
+def _page_column(node: Node) -> str:
+    from windrow.steps.web._page_step import PageStep, page_column
+
+    assert isinstance(node.step, PageStep)
+    return page_column(node.step.column)
 
 
 def _feeder(graph: Graph, sink: Node) -> str:

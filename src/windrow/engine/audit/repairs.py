@@ -11,6 +11,7 @@ from windrow.errors import WindrowError
 from windrow.steps.web._page_step import PageStep
 from windrow.steps.web._request_step import PageRequest
 from windrow.web.detect.examples import find_like, find_text
+from windrow.web.detect.kinds import value_kind
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import BadSelector, Extractor
@@ -61,7 +62,14 @@ def _values(each: str | None, selector: str, pages: list[Page]) -> list[str]:
 
 
 def _finds_under_half(each: str | None, selector: str, old: list[Page], new: list[Page]) -> bool:
-    return 2 * len(_values(each, selector, new)) < len(_values(each, selector, old))
+    wanted = _values(each, selector, old)
+    return 2 * _count_like(wanted, _values(each, selector, new)) < len(wanted)
+
+
+def _count_like(wanted: list[str], found: list[str]) -> int:
+    """A value of another kind is as good as lost."""
+    kinds = set(map(value_kind, wanted))
+    return sum(value_kind(each) in kinds for each in found)
 
 
 def _repairs(id: str, step: PageStep, old: list[Page], new: list[Page]) -> Iterator[Repair]:
@@ -70,7 +78,7 @@ def _repairs(id: str, step: PageStep, old: list[Page], new: list[Page]) -> Itera
     records_broke = each is not None and _finds_under_half(each, ".", old, new)
     for field, selector in fields.items():
         wanted = _values(written, selector, old)
-        if 2 * len(_values(each, selector, new)) >= len(wanted):
+        if 2 * _count_like(wanted, _values(each, selector, new)) >= len(wanted):
             continue
         distinct = list(dict.fromkeys(wanted))[:_TRIED_VALUES]
         examples = [value for value in distinct if any(find_text(page, value, most=1) for page in new)]

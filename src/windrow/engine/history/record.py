@@ -39,7 +39,7 @@ class Repair:
 
 @dataclass
 class Doubt:
-    """A way in which a run's rows fall far short of those of the good runs before it."""
+    """A way in which a run's rows fall far short of those of the good runs before it, or change kind."""
 
     step: str
     column: str | None  # None if it is the number of rows

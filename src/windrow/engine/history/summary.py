@@ -43,6 +43,7 @@ class Measure:
     inputs: str  # equal only if the files that the flow read are
     rows: int
     filled: dict[str, int]  # by column, the cells that are not null
+    kinds: dict[str, dict[str, int]] = field(default_factory=dict)  # by column, those counted of each kind
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from windrow.engine.audit.kind_tally import tally
 from windrow.engine.graph.build import ERRORS, Node
 from windrow.engine.graph.check import ERROR_COLUMN, missing_column
 from windrow.engine.requests.hiding import Hider
@@ -37,6 +38,9 @@ class Account:
         self.filled: Counter[str] = Counter(saved.filled)
         # The same for each site, if its rows are labelled. Their number is noted even if it is not watched.
         self.by_site = {site: Counter(filled) for site, filled in saved.by_site.items()}
+        # If set: the columns whose kinds of values are counted, and the one that holds their page.
+        self.kinds_of: tuple[list[str], str] | None = None
+        self.kinds = saved.kinds
         self._reads = [node.step.reads(index) for index in range(len(node.inputs))]
         # Columns that the step reads and no batch has had yet, with those that there were instead.
         self._absent: dict[str, list[str] | None] = saved.absent
@@ -101,6 +105,8 @@ class Account:
         self.hider.tokens.note(self.node, rows)
         if output != ERRORS and not self.node.step.tells_changes(output):
             self.counts.emitted += rows.height
+        if self.kinds_of and not output:
+            tally(self.kinds, rows, *self.kinds_of, before=self.filled[""])
         if self.watched and not output:
             self.filled.update({each.name: each.count() for each in rows.iter_columns()} | {"": rows.height})
         if SITE in rows.columns and not output:
@@ -185,7 +191,9 @@ class Account:
 
     def save(self) -> AccountState:
         by_site: dict[str, dict[str, int]] = dict(self.by_site)
-        return AccountState(self.counts, self._absent, self.filled, self._late.save(), self._notices, by_site)
+        return AccountState(
+            self.counts, self._absent, self.filled, self._late.save(), self._notices, by_site, self.kinds
+        )
 
 
 def stamp_column(id: str) -> str:

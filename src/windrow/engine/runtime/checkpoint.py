@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, convert, field
 
+from windrow.engine.audit.kind_tally import Kinds
 from windrow.steps.delivery import Delivery, Removal
 
 # The engine adds steps of its own, with ids that no step of a flow can have.
@@ -46,6 +47,7 @@ class AccountState(Struct):
     late: list[Any] | None = None
     notices: dict[str, str] = {}
     by_site: dict[str, dict[str, int]] = {}
+    kinds: Kinds = {}
 
 
 class QueueState(NamedTuple):
