@@ -3,7 +3,7 @@
 Many healthy columns are mixed, so a change alone raises none. The pages must show that it is another field.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -100,7 +100,7 @@ def _shows(cell: str, label: str, value: str) -> bool:
     return cell == value or cell.removeprefix(label).lstrip(":：") == value
 
 
-def turn(column: Column, before: list[Mapping[str, int]]) -> Doubt | None:
+def turn(column: Column, before: Sequence[Mapping[str, int]]) -> Doubt | None:
     """If most values are of another kind than nearly all were in the good runs `before`."""
     sized = [each for each in before if sum(each.values()) >= _FEWEST]
     total = sum(each.count for each in column.kinds.values())

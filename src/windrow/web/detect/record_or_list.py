@@ -10,6 +10,7 @@ from windrow.web.pages import Page
 from windrow.web.parse.selectors import compile_selector
 
 _FEW, _LONG_LIST = 4, 10
+_ENDLESS_LIST = 300  # a page with one need not be read a second time
 # A glossary or a list of questions has more, or longer ones.
 _MOST_ROWS_OF_LABELS, _LONGEST_ROW_OF_LABELS = 40, 100
 # Measures of substance, in which a labelled value counts one.
@@ -19,12 +20,15 @@ _DECLARED = {"thing": 8, "article": 3, "": 0}
 
 def is_record(page: Page, lists: Iterable[Listing]) -> bool:
     """`lists` are the page's own, the likeliest first."""
+    listing = next((each for each in lists if not each.marginal), None)
+    may_declare = page.document.select_one('[itemscope], script[type*="ld+json" i]')
+    if listing and len(listing.rows) >= _ENDLESS_LIST and not may_declare:
+        return False
     reading = reading_of(page.document)
     if not (reading.headline or reading.declared.kind):
         return False
     if _DECLARED[reading.declared.kind] + sum(_substance(reading, len(reading.content.text))) < _SOME:
         return False
-    listing = next((each for each in lists if not each.marginal), None)
     if listing is None or listing.each is None:
         return True
     blocks = {block.element: block for block in reading.body.walk()}

@@ -74,12 +74,12 @@ class Asides:
 
     def _judge_children(self, parent: Block) -> None:
         self.blocks.update(card for card in _cards(parent) if card not in self.spine)
-        for index, block in enumerate(parent.children):
+        for block in parent.children:
             if block in self.spine or not block.size:
                 continue
             names = names_of(block)
             if is_remarks(block, names):
-                self.others.add(block)
+                self._set_aside([block])
             elif self._is_frame(block, names):
                 self.blocks.add(block)
                 if block.links > 2 and self.headline and block.start < self.headline.start:
@@ -87,8 +87,11 @@ class Asides:
             elif block.own and self._is_small_print(block):
                 self.blocks.add(self._footer_around(block))
             elif is_heading(block):
-                self.others.update(self._under(block, parent.children[index + 1 :]))
-        self.blocks |= self.others
+                self._set_aside(self._under(block))
+
+    def _set_aside(self, others: list[Block]) -> None:
+        self.others.update(others)
+        self.blocks.update(others)
 
     def _is_frame(self, block: Block, names: str) -> bool:
         if block.tag in _CONTROLS:
@@ -127,18 +130,19 @@ class Asides:
             block = parent
         return block
 
-    def _under(self, heading: Block, following: list[Block]) -> list[Block]:
+    def _under(self, heading: Block) -> list[Block]:
         """What a heading announces, if that is comments or suggestions."""
         text = heading.text()
         remarks = _REMARKS_HEADING.fullmatch(text)
         if not (remarks or _SUGGESTS.search(text)):
             return []
-        while not any(each.size for each in following) and (parent := heading.parent) and parent.parent:
-            if parent in self.spine or parent.size > 2 * heading.size + 20:
+        while not any(each.size for each in _after(heading)):
+            parent = heading.parent
+            if parent is None or parent in self.spine or parent.size > 2 * heading.size + 20:
                 return []
-            heading, following = parent, parent.parent.children[parent.parent.children.index(parent) + 1 :]
+            heading = parent
         parts = []
-        for each in following:
+        for each in _after(heading):
             if each in self.spine or each.tag == heading.tag in HEADINGS:
                 break
             parts.append(each)
@@ -150,6 +154,10 @@ class Asides:
         prices = sum(len(PRICE.findall(part.text())) for part in parts)
         is_others = linked + 20 * max(0, prices - 2) > 0.15 * sum(part.size for part in parts)
         return [heading, *parts] if is_others else []
+
+
+def _after(block: Block) -> list[Block]:
+    return block.parent.children[block.parent.children.index(block) + 1 :] if block.parent else []
 
 
 def _cards(parent: Block) -> Iterator[Block]:

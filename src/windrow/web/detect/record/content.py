@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from windrow.flow.raised import RAISED
@@ -27,6 +28,19 @@ class Span(NamedTuple):
         return self.start <= other.start and other.end <= self.end
 
 
+class Cover:
+    """Tells quickly whether a place is within any of some spans."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        ordered = sorted(spans)
+        self._starts = [span.start for span in ordered]
+        self._reach = list(accumulate((span.end for span in ordered), max))
+
+    def __contains__(self, position: int) -> bool:
+        index = bisect_right(self._starts, position)
+        return index > 0 and position < self._reach[index - 1]
+
+
 def size_of(text: str) -> int:
     """As `Block.size` counts."""
     return (len(text) + len(text.encode(errors="replace"))) // 2
@@ -42,6 +56,7 @@ class Content:
         self._starts: list[int] = []
         self._holders: list[Block] = []
         self._length = 0
+        self._next: dict[Block, Block] = {}
         self._add(root)
         self.text = "".join(self._pieces)
         self.spans = {block: self.trimmed(*span) for block, span in self.spans.items()}
@@ -61,6 +76,8 @@ class Content:
                 elif child and child not in self._left_out:
                     self._add(child)
         self.spans[block] = Span(start, self._length)
+        if len(children) > 1:
+            self._next.update(pairwise(self.children(block)))
         self._write(edge, block)
 
     def _write(self, text: str, holder: Block) -> None:
@@ -94,9 +111,10 @@ class Content:
     def children(self, block: Block) -> list[Block]:
         return [child for child in block.children if child in self.spans]
 
-    def following(self, block: Block) -> list[Block]:
-        siblings = self.children(block.parent) if block.parent and block is not self.root else [block]
-        return siblings[siblings.index(block) + 1 :]
+    def following(self, block: Block) -> Iterator[Block]:
+        """Its later siblings."""
+        while block in self._next:
+            yield (block := self._next[block])
 
     def lines(self, within: Span | None = None, pattern: str = r"\S[^\n]*") -> Iterator[Span]:
         for found in re.compile(pattern).finditer(self.text, *(within or (0, len(self.text)))):

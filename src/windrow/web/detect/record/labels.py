@@ -2,26 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from windrow.web.detect.blocks import CELLS, HEADINGS, Block
-from windrow.web.detect.ranking import names_of
 from windrow.web.detect.record.asides import is_heading
 from windrow.web.detect.record.content import Content, Span
+from windrow.web.detect.record.keys import Keys, label_name
 from windrow.web.parse.html import BLOCK_TAGS
 
 _COLON = re.compile(r"：|︰|(?<!\d):(?!//)|:(?![\d/])")
-_NUMBERING = r"(?:[(（]?(?:\d{1,2}(?:\.\d{1,2})*|[一二三四五六七八九十]{1,3})\s*[、.．)）]|[^\w\s(（])\s*"
-_LABEL = re.compile(
-    rf"\s*(?:{_NUMBERING})?(?P<name>(?:\d[A-Z])?[^\W\d_][\w\s/.&()（）%²³'’+、-]*?)\s*[】\]]?\s*"
-)
 # Chinese labels are padded to one width, as in "电　　话".
 _LAST_WORD = re.compile(r"(?:(?<!\S)[\u4e00-\u9fff]\s+)*[^\s|｜,，;；。]+\s*$")
 _LAST_PHRASE = re.compile(r"(?:\s{2}|[|｜·•\u3000])((?:[^\s|｜·•]+ ?)+)$")
-_PADDING = re.compile(r"(?<=[\u4e00-\u9fff])\s+(?=[\u4e00-\u9fff])")
 # What a site says around any subject.
 _NOT_A_FIELD = re.compile(
     r".{0,4}(?:当前|所在|现在|您|你)的?位置|[上下]一?[篇条页个]|友情链接|分享[到至]?|字[体号](?:大小)?|热门搜索"
@@ -30,7 +23,6 @@ _NOT_A_FIELD = re.compile(
     re.IGNORECASE,
 )
 _BUTTONS = re.compile(r"(?:[【\[]\s*(?:打印|关闭|收藏|分享|纠错|字[体号]|大)[^】\]]{0,8}[】\]]\s*)+$")
-_KEY_CLASS = re.compile(r"\b(?:label|key|term)\b")
 _FLOWING = frozenset({"p", "ul", "ol", "table", "dl", "blockquote", "pre", "figure", "img", "span", "dd"})
 
 
@@ -52,17 +44,6 @@ def find_pairs(content: Content) -> list[Pair]:
     return sorted(finder.pairs(), key=lambda pair: pair.label)
 
 
-def label_name(text: str) -> str | None:
-    """The text as a column's name, if it is short and plain enough for a label."""
-    found = _LABEL.fullmatch(text) if len(text) < 80 else None
-    if not found:
-        return None
-    name = _PADDING.sub("", " ".join(found["name"].split()))
-    bare = re.sub(r"[(（].*[)）]", "", name)
-    is_short = len(bare.split()) <= 5 and len(bare) <= (12 if re.search("[\u4e00-\u9fff]", bare) else 40)
-    return name if is_short and not re.search(r"\d\d|\. \w", bare) else None
-
-
 class _Finder:
     def __init__(self, content: Content) -> None:
         self.content, self.text, self.spans = content, content.text, content.spans
@@ -70,14 +51,9 @@ class _Finder:
         for cell in content.lines(pattern=r"\S[^\n\t]*"):
             self.labels.update(self._before_colons(cell))
         with_colons = {label.start for label in self.labels}
-        self.keys = {
-            self.spans[block]: name
-            for parent in self.spans
-            for block in self._keys_in(parent)
-            if self.spans[block].start not in with_colons
-            and (name := label_name(content.of(self.spans[block])))
-        }
-        self.labels |= self.keys
+        for span in (self.spans[block] for block in Keys(content)):
+            if span.start not in with_colons and (name := label_name(content.of(span))):
+                self.labels[span] = name
         self.starts = sorted(label.start for label in self.labels)
 
     def pairs(self) -> Iterator[Pair]:
@@ -142,71 +118,15 @@ class _Finder:
         text = "".join(title.text.split()) if title else ""
         return text.startswith("".join(self.text[slice(*label)].split())) and text[-1] not in ":："
 
-    def _keys_in(self, parent: Block) -> Iterator[Block]:
-        """The labels with no colon among its children, or at the start of each."""
-        children = self.content.children(parent)
-        if parent.tag == "tr":
-            yield from self._key_cells(children)
-            return
-        rows = defaultdict(list)
-        for child in children:
-            if not child.size or child.tag in CELLS or child.tag == "tr":
-                continue
-            if child.tag == "dt" or (child.size < 60 and _KEY_CLASS.search(names_of(child))):
-                if not child.links and self.spans[child].end < self.spans[parent].end:
-                    yield child
-            elif key := self._first_of_two(child):
-                rows[child.tag, key.tag, key.classes[:1]].append(key)
-        for keys in rows.values():
-            names = {label_name(self.content.of(self.spans[key])) for key in keys} - {None}
-            if len(names) >= max(2 if keys[0].classes else 3, 0.7 * len(keys)):
-                yield from keys
-
-    def _first_of_two(self, row: Block) -> Block | None:
-        """As in <li><span>户型</span>三室</li>."""
-        parts = [each for each in self.content.children(row) if each.size]
-        while len(parts) == 1 and not row.own:
-            row, parts = parts[0], [each for each in self.content.children(parts[0]) if each.size]
-        if row.own:
-            parts = parts[:1] + [each for each in parts[1:] if each.tag not in ("sup", "sub", "a", "i", "em")]
-        if len(parts) + bool(row.own) != 2 or row.size > 300 or row.tag in ("a", "tr", "table", "tbody"):
-            return None
-        key = parts[0]
-        is_first = self.spans[key].start == self.spans[row].start and not key.links
-        is_emphasis = row.own and row.size > 100
-        return key if is_first and key.tag not in ("a", "h1", "h2") and not is_emphasis else None
-
-    def _key_cells(self, cells: list[Block]) -> list[Block]:
-        if len(cells) % 2 and len(cells) > 2 and (cells[0].element.attr("rowspan") or not cells[-1].size):
-            cells = cells[1:] if cells[0].element.attr("rowspan") else cells[:-1]  # a group's name, a photo
-        keys, values = cells[::2], cells[1::2]
-        if not cells or len(cells) % 2 or len(cells) > 8 or any(each.tag == "th" for each in values):
-            return []
-        keys = [key for key in keys if key.size and not key.links]
-        if all(key.tag == "th" for key in keys):
-            return keys
-        table = cells[0].element.closest("table")
-        if table is None or table.select_one("table") or (len(cells) > 2 and table.select_one("th + th")):
-            return []
-        if len(cells) == 2:
-            return keys if not table.select_one("th + th") else []
-        # In a table of data the first row is all names, and the cells of a column are alike.
-        first = [label_name(cell.text) for cell in table.select("tr")[0].select("td")]
-        names = [
-            label_name(cell.text) for cell in table.select("td:nth-child(odd)")[:40] if cell.text.strip()
-        ]
-        stands_out = any(_looks(key) != _looks(value) for key, value in zip(keys, values, strict=False))
-        is_form = len(set(names) - {None}) >= 0.9 * len(names) and (stands_out or not all(first))
-        return keys if is_form else []
-
     def _value_of(self, label: Span) -> tuple[Span, bool]:
         content = self.content
         holder = content.outermost(content.holder(label))
         is_whole = self.spans[holder] == label
         if is_whole and holder.tag in CELLS:
-            beside = content.following(holder)[:1]
-            is_value = beside and self.spans[beside[0]] not in self.labels
-            return (self.spans[beside[0]] if is_value else Span(label.end, label.end)), False
+            beside = next(content.following(holder), None)
+            if beside is None or self.spans[beside] in self.labels:
+                return Span(label.end, label.end), False
+            return self.spans[beside], False
         line_end = next(content.lines(Span(label.start, len(self.text)), r"[^\n\t]+")).end
         if line_end <= label.end:
             value = self._section(holder) if is_whole else self._lines_after(label, holder)
@@ -216,9 +136,12 @@ class _Finder:
         is_alone = self.spans[box].start == label.start and following >= end and box.size < 2000
         if not is_alone or any(each.tag in BLOCK_TAGS for each in box.children):
             end = min(end, line_end, following)
-        value = _BUTTONS.sub("", self.text[label.end : end].rstrip()).rstrip("|｜/;；,，【[·")
-        is_code = re.fullmatch(r"\s*[\w-]*\d[.。]|[^，,。]{1,30}。", value)
-        return content.trimmed(label.end, label.end + len(value) - bool(is_code)), False
+        text = _BUTTONS.sub("", self.text[label.end : end].rstrip()).rstrip("|｜/;；,，【[·")
+        is_code = re.fullmatch(r"\s*[\w-]*\d[.。]|[^，,。]{1,30}。", text)
+        return content.trimmed(label.end, label.end + len(text) - bool(is_code)), False
+
+    def _starts_label(self, span: Span) -> bool:
+        return self._next_label(Span(span.start, span.start)) == span.start
 
     def _next_label(self, label: Span) -> int:
         index = bisect_right(self.starts, label.end - 1)
@@ -243,7 +166,7 @@ class _Finder:
             return min(levels)
         if headings := [each for each in inner if self._is_heading(each)]:
             return _TITLE if any(map(is_heading, headings)) else _BOLD
-        return _LABELLED if span.start in self.starts and not self.text[span.start].isdigit() else _NO_HEADING
+        return _LABELLED if self._starts_label(span) and not self.text[span.start].isdigit() else _NO_HEADING
 
     def _section(self, heading: Block) -> Span:
         """All that follows a heading, up to the next of its rank."""
@@ -256,12 +179,14 @@ class _Finder:
         if block is content.root or block.parent is None:
             return Span(start, start)
         end = self.spans[block.parent].end
-        parts = [each for each in content.following(block) if content.of(self.spans[each])]
-        for before, part in pairwise([None, *parts]):
+        parts = (each for each in content.following(block) if self.spans[each].start < self.spans[each].end)
+        before = None
+        for part in parts:
             goes_on = before is None or _continues(before, part) or self._rank(part) < _TITLE
             if not goes_on or self._rank(part) <= rank:
                 end = self.spans[part].start
                 break
+            before = part
         lines = list(content.lines(Span(start, end)))
         while len(lines) > 1 and content.linked(lines[-1]) > 0.8:
             del lines[-1]
@@ -280,8 +205,3 @@ def _continues(before: Block, part: Block) -> bool:
     if before.tag in _FLOWING or before.tag in HEADINGS:
         return part.tag in _FLOWING or not part.classes or before.tag in HEADINGS
     return (before.tag, before.classes) == (part.tag, part.classes) and part.tag != "tr"
-
-
-def _looks(cell: Block) -> tuple[object, ...]:
-    bold = any(each.tag in ("b", "strong") for each in cell.walk())
-    return cell.classes, bold, *map(cell.element.attr, ("bgcolor", "align"))

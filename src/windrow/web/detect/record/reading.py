@@ -1,6 +1,7 @@
 """All the values of a page about one thing."""
 
 import re
+from bisect import bisect_left
 from functools import cached_property, lru_cache
 
 from windrow.web.detect.article import find_date, find_headline
@@ -8,7 +9,7 @@ from windrow.web.detect.blocks import Block, measure
 from windrow.web.detect.ranking import names_of
 from windrow.web.detect.record.asides import Asides
 from windrow.web.detect.record.attachments import is_attachment
-from windrow.web.detect.record.content import Content, Span, Value, size_of
+from windrow.web.detect.record.content import Content, Cover, Span, Value, size_of
 from windrow.web.detect.record.declared import Declared, find_declared
 from windrow.web.detect.record.labels import Pair, find_pairs
 from windrow.web.detect.record.price import find_price
@@ -47,13 +48,13 @@ class Reading:
             each for each in find_pairs(content) if each.label.start != self.title.start or not self.headline
         ]
         plain = [each for each in pairs if not each.is_section]
-        kept = []
+        starts, kept = [each.label.start for each in plain], []
         for pair in (each for each in pairs if each.value.start < each.value.end):
             link = content.block_at(pair.value.start).element.closest("a")
             if link and is_attachment(link):
                 continue
             if pair.is_section:
-                inner = [each for each in plain if pair.value.holds(each.label)]
+                inner = plain[bisect_left(starts, pair.value.start) : bisect_left(starts, pair.value.end)]
                 labelled = sum(len(content.of(Span(each.label.start, each.value.end))) for each in inner)
                 is_navigation = content.linked(pair.value) > 0.6 or pair.value.holds(self.title)
                 if (
@@ -71,11 +72,11 @@ class Reading:
 
     @cached_property
     def pairs(self) -> dict[str, Pair]:
-        sections = [each.value for each in self._found if each.is_section and not each.is_typed]
+        sections = Cover(each.value for each in self._found if each.is_section and not each.is_typed)
         pairs = []
         for pair in self._found:
             value = self.content.of(pair.value)
-            in_section = any(span.holds(pair.label) for span in sections)
+            in_section = pair.label.start in sections
             in_text = self.text is not None and self.text.holds(pair.label)
             if pair.is_section:
                 is_kept = not in_section and (not in_text or self._stands_out(pair))
@@ -105,8 +106,11 @@ class Reading:
 
     def is_in_prose(self, pair: Pair) -> bool:
         """Whether another value holds it already."""
-        spans = [self.text, *(each.value for each in self.pairs.values())]
-        return any(span and span.holds(pair.label) for span in spans)
+        return pair.label.start in self._values
+
+    @cached_property
+    def _values(self) -> Cover:
+        return Cover(filter(None, [self.text, *(each.value for each in self.pairs.values())]))
 
     @cached_property
     def price(self) -> Span | None:
@@ -132,7 +136,8 @@ class Reading:
         facts |= self._marked() | self.declared.values
         names = (facts[name] for name in ("title", "name", "itemOffered") if name in facts)
         if named_so := next((each for each in names if _is_in_window(self.document, each.text)), None):
-            facts["title"] = named_so  # rather than a banner's heading
+            if "title" not in facts or named_so.text not in facts["title"].text:
+                facts["title"] = named_so  # rather than a banner's heading
         if self.text:
             if date := find_date(content.text[self.title.end : self.text.start][:300]):
                 facts["date"] = Value(date)

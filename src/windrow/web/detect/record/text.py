@@ -5,7 +5,7 @@ from collections import Counter
 
 from windrow.web.detect.article import EDITED, find_date
 from windrow.web.detect.blocks import Block
-from windrow.web.detect.record.content import Content, Span, size_of
+from windrow.web.detect.record.content import Content, Cover, Span, size_of
 from windrow.web.detect.record.labels import Pair
 
 _PARAGRAPH = 70
@@ -18,8 +18,8 @@ def find_text(content: Content, title: Span, pairs: list[Pair]) -> Span | None:
     paragraphs = [
         line for line in content.lines(Span(title.end, len(content.text))) if _is_prose(content, line)
     ]
-    named = [Span(each.label.start, each.value.end) for each in pairs if not each.is_typed]
-    loose = [line for line in paragraphs if not any(span.start <= line.start < span.end for span in named)]
+    named = Cover(Span(each.label.start, each.value.end) for each in pairs if not each.is_typed)
+    loose = [line for line in paragraphs if line.start not in named]
     edited = set(content.root.element.select(EDITED))
     boxes = [block for block in content.spans if block.element in edited] if edited else []
     if boxes and content.of(whole := content.spans[max(boxes, key=lambda block: block.size)]):
