@@ -4,6 +4,7 @@ import pytest
 from support.layouts import hanzi, repeat
 from support.record_pages import PAGES, PROSE, cards, headlines, remarks, site
 
+from windrow.web.detect.details import find_details
 from windrow.web.detect.lists import find_main
 from windrow.web.detect.records import find_record
 from windrow.web.pages import Page
@@ -129,3 +130,9 @@ def test_unmarked_values_of_a_list_do_not_slide_where_one_is_left_out(lacks_degr
     assert [{name: row[name] for name in job(0)} for row in found.rows + later.rows] == list(
         map(job, range(20))
     )
+
+
+def test_details_are_the_title_and_the_labelled_values():
+    (row,) = find_details(page(PAGES["shop"][0])).rows
+    assert list(row) == ["title", "品牌", "商品编号", "产地", "净含量", "保质期", "贮存方法"]
+    assert find_details(page(f"<h1>春茶</h1><p>{PROSE * 2}</p>")) is None

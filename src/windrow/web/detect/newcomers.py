@@ -81,7 +81,7 @@ class GrowingReader(FieldReader):
     def __init__(self, known: list[str], each: str | None, fields: Mapping[str, str], *rest: Any) -> None:
         super().__init__(each, fields, *rest)
         chosen = (name_meant(text) or text for text in fields.values())
-        self.known = frozenset((*known, *chosen))
+        self.known = frozenset((*known, *fields, *chosen))
 
     def rows(self, page: Page) -> list[list[Any]]:
         rows = super().rows(page)

@@ -9,7 +9,7 @@ from windrow.web.detect.lists import find_main, is_json
 from windrow.web.detect.names import unique
 from windrow.web.detect.record.content import Span
 from windrow.web.detect.record.reading import reading_of
-from windrow.web.detect.records import record_fields
+from windrow.web.detect.records import known_by, record_fields
 from windrow.web.learning.fields import Example, Learned, Learner
 from windrow.web.learning.likeness import likeness
 from windrow.web.learning.lists import scopes_of
@@ -46,7 +46,7 @@ def learn_template(pages: Sequence[Page]) -> Listing | None:
         if learned and _is_a_field(learned, len(pages)) and plain(place.value) not in known:
             fields[unique(learned.label or name_of(place), fields)] = learned.selector
             known.add(plain(place.value))
-    return Listing(None, fields) if fields else None
+    return Listing(None, fields, known=known_by(fields)) if fields else None
 
 
 def _is_a_field(learned: Learned, pages: int) -> bool:
@@ -88,4 +88,4 @@ def _json_template(pages: Sequence[Page]) -> Listing | None:
     found = [each for each in map(find_main, pages) if each]
     alike = [each for each in found if each.each == found[0].each]
     fields = {name: path for each in alike for name, path in each.fields.items()}
-    return Listing(found[0].each, fields, found[0].link) if found else None
+    return Listing(found[0].each, fields, found[0].link, known=list(fields.values())) if found else None

@@ -17,8 +17,8 @@ _LAST_WORD = re.compile(r"(?:(?<!\S)[\u4e00-\u9fff]\s+)*[^\s|｜,，;；。]+\s*
 _LAST_PHRASE = re.compile(r"(?:\s{2}|[|｜·•\u3000])((?:[^\s|｜·•]+ ?)+)$")
 # What a site says around any subject.
 _NOT_A_FIELD = re.compile(
-    r".{0,4}(?:当前|所在|现在|您|你)的?位置|[上下]一?[篇条页个]|友情链接|分享[到至]?|字[体号](?:大小)?|热门搜索"
-    r"|.*如下|各.*|(?:尊敬|亲爱)的.*"
+    r".{0,4}(?:当前|现在|您|你)(?:所在)?的?位置|[上下]一?[篇条页个]|友情链接|分享[到至]?|字[体号](?:大小)?"
+    r"|热门搜索|.*如下|各.*|(?:尊敬|亲爱)的.*"
     r"|(?:share|previous|next)(?: \w+)?|you are here|https?",
     re.IGNORECASE,
 )
