@@ -125,7 +125,7 @@ def field_candidates(targets: Mapping[Element, Element], *, xpath_only: bool = F
     kind, *others = {value_kind(element.text) for element in elements}
     # Only kinds with few spellings, since a value that the pattern lacks would be lost.
     if kind in ("experience", "degree") and not others and routes[0][0].tag not in CELLS:
-        yield f'.//{_xpath_step(elements)}[re:test(normalize-space(), "^(?:{KINDS[kind]})$")]'
+        yield f'.//{xpath_step(elements)}[re:test(normalize-space(), "^(?:{KINDS[kind]})$")]'
     yield ", ".join(exact)
 
 

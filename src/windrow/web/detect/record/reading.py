@@ -135,9 +135,9 @@ class Reading:
             facts["price"] = content.value(self.price)
         facts |= self._marked() | self.declared.values
         names = (facts[name] for name in ("title", "name", "itemOffered") if name in facts)
-        if named_so := next((each for each in names if _is_in_window(self.document, each.text)), None):
-            if "title" not in facts or named_so.text not in facts["title"].text:
-                facts["title"] = named_so  # rather than a banner's heading
+        echoed = next((each for each in names if _is_in_window(self.document, each.text)), None)
+        if echoed and echoed.text not in content.of(self.title):
+            facts["title"] = echoed  # rather than a banner's heading
         if self.text:
             if date := find_date(content.text[self.title.end : self.text.start][:300]):
                 facts["date"] = Value(date)
