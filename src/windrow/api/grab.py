@@ -182,7 +182,9 @@ def _read(page: Page, article: bool, examples: Mapping[str, str]) -> Grabbed:
         return Grabbed(learned.rows, following, learned, by_script=by_script)
     listing = find_main(page)
     lone_form = listing is None or listing.each is None
-    if page.fetched and lone_form and (blocks.asks_for_login(page) or (not listing and blocks.blocked(page))):
+    may_be_notice = lone_form and not is_json(page) and blocks.is_headed_as_block(page)
+    is_blocked = (may_be_notice or not listing) and blocks.blocked(page)
+    if page.fetched and lone_form and (blocks.asks_for_login(page) or is_blocked):
         raise WindrowError(blocks.describe(page, tr("No list was found", "没有找到列表")))
     grabbed = Grabbed(listing.rows if listing else [], following, listing, by_script=by_script)
     if listing and listing.each and len(listing.rows) < 4 and not listing.link and not is_json(page):

@@ -93,6 +93,14 @@ LISTS = {
         f"<p>来源：办公室 发布时间：2024-05-01</p><div><p>{PROSE * 2}</p>{table(40)}</div>",
         40,
     ),
+    "two columns, the first of names": (
+        f"<table>{repeat(12, lambda n: f'<tr><td>{hanzi(n, 2)}<td>0{n + 10}')}</table>",
+        12,
+    ),
+    "a long answer to each term": (
+        f"<dl>{repeat(12, lambda n: f'<dt>{hanzi(n, 3)}<dd>{PROSE}{n}')}</dl>",
+        12,
+    ),
     "nothing but comments": (remarks(10) + PAGER, 10),
     "labels in each record": (
         repeat(3, lambda n: f"<div><h3>{hanzi(n)}</h3><p>电话：{n}</p><p>地址：{n}号</p></div>"),
@@ -136,3 +144,28 @@ def test_details_are_the_title_and_the_labelled_values():
     (row,) = find_details(page(PAGES["shop"][0])).rows
     assert list(row) == ["title", "品牌", "商品编号", "产地", "净含量", "保质期", "贮存方法"]
     assert find_details(page(f"<h1>春茶</h1><p>{PROSE * 2}</p>")) is None
+
+
+def test_the_sites_contact_box_does_not_make_a_record_of_a_list():
+    box = "".join(f"<p>{label}：某某</p>" for label in ("联系人", "电话", "手机", "传真", "邮箱", "地址"))
+    assert len(find_main(page(site("产品中心", f"<div>{box}</div><h1>产品中心</h1>{cards(9)}"))).rows) == 9
+
+
+LABELS = "".join(f"<p>{label}：某{label}</p>" for label in ("法人", "资本", "状态", "住所", "行业", "成立"))
+RECORDS = {
+    "a table of its own": f"<h2>青禾</h2>{LABELS}<h3>变更记录</h3>{table(15)}",
+    "no headline": LABELS + headlines(6),
+    "many headlines after its text": f"<h1>青禾</h1><p>2024-03-20</p><div>{f'<p>{PROSE}</p>' * 3}</div>{headlines(25)}",
+}
+
+
+@pytest.mark.parametrize("kind", RECORDS)
+def test_a_record_stays_a_record_with(kind):
+    (row,) = find_main(page(site("青禾", RECORDS[kind]))).rows
+    assert row.get("title") == (None if kind == "no headline" else "青禾")
+    assert "客服热线" not in row
+
+
+def test_a_jobs_terms_need_no_labels():
+    (row,) = find_record(page("<h1>会计</h1><b>6-8千·13薪</b><p>武汉 | 3-4年经验 | 本科</p>")).rows
+    assert row == {"title": "会计", "salary": "6-8千·13薪", "experience": "3-4年经验", "degree": "本科"}

@@ -90,6 +90,13 @@ class Extract(PageStep, Predictable):
     def _selectors_agree(self) -> Self:
         fixed = {name: text for name, text in self.fields.items() if not row_selectors.column_of(text)}
         Extractor(None if row_selectors.column_of(self.each) else self.each, fixed)
+        if self.adds_columns() and self.selector_columns():
+            raise ValueError(
+                tr(
+                    '"add_new_except" does not go with selectors that come from columns.',
+                    "“add_new_except”不能与来自列的选择器一起使用。",
+                )
+            )
         return self
 
     def selector_columns(self) -> list[str]:
@@ -131,7 +138,7 @@ class Extract(PageStep, Predictable):
     def reader(self) -> tuple[str, list[Any]]:
         given = [self.each, self.fields, self.allow_empty, self.spaced, self.as_written, self.unnest or []]
         if self.adds_columns():
-            return "windrow.web.detect.newcomers:GrowingReader", [self.add_new_except, *given]
+            return "windrow.web.detect.newcomers:GrowingReader", [*given, self.add_new_except]
         return "windrow.web.parse.readers:FieldReader", given
 
     def adds_columns(self) -> bool:

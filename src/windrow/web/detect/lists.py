@@ -58,8 +58,11 @@ def find_main(page: Page) -> Listing | None:
     best = next(lists, None)
     if is_json(page):
         return best or json_record(page)
-    lists, rivals = tee(lists)
-    if is_record(page, chain(filter(None, [best]), rivals)):
+    lists, rest = tee(lists)
+    rivals = (
+        each for each in chain(filter(None, [best]), rest) if each.score >= _CONVINCING or _has_data(each)
+    )
+    if is_record(page, rivals):
         return find_record(page)
     if best and best.score >= _CONVINCING and (best.link or len(best.fields) > 4):
         return best
@@ -69,27 +72,14 @@ def find_main(page: Page) -> Listing | None:
         embedded = (each for each in find_embedded_lists(page) if len(each.fields) > 1 and not each.marginal)
         if (listing := next(embedded, None)) and len(listing.rows) > (len(best.rows) if best else 2):
             return listing
-    details = find_record(page)
-    if details and len(details.fields) > 2 and (best is None or _restates(best, details)):
-        return details
-    return best
+    record = None if best else find_record(page)
+    return record if record and len(record.fields) > 2 else best
 
 
 def _has_data(listing: Listing) -> bool:
     """Whether a list has more to it than a menu does."""
     values = [name for name in listing.fields if not re.search(r"link(_\d+)?$|^group$", name)]
     return len(listing.rows) > 2 and len(values) > 1
-
-
-def _restates(listing: Listing, details: Listing) -> bool:
-    """Whether a list's rows are just the labelled values of one record. A glossary has many more."""
-    starts = ["".join("".join(filter(None, row.values())).split()) for row in listing.rows]
-    labels = ["".join(name.split()) for name in details.fields]
-    labelled = [
-        label for start in starts if (label := next((each for each in labels if each in start), None))
-    ]
-    has_prose = sum(len(start) > 60 for start in starts) > len(starts) / 2
-    return len(starts) <= 40 and not has_prose and len(set(labelled)) >= 0.7 * len(starts)
 
 
 def is_json(page: Page) -> bool:

@@ -8,10 +8,10 @@ from statistics import fmean
 
 from windrow.web.detect.blocks import DATE, PRICE
 from windrow.web.detect.columns import Column
-from windrow.web.detect.kinds import value_kind
+from windrow.web.detect.kinds import JOB_KINDS, value_kind
 from windrow.web.detect.locate import LOOKS
 
-_NAMING_KINDS = ("email", "phone", "salary", "experience", "degree")
+_NAMING_KINDS = ("email", "phone", *JOB_KINDS)
 
 
 def unique(name: str, taken: Collection[str]) -> str:

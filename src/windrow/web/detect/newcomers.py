@@ -78,7 +78,8 @@ def _of_listed(record: Element, known: Collection[str]) -> dict[str, str]:
 class GrowingReader(FieldReader):
     """`extract` with `add_new_except`. A row with newcomers ends in one more cell: them, as JSON."""
 
-    def __init__(self, known: list[str], each: str | None, fields: Mapping[str, str], *rest: Any) -> None:
+    def __init__(self, each: str | None, fields: Mapping[str, str], *options: Any) -> None:
+        *rest, known = options
         super().__init__(each, fields, *rest)
         chosen = (name_meant(text) or text for text in fields.values())
         self.known = frozenset((*known, *fields, *chosen))

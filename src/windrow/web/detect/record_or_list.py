@@ -1,18 +1,22 @@
 """Tells a page about one thing from a page that is there for its list. Most pages have some of both."""
 
+from collections import Counter
 from collections.abc import Iterable
+from statistics import median
 
 from windrow.web.detect.blocks import Block
+from windrow.web.detect.kinds import TEXT, value_kind
 from windrow.web.detect.listing import Listing
-from windrow.web.detect.record.content import Span, size_of
+from windrow.web.detect.record.content import Cover, Span, size_of
+from windrow.web.detect.record.labels import Pair
 from windrow.web.detect.record.reading import Reading, reading_of
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import compile_selector
 
-_FEW, _LONG_LIST = 4, 10
+_FEW, _LONG_LIST, _INDEX = 4, 10, 100
 _ENDLESS_LIST = 300  # a page with one need not be read a second time
 # A glossary or a list of questions has more, or longer ones.
-_MOST_ROWS_OF_LABELS, _LONGEST_ROW_OF_LABELS = 40, 100
+_MOST_ROWS_OF_LABELS, _LONGEST_USUAL_VALUE = 40, 80
 # Measures of substance, in which a labelled value counts one.
 _SOME, _MUCH = 3, 5
 _DECLARED = {"thing": 8, "article": 3, "": 0}
@@ -25,12 +29,10 @@ def is_record(page: Page, lists: Iterable[Listing]) -> bool:
     if listing and len(listing.rows) >= _ENDLESS_LIST and not may_declare:
         return False
     reading = reading_of(page.document)
-    if not (reading.headline or reading.declared.kind):
-        return False
-    if _DECLARED[reading.declared.kind] + sum(_substance(reading, len(reading.content.text))) < _SOME:
-        return False
-    if listing is None or listing.each is None:
-        return True
+    values, prose = _substance(reading, len(reading.content.text))
+    substance = values + _DECLARED[reading.declared.kind] + (prose if reading.headline else 0)
+    if listing is None or listing.each is None or substance < 2:
+        return substance >= _SOME
     blocks = {block.element: block for block in reading.body.walk()}
     heads = [blocks[each] for each in compile_selector(listing.each).nodes(page.document) if each in blocks]
     return not heads or _Rivalry(reading, listing, heads).record_wins()
@@ -44,7 +46,11 @@ class _Rivalry:
         self.is_long = len(heads) >= _LONG_LIST
         self.is_above = reading.headline is not None and heads[-1].start < reading.headline.start
         # What follows a list's first record may be the values of its other records.
-        self.values, self.prose = _substance(reading, len(content.text) if self.is_above else self._start())
+        end = len(content.text) if self.is_above else self._start()
+        self.values, self.prose = _substance(reading, end)
+        # Above the headline stands the site's contact box as often as a notice's index.
+        self.values -= _substance(reading, min(end, reading.title.start))[0]
+        self.prose *= bool(reading.headline)
         self.substance = self.values + self.prose + _DECLARED[reading.declared.kind]
         self.size = sum(head.size for head in heads)
         below = Span(reading.title.start, len(content.text))
@@ -57,13 +63,8 @@ class _Rivalry:
         is_thing = reading.declared.kind == "thing"
         if is_thing and not reading.asides.spine.isdisjoint(self.heads):
             return True  # they are the parts of the page
-        sections = [each.label for each in reading.pairs.values() if each.is_section]
-        if (
-            len(self.heads) < _FEW
-            and self.substance
-            and any(span.holds(each) for span in self.shown for each in sections)
-        ):
-            return not any(name.endswith("_2") for name in reading.pairs)  # they are its sections
+        if self._are_sections():
+            return True
         if listing.paged and (listing.link or self.is_long):
             return is_thing and self.values + self.prose >= _SOME
         if is_thing:
@@ -72,29 +73,62 @@ class _Rivalry:
             return is_one or self.values + self.prose > 0 or not (self.is_long and listing.link)
         return self._beats_links() if listing.link else self._beats_plain_rows()
 
+    def _are_sections(self) -> bool:
+        pairs = self.reading.pairs
+        if len(self.heads) >= _FEW or not self.substance or any(name.endswith("_2") for name in pairs):
+            return False
+        return any(
+            span.holds(each.label) for span in self.shown for each in pairs.values() if each.is_section
+        )
+
     def _beats_links(self) -> bool:
         """Against other pages' headlines or cards."""
-        has_byline = "date" in self.reading.facts or self.values >= 2 or bool(self.reading.declared.kind)
-        is_article = self.prose >= 1.5 and has_byline and self.reading.text is not None
-        is_data = self.heads[0].tag == "tr" and len(self.listing.fields) > 4
-        if (self.values >= _MUCH or is_article) and not (is_data and self.is_long):
+        reading = self.reading
+        is_data = self.heads[0].tag == "tr" and len(self.listing.fields) > 4 and self.is_long
+        if is_data or len(self.heads) >= _INDEX:
+            return self._is_well_described() or (self.substance >= _MUCH and not self._only_introduces())
+        has_byline = "date" in reading.facts or self.values >= 2 or bool(reading.declared.kind)
+        is_article = self.prose >= 1.5 and has_byline and reading.text is not None
+        has_sections = self.prose >= 2 and sum(each.is_section for each in reading.pairs.values()) > 1
+        if self.values >= _MUCH or is_article or has_sections:
             return True
         return self.substance >= _MUCH and not self._only_introduces()
 
     def _beats_plain_rows(self) -> bool:
         """Against rows that may well be the record's own labels, paragraphs or small table."""
-        reading, count = self.reading, len(self.heads)
-        labels = [each.label for each in reading.pairs.values()]
-        if sum(any(map(span.holds, labels)) for span in self.shown) >= 0.6 * count:
-            repeated = sum(name.endswith("_2") for name in reading.pairs)
-            is_glossary = count > _MOST_ROWS_OF_LABELS or self.size > _LONGEST_ROW_OF_LABELS * count
-            return self.substance >= _SOME or not (is_glossary or 4 * repeated >= len(labels))
+        reading = self.reading
+        rows = Cover(self.shown)
+        labelled = [each for each in reading.pairs.values() if each.label.start in rows]
+        if len(labelled) >= 0.6 * len(self.heads) and self._have_one_label_each(labelled):
+            return self.substance >= _SOME or not self._is_glossary(labelled)
+        is_table = len(self.listing.fields) > 2
+        sections = Cover(each.value for each in reading.pairs.values() if each.is_section)
+        is_section = not is_table and self.values >= 2 and all(span.start in sections for span in self.shown)
+        if is_section or self._is_well_described():
+            return True
         if self._only_introduces():
             return False
-        is_table = len(self.listing.fields) > 2
         if reading.text and self.shown and all(map(reading.text.holds, self.shown)):
             return self.substance >= 1 and (not is_table or 2 * self.own > self.size)
         return self.substance >= (_MUCH if is_table else _SOME)
+
+    def _have_one_label_each(self, labelled: list[Pair]) -> bool:
+        """Rather than the same labels each, as records have."""
+        return 4 * sum(f"{each.name}_2" in self.reading.pairs for each in labelled) < len(labelled)
+
+    def _is_glossary(self, labelled: list[Pair]) -> bool:
+        """Whether the labels are data too, as terms, questions or cities are: their values are all alike."""
+        values = [self.reading.content.of(each.value) for each in labelled]
+        if len(self.heads) > _MOST_ROWS_OF_LABELS or median(map(size_of, values)) > _LONGEST_USUAL_VALUE:
+            return True
+        is_marked = any(self.reading.content.of(each.label).endswith((":", "：")) for each in labelled)
+        ((kind, count),) = Counter(map(value_kind, values)).most_common(1)
+        is_alike = kind != TEXT or not any(map(str.isdigit, "".join(values)))
+        return len(self.heads) >= _LONG_LIST and not is_marked and is_alike and count >= 0.9 * len(values)
+
+    def _is_well_described(self) -> bool:
+        """By more values than any byline has."""
+        return self.values > _MUCH and len(self.heads) < _INDEX / 2
 
     def _only_introduces(self) -> bool:
         is_firm = self.values >= _MUCH or bool(self.reading.declared.kind)

@@ -29,7 +29,7 @@ _PUBLISHER = re.compile(r"主\s*办(?:单位)?\s*[:：]")
 # A tab that is not open yet still belongs to the page.
 _TAB = re.compile(r"\b(?:tabs?|tabpanel|pane|panel|accordion|collapse|spec\w*|param\w*|detail\w*)\b")
 _CONTROLS = frozenset({"button", "del", "s", "strike", "video", "audio", "object"})
-_LONGEST_FOOTER = 400
+_TOP_BAR, _LONGEST_FOOTER = 100, 400
 _MOST_LINKS = 15  # of a card; a part of the page has more
 
 
@@ -82,7 +82,7 @@ class Asides:
                 self._set_aside([block])
             elif self._is_frame(block, names):
                 self.blocks.add(block)
-                if block.links > 2 and self.headline and block.start < self.headline.start:
+                if block.links > 2 and block.start < (self.headline.start if self.headline else _TOP_BAR):
                     self._top = max(self._top, block.start + block.size)
             elif block.own and self._is_small_print(block):
                 self.blocks.add(self._footer_around(block))

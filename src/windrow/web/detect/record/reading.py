@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 from windrow.web.detect.article import find_date, find_headline
 from windrow.web.detect.blocks import Block, measure
+from windrow.web.detect.kinds import JOB_KINDS, value_kind
 from windrow.web.detect.ranking import names_of
 from windrow.web.detect.record.asides import Asides
 from windrow.web.detect.record.attachments import is_attachment
@@ -120,8 +121,11 @@ class Reading:
         return found
 
     def _is_labelled(self, span: Span) -> bool:
-        plain = (each for each in self._found if not each.is_section)
-        return any(span.start < each.value.end and each.label.start < span.end for each in plain)
+        return span.start in self._labelled or span.end - 1 in self._labelled
+
+    @cached_property
+    def _labelled(self) -> Cover:
+        return Cover(Span(each.label.start, each.value.end) for each in self._found if not each.is_section)
 
     @cached_property
     def facts(self) -> dict[str, Value]:
@@ -133,7 +137,7 @@ class Reading:
             facts["title"] = Value(" ".join(title.split()), self.headline.element)
         if self.price:
             facts["price"] = content.value(self.price)
-        facts |= self._marked() | self.declared.values
+        facts |= self._job_terms() | self._marked() | self.declared.values
         names = (facts[name] for name in ("title", "name", "itemOffered") if name in facts)
         echoed = next((each for each in names if _is_in_window(self.document, each.text)), None)
         if echoed and echoed.text not in content.of(self.title):
@@ -155,6 +159,14 @@ class Reading:
         if fact == "price" and fact not in self.declared.values:
             return any(each.value == self.price for each in self.pairs.values() if not each.is_section)
         return False
+
+    def _job_terms(self) -> dict[str, Value]:
+        """Job boards put these under the headline with no label, since the values speak for themselves."""
+        near = Span(self.title.end, self.title.end + 200 * bool(self.headline))
+        pieces = (span for span in self.content.lines(near, r"[^\s|｜]+") if not self._is_labelled(span))
+        kinds = {value_kind(self.content.of(span)): span for span in reversed(list(pieces))}
+        found = {kind: self.content.value(kinds[kind]) for kind in JOB_KINDS if kind in kinds}
+        return found if len(found) > 1 else {}
 
     def _marked(self) -> dict[str, Value]:
         """Short values near the headline, with a class in place of a label."""
@@ -219,7 +231,11 @@ def _headline(document: Document) -> Element | None:
         is_logo = heading.select_one("a[href], img") or heading.closest("a, [class*=logo i]:not(body)")
         if len(heading.text.split()) > 1 and not is_logo and _is_in_window(document, heading.text):
             return heading
-    return found or document.select_one(":is(h1, h2) [itemprop=name]:not(a, a *)")
+    # A person's name is too short to make up half of the window's title.
+    window = document.select_one("title")
+    first = re.split(r"[-_|｜–—]", window.text)[0].strip() if window else ""
+    named_so = (each for each in document.select("h2, h3") if first and each.text.strip() == first)
+    return found or next(named_so, None) or document.select_one(":is(h1, h2) [itemprop=name]:not(a, a *)")
 
 
 def _is_in_window(document: Document, text: str) -> bool:
