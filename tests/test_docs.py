@@ -33,12 +33,13 @@ ROW = {
 }
 FILES = {
     "sites.csv": "source,url,next,each,title\n公告,https://example.com/,a.next,li,a\n",
+    "scrapy.cfg": "",
     "cities.csv": "city,code,province\n杭州,01,浙江\n",
     "areas.csv": "code,city\n01,杭州\n",
     "firms.csv": "name,city\n青禾,01\n",
 }
 # Flows with these name other people's machines, so they are only checked.
-OUTSIDE = re.compile(r"\b(?:fetch|crawl|browse|download|login|mysql|postgresql|mongodb|rediss?)\b")
+OUTSIDE = re.compile(r"\b(?:fetch|crawl|scrapy|browse|download|login|mysql|postgresql|mongodb|rediss?)\b")
 # What the first row holds after each example that is run.
 EXPECTED = {
     "docs/cleaning.md": [{"phone": "1", "district": "西湖区", "low": 8000, "high": 12000}],

@@ -31,7 +31,7 @@ def test_every_command_is_run_in_this_folder(plain):
 def test_every_module_imports_but_for_the_extras(plain):
     command = [plain.programs / "python", "-I", "-c", IMPORT_ALL]
     missing = subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-    assert set(missing.split()) <= {"cv2", "playwright", "py_mini_racer"}
+    assert set(missing.split()) <= {"cv2", "itemadapter", "playwright", "py_mini_racer", "scrapy"}
 
 
 def test_a_flow_is_written_checked_previewed_and_run(plain):

@@ -33,7 +33,7 @@ def import_file(
     overwrite: bool = False,
     workspace: str | Path | None = None,
 ) -> Imported:
-    """Write the flows that a Hawk, Kettle or Hop file amounts to into `folder`. Runs nothing.
+    """Write the flows for a Hawk, Kettle or Hop file, or a Scrapy project, into `folder`. Runs nothing.
 
     `paths` replaces the beginnings of paths, as in {"D:/data": "data"}. Passwords and connections go to
     the workspace, unless it has them already. A file that differs is replaced only with `overwrite`.

@@ -15,7 +15,13 @@ from windrow.language import tr
 def import_file(
     source: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help=tr("A Hawk, Kettle or Hop file.", "Hawk、Kettle 或 Hop 文件。")),
+        typer.Argument(
+            metavar="FILE",
+            help=tr(
+                "A Hawk, Kettle or Hop file, or a Scrapy project's folder.",
+                "Hawk、Kettle 或 Hop 文件，或 Scrapy 项目的文件夹。",
+            ),
+        ),
     ],
     output: Annotated[
         Path,

@@ -4,6 +4,8 @@ import importlib
 from pathlib import Path
 
 from windrow.errors import FlowError, Problem
+from windrow.flow.scrapy_project import CONFIG_FILE
+from windrow.importers import scrapy
 from windrow.importers.translation import Request, Translation
 from windrow.importers.xml_file import read_xml
 from windrow.language import tr
@@ -20,6 +22,8 @@ _IMPORTERS = {
 
 def translate(request: Request) -> Translation:
     """Raises FlowError for a file that is malformed, or of no known kind."""
+    if request.source.is_dir() or request.source.name == CONFIG_FILE:
+        return scrapy.translate(request)
     root = read_xml(request.source)
     if root.tag not in _IMPORTERS:
         raise malformed(

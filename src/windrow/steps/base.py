@@ -289,6 +289,10 @@ class Source(Step):
         """The files at its `path`, if its rows follow from their names and contents. A test copies them."""
         return []
 
+    def at(self, site: Site) -> Self:
+        """The step, with the options left unsaid that follow from the files which it names."""
+        return self
+
     def prepare(self, site: Site) -> None:
         """When it is run for each row: start on what `read` will soon need, without waiting for it."""
 

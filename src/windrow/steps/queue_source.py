@@ -1,9 +1,11 @@
 """A source that takes its rows away from where they were."""
 
+import socket
 from typing import Any
 
 from windrow.steps.base import Source
 from windrow.steps.runtime import Context
+from windrow.tables.databases.names import digest
 
 
 class QueueSource(Source):
@@ -22,3 +24,8 @@ class QueueSource(Source):
     def leave(self, context: Context, cursor: Any, unused: int) -> None:
         """The run has finished. Put back the last `unused` rows before `cursor`, and all that is after it."""
         raise NotImplementedError
+
+
+def reader_name(context: Context) -> str:
+    """What tells this step of this flow from all other readers of a queue, in any of its runs."""
+    return digest(f"{socket.gethostname()} {context.flow} {context.step_id}", 12)

@@ -279,6 +279,7 @@ class _Builder:
             node.step = node.step.over(validate(Http, expand(written, self.variables, place), place))
 
     def _add_source(self, node: Node, source: Source, wiring: Wiring) -> Link:
+        node.step = source = source.at(self.site)
         if source.reads(0) and wiring.combine in (None, "cross"):
             node.step = PerRow(source=source)
             for ancestor in self.graph.ancestors(node):

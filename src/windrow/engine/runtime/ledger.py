@@ -15,6 +15,7 @@ from msgspec import Struct, convert, structs
 from windrow.engine.history.record import Record, RecordKind
 from windrow.engine.runtime.checkpoint import Checkpoint
 from windrow.engine.runtime.listing_log import ListingLog
+from windrow.engine.spiders.store import SpiderStore, drop_spider_tables
 from windrow.flow.workspace import require_format
 
 LEDGER_FILE = "ledger.db"
@@ -217,6 +218,9 @@ class Ledger:
     def drop_links(self, ids: Iterable[int]) -> None:
         self._db.executemany("delete from frontier where id = ?", ((id,) for id in ids))
 
+    def spider(self, step: str) -> SpiderStore:
+        return SpiderStore(self._db, step)
+
     # Keys that steps have met.
 
     def put_marks(self, step: str, marks: list[str], *, stored: bool) -> None:
@@ -363,6 +367,7 @@ class Ledger:
     # Freeing space. Both commit.
 
     def drop_request_log(self) -> None:
+        drop_spider_tables(self._db)
         self._db.executescript("drop table if exists kept; drop table if exists recalled; vacuum")
 
     def forget_work(self) -> None:

@@ -19,6 +19,7 @@ from windrow.engine.runtime.stages.operators import OperatorStage, WriterStage
 from windrow.engine.runtime.stages.source import SourceStage
 from windrow.engine.runtime.stages.transforms import TransformStage, fusable
 from windrow.steps.base import Sink, Source, Stateful, Transform
+from windrow.steps.spider_source import SpiderSource
 
 if TYPE_CHECKING:
     from windrow.engine.requests.hosts import Hosts
@@ -108,6 +109,10 @@ class Plan:
     def _stage(self, accounts: list[Account], inputs: list[Queue], saved: StageState | None) -> Stage:
         step = accounts[0].node.step
         arguments = (self.run, accounts, inputs, saved)
+        if isinstance(step, SpiderSource):
+            from windrow.engine.runtime.stages.spider import SpiderStage
+
+            return SpiderStage(*arguments)
         if isinstance(step, Source):
             return SourceStage(*arguments)
         if step.closes_groups():

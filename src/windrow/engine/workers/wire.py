@@ -1,5 +1,6 @@
 """Messages between the coordinator and a worker process, over the worker's standard input and output."""
 
+import os
 import struct
 from typing import BinaryIO
 
@@ -7,6 +8,14 @@ _HEADER = struct.Struct("<BIQ")  # kind, number, size
 
 JOB, NEWS, UNIT, RESULT, CRASH, PING = range(6)
 Message = tuple[int, int, bytes]  # kind, number, body
+
+
+def take_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """In a worker: its input and output, out of the reach of a script's print() and input()."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return pipes
 
 
 def send(stream: BinaryIO, kind: int, number: int, body: bytes) -> None:

@@ -17,10 +17,7 @@ _DESCRIPTORS = 10_240
 
 
 def main() -> None:
-    # The pipes get descriptors of their own, out of the reach of a script's print() and input().
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    requests, answers = wire.take_pipes()
     if sys.platform == "linux":
         # Threads that wake then wait their turn, and do not evict a parse from the CPU for each response.
         with suppress(OSError):

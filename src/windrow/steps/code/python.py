@@ -12,6 +12,7 @@ import polars as pl
 from pydantic import model_validator
 
 from windrow.errors import OptionError, WindrowError
+from windrow.flow.plain_values import SIMPLE, stored
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Step, Transform, mentions
 from windrow.steps.code import _results
@@ -141,7 +142,7 @@ class Python(Transform):
         script, columns, fatal = self.script, frames.visible(rows.columns), fatal_rows(scratch)
         limit = f"{self.timeout:g}"
         late = tr(f'still running after the "timeout" of {limit} s', f"超过了“timeout”设定的 {limit} 秒")
-        ready = _results.SIMPLE if self._fills_cell else ()
+        ready = SIMPLE if self._fills_cell else ()
         finish: Callable[[Any, dict[str, Any]], Any] = _as_cell if self._fills_cell else self._as_records
         work = enumerate(zip(rows[frames.ROW].to_list(), self._variables(rows, shared), strict=True))
         with watching(self.timeout, scratch) as running:
@@ -184,7 +185,7 @@ class Python(Transform):
     def _as_records(self, result: Any, variables: dict[str, Any]) -> list[dict[str, Any]]:
         if result is None and not self.to_rows:
             result = self._edits(variables)
-        result = [] if result is None else _results.stored(result)
+        result = [] if result is None else stored(result)
         items = result if isinstance(result, list) else [result]
         if self._target:
             return [item if isinstance(item, dict) else {self._target: item} for item in items]
@@ -215,7 +216,7 @@ class Python(Transform):
 
 
 def _as_cell(result: Any, variables: dict[str, Any]) -> Any:
-    return _results.stored(result)
+    return stored(result)
 
 
 @contextlib.contextmanager

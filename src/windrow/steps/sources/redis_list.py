@@ -1,4 +1,3 @@
-import socket
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
@@ -12,11 +11,10 @@ from windrow.language import Text, tr
 from windrow.steps._redis import RedisListOptions, patiently
 from windrow.steps.base import About, Example
 from windrow.steps.options import Columns, Name, option
-from windrow.steps.queue_source import QueueSource
+from windrow.steps.queue_source import QueueSource, reader_name
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.steps.sinks._database import token
 from windrow.tables import frames
-from windrow.tables.databases.names import digest
 from windrow.tables.redis.lists import Side, Taker
 from windrow.tables.redis.server import Outage, RedisServer
 
@@ -112,8 +110,7 @@ class RedisList(RedisListOptions, QueueSource):
                 time.sleep(_POLL_SECONDS)
 
     def _taker(self, context: Context) -> Taker:
-        reader = digest(f"{socket.gethostname()} {context.flow} {context.step_id}", 12)
-        return Taker(RedisServer(self.url), self.key, self.side, reader, token(context))
+        return Taker(RedisServer(self.url), self.key, self.side, reader_name(context), token(context))
 
     def _chunk(self, items: list[bytes], position: int) -> Chunk:
         read = list(map(self._row, items))

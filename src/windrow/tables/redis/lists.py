@@ -1,5 +1,6 @@
 """Taking from and adding to Redis lists, in ways that survive a kill. Each script is one atomic change."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -98,7 +99,7 @@ class Taker:
     def peek(self) -> Iterator[list[bytes]]:
         """The items that a new run would take, left where they are."""
         with self.server.talking() as client:
-            kind = client.type(self.key).decode()
+            kind = os.fsdecode(client.type(self.key))  # a spider's own client may give text
             if kind not in ("none", "list", "set", "zset"):
                 raise self._wrong_type(kind)
             yield from _list_items(client, self._keys[1], "left")
@@ -119,9 +120,9 @@ class Taker:
             )
         )
 
-    def take(self, position: int) -> list[bytes]:
+    def take(self, position: int, most: int = MOST_AT_ONCE) -> list[bytes]:
         known = "known" if self.begun or position else "new"
-        items = self._script(_TAKE, position, MOST_AT_ONCE, f"{self.side[0]}pop", known)
+        items = self._script(_TAKE, position, most, f"{self.side[0]}pop", known)
         if isinstance(items, bytes):
             raise self._wrong_type(items.decode())
         if items is None:

@@ -1,0 +1,64 @@
+"""A spider's process: what `scrapy crawl` does, with our add-on. It ends when its coordinator does."""
+
+import gc
+import io
+import os
+import sys
+import traceback
+from pathlib import Path
+
+from windrow.engine.spiders.inside.line import Line
+from windrow.engine.spiders.messages import Crash, Launch
+from windrow.engine.workers import wire
+from windrow.errors import WindrowError, did_you_mean
+from windrow.language import tr
+
+
+def main() -> None:
+    line = Line(*wire.take_pipes())
+    launch = line.next_order()
+    assert isinstance(launch, Launch)
+    log = os.open(launch.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    for stream in (sys.stdout, sys.stderr):
+        assert isinstance(stream, io.TextIOWrapper)
+        os.dup2(log, stream.fileno())
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    try:
+        _crawl(line, launch)
+    except BaseException as error:
+        from windrow.engine.spiders.inside.causes import describe
+
+        traceback.print_exc()
+        line.send(Crash(describe(error)))
+
+
+def _crawl(line: Line, launch: Launch) -> None:
+    os.chdir(launch.project)
+    sys.argv = ["scrapy", "crawl", launch.spider]
+    # Those of the shell that started Windrow would put another project's settings in place of this one's.
+    os.environ.pop("SCRAPY_SETTINGS_MODULE", None)
+    gc.disable()  # imports make no garbage
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.utils.conf import closest_scrapy_cfg
+    from scrapy.utils.project import get_project_settings
+
+    from windrow.engine.spiders.inside import addon
+    from windrow.engine.spiders.inside.session import Session
+
+    # Scrapy would put it last, where one of Windrow's dependencies may have the project's name.
+    sys.path.insert(0, str(Path(closest_scrapy_cfg()).parent))
+    settings = get_project_settings()
+    settings.setdict(launch.settings, "cmdline")
+    addon.install(settings)
+    process = AsyncCrawlerProcess(settings)
+    if launch.spider not in (names := process.spider_loader.list()):
+        message = tr(f'The project has no spider "{launch.spider}".', f"项目中没有爬虫“{launch.spider}”。")
+        known = tr(f" It has: {', '.join(sorted(names))}.", f"现有：{'、'.join(sorted(names))}。")
+        raise WindrowError(message + (did_you_mean(launch.spider, names) or known * bool(names)))
+    crawler = process.create_crawler(launch.spider)
+    Session.current = Session(line, launch, crawler)
+    gc.freeze()
+    gc.enable()
+    crawling = process.crawl(crawler, **launch.args)
+    process.start(install_signal_handlers=False)
+    crawling.result()

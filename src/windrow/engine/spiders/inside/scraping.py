@@ -1,0 +1,151 @@
+"""Following a response through the spider and the pipelines: two spider middlewares, and signals."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from windrow.engine.spiders.inside.causes import describe
+from windrow.engine.spiders.inside.packing import as_row
+from windrow.engine.spiders.inside.session import Session
+from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, working_on
+from windrow.language import tr
+
+_TURN_EVERY = 200  # outputs of `start`
+
+
+class NextToEngine:
+    """The first spider middleware."""
+
+    def __init__(self) -> None:
+        self.session = Session.current
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        made = cls()
+        crawler.signals.connect(made.item_scraped, signals.item_scraped)
+        crawler.signals.connect(made.item_dropped, signals.item_dropped)
+        crawler.signals.connect(made.item_error, signals.item_error)
+        crawler.signals.connect(made.spider_error, signals.spider_error)
+        return made
+
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        session = self.session
+        if session.launch.start == "none":
+            return
+        working_on.set(Ticket(0, session.launch.spider))
+        count = 0
+        async for output in start:
+            if isinstance(output, Request):
+                yield output
+            elif session.launch.start == "all":
+                session.start_items += 1
+                yield output
+            if session.launch.start == "first":
+                break
+            if not (count := count + 1) % _TURN_EVERY:
+                await asyncio.sleep(0)  # a busy engine would take them all before any is reported
+        session.start_ended = True
+        session.report_soon()
+
+    def process_spider_input(self, response: Response) -> None:
+        tickets = self.session.downloaded[response]
+        ticket = tickets.pop(0)
+        if not tickets:
+            del self.session.downloaded[response]
+        self.session.follow_task(ticket)
+        # This stands unless the response reaches `NextToSpider`.
+        ticket.trouble = (
+            tr("A spider middleware refused the response.", "响应被爬虫中间件拒绝。")
+            if 200 <= response.status < 300
+            else f"HTTP {response.status}"
+        )
+
+    async def process_spider_output(
+        self, response: Response | None, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        ticket = current_ticket()
+        async for output in result:
+            if ticket and output is not None:
+                ticket.recover()
+            yield output
+
+    def item_scraped(self, item: Any, response: object) -> None:
+        with self.session.ticket() as ticket:
+            try:
+                if item is not None:
+                    self._keep(item, ticket)
+                else:
+                    ticket.fail(tr("A pipeline returned None for an item.", "管道对一个条目返回了 None。"))
+            except Exception as error:
+                ticket.fail(tr("An item cannot be stored: ", "无法保存条目：") + describe(error))
+        self._count_out(ticket, response)
+
+    def _keep(self, item: Any, ticket: Ticket) -> None:
+        row = as_row(item)
+        ticket.rows.append(row)
+        if self.session.has_feeds:
+            try:
+                ticket.originals.append(self.session.packer.dumps(item))
+            except Exception:  # its class was made on the fly
+                ticket.originals.append(self.session.packer.dumps(row))
+
+    def item_dropped(self, response: object) -> None:
+        with self.session.ticket() as ticket:
+            ticket.counts["dropped"] += 1
+        self._count_out(ticket, response)
+
+    def item_error(self, response: object, failure: Failure) -> None:
+        with self.session.ticket() as ticket:
+            ticket.fail(tr("A pipeline failed: ", "管道出错：") + _cause(failure))
+        self._count_out(ticket, response)
+
+    def spider_error(self, failure: Failure) -> None:
+        with self.session.ticket() as ticket:
+            ticket.trouble = None
+            ticket.fail(_cause(failure))
+
+    def _count_out(self, ticket: Ticket, response: object) -> None:
+        if ticket.is_start and response is None:
+            self.session.start_items -= 1
+
+
+class NextToSpider:
+    """The last spider middleware."""
+
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        spider: Any = Session.current.crawler.spider
+        if _has_only_start_requests(spider):
+            for output in spider.start_requests() or ():
+                yield output
+        else:
+            async for output in start:
+                yield output
+
+    def process_spider_input(self, response: Response) -> None:
+        if ticket := current_ticket():
+            ticket.trouble = None
+
+    def process_spider_exception(self, response: Response | None, exception: Exception) -> None:
+        ticket = current_ticket()
+        if ticket and isinstance(exception, CloseSpider):
+            Session.current.close_for(exception)
+            ticket.closes = True
+        elif ticket:
+            ticket.trouble = ticket.trouble or describe(exception)
+
+
+def _has_only_start_requests(spider: Spider) -> bool:
+    """Projects for older releases do. Scrapy now passes that method over, and would crawl nothing."""
+    names = next(vars(each) for each in type(spider).__mro__ if {"start", "start_requests"} & set(vars(each)))
+    return "start" not in names
+
+
+def _cause(failure: Failure) -> str:
+    assert failure.value
+    return describe(failure.value.with_traceback(failure.value.__traceback__ or failure.tb))

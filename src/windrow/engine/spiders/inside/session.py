@@ -1,0 +1,210 @@
+"""This process's side of the work: the requests that it holds, and reports of what came of them."""
+
+import asyncio
+import heapq
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import ClassVar, NoReturn
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from twisted.internet.defer import Deferred
+
+from windrow.engine.spiders import messages
+from windrow.engine.spiders.inside.causes import describe
+from windrow.engine.spiders.inside.line import Line
+from windrow.engine.spiders.inside.memory import CookieJars, State
+from windrow.engine.spiders.inside.packing import Packer
+from windrow.engine.spiders.inside.permits import Permits
+from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, working_on
+from windrow.engine.spiders.messages import Launch, Order, Outcome
+from windrow.language import tr
+
+_REPORT_SECONDS = 0.02
+
+
+class Session:
+    # Scrapy builds our components itself, and they meet here.
+    current: ClassVar["Session"]
+
+    def __init__(self, line: Line, launch: Launch, crawler: Crawler) -> None:
+        self.line, self.launch, self.crawler = line, launch, crawler
+        self.permits = Permits(line)
+        self.has_feeds = False
+        self.handed_out: dict[Request, Ticket] = {}  # until the downloader has them
+        self.downloaded: dict[Response, list[Ticket]] = {}  # until the spider's middlewares have them
+        self.replacing: dict[Request, Ticket] = {}  # redirects and further tries, until they are scheduled
+        self.start_ended = False
+        self.start_items = 0  # in the pipelines
+        self.seeds = launch.seeds[2] if launch.seeds else 0
+        self.closing: tuple[str, bool] | None = None
+        self._leased: list[tuple[int, int, int, bytes]] = []  # a heap
+        self._outcomes: list[Outcome] = []
+        self._reports = 0
+        self._drained_after: int | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._state_due = 0.0
+        self._scraping = 0  # responses and errors that are with the spider or its pipelines
+        self._held_up: list[Deferred[None]] | None = None  # while a report waits for those to end
+        self._closer: asyncio.Task[None] | None = None
+
+    def open(self) -> None:
+        assert self.crawler.spider
+        self.packer = Packer(self.crawler.spider)
+        self.cookies = CookieJars(self.crawler)
+        self.cookies.apply(self.launch.cookies)
+        self.state = State(self.crawler, self.packer, self.launch.state)
+        self.feeds: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self.crawler.signals.connect(self._load_state, signals.spider_opened)
+        self.line.deliver_to(self._obey)
+
+    async def _load_state(self) -> None:
+        if (state := self.state.value) is not None:
+            await self.crawler.signals.send_catch_log_async(signals.spider_state_loaded, state=state)
+
+    def remark(self, text: str) -> None:
+        self.line.send(messages.Remark(text))
+
+    def crash(self, cause: str) -> NoReturn:
+        """End the run. Scrapy would log an exception and go on."""
+        self.line.send(messages.Crash(cause))
+        os._exit(1)
+
+    def wake(self) -> None:
+        """Have the engine ask the scheduler now. Its public methods would leave that for up to 5 seconds."""
+        if slot := self.crawler.engine._slot:
+            slot.nextcall.schedule()
+
+    def is_drained(self) -> bool:
+        return self._drained_after == self._reports and not self._outcomes
+
+    def next_request(self) -> Request | None:
+        if not self._leased or self.closing:
+            return None
+        _, _, id, data = heapq.heappop(self._leased)
+        try:
+            request = self.packer.unpack(data)
+        except Exception as error:
+            self.crash(
+                tr("A stored request does not fit the project any more: ", "已保存的请求与项目不再相符：")
+                + describe(error)
+            )
+        self.handed_out[request] = Ticket(id, request.url)
+        return request
+
+    @contextmanager
+    def ticket(self, request: Request | None = None) -> Iterator[Ticket]:
+        """That of the request being worked on. What comes without one is reported on its own."""
+        found = (request and self.replacing.get(request)) or current_ticket()
+        if found and found.id:
+            yield found
+            return
+        alone = Ticket(0, self.launch.spider)
+        # What is requested as the spider opens comes again after a resume, as the output of `start` does.
+        alone.is_start = found is not None or not self.crawler.engine.running
+        yield alone
+        if not (alone.is_start and self.launch.start == "none"):
+            self.finish(alone)
+
+    def when_free_to_scrape(self, result: object) -> object:
+        """A download's result for the spider: at once, or as a Deferred while a report waits."""
+        if self._held_up is None:
+            self._scraping += 1
+            return result
+        turn: Deferred[None] = Deferred()
+        self._held_up.append(turn)
+        return turn.addCallback(lambda _: self.when_free_to_scrape(result))
+
+    def close_for(self, error: CloseSpider) -> None:
+        """The reason is reported with the request that gave it, so a resumed run closes too."""
+        self.closing = self.closing or (str(error.reason or "cancelled"), error.error)
+
+    def follow_task(self, ticket: Ticket) -> None:
+        """The ticket is done when the running task is: that awaits the callback and the pipelines."""
+        working_on.set(ticket)
+        task = asyncio.current_task()
+        assert task
+        task.add_done_callback(lambda task: task.cancelled() or self._end_scraping(ticket))
+
+    def _end_scraping(self, ticket: Ticket) -> None:
+        self._scraping -= 1
+        self.finish(ticket)
+        if self._held_up is not None and not self._scraping:
+            self.report()
+
+    def finish(self, ticket: Ticket) -> None:
+        self._outcomes.append(ticket.close())
+        self.report_soon()
+
+    def report_soon(self) -> None:
+        if not self._timer:
+            delay = max(_REPORT_SECONDS * bool(self._leased), self._state_due - time.monotonic())
+            self._timer = asyncio.get_running_loop().call_later(delay, self.report)
+
+    def report(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        self.state.collect()
+        if self._scraping and self.state.is_used():
+            # The state must show just the requests that are reported, so those under way end first.
+            self._held_up = self._held_up or []
+            return
+        state, ended = self._changed_state(), self.start_ended and not self.start_items
+        outcomes, self._outcomes = self._outcomes, []
+        self._reports += 1
+        self.line.send(
+            messages.Report(outcomes, state, self.cookies.changes(), ended, self.seeds, self.closing)
+        )
+        held_up, self._held_up = self._held_up, None
+        for turn in held_up or ():
+            turn.callback(None)
+
+    def _changed_state(self) -> bytes | None:
+        if not self.state.is_used():
+            return None
+        if self.launch.processes > 1:
+            self.crash(
+                tr(
+                    "The spider keeps spider.state, which processes cannot share. Set processes: 1.",
+                    "此爬虫使用 spider.state，多个进程无法共用它。请设置 processes: 1。",
+                )
+            )
+        begun = time.monotonic()
+        try:
+            state = self.state.change()
+        except Exception as error:
+            self.crash(tr("spider.state cannot be stored: ", "无法保存 spider.state：") + describe(error))
+        self._state_due = begun + 20 * (time.monotonic() - begun)  # a large one takes a twentieth of the time
+        return state
+
+    def _obey(self, order: Order) -> None:
+        match order:
+            case messages.Lease():
+                for id, priority, rank, data in order.requests:
+                    heapq.heappush(self._leased, (-priority, rank, id, data))
+                self._drained_after = None
+                self.wake()
+            case messages.Drained():
+                self._drained_after = order.reports
+                self.wake()
+            case messages.Cookies():
+                self.cookies.apply(order.changes)
+            case messages.Permit():
+                self.permits.grant(order.number)
+            case messages.Feeds():
+                self.feeds.set_result(order.path)
+            case messages.Close():
+                if order.at_once:
+                    self.permits.abandon()
+                    if not self.feeds.done():
+                        self.feeds.set_result(None)
+                self._closer = asyncio.create_task(
+                    self.crawler.engine.close_spider_async(
+                        reason=order.reason, mode="fast" if order.at_once else "graceful"
+                    )
+                )
