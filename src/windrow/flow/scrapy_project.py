@@ -87,7 +87,7 @@ def _inherit(declared: ast.ClassDef, classes: Mapping[str, ast.ClassDef]) -> Spi
 
 
 def _assigned(body: list[ast.stmt]) -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for statement in body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]

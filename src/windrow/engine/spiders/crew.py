@@ -71,7 +71,7 @@ class Crew:
 
     def export(self, items: Path | None) -> None:
         self.awaits_feeds = False
-        self.first.tell(messages.Feeds(items and str(items)))
+        self.first.tell(messages.Feeds(str(items) if items else None))
 
     def dismiss(self) -> None:
         for process in self.processes:

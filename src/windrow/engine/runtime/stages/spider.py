@@ -30,7 +30,8 @@ from windrow.tables.databases.names import digest
 
 LOG_FILE = "scrapy.log"
 _BATCH_ROWS = 5000
-_GATHER_SECONDS = 0.1
+# A batch costs the later steps about as much as twenty pages cost this one.
+_GATHER_SECONDS = 0.5
 
 
 class SpiderStage(Stage):
@@ -54,7 +55,8 @@ class SpiderStage(Stage):
             self._begin()
             return True
         progressed = self.crew is not None and self._work(self.crew)
-        if self._pass_on_at is not None and (self.state.ended or time.monotonic() >= self._pass_on_at):
+        is_last_chance = self.state.ended or self.run.stopping
+        if self._pass_on_at is not None and (is_last_chance or time.monotonic() >= self._pass_on_at):
             self._pass_on()
             return True
         if self.state.ended:
@@ -66,7 +68,9 @@ class SpiderStage(Stage):
         return self.crew is not None and not self.crew.all_exited()
 
     def due(self) -> float | None:
-        return min(filter(None, [self._pass_on_at, self.crew and self.crew.pace.due()]), default=None)
+        return min(
+            filter(None, [self._pass_on_at, self.crew.pace.due() if self.crew else None]), default=None
+        )
 
     def waiting_for(self) -> str | None:
         return tr(f"the spider {self.step.spider}", f"爬虫 {self.step.spider}")
@@ -147,7 +151,8 @@ class SpiderStage(Stage):
         crew.direct()
         if heard:
             self._unsaved = True
-            self._pass_on_at = self._pass_on_at or time.monotonic() + _GATHER_SECONDS
+            if self._pass_on_at is None:
+                self._pass_on_at = time.monotonic() + (0 if self.run.preview else _GATHER_SECONDS)
             for name, amount in self.books.counts.items():
                 self.account.count(counters.label(name), amount)
             self.books.counts.clear()

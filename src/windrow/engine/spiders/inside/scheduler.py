@@ -45,10 +45,9 @@ class LedgerScheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> Any:
         self.session.open()
-        settings = self.crawler.settings
-        at_once = settings.getint("CONCURRENT_REQUESTS") or 1000
+        settings, at_once = self.crawler.settings, self.session.concurrency
         # With one request at a time, a spider may count on their order.
-        window = 1 if at_once == 1 and self.session.launch.processes == 1 else 2 * at_once + 32
+        window = 1 if at_once == 1 and self.session.launch.processes == 1 else 2 * at_once + 64
         limits = {reason: settings.getint(reason.upper()) for reason in _LIMITS}
         own_filter = self._own_filter and type(self._own_filter).__name__
         self.session.line.send(Opened(window, limits, self.session.has_feeds, own_filter))

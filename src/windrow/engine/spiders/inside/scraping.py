@@ -51,7 +51,7 @@ class NextToEngine:
             if not (count := count + 1) % _TURN_EVERY:
                 await asyncio.sleep(0)  # a busy engine would take them all before any is reported
         session.start_ended = True
-        session.report_soon()
+        session.report_soon(urgent=True)
 
     def process_spider_input(self, response: Response) -> None:
         tickets = self.session.downloaded[response]

@@ -3,9 +3,9 @@
 import asyncio
 import heapq
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import ClassVar, NoReturn
 
 from scrapy import Request, signals
@@ -24,7 +24,8 @@ from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, workin
 from windrow.engine.spiders.messages import Launch, Order, Outcome
 from windrow.language import tr
 
-_REPORT_SECONDS = 0.02
+_REPORT_SECONDS = 0.03
+_UNLIMITED = 1000
 
 
 class Session:
@@ -48,12 +49,14 @@ class Session:
         self._drained_after: int | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._state_due = 0.0
+        self._under_way = 0  # requests that the engine has taken
         self._scraping = 0  # responses and errors that are with the spider or its pipelines
         self._held_up: list[Deferred[None]] | None = None  # while a report waits for those to end
         self._closer: asyncio.Task[None] | None = None
 
     def open(self) -> None:
         assert self.crawler.spider
+        self.concurrency = self.crawler.settings.getint("CONCURRENT_REQUESTS") or _UNLIMITED
         self.packer = Packer(self.crawler.spider)
         self.cookies = CookieJars(self.crawler)
         self.cookies.apply(self.launch.cookies)
@@ -94,6 +97,7 @@ class Session:
                 + describe(error)
             )
         self.handed_out[request] = Ticket(id, request.url)
+        self._under_way += 1
         return request
 
     @contextmanager
@@ -128,9 +132,11 @@ class Session:
         working_on.set(ticket)
         task = asyncio.current_task()
         assert task
-        task.add_done_callback(lambda task: task.cancelled() or self._end_scraping(ticket))
+        task.add_done_callback(partial(self._end_scraping, ticket))
 
-    def _end_scraping(self, ticket: Ticket) -> None:
+    def _end_scraping(self, ticket: Ticket, task: "asyncio.Task[object]") -> None:
+        if task.cancelled():
+            return
         self._scraping -= 1
         self.finish(ticket)
         if self._held_up is not None and not self._scraping:
@@ -138,12 +144,21 @@ class Session:
 
     def finish(self, ticket: Ticket) -> None:
         self._outcomes.append(ticket.close())
-        self.report_soon()
+        self._under_way -= bool(ticket.id)
+        # Reports are gathered, unless the engine would soon have room for more than it holds.
+        if ticket.requests or ticket.successor:
+            self.report_soon(urgent=len(self._leased) < self.concurrency)
+        else:
+            self.report_soon(urgent=not (self._leased or self._under_way))
 
-    def report_soon(self) -> None:
-        if not self._timer:
-            delay = max(_REPORT_SECONDS * bool(self._leased), self._state_due - time.monotonic())
-            self._timer = asyncio.get_running_loop().call_later(delay, self.report)
+    def report_soon(self, *, urgent: bool) -> None:
+        loop = asyncio.get_running_loop()
+        due = max(loop.time() + (0 if urgent else _REPORT_SECONDS), self._state_due)
+        if self._timer and self._timer.when() <= due:
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._timer = loop.call_at(due, self.report)
 
     def report(self) -> None:
         if self._timer:
@@ -174,12 +189,13 @@ class Session:
                     "此爬虫使用 spider.state，多个进程无法共用它。请设置 processes: 1。",
                 )
             )
-        begun = time.monotonic()
+        clock = asyncio.get_running_loop().time
+        begun = clock()
         try:
             state = self.state.change()
         except Exception as error:
             self.crash(tr("spider.state cannot be stored: ", "无法保存 spider.state：") + describe(error))
-        self._state_due = begun + 20 * (time.monotonic() - begun)  # a large one takes a twentieth of the time
+        self._state_due = begun + 20 * (clock() - begun)  # a large one takes a twentieth of the time
         return state
 
     def _obey(self, order: Order) -> None:
