@@ -106,11 +106,26 @@ def test_a_project_for_an_older_scrapy_keeps_its_start_requests_its_order_and_it
                     yield response.follow(f"/good/{{number}}", self.__good, priority=-abs(number - 2))
 
             def __good(self, response):
-                yield {{"url": response.url[-1], "day": datetime.date(2024, 5, 1), "state": self.state}}
+                yield {{"url": response.url[-1], "day": datetime.date(2024, 5, 1)}}
     """
-    scheduler = "from scrapy.core.scheduler import Scheduler\nclass Own(Scheduler): pass"
+    parts = """
+        from scrapy.core.scheduler import Scheduler
+
+        class Own(Scheduler):
+            pass
+
+        class ReturnsNothing:
+            def process_item(self, item, spider):
+                item["state"] = spider.state
+    """
     write_project(
-        flows.folder, spider, scheduler, CONCURRENT_REQUESTS=1, SCHEDULER="shop.parts.Own", JOBDIR="job"
+        flows.folder,
+        spider,
+        parts,
+        ITEM_PIPELINES={"shop.parts.ReturnsNothing": 1},
+        CONCURRENT_REQUESTS=1,
+        SCHEDULER="shop.parts.Own",
+        JOBDIR="job",
     )
     result = flows.run(STEP)
     assert result.dicts() == [{"url": each, "day": date(2024, 5, 1), "state": "Hubei"} for each in "231"]
@@ -281,3 +296,27 @@ def test_a_broken_project_fails_the_run_with_its_cause(flows, spider, message):
 
 def test_a_folder_that_is_no_project_is_found_by_check(flows):
     assert "project is no Scrapy project" in flows.problems(STEP)[0]
+
+
+def test_a_run_whose_pipeline_cannot_open_is_resumed_and_a_limit_closes_the_spider(flows, serve):
+    parts = """
+        class Store:
+            def open_spider(self):
+                open("database")
+
+            def close_spider(self):
+                open("flushed", "w")
+    """
+    root = write_project(
+        flows.folder,
+        shop_spider(serve(shop(10**6, 5))),
+        parts,
+        ITEM_PIPELINES={"shop.parts.Store": 1},
+        DEPTH_PRIORITY=1,
+    )
+    with pytest.raises(windrow.RunError, match=r"FileNotFoundError.*shop/parts.py:5"):
+        flows.run(STEP + "\n- limit: 7")
+    (root / "database").touch()
+    (root / "flushed").unlink(missing_ok=True)
+    assert len(flows.rows(STEP + "\n- limit: 7", resume=True)) == 7
+    assert (root / "flushed").exists()

@@ -6,6 +6,7 @@ from windrow.steps.runtime import Notice
 _PLAIN = {
     "responses": Text("responses", "响应"),
     "dropped": Text("items that a pipeline dropped", "被管道丢弃的条目"),
+    "empty": Text("items with no field", "没有任何字段的条目"),
     "handled": Text("errors that the spider handled", "爬虫自行处理的错误"),
 }
 # Rows may be missing for these, though the project asked for it.

@@ -12,7 +12,7 @@ from windrow.engine.spiders.inside.causes import describe
 from windrow.engine.spiders.inside.downloading import Following, PermitMiddleware
 from windrow.engine.spiders.inside.permits import shared_connections
 from windrow.engine.spiders.inside.scheduler import LedgerScheduler
-from windrow.engine.spiders.inside.scraping import NextToEngine, NextToSpider
+from windrow.engine.spiders.inside.scraping import FirstPipeline, NextToEngine, NextToSpider
 from windrow.engine.spiders.inside.seeds import Seeds, takes_seeds
 from windrow.engine.spiders.inside.session import Session
 from windrow.engine.spiders.messages import Closed
@@ -40,6 +40,7 @@ class Addon:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler, self.session = crawler, Session.current
         self._seeds: Seeds | None = None
+        self._has_opened = False
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._closed, signals.spider_closed)
         crawler.signals.connect(self._stopped, signals.engine_stopped)
@@ -67,6 +68,7 @@ class Addon:
             self._share_pace(settings)
         if launch.looking:
             self._store_nothing(settings)
+        settings["ITEM_PIPELINES"].set(FirstPipeline, -_LAST, _OVER_ALL)
         self._put_off_feeds(settings)
 
     def _share_pace(self, settings: Settings) -> None:
@@ -106,6 +108,7 @@ class Addon:
         self.session.has_feeds = has_feeds and is_enabled and not launch.looking
 
     def _opened(self, spider: Spider) -> None:
+        self._has_opened = True
         try:
             if takes_seeds(spider):
                 self._seeds = Seeds(self.session, spider)
@@ -114,6 +117,8 @@ class Addon:
 
     async def _closed(self, spider: Spider, reason: str, error: bool) -> None:
         session = self.session
+        if not self._has_opened:
+            return  # the error that kept it from opening ends the run, which can be resumed
         if self._seeds:
             self._seeds.close()
         session.closing = session.closing or (str(reason), error)

@@ -1,11 +1,11 @@
 """A spider's process: what `scrapy crawl` does, with our add-on. It ends when its coordinator does."""
 
 import gc
-import io
 import os
 import sys
 import traceback
 from pathlib import Path
+from typing import TextIO
 
 from windrow.engine.spiders.inside.line import Line
 from windrow.engine.spiders.messages import Crash, Launch
@@ -18,11 +18,7 @@ def main() -> None:
     line = Line(*wire.take_pipes())
     launch = line.next_order()
     assert isinstance(launch, Launch)
-    log = os.open(launch.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-    for stream in (sys.stdout, sys.stderr):
-        assert isinstance(stream, io.TextIOWrapper)
-        os.dup2(log, stream.fileno())
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    sys.stdout, sys.stderr = (_as_log(descriptor, launch.log) for descriptor in (1, 2))
     try:
         _crawl(line, launch)
     except BaseException as error:
@@ -30,6 +26,13 @@ def main() -> None:
 
         traceback.print_exc()
         line.send(Crash(describe(error)))
+
+
+def _as_log(descriptor: int, path: str) -> TextIO:
+    """A new stream, since on Windows the old one may be able to write only to a console."""
+    with Path(path).open("ab") as log:
+        os.dup2(log.fileno(), descriptor)
+    return os.fdopen(descriptor, "w", 1, "utf-8", "backslashreplace", closefd=False)
 
 
 def _crawl(line: Line, launch: Launch) -> None:

@@ -66,7 +66,11 @@ class LedgerScheduler(BaseScheduler):
     def enqueue_request(self, request: Request) -> bool:
         with self.session.ticket(request) as ticket:
             is_successor = request is ticket.replaced_by
-            wanted = self._wanted(request, ticket)
+            try:
+                wanted = self._wanted(request, ticket)
+            except Exception as error:  # in the project's fingerprinter or filter
+                wanted = None
+                ticket.fail(describe(error), request.url)
             if wanted and is_successor:
                 ticket.successor = wanted
             elif wanted:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextvars import ContextVar
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -17,6 +18,15 @@ from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, workin
 from windrow.language import tr
 
 _TURN_EVERY = 200  # outputs of `start`
+_entered: ContextVar[Any] = ContextVar("entered")
+
+
+class FirstPipeline:
+    """Notes each item, for projects whose last pipeline stores it and returns None."""
+
+    def process_item(self, item: Any) -> Any:
+        _entered.set(item)
+        return item
 
 
 class NextToEngine:
@@ -78,16 +88,15 @@ class NextToEngine:
     def item_scraped(self, item: Any, response: object) -> None:
         with self.session.ticket() as ticket:
             try:
-                if item is not None:
-                    self._keep(item, ticket)
-                else:
-                    ticket.fail(tr("A pipeline returned None for an item.", "管道对一个条目返回了 None。"))
+                self._keep(_entered.get() if item is None else item, ticket)
             except Exception as error:
                 ticket.fail(tr("An item cannot be stored: ", "无法保存条目：") + describe(error))
         self._count_out(ticket, response)
 
     def _keep(self, item: Any, ticket: Ticket) -> None:
-        row = as_row(item)
+        if not (row := as_row(item)):
+            ticket.counts["empty"] += 1
+            return
         ticket.rows.append(row)
         if self.session.has_feeds:
             try:

@@ -9,7 +9,7 @@ from scrapy.exceptions import DontCloseSpider
 
 from windrow.engine.spiders.inside.causes import describe
 from windrow.engine.spiders.inside.session import Session
-from windrow.engine.spiders.inside.tickets import Ticket
+from windrow.engine.spiders.inside.tickets import Ticket, current_ticket
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables.redis.lists import Taker
@@ -56,7 +56,8 @@ class Seeds:
 
     def _take(self, key: str, most: int) -> list[bytes]:
         session = self.session
-        if not (session.launch.seeds and session.is_drained()):
+        # Not from `start` or a callback: the position must be reported with the requests that the seeds give.
+        if current_ticket() or not (session.launch.seeds and session.is_drained()):
             return []
         try:
             if session.launch.looking:
@@ -79,9 +80,8 @@ class Seeds:
         """One bad seed must not cost the others of its batch."""
         try:
             made = self._make(seed)
-            requests = list(made) if isinstance(made, Iterable) else [made] if made else []
+            return list(made) if isinstance(made, Iterable) else [made] if made else []
         except Exception as error:
             with self.session.ticket() as ticket:
                 ticket.fail(describe(error), seed if isinstance(seed, str) else seed.decode(errors="replace"))
             return []
-        return requests
