@@ -37,6 +37,7 @@ def _as_log(descriptor: int, path: str) -> TextIO:
 
 def _crawl(line: Line, launch: Launch) -> None:
     os.chdir(launch.project)
+    sys.dont_write_bytecode |= launch.looking
     sys.argv = ["scrapy", "crawl", launch.spider]
     # Those of the shell that started Windrow would put another project's settings in place of this one's.
     os.environ.pop("SCRAPY_SETTINGS_MODULE", None)
