@@ -108,6 +108,16 @@ def chromium():
 @pytest.fixture
 def page(chromium, studio):
     """The studio's first screen, in Chinese."""
+    yield from opened(chromium, studio)
+
+
+@pytest.fixture(scope="module")
+def shared_page(chromium, studio):
+    """For many short tests, each of which opens a flow of its own."""
+    yield from opened(chromium, studio)
+
+
+def opened(chromium, studio):
     from playwright.sync_api import expect
 
     expect.set_options(timeout=20_000)

@@ -12,6 +12,7 @@ from windrow.steps.base import Rows, Sink, Source, Step
 from windrow.steps.registry import GROUPS, step_class, step_groups
 from windrow.steps.web._http import Http
 from windrow.studio.models import Cell, Model
+from windrow.studio.vocabulary import CHOICES, LABELS, SEARCH_WORDS
 from windrow.tables.files.registry import Formats
 from windrow.tables.frames import dump_json
 
@@ -82,6 +83,7 @@ def _kind(name: str, group: str) -> StepKind:
     about, example = declared.about, declared.about.example
     syllables = lazy_pinyin(about.label.zh)
     spellings = [name, *about.label, "".join(syllables), "".join(each[0] for each in syllables)]
+    spellings += SEARCH_WORDS.get(name, [])
     return StepKind(
         name=name,
         group=group,
@@ -92,7 +94,7 @@ def _kind(name: str, group: str) -> StepKind:
         sink=issubclass(declared, Sink),
         inputs=_most_inputs(declared),
         main=about.main,
-        options=schema_of(declared),
+        options=schema_of(declared, name),
         example=Example(
             step=example.step.strip(),
             before=None if example.before is None else _cells(example.before),
@@ -129,10 +131,26 @@ def _cells(rows: Rows) -> list[dict[str, Cell]]:
     return [{name: cell(value) for name, value in row.items()} for row in rows]
 
 
-def schema_of(model: type[BaseModel]) -> Schema:
+def schema_of(model: type[BaseModel], step: str = "") -> Schema:
     schema = model.model_json_schema()
     resolved: Schema = _resolved(schema, schema.pop("$defs", {}), ())
+    _label(resolved, step, "")
     return resolved
+
+
+def _label(node: Any, step: str, option: str) -> None:
+    """Give each option and each choice the words that a form shows for it."""
+    if not isinstance(node, dict):
+        return
+    if choices := node.get("enum"):
+        known = ((each, CHOICES.get(f"{option}.{each}") or CHOICES.get(each)) for each in choices)
+        node["x-labels"] = {each: str(label) for each, label in known if label}
+    for name, inner in node.get("properties", {}).items():
+        english = LABELS.get(f"{step}.{name}") or LABELS.get(name) or name.replace("_", " ").capitalize()
+        inner["title"] = tr(english, inner.get("title", english))
+        _label(inner, step, name)
+    for inner in (*node.get("anyOf", ()), *map(node.get, ("items", "additionalProperties", "propertyNames"))):
+        _label(inner, step, option)
 
 
 def _resolved(node: Any, known: Schema, within: tuple[str, ...]) -> Any:

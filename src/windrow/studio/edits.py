@@ -99,9 +99,22 @@ class Connect(_Restructuring):
 
     def change(self, chart: Chart) -> list[Box]:
         box = _box(chart, self.at)
-        before, box.inputs = box.feed, [outlet_at(chart, port, above=self.at) for port in self.inputs]
-        if len(box.inputs) > 1 and box.feed != before:
+        before, box.inputs = box.inputs, [outlet_at(chart, port, above=self.at) for port in self.inputs]
+        if len(box.inputs) > 1 and (len(before) < 2 or box.feed != before[0]):
             splicing.continue_line(chart, box)
+        return [box]
+
+
+class Wait(_Restructuring):
+    """Sets the steps that one waits for."""
+
+    op: Literal["wait"]
+    at: int
+    steps: list[int]
+
+    def change(self, chart: Chart) -> list[Box]:
+        box = _box(chart, self.at)
+        box.after = [outlet_at(chart, Port(step=step), above=self.at).box for step in self.steps]
         return [box]
 
 
@@ -188,7 +201,18 @@ class Replace(Model):
 
 
 Edit = Annotated[
-    Insert | Paste | Update | Remove | Move | Connect | RenameColumn | Export | Branch | Configure | Replace,
+    Insert
+    | Paste
+    | Update
+    | Remove
+    | Move
+    | Connect
+    | Wait
+    | RenameColumn
+    | Export
+    | Branch
+    | Configure
+    | Replace,
     Field(discriminator="op"),
 ]
 

@@ -1168,7 +1168,7 @@ export interface components {
             /** Version */
             version: string;
             /** Edits */
-            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Branch"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
+            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["Wait"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Branch"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
         };
         /** ChangedRow */
         ChangedRow: {
@@ -1357,7 +1357,7 @@ export interface components {
         };
         /**
          * Doubt
-         * @description A way in which a run's rows fall far short of those of the good runs before it.
+         * @description A way in which a run's rows fall far short of those of the good runs before it, or change kind.
          */
         Doubt: {
             /** Step */
@@ -1858,6 +1858,11 @@ export interface components {
              * @default []
              */
             given: string[];
+            /**
+             * Given By Input
+             * @default []
+             */
+            given_by_input: string[][];
         };
         /** PreviewRequest */
         PreviewRequest: {
@@ -2448,6 +2453,11 @@ export interface components {
              * @default []
              */
             warnings: string[];
+            /**
+             * Outputs
+             * @default []
+             */
+            outputs: string[];
         };
         /** Submission */
         Submission: {
@@ -2594,6 +2604,21 @@ export interface components {
             values: {
                 [key: string]: string | null;
             } | null;
+        };
+        /**
+         * Wait
+         * @description Sets the steps that one waits for.
+         */
+        Wait: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "wait";
+            /** At */
+            at: number;
+            /** Steps */
+            steps: number[];
         };
         /** Window */
         Window: {

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { FileQuestion } from "lucide-react";
 import { useEffect } from "react";
 import { api, catalogQuery, got, query, type Schemas, stem } from "../api/client";
+import { Button } from "../kit/Button";
 import { Empty, Loading, Notice } from "../kit/States";
 import { RunView } from "../run/RunView";
 import { t } from "../shell/language";
@@ -51,6 +52,20 @@ function Editor(props: { first: Doc; catalog: Schemas["Catalog"]; caller: string
       <main className="editor">
         <TopBar caller={props.caller} />
         {editor.offline && <Notice tone="bad">{editor.offline}</Notice>}
+        {editor.refused && (
+          <Notice
+            tone="warn"
+            action={<Button onClick={editor.dismissRefused}>{t("Dismiss", "关闭")}</Button>}
+          >
+            {t("This was not saved. Copy what you still need:", "以下内容没有保存，请复制仍然需要的部分：")}
+            <textarea
+              readOnly
+              className="refused"
+              aria-label={t("Not saved", "未保存的内容")}
+              value={editor.refused}
+            />
+          </Notice>
+        )}
         <Dragging>
           <div className="panes">
             <StepList />

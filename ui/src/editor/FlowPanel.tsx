@@ -4,6 +4,7 @@ import { useState } from "react";
 import { api, got, query } from "../api/client";
 import { Fields, Form } from "../form/Form";
 import { type Schema, withValue } from "../form/schema";
+import { useEager } from "../form/useEager";
 import { Button, IconButton } from "../kit/Button";
 import { Labelled } from "../kit/Dialog";
 import { TextInput } from "../kit/TextInput";
@@ -24,24 +25,23 @@ const PARAMS: Schema = {
 export function FlowPanel() {
   const { doc, edit, catalog } = useEditor();
   const http = catalog.http as Schema;
+  const [top, changeTop] = useEager({ params: doc.params }, (_, params) =>
+    edit([{ op: "configure", values: { params } }]),
+  );
+  const [requests, changeRequests] = useEager(doc.http, (key, value) =>
+    edit((now) => [{ op: "configure", values: { http: withValue(now.http, key, value) } }]),
+  );
   return (
     <Form value={{ columns: [], live: false, known: {} }}>
-      <Fields
-        schema={PARAMS}
-        keys={["params"]}
-        values={{ params: doc.params }}
-        onChange={(_, params) => edit([{ op: "configure", values: { params } }])}
-      />
+      <Fields schema={PARAMS} keys={["params"]} values={top} onChange={changeTop} />
       {Object.keys(doc.params).length > 0 && <ParameterSets />}
       <details open>
         <summary>{t("Requests", "网络请求")}</summary>
         <Fields
           schema={http}
           keys={Object.keys(http.properties ?? {})}
-          values={doc.http}
-          onChange={(key, value) =>
-            edit((now) => [{ op: "configure", values: { http: withValue(now.http, key, value) } }])
-          }
+          values={requests}
+          onChange={changeRequests}
         />
       </details>
     </Form>

@@ -3,6 +3,7 @@ import { ArrowDown, FolderOpen } from "lucide-react";
 import { workspaceQuery } from "../api/client";
 import { Fields, Form } from "../form/Form";
 import type { Schema } from "../form/schema";
+import { useEager } from "../form/useEager";
 import { useOffered } from "../form/useOffered";
 import { Button } from "../kit/Button";
 import { Fold } from "../kit/Fold";
@@ -10,6 +11,7 @@ import { Notice } from "../kit/States";
 import { count, duration, t } from "../shell/language";
 import { go } from "../shell/route";
 import { type Kind, type Step, useEditor } from "./context";
+import { Inputs, Waits } from "./Inputs";
 import { OptionHelp, useSheets } from "./OptionHelp";
 import { fromFlow, lacking } from "./steps";
 
@@ -39,6 +41,9 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
   const sheets = useSheets(step);
   const kind = editor.kinds.get(step.name);
   const offered = useOffered(kind?.options as Schema | undefined, step.options);
+  const [values, change] = useEager({ ...step.wiring, ...step.options }, (key, value) =>
+    editor.update(at, { [key]: value }),
+  );
   if (!kind)
     return (
       <>
@@ -52,7 +57,7 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
       key === "column" && kind.group !== "web",
       key === "each",
       key === kind.main,
-      own.required?.includes(key),
+      own.required?.includes(key) || (key === "into" && kind.name === "split"),
       key === "sheet" || key === "db",
     ];
     return early.includes(true) ? early.indexOf(true) : early.length + Number(key === "into");
@@ -65,22 +70,14 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
     .filter((key) => rank(key) < 5 || !seldom(key))
     .slice(0, kind.name === "extract" ? 2 : SHOWN_AT_FIRST);
   const first = keys.filter((key) => usual.includes(key) || key in step.options);
-  const links = [
-    kind.inputs === null || kind.inputs > 1 ? "from" : "",
-    kind.source && at > 0 ? "combine" : "",
-  ];
-  const common = Object.keys(wiring.properties ?? {}).filter(
-    (key) => !links.includes(key) && key !== "combine",
-  );
+  const combines = kind.inputs === null || kind.inputs > 1;
+  const common = ["on_error", "enabled", "note"];
   const counts = preview.data?.steps[at]?.counts;
-  const change = (key: string, value: unknown) => editor.update(at, { [key]: value });
-  const earlier = doc.steps.slice(0, at).map(({ id }) => id);
   const context = {
     columns: preview.data?.given ?? [],
+    byInput: combines ? (preview.data?.given_by_input ?? []) : undefined,
     live: LIVE_GROUPS.includes(kind.group) || kind.name === "extract",
     known: {
-      from: earlier,
-      after: earlier,
       db: Object.keys(workspace?.connections ?? {}),
       next: ["auto"],
       sheet: sheets,
@@ -94,34 +91,8 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
   return (
     <Form value={context}>
       <p className="muted">{kind.help}</p>
-      {called && (
-        <Button
-          icon={FolderOpen}
-          onClick={() => go("flow", { path: doc.path.replace(/[^/]*$/, "") + called, from: doc.path })}
-        >
-          {t("Open the sub-flow", "打开子流程")}
-        </Button>
-      )}
-      <Fields schema={wiring} keys={links.filter(Boolean)} values={step.wiring} onChange={change} />
-      <Fields schema={own} keys={first} values={step.options} onChange={change} below={below} />
-      <Fold title={t("More options", "更多选项")}>
-        <Fields
-          schema={own}
-          keys={keys.filter((key) => !first.includes(key))}
-          values={step.options}
-          onChange={change}
-          below={below}
-        />
-        <Fields schema={wiring} keys={common} values={step.wiring} onChange={change} />
-      </Fold>
-      <Fold
-        title={t("Example", "示例")}
-        open={!Object.keys(step.options).length || lacking(step, kind).length > 0}
-      >
-        <Example kind={kind} />
-      </Fold>
       {counts && (
-        <small>
+        <small role="status">
           {[
             t(`${count(counts.rows_in)} in`, `输入 ${count(counts.rows_in)} 行`),
             t(`${count(counts.emitted)} out`, `输出 ${count(counts.emitted)} 行`),
@@ -130,6 +101,37 @@ export function StepPanel({ step, at }: { step: Step; at: number }) {
           ].join(" · ")}
         </small>
       )}
+      {called && (
+        <Button
+          icon={FolderOpen}
+          onClick={() => go("flow", { path: doc.path.replace(/[^/]*$/, "") + called, from: doc.path })}
+        >
+          {t("Open the sub-flow", "打开子流程")}
+        </Button>
+      )}
+      {combines && <Inputs at={at} most={kind.inputs} />}
+      {kind.source && at > 0 && (
+        <Fields schema={wiring} keys={["combine"]} values={values} onChange={change} />
+      )}
+      <Fields schema={own} keys={first} values={values} onChange={change} below={below} />
+      <Fold title={t("More options", "更多选项")}>
+        <Fields
+          schema={own}
+          keys={keys.filter((key) => !first.includes(key))}
+          values={values}
+          onChange={change}
+          below={below}
+        />
+        {!combines && !!doc.links[at]?.inputs.length && <Inputs at={at} most={1} />}
+        {at > 0 && <Waits at={at} />}
+        <Fields schema={wiring} keys={common} values={values} onChange={change} />
+      </Fold>
+      <Fold
+        title={t("Example", "示例")}
+        open={!Object.keys(step.options).length || lacking(step, kind).length > 0}
+      >
+        <Example kind={kind} />
+      </Fold>
     </Form>
   );
 }

@@ -6,6 +6,7 @@ import { Button, IconButton } from "../kit/Button";
 import { Tabs } from "../kit/Tabs";
 import { TextInput } from "../kit/TextInput";
 import { complain } from "../kit/toast";
+import { useHasDrafts } from "../kit/useDraft";
 import { RunBadge } from "../run/RunBadge";
 import { t } from "../shell/language";
 import { link } from "../shell/route";
@@ -17,6 +18,7 @@ export function TopBar({ caller }: { caller: string | null }) {
   const { doc, run } = editor;
   const [exporting, setExporting] = useState(false);
   const [scheduling, setScheduling] = useState(false);
+  const isSaved = !useHasDrafts() && !editor.saving;
   const runnable = doc.steps.length > 0 && !doc.unapproved.length && !run.going;
   async function rename(title: string) {
     if (!title.trim() || title === stem(doc.path)) return;
@@ -37,7 +39,7 @@ export function TopBar({ caller }: { caller: string | null }) {
           value={stem(doc.path)}
           onCommit={(title) => rename(title).catch(complain)}
         />
-        <small>{editor.offline ? "" : editor.saving ? t("Saving…", "保存中…") : t("Saved", "已保存")}</small>
+        <small>{isSaved ? t("Saved", "已保存") : t("Not saved yet", "尚未保存")}</small>
       </div>
       <Tabs
         value={editor.tab}

@@ -1,10 +1,13 @@
 import { useEffect, useRef, useState } from "react";
 import { ApiError, api, got, query, type Schemas } from "../api/client";
 import { complain } from "../kit/toast";
+import { commitDrafts } from "../kit/useDraft";
 import { t } from "../shell/language";
 
 export type Doc = Schemas["Document"];
 export type Edit = Schemas["Change"]["edits"][number];
+
+type Edits = Edit[] | ((doc: Doc, selection: number[]) => Edit[]);
 
 interface Snapshot {
   doc: Doc;
@@ -13,6 +16,15 @@ interface Snapshot {
 }
 
 const POLL_MS = 1500;
+const KEPT_ALIVE = 20_000;
+
+/** The text that the user typed for these edits. */
+function typedIn(edits: Edit[]) {
+  const values = edits.flatMap((each) =>
+    each.op === "replace" ? [each.text] : "values" in each ? Object.values(each.values) : [],
+  );
+  return values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join("\n");
+}
 
 function within({ steps }: Doc, selection: number[]) {
   const kept = selection.filter((index) => index >= 0 && index < steps.length);
@@ -23,7 +35,8 @@ function within({ steps }: Doc, selection: number[]) {
 export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
   const flow = first.path;
   const [state, setState] = useState<Snapshot>({ doc: first, selection: within(first, []) });
-  const [saving, setSaving] = useState(false);
+  const [unsaved, setUnsaved] = useState(0);
+  const [refused, setRefused] = useState("");
   const [offline, setOffline] = useState<string | null>(null);
   const own = useRef({
     state,
@@ -31,6 +44,7 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
     future: [] as Snapshot[],
     turn: Promise.resolve(),
     outside: 0,
+    unsaved: 0,
   }).current;
 
   const actions = useRef(
@@ -60,18 +74,26 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
         if (doc.version !== old.version || doc.unapproved.length !== old.unapproved.length) show(doc);
       }
       async function send(edits: Edit[]) {
-        const slow = setTimeout(setSaving, 300, true);
-        try {
-          const body = { version: own.state.doc.version, edits };
-          return await got(api.PATCH("/api/flow", { ...query({ flow }), body }));
-        } catch (error) {
-          if (error instanceof ApiError && error.status === 409) await reload();
-          complain(error);
-          return null;
-        } finally {
-          clearTimeout(slow);
-          setSaving(false);
+        const body = { version: own.state.doc.version, edits };
+        // It must arrive even if the page is being left. Browsers allow that only for small requests.
+        const keepalive = JSON.stringify(body).length < KEPT_ALIVE;
+        for (;;) {
+          try {
+            const doc = await got(api.PATCH("/api/flow", { ...query({ flow }), body, keepalive }));
+            setOffline(null);
+            return doc;
+          } catch (error) {
+            if (error instanceof ApiError) return refuse(error, edits);
+            setOffline((error as Error).message);
+            await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+          }
         }
+      }
+      async function refuse(error: ApiError, edits: Edit[]) {
+        if (error.status === 409) await reload();
+        if (error.status === 409 || error.status === 401) setRefused(typedIn(edits));
+        complain(error);
+        return null;
       }
       const travel = (from: "past" | "future", to: "past" | "future") =>
         inTurn(async () => {
@@ -82,18 +104,19 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
           own[to].push(own.state);
           show(doc, target.selection);
         });
-      /** Resolves to the new document, or to null if it failed, which the user is told. */
-      function edit(edits: Edit[] | ((doc: Doc, selection: number[]) => Edit[]), select?: number[]) {
-        const { outside } = own;
+      /** `outside` counts the outside changes that had been seen when the edit was thought of. */
+      function edit(outside: number, edits: Edits, select?: number[]) {
+        setUnsaved(++own.unsaved);
         return inTurn(async () => {
-          if (outside !== own.outside) {
-            complain(
-              t("The file was changed elsewhere, and is reloaded.", "文件已在别处被修改，现已重新载入。"),
-            );
-            return null;
-          }
           const before = own.state;
-          const doc = await send(typeof edits === "function" ? edits(before.doc, before.selection) : edits);
+          const wanted = typeof edits === "function" ? edits(before.doc, before.selection) : edits;
+          const changed = t(
+            "The file was changed elsewhere, and is reloaded.",
+            "文件已在别处被修改，现已重新载入。",
+          );
+          const doc = await (outside === own.outside
+            ? send(wanted)
+            : refuse(new ApiError(changed, 409), wanted));
           if (!doc) return null;
           if (doc.version !== before.doc.version) {
             own.past = [...own.past.slice(-200), before];
@@ -101,7 +124,7 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
           }
           show(doc, select ?? doc.focus ?? undefined);
           return doc;
-        });
+        }).finally(() => setUnsaved(--own.unsaved));
       }
       return {
         edit,
@@ -125,12 +148,26 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
     return () => clearInterval(timer);
   }, [actions]);
 
+  useEffect(() => {
+    function leave(event: BeforeUnloadEvent) {
+      if (commitDrafts() || own.unsaved) event.preventDefault();
+    }
+    addEventListener("beforeunload", leave);
+    return () => removeEventListener("beforeunload", leave);
+  }, [own]);
+
+  const { outside } = own;
   return {
     ...state,
     ...actions,
+    /** Resolves to the new document, or to null if it was refused, which the user is told. */
+    edit: (edits: Edits, select?: number[]) => actions.edit(outside, edits, select),
     at: state.selection.at(-1) ?? -1,
-    outsideEdits: own.outside,
-    saving,
+    outsideEdits: outside,
+    saving: unsaved > 0,
+    /** What was typed for an edit that could not be saved. */
+    refused,
+    dismissRefused: () => setRefused(""),
     offline,
     canUndo: own.past.length > 0,
     canRedo: own.future.length > 0,

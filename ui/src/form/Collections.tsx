@@ -1,13 +1,13 @@
 import { Plus, X } from "lucide-react";
-import { use, useState } from "react";
-import { Button, IconButton } from "../kit/Button";
-import { complain } from "../kit/toast";
+import { use } from "react";
+import { IconButton } from "../kit/Button";
+import { Code } from "../kit/Code";
+import { TextInput } from "../kit/TextInput";
 import { t } from "../shell/language";
 import { Control, type ControlProps } from "./Control";
 import { Form } from "./Form";
-import { isMap, listed, plain, type Schema } from "./schema";
-
-const orNull = <T,>(items: T[]) => (items.length ? items : null);
+import { isMap, listed, orNull, type Schema } from "./schema";
+import { useRows } from "./useRows";
 
 export function ColumnList({ label, value, onChange }: ControlProps) {
   const chosen = listed(value).map(String);
@@ -40,92 +40,71 @@ export function ColumnList({ label, value, onChange }: ControlProps) {
           ))}
         </select>
       )}
+      <TextInput
+        key={chosen.length}
+        aria-label={t(`${label}: another name`, `${label}：其他列名`)}
+        placeholder={t("or type a name", "或输入列名")}
+        value=""
+        onCommit={(name) => name && !chosen.includes(name) && onChange([...chosen, name])}
+      />
     </div>
+  );
+}
+
+/** A list of texts, one on each line. */
+export function Lines({ label, value, onChange }: ControlProps) {
+  const { live } = use(Form);
+  const [lines, change] = useRows(
+    value,
+    onChange,
+    (value) => listed(value).map(String),
+    (lines) => orNull(lines.filter(Boolean)),
+  );
+  return (
+    <Code
+      language="text"
+      label={label}
+      hint={t("One on each line", "每行一个")}
+      live={live}
+      value={lines.join("\n")}
+      onCommit={(text) => change(text.split("\n"))}
+    />
   );
 }
 
 /** `schema` is that of one item. */
 export function ItemList({ value, onChange, ...item }: ControlProps) {
-  const items = listed(value);
-  const [spareAt, setSpareAt] = useState(-1);
-  const length = items.length + Number(!items.length || spareAt === items.length);
-  function change(index: number, changed: unknown) {
-    setSpareAt(-1);
-    onChange(orNull(items.toSpliced(index, 1, ...(changed === null ? [] : [changed]))));
-  }
+  const [rows, change] = useRows(value, onChange, listed, (rows) =>
+    orNull(rows.filter((each) => each !== null)),
+  );
+  const items = rows.length ? rows : [null];
   return (
     <div className="items">
-      {Array.from({ length }, (_, index) => (
+      {items.map((each, index) => (
         <div key={index} className="row">
-          <Control {...item} value={items[index]} onChange={(changed) => change(index, changed)} />
-          {index === length - 1 && index < items.length && (
+          <Control {...item} value={each} onChange={(changed) => change(items.with(index, changed))} />
+          {index === items.length - 1 && each !== null && (
             <IconButton
               icon={Plus}
               label={t("Add another", "再加一项")}
-              onClick={() => setSpareAt(items.length)}
+              onClick={() => change([...items, null])}
             />
           )}
-          {length > 1 && (
-            <IconButton icon={X} label={t("Remove", "移除")} onClick={() => change(index, null)} />
+          {items.length > 1 && (
+            <IconButton
+              icon={X}
+              label={t("Remove", "移除")}
+              onClick={() => change(items.toSpliced(index, 1))}
+            />
           )}
         </div>
       ))}
-    </div>
-  );
-}
-
-/** A map. A new pair joins it once it has both a name and a value. */
-export function Pairs({ label, schema, value, onChange }: ControlProps) {
-  const form = use(Form);
-  const pairs = Object.entries(isMap(value) ? value : {});
-  const [spare, setSpare] = useState<[string, unknown] | null>(null);
-  const shown: [string, unknown][] = spare || !pairs.length ? [...pairs, spare ?? ["", null]] : pairs;
-  const names: Schema = { type: "string", ...schema.propertyNames };
-  function change(index: number, pair: [string, unknown] | null) {
-    if (pair && pairs.some(([name], other) => name === pair[0] && other !== index))
-      return complain(t(`"${pair[0]}" is there already.`, `“${pair[0]}”已经存在。`));
-    if (index === pairs.length) {
-      const whole = pair?.[0] && pair[1] !== null;
-      setSpare(whole ? null : pair);
-      if (!whole) return;
-    }
-    const changed = pairs.toSpliced(index, 1, ...(pair ? [pair] : []));
-    onChange(changed.length ? Object.fromEntries(changed) : null);
-  }
-  return (
-    <div className="items">
-      {shown.map(([name, inner], index) => (
-        <div key={index} className="pair">
-          <Form value={{ ...form, live: false }}>
-            <Control
-              name=""
-              label={`${label}: ${t("name", "名称")}`}
-              schema={{ ...names, default: names["x-kind"] ? null : t("name", "名称") }}
-              value={name}
-              onChange={(renamed) => change(index, [String(renamed ?? name), inner])}
-            />
-          </Form>
-          <Control
-            name=""
-            label={name || label}
-            schema={plain(schema.additionalProperties as Schema)}
-            value={inner}
-            onChange={(changed) => change(index, [name, changed ?? ""])}
-          />
-          <IconButton icon={X} label={t("Remove", "移除")} onClick={() => change(index, null)} />
-        </div>
-      ))}
-      {shown.length === pairs.length && (
-        <Button look="quiet" icon={Plus} onClick={() => setSpare(["", null])}>
-          {t("Add", "添加")}
-        </Button>
-      )}
     </div>
   );
 }
 
 /** "count", or one total of one column, as in {sum: price}. */
-export function Total({ label, value, onChange, totals }: ControlProps & { totals: string[] }) {
+export function Total({ label, value, onChange, totals }: ControlProps & { totals: Schema }) {
   const { columns } = use(Form);
   const [total, column] = (isMap(value) && Object.entries(value)[0]) || [value, null];
   const change = (total: unknown, column: unknown) =>
@@ -135,7 +114,7 @@ export function Total({ label, value, onChange, totals }: ControlProps & { total
       <Control
         name=""
         label={label}
-        schema={{ enum: totals }}
+        schema={totals}
         value={total}
         onChange={(each) => change(each, column)}
       />

@@ -2,10 +2,13 @@ import { use } from "react";
 import { Code } from "../kit/Code";
 import { TextInput } from "../kit/TextInput";
 import { t } from "../shell/language";
-import { ColumnList, ItemList, Pairs, Total } from "./Collections";
-import { choiceLabel } from "./choices";
+import { ColumnList, ItemList, Lines, Total } from "./Collections";
 import { Fields, Form } from "./Form";
-import { isMap, listed, plain, type Schema, type Values, withValue } from "./schema";
+
+import { KeyPairs, Pairs } from "./Pairs";
+import { Json, TypedRows } from "./Structured";
+import { isMap, listed, numberOrText, plain, type Schema, type Values, withValue } from "./schema";
+
 import { useOffered } from "./useOffered";
 
 export interface ControlProps {
@@ -16,10 +19,10 @@ export interface ControlProps {
   onChange: (value: unknown) => void;
 }
 
-/** The input that suits an option's type. What has no better one is written as YAML. */
+/** The input that suits an option's type. */
 export function Control(props: ControlProps) {
   const { name, label, schema, value, onChange } = props;
-  const { columns, live, known } = use(Form);
+  const { columns, live, known, byInput } = use(Form);
   const kind = schema["x-kind"];
   const text = String(value ?? "");
   const usual = schema.default == null || typeof schema.default === "object" ? "" : String(schema.default);
@@ -40,7 +43,13 @@ export function Control(props: ControlProps) {
     </select>
   );
 
-  if (schema.enum) return choose(schema.enum.map((choice) => [choice, choiceLabel(choice)]));
+  if (name === "on" && byInput) return <KeyPairs {...props} />;
+  if (name === "rows" && schema.anyOf) return <TypedRows {...props} />;
+  if (name === "json") return <Json {...props} />;
+  if (name === "script" && !kind)
+    return <Code language="javascript" label={label} value={text} onCommit={commit} />;
+  if (schema.enum)
+    return choose(schema.enum.map((choice) => [choice, schema["x-labels"]?.[choice] ?? choice]));
   if (schema.type === "boolean" && schema.default === null)
     return choose(
       [
@@ -72,17 +81,6 @@ export function Control(props: ControlProps) {
         onCommit={commit}
       />
     );
-  if (schema.type === "integer" || schema.type === "number")
-    return (
-      <TextInput
-        aria-label={label}
-        inputMode="decimal"
-        placeholder={usual}
-        live={live}
-        value={text}
-        onCommit={(typed) => (String(Number(typed)) === typed ? onChange(Number(typed)) : commit(typed))}
-      />
-    );
   if (schema.type === "string" && text.includes("\n"))
     return <Code language="text" label={label} live={live} value={text} onCommit={commit} />;
   if (schema.type === "string")
@@ -91,7 +89,7 @@ export function Control(props: ControlProps) {
         aria-label={label}
         className={kind === "selector" ? "mono" : ""}
         placeholder={usual}
-        suggestions={known[name] ?? (["column", "on"].includes(name) ? columns : undefined)}
+        suggestions={known[name] ?? (name === "column" ? columns : undefined)}
         live={live}
         value={text}
         onCommit={commit}
@@ -101,23 +99,54 @@ export function Control(props: ControlProps) {
   // A field may be written as just its type.
   const typed = schema.anyOf?.find((each) => each.properties?.type);
   if (typed) return <Typed {...props} schema={typed} />;
-  if (schema.type === "array") {
-    const item = plain(schema.items);
-    if (item["x-kind"] === "column" && columns.length) return <ColumnList {...props} />;
-    const allText = listed(value).every((each) => typeof each !== "object");
-    const chosen =
-      item.anyOf?.find((each) => each.properties) ??
-      (allText ? item.anyOf?.find((each) => each.type === "string") : null);
-    if (chosen || item.type || item.anyOf) return <ItemList {...props} schema={chosen ?? item} />;
-  }
-  if (schema.type === "object" && isMap(schema.additionalProperties) && (value == null || isMap(value)))
+  if (schema.type === "array") return <List {...props} />;
+  if (schema.type === "object" && isMap(schema.additionalProperties) && !Array.isArray(value))
     return <Pairs {...props} />;
+  if (schema.type === "object" && schema.additionalProperties === true)
+    return <Pairs {...props} schema={{ ...schema, additionalProperties: {} }} />;
   // A map by column may be written as just its columns.
   if (schema.propertyNames?.["x-kind"] === "column" && Array.isArray(value) && columns.length)
     return <ColumnList {...props} />;
-  const totals = schema.anyOf?.find((each) => each.propertyNames?.enum)?.propertyNames?.enum;
+  const totals = schema.anyOf?.find((each) => each.propertyNames?.enum)?.propertyNames;
   if (totals) return <Total {...props} totals={totals} />;
-  return <Yaml {...props} />;
+  const shape = schema.anyOf && shapeOf(schema.anyOf, value);
+  if (shape) return <Control {...props} schema={shape} />;
+  if (typeof value === "object" && value !== null) return <Json {...props} />;
+  return (
+    <TextInput
+      aria-label={label}
+      inputMode={schema.type ? "decimal" : undefined}
+      placeholder={usual}
+      live={live}
+      value={text}
+      onCommit={(typed) => onChange(numberOrText(typed))}
+    />
+  );
+}
+
+/** Of the forms that an option may take: the one that its value has, or else the first that is not just text. */
+function shapeOf(shapes: Schema[], value: unknown) {
+  const type = Array.isArray(value) ? "array" : isMap(value) ? "object" : null;
+  if (type) return shapes.find((each) => each.type === type);
+  const fields = shapes.find((each) => each.properties);
+  return shapes.find((each) => each.enum) ?? fields ?? shapes.find((each) => each.type === "array");
+}
+
+function List(props: ControlProps) {
+  const { columns, known, byInput } = use(Form);
+  const item = plain(props.schema.items);
+  const items = listed(props.value);
+  const second = props.name === "columns" ? byInput?.[1] : undefined;
+  if (second?.length)
+    return (
+      <Form value={{ columns: second, live: false, known }}>
+        <ColumnList {...props} />
+      </Form>
+    );
+  if (item["x-kind"] === "column" && columns.length) return <ColumnList {...props} />;
+  const isText = (item.type ?? "string") === "string" && !item.anyOf && !item.enum && !known[props.name];
+  const fitsLines = items.every((each) => typeof each !== "object" && /^.+$/.test(String(each)));
+  return isText && fitsLines ? <Lines {...props} /> : <ItemList {...props} schema={item} />;
 }
 
 /** An option that is a map of options. */
@@ -154,7 +183,7 @@ function Typed({ label, schema, value, onChange }: ControlProps) {
         {!type && <option value="">{t("Type…", "选择类型…")}</option>}
         {schema.properties?.type?.enum?.map((choice) => (
           <option key={choice} value={choice}>
-            {choiceLabel(choice)}
+            {schema.properties?.type?.["x-labels"]?.[choice] ?? choice}
           </option>
         ))}
       </select>
@@ -176,25 +205,3 @@ const sortKey = (text: string) => ({
   column: text.replace(/ (asc|desc)$/i, ""),
   ...(/ desc$/i.test(text) && { descending: true }),
 });
-
-function Yaml({ label, value, onChange }: ControlProps) {
-  const many = Array.isArray(value) && value.some(isMap);
-  const bare =
-    typeof value === "string" && /^[\p{L}][\p{L}\d _]*$/u.test(value) && !/^(true|false|null)$/i.test(value);
-  const text =
-    value == null
-      ? ""
-      : many
-        ? value.map((row) => `- ${JSON.stringify(row)}`).join("\n")
-        : bare
-          ? value
-          : JSON.stringify(value);
-  return (
-    <Code
-      language="yaml"
-      label={label}
-      value={text}
-      onCommit={(typed) => onChange(typed.trim() ? { $yaml: typed } : null)}
-    />
-  );
-}

@@ -3,13 +3,17 @@ import { t } from "../shell/language";
 import { Control } from "./Control";
 import { plain, type Schema, type Values } from "./schema";
 
-export const Form = createContext({
-  columns: [] as string[],
+interface Surroundings {
+  columns: string[];
+  /** For a step that combines tables, the columns of each. */
+  byInput?: string[][];
   /** Whether text is committed as it is typed. */
-  live: false,
+  live: boolean;
   /** What to suggest, by the option's name. */
-  known: {} as Record<string, string[] | undefined>,
-});
+  known: Record<string, string[] | undefined>;
+}
+
+export const Form = createContext<Surroundings>({ columns: [], live: false, known: {} });
 
 interface Props {
   schema: Schema;
@@ -27,7 +31,7 @@ export function Fields({ schema, keys, values, onChange, below }: Props) {
     const label = option.title ?? key;
     const inline = option.type === "boolean" && option.default !== null;
     return (
-      <div key={key} className={`field ${inline ? "inline" : ""}`}>
+      <div key={key} data-option={key} className={`field ${inline ? "inline" : ""}`}>
         <span className="label">
           {label}
           {schema.required?.includes(key) && values[key] == null && <em>{t("required", "必填")}</em>}

@@ -13,6 +13,7 @@ export interface Schema {
   propertyNames?: Schema;
   additionalProperties?: Schema | boolean;
   "x-kind"?: string;
+  "x-labels"?: Record<string, string>;
   "x-for-imports"?: boolean;
 }
 
@@ -39,3 +40,13 @@ export function withValue<T>(map: Record<string, T>, key: string, value: T | nul
     ),
   );
 }
+
+/** A number, if writing it so loses nothing: 7, but not 007. Empty text unsets the option. */
+export const numberOrText = (typed: string) =>
+  typed === ""
+    ? null
+    : String(Number(typed)) === typed && Number.isFinite(Number(typed))
+      ? Number(typed)
+      : typed;
+
+export const orNull = <T>(items: T[]) => (items.length ? items : null);

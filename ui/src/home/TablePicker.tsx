@@ -12,7 +12,13 @@ import { start } from "./start";
 
 const CHANGED_AT = /updat|modif|更新|修改/i;
 
-export function TablePicker({ onClose }: { onClose: () => void }) {
+interface Props {
+  /** By default, a new flow reads the table. */
+  onPick?: (table: string, db: string) => unknown;
+  onClose: () => void;
+}
+
+export function TablePicker({ onPick, onClose }: Props) {
   const [db, setDb] = useState("");
   const [adding, setAdding] = useState(false);
   const [onlyNew, setOnlyNew] = useState(false);
@@ -20,14 +26,17 @@ export function TablePicker({ onClose }: { onClose: () => void }) {
   const tables = useQuery(tablesQuery(db));
   if (adding) return <ConnectionDialog onSaved={setDb} onClose={() => setAdding(false)} />;
   if (table) return <SinceChoice db={db} table={table} onClose={() => setTable(undefined)} />;
-  const pick = (value: string) => (onlyNew ? setTable(value) : start({ kind: "table", value, db }));
+  const pick = (value: string) =>
+    onPick ? onPick(value, db) : onlyNew ? setTable(value) : start({ kind: "table", value, db });
   return (
     <Dialog title={t("Pick a table", "选择数据表")} onClose={onClose}>
       <DatabaseChoice value={db} onChange={setDb} onAdd={() => setAdding(true)} />
-      <label className="row">
-        <input type="checkbox" className="switch" checked={onlyNew} onChange={() => setOnlyNew(!onlyNew)} />
-        {t("Later runs read only new rows", "以后只读新增的行（增量读取）")}
-      </label>
+      {!onPick && (
+        <label className="row">
+          <input type="checkbox" className="switch" checked={onlyNew} onChange={() => setOnlyNew(!onlyNew)} />
+          {t("Later runs read only new rows", "以后只读新增的行（增量读取）")}
+        </label>
+      )}
       {tables.isPending && <Loading />}
       {tables.error && <Notice tone="bad">{tables.error.message}</Notice>}
       {tables.data?.length === 0 && (

@@ -9,7 +9,14 @@ import { classHighlighter } from "@lezer/highlight";
 import { useEffect, useRef } from "react";
 import { useDraft } from "./useDraft";
 
-const LANGUAGES = { sql: MySQL.language, python: pythonLanguage, yaml: yamlLanguage, template: [], text: [] };
+const LANGUAGES = {
+  sql: MySQL.language,
+  python: pythonLanguage,
+  yaml: yamlLanguage,
+  javascript: [],
+  template: [],
+  text: [],
+};
 
 export interface CodeProps {
   value: string;
@@ -29,7 +36,7 @@ function spelled(name: string, language: CodeProps["language"]) {
 }
 
 export default function CodeMirror(props: CodeProps) {
-  const { language, label, hint = "", numbered } = props;
+  const { language, label, hint = "", numbered = ["python", "javascript"].includes(language) } = props;
   const draft = useDraft(props.value, props.onCommit, props.live ?? false);
   const latest = useRef({ draft, props });
   latest.current = { draft, props };
@@ -64,17 +71,23 @@ export default function CodeMirror(props: CodeProps) {
         keymap.of([{ key: language === "template" ? "Enter" : "Mod-Enter", run: flush }]),
         keymap.of([...defaultKeymap, ...historyKeymap]),
         EditorView.lineWrapping,
-        EditorView.contentAttributes.of({ "aria-label": label }),
-        EditorView.domEventObservers({ blur: flush }),
+        EditorView.contentAttributes.of(() => ({ "aria-label": latest.current.props.label })),
+        EditorView.domEventObservers({
+          blur: flush,
+          compositionend: (_, { state }) => latest.current.draft.type(state.doc.toString()),
+        }),
         EditorView.updateListener.of((update) => {
           if (update.docChanged && !update.transactions.some((each) => each.isUserEvent("outside")))
-            latest.current.draft.type(update.state.doc.toString());
+            latest.current.draft.type(update.state.doc.toString(), update.view.composing);
         }),
       ],
     });
     view.current = editor;
     return () => editor.destroy();
-  }, [language, label, hint, numbered]);
+  }, [language, hint, numbered]);
+
+  // A new label must not make a new editor, which would lose the focus.
+  useEffect(() => void (label && view.current?.dispatch({})), [label]);
 
   useEffect(() => {
     const shown = view.current?.state.doc;

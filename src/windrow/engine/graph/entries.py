@@ -141,11 +141,18 @@ def split_entry(entry: Any, place: Place, vocabulary: Vocabulary = STEPS) -> tup
 
 
 def _stands_alone(declared: type[Declared], main: str, given: Any) -> bool:
-    if not isinstance(given, Map):
-        return True
-    field = next(field for name, field in declared.model_fields.items() if (field.alias or name) == main)
-    kinds = (field.annotation, *get_args(field.annotation))
-    return any(get_origin(kind) is dict for kind in kinds) and not isinstance(given.get(main), Map)
+    return not isinstance(given, Map) or (main_is_map(declared) and not isinstance(given.get(main), Map))
+
+
+def main_is_map(declared: type[Declared]) -> bool:
+    fields = (
+        field for name, field in declared.model_fields.items() if (field.alias or name) == declared.about.main
+    )
+    return any(
+        get_origin(kind) is dict
+        for field in fields
+        for kind in (field.annotation, *get_args(field.annotation))
+    )
 
 
 def assign_ids(items: Sequence[tuple[str, str | None]]) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any, Self
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString, SingleQuotedScalarString
 
-from windrow.engine.graph.entries import WIRING
+from windrow.engine.graph.entries import WIRING, main_is_map
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.language import tr
@@ -114,7 +114,8 @@ def update(text: str, index: int, values: dict[str, Any]) -> str:
 def _change(entries: Any, index: int, step: StepOutline, values: dict[str, Any]) -> None:
     if isinstance(entries[index], str):
         entries[index] = CommentedMap({step.name: None})
-    entry, main = entries[index], step_class(step.name).about.main
+    entry, declared = entries[index], step_class(step.name)
+    main = declared.about.main
     options = entry[step.name]
     alone = main in step.options and not (
         isinstance(options, dict)
@@ -127,6 +128,8 @@ def _change(entries: Any, index: int, step: StepOutline, values: dict[str, Any])
             options.fa.set_flow_style()
     for key, value in values.items():
         _set(entry if key in WIRING and key not in options else options, key, value)
+    if options and main not in options and main_is_map(declared):
+        options[main] = {}  # or the other options would be read as that map
     if any(isinstance(value, LiteralScalarString) for value in options.values()):
         options.fa.set_block_style()
     stays_alone = alone and list(options) == [main]

@@ -24,6 +24,7 @@ class StepReport(Model):
     counts: StepCounts | None = None  # None if the step did not run
     problems: list[str] = []
     warnings: list[str] = []
+    outputs: list[str] = []  # its named ones
 
 
 class Table(Model):
@@ -47,6 +48,7 @@ class Preview(Model):
     problems: list[str] = []  # of no one step
     table: Table | None = None
     given: list[str] = []  # the columns that reach the step that was asked for
+    given_by_input: list[list[str]] = []
 
 
 class Stage(Model):

@@ -23,6 +23,7 @@ from windrow.steps.base import Sink, Source
 from windrow.steps.registry import built_in, step_class
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.studio import cells
+from windrow.studio.editing.chart import Chart
 from windrow.studio.outline import outline, top_of
 from windrow.studio.preview.models import Preview, PreviewRequest, StepReport, Table
 from windrow.tables import frames
@@ -68,8 +69,9 @@ class Sampled:
         try:
             check_graph(graph)
         except FlowError as error:
-            wrong = {problem.step for problem in error.problems}
-            self._note(error.problems)
+            problems = [each for each in error.problems if each.step not in self._awaiting_readers(graph)]
+            wrong = {problem.step for problem in problems}
+            self._note(problems)
         indexes = {step.id: index for index, step in enumerate(self.steps)}
         for node in graph.nodes.values():
             index = indexes.get(node.id.partition("/")[0], len(self.steps) - 1)
@@ -88,7 +90,7 @@ class Sampled:
                 continue
             self.samples[node.id] = sample
             if node.id in indexes:
-                report.counts = cells.step_counts(sample.counts)
+                report.counts, report.outputs = cells.step_counts(sample.counts), node.step.named_outputs()
             if sample.counts.filtered and not sample.counts.emitted and (doubt := node.step.doubt()):
                 report.warnings.append(doubt)
 
@@ -132,10 +134,19 @@ class Sampled:
             assert self.graph
             node = self.graph.nodes[self.steps[index].id]
             preview.table = self._table(node, index, request.output)
-            asked = self.graph.nodes.get(self.steps[min(request.step or 0, len(self.steps) - 1)].id)
-            links = asked.inputs if asked and request.step is not None else [Link(node.id)]
-            preview.given = list(dict.fromkeys(name for link in links for name in self.texts(link).columns))
+            links = [Link(node.id)] if request.step is None else self._inputs(request.step)
+            preview.given_by_input = [self.texts(link).columns for link in links]
+            preview.given = list(dict.fromkeys(name for names in preview.given_by_input for name in names))
         return preview
+
+    def _inputs(self, index: int) -> list[Link]:
+        """Read from the text, since a step that is not filled in yet is not in the graph."""
+        links = []
+        for box, output in Chart(self.flow.text).boxes[min(index, len(self.steps) - 1)].inputs:
+            while not box.is_enabled and box.feed:
+                box, output = box.feed
+            links.append(Link(box.step.id, output))
+        return links
 
     def rows(self, link: Link) -> pl.DataFrame:
         sample = self.samples.get(link.node)
@@ -193,6 +204,17 @@ class Sampled:
                 first = self._note(error.problems)
                 count = 0 if first is None else min(first, count - 1)
         return None
+
+    def _awaiting_readers(self, graph: Graph) -> set[str]:
+        """The sources that look unread only because the step that reads them is still being written."""
+        chart = Chart(self.flow.text)
+        starts = [box for box in chart.boxes if box.is_start and box.step.id in graph.nodes]
+        return {
+            box.step.id
+            for box in starts
+            if any(each.is_enabled for each in chart.readers(box))
+            and not graph.readers(graph.nodes[box.step.id])
+        }
 
     def _read_by_unfinished_steps(self, graph: Graph) -> list[str]:
         """The last request step, if one that is to read its pages is still being written."""
