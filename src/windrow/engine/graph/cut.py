@@ -44,6 +44,7 @@ def cut_down(graph: Graph, step: str | None, rows: int | None, inputs: Mapping[s
 
 
 def _without_storing(sink: Node) -> Node:
+    assert isinstance(sink.step, Sink)
     if sink.step.named_outputs():
         return replace(sink, step=_Unstored(sink=sink.step))
     return _stand_in(sink, "limit", {}, sink.inputs)

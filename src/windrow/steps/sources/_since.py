@@ -90,7 +90,7 @@ def identified(
             version=row_key(names, schema) if {*unique} - {column} else pl.lit(""),
             value=key_of(column, schema),
         )
-        keys, last = [], None
+        keys, last = list[str](), None
         for text, value in texts.select("key", "value").iter_rows():
             if keys and value != last:
                 earlier.clear()

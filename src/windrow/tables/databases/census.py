@@ -51,7 +51,7 @@ class Census:
         seen = pl.concat([pl.Series(IDENTITY, [], pl.UInt128), *given]).sort()
         named = {name: values for name, values in self.part.items() if values is not None}
         for rows in self.store.current(wanted, list(dict.fromkeys([*key, *self.part])), named):
-            rows = self._in_part(wanted, rows.drop_nulls([*map(col, key)]))
+            rows = self._in_part(wanted, rows.filter(col(name).is_not_null() for name in key))
             self.had += rows.height
             digests = _key_digests(rows, key)
             if len(seen):

@@ -89,11 +89,11 @@ class Tracker(Merger):
         super()._apply(rows, new, changed)
 
     def _remove(self, rows: pl.DataFrame) -> Counter[str]:
-        columns = self._values() or self._kept()
-        old = self._stored(self._send(rows, self._keys()), columns).unique(POSITION).sort(POSITION)
-        self._note("gone", old.head(self.journal.wanted("gone", old.height)))
+        if noted := self.journal.wanted("gone", rows.height):
+            sent = self._send(rows.head(noted), self._keys())
+            self._note("gone", self._stored(sent, self._values() or self._kept()))
         self._end(rows)
-        return Counter(gone=old.height)
+        return Counter(gone=rows.height)
 
     def _end(self, rows: pl.DataFrame) -> None:
         for incoming in self._send(rows, self._keys()):
@@ -109,7 +109,7 @@ class Tracker(Merger):
 
     def _note(self, fate: Fate, old: pl.DataFrame) -> None:
         sources = {name: source for source, name in self.table.notes.columns.items()}
-        self.journal.note(fate, old.rename(sources, strict=False))
+        self.journal.note(fate, old.unique(POSITION).rename(sources, strict=False))
 
     def _stored(self, sent: Iterable[Incoming], columns: Sequence[Column], where: str = "") -> pl.DataFrame:
         """These columns of the table's rows that have the keys which were sent, with their positions."""
