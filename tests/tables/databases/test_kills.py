@@ -12,6 +12,7 @@ EXPECTED = {
     "append": OLD + NEW,
     "replace": NEW,
     "upsert": [*NEW, (99, "old")],
+    "sync": NEW,
     "insert_new": OLD + NEW[2:],
 }
 

@@ -3,11 +3,14 @@
 import json
 from datetime import datetime
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 from support.databases import SQL
+from support.sites import Reply
 
 import windrow
+from windrow.engine.runtime.stages.held import HeldStage
 
 on_sql = pytest.mark.parametrize("db", SQL, indirect=True)
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
@@ -262,3 +265,90 @@ def test_a_plan_and_a_preview_change_nothing(day, db, flows):
     assert windrow.run(flow, plan=True).steps["t"].counters == {"changed": 1, "unchanged": 1, "gone": 1}
     assert windrow.preview(flow).dicts()[0] == {"change": "new", "k": "a", "v": 2, "v_old": None}
     assert db.rows() == [("a", 1), ("b", 1), ("c", 1)]
+
+
+def test_pages_that_were_not_asked_for_are_a_doubt(flows, serve):
+    site = serve({"/1": "<li>a<li>b</li><a href=/2>next</a>", "/2": "<li>c<li>d</li>"})
+
+    def run(pages):
+        return flows.run(f"""
+            - fetch: {{url: "{site.url}/1", next: a, max_pages: {pages}}}
+            - extract: {{each: li, fields: {{k: "::text"}}, keep: []}}
+            - write_table: {{table: t, mode: sync, key: k}}
+        """)
+
+    run(5)
+    assert "cut the rows short" in run(1).problems[0]
+    site.routes["/2"] = "<li>c</li>"
+    result = run(9)
+    assert (result.status, result.steps["write_table"].counters["gone"]) == ("complete", 1)
+
+
+@on_sqlite
+@both_modes
+def test_a_retry_publishes_what_waited(flows, db, serve, mode):
+    site = serve({"/1": "<p>1", "/2": "<p>2", "/3": "<p>3"})
+
+    def run(last):
+        return flows.run(f"""
+            - range: {{start: 1, end: {last}, into: k}}
+            - fetch: "{site.url}/{{k}}"
+            - extract: {{v: p}}
+            - write_table: {{id: t, db: "{db.url}", table: t, mode: {mode}, key: k, columns: [k, v]}}
+            - write_file: {{from: t.changes, path: changes.csv, append: true}}
+        """)
+
+    run(3)
+    site.routes |= {"/1": "<p>9", "/2": Reply("", 404)}
+    assert (run(2).verdict, len(current(db))) == ("missing", 3)
+    site.routes["/2"] = "<p>2"
+    assert windrow.retry(flows.folder / "flow.yaml").status == "complete"
+    assert current(db) == [(1, "9"), (2, "2")]
+    assert (flows.folder / "changes.csv").read_text("utf-8").split()[4:] == ["changed,1,9,1", "gone,3,,3"]
+
+
+@on_sqlite
+def test_a_retry_of_an_upsert_gives_only_the_changes_that_were_missing(flows, db, serve):
+    site = serve({"/1": "<p>1", "/2": Reply("", 404)})
+    flows.run(f"""
+        - range: {{start: 1, end: 2, into: k}}
+        - fetch: "{site.url}/{{k}}"
+        - write_table: {{id: t, db: "{db.url}", table: t, mode: upsert, key: k, columns: k}}
+        - write_file: {{from: t.changes, path: changes.csv, append: true}}
+    """)
+    site.routes["/2"] = "<p>2"
+    assert windrow.retry(flows.folder / "flow.yaml").status == "complete"
+    assert (flows.folder / "changes.csv").read_text("utf-8").split()[1:] == ["new,1", "new,2"]
+
+
+@on_sqlite
+def test_accepting_a_stopped_run_removes_nothing(day, db, flows):
+    day(pairs(a=1, b=1, c=1), "sync")
+    real = HeldStage._process
+
+    def stopping(stage, rows, index):
+        stage.run.stopping = True
+        return real(stage, rows, index)
+
+    sink = f'- write_table: {{db: "{db.url}", table: t, mode: sync, key: k}}'
+    with patch.object(HeldStage, "_process", stopping), pytest.raises(windrow.WindrowError, match="stopped"):
+        flows.run(f"- rows: {pairs(a=2, b=2)}\n{sink}", batch_rows=1)
+    windrow.accept(flows.folder / "flow.yaml", yes=True)
+    assert current(db) == [("a", 2), ("b", 1), ("c", 1)]
+
+
+@on_sqlite
+def test_tables_named_by_a_cell_and_columns_under_other_names(flows, db):
+    def run(rows):
+        options = "table: 't_{y}', mode: sync, key: k, columns: {k: id, change: note}"
+        return flows.rows(f"""
+            - rows: {rows}
+            - write_table: {{id: t, db: "{db.url}", {options}}}
+            - select: {{from: t.changes, columns: [change_2, k, change_old, y]}}
+        """)
+
+    run([{"k": k, "change": "x", "y": y} for k, y in ((1, "a"), (2, "a"), (3, "b"))])
+    assert run([{"k": 1, "change": "x", "y": "a"}]) == [
+        {"change_2": "gone", "k": 2, "change_old": "x", "y": "a"}
+    ]
+    assert (db.rows("t_a"), db.rows("t_b")) == ([(1, "x")], [(3, "x")])

@@ -9,6 +9,7 @@ import pytest
 from support import servers
 from support.databases import Db
 
+from windrow.errors import WindrowError
 from windrow.tables import frames
 
 on_mariadb = pytest.mark.parametrize("db", ["mariadb"], indirect=True)
@@ -129,3 +130,14 @@ def test_workbooks_with_one_text_cell_give_a_column_that_adds_up(flows, kind, re
     assert (db.rows(), db.sql("select sum(staff) from t")) == ([(text,) for text in texts], [(69.5,)])
     written = pl.read_parquet(flows.folder / "out.parquet")["staff"]
     assert (written.dtype, written[2:4].to_list()) == (pl.String, ["50", "…"])
+
+
+@pytest.mark.parametrize("db", ["mariadb"], indirect=True)
+def test_rows_of_any_length_are_read_whole_wherever_a_buffer_ends(db):
+    lengths = [None, 0, 1, 250, 251, 252, 300, 9000, 65_530, 65_536, 70_000]
+    texts = [None if size is None else "x" * size for size in lengths] + ["甲乙"] * 600
+    rows = [{"first": text, "n": n, "last": texts[-n]} for n, text in enumerate(texts)]
+    db.load(rows)
+    assert db.read().to_dicts() == rows
+    with pytest.raises(WindrowError, match="more than 1 row"):
+        db.read(query="select n, (select 1 union select 2 from t u where u.n = 0 and t.n > 500) x from t")

@@ -369,3 +369,22 @@ def test_other_databases_make_no_table_of_a_schema_s_name(db, monkeypatch):
             db.load([{"k": 1}], db=url, table=table)
     db.load([{"k": 1}], db=url, table="public.t")
     assert db.tables() == ["t"]
+
+
+@on_sql
+@pytest.mark.parametrize("mode", ["sync", "history"])
+def test_what_is_gone_is_removed_with_only_data_rights(flows, db, mode):
+    time = "datetime(6)" if db.kind == "mariadb" else "timestamp"
+    url = clerk(db, f"(k varchar(9), v integer, note text, valid_from {time}, valid_to {time})")
+    db.sql("insert into t (k, v, note) values ('a', 1, 'kept'), ('A', 1, null), ('b', 1, null)")
+    changes = flows.rows(f"""
+        - rows: [{{k: a, v: 2}}, {{k: b, v: 1}}]
+        - write_table: {{id: t, db: "{url}", table: t, mode: {mode}, key: k}}
+        - limit: {{from: t.changes}}
+    """)
+    assert [tuple(row.values()) for row in changes] == [("changed", "a", 2, 1), ("gone", "A", None, 1)]
+    assert sorted(db.sql("select k, v, note from t where valid_to is null")) == [
+        ("a", 2, "kept"),
+        ("b", 1, None),
+    ]
+    assert len(db.rows()) == (2 if mode == "sync" else 4)

@@ -25,6 +25,7 @@ class Listings:
     def __init__(self, run: Run, accounts: list[Account], spec: FetchSpec, tokens: Collection[str]) -> None:
         """`tokens` are the columns whose values differ from run to run for the same list."""
         self.run, self.step, self.tokens = run, accounts[0].node.id, tokens
+        self._account = accounts[0]
         self._unchecked = spec.total == "none"
         self._redact = run.graph.variables.redact
         self._routes_failures = any(each.node.on_error == "route" for each in accounts)
@@ -52,6 +53,7 @@ class Listings:
         if trail is None or not (trail.pages or trail.usual):
             return
         trail.partial |= visit.stop == "limit"
+        self._account.capped |= trail.partial
         failed = trail.failed or bool(visit.error or (visit.fault and not visit.void))
         reason = visit.shortfall or trail.gap
         short = bool(reason) or (trail.lacks_some and not (failed and self._routes_failures))

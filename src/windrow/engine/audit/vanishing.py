@@ -49,7 +49,7 @@ def rows_set_aside(plan: Plan) -> Iterator[Finding]:
     """Failed rows that a flow routes elsewhere do not count against it, but they too may look gone."""
     graph = plan.run.graph
     for id in (id for id, removal in removals(plan).items() if removal.gone):
-        for node in graph.ancestors(graph.nodes[id]):
+        for node in (*graph.ancestors(graph.nodes[id]), graph.nodes[id]):
             account = plan.accounts[node.id]
             if account.gives_up_routed and (routed := account.counts.routed):
                 message = tr(
@@ -60,5 +60,8 @@ def rows_set_aside(plan: Plan) -> Iterator[Finding]:
 
 
 def _limit_before(plan: Plan, sink: Node) -> Node | None:
-    steps = plan.run.graph.ancestors(sink)
-    return next((each for each in steps if each.step.stops_early() or each.step.closes_groups()), None)
+    for node in plan.run.graph.ancestors(sink):
+        account = plan.accounts[node.id]
+        if account.capped or (node.step.closes_groups() and account.counts.filtered):
+            return node
+    return None

@@ -49,6 +49,7 @@ class Account:
         self.cuts_batches = True
         # Whether rows that it routes to other steps still count as failed for their keys.
         self.gives_up_routed = False
+        self.capped = saved.capped  # it reached a set number of rows or pages, so there may have been more
         self._notices = saved.notices  # by counter, the sentence that tells of it
 
     def admit(self, rows: pl.DataFrame, first: int, input: int = 0) -> pl.DataFrame:
@@ -192,7 +193,14 @@ class Account:
     def save(self) -> AccountState:
         by_site: dict[str, dict[str, int]] = dict(self.by_site)
         return AccountState(
-            self.counts, self._absent, self.filled, self._late.save(), self._notices, by_site, self.kinds
+            self.counts,
+            self._absent,
+            self.filled,
+            self._late.save(),
+            self._notices,
+            by_site,
+            self.kinds,
+            self.capped,
         )
 
 

@@ -48,6 +48,7 @@ class AccountState(Struct):
     notices: dict[str, str] = {}
     by_site: dict[str, dict[str, int]] = {}
     kinds: Kinds = {}
+    capped: bool = False
 
 
 class QueueState(NamedTuple):

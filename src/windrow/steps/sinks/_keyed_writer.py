@@ -21,7 +21,7 @@ from windrow.steps.sinks._table_writer import TableWriter
 from windrow.tables import frames
 from windrow.tables.databases.census import Census
 from windrow.tables.databases.store import FORMAT, GONE, POSITION
-from windrow.tables.frames import CAUSE, ROW
+from windrow.tables.frames import CAUSE, ROW, col
 from windrow.tables.operators.spool import Spool
 
 
@@ -30,6 +30,8 @@ class KeyedWriter(TableWriter):
         super().__init__(step, context)
         self.changed = None if context.dry else Changes(step, context, self.state.get("changes", {}))
         self._survey_file = context.scratch / "survey" / "survey.json"
+        self._key_sources = {step.stored_names([name])[0]: str(name) for name in step.key or ()}
+        self._naming_cells: dict[str, list[pl.Series]] = {}  # by table, the cells that its name is made of
         self._removing: Iterator[Outcome] = iter(())
 
     @cached_property
@@ -57,7 +59,10 @@ class KeyedWriter(TableWriter):
             for number, wanted in enumerate(trial._mirrored()):
                 spool = Spool(folder / f"{number}.spool")
                 for keys in trial.census.gone(wanted):
-                    spool.append(keys)
+                    cells = trial._naming_cells.get(wanted, ())
+                    spool.append(
+                        keys.rename(self._key_sources).with_columns(pl.lit(each).first() for each in cells)
+                    )
                 sizes[wanted], gone = spool.save(), gone + spool.height
             stored = {"format": FORMAT, "outdated": trial.census.outdated(), "gone": sizes}
         write_atomically(self._survey_file, json.dumps(stored))
@@ -72,6 +77,9 @@ class KeyedWriter(TableWriter):
         tables, faults = self._route(rows)
         for wanted, part in self._parts(rows, tables, ~rows[POSITION].is_in(list(faults))).items():
             faults |= self.census.note(wanted, part)
+            if wanted not in self._naming_cells:
+                first = (tables == wanted).arg_true().head(1)
+                self._naming_cells[wanted] = [rows[name].gather(first) for name in {*self.step.table.columns}]
         failed = rows.filter(pl.col(POSITION).is_in(list(faults)))
         causes = pl.Series(CAUSE, [faults[at] for at in failed[POSITION]], pl.String)
         return failed.drop(POSITION).with_columns(causes)
@@ -120,28 +128,25 @@ class KeyedWriter(TableWriter):
         return next(self._removing, None)
 
     def _remove_gone(self) -> Iterator[Outcome]:
+        if not self.state.get("spares"):
+            for number, (wanted, size) in enumerate(self.surveyed["gone"].items()):
+                keys = Spool(self._survey_file.with_name(f"{number}.spool"), size)
+                yield from (self._remove(wanted, self.numbered(rows)) for rows in keys)
+
+    def _remove(self, wanted: str, rows: pl.DataFrame) -> Outcome:
         """The keys that are gone take the positions after the run's rows, so they too have receipts."""
-        sources = dict(zip(self.step.stored_names(self.step.key or []), self.step.key or [], strict=False))
-        for number, (wanted, size) in enumerate(
-            {} if self.state.get("spares") else self.surveyed["gone"].items()
-        ):
-            for keys in Spool(self._survey_file.with_name(f"{number}.spool"), size):
-                self._check()
-                keys = self.numbered(keys)
-                self._ask_for_changes()
-                fresh = keys.filter(pl.col(POSITION) >= self.written).with_columns(pl.lit(True).alias(GONE))
-                if fresh.height:
-                    end = self.consumed + keys.height
-                    self.ahead += self.store.write({wanted: fresh}, self.written, end, self.settled)
-                keys = keys.rename(sources)
-                outputs, failed = self._outputs(keys), self.settle(keys, {}).failed
-                why = tr("It is gone, but cannot be removed. ", "该行已消失，但无法删除。")
-                yield Outcome(
-                    failed=failed
-                    if failed is None
-                    else failed.with_columns((why + pl.col(CAUSE)).alias(CAUSE)),
-                    outputs=outputs,
-                )
+        self._check()
+        self._ask_for_changes()
+        keys = (col(source).alias(name) for name, source in self._key_sources.items())
+        fresh = rows.filter(pl.col(POSITION) >= self.written)
+        if fresh.height:
+            part = {wanted: fresh.select(POSITION, *keys, pl.lit(True).alias(GONE))}
+            self.ahead += self.store.write(part, self.written, self.consumed + rows.height, self.settled)
+        outputs, failed = self._outputs(rows), self.settle(rows, {}).failed
+        if failed is not None:
+            why = tr("It is gone, but cannot be removed. ", "该行已消失，但无法删除。")
+            failed = failed.with_columns(pl.concat_str(pl.lit(why), CAUSE).alias(CAUSE))
+        return Outcome(failed=failed, outputs=outputs)
 
     def save(self) -> Any:
         if self.changed:

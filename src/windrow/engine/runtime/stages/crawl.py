@@ -195,6 +195,7 @@ class CrawlStage(VisitStage):
             links = self._without_known(links)
         room = (self.crawl.max_pages or sys.maxsize) - self.state["pages"]
         if len(links) > room:
+            self.accounts[0].capped = True
             self.context.warn(tr("The crawl stopped at max_pages.", "已达到 max_pages，停止遍历。"))
         lists = {link for link in links if self.lists_first and self.patterns.gives_links(link[2])}
         self.run.ledger.put_links(f"{self.id}/lists", (link for link in links if link in lists))

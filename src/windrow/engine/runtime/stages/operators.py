@@ -140,6 +140,7 @@ class OperatorStage(Stage):
         self.account.mark_keys(rows.filter(pl.col(ROW) > passed), stored=False)
 
     def _stop(self) -> None:
+        self.account.capped = self.account.node.step.stops_early() and not all(self.ended)
         for feeder in self.feeders:
             if first_unwanted := (self.state.stop or {}).get(feeder.node.id):
                 feeder.discount_failures(first_unwanted)
