@@ -131,6 +131,20 @@ def test_a_tables_cell_is_named_by_its_header_and_keeps_odd_values():
     assert pointer.column("预算") == [cost for _, cost in rows]
 
 
+def test_a_badge_before_a_few_values_is_not_their_label():
+    titles = ["版规", "求助：怎样导出？", "Windows 10 下的安装问题", "转让"]
+    items = (f'<li>{"<b>置顶：</b>" * (n == 0)}<a class="title">{title}</a>' for n, title in enumerate(titles))
+    pointer = Pointer(["".join(items)], each="li", whole=".")
+    assert (pointer.click("版规"), pointer.column("title")) == ("title", titles)
+
+
+def test_a_record_that_lacks_a_field_does_not_get_its_neighbour():
+    branch = '<a class="branch" href="/b/{}">分店</a>'
+    items = (f'<li><div><a href="/s/{n}">第{n}店</a>{branch.format(n) * (n % 2)}</div>' for n in (1, 2, 3))
+    pointer = Pointer(["".join(items)], each="li", whole=".")
+    assert pointer.column(pointer.click("分店")) == ["分店", None, "分店"]
+
+
 def test_what_follows_each_record_belongs_to_it():
     markup = "".join(f'<dt><a href="/{n}">第{n}号</a></dt><dd>说明{n}</dd>' for n in range(5))
     pointer = Pointer([f"<dl>{markup}</dl>"], each="dt", name="a")

@@ -214,11 +214,13 @@ def _value(selector: str, scope: Scope) -> str:
 
 
 def _label(candidates: list[Candidate], wanted: Mapping[Scope, str]) -> str:
-    """A neighbour that is not marked as a label is one if it stands before other values too."""
+    """One that most values have. A neighbour that is not marked as a label must stand before several."""
     for candidate in sorted(candidates, key=lambda each: -each.trust):
         if (label := candidate.proposal.label) is None:
             continue
-        values = {value for scope, value in wanted.items() if value and candidate.gives(scope) == value}
-        if label.sure or (label.paired and len(values) > 1):
+        values = [value for scope, value in wanted.items() if value and candidate.gives(scope) == value]
+        if 2 * len(values) < sum(map(bool, wanted.values())):
+            continue
+        if label.sure or (label.paired and len(set(values)) > 1):
             return label.name
     return ""

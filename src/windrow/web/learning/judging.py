@@ -75,8 +75,11 @@ def is_something_else(found: Sighting, example: Sighting, trust: float) -> bool:
     alike = likeness(found.value, example.value)
     if trust > BY_LABEL - 0.1:
         return False
+    if example.stands_beside_one_like(found):
+        return True
     if has_other_label(found, example):
-        return trust < NAMES_IT or alike < _ALIKE
+        # Where the element is named, a missing label was a badge such as "Sticky:".
+        return trust < NAMES_IT or (bool(found.label) and alike < _ALIKE)
     if trust >= NAMES_IT or (example.label and found.label == example.label):
         return False
     is_other_kind = found.classes != example.classes and found.classes.isdisjoint(example.classes)

@@ -55,6 +55,14 @@ class Sighting:
             element, kind = parent, parent.attr("class")
         return []
 
+    def stands_beside_one_like(self, other: "Sighting") -> bool:
+        """Whether the other is of another kind, which this one's own page or record has as well."""
+        kind, parent = (other.element.tag, other.element.attr("class")), self.element.parent
+        if parent is None or self.element == self.scope.record or other.classes == self.classes:
+            return False
+        siblings = (each for each in parent.children if isinstance(each, Element) and each != self.element)
+        return any((each.tag, each.attr("class")) == kind for each in siblings)
+
     def shared_surroundings(self, other: "Sighting") -> float:
         return len(self.surroundings & other.surroundings) / len(self.surroundings | other.surroundings)
 
