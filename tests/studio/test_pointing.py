@@ -133,7 +133,9 @@ def test_a_tables_cell_is_named_by_its_header_and_keeps_odd_values():
 
 def test_a_badge_before_a_few_values_is_not_their_label():
     titles = ["版规", "求助：怎样导出？", "Windows 10 下的安装问题", "转让"]
-    items = (f'<li>{"<b>置顶：</b>" * (n == 0)}<a class="title">{title}</a>' for n, title in enumerate(titles))
+    items = (
+        f'<li>{"<b>置顶：</b>" * (n == 0)}<a class="title">{title}</a>' for n, title in enumerate(titles)
+    )
     pointer = Pointer(["".join(items)], each="li", whole=".")
     assert (pointer.click("版规"), pointer.column("title")) == ("title", titles)
 

@@ -28,6 +28,7 @@ _MOST_PLACES = 6
 # Of each place's proposals, the most trusted are tried everywhere, and the least, since they go other ways.
 _MOST_TRUSTED, _LEAST_TRUSTED = 10, 8
 _MOST_SEARCHES = 3
+_SPOT_CHECKS = 2
 _LIGHT_PAGE = 60_000
 
 
@@ -69,7 +70,7 @@ class Learner:
         candidates = [one for each in examples for one in self._candidates(each)]
         given = {each.scope: comparable(each.value) for each in examples}
         wanted = {scope: counterpart(scope, candidates, []) for scope in self.scopes if scope not in given}
-        if not (self._is_heavy and candidates and are_settled(candidates, wanted)):
+        if not (self._is_heavy and candidates and self._will_do(examples[-1], candidates, wanted)):
             candidates += [one for each in examples for one in self._by_meaning(each)]
             wanted = self._counterparts(examples[-1], candidates, given)
         label = _label(candidates, wanted | given)
@@ -89,21 +90,31 @@ class Learner:
             self._statements[scope] = statements(scope)
         return self._statements[scope]
 
+    def _will_do(self, example: Example, candidates: list[Candidate], wanted: Mapping[Scope, str]) -> bool:
+        """Whether CSS and XPath leave no doubt, or what a few of the scopes state agrees with them."""
+        if are_settled(candidates, wanted):
+            return True
+        if len(wanted) <= _SPOT_CHECKS or not all(wanted.values()):
+            return False
+        names = list(self._stating(example))
+        checked = list({value: scope for scope, value in wanted.items()}.values())[:_SPOT_CHECKS]
+        stated = {scope: self._stated(scope, names) for scope in checked}
+        return not any(_disputes(texts, wanted[scope]) for scope, texts in stated.items())
+
+    def _stated(self, scope: Scope, names: list[str]) -> list[str]:
+        return [found.value for name in names if (found := self.statements(scope).get(name))]
+
     def _counterparts(
         self, example: Example, candidates: list[Candidate], given: Mapping[Scope, str]
     ) -> dict[Scope, str]:
         """Adds candidates for the scopes that state the value, and show it in some other place."""
         stating, named = list(self._stating(example)), self._named_like(example)
         names = stating + named
-        stated = {
-            scope: [found.value for name in names if (found := self.statements(scope).get(name))]
-            for scope in self.scopes
-            if scope not in given
-        }
+        stated = {scope: self._stated(scope, names) for scope in self.scopes if scope not in given}
         wanted = {scope: counterpart(scope, candidates, texts) for scope, texts in stated.items()}
 
         def is_unsettled(scope: Scope) -> bool:
-            return bool(stated[scope]) and not any(bears_out(text, wanted[scope]) for text in stated[scope])
+            return _disputes(stated[scope], wanted[scope])
 
         for scope in islice(filter(is_unsettled, stated), _MOST_SEARCHES):
             shown = (each for each in find_places(scope, stated[scope][0]) if each.is_seen and each.is_whole)
@@ -200,6 +211,10 @@ class Learner:
             return None
         key = (scope, elements[0], value)
         return self._sightings.setdefault(key, Sighting(*key))
+
+
+def _disputes(stated: list[str], value: str) -> bool:
+    return bool(stated) and not any(bears_out(text, value) for text in stated)
 
 
 def _sighting(scope: Scope, place: Place) -> Sighting:
