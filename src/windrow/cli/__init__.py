@@ -54,9 +54,7 @@ def _head_start(words: list[str]) -> AbstractContextManager[None]:
     if len(words) < 2 or words[0] != "run" or any(word.startswith("--broker") for word in words):
         return nullcontext()
     from windrow.engine.workers.pool import head_start
-    from windrow.flow.encodings import load_detector
 
-    load_detector()
     return head_start(Path(words[1]))
 
 

@@ -1,41 +1,33 @@
 """Which encoding a name means, and which one some bytes are in."""
 
 import codecs
-import sys
-import threading
-from collections.abc import Sequence
 
 from windrow.language import tr
 
 # What Notepad and PowerShell save a short text in.
-TYPED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030")
-_OF_FILES = frozenset({"utf-8", "utf-8-sig", "utf-16le", "utf-16be", "gbk", "big5", "windows-1252"})
+_TYPED = frozenset({"utf-8", "utf-8-sig", "utf-16le", "utf-16be", "gbk"})
+_OF_FILES = _TYPED | {"big5", "windows-1252"}
 _CODECS = {"GBK": "gb18030", "Big5": "big5hkscs"}  # what browsers mean by these names
 
 
-def detect(data: bytes, among: Sequence[str] = TYPED) -> str:
-    """Of a short text, such as a flow."""
-    import chardet
-
-    found = chardet.detect(data, include_encodings=among, no_match_encoding="utf-8", max_bytes=sys.maxsize)
-    return codec(found["encoding"] or "utf-8")
-
-
-def load_detector() -> None:
-    """Have another core unpack chardet's models, which its first call waits 40 ms for."""
-    import chardet
-
-    threading.Thread(target=chardet.detect, args=[b"text"]).start()
+def detect(data: bytes) -> str:
+    """Of a short text, such as a flow. The codec takes off its BOM."""
+    return _detect(data, _TYPED).removesuffix("-le").removesuffix("-be")
 
 
 def detect_in_file(sample: bytes) -> str:
+    return _detect(sample, _OF_FILES)
+
+
+def _detect(data: bytes, among: frozenset[str]) -> str:
     """By a browser's detector. Unlike chardet, it knows Windows' € in GBK and is not swayed by much ASCII.
 
     With no evidence for any other it is UTF-8, so that a damaged byte fails only its row.
     """
     from turbohtml.detect import Detection, detect
 
-    name = detect(sample, Detection(allowed=_OF_FILES, threshold=0.001)).encoding or "utf-8"
+    # Without "<", since the detector would obey the <meta> of any page that is quoted in the text.
+    name = detect(data.replace(b"<", b" "), Detection(allowed=among, threshold=0.001)).encoding or "utf-8"
     return codec(_CODECS.get(name, name))
 
 

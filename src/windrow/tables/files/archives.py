@@ -134,7 +134,7 @@ class _Unpacking:
                 for each in members
                 if not each.flag_bits & _UTF8_NAME
             }
-            encoding = encodings.detect(b"\n".join(raw.values()), ("ascii", "utf-8", "gb18030"))
+            encoding = encodings.detect(b"\n".join(raw.values()))
             for each in members:
                 yield (
                     raw[each].decode(encoding, "replace") if each in raw else each.filename,

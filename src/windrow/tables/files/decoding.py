@@ -31,8 +31,7 @@ def _detect(block: bytes) -> str | None:
         return None
     start = found.start() if (found := _NOT_ASCII.search(block)) else 0
     end = block.find(b"\n", start + _SAMPLE)
-    # Without "<", since the detector would obey the <meta> of any page that is stored in a cell.
-    return encodings.detect_in_file(block[start : end if end > 0 else None].replace(b"<", b" "))
+    return encodings.detect_in_file(block[start : end if end > 0 else None])
 
 
 def utf8_blocks(path: Path, encoding: str | None, start: int = 0, size: int = 0) -> Iterator[bytes]:
