@@ -226,7 +226,6 @@ def test_looking_up_in_a_second_file_after_an_export(studio, page, tmp_path):
     expect(first_row(page)).to_contain_text("济南")
     expect(page.locator(".panel")).to_contain_text("未匹配 1")
     button(page, "导出").click()
-    page.screenshot(path="/tmp/export.png")
     button(page, "运行并导出").click()
     expect(page.locator(".run .badge")).to_have_text("已完成")
     written = json.loads((studio.folder / "looked-up.json").read_text("utf-8"))
