@@ -1,4 +1,4 @@
-"""Counts what `find_fields` gets right on the notices of prose.yaml.
+"""Counts what `find_fields` gets right on the notices of prose*.yaml.
 
     python checks/prose.py [WORKSPACE]
 
@@ -16,11 +16,10 @@ from ruamel.yaml import YAML
 
 import windrow
 
-NOTICES = Path(__file__).with_suffix(".yaml")
 READ = {"text": str, "date": date.fromisoformat, "datetime": datetime.fromisoformat, "number": float}
 
 
-def outcomes(workspace, file=NOTICES):
+def outcomes(workspace, file):
     """For each field of each notice: the kind of outcome, the field, and the values found and wanted."""
     written = YAML(typ="base").load(file.read_text("utf-8"))
     types, notices = written["types"], written["notices"]
@@ -40,9 +39,10 @@ def outcomes(workspace, file=NOTICES):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        found = list(outcomes(Path(sys.argv[1] if sys.argv[1:] else folder)))
-    for outcome, name, value, wanted in found:
-        if outcome in ("missed", "wrong"):
-            print(f"{outcome}: {name} is {value}, not {wanted}")
-    print(dict(Counter(outcome for outcome, *_ in found)))
+    for file in sorted(Path(__file__).parent.glob("prose*.yaml")):
+        with tempfile.TemporaryDirectory() as folder:
+            found = list(outcomes(Path(sys.argv[1] if sys.argv[1:] else folder), file))
+        for outcome, name, value, wanted in found:
+            if outcome in ("missed", "wrong"):
+                print(f"{outcome}: {name} is {value}, not {wanted}")
+        print(file.name, dict(Counter(outcome for outcome, *_ in found)))

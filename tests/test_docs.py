@@ -39,7 +39,9 @@ FILES = {
     "firms.csv": "name,city\n青禾,01\n",
 }
 # Flows with these name other people's machines, so they are only checked.
-OUTSIDE = re.compile(r"\b(?:fetch|crawl|scrapy|browse|download|login|mysql|postgresql|mongodb|rediss?)\b")
+OUTSIDE = re.compile(
+    r"\b(?:fetch|crawl|scrapy|browse|download|login|mysql|postgresql|mongodb|rediss?|send_digest)\b"
+)
 # What the first row holds after each example that is run.
 EXPECTED = {
     "docs/cleaning.md": [{"phone": "1", "district": "西湖区", "low": 8000, "high": 12000}],

@@ -34,6 +34,10 @@ class Refused(WindrowError):
     """Trying again would not help, and might get the account locked."""
 
 
+class TimedOut(WindrowError):
+    """The request was sent, and may yet be carried out."""
+
+
 class BadStatus(WindrowError):
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(f"HTTP {status} {reason}".strip())
@@ -145,6 +149,8 @@ def post(
             with error:
                 reason = quoted(error.read(_ANSWER_BYTES), address)
             raise BadStatus(error.code, reason) from None
+    except TimeoutError as error:  # one in connecting comes as a URLError
+        raise TimedOut(str(error)) from None
     except OSError as error:
         raise WindrowError(str(getattr(error, "reason", error))) from None
     except (HTTPException, ValueError) as error:  # their text may quote the address

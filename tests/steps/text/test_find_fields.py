@@ -1,4 +1,5 @@
 import json
+import socket
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ import windrow
 from windrow.engine.config import write_config
 from windrow.flow.workspace import Workspace
 from windrow.messaging import sending
+from windrow.steps.text import _model
 from windrow.steps.text._page_text import page_text
 from windrow.tables.prose.labels import LabelReader, Source
 from windrow.tables.prose.quotations import borne_out
@@ -72,6 +74,12 @@ def table(*rows):
         ),
         ("截止时间", "截止时间：2024年3月1日至2024年3月8日", []),
         ("截止时间", "截止时间：2024年3月1日9:00-11:30", []),
+        ("中标金额", "中标金额：20万元（A包）、30万元（B包）", [200000, 300000]),
+        ("中标金额", "中标金额：20万元，30天内付清", [200000]),
+        ("中标金额", "成交金额：35元/吨", []),
+        ("中标人", "供应商名称\n供应商地址\n甲公司\n东湖区", []),
+        ("中标人", "序号\n中标人\n1\n甲公司", []),
+        ("项目名称", "项目名称：道路，绿化工程", ["道路，绿化工程"]),
         ("中标人", "中标人：无。", []),
         ("中标人", "中标人： 中标金额：5万元", []),
         ("采购人", "1.采购人信息\n名 称：云州市人民医院\n地址：健康路1号", ["云州市人民医院"]),
@@ -233,6 +241,18 @@ def test_a_model_that_cannot_be_used_stops_the_run(flows, model, reply, said):
     model.refusal = lambda body: reply
     with pytest.raises(windrow.RunError, match=said):
         flows.run(steps(deals(1)))
+
+
+def test_a_request_that_timed_out_is_not_paid_for_again(monkeypatch):
+    monkeypatch.setattr(_model, "_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        model = _model.Model(f"http://127.0.0.1:{silent.getsockname()[1]}", "small", "")
+        with pytest.raises(windrow.WindrowError, match="timed out"):
+            model.ask("text", {"name": "text"})
+        silent.accept()[0].close()
+        silent.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            silent.accept()
 
 
 def test_a_local_model_is_not_reached_through_a_proxy(serve, monkeypatch):

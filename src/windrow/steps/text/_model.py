@@ -15,7 +15,7 @@ from windrow.errors import WindrowError
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.messaging.messengers import shown
-from windrow.messaging.sending import BadStatus, Refused, post, utf8, with_tries
+from windrow.messaging.sending import BadStatus, Refused, TimedOut, post, utf8, with_tries
 
 KEY_SECRET = "MODEL_KEY"
 _SECONDS = 300
@@ -122,6 +122,8 @@ class Model:
             data = utf8(json.dumps(body | ways[index], ensure_ascii=False))
             try:
                 answer = post(self.url, data, headers, seconds=_SECONDS, most_bytes=_MOST_ANSWER_BYTES)
+            except TimedOut as error:  # asked again, it would be paid for twice
+                raise Refused(str(error)) from None
             except BadStatus as error:
                 if error.status in (401, 402, 403, 404, 405) or error.status < HTTPStatus.BAD_REQUEST:
                     raise Refused(str(error)) from None

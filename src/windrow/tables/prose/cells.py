@@ -41,7 +41,7 @@ def with_tables_as_lines(text: str, labels: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _is_label(cell: str, labels: Sequence[str]) -> bool:
+def is_label(cell: str, labels: Sequence[str] = ()) -> bool:
     name = re.sub(r"[(（][^)）]*[)）]|[\s:：]", "", cell)
     known = name in KNOWN or name in labels or " ".join(cell.casefold().split()) in (*KNOWN, *labels)
     return known or bool(_HEADING.fullmatch(name))
@@ -50,11 +50,12 @@ def _is_label(cell: str, labels: Sequence[str]) -> bool:
 def _is_header(filled: Row, labels: Sequence[str]) -> bool:
     """Its second cell, or its fourth, would be a value in a row of pairs."""
     short = all(len(cell) <= _LONGEST_LABEL and not re.search(r"\d{3}|[:：]$", cell) for cell in filled)
-    return short and any(_is_label(cell, labels) for cell in filled[1::2])
+    names_a_party = filled[0] in KNOWN and filled[1] == "名称"
+    return short and not names_a_party and any(is_label(cell, labels) for cell in filled[1::2])
 
 
 def _is_pairs(filled: Row, labels: Sequence[str]) -> bool:
-    return all(_is_label(cell, labels) for cell in filled[::2])
+    return all(is_label(cell, labels) for cell in filled[::2])
 
 
 def _pairs(row: Row) -> Iterator[str]:
@@ -62,6 +63,8 @@ def _pairs(row: Row) -> Iterator[str]:
     while cells:
         cell = cells.pop(0)
         if cells and 0 < len(cell) <= _LONGEST_LABEL and not re.search(r"[:：].|^\d+$", cell):
+            if len(cells) > 1 and cells[0] == "名称":  # as beside a label that spans rows
+                cells.pop(0)
             yield f"{_bare(cell)}：{cells.pop(0) or '/'}"
         elif cell:
             yield cell

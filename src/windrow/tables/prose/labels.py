@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from windrow.tables.prose.cells import is_label
 from windrow.tables.prose.synonyms import KNOWN
 from windrow.tables.prose.values import Found, Kind, Value, values_in
 from windrow.tables.values import numbers
@@ -14,8 +15,8 @@ _UNIT_REACH = 1500  # how far above a sum a line such as "单位：万元" may s
 _ASIDE = r"(?:\([^()\n]{1,14}\))"
 # Between a label's characters there may be padding, or an alternative as in 中标(成交)金额 and 中标/成交金额.
 _GAP = rf" *+(?:(?:{_ASIDE}|/\w\w) *+)?"
-_AFTER_LABEL = rf"(?P<of>{_GAP}(?:名 *称|全称))?(?P<aside>(?: *+{_ASIDE}){{0,2}})[\]】]? *+"
-_LINK = r"(?P<link>(?:为|是)? *:|(?<=[\]】])|(?:信息)? *(?=\n)|(?P<verb>为|是|is |was |of ))?"
+_AFTER_LABEL = rf"(?P<of>{_GAP}(?:名 *称|全称|信息))?(?P<aside>(?: *+{_ASIDE}){{0,2}})[\]】]? *+"
+_LINK = r"(?P<link>(?:为|是)? *:|(?<=[\]】])| *(?=\n)|(?P<verb>为|是|is |was |of ))?"
 _NEGATED = re.compile(r"(?:原|未|非|拟|第[二三四五2-5]|候选|备选)\w{0,4}$")
 _FILLER = re.compile(
     rf"(?:[ :(),]|约为?|共计?|合计|总计|"
@@ -32,6 +33,8 @@ _NOTHING = re.compile(
 _ORGANISATION = r"[\w()·&]{2,40}?(?:公司|集团|[厂院所局店社行处部站校]|中心|大学|联合体)"
 _NAMED_BEFORE = re.compile(rf"确[定认](?P<name>{_ORGANISATION})为(?:[本该]\w{{1,4}}?的?)?$")
 _SPAN = re.compile(r" ?(?:起?[至到]|[~—]+|to |--?) ?\d+ ?[年月日/.-]")  # of days, of which neither is the one
+_LISTED = re.compile(rf" ?{_ASIDE}? ?[、,;/和及] ?(?:{numbers.CURRENCY_BEFORE})?")
+_PER_UNIT = re.compile(r"\)? ?/ ?[^\W\d]")
 
 
 class Cited(NamedTuple):
@@ -93,31 +96,36 @@ class LabelReader:
             # In 代理机构联系电话 or 本项目的中标人, the words before may make it another thing.
             within_words = before[-1:].isalpha()
             start = _start_of_value(text, label, stands_alone=not within_words)
-            if start is not None and (cited := self._value(source, label, start)):
+            for cited in self._values(source, label, start) if start is not None else ():
                 yield (within_words or not label["link"], self._rank(label)), cited
 
     def _rank(self, label: re.Match[str]) -> int:
         return next(index for index in range(len(self._labels)) if label[f"l{index}"] is not None)
 
-    def _value(self, source: Source, label: re.Match[str], start: int) -> Cited | None:
-        rest = source.folded[start : start + _LONGEST_VALUE].partition("\n")[0]
+    def _values(self, source: Source, label: re.Match[str], start: int) -> Iterator[Cited]:
+        """The one after the label, and any that are listed with it."""
+        text = source.folded
+        rest = text[start : start + _LONGEST_VALUE].partition("\n")[0]
         if self.kind == "text":
-            length = _text_length(rest, label) if label["link"] is not None else 0
-            value = source.quote(start, start + length)
-            return (
-                None
-                if _NOTHING.fullmatch(value)
-                else Cited(value, source.quote(label.start(), start + length))
-            )
-        if re.search("[%率]", label["aside"]) and self.kind == "amount":
-            return None
+            end = start + (_text_length(rest, label) if label["link"] is not None else 0)
+            if not _NOTHING.fullmatch(value := source.quote(start, end)):
+                yield Cited(value, source.quote(label.start(), end))
+            return
+        if self.kind == "amount" and re.search("[%率]", label["aside"]):
+            return
         lead = f"{label['aside'].strip()}:" if label["aside"] else ""
-        for found, left, right in source.values_between(start, start + len(rest), self.kind, lead)[:1]:
-            if _FILLER.fullmatch(source.folded[start:left].rstrip("-")) and not _SPAN.match(
-                source.folded, right
+        # The usual labels name whole sums. One of the user's own may name a price by the ton.
+        is_whole = self.kind == "amount" and self._labels[self._rank(label)] in KNOWN
+        reached, between = start, _FILLER
+        for found, left, right in source.values_between(start, start + len(rest), self.kind, lead):
+            if not between.fullmatch(text[reached:left].rstrip("-")) or _SPAN.match(text, right):
+                return
+            if (is_whole and _PER_UNIT.match(text, right)) or (
+                between is _LISTED and text[right : right + 1].isalpha()
             ):
-                return Cited(found, source.quote(label.start(), right))
-        return None
+                return
+            yield Cited(found, source.quote(label.start(), right))
+            reached, between = right, _LISTED
 
 
 def _pattern(label: str) -> str:
@@ -135,7 +143,10 @@ def _start_of_value(text: str, label: re.Match[str], *, stands_alone: bool) -> i
     if name := _NAME_LINE.match(line):
         return start + 1 + name.end()
     is_other = _NUMBERING.match(line) or re.search(r"[^\d\s] *:", line)
-    return start + 1 if stands_alone and not is_other else None
+    # Labels on line after line are a table's headings, whose cells cannot be told apart any more.
+    above = text[max(0, label.start() - 40) : label.start()].split("\n")[-2:-1]
+    is_heading = ":" not in label[0] and any(map(is_label, above))
+    return start + 1 if stands_alone and not (is_other or is_heading or is_label(line)) else None
 
 
 def _text_length(rest: str, label: re.Match[str]) -> int:
@@ -146,7 +157,13 @@ def _text_length(rest: str, label: re.Match[str]) -> int:
             r"[A-Za-z0-9][\w()\[\]/-]*", rest, re.ASCII
         )
         return named.end() if named else 0
-    ends = (re.search(r"[。;\t]| {3}|,(?! )|,$", rest), _NEXT_LABEL.search(rest))
+    # A comma is part of a title, unless the line goes on as a sentence does.
+    is_title = not re.search(r"[。;:]|,$|,.*\d ?万?元", rest) and not re.match(f"{_ORGANISATION},", rest)
+    ends = (
+        re.search(r"[。;\t]| {3}", rest),
+        _NEXT_LABEL.search(rest),
+        None if is_title else re.search(",(?! )", rest),
+    )
     value = rest[: min([len(rest), *(found.start() for found in ends if found)])]
     # A text that has lost its line breaks has the next label right after the value.
     if joined := re.search(r"(?<=[^\W\da-zA-Z_]|[)】]) *:", value):
