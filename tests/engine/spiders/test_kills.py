@@ -3,12 +3,14 @@
 import json
 import random
 import threading
+import time
 
 from support.kills import kill, start_run
 from support.scrapy_projects import STEP, in_order, read_lines, scrapy_crawl, shop, shop_spider, write_project
 from support.sites import Reply
 
 import windrow
+from windrow.engine.history.stored_run import StoredRun
 
 PARTS = """
     import asyncio
@@ -40,16 +42,22 @@ class Tripwire:
             killed.wait()
         return self.page(request)
 
-    def kill_after(self, flow, requests, pause=0.0):
+    def kill_after(self, flow, requests, pause=0.0, until=lambda: True):
         self.left, self.tripped = requests, threading.Event()
         process = start_run(flow)
-        while not self.tripped.wait(0.05):
+        while not (self.tripped.is_set() and until()):
             assert process.poll() is None, process.stdout.read()
-        self.killed.wait(pause)
+            time.sleep(0.01)
+        time.sleep(pause)
         kill(process)
         with self.lock:
             self.killed.set()
             self.left, self.killed = None, threading.Event()
+
+
+def committed_responses(flow):
+    (ledger,) = flow.parent.glob(".windrow/runs/*/*/ledger.db")
+    return StoredRun(ledger.parent).checkpoint().counts("scrapy").counters.get("responses")
 
 
 def test_twenty_kills_lose_and_repeat_no_item(flows, serve):
@@ -101,10 +109,34 @@ def test_a_login_and_what_start_sets_up_outlast_a_kill(flows, serve):
         flows.folder, spider.replace('css="a.next"', "css='a[href$=\"1\"].next'"), CONCURRENT_REQUESTS=1
     )
     flow = flows.write(STEP)
-    while not any(run.rows for run in windrow.runs(flow)):
-        wire.kill_after(flow, 3, 0.5)
+    wire.kill_after(flow, 3, until=lambda: committed_responses(flow))
     site.requests = []
     result = windrow.run(flow, resume=True)
     assert result.status == "complete"
     assert in_order(result.dicts()) == [{"name": f"商品 {number}", "list": "set up"} for number in range(10)]
     assert "/login" not in site.paths
+
+
+def test_a_spider_that_counts_its_pages_itself_goes_on_where_it_was(flows, serve):
+    wire = Tripwire(lambda request: request.path[1:])
+    site = serve({"*": wire})
+    spider = f"""
+        class Shop(scrapy.Spider):
+            name = "shop"
+
+            def start_requests(self):
+                self.page = 1
+                yield scrapy.Request("{site.url}/1")
+
+            def parse(self, response):
+                yield {{"page": int(response.text), "counted": self.page}}
+                self.page += 1
+                if self.page <= 30:
+                    yield response.follow(str(self.page))
+    """
+    write_project(flows.folder, spider)
+    flow = flows.write(STEP)
+    wire.kill_after(flow, 5, until=lambda: committed_responses(flow))
+    assert windrow.run(flow, resume=True).dicts() == [
+        {"page": page, "counted": page} for page in range(1, 31)
+    ]

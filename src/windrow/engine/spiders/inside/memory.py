@@ -11,8 +11,10 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
 from windrow.engine.spiders.inside.packing import Packer
 from windrow.engine.spiders.messages import CookieChanges
+from windrow.flow.plain_values import SIMPLE
 
 _Place = tuple[str, str, str]  # a cookie's domain, path and name
+_SET_FOR_SEEDS = ("spider_idle_start_time", "max_idle_time")  # scrapy-redis's clock
 
 
 class CookieJars:
@@ -49,22 +51,50 @@ class CookieJars:
 
 
 class State:
-    """`spider.state`, unless the spider uses that name for something else than a dict."""
+    """`spider.state` if it is a dict, and the numbers and texts that callbacks put on the spider itself.
+
+    Many spiders turn pages by `self.page += 1`. Begun anew, they would ask for a seen page and end there.
+    """
 
     def __init__(self, crawler: Crawler, packer: Packer, saved: bytes | None) -> None:
         self._crawler, self._packer, self._reported = crawler, packer, saved
-        if saved:
-            packer.spider.state = pickle.loads(saved)
-        elif not hasattr(packer.spider, "state"):
-            packer.spider.state = {}
+        state, attributes = pickle.loads(saved) if saved else (None, {})
+        self._restored: dict[str, Any] = attributes
+        self._as_set_up: dict[str, Any] | None = None
+        self._not_kept = set(_SET_FOR_SEEDS)
+        if state is not None or not hasattr(packer.spider, "state"):
+            packer.spider.state = state or {}
 
     @property
     def value(self) -> dict[str, Any] | None:
         state = getattr(self._packer.spider, "state", None)
         return state if isinstance(state, dict) else None
 
+    @property
+    def is_set_up(self) -> bool:
+        return self._as_set_up is not None
+
+    def end_setting_up(self) -> None:
+        """Once `start` has given its first output: put back what callbacks had changed since then."""
+        if self._as_set_up is None:
+            self._as_set_up = self.scalars()
+            vars(self._packer.spider).update(self._restored)
+
+    def leave_to_start(self, before: dict[str, Any]) -> None:
+        """`start` runs again on a resume, so what it has changed since `before` must begin anew too."""
+        self._not_kept.update(name for name, _ in self.scalars().items() - before.items())
+
+    def scalars(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self._packer.spider).items() if type(value) in SIMPLE}
+
+    def attributes(self) -> dict[str, Any]:
+        if self._as_set_up is None:
+            return self._restored
+        changed = self.scalars().items() - self._as_set_up.items()
+        return {name: value for name, value in sorted(changed) if name not in self._not_kept}
+
     def is_used(self) -> bool:
-        return bool(self.value or self._reported)
+        return bool(self._reported or self.value or self.attributes())
 
     def collect(self) -> None:
         """Let the components that keep something there put it in."""
@@ -72,7 +102,7 @@ class State:
             self._crawler.signals.send_catch_log(signals.spider_state_saving, state=self.value)
 
     def change(self) -> bytes | None:
-        packed = self._packer.dumps(self.value) if self.is_used() else None
+        packed = self._packer.dumps((self.value, self.attributes()))
         if packed == self._reported:
             return None
         self._reported = packed

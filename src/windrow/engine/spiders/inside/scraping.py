@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
+from itertools import count, islice
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -18,6 +19,8 @@ from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, workin
 from windrow.language import tr
 
 _TURN_EVERY = 200  # outputs of `start`
+_START_OUTPUTS = {"all": None, "first": 1, "none": 0}
+_END = object()
 _entered: ContextVar[Any] = ContextVar("entered")
 
 
@@ -45,23 +48,34 @@ class NextToEngine:
         return made
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        session = self.session
-        if session.launch.start == "none":
-            return
+        session, mode = self.session, self.session.launch.start
         working_on.set(Ticket(0, session.launch.spider))
-        count = 0
-        async for output in start:
-            if isinstance(output, Request):
-                yield output
-            elif session.launch.start == "all":
-                session.start_items += 1
-                yield output
-            if session.launch.start == "first":
-                break
-            if not (count := count + 1) % _TURN_EVERY:
-                await asyncio.sleep(0)  # a busy engine would take them all before any is reported
-        session.start_ended = True
-        session.report_soon(urgent=True)
+        try:
+            for number in islice(count(1), _START_OUTPUTS[mode]):
+                if (output := await self._next_of(start)) is _END:
+                    break
+                if isinstance(output, Request):
+                    yield output
+                elif mode == "all":
+                    session.start_items += 1
+                    yield output
+                if not number % _TURN_EVERY:
+                    await asyncio.sleep(0)  # a busy engine would take them all before any is reported
+        finally:
+            session.state.end_setting_up()
+        if mode != "none":
+            session.start_ended = True
+            session.report_soon(urgent=True)
+
+    async def _next_of(self, start: AsyncIterator[Any]) -> Any:
+        state, loop = self.session.state, asyncio.get_running_loop()
+        before, turn = state.scalars(), loop.create_future()
+        loop.call_soon(turn.set_result, None)
+        output = await anext(start, _END)
+        if state.is_set_up and not turn.done():  # it awaited nothing, so no callback has run meanwhile
+            state.leave_to_start(before)
+        state.end_setting_up()
+        return output
 
     def process_spider_input(self, response: Response) -> None:
         tickets = self.session.downloaded[response]

@@ -49,6 +49,7 @@ class Session:
         self._drained_after: int | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._state_due = 0.0
+        self._unshared: set[str] = set()  # attributes that the user has been told of
         self._under_way = 0  # requests that the engine has taken
         self._scraping = 0  # responses and errors that are with the spider or its pipelines
         self._held_up: list[Deferred[None]] | None = None  # while a report waits for those to end
@@ -86,7 +87,7 @@ class Session:
         return self._drained_after == self._reports and not self._outcomes
 
     def next_request(self) -> Request | None:
-        if not self._leased or self.closing:
+        if not self._leased or self.closing or not self.state.is_set_up:
             return None
         _, _, id, data = heapq.heappop(self._leased)
         try:
@@ -165,7 +166,7 @@ class Session:
             self._timer.cancel()
             self._timer = None
         self.state.collect()
-        if self._scraping and self.state.is_used():
+        if self._scraping and self._keeps_state():
             # The state must show just the requests that are reported, so those under way end first.
             self._held_up = self._held_up or []
             return
@@ -179,16 +180,31 @@ class Session:
         for turn in held_up or ():
             turn.callback(None)
 
-    def _changed_state(self) -> bytes | None:
-        if not self.state.is_used():
-            return None
-        if self.launch.processes > 1:
+    def _keeps_state(self) -> bool:
+        return self.launch.processes == 1 and self.state.is_used()
+
+    def _object_to_state(self) -> None:
+        if self.state.value:
             self.crash(
                 tr(
                     "The spider keeps spider.state, which processes cannot share. Set processes: 1.",
                     "此爬虫使用 spider.state，多个进程无法共用它。请设置 processes: 1。",
                 )
             )
+        for name in self.state.attributes().keys() - self._unshared:
+            self._unshared.add(name)
+            self.remark(
+                tr(
+                    f"Each process has its own self.{name}. If requests depend on it, set processes: 1.",
+                    f"每个进程各有一份 self.{name}。如果请求依赖它，请设置 processes: 1。",
+                )
+            )
+
+    def _changed_state(self) -> bytes | None:
+        if self.launch.processes > 1:
+            self._object_to_state()
+        if not self._keeps_state():
+            return None
         clock = asyncio.get_running_loop().time
         begun = clock()
         try:
