@@ -17,7 +17,7 @@ def is_total(line: Line) -> bool:
 
 
 # Something that every label of `is_subtotal` has, for a quick search. Polars takes the same pattern.
-SIGN = r"(?i)[合总總小累共]\s*[计計]|total|[承过]"
+SIGN = "计|計|页|otal|OTAL"
 _OF_A_PART = re.compile(
     r"(?i)([本每当][页頁]\s*[合总總小累]\s*[计計]|小\s*[计計])(金?额)?"
     r"|承[前上]页|过[次下]页|(page |sub-? ?)totals?"

@@ -102,7 +102,7 @@ def _mark_hidden(root: Any, cells_too: bool) -> None:
     sheet = "".join(each.text or "" for each in root.iter("style") if "print" not in each.get("media", ""))
     by_sheet = set(styles.always_hidden(sheet).split(", ")) - {""}
     marked = "@style or @hidden or @class or @id" if by_sheet else "@style or @hidden"
-    for element in root.xpath(f"//table//*[{marked}]"):
+    for element in root.xpath(f"//*[{marked}]"):
         hidden, style = element.get("hidden"), element.get("style")
         if element.tag in ("td", "th"):
             is_hidden = cells_too and styles.takes_no_room(hidden, style)

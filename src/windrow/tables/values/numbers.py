@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
 
@@ -50,12 +51,20 @@ _SPELLED = re.compile(rf"({_WHOLE})(?:点([{HAN}]+)({MAGNITUDE})?)?")
 _CHANGE = re.compile(
     rf"(?:({_WHOLE})[元块])?(?:零?([{HAN}0-9])(?:[角毛]|(?<=[元块].)$))?(?:零?([{HAN}0-9])(?:分|(?<=[角毛零].)$))?钱?"
 )
+_TIMES_TEN = re.compile(r"(?<![0-9.,])([0-9]{1,30}(?:\.[0-9]{1,30})?) ?[×xX*] ?10([⁺⁻]?[⁰¹²³⁴-⁹]{1,2})")
 _THIN_SPACE = re.compile("(?<=[0-9])[\u2009\u202f’](?=[0-9]{3})")
 
 
 def folded(text: str) -> str:
     """With one form of each digit, mark and numeral."""
-    return _THIN_SPACE.sub("'", narrow(text).translate(_SIMPLIFIED))
+    text = _THIN_SPACE.sub("'", narrow(text).translate(_SIMPLIFIED))
+    return _TIMES_TEN.sub(_multiplied, text) if "10" in text else text
+
+
+def _multiplied(found: re.Match[str]) -> str:
+    """3.2×10⁴ as 32000."""
+    power = int(unicodedata.normalize("NFKC", found[2]).replace("−", "-"))
+    return digits_of(Decimal(found[1]).scaleb(power, _EXACT))
 
 
 def read(text: str) -> Decimal:

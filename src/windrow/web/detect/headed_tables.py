@@ -59,7 +59,7 @@ def _read(table: Block) -> _Table | None:
     for section in sections:
         if (room := _JUDGED_ROWS - len(grid.rows)) > 0:
             grid.extend(grid_of([row.element for row in section[:room]]))
-    texts = [[cell and " ".join(text_of(cell).split()) for cell in row] for row in grid.rows]
+    texts = texts_of(grid)
     lines = [Line(index, row) for index, row in enumerate(texts)]
     first, end = _marked_header(rows, lines, grid) or _found_header(rows, lines, grid)
     if not first < end < len(lines) or first > _MOST_TITLES or end - first > _MOST_LEVELS:
@@ -74,6 +74,10 @@ def _read(table: Block) -> _Table | None:
     short = sum(None in (cells := cells_of(row.element)) or len(cells) < len(names) for row in records)
     has_second_rows = any(row.links for row in records) and 3 * short > len(records) > 3
     return _Table(names, records) if is_regular and not has_second_rows else None
+
+
+def texts_of(grid: Grid[Element]) -> list[list[str | None]]:
+    return [[None if cell is None else " ".join(text_of(cell).split()) for cell in row] for row in grid.rows]
 
 
 def header_names(texts: list[list[str | None]], grid: Grid[Element], first: int = 0) -> list[str]:

@@ -5,7 +5,7 @@ from itertools import islice
 from windrow.web.detect.blocks import CELLS, Block, span_of, stacked_header
 from windrow.web.detect.columns import Column, Slot, cell_of
 from windrow.web.detect.groups import Group, holds_pager, is_header, unwrapped
-from windrow.web.detect.headed_tables import as_table_rows, header_names
+from windrow.web.detect.headed_tables import as_table_rows, header_names, texts_of
 from windrow.web.parse.cells import cells_of, column_of, grid_of, spanned_rows
 from windrow.web.parse.html import Element, text_of
 
@@ -32,7 +32,7 @@ def _column_names(group: Group) -> list[str]:
     if rows and rows[0].tag != "tr":
         return [_text(cell.element)[:60] for cell in rows[0].children]
     grid = grid_of([row.element for row in rows[-_HEADER_ROWS:]])
-    return header_names([[cell and _text(cell) for cell in row] for row in grid.rows], grid)
+    return header_names(texts_of(grid), grid)
 
 
 def _text(cell: Element) -> str:
