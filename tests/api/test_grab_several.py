@@ -73,6 +73,13 @@ def test_a_missing_page_is_told_and_replaces_no_file(site, tmp_path):
         windrow.grab(addresses[1:], examples={"电话": "027-80000002"})
 
 
+def test_a_record_that_lacks_the_only_field_keeps_its_row(site, tmp_path):
+    addresses = [f"{site.url}/{n}" for n in (2, 4)]
+    grabbed = windrow.grab(addresses, examples={"电话": "027-80000002"}, save=tmp_path / "phones.yaml")
+    assert (grabbed.rows, grabbed.exit_code) == ([{"电话": "027-80000002"}, {"电话": None}], 0)
+    assert rows_of_flow(tmp_path / "phones.yaml", tmp_path) == grabbed.rows
+
+
 def test_a_page_of_another_kind_is_named(files):
     files[1].write_text("<p>系统维护中</p>", encoding="utf-8")
     grabbed = windrow.grab(files[:2], examples={"货号": "T0002"})

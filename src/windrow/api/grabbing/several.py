@@ -13,6 +13,8 @@ from windrow.flow.escaping import literal
 from windrow.language import tr
 from windrow.web.detect.article import Article, ArticleReader
 from windrow.web.detect.listing import Listing, Row
+from windrow.web.detect.lists import is_json
+from windrow.web.detect.record.reading import labels_in
 from windrow.web.failure import PageFault
 from windrow.web.learning.examples import learn_examples
 from windrow.web.learning.template import learn_template
@@ -66,8 +68,12 @@ class Several:
         rows: list[Row] = []
         problems = []
         for index, name in enumerate(names):
+            page = sample.get(index) or page_at(index)
+            if listing and _only_lacks_fields(listing, page, sample[0]):
+                rows.append(dict.fromkeys(listing.fields))
+                continue
             try:
-                found = _rows(listing, sample.get(index) or page_at(index))
+                found = _rows(listing, page)
             except PageFault as fault:
                 problems.append(f"{name}: {fault}")
                 continue
@@ -112,5 +118,18 @@ def _rows(listing: Listing | None, page: Page) -> list[Row]:
     return [dict(zip(listing.fields, row, strict=True)) for row in rows]
 
 
+def _only_lacks_fields(listing: Listing, page: Page, first: Page) -> bool:
+    """Whether a page with none of the fields is a record all the same, by the first one's labels."""
+    if listing.each or is_json(page) or any(listing.on(page).rows[0].values()):
+        return False
+    labels = labels_in(page.document).keys()
+    return 2 * len(labels & labels_in(first.document).keys()) > len(labels)
+
+
 def _reading(grabbed: Grabbed) -> Steps:
-    return grabbed.listing.steps() if grabbed.listing else [{"article": {"keep": []}}]
+    if grabbed.listing is None:
+        return [{"article": {"keep": []}}]
+    steps = grabbed.listing.steps()
+    if not grabbed.problems and not all(any(row.values()) for row in grabbed.rows):
+        steps[-1]["extract"]["allow_empty"] = True
+    return steps
