@@ -88,6 +88,14 @@ def test_nested_values_and_categories_are_plain_to_later_steps():
     ]
 
 
+def test_objects_become_their_values_or_their_text():
+    months = pd.period_range("2024-01", periods=1, freq="M")
+    given = pd.DataFrame({"month": months, "band": pd.cut([1], [0, 5])})
+    assert list(run({"rows": given})) == [{"month": "2024-01", "band": "(0, 5]"}]
+    given = pl.Series("any", [{"a": 1}, 2], dtype=pl.Object).to_frame()
+    assert list(run({"rows": given})) == [{"any": {"a": 1}}, {"any": 2}]
+
+
 def test_every_kind_of_gap_is_null():
     gaps = [np.nan, pd.NA, pd.NaT, None, np.float32("nan"), np.datetime64("NaT", "s")]
     nulls = [{"a": None}] * len(gaps)

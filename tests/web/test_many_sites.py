@@ -150,6 +150,15 @@ def test_a_retry_asks_only_the_site_that_failed(sites, flows):
     assert sites.counts(result) == {"big": (2, 200, 0), "small": (1, 6, 0), "api": (1, 30, 0)}
 
 
+def test_a_resumed_run_counts_each_site_once(sites, flows):
+    page, sites.routes["/api"] = sites.routes["/api"], Reply("no", 404, delay=0.5)
+    with pytest.raises(windrow.RunError):
+        sites.run(LISTS.replace("retries: 0", "retries: 0, on_error: stop"))
+    sites.routes["/api"] = page
+    result = windrow.run(flows.folder / "flow.yaml", resume=True)
+    assert sites.counts(result) == {"big": (2, 200, 0), "small": (1, 6, 0), "api": (1, 30, 0)}
+
+
 def test_record_pages_are_compared_only_with_those_of_their_own_site(flows, serve):
     def links(name, count):
         return "".join(f'<p><a href="/{name}/{n}">{n}</a></p>' for n in range(count))

@@ -105,14 +105,18 @@ def _own_copy(value: Any) -> Any:
 
 def _frame_digest(frame: Any) -> str:
     digest = hashlib.sha256()
-    try:
-        if is_pandas(frame):
+    if is_pandas(frame):
+        try:
             pickle.dump(frame, SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
-        else:
-            rows = frame.with_row_index("\0").hash_rows().sum() if frame.width else 0
-            digest.update(f"{frame.schema} {rows}".encode())
-    except Exception:  # it holds objects of the user's own, so it can only be told from other frames
-        digest.update(str(id(frame)).encode())
+        except (pickle.PicklingError, TypeError, AttributeError):  # it holds objects of the user's own
+            digest.update(frame.to_csv().encode())
+    else:
+        for values in frame.iter_columns():
+            digest.update(f"{values.name} {values.dtype}".encode())
+            if values.dtype.is_object():
+                digest.update(repr(values.to_list()).encode())
+            else:
+                digest.update(b"%d" % values.to_frame("value").with_row_index().hash_rows().sum())
     return digest.hexdigest()[:16]
 
 

@@ -1,7 +1,9 @@
 """From what a script returns to columns."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import polars as pl
 
@@ -25,6 +27,8 @@ def without_gaps(value: Any) -> Any:
         return value.to_pydatetime(warn=False)
     if type(value).__name__ == "datetime64":  # NumPy gives the finest ones as bare numbers
         return value.astype("datetime64[us]").item()
+    if isinstance(value, UUID | PurePath) or type(value).__name__ in ("Period", "Interval"):
+        return str(value)
     return without_gaps(value.tolist()) if hasattr(value, "tolist") else stored(value)
 
 
