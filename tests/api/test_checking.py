@@ -47,6 +47,14 @@ def test_a_mistake_is_found_all_the_same(flows, old, new, message):
     assert [message in each.message for each in windrow.check(flows.folder)] == [True]
 
 
+def test_a_sub_flow_is_checked_as_its_caller_uses_it(flows):
+    flows.write("- rows: [a]\n- call: tidy.yaml")
+    flows.write("- trim: value", "tidy.yaml")
+    assert windrow.check(flows.folder) == []
+    flows.write("- trim: valeu", "tidy.yaml")
+    assert 'Did you mean "value"' in windrow.check(flows.folder)[0].message
+
+
 def test_the_command_reports_every_file_and_takes_parameters(flows):
     assert "holds no flow" in flows.cli("check").stderr
     flows.write("- range: ${n}", "a.yaml", "params: {n: }")

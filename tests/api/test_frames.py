@@ -165,6 +165,14 @@ def test_a_function_adds_multiplies_drops_and_fails_rows():
     assert (counts.rows_in, counts.passed, counts.filtered, counts.failed) == (5, 2, 1, 2)
 
 
+def test_a_preview_calls_a_function_for_few_rows():
+    seen = []
+    flow = Flow.build(
+        [{"rows": pl.DataFrame({"n": range(9000)})}, {"python": lambda row: seen.append(row) or {}}]
+    )
+    assert windrow.preview(flow, rows=5).rows == 5 <= len(seen) <= 100
+
+
 def test_a_function_fills_one_cell():
     steps = [
         {"column": "n", "script": partial(int, base=16)},

@@ -197,6 +197,20 @@ def test_hosts_that_share_selectors_are_watched_apart(flows, serve):
     assert flows.run(f"- urls: {servers[0].url}\n- fetch").sites == []
 
 
+def test_a_new_host_that_lacks_a_column_is_no_alarm(flows, serve):
+    servers = [
+        serve({"/": items("a", range(count), day=day)})
+        for count, day in ((20, "day"), (20, "day"), (300, "x"))
+    ]
+    for count in (2, 3):
+        (flows.folder / "sites.csv").write_text(
+            "\n".join(["url", *(each.url for each in servers[:count])]), "utf-8"
+        )
+        assert flows.rows(
+            "- read_file: sites.csv\n- fetch\n- extract: {each: li, fields: {title: b, day: .day}}"
+        )
+
+
 def test_a_crawl_is_read_with_each_sites_selectors(flows, serve):
     first, second = (
         serve({"/": f'<{tag}>home</{tag}><a href="/a">a</a>', "/a": f"<{tag}>a</{tag}>"}) for tag in "bi"

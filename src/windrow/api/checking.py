@@ -24,6 +24,7 @@ class Checked:
     path: Path
     problems: list[Problem]
     lacking: list[tuple[Need, str]] = field(default_factory=list)  # what it needs to run, and is not here
+    sub_flows: set[Path] = field(default_factory=set)  # those that were checked as a part of it
 
 
 def check(flow: FlowLike, params: Params = None, *, workspace: Folder = None) -> list[Problem]:
@@ -43,9 +44,16 @@ def check_each(
     folder = Path(given)
     files = sorted((*flow_files(folder, deep=True), *flow_files(folder, jobs=True, deep=True)))
     declared = {path: _declared(path) for path in files}
+    checked = []
     for path in files:
         own = {name: value for name, value in (params or {}).items() if name in declared[path]}
-        yield _check_file(path, own, workspace, _NOT_IN_A_CLONE)
+        checked.append(_check_file(path, own, workspace, _NOT_IN_A_CLONE))
+    # A sub-flow may lack a source of its own, or read columns that only its caller has.
+    called = {path for each in checked for path in each.sub_flows}
+    yield from (
+        Checked(each.path, []) if each.problems and each.path.resolve() in called else each
+        for each in checked
+    )
     if not files:
         yield Checked(folder, [Problem(tr("It holds no flow or job.", "其中没有流程或作业。"), str(folder))])
     known = {name for names in declared.values() for name in names}
@@ -74,20 +82,23 @@ def _check_file(given: FlowLike, params: Params, workspace: Folder, excused: fro
         return Checked(Path(str(given)), error.problems)
     space = StandInWorkspace(own.folder, excused)
     try:
-        space.fitted(lambda: _check(flow, params, space if excused else own))
+        sub_flows = space.fitted(lambda: _check(flow, params, space if excused else own))
     except FlowError as error:
         problems = [each for each in error.problems if not _rests_on_guess(each, space)]
         return Checked(flow.path, problems, space.lacking())
-    return Checked(flow.path, [], space.lacking())
+    return Checked(flow.path, [], space.lacking(), sub_flows)
 
 
-def _check(flow: Flow, params: Params, workspace: Workspace) -> None:
+def _check(flow: Flow, params: Params, workspace: Workspace) -> set[Path]:
+    """Returns the files of its sub-flows. Raises FlowError."""
     if flow.is_job:
         from windrow.api.jobs import check_job
 
         check_job(flow, params or {}, workspace)
-    else:
-        check_graph(build_graph(flow, params or {}, workspace))
+        return set()
+    graph = build_graph(flow, params or {}, workspace)
+    check_graph(graph)
+    return {Path(node.place.file) for node in graph.nodes.values() if node.place.file != str(flow.path)}
 
 
 def _rests_on_guess(problem: Problem, space: StandInWorkspace) -> bool:

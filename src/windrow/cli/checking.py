@@ -89,6 +89,8 @@ def test(
             else each_test(path, update=update, workspace=workspace)
         ):
             _show(tested)
+            if tested.differences and (record or update):
+                print(tr("The flow gives other rows each time.", "该流程每次给出的行都不同。"))
             failed, total = failed + (not tested.passed), total + 1
     if failed:
         print(
@@ -97,9 +99,7 @@ def test(
                 f"{total:,} 个测试中有 {failed:,} 个未通过。",
             )
         )
-        if record or update:
-            print(tr("The flow gives other rows each time.", "该流程每次给出的行都不同。"))
-        else:
+        if not (record or update):
             print(
                 tr("If the flow is right as it is: add --update", "如果流程现在的结果是对的，请加上 --update")
             )

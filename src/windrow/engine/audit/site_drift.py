@@ -59,7 +59,15 @@ class SiteDrift:
                 for each in of_run
                 if each.step not in self.starts or (each.column is None and not of_sites)
             ]
-        return of_run + of_sites
+        return [each for each in of_run if not self._is_only_the_mix(each, of_sites)] + of_sites
+
+    def _is_only_the_mix(self, doubt: Doubt, of_sites: list[Doubt]) -> bool:
+        """Whether a column seems emptier only because of new sites: the known ones fill it as before."""
+        if doubt.column is None or any(each.column == doubt.column for each in of_sites):
+            return False
+        measures = {site: steps.get(doubt.step) for site, steps in self._measures().items()}
+        known = [now for site, now in measures.items() if self._good_runs[site]]
+        return len(known) < len(measures) and any(now and now.filled.get(doubt.column) for now in known)
 
     def save(self, reports: list[SiteReport]) -> None:
         """Leave the measures for later runs. A site can be a baseline though the run as a whole is not."""

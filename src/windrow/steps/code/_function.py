@@ -8,6 +8,7 @@ import inspect
 import time
 import traceback
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, ClassVar
 
 import polars as pl
@@ -26,6 +27,7 @@ from windrow.tables.operators.backlog import Backlog
 # After so long, the rows that are done go on, so that progress, checkpoints and a stop have their turn.
 _SLICE_SECONDS = 0.2
 _ROWS_AT_ONCE = 1000
+_ROWS_IN_PREVIEW = 20  # each call may cost the user something, and few rows are wanted
 
 
 class Function(Stateful):
@@ -54,7 +56,7 @@ class Function(Stateful):
         return kept.plus(*filter(None, [self.cell]), open=self.cell is None)
 
     def start(self, context: Context) -> Operator:
-        return _Caller(self, Backlog(context.scratch / "held", context.saved))
+        return _Caller(self, Backlog(context.scratch / "held", context.saved), preview=context.preview)
 
     def result_for(self, row: dict[str, Any]) -> Any:
         """The cell's value, or else the records that take the row's place."""
@@ -95,8 +97,9 @@ class Function(Stateful):
 
 
 class _Caller(Operator):
-    def __init__(self, step: Function, held: Backlog) -> None:
+    def __init__(self, step: Function, held: Backlog, *, preview: bool) -> None:
         self.step, self.held = step, held
+        self.most = _ROWS_IN_PREVIEW if preview else None
 
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         self.held.rows = rows
@@ -110,7 +113,7 @@ class _Caller(Operator):
         results: list[Any] = []
         causes: dict[int, str] = {}
         end = time.monotonic() + _SLICE_SECONDS
-        for row in self._rows():
+        for row in islice(self._rows(), self.most):
             try:
                 results.append(self.step.result_for(row))
             except (Exception, SystemExit) as error:
