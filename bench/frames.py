@@ -34,9 +34,8 @@ def main():
         made.append(way(orders))
         seconds.append(time.process_time() - start)
     pd.testing.assert_frame_equal(*made)
-    print(
-        f"{ROWS:,} rows: Windrow {seconds[0]:.2f} s, pandas {seconds[1]:.2f} s, {seconds[1] / seconds[0]:.2f}x"
-    )
+    ours, theirs = seconds
+    print(f"{ROWS:,} rows: Windrow {ours:.2f} s, pandas {theirs:.2f} s, {theirs / ours:.2f}x")
 
 
 if __name__ == "__main__":

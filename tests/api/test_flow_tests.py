@@ -12,6 +12,8 @@ from support.sites import Reply
 
 import windrow
 from windrow import FlowError, WindrowError
+from windrow.engine.config import write_config
+from windrow.flow.workspace import Workspace
 
 PASSWORD, KEY, TYPED, SESSION = (
     "hunter2-pass",
@@ -191,6 +193,19 @@ def test_the_clock_the_seed_and_parameters_are_the_runs_and_nothing_is_known(flo
     assert [(each.folder.parent.name, each.passed) for each in windrow.run_tests(flows.folder)] == [
         ("other.tests", True)
     ]
+
+
+def test_a_test_asks_no_model(flows, serve):
+    model = serve({})
+    flow = flows.write(
+        "- rows: [{text: 中标人：青禾农业有限公司}]\n- find_fields: {column: text, fields: {中标人: text, 项目名称: text}}"
+    )
+    windrow.run(flow)
+    for name, value in (("model_url", model.url), ("model", "any")):
+        write_config(Workspace(flows.folder), name, value)
+    assert (windrow.record_test(flow).passed, model.requests) == (True, [])
+    windrow.run(flow)
+    assert model.requests
 
 
 def test_what_cannot_be_tested_says_why(flows):

@@ -88,6 +88,19 @@ def test_a_small_sites_emptied_column_is_noticed_among_healthy_ones(sites, flows
     assert (windrow.retry(flows.folder / "flow.yaml").status, len(sites.server.paths)) == ("complete", asked)
 
 
+def test_kinds_of_values_are_compared_within_each_site(sites):
+    def page(value):
+        return "".join(
+            f'<li class="item"><em>small {n}</em><i class="day">{value(n)}</i></li>' for n in range(12)
+        )
+
+    sites.routes["/small"] = page(lambda n: f"2024-05-{n + 1:02}")
+    assert sites.run().status == "complete"
+    sites.routes["/small"] = page(lambda n: f"office{n}@example.com")
+    ((site, (doubt,)),) = sites.doubts(sites.run()).items()
+    assert site == "small" and '"day" holds mail addresses' in doubt
+
+
 def test_a_site_that_gives_nothing_is_named_and_does_not_hold_up_the_others(sites, flows):
     sites.routes["/small"] = items("small", range(6), item="entry")
     for result in (sites.run(), sites.run()):

@@ -207,6 +207,10 @@ class Step(Declared):
         """Whether its rows follow from its options, input and pages. If not, a test records them."""
         return True
 
+    def offline_options(self) -> dict[str, Any]:
+        """Options to change in a test, so that it asks nobody."""
+        return {}
+
     def traces_files(self) -> bool:
         """Whether it passes its rows through `Context.trace`, so that a file with a failed row is kept."""
         return False

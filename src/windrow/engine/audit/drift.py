@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from windrow.engine.audit.kind_changes import Column, may_be_respelled, slips, turn
+from windrow.engine.audit.kind_tally import counts_of
 from windrow.engine.audit.vanishing import GONE, removals, vanishing_doubts
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.graph.mirroring import changes_are_read, followers_of_changes
@@ -139,10 +140,7 @@ class DriftCheck:
     def _measure(self, node: Node) -> Measure:
         filled = self.plan.accounts[node.id].filled
         columns = {name: filled[name] for name in visible(filled) if name}
-        kinds = {
-            name: {kind: each.count for kind, each in seen.items()}
-            for name, seen in self.plan.accounts[node.id].kinds.items()
-        }
+        kinds = counts_of(self.plan.accounts[node.id].kinds)
         return Measure(self._recipe(node), digest(self.signature.inputs), filled.get("", 0), columns, kinds)
 
     def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:

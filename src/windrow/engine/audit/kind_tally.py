@@ -22,6 +22,10 @@ class Sighting:
 Kinds = dict[str, dict[str, Sighting]]  # by column and kind
 
 
+def counts_of(kinds: Kinds) -> dict[str, dict[str, int]]:
+    return {name: {kind: each.count for kind, each in seen.items()} for name, seen in kinds.items()}
+
+
 def tally(kinds: Kinds, rows: pl.DataFrame, columns: list[str], page_column: str, before: int) -> None:
     """Adds a batch that follows `before` rows."""
     if page_column not in rows.columns:

@@ -9,6 +9,8 @@ from functools import cached_property
 from msgspec import Struct, convert, to_builtins
 
 from windrow.engine.audit.drift import BASELINES, DriftCheck, digest, shortfalls
+from windrow.engine.audit.kind_changes import Column, may_be_respelled, turn
+from windrow.engine.audit.kind_tally import counts_of
 from windrow.engine.graph.build import Node
 from windrow.engine.history.record import Doubt, SiteReport
 from windrow.engine.history.states import FINISHED
@@ -90,7 +92,8 @@ class SiteDrift:
             for site, selectors in sites.items():
                 filled = self.plan.accounts[id].by_site.get(site, Counter())
                 columns = {name: filled[name] for name in visible(filled) if name}
-                found[site][id] = Measure(recipe + selectors, inputs, filled.get("", 0), columns)
+                kinds = counts_of(self.plan.accounts[id].site_kinds.get(site, {}))
+                found[site][id] = Measure(recipe + selectors, inputs, filled.get("", 0), columns, kinds)
         return found
 
     @cached_property
@@ -156,6 +159,11 @@ class SiteDrift:
             for column in (name for name in before[0].filled if not now.filled.get(name)):
                 if all(each.filled.get(column) == each.rows for each in before):
                     yield column, _emptied(column, now.rows)
+        for name, kinds in accounts[node.id].site_kinds.get(site, {}).items():
+            values = Column(node.id, name, None, "", kinds)
+            turned = turn(values, [each.kinds.get(name, {}) for each in baselines]) if kinds else None
+            if turned and not may_be_respelled(values):
+                yield name, turned.message.removeprefix(f"{node.id}: ")
 
     def _reads_first_pages(self, node: Node, start: Node) -> bool:
         """Whether the step must find something on the pages that the table itself names."""

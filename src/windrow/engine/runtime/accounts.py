@@ -41,6 +41,8 @@ class Account:
         # If set: the columns whose kinds of values are counted, and the one that holds their page.
         self.kinds_of: tuple[list[str], str] | None = None
         self.kinds = saved.kinds
+        # In their place, if rows bring their own selectors: a column may then be of another kind at each site.
+        self.site_kinds, self._kinds_by_site = saved.site_kinds, bool(node.step.selector_columns())
         self._reads = [node.step.reads(index) for index in range(len(node.inputs))]
         # Columns that the step reads and no batch has had yet, with those that there were instead.
         self._absent: dict[str, list[str] | None] = saved.absent
@@ -106,7 +108,7 @@ class Account:
         self.hider.tokens.note(self.node, rows)
         if output != ERRORS and not self.node.step.tells_changes(output):
             self.counts.emitted += rows.height
-        if self.kinds_of and not output:
+        if self.kinds_of and not (output or self._kinds_by_site):
             tally(self.kinds, rows, *self.kinds_of, before=self.filled[""])
         if self.watched and not output:
             self.filled.update({each.name: each.count() for each in rows.iter_columns()} | {"": rows.height})
@@ -118,6 +120,9 @@ class Account:
     def _count_sites(self, rows: pl.DataFrame) -> None:
         names = frames.visible(rows.columns) if self.watched else []
         for (site,), part in rows.partition_by(SITE, as_dict=True).items():
+            if site and self.kinds_of and self._kinds_by_site:
+                before = self.by_site.get(site, Counter())[""]
+                tally(self.site_kinds.setdefault(site, {}), part, *self.kinds_of, before=before)
             if site:
                 filled = {name: part[name].count() for name in names} | {"": part.height}
                 self.by_site.setdefault(site, Counter()).update(filled)
@@ -201,6 +206,7 @@ class Account:
             by_site,
             self.kinds,
             self.capped,
+            self.site_kinds,
         )
 
 

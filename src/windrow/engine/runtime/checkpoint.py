@@ -49,6 +49,7 @@ class AccountState(Struct):
     by_site: dict[str, dict[str, int]] = {}
     kinds: Kinds = {}
     capped: bool = False
+    site_kinds: dict[str, Kinds] = {}
 
 
 class QueueState(NamedTuple):

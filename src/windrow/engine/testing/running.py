@@ -172,7 +172,8 @@ def _isolated(node: Node, graph: Graph, test: RecordedTest) -> Node:
     if isinstance(node.step, Sink) and not node.inputs:
         return replace(node, name="rows", step=FrameRows(rows=Attached.of("", frames.concat([]))), options={})
     if node.step.is_self_contained():
-        return node
+        changes = node.step.offline_options()
+        return replace(node, step=node.step.model_copy(update=changes), options=node.options | changes)
     if node.id in test.manifest.file_readers:
         return replace(node, site=Site(test.files / folder_of(node, graph), node.site.workspace))
     if node.id not in test.manifest.inputs:

@@ -130,6 +130,9 @@ class FindFields(PageStep):
         origin = self.column if name in self.names() else name
         return origin if origin in given else None
 
+    def offline_options(self) -> dict[str, Any]:
+        return {"budget": 0}
+
     def adjustable(self) -> list[str]:
         return ["budget"]
 
