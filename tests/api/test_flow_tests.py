@@ -204,8 +204,8 @@ def test_a_test_asks_no_model(flows, serve):
     for name, value in (("model_url", model.url), ("model", "any")):
         write_config(Workspace(flows.folder), name, value)
     assert (windrow.record_test(flow).passed, model.requests) == (True, [])
-    windrow.run(flow)
-    assert model.requests
+    with pytest.raises(WindrowError, match="did not answer"):
+        windrow.run(flow)
 
 
 def test_what_cannot_be_tested_says_why(flows):

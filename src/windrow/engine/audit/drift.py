@@ -221,8 +221,7 @@ def _selectors(node: Node) -> tuple[str | None, dict[str, str]]:
         return None, {}
     from windrow.steps.web._page_step import PageStep  # a flow of files need not load it
 
-    step = node.step
-    return step.selectors() if isinstance(step, PageStep) and not step.selector_columns() else (None, {})
+    return node.step.selectors() if isinstance(node.step, PageStep) else (None, {})
 
 
 def _page_column(node: Node) -> str:

@@ -41,7 +41,7 @@ class Account:
         # If set: the columns whose kinds of values are counted, and the one that holds their page.
         self.kinds_of: tuple[list[str], str] | None = None
         self.kinds = saved.kinds
-        # In their place, if rows bring their own selectors: a column may then be of another kind at each site.
+        # In their place, if rows bring their own selectors: a column's kind may then differ by site.
         self.site_kinds, self._kinds_by_site = saved.site_kinds, bool(node.step.selector_columns())
         self._reads = [node.step.reads(index) for index in range(len(node.inputs))]
         # Columns that the step reads and no batch has had yet, with those that there were instead.
