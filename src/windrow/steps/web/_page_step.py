@@ -120,7 +120,7 @@ class PageStep(Transform):
         return kept.plus(*self.names(), open=self.adds_columns())
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        readers = self._readers(rows)
+        readers = self._row_readers(rows)
         found: list[list[list[Any]] | None] = []
         faults: list[str | None] = []
         absent = NOTHING_TO_READ if page_column(self.column) in rows.columns else []
@@ -177,7 +177,7 @@ class PageStep(Transform):
             failed = rows.with_columns(cause).filter(cause.is_not_null())
         return Outcome(result, failed, filtered=found.count([]))
 
-    def _readers(self, rows: pl.DataFrame) -> Iterable[Callable[[Page], list[list[Any]]]]:
+    def _row_readers(self, rows: pl.DataFrame) -> Iterable[Callable[[Page], list[list[Any]]]]:
         """For each row, what reads its page."""
         columns = self.selector_columns()
         if not columns:
