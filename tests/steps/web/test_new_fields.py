@@ -92,3 +92,20 @@ def test_a_late_label_in_a_list_gets_its_column(serve):
     rows = windrow.grab(served.url, pages=0).rows
     assert [row["电话"] for row in rows] == [None] * 8 + ["139"] * 8
     assert "快讯" not in rows[0]
+
+
+def test_a_short_notice_has_its_text_and_a_block_page_fails(flows, serve):
+    def notice(text):
+        return site("春茶通知", f"<h1>春茶通知</h1><p>2024年3月20日</p><div>{text}</div>")
+
+    blocked = "<h1>温馨提示</h1><p>您的访问过于频繁，请稍后再试。</p>"
+    served = serve({"/0": notice(PROSE * 3), "/1": notice("会议取消"), "/2": blocked})
+    (step,) = readers_for([Page(served.url, notice(PROSE * 3))], []).after
+    urls = ", ".join(f"{served.url}/{number}" for number in range(3))
+    steps = f"- urls: [{urls}]\n- fetch\n- extract: {json.dumps(step.options)}"
+    result = flows.run(steps, "http: {retries: 0}")
+    assert [(row["date"], row["text"]) for row in result.dicts()] == [
+        ("2024-03-20", PROSE * 3),
+        ("2024-03-20", "会议取消"),
+    ]
+    assert "the site seems to block us" in result.failures()[0].cause

@@ -84,6 +84,16 @@ FILTERS = "".join(
 PAGER = '<div><a href="?p=2">下一页</a></div>'
 LISTS = {
     "filters above it": (FILTERS + cards(8), 8),
+    "filters that scripts handle": (FILTERS.replace("<a ", "<p ").replace("</a>", "</p>") + cards(8), 8),
+    "only two records": (
+        repeat(
+            2,
+            lambda n: (
+                f"<div><h3>{hanzi(n, 3)}店</h3><p>地址：东街{n}号</p><p>电话：12{n}</p><p>店长：林{n}</p></div>"
+            ),
+        ),
+        2,
+    ),
     "an introduction": (f"<p>{PROSE * 3}</p>{cards(24)}", 24),
     "its owner's details and a pager": (
         "".join(f"<p>{x}：某某</p>" for x in "甲乙丙丁戊己") + headlines(9) + PAGER,

@@ -59,10 +59,7 @@ def find_main(page: Page) -> Listing | None:
     if is_json(page):
         return best or json_record(page)
     lists, rest = tee(lists)
-    rivals = (
-        each for each in chain(filter(None, [best]), rest) if each.score >= _CONVINCING or _has_data(each)
-    )
-    if is_record(page, rivals):
+    if is_record(page, filter(_is_rival, chain(filter(None, [best]), rest))):
         return find_record(page)
     if best and best.score >= _CONVINCING and (best.link or len(best.fields) > 4):
         return best
@@ -74,6 +71,10 @@ def find_main(page: Page) -> Listing | None:
             return listing
     record = None if best else find_record(page)
     return record if record and len(record.fields) > 2 else best
+
+
+def _is_rival(listing: Listing) -> bool:
+    return listing.score >= _CONVINCING or len(listing.fields) > 3 or _has_data(listing)
 
 
 def _has_data(listing: Listing) -> bool:

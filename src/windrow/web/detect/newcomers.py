@@ -6,11 +6,14 @@ from typing import Any
 
 import orjson
 
+from windrow.language import tr
 from windrow.web.detect.blocks import HEADINGS
 from windrow.web.detect.json_fields import leaves_of, name_of
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.record.reading import labels_in, reading_of
+from windrow.web.failure import PageFault
 from windrow.web.pages import Page
+from windrow.web.parse import blocks
 from windrow.web.parse.html import Document, Element
 from windrow.web.parse.readers import FieldReader
 from windrow.web.parse.selectors import compile_selector, json_cell, name_meant
@@ -53,7 +56,7 @@ def _of_page(document: Document, page: Page, known: Collection[str]) -> dict[str
     found = {
         name: compile_selector(f"::record({name})").first(document, page)
         for name in reading.facts
-        if name not in known and not reading.repeats(name)
+        if name not in known and not reading.is_spare(name)
     }
     # What stands in a text is in that text's column already, and its colons are often no labels.
     return found | {
@@ -83,9 +86,13 @@ class GrowingReader(FieldReader):
         super().__init__(each, fields, *rest)
         chosen = (name_meant(text) or text for text in fields.values())
         self.known = frozenset((*known, *fields, *chosen))
+        # A block page has a title and a text too.
+        self.reads_text = each is None and not self.allow_empty and "::record(text)" in fields.values()
 
     def rows(self, page: Page) -> list[list[Any]]:
         rows = super().rows(page)
+        if self.reads_text and page.fetched and not labels_in(page.document) and blocks.blocked(page):
+            raise PageFault(blocks.describe(page, tr("only a notice was found", "只提取到一条提示")))
         for row, record in zip(rows, self.extractor.records(page), strict=False):
             if found := newcomers(record, page, self.known):
                 row.append(orjson.dumps(found).decode())

@@ -7,7 +7,7 @@ from statistics import median
 from windrow.web.detect.blocks import Block
 from windrow.web.detect.kinds import TEXT, value_kind
 from windrow.web.detect.listing import Listing
-from windrow.web.detect.record.content import Cover, Span, size_of
+from windrow.web.detect.record.content import Content, Cover, Span, size_of
 from windrow.web.detect.record.labels import Pair
 from windrow.web.detect.record.reading import Reading, reading_of
 from windrow.web.pages import Page
@@ -17,6 +17,7 @@ _FEW, _LONG_LIST, _INDEX = 4, 10, 100
 _ENDLESS_LIST = 300  # a page with one need not be read a second time
 # A glossary or a list of questions has more, or longer ones.
 _MOST_ROWS_OF_LABELS, _LONGEST_USUAL_VALUE = 40, 80
+_LONGEST_CHOICE = 10
 # Measures of substance, in which a labelled value counts one.
 _SOME, _MUCH = 3, 5
 _DECLARED = {"thing": 8, "article": 3, "": 0}
@@ -44,6 +45,7 @@ class _Rivalry:
         content = reading.content
         self.shown = [content.spans[head] for head in heads if head in content.spans]
         self.is_long = len(heads) >= _LONG_LIST
+        self.is_dated = reading.text is not None and "date" in reading.facts
         self.is_above = reading.headline is not None and heads[-1].start < reading.headline.start
         # What follows a list's first record may be the values of its other records.
         end = len(content.text) if self.is_above else self._start()
@@ -87,7 +89,7 @@ class _Rivalry:
         is_data = self.heads[0].tag == "tr" and len(self.listing.fields) > 4 and self.is_long
         if is_data or len(self.heads) >= _INDEX:
             return self._is_well_described() or (self.substance >= _MUCH and not self._only_introduces())
-        has_byline = "date" in reading.facts or self.values >= 2 or bool(reading.declared.kind)
+        has_byline = self.is_dated or self.values >= 2 or bool(reading.declared.kind)
         is_article = self.prose >= 1.5 and has_byline and reading.text is not None
         has_sections = self.prose >= 2 and sum(each.is_section for each in reading.pairs.values()) > 1
         if self.values >= _MUCH or is_article or has_sections:
@@ -132,7 +134,7 @@ class _Rivalry:
 
     def _only_introduces(self) -> bool:
         is_firm = self.values >= _MUCH or bool(self.reading.declared.kind)
-        if self.values < 2 and not self.reading.declared.kind and "date" not in self.reading.facts:
+        if self.values < 2 and not self.reading.declared.kind and not self.is_dated:
             is_paragraphs = len(self.listing.fields) < 3 and not self.listing.link
             return len(self.heads) >= _FEW and 4 * self.size > self.own and not is_paragraphs
         return self.is_long and self.size > self.own * (2 if is_firm else 1)
@@ -147,13 +149,23 @@ class _Rivalry:
         return 0
 
 
+def _is_filter(content: Content, pair: Pair) -> bool:
+    """Whether a label stands before the choices that narrow a list."""
+    sizes = [size_of(line) for line in content.of(pair.value).split("\n")]
+    if len(sizes) > 3 and median(sizes) < _LONGEST_CHOICE:
+        return True
+    return content.linked(pair.value) > 0.6 and content.holder(pair.value).links > 2
+
+
 def _substance(reading: Reading, end: int) -> tuple[float, float]:
     """How much the page says about its subject up to a place: in values, and in prose."""
     content, values, prose = reading.content, 0.0, 0.0
     for pair in (each for each in reading.pairs.values() if each.label.start < end):
+        if _is_filter(content, pair):
+            continue
         if pair.is_section:
             prose += min(3, size_of(content.of(Span(pair.value.start, min(end, pair.value.end)))) / 80)
-        elif content.linked(pair.value) < 0.6 or content.holder(pair.value).links < 3:  # else a list's filter
+        else:
             values += 1
     if reading.text:
         prose += min(6, size_of(content.of(Span(reading.text.start, min(end, reading.text.end)))) / 120)

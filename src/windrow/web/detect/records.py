@@ -25,7 +25,7 @@ def record_fields(pages: Sequence[Page]) -> dict[str, str]:
     labels: dict[str, int] = {}
     for page in pages:
         reading = reading_of(page.document)
-        facts |= dict.fromkeys(name for name in reading.facts if not reading.repeats(name))
+        facts |= dict.fromkeys(name for name in reading.facts if not reading.is_spare(name))
         for name, pair in reading.pairs.items():
             labels[name] = labels.get(name, 0) + (1 if reading.is_in_prose(pair) else 2)
     steady = [name for name, weight in labels.items() if weight > 1 or len(pages) == 1]

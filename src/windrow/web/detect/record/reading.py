@@ -14,10 +14,11 @@ from windrow.web.detect.record.content import Content, Cover, Span, Value, size_
 from windrow.web.detect.record.declared import Declared, find_declared
 from windrow.web.detect.record.labels import Pair, find_pairs
 from windrow.web.detect.record.price import find_price
-from windrow.web.detect.record.text import find_text
+from windrow.web.detect.record.text import find_short_text, find_text
 from windrow.web.parse.html import Document, Element
 
 _SHORTEST_SECTION = 12
+_MOST_IN_BYLINE = 5
 # A label that stands more often than this belongs to the records of a list.
 _MOST_REPEATS = 3
 _SENTENCE = re.compile(r"[。！？!?”]|\w\w\.$")
@@ -142,18 +143,21 @@ class Reading:
         echoed = next((each for each in names if _is_in_window(self.document, each.text)), None)
         if echoed and echoed.text not in content.of(self.title):
             facts["title"] = echoed  # rather than a banner's heading
-        if self.text:
-            if date := find_date(content.text[self.title.end : self.text.start][:300]):
+        is_notice = not self.price and len(self.pairs) <= _MOST_IN_BYLINE and self.declared.kind != "thing"
+        if text := self.text or (find_short_text(content, self.title, self._found) if is_notice else None):
+            if date := find_date(content.text[self.title.end : text.start][:300]):
                 facts["date"] = Value(date)
-            facts["text"] = content.value(self.text)
+            facts["text"] = content.value(text)
         links = [each.element for each in content.spans if each.tag == "a" and is_attachment(each.element)]
         if files := {(link.attr("href") or "").strip(): " ".join(link.text.split()) for link in links}:
             facts["attachments"] = Value("\n".join(files), links[0], is_address=True)
             facts["attachment_names"] = Value("\n".join(name or url for url, name in files.items()), links[0])
         return facts
 
-    def repeats(self, fact: str) -> bool:
-        """Whether a fact says only what the title or a labelled value does."""
+    def is_spare(self, fact: str) -> bool:
+        """Whether a fact earns no column: it repeats another value, or is only a scrap of text."""
+        if fact in ("text", "date"):
+            return self.text is None
         if fact == "name":
             return "title" in self.facts and self.facts["name"].text == self.facts["title"].text
         if fact == "price" and fact not in self.declared.values:

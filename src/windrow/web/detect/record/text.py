@@ -8,7 +8,7 @@ from windrow.web.detect.blocks import Block
 from windrow.web.detect.record.content import Content, Cover, Span, size_of
 from windrow.web.detect.record.labels import Pair
 
-_PARAGRAPH = 70
+_PARAGRAPH, _CHINESE_PARAGRAPH = 70, 40
 _SHORTEST_TEXT = 120
 _SENTENCE_END = re.compile(r"[。！？；.!?]")
 _BOXES = frozenset({"div", "td", "article", "section", "main", "dd"})
@@ -34,9 +34,18 @@ def find_text(content: Content, title: Span, pairs: list[Pair]) -> Span | None:
     return _trimmed(content, span, title, loose, pairs)
 
 
+def find_short_text(content: Content, title: Span, pairs: list[Pair]) -> Span | None:
+    """For a notice of a line or two, or of just a table: what follows the headline and the byline."""
+    if title.start == title.end or any(each.is_section and not each.is_typed for each in pairs):
+        return None
+    around = (content.spans[each] for each in content.holder(title).lineage())
+    texts = (_trimmed(content, box, title, [], pairs) for box in around if box.end > title.end)
+    return next(filter(None, texts), None)
+
+
 def _is_prose(content: Content, line: Span) -> bool:
     text = content.of(line)
-    if size_of(text) < _PARAGRAPH or "\t" in text:
+    if size_of(text) < (_CHINESE_PARAGRAPH if text.endswith("。") else _PARAGRAPH) or "\t" in text:
         return False
     return bool(_SENTENCE_END.search(text)) and content.linked(line) < 0.5
 
