@@ -76,8 +76,8 @@ def find_declared(document: Document, titles: list[str]) -> Declared:
     if re.search(r"(?:product(?:\.item)?|book|novel|movie)$", metas.get("og:type", "")):
         declared.kind = "thing"
     for name, keys in _META.items() if declared.kind else ():
-        if text := next(filter(None, map(metas.get, keys)), None):
-            declared.values.setdefault(name, Value(text, is_address=name == "image"))
+        if content := next(filter(None, map(metas.get, keys)), None):
+            declared.values.setdefault(name, Value(content, is_address=name == "image"))
     return declared
 
 

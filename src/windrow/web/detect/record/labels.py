@@ -66,8 +66,8 @@ class _Finder:
             if span.start < span.end and span.start not in taken and self._is_heading(block):
                 taken.add(span.start)
                 text = self.content.of(span).rstrip(" ·•>»+")
-                if (name := label_name(text)) and not re.search(r"\d|^.{1,3}、", text) and not block.links:
-                    yield Pair(name, span, self._section(block), True, self._is_typed(span))
+                if (title := label_name(text)) and not re.search(r"\d|^.{1,3}、", text) and not block.links:
+                    yield Pair(title, span, self._section(block), True, self._is_typed(span))
 
     def _is_typed(self, heading: Span) -> bool:
         block = self.content.outermost(self.content.holder(heading))
