@@ -132,7 +132,7 @@ def test_a_models_value_counts_only_if_the_text_bears_it_out(kind, value, quote,
 
 def steps(texts, fields="{中标人: text, 中标金额: amount}", more=""):
     rows = json.dumps([{"text": text} for text in texts], ensure_ascii=False)
-    return f"- rows: {rows}\n- find_fields: {{column: text, keep: [], fields: {fields}{more}}}"
+    return f"- rows: {rows}\n- find_fields: {{column: text, omit: [text], fields: {fields}{more}}}"
 
 
 def test_several_values_are_told_of_and_not_guessed_between(flows):

@@ -27,7 +27,6 @@ from windrow.steps.text._readings import (
     report_counts,
 )
 from windrow.steps.web._page_step import PageStep
-from windrow.tables import frames
 from windrow.tables.frames import CAUSE, QUOTE
 from windrow.tables.prose.cells import with_tables_as_lines
 from windrow.tables.prose.labels import Cited, LabelReader, Source
@@ -161,16 +160,15 @@ class FindFields(PageStep):
         if self.budget and any(each.open for each in readings) and (model := Model.of(context.workspace)):
             self._ask(model, [each for each in readings if each.open], context)
         report_counts(readings, context)
-        kept = rows if self.keep is None else rows[[*self.keep, *frames.hidden(rows.columns)]]
         faults = pl.Series(CAUSE, [each.fault for each in readings], pl.String)
-        return Outcome.checked(rows, kept.with_columns(*self._columns(readings), faults))
+        return Outcome.checked(rows, self._kept(rows).with_columns(*self._columns(readings), faults))
 
     @cached_property
     def _labels(self) -> dict[str, list[str]]:
         return {name: [*(wanted.labels or ()), *labels_for(name)] for name, wanted in self.fields.items()}
 
     @cached_property
-    def _readers(self) -> dict[str, LabelReader]:
+    def _label_readers(self) -> dict[str, LabelReader]:
         return {name: LabelReader(self._labels[name], wanted.type) for name, wanted in self.fields.items()}
 
     def _by_labels(self, page: Page | None) -> Reading:
@@ -179,7 +177,7 @@ class FindFields(PageStep):
         except PageFault as fault:
             return Reading(fault=str(fault))
         reading = Reading(source)
-        for name, reader in self._readers.items() if source.text else ():
+        for name, reader in self._label_readers.items() if source.text else ():
             if not (found := reader.read(source)):
                 reading.open.append(name)
             elif cell := _one_of(found, self.fields[name].several):

@@ -146,9 +146,7 @@ class PageStep(Transform):
             found = [NOTHING_TO_READ if some == [] else some for some in found]
         parents = [index for index, some in enumerate(found) for _ in some or ()]
         names, values = self.names(), [row for some in found for row in some or ()]
-        kept = rows if self.keep is None else rows[[*self.keep, *frames.hidden(rows.columns)]]
-        kept = kept.drop(pl.selectors.by_name(self.omit or (), require_all=False))
-        kept = kept[pl.Series(parents, dtype=pl.UInt32)]
+        kept = self._kept(rows)[pl.Series(parents, dtype=pl.UInt32)]
         if not all(values):
             # A row that nothing was read for keeps what it has under these names.
             own = kept.select(
@@ -176,6 +174,10 @@ class PageStep(Transform):
             cause = pl.Series(CAUSE, faults, dtype=pl.String)
             failed = rows.with_columns(cause).filter(cause.is_not_null())
         return Outcome(result, failed, filtered=found.count([]))
+
+    def _kept(self, rows: pl.DataFrame) -> pl.DataFrame:
+        kept = rows if self.keep is None else rows[[*self.keep, *frames.hidden(rows.columns)]]
+        return kept.drop(pl.selectors.by_name(self.omit or (), require_all=False))
 
     def _row_readers(self, rows: pl.DataFrame) -> Iterable[Callable[[Page], list[list[Any]]]]:
         """For each row, what reads its page."""
