@@ -1,7 +1,6 @@
 """Labels each row with the site that it began at, in a flow that may visit several."""
 
 import re
-from collections import defaultdict
 from typing import Any
 
 import polars as pl
@@ -66,7 +65,8 @@ class SiteLabeller:
         return rows.with_columns(pl.Series(SITE, labels, pl.String))
 
     def _label(self, cells: dict[str, Any]) -> str | None:
-        label = label_of(self.url.render(defaultdict(str, cells)), whole=self.by_address)
+        url = self.url.render(dict.fromkeys(self.url.columns) | cells)  # a pager's {page} is no cell
+        label = label_of(url, whole=self.by_address)
         if label in self.known:
             return label
         label = self.redact(label)
