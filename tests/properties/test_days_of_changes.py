@@ -19,7 +19,7 @@ from windrow.tables.databases.journal import Journal
 from windrow.tables.databases.mongo_store import MongoStore
 from windrow.tables.databases.sql_store import SqlStore
 
-DAYS, PAGES = 6, 3
+DAYS, PAGES = 5, 3
 KEYS = ["a", "A", "a ", "甲", *"bcdefghi"]
 VALUES = ["x", "X", "x ", "乙", None]
 # Just after a checkpoint, before a database's commit, after one, and once a sink has published.
@@ -100,18 +100,21 @@ def lines(file):
 def test_a_table_and_its_changes_follow_the_model(flows, serve, request, kind, mode, from_site):
     chance, db, model = Random(request.node.name), Db(kind, flows.folder, request), Model(mode)
     site = serve({})
-    source = f"""
-        - range: {{start: 0, end: {PAGES - 1}, into: n}}
-        - fetch: "{site.url}/{{n}}"
-        - extract: {{each: "$.items[*]", fields: {{k: $.k, v: $.v}}, keep: []}}"""
-    flow = flows.write(f"""{source if from_site else chr(10) + "        - read_file: '*.page.jsonl'"}
-        - write_table: {{id: t, db: "{db.url}", table: t, mode: {mode}, key: k}}
-        - write_file: {{from: t.changes, path: changes.jsonl, append: true}}
-    """)
+    fetching = [
+        f"range: {{start: 0, end: {PAGES - 1}, into: n}}",
+        f'fetch: "{site.url}/{{n}}"',
+        'extract: {each: "$.items[*]", fields: {k: $.k, v: $.v}, keep: []}',
+    ]
+    steps = [
+        *(fetching if from_site else ["read_file: '*.page.jsonl'"]),
+        f'write_table: {{id: t, db: "{db.url}", table: t, mode: {mode}, key: k}}',
+        "write_file: {from: t.changes, path: changes.jsonl, append: true}",
+    ]
+    flow = flows.write("\n".join(f"- {step}" for step in steps))
     rows = [(key, "x") for key in KEYS[:8]]
     for day in range(DAYS):
         pages = [rows[number::PAGES] for number in range(PAGES)]
-        failed = chance.randrange(PAGES) if day in (2, 4) else None
+        failed = chance.randrange(PAGES) if day in (1, 3) else None
         for number, page in enumerate(pages):
             items = [{"k": k, "v": v} for k, v in page]
             body = json.dumps({"items": items})

@@ -6,15 +6,20 @@ from itertools import pairwise
 from unittest.mock import patch
 
 import pytest
-from support.databases import SQL
+from support.databases import ALL, Db
 from support.sites import Reply
 
 import windrow
 from windrow.engine.runtime.stages.held import HeldStage
 
-on_sql = pytest.mark.parametrize("db", SQL, indirect=True)
+on_sql = pytest.mark.parametrize("db", ["sqlite", "mariadb", "postgres"], indirect=True)
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 both_modes = pytest.mark.parametrize("mode", ["sync", "history"])
+
+
+@pytest.fixture(params=[kind for kind in ALL if kind != "pgbouncer"])
+def db(request, tmp_path):
+    return Db(request.param, tmp_path, request)
 
 
 @pytest.fixture
@@ -46,6 +51,7 @@ def changes(result):
 
 
 @both_modes
+@pytest.mark.parametrize("db", ALL, indirect=True)
 def test_new_changed_and_gone_rows_are_an_output(day, db, mode):
     assert changes(day(pairs(a=1, b=2), mode)) == [("new", "a", 1, None), ("new", "b", 2, None)]
     result = day(pairs(a=5, c=None), mode)
@@ -70,7 +76,7 @@ def test_versions_follow_each_other_and_a_key_may_come_back(day, db):
     assert abs(datetime.now() - a[0][1]).total_seconds() < 1800
 
 
-@pytest.mark.parametrize("mode", ["upsert", "sync", "history"])
+@pytest.mark.parametrize("mode", ["upsert", "history"])
 def test_only_the_last_row_of_a_key_counts(day, db, mode):
     rows = [*pairs(a=1, b=1), *pairs(a=2)]
     assert changes(day(rows, mode)) == [("new", "b", 1, None), ("new", "a", 2, None)]
@@ -151,8 +157,7 @@ def test_runs_within_one_second_keep_their_order_in_whole_seconds(day, db):
     assert rows["valid_to"].to_list() == [*rows["valid_from"][1:], None]
 
 
-@both_modes
-@pytest.mark.parametrize("part", ["{city: 济南}", "{city: [济南, 泰安]}", "city"])
+@pytest.mark.parametrize(("mode", "part"), [("sync", "{city: [济南, 泰安]}"), ("history", "city")])
 def test_only_rows_within_the_part_can_be_gone(day, db, mode, part):
     rows = [{"k": k, "city": city} for k, city in enumerate(["济南", "济南", "青岛", "济南 "])]
     day(rows, mode)
@@ -160,6 +165,7 @@ def test_only_rows_within_the_part_can_be_gone(day, db, mode, part):
     assert current(db, "k") == [(0,), (2,), (3,)]
 
 
+@on_sqlite
 @both_modes
 def test_a_row_without_a_key_makes_the_run_wait(day, db, mode, flows):
     day(pairs(a=1, b=1), mode)

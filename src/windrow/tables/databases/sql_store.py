@@ -10,18 +10,15 @@ from typing import Any
 import polars as pl
 
 from windrow.errors import WindrowError
-from windrow.flow.escaping import double_braces
 from windrow.flow.held_files import delete
-from windrow.flow.template import Template
 from windrow.language import tr
 from windrow.tables.databases.address import Address
+from windrow.tables.databases.current_rows import current_rows
 from windrow.tables.databases.database import Database, Denied, Rejected
 from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.marks import Marks, isolating
 from windrow.tables.databases.merging import Merger
-from windrow.tables.databases.names import choose, index_name
-from windrow.tables.databases.reading import read_table
-from windrow.tables.databases.selection import Selection
+from windrow.tables.databases.names import index_name
 from windrow.tables.databases.store import (
     GONE,
     IDENTITY,
@@ -36,7 +33,6 @@ from windrow.tables.databases.store import (
 )
 from windrow.tables.databases.table import Table
 from windrow.tables.databases.tracking import Tracker, VersionKeeper
-from windrow.tables.databases.versions import VALID_TO
 from windrow.tables.frames import HIDDEN, col
 from windrow.tables.keys import joint_key
 from windrow.tables.operators.spool import Spool
@@ -156,30 +152,8 @@ class SqlStore(Store):
     def current(
         self, wanted: str, columns: Sequence[str], among: Mapping[str, Sequence[Any]]
     ) -> Iterator[pl.DataFrame]:
-        notes = self.noted(wanted)
-        real = (
-            {each.name: each for each in self.db.columns(notes.target)}
-            if notes.target in self.tables()
-            else {}
-        )
-        names = {
-            source: notes.columns.get(source) or choose(source, real, notes.columns, self.longest_name)
-            for source in (*columns, VALID_TO)
-        }
-        if not all(names[source] in real for source in columns):
-            return
-        selection = Selection(
-            [names[source] for source in columns],
-            {
-                names[source]: values
-                for source, values in among.items()
-                if real[names[source]].type.kind == "text" and all(isinstance(each, str) for each in values)
-            },
-            [names[VALID_TO]] if self.job.mode == "history" and names[VALID_TO] in real else [],
-        )
-        table = Template(double_braces(self.schema + notes.target))
-        for rows in read_table(self.address, table, selection):
-            yield rows.select(col(names[source]).alias(source) for source in columns)
+        versioned = self.job.mode == "history"
+        return current_rows(self.db, self.schema, self.noted(wanted), columns, among, versioned=versioned)
 
     def create_empty(self, wanted: str, columns: Sequence[str]) -> None:
         rows = pl.DataFrame(schema={POSITION: pl.Int64, **dict.fromkeys(columns, pl.String)})
