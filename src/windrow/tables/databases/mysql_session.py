@@ -4,12 +4,12 @@ from contextlib import suppress
 from typing import Any
 
 import pymysql
+from pymysql.cursors import SSCursor
 
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables.databases.database import FEW_SESSIONS, Database, Row
 from windrow.tables.databases.mysql_connection import connect
-from windrow.tables.databases.mysql_cursor import BulkCursor
 from windrow.tables.databases.mysql_floats import float_cursor, is_cut_as_text
 from windrow.tables.databases.mysql_prepared import PreparedInserts
 
@@ -101,7 +101,7 @@ class MySQLSession(Database):
         return self.stream(sql, values)
 
     def stream(self, sql: str, values: Row) -> Any:
-        cursor = self.connection.cursor(BulkCursor)
+        cursor = self.connection.cursor(SSCursor)
         if sql != self._without_floats:
             with self.translating():
                 bound = cursor.mogrify(self.with_placeholders(sql), values) if values else sql
