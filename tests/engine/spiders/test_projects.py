@@ -320,3 +320,61 @@ def test_a_run_whose_pipeline_cannot_open_is_resumed_and_a_limit_closes_the_spid
     (root / "flushed").unlink(missing_ok=True)
     assert len(flows.rows(STEP + "\n- limit: 7", resume=True)) == 7
     assert (root / "flushed").exists()
+
+
+def test_an_item_that_is_filled_again_gives_the_values_of_each_yield(flows):
+    spider = """
+        class Shop(scrapy.Spider):
+            name = "shop"
+            start_urls = ["data:,page"]
+
+            def parse(self, response):
+                for item in ({}, Good()):
+                    for item["name"] in "abbc":
+                        yield item
+    """
+    write_project(flows.folder, spider, ITEMS, ITEM_PIPELINES={"shop.parts.Choose": 1})
+    assert sorted(row["name"] for row in flows.rows(STEP)) == sorted("abbc" * 2)
+
+
+def test_a_callback_and_a_pipeline_may_await_what_they_give_the_engine(flows, serve):
+    site = serve(shop(1, 2))
+    parts = f"""
+        import asyncio
+
+        async def name_at(crawler, path):
+            name = asyncio.Future()
+
+            def read(response):
+                name.set_result(response.css("h1::text").get())
+                yield {{"read": path}}
+
+            crawler.engine.crawl(scrapy.Request("{site.url}" + path, read))
+            return await name
+
+        class Add:
+            async def process_item(self, item, spider):
+                return item | {{"added": await name_at(spider.crawler, "/good/3")}} if "awaited" in item else item
+    """
+    spider = f"""
+        class Shop(scrapy.Spider):
+            name = "shop"
+            start_urls = ["{site.url}/list/0"]
+
+            async def parse(self, response):
+                self.state["pages"] = 1
+                yield {{"awaited": await name_at(self.crawler, "/moved/2")}}
+                self.crawler.engine.crawl(response.follow("/good/4", self.good))
+
+            def good(self, response):
+                yield {{"queued": response.css("h1::text").get()}}
+    """
+    write_project(flows.folder, spider, parts, ITEM_PIPELINES={"shop.parts.Add": 1}, CONCURRENT_REQUESTS=1)
+    result = flows.run(STEP)
+    assert (result.status, result.warnings) == ("complete", [])
+    assert in_order(result.dicts()) == [
+        {"awaited": "商品 2", "added": "商品 3"},
+        {"queued": "商品 4"},
+        {"read": "/good/3"},
+        {"read": "/moved/2"},
+    ]

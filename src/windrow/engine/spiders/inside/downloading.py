@@ -67,7 +67,7 @@ def _note_download(result: Any, request: Request, ticket: Ticket) -> Any:
     else:
         _note_error(result.value, request, ticket)
         request.errback = _following_errback(request, request.errback, ticket)
-    return session.when_free_to_scrape(result)
+    return session.when_free_to_scrape(result, ticket)
 
 
 def _end_replaced(successor: Request, ticket: Ticket) -> None:

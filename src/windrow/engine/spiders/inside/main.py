@@ -13,6 +13,9 @@ from windrow.engine.workers import wire
 from windrow.errors import WindrowError, did_you_mean
 from windrow.language import tr
 
+# Most objects of a request are gone before so many are new. More would keep too many dead responses.
+_COLLECT_AFTER = 10_000
+
 
 def main() -> None:
     line = Line(*wire.take_pipes())
@@ -62,6 +65,7 @@ def _crawl(line: Line, launch: Launch) -> None:
     crawler = process.create_crawler(launch.spider)
     Session.current = Session(line, launch, crawler)
     gc.freeze()
+    gc.set_threshold(_COLLECT_AFTER)
     gc.enable()
     crawling = process.crawl(crawler, **launch.args)
     process.start(install_signal_handlers=False)

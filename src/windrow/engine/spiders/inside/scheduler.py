@@ -1,5 +1,7 @@
 """The scheduler: it passes the spider's requests to the ledger, and gives the engine those it was leased."""
 
+import asyncio
+from functools import partial
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -10,12 +12,14 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from windrow.engine.spiders.inside.causes import describe
 from windrow.engine.spiders.inside.session import Session
-from windrow.engine.spiders.inside.tickets import Ticket, working_on
+from windrow.engine.spiders.inside.tickets import Ticket, working_on, yielded
 from windrow.engine.spiders.messages import Opened, Wanted
 from windrow.errors import WindrowError
 from windrow.language import tr
 
 _RECENT_KEYS = 200_000
+# Work that goes on for so long after it gave `engine.crawl` a request is taken to await the response.
+_AWAITING_SECONDS = 0.25
 _LIMITS = ("closespider_itemcount", "closespider_pagecount")
 
 
@@ -65,18 +69,51 @@ class LedgerScheduler(BaseScheduler):
 
     def enqueue_request(self, request: Request) -> bool:
         with self.session.ticket(request) as ticket:
-            is_successor = request is ticket.replaced_by
             try:
                 wanted = self._wanted(request, ticket)
             except Exception as error:  # in the project's fingerprinter or filter
                 wanted = None
                 ticket.fail(describe(error), request.url)
-            if wanted and is_successor:
-                ticket.successor = wanted
-            elif wanted:
-                ticket.requests.append(wanted)
+            if wanted:
+                self._route(request, wanted, ticket)
         self.crawler.stats.inc_value("scheduler/enqueued" if wanted else "dupefilter/filtered")
         return wanted is not None
+
+    def _route(self, request: Request, wanted: Wanted, ticket: Ticket) -> None:
+        """The ledger gets a request when its ticket is done, which is never if the work awaits it."""
+        is_successor = request is ticket.replaced_by
+        if is_successor and ticket.parent:
+            ticket.successor = wanted
+            self.session.send_for(ticket.parent, request)
+        elif is_successor or request is yielded.get() or not ticket.id:
+            self._queue(request, wanted, ticket)
+        else:
+            ticket.undecided[request] = asyncio.current_task(), partial(self._queue, request, wanted, ticket)
+            asyncio.get_running_loop().call_later(_AWAITING_SECONDS, self._send_if_awaited, request, ticket)
+
+    def _send_if_awaited(self, request: Request, ticket: Ticket) -> None:
+        if request not in ticket.undecided:
+            return
+        task, queue = ticket.undecided.pop(request)
+        if task and task.done():
+            queue()
+        else:
+            self.session.send_for(ticket, request)
+
+    def _queue(self, request: Request, wanted: Wanted, ticket: Ticket) -> None:
+        try:
+            wanted.data = self.session.packer.pack(request)
+        except Exception as error:
+            part = self.session.packer.unstorable_part(request)
+            cause = tr(
+                f"The request cannot be stored because of its {part}: ", f"请求因其 {part} 而无法保存："
+            )
+            ticket.fail(cause + describe(error), request.url)
+            return
+        if request is ticket.replaced_by:
+            ticket.successor = wanted
+        else:
+            ticket.requests.append(wanted)
 
     def _wanted(self, request: Request, ticket: Ticket) -> Wanted | None:
         exempt = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
@@ -90,18 +127,9 @@ class LedgerScheduler(BaseScheduler):
                 key += b"+"
         elif once and key in self._recent and not (ticket.is_start or request is ticket.replaced_by):
             return None
-        try:
-            data = self.session.packer.pack(request)
-        except Exception as error:
-            part = self.session.packer.unstorable_part(request)
-            cause = tr(
-                f"The request cannot be stored because of its {part}: ", f"请求因其 {part} 而无法保存："
-            )
-            ticket.fail(cause + describe(error), request.url)
-            return None
         if once:
             if len(self._recent) > _RECENT_KEYS and not self._own_filter:
                 self._recent.clear()
             self._recent.add(key)
         newest_first = self._newest_first and not request.meta.get("is_start_request")
-        return Wanted(request.url, key, once, request.priority, newest_first, data)
+        return Wanted(request.url, key, once, request.priority, newest_first, b"")

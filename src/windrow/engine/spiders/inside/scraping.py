@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from itertools import count, islice
 from typing import Any, Self
 
-from scrapy import Request, Spider, signals
+from scrapy import Item, Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
@@ -15,21 +15,37 @@ from twisted.python.failure import Failure
 from windrow.engine.spiders.inside.causes import describe
 from windrow.engine.spiders.inside.packing import as_row
 from windrow.engine.spiders.inside.session import Session
-from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, working_on
+from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, working_on, yielded
 from windrow.language import tr
 
 _TURN_EVERY = 200  # outputs of `start`
 _START_OUTPUTS = {"all": None, "first": 1, "none": 0}
 _END = object()
 _entered: ContextVar[Any] = ContextVar("entered")
+_fields_as_yielded: ContextVar[dict[str, Any]] = ContextVar("fields_as_yielded")
 
 
 class FirstPipeline:
     """Notes each item, for projects whose last pipeline stores it and returns None."""
 
     def process_item(self, item: Any) -> Any:
+        item = _as_yielded(item)
         _entered.set(item)
         return item
+
+
+def _as_yielded(item: Any) -> Any:
+    """Many callbacks fill one item again and again. Scrapy runs them ahead of the pipelines, as older
+    releases did not, and would give the last values each time."""
+    if not (isinstance(item, dict | Item) and item is yielded.get()):
+        return item
+    fields = _fields_as_yielded.get()
+    if len(item) == len(fields) and all(item.get(name) is value for name, value in fields.items()):
+        return item
+    item = item.copy()
+    item.clear()
+    item.update(fields)
+    return item
 
 
 class NextToEngine:
@@ -97,7 +113,12 @@ class NextToEngine:
         async for output in result:
             if ticket and output is not None:
                 ticket.recover()
+            yielded.set(output)
+            if isinstance(output, dict | Item):
+                _fields_as_yielded.set(dict(output))
             yield output
+        if ticket:
+            ticket.queue_undecided(of=asyncio.current_task())
 
     def item_scraped(self, item: Any, response: object) -> None:
         with self.session.ticket() as ticket:

@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -44,14 +45,16 @@ class Session:
         self.seeds = launch.seeds[2] if launch.seeds else 0
         self.closing: tuple[str, bool] | None = None
         self._leased: list[tuple[int, int, int, bytes]] = []  # a heap
+        self._awaited: deque[tuple[Request, Ticket]] = deque()
         self._outcomes: list[Outcome] = []
         self._reports = 0
         self._drained_after: int | None = None
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
+        self._timer_due = 0.0  # uvloop's handles may not tell it
         self._state_due = 0.0
         self._unshared: set[str] = set()  # attributes that the user has been told of
         self._under_way = 0  # requests that the engine has taken
-        self._scraping = 0  # responses and errors that are with the spider or its pipelines
+        self._scraping: set[Ticket] = set()  # those that are with the spider or its pipelines
         self._held_up: list[Deferred[None]] | None = None  # while a report waits for those to end
         self._closer: asyncio.Task[None] | None = None
 
@@ -86,7 +89,17 @@ class Session:
     def is_drained(self) -> bool:
         return self._drained_after == self._reports and not self._outcomes
 
+    def send_for(self, parent: Ticket, request: Request) -> None:
+        """Send a request without the ledger, as a part of the work that awaits it."""
+        parent.unfinished += 1
+        self._awaited.append((request, Ticket(parent.id, request.url, parent)))
+        self.wake()
+
     def next_request(self) -> Request | None:
+        if self._awaited:
+            request, ticket = self._awaited.popleft()
+            self.handed_out[request] = ticket
+            return request
         if not self._leased or self.closing or not self.state.is_set_up:
             return None
         _, _, id, data = heapq.heappop(self._leased)
@@ -115,14 +128,16 @@ class Session:
         if not (alone.is_start and self.launch.start == "none"):
             self.finish(alone)
 
-    def when_free_to_scrape(self, result: object) -> object:
+    def when_free_to_scrape(self, result: object, ticket: Ticket) -> object:
         """A download's result for the spider: at once, or as a Deferred while a report waits."""
+        if ticket.parent:
+            return result
         if self._held_up is None:
-            self._scraping += 1
+            self._scraping.add(ticket)
             return result
         turn: Deferred[None] = Deferred()
         self._held_up.append(turn)
-        return turn.addCallback(lambda _: self.when_free_to_scrape(result))
+        return turn.addCallback(lambda _: self.when_free_to_scrape(result, ticket))
 
     def close_for(self, error: CloseSpider) -> None:
         """The reason is reported with the request that gave it, so a resumed run closes too."""
@@ -136,16 +151,32 @@ class Session:
         task.add_done_callback(partial(self._end_scraping, ticket))
 
     def _end_scraping(self, ticket: Ticket, task: "asyncio.Task[object]") -> None:
-        if task.cancelled():
-            return
-        self._scraping -= 1
-        self.finish(ticket)
-        if self._held_up is not None and not self._scraping:
-            self.report()
+        if not task.cancelled():
+            self.finish(ticket)
 
     def finish(self, ticket: Ticket) -> None:
-        self._outcomes.append(ticket.close())
+        ticket.queue_undecided()
+        self._end_part(ticket)
+
+    def _end_part(self, ticket: Ticket) -> None:
+        ticket.unfinished -= 1
+        if ticket.unfinished:
+            return
+        ticket.end()
+        if ticket.parent:
+            ticket.parent.take_in(ticket)
+            self._end_part(ticket.parent)
+        else:
+            self._hand_in(ticket)
+
+    def _hand_in(self, ticket: Ticket) -> None:
+        self._outcomes.append(ticket.outcome())
         self._under_way -= bool(ticket.id)
+        is_last = self._held_up is not None and self._scraping == {ticket}
+        self._scraping.discard(ticket)
+        if is_last:
+            self.report()
+            return
         # Reports are gathered, unless the engine would soon have room for more than it holds.
         if ticket.requests or ticket.successor:
             self.report_soon(urgent=len(self._leased) < self.concurrency)
@@ -155,11 +186,11 @@ class Session:
     def report_soon(self, *, urgent: bool) -> None:
         loop = asyncio.get_running_loop()
         due = max(loop.time() + (0 if urgent else _REPORT_SECONDS), self._state_due)
-        if self._timer and self._timer.when() <= due:
+        if self._timer and self._timer_due <= due:
             return
         if self._timer:
             self._timer.cancel()
-        self._timer = loop.call_at(due, self.report)
+        self._timer, self._timer_due = loop.call_at(due, self.report), due
 
     def report(self) -> None:
         if self._timer:

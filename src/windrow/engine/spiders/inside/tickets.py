@@ -1,8 +1,10 @@
 """Collecting all that comes of one request."""
 
+import asyncio
 import hashlib
 import pickle
 from collections import Counter
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -10,8 +12,12 @@ from windrow.engine.spiders.messages import Items, Outcome, Wanted
 
 
 class Ticket:
-    def __init__(self, id: int, url: str) -> None:
+    def __init__(self, id: int, url: str, parent: "Ticket | None" = None) -> None:
         self.id, self.url = id, url
+        self.parent = parent  # whose work awaits this request, and has it in its outcome
+        self.unfinished = 1  # its own work, and the requests that this awaits
+        # For each request given to `engine.crawl`: the task that may be awaiting it, and how to queue it.
+        self.undecided: dict[object, tuple[asyncio.Task[Any] | None, Callable[[], object]]] = {}
         self.rows: list[dict[str, Any]] = []
         self.originals: list[bytes] = []
         self.requests: list[Wanted] = []
@@ -32,10 +38,27 @@ class Ticket:
             self.trouble = None
             self.counts["handled"] += 1
 
-    def close(self) -> Outcome:
+    def queue_undecided(self, of: "asyncio.Task[Any] | None" = None) -> None:
+        """The work has ended, or that of one task has, so it awaits none of its requests."""
+        for request, (task, queue) in list(self.undecided.items()):
+            if of in (None, task):
+                del self.undecided[request]
+                queue()
+
+    def end(self) -> None:
         self.is_open = False
         if self.trouble:
             self.fail(self.trouble)
+
+    def take_in(self, child: "Ticket") -> None:
+        self.rows += child.rows
+        self.originals += child.originals
+        self.requests += child.requests
+        self.failures += child.failures
+        self.counts += child.counts
+        self.closes |= child.closes
+
+    def outcome(self) -> Outcome:
         items = (
             Items(len(self.rows), pickle.dumps(self.rows), b"".join(self.originals)) if self.rows else None
         )
@@ -52,6 +75,8 @@ class Ticket:
 
 # Scrapy gives each response a task, and that task's context passes to all that is done for the response.
 working_on: ContextVar[Ticket | None] = ContextVar("working_on", default=None)
+# Each output of a callback gets a task too.
+yielded: ContextVar[object] = ContextVar("yielded", default=None)
 
 
 def current_ticket() -> Ticket | None:
