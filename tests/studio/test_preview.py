@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from steps.test_declarations import example_flow
+from support.scrapy_projects import write_project
 from support.sites import Reply
 
 from windrow.steps.registry import step_class, step_groups
@@ -88,6 +89,20 @@ def test_a_changed_file_is_read_again(studio):
     for text in ("1", "22"):
         (studio.folder / "changing.csv").write_text(f"a,b\n{text},x\n", encoding="utf-8")
         assert studio.rows(flow) == [{"a": text, "b": "x"}]
+
+
+def test_an_edited_spider_is_run_again(studio):
+    spider = """
+        class Shop(scrapy.Spider):
+            name = "shop"
+
+            async def start(self):
+                yield {"city": CITY}
+    """
+    flow = studio.flow("  - scrapy: {project: project, spider: shop}\n")
+    for city in ("Wuhan", "Xiamen"):
+        write_project(studio.folder, spider, f"CITY = {city!r}")
+        assert studio.rows(flow) == [{"city": city}]
 
 
 def test_later_requests_have_the_cookies_and_the_limits_of_a_run(studio, serve):

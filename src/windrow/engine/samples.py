@@ -170,6 +170,7 @@ def _key(node: Node, inputs: list[Sample], budget: Budget) -> str:
     versions = {}
     with suppress(WindrowError, OSError):  # the step will say so when it runs
         versions = dict(node.step.fingerprint(node.site))
+        versions |= {str(file): str(file.stat().st_mtime_ns) for file in node.step.code_files(node.site)}
     http = node.step.model_dump(warnings=False) if isinstance(node.step, RequestStep) else None
     sources = [(each.key, link.output) for each, link in zip(inputs, node.inputs, strict=True)]
     names = [columns.source for columns in node.given] if len(inputs) > 1 else None

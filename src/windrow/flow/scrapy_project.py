@@ -29,24 +29,35 @@ class ScrapyProject:
         self.root = next((each for each in places if (each / CONFIG_FILE).is_file()), None)
 
     @cached_property
-    def settings(self) -> dict[str, Any]:
+    def _settings_module(self) -> str:
         config = configparser.ConfigParser(interpolation=None)
         with suppress(configparser.Error):
             text = (self.root / CONFIG_FILE).read_text("utf-8-sig", "replace") if self.root else ""
             config.read_string(text)
-            for module in self._modules(config.get("settings", "default")):
-                return _assigned(module.body)
-        return {}
+            return config.get("settings", "default")
+        return ""
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return next((_assigned(module.body) for module in self._modules(self._settings_module)), {})
+
+    @property
+    def _spider_packages(self) -> list[str]:
+        packages = self.settings.get("SPIDER_MODULES")
+        return list(map(str, packages)) if isinstance(packages, list | tuple) else []
+
+    def files(self) -> list[Path]:
+        """Its code. Other folders beside scrapy.cfg may hold a whole environment, or a million images."""
+        if not self.root:
+            return []
+        packages = {name.partition(".")[0] for name in [self._settings_module, *self._spider_packages]}
+        inside = (file for name in packages for file in self._files_of(name))
+        return sorted({self.root / CONFIG_FILE, *self.root.glob("*.py"), *inside})
 
     @cached_property
     def spiders(self) -> dict[str, SpiderClass]:
         """By name, those whose name is written out."""
-        packages = self.settings.get("SPIDER_MODULES")
-        modules = [
-            module
-            for package in (packages if isinstance(packages, list | tuple) else [])
-            for module in self._modules(str(package))
-        ]
+        modules = [module for package in self._spider_packages for module in self._modules(package)]
         classes = [each for module in modules for each in module.body if isinstance(each, ast.ClassDef)]
         by_name = {each.name: each for each in classes}
         named = ((_assigned(each.body).get("name"), each) for each in classes if each.bases)
@@ -62,12 +73,15 @@ class ScrapyProject:
         idle = {**found.attributes, **args}.get("max_idle_time")
         return (merged.get(_IDLE_SETTING, 0) if idle is None else idle) in (0, "0")
 
-    def _modules(self, name: str) -> Iterator[ast.Module]:
+    def _files_of(self, name: str) -> list[Path]:
         """The module of that name; for a package, all that are in it."""
         if not self.root or not all(part.isidentifier() for part in name.split(".")):
-            return
+            return []
         path = self.root.joinpath(*name.split("."))
-        for file in sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]:
+        return sorted(path.rglob("*.py") if path.is_dir() else path.parent.glob(f"{path.name}.py"))
+
+    def _modules(self, name: str) -> Iterator[ast.Module]:
+        for file in self._files_of(name):
             # Scrapy will say what is wrong with a file, if it needs it.
             with suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(file.read_bytes())

@@ -203,6 +203,10 @@ class Step(Declared):
         """Input outside the flow file, as name and version. A run cannot be resumed once one differs."""
         return {}
 
+    def code_files(self, site: Site) -> list[Path]:
+        """The user's code that it runs. An edit makes a sample stale, but a run may go on with it."""
+        return []
+
     def is_self_contained(self) -> bool:
         """Whether its rows follow from its options, input and pages. If not, a test records them."""
         return True

@@ -1,6 +1,7 @@
 """The options of a source that runs a Scrapy spider. The engine has a stage for it, in place of `read`."""
 
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
@@ -55,6 +56,11 @@ class SpiderSource(Source):
             return self
         waits = ScrapyProject(site.path(self.project)).waits_for_ever(self.spider, self.args, self.settings)
         return self.model_copy(update={"wait": waits})
+
+    def code_files(self, site: Site) -> list[Path]:
+        from windrow.flow.scrapy_project import ScrapyProject
+
+        return ScrapyProject(site.path(self.project)).files()
 
     def endless(self) -> bool:
         return bool(self.wait)

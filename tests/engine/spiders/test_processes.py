@@ -71,3 +71,19 @@ def test_a_spider_with_state_is_refused(flows):
     write_project(flows.folder, spider)
     with pytest.raises(windrow.RunError, match="Set processes: 1"):
         flows.run(TWO)
+
+
+def test_a_list_that_each_process_fills_for_itself_is_told(flows):
+    spider = """
+        class Shop(scrapy.Spider):
+            name = "shop"
+            start_urls = ["data:,page"]
+            found = []
+
+            def parse(self, response):
+                self.found.append(response.url)
+                yield {"url": response.url}
+    """
+    write_project(flows.folder, spider)
+    (warning,) = flows.run(TWO).warnings
+    assert "Each process has its own self.found" in warning

@@ -61,6 +61,7 @@ class State:
         state, attributes = pickle.loads(saved) if saved else (None, {})
         self._restored: dict[str, Any] = attributes
         self._as_set_up: dict[str, Any] | None = None
+        self._sizes: dict[str, int] = {}  # of its lists, sets and dicts, as set up
         self._not_kept = set(_SET_FOR_SEEDS)
         if state is not None or not hasattr(packer.spider, "state"):
             packer.spider.state = state or {}
@@ -77,7 +78,7 @@ class State:
     def end_setting_up(self) -> None:
         """Once `start` has given its first output: put back what callbacks had changed since then."""
         if self._as_set_up is None:
-            self._as_set_up = self.scalars()
+            self._as_set_up, self._sizes = self.scalars(), self._collection_sizes()
             vars(self._packer.spider).update(self._restored)
 
     def leave_to_start(self, before: dict[str, Any]) -> None:
@@ -92,6 +93,18 @@ class State:
             return self._restored
         changed = self.scalars().items() - self._as_set_up.items()
         return {name: value for name, value in sorted(changed) if name not in self._not_kept}
+
+    def _collection_sizes(self) -> dict[str, int]:
+        spider = self._packer.spider
+        owners = [*reversed(type(spider).__mro__), spider]
+        members = {name: value for owner in owners for name, value in vars(owner).items()}
+        return {name: len(value) for name, value in members.items() if isinstance(value, list | set | dict)}
+
+    def changed_names(self) -> set[str]:
+        """The attributes in which callbacks remember something, whether or not it can be kept."""
+        sizes = self._collection_sizes() if self.is_set_up else {}
+        resized = (name for name, size in sizes.items() if size != self._sizes.get(name, 0))
+        return {*self.attributes(), *(name for name in resized if not name.startswith("__"))}
 
     def is_used(self) -> bool:
         return bool(self._reported or self.value or self.attributes())

@@ -222,12 +222,12 @@ class Session:
                     "此爬虫使用 spider.state，多个进程无法共用它。请设置 processes: 1。",
                 )
             )
-        for name in self.state.attributes().keys() - self._unshared:
+        for name in self.state.changed_names() - self._unshared:
             self._unshared.add(name)
             self.remark(
                 tr(
-                    f"Each process has its own self.{name}. If requests depend on it, set processes: 1.",
-                    f"每个进程各有一份 self.{name}。如果请求依赖它，请设置 processes: 1。",
+                    f"Each process has its own self.{name}. If results depend on it, set processes: 1.",
+                    f"每个进程各有一份 self.{name}。如果结果依赖它，请设置 processes: 1。",
                 )
             )
 
