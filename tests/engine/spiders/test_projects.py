@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 from datetime import date
 
 import pytest
@@ -369,7 +370,9 @@ def test_a_callback_and_a_pipeline_may_await_what_they_give_the_engine(flows, se
             def good(self, response):
                 yield {{"queued": response.css("h1::text").get()}}
     """
-    write_project(flows.folder, spider, parts, ITEM_PIPELINES={"shop.parts.Add": 1}, CONCURRENT_REQUESTS=1)
+    settings = {"ITEM_PIPELINES": {"shop.parts.Add": 1}, "CONCURRENT_REQUESTS": 1}
+    loop = None if sys.platform == "win32" else "uvloop.Loop"  # a project may choose it
+    write_project(flows.folder, spider, parts, ASYNCIO_EVENT_LOOP=loop, **settings)
     result = flows.run(STEP)
     assert (result.status, result.warnings) == ("complete", [])
     assert in_order(result.dicts()) == [

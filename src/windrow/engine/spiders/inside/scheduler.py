@@ -11,7 +11,7 @@ from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from windrow.engine.spiders.inside.causes import describe
-from windrow.engine.spiders.inside.session import Session
+from windrow.engine.spiders.inside.session import REPORT_OUTCOMES, Session
 from windrow.engine.spiders.inside.tickets import Ticket, working_on, yielded
 from windrow.engine.spiders.messages import Opened, Wanted
 from windrow.errors import WindrowError
@@ -51,7 +51,8 @@ class LedgerScheduler(BaseScheduler):
         self.session.open()
         settings, at_once = self.crawler.settings, self.session.concurrency
         # With one request at a time, a spider may count on their order.
-        window = 1 if at_once == 1 and self.session.launch.processes == 1 else 2 * at_once + 64
+        in_order = at_once == 1 and self.session.launch.processes == 1
+        window = 1 if in_order else 2 * (at_once + REPORT_OUTCOMES)
         limits = {reason: settings.getint(reason.upper()) for reason in _LIMITS}
         own_filter = self._own_filter and type(self._own_filter).__name__
         self.session.line.send(Opened(window, limits, self.session.has_feeds, own_filter))

@@ -25,7 +25,9 @@ from windrow.engine.spiders.inside.tickets import Ticket, current_ticket, workin
 from windrow.engine.spiders.messages import Launch, Order, Outcome
 from windrow.language import tr
 
-_REPORT_SECONDS = 0.03
+# A report costs the coordinator as much as several outcomes. The window has twice so many to spare.
+REPORT_OUTCOMES = 32
+_REPORT_SECONDS = 0.1
 _UNLIMITED = 1000
 
 
@@ -179,9 +181,10 @@ class Session:
             return
         # Reports are gathered, unless the engine would soon have room for more than it holds.
         if ticket.requests or ticket.successor:
-            self.report_soon(urgent=len(self._leased) < self.concurrency)
+            runs_dry = len(self._leased) < self.concurrency
         else:
-            self.report_soon(urgent=not (self._leased or self._under_way))
+            runs_dry = not (self._leased or self._under_way)
+        self.report_soon(urgent=runs_dry or len(self._outcomes) >= REPORT_OUTCOMES)
 
     def report_soon(self, *, urgent: bool) -> None:
         loop = asyncio.get_running_loop()
