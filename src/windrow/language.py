@@ -2,6 +2,8 @@
 
 import locale
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal, NamedTuple
 
@@ -22,6 +24,16 @@ language: ContextVar[Language] = ContextVar("language", default=_SYSTEM_LANGUAGE
 def tr(en: str, zh: str) -> str:
     """The wording for the current reader."""
     return zh if language.get() == "zh" else en
+
+
+@contextmanager
+def speaking(chosen: str) -> Iterator[None]:
+    """For a reader other than the one who started this process or request."""
+    token = language.set("zh" if chosen == "zh" else "en")
+    try:
+        yield
+    finally:
+        language.reset(token)
 
 
 def counted(number: int, noun: str) -> str:

@@ -6,7 +6,9 @@ import pytest
 
 import windrow
 from windrow.api.schedules import timing
+from windrow.engine.history.states import STATES
 from windrow.flow.workspace import Workspace
+from windrow.language import speaking
 from windrow.scheduling.queue import Ticket
 from windrow.scheduling.schedules import tick
 from windrow.scheduling.store import transaction
@@ -91,3 +93,32 @@ def test_a_schedule_that_is_off_does_not_fire(space):
 def test_a_bad_schedule_is_refused(space, options, message):
     with pytest.raises(windrow.FlowError, match=message):
         windrow.schedule("flow.yaml", **options)
+
+
+@pytest.mark.parametrize("every", ["0", "0m", "0.2s"])
+def test_an_interval_of_nothing_is_refused(every):
+    with pytest.raises(windrow.FlowError, match="a second or more"):
+        timing(every=every)
+
+
+def test_the_last_time_tells_of_a_failure_in_the_readers_language_and_the_schedules_zone(space, flows):
+    due = windrow.schedule("flow.yaml", cron="09:00", zone="Asia/Shanghai").due
+    flows.write("- read_file: missing.csv")
+    tick(space, due)
+    run = windrow.wait(windrow.runs()[0].id)
+    assert windrow.schedules()[0].last.endswith(f"09:00: run {run.id} · {STATES['failed']}")
+    with speaking("zh"):
+        assert windrow.schedules()[0].last.endswith(f"09:00：运行 {run.id} · {STATES['failed']}")
+
+
+def test_a_paused_run_that_holds_a_schedule_up_is_told_once_in_its_language(space, serve):
+    hook = serve({"*": "{}"})
+    with speaking("zh"):
+        due = windrow.schedule("flow.yaml", every="1h", alerts=[{"to": hook.url, "secret": "key"}]).due
+    tick(space, due)
+    windrow.pause(id := windrow.runs()[0].id)
+    for hours in (1, 2):
+        tick(space, due + hours * 3600 + 1)
+    (told,) = hook.requests
+    assert f"运行 {id} 已暂停" in told.body.decode() and told.headers["windrow-signature"]
+    assert f"run {id} was paused" in windrow.schedules()[0].last

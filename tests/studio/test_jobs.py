@@ -105,7 +105,7 @@ def test_failed_rows_are_retried_and_a_schedule_is_made_by_clicking(studio, page
     expect(page.get_by_text("09:00 Asia/Shanghai (UTC+08:00)")).to_be_visible()
     page.get_by_role("button", name="保存").click()
     page.get_by_role("checkbox", name=flow.removesuffix(".yaml")).click()
-    expect(page.get_by_text("已停用")).to_be_visible()
+    expect(page.locator(".schedule", has_text=flow)).to_contain_text("已停用")
 
 
 def test_queued_runs_use_the_workers_that_are_listed(flows, serve, redis_url, tmp_path_factory):
@@ -128,5 +128,7 @@ def test_queued_runs_use_the_workers_that_are_listed(flows, serve, redis_url, tm
             id = api.post("/history", json={"flow": "flow.yaml"}).json()["id"]
             assert api.get(f"/history/{id}", params={"wait": 30}).json()["state"] == "complete"
             assert api.get(f"/history/{id}/rows").json() == {"place": "afar"}
+            worker.terminate()
+            assert len(until(lambda: api.get("/workers").json()["silent"])) == 1
         finally:
             worker.terminate()

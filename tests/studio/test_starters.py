@@ -95,7 +95,8 @@ def test_parameter_sets_are_kept_and_a_deleted_flow_goes_to_the_bin(studio):
     text = (studio.folder / flow).read_text("utf-8")
     studio.call("DELETE", "/flow", flow=flow)
     assert flow not in [each["path"] for each in studio.call("GET", "/flows")]
-    assert [path.read_text("utf-8") for path in (studio.folder / ".windrow/deleted").iterdir()] == [text]
+    binned = (studio.folder / ".windrow/deleted").glob(f"{flow.removesuffix('.yaml')} *")
+    assert [path.read_text("utf-8") for path in binned] == [text]
 
 
 def test_an_address_typed_without_its_scheme_opens_a_site_with_no_tls(studio, serve):

@@ -229,7 +229,7 @@ def wait(run: Named, *, seconds: float | None = None, workspace: Folder = None) 
 
 def remove_run(run: Named, *, workspace: Folder = None) -> None:
     """Take a run out of the history, with its pages and all that it staged."""
-    from windrow.engine.history.settling import supersede
+    from windrow.engine.history.settling import drop_waiting, supersede
 
     space, info = workspace_of(run, workspace), run_info(run, workspace=workspace)
     if info.state == "running":
@@ -244,6 +244,7 @@ def remove_run(run: Named, *, workspace: Folder = None) -> None:
     with history.exclusive() if is_newest else nullcontext():
         if info.kind == "flow" and is_newest:
             supersede(history)
+            drop_waiting(history)
         # Without the note of what a rerun appended, another would append it again.
         if info.origin and stored.has_appended:
             for earlier, other in history.summaries():

@@ -19,7 +19,7 @@ from windrow.engine.history.stopping import requested_stop
 from windrow.engine.history.summary import Journal, RunInfo, read_summary
 from windrow.errors import WindrowError
 from windrow.flow.workspace import Workspace
-from windrow.language import tr
+from windrow.language import speaking, tr
 from windrow.scheduling.backfills import go_on_after
 from windrow.scheduling.queue import DETACHED, Ticket, claim_due, retire, sweep
 from windrow.scheduling.store import transaction
@@ -65,7 +65,8 @@ def _alert_in_its_place(ticket: Ticket, info: RunInfo, workspace: Workspace) -> 
     """Send the alerts of a run that died or could not start, those in a job's own file included."""
     from windrow.scheduling.alerts import alerts_of
 
-    alerts_of(ticket.flow, ticket.params, ticket.alerts, workspace, also_own=True).ended(info)
+    with speaking(ticket.language):
+        alerts_of(ticket, workspace, also_own=True).ended(info)
 
 
 def main(workspace: Workspace, id: str) -> None:
@@ -109,7 +110,7 @@ def _work(ticket: Ticket, workspace: Workspace) -> bool:
     except Busy:
         return False
     if result and ticket.alerts and (info := read_summary(result.folder)):
-        alerts = alerts_of(ticket.flow, ticket.params, ticket.alerts, workspace)
+        alerts = alerts_of(ticket, workspace)
         alerts.log = Journal(result.folder, info).log
         alerts.ended(info)
     return result is not None

@@ -69,6 +69,14 @@ def rename(flow: str | Path, to: str | Path, *, workspace: Folder = None) -> Ren
     return renamed
 
 
+def set_aside(old: Path, kept: Path, space: Workspace) -> None:
+    """Hand what the workspace has of a deleted flow to the file that is `kept`, so that its name is free."""
+    earlier, later = History.at(old, space), History.at(kept, space)
+    with earlier.exclusive(), later.exclusive():
+        earlier.move_to(later)
+    _follow(earlier.place, later.place, space)
+
+
 def _new_path(old: Path, to: Path) -> Path:
     if to.name in ("", "..") or (to.parent != Path() and to.parent.resolve() != old.parent):
         raise FlowError(

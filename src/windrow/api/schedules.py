@@ -7,33 +7,54 @@ from typing import Any, Literal
 
 import tzlocal
 
-from windrow.api.history import Folder, Named, as_texts
+from windrow.api.history import Folder, Named, as_texts, runs
 from windrow.engine.history.folders import place_of
+from windrow.engine.history.states import STATES
+from windrow.engine.history.summary import RunInfo
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.document import Flow
-from windrow.flow.workspace import open_workspace
+from windrow.flow.workspace import Workspace, open_workspace
 from windrow.language import tr
 from windrow.scheduling.durations import seconds
+from windrow.scheduling.queue import WrittenAlert
 from windrow.scheduling.schedules import Schedule
 from windrow.scheduling.store import Store, transaction
+
+_SEARCHED_RUNS = 20
 
 
 def schedules(*, workspace: Folder = None) -> list[Schedule]:
     """Those that came with a copy of a workspace count as switched off.
 
-    One whose file is gone says so in `last`.
+    `last` tells how its last run ended, or that its file is gone.
     """
     space = open_workspace(workspace)
     with transaction(space) as store:
         found = store.all(Schedule)
     for each in found:
         each.enabled &= each.stamp == space.stamp
+        each.last = each.last_line()
+        if each.last and (run := last_run(each, space)):
+            which = "" if run.id in each.last else tr(f"run {run.id}: ", f"运行 {run.id}：")
+            each.last += f" · {which}{STATES[run.state]}"
         if not (space.folder / each.flow).is_file():
             each.last = tr(
                 f'Its file is gone. If it was renamed: windrow rename "{each.flow}" NEW',
                 f'文件已不存在。若是改了名，请运行：windrow rename "{each.flow}" 新名称',
             )
     return found
+
+
+def last_run(schedule: Schedule, space: Workspace) -> RunInfo | None:
+    """The latest that it queued, whatever times were skipped since."""
+    lately = runs(space.folder / schedule.flow, limit=_SEARCHED_RUNS, workspace=space.folder)
+    own = (each for each in lately if each.by == f"schedule {schedule.name}" or each.id == schedule.last_run)
+    return next(own, None)
+
+
+def named(name: str, space: Workspace) -> Schedule:
+    with transaction(space) as store:
+        return _find(store, name)
 
 
 def timing(cron: str | None = None, every: str | float | None = None, zone: str | None = None) -> Schedule:
@@ -43,9 +64,11 @@ def timing(cron: str | None = None, every: str | float | None = None, zone: str 
             tr("Give either a cron expression or an interval.", "请在 cron 表达式和时间间隔中给出一个。")
         )
     try:
-        interval = max(seconds(every), 1.0) if every else None
+        interval = seconds(every) if every else None
     except ValueError as error:
         raise FlowError(str(error)) from None
+    if interval is not None and interval < 1:
+        raise FlowError(tr("The interval must be a second or more.", "时间间隔至少为 1 秒。"))
     made = Schedule(
         "", "", _as_cron(cron) if cron else None, interval, zone or tzlocal.get_localzone_name() or "UTC"
     )
@@ -64,13 +87,23 @@ def schedule(
     zone: str | None = None,
     name: str | None = None,
     missed: Literal["once", "skip"] = "once",
-    alerts: Sequence[str] = (),
+    alerts: Sequence[WrittenAlert] = (),
     workspace: Folder = None,
 ) -> Schedule:
     """Add a schedule for a flow or job, or replace the one of that name, by default the file's.
 
     `cron` has five fields, or is a time of day such as "09:00". `zone` is by default this machine's.
+    An alert is an address, or a map of the options that a job's alerts have.
     """
+    made = timing(cron, every, zone)
+    made.name, made.missed, made.alerts = name or "", missed, list(alerts)
+    return put(made, flow, params, workspace)
+
+
+def put(
+    made: Schedule, flow: Named, params: Mapping[str, Any] | None, workspace: Folder, *, edit: bool = False
+) -> Schedule:
+    """Check and store it. An `edit` leaves the schedule on or off, and its times alone unless they change."""
     from windrow.api.opening import open_flow
     from windrow.engine.graph.build import build_graph
     from windrow.engine.graph.entries import Place
@@ -79,10 +112,9 @@ def schedule(
 
     if isinstance(flow, Flow):
         flow.require_saved()
-    made = timing(cron, every, zone)
     source, space = open_flow(flow, workspace, params)
-    made.name, made.flow, made.params = name or Path(flow).stem, place_of(Path(flow), space), as_texts(params)
-    made.missed, made.alerts = missed, list(alerts)
+    made.name = made.name or Path(flow).stem
+    made.flow, made.params = place_of(Path(flow), space), as_texts(params)
     # Its input may not be there yet, so columns are not checked.
     if source.is_job:
         from windrow.api.jobs import check_job
@@ -100,6 +132,12 @@ def schedule(
                 )
             )
         made.stamp = space.stamp
+        if edit and other:
+            made.enabled = other.enabled and other.stamp == space.stamp
+            made.last, made.last_time = other.last, other.last_time
+            made.outcome, made.last_run = other.outcome, other.last_run
+            if (made.cron, made.every, made.zone) == (other.cron, other.every, other.zone):
+                made.due = other.due
         store.put(made.name, made)
     return made
 

@@ -12,4 +12,8 @@ def set_secret(name: str, value: str | None, *, workspace: str | Path | None = N
 
 def set_connection(name: str, url: str | None, *, workspace: str | Path | None = None) -> None:
     """Store a database's URL, for steps to name in `db`. None removes it."""
+    from windrow.tables.databases.connections import require_url
+
+    if url is not None:
+        require_url(url)
     open_workspace(workspace).write("connections", name, url)

@@ -30,15 +30,15 @@ def connection(
 
 
 def _manage(name: str | None, value: str | None, remove: bool, folder: Path | None, *, secret: bool) -> None:
-    from windrow.flow.params import Variables
     from windrow.flow.workspace import Store, open_workspace
+    from windrow.tables.databases.connections import masked_url, require_url
 
     workspace = open_workspace(folder)
     store: Store = "secrets" if secret else "connections"
     stored = workspace.read(store)
     if name is None:
         for key, item in stored.items():
-            print(key if secret else f"{key}  {Variables({}, workspace).redact(item)}")
+            print(key if secret else f"{key}  {masked_url(item)}")
     elif remove:
         if name not in stored:
             raise WindrowError(tr(f'There is no "{name}".', f"没有“{name}”。") + did_you_mean(name, stored))
@@ -49,5 +49,7 @@ def _manage(name: str | None, value: str | None, remove: bool, folder: Path | No
             value = (
                 typer.prompt(name, hide_input=True) if sys.stdin.isatty() else sys.stdin.read().rstrip("\r\n")
             )
+        if not secret:
+            require_url(value)
         workspace.write(store, name, value)
         print(tr(f'Saved "{name}" in {workspace.state}', f"已把“{name}”保存到 {workspace.state}"))

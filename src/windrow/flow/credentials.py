@@ -16,6 +16,10 @@ CREDENTIAL = re.compile(r"pass(?:word|wd)?\b|pwd|secret|token|api.?key|auth(?!or
 # A database's password may hold a slash. In a web address, that would begin the path.
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)([^/\s]+)(?=@)")
 _DATABASE_PASSWORD = re.compile(r"((?<![a-z\d+])(?!https?:)[a-z][a-z\d+]*+://[^/:@\s]*:)(\S+)(?=@)", re.I)
+# One with spaces. Digits after the colon are a port, and the @ then belongs to later words.
+_SPACED_PASSWORD = re.compile(
+    r"((?<![a-z\d+])(?!https?:)[a-z][a-z\d+]*+://[\w.%+-]*:)(?!\d+\b|[/\\])([^@\"'\n]{1,100})(?=@)", re.I
+)
 # Neither runs past the end of a JSON text that holds the URL.
 _SERVER_URL = re.compile(r'(?<![a-z\d+])(?!https?:)[a-z][a-z\d+]*+://(?:[^\s"\\]|\\.)+', re.I)
 OPTION_PASSWORD = re.compile(r"([?&;](?:\w*(?:password|passwd|pwd)|odbc_connect)=)([^&]+)", re.I)
@@ -74,6 +78,6 @@ def hidden_form(spelling: str) -> str:
 def hide_passwords(text: str) -> str:
     """The text with *** for the password of each URL in it."""
     text = _SERVER_URL.sub(lambda url: OPTION_PASSWORD.sub(r"\1***", url[0]), text)
-    for password in (_DATABASE_PASSWORD, _URL_PASSWORD):
+    for password in (_SPACED_PASSWORD, _DATABASE_PASSWORD, _URL_PASSWORD):
         text = password.sub(r"\1***", text)
     return text

@@ -3,8 +3,9 @@
 import contextvars
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -22,6 +23,7 @@ from windrow.messaging import messengers
 from windrow.messaging.sending import with_tries
 from windrow.scheduling.durations import Seconds
 from windrow.scheduling.outages import Outage, Told
+from windrow.scheduling.queue import Ticket
 from windrow.scheduling.troubles import Trouble, trouble_of
 from windrow.steps.options import OneOrMore, Options
 
@@ -59,6 +61,7 @@ class Alerts:
     def __init__(self, name: str, recipients: list[Recipient], workspace: Workspace) -> None:
         self.name, self.recipients, self.workspace = name, recipients, workspace
         self.log: Callable[[str], None] = lambda message: None
+        self.zone: tzinfo | None = None  # the reader's; by default, this machine's
         self._reported = [time.monotonic()] * len(recipients)
         self._sending: list[threading.Thread] = []
 
@@ -114,7 +117,7 @@ class Alerts:
         """What matters most comes first, since a chat service may get only the beginning."""
         state, lines = str(STATES[info.state]), [f"{info.flow} · {info.id}", totals(info)]
         if recovered_from:
-            since = recovered_from.since[:16].replace("T", " ")
+            since = f"{datetime.fromisoformat(recovered_from.since).astimezone(self.zone):%Y-%m-%d %H:%M}"
             lines.append(tr(f"The trouble began at {since}.", f"故障始于 {since}。"))
             whole = info.state == "complete"
             state = tr("recovered", "已恢复") if whole else tr("partly recovered", "已部分恢复")
@@ -149,17 +152,11 @@ def _shortened(line: str) -> str:
     return line if len(line) <= _LINE_LENGTH else f"{line[:half]}…{line[-half:]}"
 
 
-def alerts_of(
-    file: str,
-    params: Mapping[str, str],
-    addresses: list[str],
-    workspace: Workspace,
-    *,
-    also_own: bool = False,
-) -> Alerts:
+def alerts_of(ticket: Ticket, workspace: Workspace, *, also_own: bool = False) -> Alerts:
     """A queued run's alerts. A job sends its own, unless it died or could not start."""
+    file, params = ticket.flow, ticket.params
     path, variables = workspace.folder / file, Variables(params, workspace)
-    written: list[Any] = list(addresses)
+    written: list[Any] = list(ticket.alerts)
     with suppress(FlowError):
         top = read_tree(Flow.load(path).text, file) if also_own else None
         if isinstance(top, Map):
@@ -171,4 +168,6 @@ def alerts_of(
     for each in written:
         with suppress(FlowError):  # one whose secret is gone must not silence the rest
             recipients += read_alerts([each], variables, Place(file, 1))
-    return Alerts(path.stem, recipients, workspace)
+    alerts = Alerts(path.stem, recipients, workspace)
+    alerts.zone = datetime.fromisoformat(ticket.due).tzinfo if ticket.due else None
+    return alerts

@@ -15,8 +15,10 @@ from windrow.engine.history.states import Action, State
 from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.history.summary import RunInfo, is_held, shown_params
 from windrow.flow.workspace import Workspace
-from windrow.language import language, tr
+from windrow.language import language, speaking, tr
 from windrow.scheduling.store import Store
+
+WrittenAlert = str | dict[str, Any]  # an address, or a map of an alert's options
 
 _START_SECONDS = 30.0  # after which a process that has not taken its ticket is given up on
 _KEPT_TICKETS = 100  # of those that ended before they became runs
@@ -39,7 +41,7 @@ class Ticket:
     base: str | None = None  # the run to retry or replay
     by: str = ""
     full: bool = False  # incremental steps skip nothing
-    alerts: list[str] = field(default_factory=list)
+    alerts: list[WrittenAlert] = field(default_factory=list)
     due: str = ""  # in ISO form: the time that a schedule or a backfill meant it for
     id: str = field(default_factory=new_id)
     state: State = "queued"  # "running" from the moment that a process is started for it
@@ -150,8 +152,9 @@ def sweep(store: Store, workspace: Workspace) -> Iterator[tuple[Ticket, RunInfo]
             ticket.state = "queued"  # should both processes come up, only one can take it
             store.put(ticket.id, ticket)
         elif ticket.taken and not is_held(ticket.file(workspace, "lock")):
-            info = ticket.info(workspace)
-            retire(store, ticket, workspace, "" if ticket.run(workspace) else _never_began())
+            with speaking(ticket.language):
+                info = ticket.info(workspace)
+                retire(store, ticket, workspace, "" if ticket.run(workspace) else _never_began())
             if info.state == "interrupted":
                 yield ticket, info
     for ticket in [each for each in tickets if each.state in ("failed", "cancelled")][:-_KEPT_TICKETS]:

@@ -1,7 +1,7 @@
 """When flows and jobs are due, and what is done about a time that was missed or came too soon."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count, islice
@@ -13,13 +13,30 @@ from cronsim import CronSim, CronSimError
 from windrow.engine.history.summary import shown_params
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.workspace import Workspace
-from windrow.language import language, tr
+from windrow.language import Text, language, speaking, tr
 from windrow.messaging.messengers import shown
 from windrow.scheduling.durations import as_length
-from windrow.scheduling.queue import Ticket
-from windrow.scheduling.store import transaction
+from windrow.scheduling.queue import Ticket, WrittenAlert
+from windrow.scheduling.store import Store, transaction
 
 LATE_SECONDS = 120  # past which a time counts as missed
+Outcome = Literal["run", "late", "overlap", "missed", "paused", "unapproved"]
+_OUTCOMES: dict[Outcome, Text] = {
+    "run": Text("run {run}", "运行 {run}"),
+    "late": Text("run {run}, made up for late", "运行 {run}（补跑）"),
+    "overlap": Text("skipped, as run {run} had not ended", "运行 {run} 尚未结束，已跳过"),
+    "missed": Text("missed, and skipped", "已错过，未补跑"),
+    "paused": Text("held up, as run {run} was paused", "运行 {run} 已暂停，计划因此停住"),
+    "unapproved": Text(
+        "not run, as the file was changed outside the studio", "文件在工作台之外被修改，因此没有运行"
+    ),
+}
+# For those outcomes that last until the user acts.
+_ADVICE: dict[Outcome | None, Text] = {
+    "paused": Text("Resume or cancel that run.", "请继续或取消该运行。"),
+    "unapproved": Text("Open the file in the studio, and allow it.", "请在工作台中打开并允许它。"),
+}
+_ENDED = ("failed", "cancelled")
 
 
 @dataclass
@@ -46,13 +63,24 @@ class Schedule:
     every: float | None  # seconds
     zone: str
     params: dict[str, str] = field(default_factory=dict)
-    alerts: list[str] = field(default_factory=list)
+    alerts: list[WrittenAlert] = field(default_factory=list)
     missed: Literal["once", "skip"] = "once"
     enabled: bool = True
     due: float | None = None  # seconds since the epoch; an interval counts from here
     last: str = ""  # what became of the last time
     stamp: str = ""  # of the workspace in which it was switched on
     language: str = field(default_factory=language.get)
+    reviewed: bool = False  # it was set in the studio, for the file as the user had allowed it
+    last_time: float | None = None  # these three say what `last` does, in no language
+    outcome: Outcome | None = None
+    last_run: str = ""
+
+    def last_line(self) -> str:
+        """For the current reader."""
+        if not (self.outcome and self.last_time):
+            return self.last
+        when = f"{datetime.fromtimestamp(self.last_time, zone_named(self.zone)):%Y-%m-%d %H:%M}"
+        return when + tr(": ", "：") + str(_OUTCOMES[self.outcome]).format(run=self.last_run)
 
     def times(self, after: float) -> Iterator[datetime]:
         """Raises FlowError."""
@@ -92,7 +120,7 @@ class Schedule:
             self.zone,
             [f"{each:%Y-%m-%d %H:%M{exact}} {self.zone} (UTC{each.isoformat()[-6:]})" for each in times],
             shown_params(self.params),
-            [each if each.startswith("${") else shown(each) for each in self.alerts],
+            [_shown_alert(each) for each in self.alerts],
             self.missed,
             self.enabled,
             self.last,
@@ -119,39 +147,71 @@ def zone_named(name: str) -> ZoneInfo:
         raise FlowError(tr(f'There is no time zone "{name}".', f"没有名为“{name}”的时区。") + near) from None
 
 
-def tick(workspace: Workspace, now: float) -> None:
-    """Queue what is due. The ticket and the next time are saved together, so no time is taken twice."""
+def _shown_alert(alert: WrittenAlert) -> str:
+    address = alert if isinstance(alert, str) else str(alert["to"])
+    signed = isinstance(alert, dict) and alert.get("secret")
+    return (address if address.startswith("${") else shown(address)) + (
+        tr(" (signed)", "（加签）") if signed else ""
+    )
+
+
+def tick(
+    workspace: Workspace, now: float, holds: Callable[[Schedule], bool] = lambda schedule: False
+) -> None:
+    """Queue what is due. The ticket and the next time are saved together, so no time is taken twice.
+
+    `holds` tells whether a schedule's file awaits the user's approval. Its run then fails before it begins.
+    """
+    stalled = []
     with transaction(workspace) as store:
         for schedule in store.all(Schedule):
-            if not (
-                schedule.enabled
-                and schedule.stamp == workspace.stamp
-                and schedule.due
-                and schedule.due <= now
-            ):
-                continue
-            by = f"schedule {schedule.name}"
-            when = f"{datetime.fromtimestamp(schedule.due, zone_named(schedule.zone)):%Y-%m-%d %H:%M}"
-            unfinished = [
-                each.id
-                for each in store.all(Ticket)
-                if each.by == by and each.state not in ("failed", "cancelled")
-            ]
-            on_time = next(schedule.times(now - LATE_SECONDS)).timestamp() <= now
-            if unfinished:
-                schedule.last = tr(
-                    f"{when}: skipped, as run {unfinished[0]} had not ended",
-                    f"{when}：运行 {unfinished[0]} 尚未结束，已跳过",
-                )
-            elif schedule.missed == "skip" and not on_time:
-                schedule.last = tr(f"{when}: missed, and skipped", f"{when}：已错过，未补跑")
-            else:
-                ticket = Ticket(
-                    schedule.flow, schedule.params, by=by, alerts=schedule.alerts, language=schedule.language
-                )
-                ticket.stamp, ticket.due = schedule.stamp, schedule.last_due(now).isoformat()
-                store.put(ticket.id, ticket)
-                late = "" if on_time else tr(", made up for late", "（补跑）")
-                schedule.last = tr(f"{when}: run {ticket.id}{late}", f"{when}：运行 {ticket.id}{late}")
-            schedule.advance(now)
-            store.put(schedule.name, schedule)
+            is_on = schedule.enabled and schedule.stamp == workspace.stamp
+            if is_on and schedule.due and schedule.due <= now:
+                before = schedule.outcome
+                with speaking(schedule.language):
+                    ticket = _fire(schedule, store, workspace, now, holds)
+                    schedule.last = schedule.last_line()
+                    if schedule.outcome in _ADVICE and schedule.outcome != before:
+                        stalled.append((ticket, f"{schedule.last}\n{_ADVICE[schedule.outcome]}"))
+                schedule.advance(now)
+                store.put(schedule.name, schedule)
+    for ticket, why in stalled:
+        _tell_of_stall(ticket, why, workspace)
+
+
+def _fire(
+    schedule: Schedule, store: Store, workspace: Workspace, now: float, holds: Callable[[Schedule], bool]
+) -> Ticket:
+    """Note what becomes of the time that is due, and queue its ticket unless the time is skipped."""
+    ticket = Ticket(schedule.flow, schedule.params, by=f"schedule {schedule.name}", alerts=schedule.alerts)
+    ticket.stamp, ticket.due = schedule.stamp, schedule.last_due(now).isoformat()
+    unfinished = [each for each in store.all(Ticket) if each.by == ticket.by and each.state not in _ENDED]
+    on_time = next(schedule.times(now - LATE_SECONDS)).timestamp() <= now
+    schedule.last_time = schedule.due
+    if unfinished:
+        schedule.outcome, schedule.last_run = "overlap", unfinished[0].id
+    elif schedule.missed == "skip" and not on_time:
+        schedule.outcome, schedule.last_run = "missed", ""
+        return ticket
+    else:
+        schedule.outcome, schedule.last_run = "run" if on_time else "late", ticket.id
+        if holds(schedule):
+            schedule.outcome = "unapproved"
+            ticket.state, ticket.problem = "failed", f"{schedule.last_line()}\n{_ADVICE['unapproved']}"
+        store.put(ticket.id, ticket)
+    latest = [info for _, info in islice(ticket.history(workspace).summaries(), 1)]
+    paused = [each.id for each in unfinished if each.state == "paused"]
+    paused += [info.id for info in latest if info.state == "paused"]
+    if paused and ticket.state != "failed":
+        schedule.outcome, schedule.last_run = "paused", paused[0]
+    return ticket
+
+
+def _tell_of_stall(ticket: Ticket, why: str, workspace: Workspace) -> None:
+    """No run will begin, so none would send the schedule's alerts."""
+    from windrow.scheduling.alerts import alerts_of
+
+    with speaking(ticket.language):
+        alerts = alerts_of(ticket, workspace)
+        title = tr(f"Windrow · {alerts.name}: not run", f"Windrow · {alerts.name}：未运行")
+        alerts.say(None, title, why)

@@ -18,7 +18,9 @@ _BEAT_FILE = "serving"
 
 
 @contextmanager
-def serving(workspace: Workspace, dispatch: Callable[[Workspace], None]) -> Iterator[None]:
+def serving(
+    workspace: Workspace, dispatch: Callable[[Workspace], None], holds: Callable[[Schedule], bool]
+) -> Iterator[None]:
     """Fire the schedules and `dispatch` the queue while the block lasts. Started runs go on after it."""
     stop, beat = threading.Event(), workspace.state / _BEAT_FILE
 
@@ -28,7 +30,7 @@ def serving(workspace: Workspace, dispatch: Callable[[Workspace], None]) -> Iter
             try:
                 with suppress(FileNotFoundError):
                     beat.touch()
-                tick(workspace, time.time())
+                tick(workspace, time.time(), holds)
                 dispatch(workspace)
                 told = None
             except Exception as error:  # a full disk, say, must not end the schedules for good

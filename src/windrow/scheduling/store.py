@@ -9,7 +9,7 @@ import msgspec
 
 from windrow.flow.workspace import Workspace, require_format
 
-JOBS_FORMAT = 2
+JOBS_FORMAT = 3  # since which an alert may be a map
 # Format 1 had two more states for a ticket: "launched" until its process took it, then "taken".
 _FROM_FORMAT_1 = """
 update items set data = json_set(

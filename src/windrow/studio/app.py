@@ -19,7 +19,7 @@ from windrow.errors import FlowError, WindrowError
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.studio.guard import Guard
-from windrow.studio.models import Conflict, Missing, Unapproved
+from windrow.studio.models import Conflict, Missing, Unapproved, Unsound
 from windrow.studio.routes import (
     flows,
     history,
@@ -27,6 +27,7 @@ from windrow.studio.routes import (
     previews,
     run_changes,
     run_rows,
+    schedules,
     unattended,
     workspace,
 )
@@ -43,9 +44,10 @@ ROUTERS = [
     history.router,
     run_rows.router,
     run_changes.router,
+    schedules.router,
     unattended.router,
 ]
-_STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, Unapproved: 403}
+_STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, Unapproved: 403, Unsound: 422}
 
 
 def create_app(

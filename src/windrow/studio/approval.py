@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import typer
@@ -30,7 +31,10 @@ class Power(Model):
 
 def powers(flow: Flow, *, nested: bool = True) -> list[Power]:
     """What a flow and, if `nested`, its sub-flows would do, as read from their text."""
-    files = reached(flow) if nested else [Called(flow, {})]
+    return _shown(reached(flow) if nested else [Called(flow, {})])
+
+
+def _shown(files: Iterable[Called]) -> list[Power]:
     found = dict.fromkeys(power for called in files for power in _powers(called))
     # In a script, what looks like a password may be code.
     return [Power(kind=kind, text=text if kind == "script" else hide_passwords(text)) for kind, text in found]
@@ -69,6 +73,15 @@ class Approvals:
         wanted = powers(flow)
         known = set(self._read().get(str(flow.path), ())) if wanted else set()
         return [power for power in wanted if _digest(power) not in known]
+
+    def has_foreign(self, flow: Flow) -> bool:
+        """Whether a pending power was not agreed to in the sub-flow that has it, either."""
+        pending, stored = set(map(_digest, self.pending(flow))), self._read()
+        return any(
+            digest in pending and digest not in stored.get(str(called.flow.path), ())
+            for called in (reached(flow) if pending else ())
+            for digest in map(_digest, _shown([called]))
+        )
 
     def approve(self, flow: Flow, chosen: list[Power]) -> None:
         stored = self._read()

@@ -1,12 +1,14 @@
 """The workspace's connections, as the studio lists and tries them."""
 
 from contextlib import closing
+from pathlib import Path
 
 import polars as pl
 
 from windrow.flow.escaping import double_braces
 from windrow.flow.template import Template
 from windrow.flow.workspace import Workspace
+from windrow.language import counted, tr
 from windrow.tables.databases.address import locate
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.reading import find_table
@@ -30,6 +32,20 @@ def tables_of(db: str | None, workspace: Workspace) -> list[str]:
         with closing(connect(address, "read")) as connection:
             names = list(connection.tables())
     return sorted(name for name in names if not name.startswith(("_windrow", "windrow_", "sqlite_")))
+
+
+def try_connection(db: str, workspace: Workspace) -> str:
+    """What was found there. Raises WindrowError."""
+    address = locate(db, workspace.folder, workspace)
+    if address.may_exist():
+        tables = len(tables_of(db, workspace))
+        return tr(f"Connected. It has {counted(tables, 'table')}.", f"连接成功，共有 {tables} 张表。")
+    if not (folder := Path(address.database).parent).is_dir():
+        raise address.error(tr(f"the folder {folder} does not exist", f"文件夹 {folder} 不存在"))
+    return tr(
+        "There is no such file yet. It is made when a flow first writes to it.",
+        "该文件还不存在，流程首次写入时会创建它。",
+    )
 
 
 def rising_columns(db: str | None, table: str, workspace: Workspace) -> list[str]:

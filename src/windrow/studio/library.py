@@ -1,5 +1,6 @@
 """The flow files of a workspace: listing, creating and changing them without losing an outside edit."""
 
+import glob
 import hashlib
 import os
 import re
@@ -12,7 +13,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from windrow.api.callers import callers_of
-from windrow.api.renaming import rename
+from windrow.api.renaming import rename, set_aside
+from windrow.api.schedules import schedules, switch_schedule
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.finding import SUFFIXES, flow_files
@@ -29,6 +31,7 @@ from windrow.studio.outline import StepOutline, outline, top_of, unreadable
 
 EMPTY = "windrow: 1\nsteps:\n"
 UPLOADS = "uploads"
+_BIN = "deleted"
 
 
 class FlowFile(Model):
@@ -106,7 +109,7 @@ class Library:
 
     def create(self, title: str, text: str = EMPTY) -> Flow:
         with self._lock:
-            flow = Flow(text, free_path(self.folder, title, ".yaml"))
+            flow = Flow(text, self._cleared(free_path(self.folder, title, ".yaml")))
             flow.save()
             self.approvals.approve(flow, powers(flow))
         return flow
@@ -152,7 +155,7 @@ class Library:
         with self._lock:
             old = self.load(name)
             text = edits.without_writing(old.text) if not old.is_job and _readable(old.text) else old.text
-            new = Flow(text, free_path(old.path.parent, title, old.path.suffix))
+            new = Flow(text, self._cleared(free_path(old.path.parent, title, old.path.suffix)))
             new.save()
             pending = self.approvals.pending(old)
             self.approvals.approve(new, [power for power in powers(old) if power not in pending])
@@ -170,7 +173,7 @@ class Library:
             pending = self.approvals.pending(old)
             approved = [power for power in powers(old) if power not in pending]
             trusted = [each for each in callers_of(old.path, self.folder) if not self.approvals.pending(each)]
-            rename(old.path, path, workspace=self.folder)
+            rename(old.path, self._cleared(path), workspace=self.folder)
             new = Flow.load(path)
             self.approvals.approve(new, approved)
             for caller in (Flow.load(each.path) for each in trusted):
@@ -178,11 +181,21 @@ class Library:
         return new
 
     def discard(self, name: str) -> None:
-        """The file goes to the workspace's bin."""
-        path, bin = self.load(name).path, self.workspace.prepare() / "deleted"
+        """The file goes to the workspace's bin, and its schedules are switched off."""
+        path, bin = self.load(name).path, self.workspace.prepare() / _BIN
         bin.mkdir(exist_ok=True)
         kept = free_path(bin, f"{path.stem} {datetime.now():%Y-%m-%d}", path.suffix)
         patiently(lambda: shutil.move(path, kept))
+        for each in schedules(workspace=self.folder):
+            if each.flow == self.name_of(path):
+                switch_schedule(each.name, False, workspace=self.folder)
+
+    def _cleared(self, path: Path) -> Path:
+        """A deleted flow keeps its runs, in case it is put back, until another is given its name."""
+        binned = (self.workspace.state / _BIN).glob(f"{glob.escape(path.stem)} ????-??-??*{path.suffix}")
+        if not path.exists() and (kept := max(binned, key=os.path.getmtime, default=None)):
+            set_aside(path, kept, self.workspace)
+        return path
 
     def upload(self, name: str, content: BinaryIO, folder: Path | None = None) -> Path:
         """In a `folder` from `upload_folder`, the name keeps its own folders."""

@@ -22,6 +22,10 @@ class Unapproved(WindrowError):
     """The flow does things that the user has not agreed to."""
 
 
+class Unsound(WindrowError):
+    """It was not saved, as it could not run."""
+
+
 Cell = str | None
 
 

@@ -12,12 +12,14 @@ from fastapi import Path as InPath
 from windrow.api import history
 from windrow.engine.history.record import Doubt, Repair, SiteReport, StoredResult
 from windrow.engine.history.states import ACTIVE, FINISHED, Action, State
-from windrow.engine.history.stored_run import CHANGES_FOLDER, ROWS_FILE
+from windrow.engine.history.stored_run import CHANGES_FOLDER, PAGES_FOLDER, ROWS_FILE
 from windrow.engine.history.summary import RunInfo
 from windrow.engine.runtime.checkpoint import RESULT_STEP, Checkpoint
 from windrow.errors import WindrowError
 from windrow.flow.credentials import hide_passwords
-from windrow.jobs.record import EntryRun, StoredJobResult
+from windrow.flow.document import Flow
+from windrow.jobs.document import Job
+from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult
 from windrow.language import tr
 from windrow.steps.delivery import Delivery
 from windrow.studio.cells import step_counts
@@ -69,7 +71,11 @@ class RunDetail(RunLine):
     sites: list[SiteReport] = []  # if the flow visits several; those in trouble first
     short_lists: int = 0  # that gave fewer, and which a retry reads again
     steps: dict[str, StepCounts] = {}  # until it has ended, as of its last checkpoint
-    entries: list[EntryRun] = []
+    entries: list[EntryRun] = []  # until it has ended, those that are done
+    entry_at_work: str | None = None
+    entry_files: dict[str, str] = {}  # by an entry's id, the flow or job that it runs
+    resumable: bool = False  # it is a job that ended at an entry, from which it can go on
+    has_pages: bool = False  # they are still kept
     deliveries: list[Delivered] = []
     has_rows: bool = False
     has_changes: bool = False  # it added, changed or removed rows by key
@@ -119,6 +125,9 @@ def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
         if record := found.record():
             detail.source = hide_passwords(record.source)
             detail.waiting_sinks = list(found.run.waiting_sizes()) if info.kind == "flow" else []
+            detail.has_pages = info.pages > 0 and (found.run.folder / PAGES_FOLDER).is_dir()
+            if isinstance(record, JobRecord):
+                _add_entries(detail, record, found)
             if record.result and info.state not in ACTIVE:
                 _add_result(detail, record.result, found)
             elif info.kind == "flow":
@@ -137,7 +146,7 @@ def _add_result(detail: RunDetail, result: StoredResult, found: history.Located)
     detail.warnings, detail.coverage = result.warnings, result.counts_of_sites()
     detail.sites = result.sites_by_trouble()
     detail.short_lists = sum(each.short for each in result.coverage.values())
-    detail.entries = result.entries if isinstance(result, StoredJobResult) else []
+    detail.resumable = isinstance(result, StoredJobResult) and result.resumable
     detail.has_rows = bool(result.kept_bytes) and (found.run.folder / ROWS_FILE).exists()
     detail.has_changes = result.status in FINISHED and (found.run.folder / CHANGES_FOLDER).exists()
     detail.deliveries = [
@@ -148,6 +157,15 @@ def _add_result(detail: RunDetail, result: StoredResult, found: history.Located)
         )
         for each in result.deliveries
     ]
+
+
+def _add_entries(detail: RunDetail, record: JobRecord, found: history.Located) -> None:
+    detail.entries = record.entries
+    detail.entry_at_work = record.pending[-1] if record.pending and detail.state == "running" else None
+    with suppress(WindrowError):  # the plugin of one of its entries may be gone
+        for id, entry in Job(Flow(record.source, found.flow)).entries.items():
+            if entry.kind.flow_option:
+                detail.entry_files[id] = str(entry.options.get(entry.kind.flow_option))
 
 
 def _add_checkpoint(detail: RunDetail, checkpoint: Checkpoint) -> None:

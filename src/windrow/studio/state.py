@@ -8,9 +8,11 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from windrow.api.queued import dispatch
+from windrow.errors import WindrowError
 from windrow.flow import plugins
 from windrow.flow.document import Flow
 from windrow.flow.workspace import Workspace
+from windrow.scheduling.schedules import Schedule
 from windrow.scheduling.service import adopt, serving
 from windrow.studio.library import Library
 from windrow.studio.preview.process import Previewer
@@ -29,6 +31,7 @@ class Studio(ExitStack):
         self.previewer = Previewer(workspace, self.scratch)
         self.callback(self.previewer.close)
         self.results = Results(self.scratch)
+        self.workers_seen: dict[str, float] = {}  # by name, when each was last heard
         self._practice: str | None = None
         self._port_file = workspace.state / "practice-port"
 
@@ -37,12 +40,21 @@ class Studio(ExitStack):
         plugins.use(self.workspace)
         if self.served:
             adopt(self.workspace)
-        self.enter_context(serving(self.workspace, dispatch))
+        self.enter_context(serving(self.workspace, dispatch, self.holds))
         if self._port_file.exists():
             self.practice_site()
 
     def runnable(self, name: str) -> Flow:
         return self.library.load(name) if self.served else self.library.approved(name)
+
+    def holds(self, schedule: Schedule) -> bool:
+        """Whether a schedule that was set here must wait, since its file now wants more than was allowed."""
+        if self.served or not schedule.reviewed:
+            return False
+        try:
+            return self.library.approvals.has_foreign(self.library.load(schedule.flow))
+        except WindrowError:
+            return False  # its run fails, and says why
 
     def practice_site(self) -> str:
         """It keeps its port from one session to the next, for the flows that were built on it."""

@@ -1,6 +1,7 @@
 import { QueryClient, queryOptions } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
 import { language, t } from "../shell/language";
+import { noteContact } from "./contact";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -15,13 +16,18 @@ if (given) {
 export const api = createClient<paths>({ headers: { "Accept-Language": language } });
 api.use({
   onRequest: ({ request }) => request.headers.set("Authorization", `Bearer ${localStorage.getItem("token")}`),
-  onError: () =>
-    new Error(
+  // A proxy answers 502 to 504 for a server that is gone.
+  onResponse: ({ response: { status } }) =>
+    noteContact(status === 401 ? "expired" : [502, 503, 504].includes(status) ? "lost" : "good"),
+  onError: ({ request }) => {
+    if (!request.signal.aborted) noteContact("lost");
+    return new Error(
       t(
         "The studio is not running. Start it with: windrow studio",
         "工作台没有在运行。请执行：windrow studio",
       ),
-    ),
+    );
+  },
 });
 
 export class ApiError extends Error {

@@ -358,7 +358,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/tables": {
+    "/api/connections/test": {
         parameters: {
             query?: never;
             header?: never;
@@ -368,9 +368,46 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * List Tables
-         * @description Also the test of a connection.
+         * Test Connection
+         * @description Of the URL as it would be saved under that name, or without one, of the stored connection.
          */
+        post: operations["test_connection_api_connections_test_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/dependents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Dependents
+         * @description What would stop working without it. A job counts as a flow.
+         */
+        get: operations["list_dependents_api_dependents_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List Tables */
         post: operations["list_tables_api_tables_post"];
         delete?: never;
         options?: never;
@@ -836,61 +873,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/jobs": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List Jobs */
-        get: operations["list_jobs_api_jobs_get"];
-        /** Save Job */
-        put: operations["save_job_api_jobs_put"];
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runnable": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Read Runnable
-         * @description A flow or a job, with what it takes to start it.
-         */
-        get: operations["read_runnable_api_runnable_get"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/runnable/approve": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** Approve Runnable */
-        post: operations["approve_runnable_api_runnable_approve_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/schedules": {
         parameters: {
             query?: never;
@@ -938,6 +920,101 @@ export interface paths {
         put?: never;
         /** Next Times */
         post: operations["next_times_api_schedules_times_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/alerts/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Test Alert
+         * @description Sends one message, once. A refusal comes with the service's own reason.
+         */
+        post: operations["test_alert_api_alerts_test_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs/test-alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test Job Alerts */
+        post: operations["test_job_alerts_api_jobs_test_alerts_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Jobs */
+        get: operations["list_jobs_api_jobs_get"];
+        /**
+         * Save Job
+         * @description One that cannot run is refused with 422. `despite_problems` saves it, if it has the form of a job.
+         */
+        put: operations["save_job_api_jobs_put"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runnable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Runnable
+         * @description A flow or a job, with what it takes to start it.
+         */
+        get: operations["read_runnable_api_runnable_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runnable/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve Runnable */
+        post: operations["approve_runnable_api_runnable_approve_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1066,6 +1143,13 @@ export interface components {
             user: string;
             /** Password */
             password: string;
+        };
+        /** AlertTest */
+        AlertTest: {
+            /** Alert */
+            alert: components["schemas"]["NewAlert"] | components["schemas"]["KeptAlert"];
+            /** Schedule */
+            schedule?: string | null;
         };
         /** Approval */
         Approval: {
@@ -1281,6 +1365,16 @@ export interface components {
             name: string;
             /** Downloadable */
             downloadable: boolean;
+        };
+        /** Dependent */
+        Dependent: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "flow" | "job" | "schedule" | "backfill" | "connection" | "setting";
+            /** Name */
+            name: string;
         };
         /** Destination */
         Destination: {
@@ -1531,6 +1625,16 @@ export interface components {
             text: string;
             /** Version */
             version?: string | null;
+            /**
+             * Despite Problems
+             * @default false
+             */
+            despite_problems?: boolean;
+        };
+        /** KeptAlert */
+        KeptAlert: {
+            /** Kept */
+            kept: number;
         };
         /**
          * Links
@@ -1553,6 +1657,13 @@ export interface components {
              * @default []
              */
             workers: components["schemas"]["WorkerLine"][];
+            /**
+             * Silent
+             * @default {}
+             */
+            silent: {
+                [key: string]: number;
+            };
             /** Problem */
             problem: string | null;
         };
@@ -1585,6 +1696,13 @@ export interface components {
             steps: number[];
             /** To */
             to: number;
+        };
+        /** NewAlert */
+        NewAlert: {
+            /** To */
+            to: string;
+            /** Secret */
+            secret?: string | null;
         };
         /** NewBackfill */
         NewBackfill: {
@@ -1638,13 +1756,18 @@ export interface components {
              * Alerts
              * @default []
              */
-            alerts?: string[];
+            alerts?: (string | components["schemas"]["NewAlert"] | components["schemas"]["KeptAlert"])[];
             /**
              * Missed
              * @default once
              * @enum {string}
              */
             missed?: "once" | "skip";
+            /**
+             * Edit
+             * @default false
+             */
+            edit?: boolean;
         };
         /** NewStep */
         "NewStep-Input": {
@@ -2099,6 +2222,25 @@ export interface components {
              * @default []
              */
             entries: components["schemas"]["EntryRun"][];
+            /** Entry At Work */
+            entry_at_work: string | null;
+            /**
+             * Entry Files
+             * @default {}
+             */
+            entry_files: {
+                [key: string]: string;
+            };
+            /**
+             * Resumable
+             * @default false
+             */
+            resumable: boolean;
+            /**
+             * Has Pages
+             * @default false
+             */
+            has_pages: boolean;
             /**
              * Deliveries
              * @default []
@@ -2202,6 +2344,43 @@ export interface components {
              */
             problems: string[];
         };
+        /** ScheduleLine */
+        ScheduleLine: {
+            /** Name */
+            name: string;
+            /** Flow */
+            flow: string;
+            /** When */
+            when: string;
+            /** Cron */
+            cron: string | null;
+            /** Every */
+            every: string | null;
+            /** Zone */
+            zone: string;
+            /** Next */
+            next: string[];
+            /** Params */
+            params: {
+                [key: string]: string;
+            };
+            /** Alerts */
+            alerts: string[];
+            /**
+             * Missed
+             * @enum {string}
+             */
+            missed: "once" | "skip";
+            /** Enabled */
+            enabled: boolean;
+            /** Last */
+            last: string;
+            last_run: components["schemas"]["RunLine"] | null;
+            /** Awaits Approval */
+            awaits_approval: boolean;
+            /** Reviewed */
+            reviewed: boolean;
+        };
         /** Selection */
         Selection: {
             /** Each */
@@ -2237,34 +2416,6 @@ export interface components {
              * @default
              */
             meaning: string;
-        };
-        /** ShownSchedule */
-        ShownSchedule: {
-            /** Name */
-            name: string;
-            /** Flow */
-            flow: string;
-            /** When */
-            when: string;
-            /** Zone */
-            zone: string;
-            /** Next */
-            next: string[];
-            /** Params */
-            params: {
-                [key: string]: string;
-            };
-            /** Alerts */
-            alerts: string[];
-            /**
-             * Missed
-             * @enum {string}
-             */
-            missed: "once" | "skip";
-            /** Enabled */
-            enabled: boolean;
-            /** Last */
-            last: string;
         };
         /** SinkChanges */
         SinkChanges: {
@@ -3467,6 +3618,71 @@ export interface operations {
             };
         };
     };
+    test_connection_api_connections_test_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Entry"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_dependents_api_dependents_get: {
+        parameters: {
+            query: {
+                kind: "flow" | "connections" | "secrets";
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dependent"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     list_tables_api_tables_post: {
         parameters: {
             query?: never;
@@ -4309,6 +4525,219 @@ export interface operations {
             };
         };
     };
+    list_schedules_api_schedules_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleLine"][];
+                };
+            };
+        };
+    };
+    save_schedule_api_schedules_put: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSchedule"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleLine"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    remove_schedule_api_schedules_delete: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    switch_schedule_api_schedules_switch_post: {
+        parameters: {
+            query: {
+                name: string;
+                enabled: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleLine"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    next_times_api_schedules_times_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Timing"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    test_alert_api_alerts_test_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AlertTest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    test_job_alerts_api_jobs_test_alerts_post: {
+        parameters: {
+            query: {
+                path: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     list_jobs_api_jobs_get: {
         parameters: {
             query?: never;
@@ -4413,155 +4842,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": unknown;
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    list_schedules_api_schedules_get: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ShownSchedule"][];
-                };
-            };
-        };
-    };
-    save_schedule_api_schedules_put: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["NewSchedule"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ShownSchedule"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    remove_schedule_api_schedules_delete: {
-        parameters: {
-            query: {
-                name: string;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": unknown;
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    switch_schedule_api_schedules_switch_post: {
-        parameters: {
-            query: {
-                name: string;
-                enabled: boolean;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ShownSchedule"];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    next_times_api_schedules_times_post: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["Timing"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": string[];
                 };
             };
             /** @description Validation Error */

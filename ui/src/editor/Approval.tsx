@@ -1,6 +1,9 @@
+import { useQuery } from "@tanstack/react-query";
 import { ShieldAlert } from "lucide-react";
 import { api, got, query, type Schemas } from "../api/client";
+import { schedulesQuery } from "../jobs/queries";
 import { Button } from "../kit/Button";
+import { Notice } from "../kit/States";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
 
@@ -15,6 +18,9 @@ const KINDS = {
 
 export function Approval() {
   const { doc, reload } = useEditor();
+  const schedules = (useQuery(schedulesQuery).data ?? []).filter(
+    (each) => each.enabled && each.flow === doc.path,
+  );
   async function approve() {
     const body = { version: doc.version, powers: doc.unapproved };
     await got(api.POST("/api/flow/approval", { ...query({ flow: doc.path }), body })).finally(reload);
@@ -27,11 +33,24 @@ export function Approval() {
         </h2>
         <p className="muted">
           {t(
-            "It was written or changed outside this studio, and none of it has run. It wants to:",
-            "它是在本工作台之外编写或修改的，目前还没有运行。它将会：",
+            "It was written or changed outside this studio, and is not previewed until you allow it. It wants to:",
+            "它是在本工作台之外编写或修改的，经您允许后才会预览。它将会：",
           )}
         </p>
         <Powers powers={doc.unapproved} />
+        {schedules.map(({ name, reviewed }) => (
+          <Notice key={name} tone="warn">
+            {reviewed
+              ? t(
+                  `The schedule "${name}" does not run until you allow it.`,
+                  `在您允许之前，计划“${name}”不会运行。`,
+                )
+              : t(
+                  `The schedule "${name}" runs it all the same, as it is now. To stop that, switch the schedule off.`,
+                  `计划“${name}”仍会照现在的内容运行它。如需阻止，请停用该计划。`,
+                )}
+          </Notice>
+        ))}
         <div className="row right">
           <Button look="primary" onClick={approve}>
             {t("Allow and preview", "允许并预览")}

@@ -1,25 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { type ComponentProps, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { stem, workspaceQuery } from "../api/client";
 import { Dialog, Labelled } from "../kit/Dialog";
 import { Notice } from "../kit/States";
+import { useFields } from "../kit/useFields";
 import { t } from "../shell/language";
 import { store } from "../workspace/store";
+import { useAddress, wordsOf } from "../workspace/useAddress";
 import { type NewStep, type Port, useEditor } from "./context";
 import { escaped } from "./suggestions";
 
 const SHOWN_IN_CHAT = 4;
-const BLANK = { bot: "", sign: "", login: "", password: "", server: "", to: "", words: "" };
-
-/** Most providers' servers are named after their domain. */
-const usualServer = (login: string) => (login.includes("@") ? `smtp.${login.split("@").pop()}:465` : "");
-const wordsOf = (text: string) => text.split(/[\s,，、;；]+/).filter(Boolean);
-
-function mailAddress({ login, password, server, to }: typeof BLANK) {
-  const [user, secret] = [login.trim(), password].map(encodeURIComponent);
-  const recipients = wordsOf(to || login).map(encodeURIComponent);
-  return `mailtos://${user}:${secret}@${server.trim() || usualServer(login.trim())}?to=${recipients.join(",")}`;
-}
 
 interface Props {
   shown: Port;
@@ -37,30 +28,19 @@ export function DigestDialog({ shown, tabs, proposed, onClose }: Props) {
   const names = preview.data?.table?.columns.map(({ name }) => name) ?? [];
   const secrets = useQuery(workspaceQuery).data?.secrets;
   const areNew = !!shown.output || doc.steps.slice(0, shown.step + 1).some(({ name }) => name === "only_new");
-  const [way, setWay] = useState("chat");
-  const [form, setForm] = useState({ ...BLANK, title: stem(doc.path) });
+  const address = useAddress();
+  const { form, field } = useFields({ title: stem(doc.path), words: "" });
   const [key, setKey] = useState(areNew ? "" : (proposed ?? ""));
   const [searched, setSearched] = useState(names[0] ?? "");
   const [chosen, setChosen] = useState<string[]>();
   const [attaching, setAttaching] = useState(false);
-  const columns = chosen ?? (way === "chat" ? names.slice(0, SHOWN_IN_CHAT) : names);
-  const isWeCom = way === "chat" && form.bot.includes("/cgi-bin/webhook/");
-  const takesFiles = way === "mail" || isWeCom;
-  const field = (name: keyof typeof form, label: string, more?: ComponentProps<"input">) => (
-    <Labelled label={label}>
-      <input
-        {...more}
-        value={form[name]}
-        onChange={({ target }) => setForm({ ...form, [name]: target.value })}
-      />
-    </Labelled>
-  );
+  const columns = chosen ?? (address.isMail ? names : names.slice(0, SHOWN_IN_CHAT));
+  const { takesFiles, secret: signs } = address;
 
   async function run() {
     let name = "DIGEST";
     for (let number = 2; secrets?.includes(name); number++) name = `DIGEST_${number}`;
-    const signs = way === "chat" && !isWeCom && form.sign.trim();
-    await store("secrets", name, way === "mail" ? mailAddress(form) : form.bot.trim());
+    await store("secrets", name, address.to);
     if (signs) await store("secrets", `${name}_SIGN`, signs);
     const words = wordsOf(form.words).map(escaped);
     const steps: NewStep[] = [];
@@ -95,36 +75,10 @@ export function DigestDialog({ shown, tabs, proposed, onClose }: Props) {
         </Notice>
       )}
       <div className="pairs">
-        <Labelled label={t("Send to", "发送到")}>
-          <select value={way} onChange={({ target }) => setWay(target.value)}>
-            <option value="chat">{t("DingTalk, Feishu or WeCom", "钉钉、飞书或企业微信群")}</option>
-            <option value="mail">{t("Mail", "邮箱")}</option>
-          </select>
-        </Labelled>
+        {address.way(t("Send to", "发送到"))}
         {field("title", t("Title", "标题"), { required: true })}
       </div>
-      {way === "chat" ? (
-        <div className="pairs">
-          {field("bot", t("The bot's URL", "群机器人的网址"), { required: true, type: "url" })}
-          {!isWeCom &&
-            field("sign", t("Its signing key (optional)", "加签密钥（可不填）"), { type: "password" })}
-        </div>
-      ) : (
-        <>
-          <div className="pairs">
-            {field("login", t("Your mail address", "发件邮箱"), { required: true, type: "email" })}
-            {field("password", t("Password or authorisation code", "密码或授权码"), {
-              required: true,
-              type: "password",
-              autoComplete: "new-password",
-            })}
-          </div>
-          <div className="pairs">
-            {field("server", t("SMTP server", "SMTP 服务器"), { placeholder: usualServer(form.login) })}
-            {field("to", t("Recipients", "收件人"), { placeholder: form.login })}
-          </div>
-        </>
-      )}
+      {address.fields}
       <Labelled label={t("On each run", "每次运行时")}>
         <select value={key} onChange={({ target }) => setKey(target.value)}>
           <option value="">{t("Send all of these rows", "发送这里的全部行")}</option>

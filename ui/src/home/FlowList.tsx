@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Copy, Ellipsis, Trash2, Workflow } from "lucide-react";
+import { useState } from "react";
 import { api, flowName, got, query, stem } from "../api/client";
 import { isGoing } from "../jobs/queries";
 import { IconButton } from "../kit/Button";
@@ -8,8 +9,10 @@ import { tell } from "../kit/toast";
 import { RunBadge } from "../run/RunBadge";
 import { moment, rowCount, t } from "../shell/language";
 import { link } from "../shell/route";
+import { DeleteFileDialog } from "../workspace/Dependents";
 
 export function FlowList() {
+  const [deleting, setDeleting] = useState("");
   const flows = useQuery({ queryKey: ["flows"], queryFn: () => got(api.GET("/api/flows")) });
   const runs = useQuery({
     queryKey: ["runs"],
@@ -25,11 +28,6 @@ export function FlowList() {
         "已创建副本。导出之前，副本不会写入任何地方。",
       ),
     );
-    flows.refetch();
-  }
-  async function remove(flow: string) {
-    await got(api.DELETE("/api/flow", query({ flow })));
-    tell(t("Moved to .windrow/deleted in the workspace.", "已移到工作区的 .windrow/deleted 文件夹。"));
     flows.refetch();
   }
   if (!flows.data) return null;
@@ -52,7 +50,7 @@ export function FlowList() {
                 <Item icon={Copy} action={() => copy(path)}>
                   {t("Duplicate", "创建副本")}
                 </Item>
-                <Item icon={Trash2} action={() => remove(path)}>
+                <Item icon={Trash2} action={() => setDeleting(path)}>
                   {t("Delete", "删除")}
                 </Item>
               </Menu>
@@ -65,6 +63,9 @@ export function FlowList() {
           </li>
         )}
       </ul>
+      {deleting && (
+        <DeleteFileDialog path={deleting} onDeleted={() => flows.refetch()} onClose={() => setDeleting("")} />
+      )}
     </section>
   );
 }

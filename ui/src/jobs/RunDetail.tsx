@@ -71,7 +71,7 @@ export function RunDetail({ id }: { id: string }) {
 function Actions({ run }: { run: Detail }) {
   const [replaying, setReplaying] = useState(false);
   const then = (action: Action) => async () => go("runs", { id: (await act(run.id, action)).id });
-  const hasPages = run.kind === "flow" && run.pages > 0 && !isGoing(run);
+  const hasPages = run.has_pages && !isGoing(run);
   async function pack() {
     saveAs(
       await got(api.GET("/api/history/{id}/export", { ...byId(run.id), parseAs: "blob" })),
@@ -79,7 +79,9 @@ function Actions({ run }: { run: Detail }) {
     );
   }
   async function remove() {
-    if (!confirm(t("Remove this run from the history?", "从历史中删除这次运行？"))) return;
+    const question = t("Remove this run from the history?", "从历史中删除这次运行？");
+    const loss = t(" The rows that it holds back go with it.", "它暂存的行也会一并删除。");
+    if (!confirm(question + (run.held && !run.accepted ? loss : ""))) return;
     await got(api.DELETE("/api/history/{id}", byId(run.id)));
     go("runs");
   }
@@ -90,7 +92,7 @@ function Actions({ run }: { run: Detail }) {
           {t("Pause", "暂停")}
         </Button>
       )}
-      {canResume(run) && (
+      {(canResume(run) || run.resumable) && (
         <Button look="soft" icon={Play} onClick={then("resume")}>
           {t("Resume", "继续")}
         </Button>
@@ -195,7 +197,7 @@ function Contents({ run }: { run: Detail }) {
         {tab === "failed" && failures.error && <Notice tone="bad">{failures.error.message}</Notice>}
         {(tab === "log" || tab === "source") && <pre className="mono">{run[tab]}</pre>}
         {tab === "sites" && <Sites sites={run.sites} />}
-        {tab === "steps" && (run.entries.length ? <Entries run={run} /> : <Steps run={run} />)}
+        {tab === "steps" && (run.kind === "job" ? <Entries run={run} /> : <Steps run={run} />)}
       </div>
     </section>
   );
@@ -243,12 +245,15 @@ function Steps({ run }: { run: Detail }) {
 }
 
 function Entries({ run }: { run: Detail }) {
+  const title = (id: string) => (run.entry_files[id] ? `${flowName(run.entry_files[id])} (${id})` : id);
   return (
     <table className="listing">
       <tbody>
         {run.entries.map((entry, index) => (
           <tr key={index}>
-            <td>{entry.run ? <a href={link("runs", { id: entry.run })}>{entry.id}</a> : entry.id}</td>
+            <td>
+              {entry.run ? <a href={link("runs", { id: entry.run })}>{title(entry.id)}</a> : title(entry.id)}
+            </td>
             <td>
               <RunBadge state={entry.status} />
             </td>
@@ -258,6 +263,14 @@ function Entries({ run }: { run: Detail }) {
             </td>
           </tr>
         ))}
+        {run.entry_at_work && (
+          <tr>
+            <td>{title(run.entry_at_work)}</td>
+            <td colSpan={3}>
+              <RunBadge state="running" />
+            </td>
+          </tr>
+        )}
       </tbody>
     </table>
   );

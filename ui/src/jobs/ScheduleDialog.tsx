@@ -1,22 +1,27 @@
 import { useQuery } from "@tanstack/react-query";
-import { type ComponentProps, useState } from "react";
-import { api, got, stem } from "../api/client";
+import { useState } from "react";
+import { api, got, type Schemas, stem } from "../api/client";
 import { Dialog, Labelled } from "../kit/Dialog";
 import { Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { tell } from "../kit/toast";
+import { useFields } from "../kit/useFields";
 import { t } from "../shell/language";
 import { BackfillDialog } from "./Backfills";
 import { changed, schedulesQuery } from "./queries";
+import { useAlerts } from "./useAlerts";
 import { useChoice } from "./useChoice";
+
+const PAST: ["past", string] = ["past", t("Past days", "补跑过去的日期")];
+
+const timeOfDay = (cron?: string | null) => {
+  const [, minute, hour] = /^(\d+) (\d+) \* \* \*$/.exec(cron ?? "") ?? [];
+  return hour && minute && `${hour.padStart(2, "0")}:${minute.padStart(2, "0")}`;
+};
 
 /** A daily cron expression as a time of day. */
 export const inWords = (when: string) =>
-  when.replace(
-    /^(\d+) (\d+) \* \* \*$/,
-    (_, minute: string, hour: string) =>
-      `${t("Every day at", "每天")} ${hour.padStart(2, "0")}:${minute.padStart(2, "0")}`,
-  );
+  timeOfDay(when) ? `${t("Every day at", "每天")} ${timeOfDay(when)}` : when;
 
 export function Times({ times }: { times: string[] }) {
   return <small className="times">{times.join("\n") || t("Switched off", "已停用")}</small>;
@@ -25,16 +30,28 @@ export function Times({ times }: { times: string[] }) {
 export function ScheduleDialog(props: {
   flow: string;
   params?: Record<string, string>;
+  edited?: Schemas["ScheduleLine"];
   onClose: () => void;
 }) {
-  const choice = useChoice(props.flow, props.params);
+  const { edited } = props;
+  const choice = useChoice(props.flow, edited?.params ?? props.params, !!edited);
   const schedules = useQuery(schedulesQuery).data ?? [];
   const taken = schedules.map(({ name }) => name);
-  const others = schedules.filter(({ flow }) => flow === choice.flow).map(({ when }) => inWords(when));
-  const [kind, setKind] = useState<"daily" | "every" | "cron" | "past">("daily");
-  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const [form, setForm] = useState({ daily: "09:00", every: "1h", cron: "0 9 * * 1-5", zone, alert: "" });
-  const [makeUp, setMakeUp] = useState(true);
+  const others = schedules
+    .filter(({ flow, name }) => flow === choice.flow && name !== edited?.name)
+    .map(({ when }) => inWords(when));
+  const daily = timeOfDay(edited?.cron);
+  const [kind, setKind] = useState<"daily" | "every" | "cron" | "past">(
+    !edited || daily ? "daily" : edited.every ? "every" : "cron",
+  );
+  const { form, field } = useFields({
+    daily: daily || "09:00",
+    every: edited?.every ?? "1h",
+    cron: edited?.cron ?? "0 9 * * 1-5",
+    zone: edited?.zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+  });
+  const [makeUp, setMakeUp] = useState(edited?.missed !== "skip");
+  const { alerts, fields: alertFields } = useAlerts(edited);
   const timing = {
     [kind === "every" ? "every" : "cron"]: form[kind === "past" ? "daily" : kind],
     zone: form.zone,
@@ -44,25 +61,23 @@ export function ScheduleDialog(props: {
     queryFn: () => got(api.POST("/api/schedules/times", { body: timing })),
     placeholderData: (old) => old,
   });
-  const field = (key: keyof typeof form, label: string, more?: ComponentProps<"input">) => (
-    <Labelled label={label}>
-      <input
-        {...more}
-        value={form[key]}
-        onChange={({ target }) => setForm({ ...form, [key]: target.value })}
-      />
-    </Labelled>
-  );
   async function save() {
     const chosen = await choice.confirm();
     let name = stem(chosen.flow);
     for (let number = 2; taken.includes(name); number++) name = `${stem(chosen.flow)} ${number}`;
-    const alerts = form.alert.split(/\s+/).filter(Boolean);
     await changed(
       api.PUT("/api/schedules", {
-        body: { ...chosen, ...timing, name, alerts, missed: makeUp ? "once" : "skip" },
+        body: {
+          ...chosen,
+          ...timing,
+          name: edited?.name ?? name,
+          edit: !!edited,
+          alerts,
+          missed: makeUp ? "once" : "skip",
+        },
       }),
     );
+    if (edited) return tell(t("Saved.", "已保存。"));
     tell(
       t(
         "Scheduled. Keep the studio, or windrow serve, running.",
@@ -78,7 +93,7 @@ export function ScheduleDialog(props: {
         ["daily", t("Every day", "每天")],
         ["every", t("At an interval", "按间隔")],
         ["cron", "Cron"],
-        ["past", t("Past days", "补跑过去的日期")],
+        ...(edited ? [] : [PAST]), // its form would get the masked parameters
       ]}
     />
   );
@@ -86,7 +101,7 @@ export function ScheduleDialog(props: {
     return <BackfillDialog choice={choice} tabs={tabs} zone={form.zone} onClose={props.onClose} />;
   return (
     <Dialog
-      title={t("New schedule", "新建计划")}
+      title={edited ? t(`Edit "${edited.name}"`, `编辑计划“${edited.name}”`) : t("New schedule", "新建计划")}
       onClose={props.onClose}
       submit={{
         label: choice.label(t("Save", "保存")),
@@ -112,12 +127,7 @@ export function ScheduleDialog(props: {
           {times.data && <Times times={times.data} />}
         </Labelled>
       )}
-      {field("alert", t("If a run goes wrong, tell (optional)", "运行出问题时通知（可不填）"), {
-        placeholder: t(
-          "A DingTalk, Feishu or WeCom bot's URL, or a webhook",
-          "钉钉、飞书、企业微信群机器人或 Webhook 的网址",
-        ),
-      })}
+      {alertFields}
       <label className="row">
         <input type="checkbox" className="switch" checked={makeUp} onChange={() => setMakeUp(!makeUp)} />
         {t("Make up once for times missed while Windrow was not running", "Windrow 未运行而错过时，补跑一次")}

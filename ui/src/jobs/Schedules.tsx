@@ -1,22 +1,25 @@
 import { useQuery } from "@tanstack/react-query";
 import { ListOrdered, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, query } from "../api/client";
+import { queries } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
-import { complain } from "../kit/toast";
 import { t } from "../shell/language";
 import { link } from "../shell/route";
+import { DeleteFileDialog } from "../workspace/Dependents";
 import { Section } from "../workspace/Workspace";
 import { Backfills } from "./Backfills";
 import { JobDialog } from "./JobDialog";
-import { changed, jobsQuery, schedulesQuery } from "./queries";
+import { jobsQuery, schedulesQuery } from "./queries";
 import { StartDialog } from "./Runs";
-import { inWords, ScheduleDialog, Times } from "./ScheduleDialog";
+import { ScheduleDialog } from "./ScheduleDialog";
+import { ScheduleRow } from "./ScheduleRow";
 
 export function Schedules() {
   const { data: schedules = [] } = useQuery(schedulesQuery);
   const { data: jobs = [] } = useQuery(jobsQuery);
-  const [open, setOpen] = useState<{ dialog: "schedule" | "job" | "start"; path: string } | null>(null);
+  const [open, setOpen] = useState<{ dialog: "schedule" | "job" | "start" | "delete"; path: string } | null>(
+    null,
+  );
   const close = () => setOpen(null);
   return (
     <main className="screen">
@@ -40,33 +43,8 @@ export function Schedules() {
             </Button>
           }
         >
-          {schedules.map(({ name, flow, when, next, last, enabled }) => (
-            <li key={name} className="schedule">
-              <input
-                type="checkbox"
-                className="switch"
-                aria-label={name}
-                checked={enabled}
-                onChange={() =>
-                  changed(api.POST("/api/schedules/switch", query({ name, enabled: !enabled }))).catch(
-                    complain,
-                  )
-                }
-              />
-              <div className="grow">
-                <a href={link("runs", { flow })}>{name}</a> <span className="muted">{inWords(when)}</span>
-                <small className="clip">{[flow, last].filter(Boolean).join(" · ")}</small>
-              </div>
-              <Times times={next.slice(0, 1)} />
-              <IconButton
-                icon={Trash2}
-                label={t("Remove", "删除")}
-                onClick={() =>
-                  confirm(t(`Remove "${name}"?`, `删除“${name}”？`)) &&
-                  changed(api.DELETE("/api/schedules", query({ name })))
-                }
-              />
-            </li>
+          {schedules.map((each) => (
+            <ScheduleRow key={each.name} schedule={each} />
           ))}
         </Section>
         <Backfills />
@@ -94,6 +72,11 @@ export function Schedules() {
               <Button look="quiet" onClick={() => setOpen({ dialog: "start", path })}>
                 {t("Run", "运行")}
               </Button>
+              <IconButton
+                icon={Trash2}
+                label={t("Remove", "删除")}
+                onClick={() => setOpen({ dialog: "delete", path })}
+              />
             </li>
           ))}
         </Section>
@@ -101,6 +84,13 @@ export function Schedules() {
       {open?.dialog === "schedule" && <ScheduleDialog flow="" onClose={close} />}
       {open?.dialog === "job" && <JobDialog path={open.path} onClose={close} />}
       {open?.dialog === "start" && <StartDialog flow={open.path} onClose={close} />}
+      {open?.dialog === "delete" && (
+        <DeleteFileDialog
+          path={open.path}
+          onDeleted={() => queries.invalidateQueries({ queryKey: ["jobs"] })}
+          onClose={close}
+        />
+      )}
     </main>
   );
 }

@@ -22,6 +22,14 @@ export function Workers() {
       <div className="column broad">
         <h1>{t("Workers", "工作节点")}</h1>
         {data.problem && <Notice tone="bad">{data.problem}</Notice>}
+        {Object.entries(data.silent).map(([name, heard]) => (
+          <Notice key={name} tone="warn">
+            {t(
+              `${name} no longer answers. It was last heard at ${moment(heard * 1000)}.`,
+              `${name} 已不再响应，最后一次联系是在 ${moment(heard * 1000)}。`,
+            )}
+          </Notice>
+        ))}
         <Section
           title={t("Machines", "机器")}
           none={

@@ -9,7 +9,7 @@ import { DateChoice } from "./DateChoice";
 import { jobsQuery, runnableQuery } from "./queries";
 
 /** Choosing a flow or a job with its parameters, and reviewing one that came from elsewhere. */
-export function useChoice(first: string, given: Record<string, string> = {}) {
+export function useChoice(first: string, given: Record<string, string> = {}, fixed = false) {
   const flows = useQuery({ queryKey: ["jobs", "flows"], queryFn: () => got(api.GET("/api/flows")) }).data;
   const paths = [...(flows?.map(({ path }) => path) ?? []), ...(useQuery(jobsQuery).data ?? [])];
   const [picked, pick] = useState(first);
@@ -33,6 +33,7 @@ export function useChoice(first: string, given: Record<string, string> = {}) {
           <select
             className="chooser"
             value={flow}
+            disabled={fixed}
             onChange={({ target }) => {
               pick(target.value);
               setParams({});

@@ -12,16 +12,22 @@ interface Props {
   /** The main button. The dialog closes once its action has succeeded. */
   submit?: { label: string; action: () => unknown; disabled?: boolean };
   aside?: ReactNode;
+  /** It holds typing that closing would lose, so the user is asked first. */
+  unsaved?: boolean;
 }
 
-export function Dialog({ title, onClose, children, wide, submit, aside }: Props) {
+export function Dialog({ title, onClose, children, wide, submit, aside, unsaved }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState("");
   useEffect(() => {
     dialog.current?.showModal();
-    dialog.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+    dialog.current?.querySelector<HTMLElement>("input:enabled, textarea")?.focus();
   }, []);
+  function leave() {
+    if (!unsaved || window.confirm(t("Discard what you have typed?", "放弃尚未保存的内容？"))) onClose();
+    else if (!dialog.current?.open) dialog.current?.showModal();
+  }
   async function confirm() {
     setBusy(true);
     setProblem("");
@@ -38,7 +44,7 @@ export function Dialog({ title, onClose, children, wide, submit, aside }: Props)
       ref={dialog}
       className={wide ? "wide" : ""}
       aria-label={title}
-      onClose={(event) => event.target === dialog.current && onClose()}
+      onClose={(event) => event.target === dialog.current && leave()}
     >
       <form
         onSubmit={(event) => {
@@ -48,7 +54,7 @@ export function Dialog({ title, onClose, children, wide, submit, aside }: Props)
       >
         <header>
           <h2>{title}</h2>
-          <IconButton icon={X} label={t("Close", "关闭")} onClick={onClose} />
+          <IconButton icon={X} label={t("Close", "关闭")} onClick={leave} />
         </header>
         <div className="stack">
           {children}
@@ -58,7 +64,7 @@ export function Dialog({ title, onClose, children, wide, submit, aside }: Props)
           <footer>
             {aside}
             <span className="grow" />
-            <Button onClick={onClose}>{t("Cancel", "取消")}</Button>
+            <Button onClick={leave}>{t("Cancel", "取消")}</Button>
             <Button look="primary" type="submit" busy={busy} disabled={submit.disabled}>
               {submit.label}
             </Button>

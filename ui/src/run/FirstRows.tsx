@@ -8,7 +8,7 @@ import { Loading } from "../kit/States";
 import { t } from "../shell/language";
 
 /** The first rows of a run that is still going. */
-export function FirstRows({ id }: { id: string }) {
+export function FirstRows({ id, waitingFor }: { id: string; waitingFor: string | null }) {
   const [selected, setSelected] = useState<Place | null>(null);
   const { data } = useQuery({
     queryKey: ["first rows", id],
@@ -16,7 +16,8 @@ export function FirstRows({ id }: { id: string }) {
     refetchInterval: ({ state }) => (state.data?.height ?? 0) < 1000 && 1500,
     gcTime: 0,
   });
-  if (!data?.height) return <Loading>{t("Waiting for the first rows…", "正在等待第一批数据…")}</Loading>;
+  const awaited = waitingFor ?? t("the first rows", "第一批数据");
+  if (!data?.height) return <Loading>{t(`Waiting for ${awaited}…`, `正在等待${awaited}…`)}</Loading>;
   return (
     <Grid
       columns={data.columns}

@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/client";
+import { useContact } from "../api/contact";
 import { t } from "../shell/language";
 
 type State = Schemas["RunLine"]["state"];
@@ -15,7 +16,9 @@ const STATES: Record<State, [string, string]> = {
 };
 
 export function RunBadge({ state, stopping, dot }: { state: State; stopping?: boolean; dot?: boolean }) {
-  const [tone, label] = stopping ? ["busy", t("Stopping", "正在停止")] : STATES[state];
+  const isStale = useContact() !== "good" && (state === "running" || state === "queued");
+  const known = stopping ? ["busy", t("Stopping", "正在停止")] : STATES[state];
+  const [tone, label] = isStale ? ["", t("Unknown", "状态未知")] : known;
   return (
     <span className={`badge ${tone} ${dot ? "dot" : ""}`} title={label}>
       {!dot && label}

@@ -201,7 +201,7 @@ function Outcome({ latest }: { latest: Run }) {
           <Sites sites={latest.sites} />
         </div>
       ) : isGoing(latest) ? (
-        <FirstRows id={id} />
+        <FirstRows id={id} waitingFor={latest.waiting_for} />
       ) : (
         <Empty
           icon={Table2}

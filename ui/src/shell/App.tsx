@@ -6,6 +6,7 @@ import { IconButton } from "../kit/Button";
 import { Remarks } from "../kit/Remarks";
 import { Empty } from "../kit/States";
 import { Toasts } from "../kit/toast";
+import { LostContact } from "./LostContact";
 import { switchLanguage, t } from "./language";
 import { link, useRoute } from "./route";
 import { screens } from "./screens";
@@ -49,6 +50,7 @@ export function App() {
         <IconButton icon={SunMoon} label={t("Light or dark", "切换深浅色")} onClick={switchTheme} />
       </nav>
       <View query={query} />
+      <LostContact />
       <Remarks />
       <Toasts />
     </div>

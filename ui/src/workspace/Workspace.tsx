@@ -1,26 +1,31 @@
 import { useQuery } from "@tanstack/react-query";
-import { Database, FileText, Folder, KeyRound, PlugZap, Plus, Trash2, Upload } from "lucide-react";
+import { Database, FileText, Folder, KeyRound, Pencil, PlugZap, Plus, Trash2, Upload } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { upload, workspaceQuery } from "../api/client";
 import { start } from "../home/start";
 import { Button, IconButton } from "../kit/Button";
-import { Dialog, Labelled } from "../kit/Dialog";
 import { chooseFiles } from "../kit/files";
 import { Loading } from "../kit/States";
 import { count, t } from "../shell/language";
 import { ConnectionDialog } from "./ConnectionDialog";
-import { store, testConnection } from "./store";
+import { RemoveDialog } from "./Dependents";
+import { SecretDialog } from "./SecretDialog";
+import { type Stored, store, testConnection } from "./store";
 
 export function Workspace() {
   const { data } = useQuery(workspaceQuery);
-  const [adding, setAdding] = useState<"connection" | "secret" | null>(null);
+  const [open, setOpen] = useState<{ kind: Stored; name: string; removing?: boolean } | null>(null);
   if (!data) return <Loading />;
-  const remove = (kind: "secrets" | "connections", name: string) => (
-    <IconButton
-      icon={Trash2}
-      label={t("Remove", "删除")}
-      onClick={() => confirm(t(`Remove "${name}"?`, `删除“${name}”？`)) && store(kind, name, null)}
-    />
+  const close = () => setOpen(null);
+  const actions = (kind: Stored, name: string) => (
+    <>
+      <IconButton icon={Pencil} label={t("Edit", "编辑")} onClick={() => setOpen({ kind, name })} />
+      <IconButton
+        icon={Trash2}
+        label={t("Remove", "删除")}
+        onClick={() => setOpen({ kind, name, removing: true })}
+      />
+    </>
   );
   return (
     <main className="screen">
@@ -34,7 +39,7 @@ export function Workspace() {
             "可连接 MySQL、PostgreSQL、MongoDB 或 SQLite。",
           )}
           action={
-            <Button icon={Plus} onClick={() => setAdding("connection")}>
+            <Button icon={Plus} onClick={() => setOpen({ kind: "connections", name: "" })}>
               {t("New connection", "新建连接")}
             </Button>
           }
@@ -43,11 +48,11 @@ export function Workspace() {
             <li key={name}>
               <Database size={16} />
               <b>{name}</b>
-              <code className="grow clip muted">{url}</code>
+              <code className="grow clip muted">{url.split("?")[0]}</code>
               <Button look="quiet" icon={PlugZap} onClick={() => testConnection(name)}>
                 {t("Test", "测试连接")}
               </Button>
-              {remove("connections", name)}
+              {actions("connections", name)}
             </li>
           ))}
         </Section>
@@ -58,7 +63,7 @@ export function Workspace() {
             "把密码和 Cookie 存在这里，分享流程文件时就不会泄露。",
           )}
           action={
-            <Button icon={Plus} onClick={() => setAdding("secret")}>
+            <Button icon={Plus} onClick={() => setOpen({ kind: "secrets", name: "" })}>
               {t("New secret", "新建密钥")}
             </Button>
           }
@@ -68,7 +73,7 @@ export function Workspace() {
               <KeyRound size={16} />
               <b>{name}</b>
               <code className="grow clip muted">{`\${secret.${name}}`}</code>
-              {remove("secrets", name)}
+              {actions("secrets", name)}
             </li>
           ))}
         </Section>
@@ -99,8 +104,13 @@ export function Workspace() {
           ))}
         </Section>
       </div>
-      {adding === "connection" && <ConnectionDialog onClose={() => setAdding(null)} />}
-      {adding === "secret" && <SecretDialog onClose={() => setAdding(null)} />}
+      {open?.removing ? (
+        <RemoveDialog {...open} remove={() => store(open.kind, open.name, null)} onClose={close} />
+      ) : open?.kind === "connections" ? (
+        <ConnectionDialog name={open.name} stored={data.connections[open.name]} onClose={close} />
+      ) : (
+        open && <SecretDialog name={open.name} known={data.secrets} onClose={close} />
+      )}
     </main>
   );
 }
@@ -116,38 +126,5 @@ export function Section(props: { title: string; none: string; action: ReactNode;
         {props.children.length ? props.children : <li className="none">{props.none}</li>}
       </ul>
     </section>
-  );
-}
-
-function SecretDialog({ onClose }: { onClose: () => void }) {
-  const [name, setName] = useState("");
-  const [value, setValue] = useState("");
-  return (
-    <Dialog
-      title={t("New secret", "新建密钥")}
-      onClose={onClose}
-      submit={{ label: t("Save", "保存"), action: () => store("secrets", name, value) }}
-    >
-      <Labelled label={t("Name", "名称")}>
-        <input
-          required
-          pattern="[^\s\{\}:\/]+"
-          value={name}
-          onChange={(event) => setName(event.target.value)}
-        />
-      </Labelled>
-      <Labelled label={t("Value", "内容")}>
-        <input
-          required
-          type="password"
-          autoComplete="new-password"
-          onChange={(e) => setValue(e.target.value)}
-        />
-      </Labelled>
-      <p className="muted">
-        {t("In a step, write ", "在步骤中这样引用：")}
-        <code>{`\${secret.${name || "NAME"}}`}</code>
-      </p>
-    </Dialog>
   );
 }

@@ -147,6 +147,17 @@ def supersede(history: History) -> None:
     shutil.rmtree(run.folder / SCRATCH_FOLDER, ignore_errors=True)
 
 
+def drop_waiting(history: History) -> None:
+    """Remove what the last run, which has finished, left waiting beside its targets."""
+    latest = history.latest()
+    if not latest or not latest.record.finished or is_foreign(history, *latest):
+        return
+    if (info := latest.run.info()) and info.held:
+        with suppress(WindrowError), reopened(history, *latest) as plan:  # its database may be gone
+            for stage in (each for each in plan.writers() if each.waits):
+                stage.discard()
+
+
 def _give_up(record: Record, plan: Plan) -> None:
     ledger = plan.run.ledger
     if not ledger.get(KEYS_SETTLED):

@@ -133,8 +133,10 @@ class Project:
         if len(sets) > 1 and not chosen:
             others = ", ".join(name for name in sets if name != active)
             self.warn(
-                f"The configuration {active} was used. For another ({others}), add -p configuration=NAME.",
-                f"已使用配置“{active}”。如需其他配置（{others}），请加上 -p configuration=名称。",
+                f"The configuration {active} was used. For another ({others}), in a terminal: "
+                "windrow import FILE -p configuration=NAME",
+                f"已使用配置“{active}”。如需其他配置（{others}），请在终端运行："
+                "windrow import 文件 -p configuration=名称",
             )
         tree = read_tree(sets[active], f"{self.request.source} ({active})") if sets.get(active) else None
         pairs = tree.items() if isinstance(tree, dict) else ()
@@ -194,8 +196,10 @@ class Project:
         if os.name == "nt" or not _DRIVE.match(text):
             return text
         self.warn(
-            f"Paths on {text[:2]} now start in the flows' folder. For another: --path {text[:2]}=FOLDER",
-            f"{text[:2]} 盘上的路径已改为从流程所在的文件夹开始。如需指定：--path {text[:2]}=文件夹",
+            f"Paths on {text[:2]} now start in the flows' folder. For another, change them in their "
+            f"steps, or in a terminal: windrow import FILE --path {text[:2]}=FOLDER",
+            f"{text[:2]} 盘上的路径已改为从流程所在的文件夹开始。如需指定，请在步骤中修改，"
+            f"或在终端运行：windrow import 文件 --path {text[:2]}=文件夹",
         )
         return "." + text[2:]
 

@@ -108,9 +108,10 @@ class Variables:
         expanded = self.expand(text)
         value = self.current(expanded)
         if has_variables(value):
+            shown = value.replace("$${", "${")
             refuse(
-                f"It needs the value of {value} to be translated. Give it with -p.",
-                f"转换它需要知道 {value} 的值。请用 -p 提供。",
+                f"It needs the value of {shown} first. In a terminal: windrow import FILE -p NAME=VALUE",
+                f"转换它需要知道 {shown} 的值。请在终端运行：windrow import 文件 -p 名称=值",
             )
         if has_variables(expanded):
             self.project.warn(
@@ -134,8 +135,10 @@ class Variables:
         if PureWindowsPath(text).drive and os.name != "nt":
             self.project.warn(
                 tr(
-                    f"{text} is a Windows path. Map it with --path OLD=NEW, or WINDROW_PATHS.",
-                    f"{text} 是 Windows 路径。请用 --path 旧=新 或 WINDROW_PATHS 映射。",
+                    f"{text} is a Windows path. Change it in its step, or map it with WINDROW_PATHS or "
+                    "in a terminal: windrow import FILE --path OLD=NEW",
+                    f"{text} 是 Windows 路径。请在步骤中修改它，或用 WINDROW_PATHS 映射，"
+                    "或在终端运行：windrow import 文件 --path 旧=新",
                 )
             )
             return text

@@ -1,26 +1,28 @@
-"""Jobs, schedules, workers, plugins, settings and metrics."""
+"""Jobs, backfills, workers, plugins, settings and metrics."""
 
 import time
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
-from typing import Literal
+from pathlib import Path
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
-from windrow.api import backfills, plugins, schedules
+from windrow.api import backfills, plugins
 from windrow.api.checking import check
 from windrow.engine.config import MEANINGS, read_config, write_config
-from windrow.errors import FlowError, WindrowError
+from windrow.errors import FlowError, Problem, WindrowError
+from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.plugins import is_allowed
 from windrow.flow.yaml_tree import read_tree
-from windrow.scheduling.schedules import ShownSchedule
+from windrow.jobs.document import Job
+from windrow.language import tr
 from windrow.studio.approval import Power, powers
-from windrow.studio.library import version_of
+from windrow.studio.library import free_path, version_of
 from windrow.studio.metrics import metrics
-from windrow.studio.models import Model
+from windrow.studio.models import Model, Unsound
 from windrow.studio.state import Current
 
 router = APIRouter()
@@ -40,26 +42,13 @@ class JobText(Model):
     path: str  # for a new job, its title
     text: str
     version: str | None = None  # None for a new job
+    despite_problems: bool = False
 
 
 class Review(Model):
     path: str
     version: str
     powers: list[Power]
-
-
-class Timing(Model):
-    cron: str | None = None
-    every: str | None = None
-    zone: str | None = None
-
-
-class NewSchedule(Timing):
-    flow: str
-    name: str | None = None
-    params: dict[str, str] = {}
-    alerts: list[str] = []
-    missed: Literal["once", "skip"] = "once"
 
 
 class NewBackfill(Model):
@@ -90,6 +79,7 @@ class Setting(Model):
 class Machines(Model):
     settings: list[Setting]
     workers: list[WorkerLine] = []
+    silent: dict[str, float] = {}  # by name, when each worker that is gone was last heard
     problem: str | None = None  # why the broker cannot be asked
 
 
@@ -105,34 +95,56 @@ def list_jobs(studio: Current) -> list[str]:
 
 @router.put("/jobs")
 def save_job(studio: Current, job: JobText) -> Runnable:
+    """One that cannot run is refused with 422. `despite_problems` saves it, if it has the form of a job."""
     library = studio.library
-    flow = library.current(job.path, job.version) if job.version else library.create(job.path, job.text)
-    foreign = bool(job.version and library.approvals.pending(flow))
-    flow.text = job.text
-    flow.save()
-    if not foreign:
-        library.approvals.approve(flow, powers(flow, nested=False))
+    old = library.current(job.path, job.version) if job.version else None
+    flow = Flow(job.text, old.path if old else free_path(library.folder, job.path, ".yaml"))
+    try:
+        Job(flow)
+    except FlowError as error:
+        raise WindrowError(_placed(error.problems, flow)) from None
+    problems = check(flow, _declared(flow), workspace=library.folder)
+    if problems and not job.despite_problems:
+        raise Unsound(_placed(problems, flow))
+    if old:
+        foreign = bool(library.approvals.pending(old))
+        flow.save()
+        if not foreign:
+            library.approvals.approve(flow, powers(flow, nested=False))
+    else:
+        flow = library.create(job.path, job.text)
     saved = read_runnable(studio, library.name_of(flow.path))
-    saved.problems = [str(each) for each in check(flow, saved.params, workspace=library.folder)]
+    saved.problems = list(map(str, problems))
     return saved
+
+
+def _placed(problems: list[Problem], job: Flow) -> str:
+    """Each with its line, and with its file if that is one which the job runs."""
+    lines = []
+    for each in problems:
+        file = Path(each.file or job.path).name
+        place = [file * (file != job.path.name), each.line and tr(f"Line {each.line}", f"第 {each.line} 行")]
+        lines.append(tr(": ", "：").join(part for part in (*place, each.message) if part))
+    return "\n".join(lines)
+
+
+def _declared(flow: Flow) -> dict[str, str]:
+    with suppress(FlowError, AttributeError, LookupError, TypeError):  # it has no map of parameters
+        written = read_tree(flow.text, str(flow.path))["params"]
+        return {name: value or "" for name, value in written.items() if isinstance(value, str | None)}
+    return {}
 
 
 @router.get("/runnable")
 def read_runnable(studio: Current, path: str) -> Runnable:
     """A flow or a job, with what it takes to start it."""
-    flow, declared = studio.library.load(path), {}
-    with suppress(FlowError, AttributeError, LookupError, TypeError):  # it has no map of parameters
-        declared = {
-            name: value or ""
-            for name, value in read_tree(flow.text, path)["params"].items()
-            if isinstance(value, str | None)
-        }
+    flow = studio.library.load(path)
     return Runnable(
         path=path,
         is_job=flow.is_job,
         text=flow.text,
         version=version_of(flow.text),
-        params=declared,
+        params=_declared(flow),
         unapproved=[] if studio.served else studio.library.approvals.pending(flow),
     )
 
@@ -140,35 +152,6 @@ def read_runnable(studio: Current, path: str) -> Runnable:
 @router.post("/runnable/approve")
 def approve_runnable(studio: Current, review: Review) -> None:
     studio.library.approve(review.path, review.version, review.powers)
-
-
-@router.get("/schedules")
-def list_schedules(studio: Current) -> list[ShownSchedule]:
-    return [each.shown(time.time()) for each in schedules.schedules(workspace=studio.workspace.folder)]
-
-
-@router.put("/schedules")
-def save_schedule(studio: Current, new: NewSchedule) -> ShownSchedule:
-    flow, options = studio.runnable(new.flow), new.model_dump(exclude={"flow"})
-    return schedules.schedule(flow.path, workspace=studio.workspace.folder, **options).shown(time.time())
-
-
-@router.delete("/schedules")
-def remove_schedule(studio: Current, name: str) -> None:
-    schedules.remove_schedule(name, workspace=studio.workspace.folder)
-
-
-@router.post("/schedules/switch")
-def switch_schedule(studio: Current, name: str, enabled: bool) -> ShownSchedule:
-    for each in schedules.schedules(workspace=studio.workspace.folder):
-        if enabled and each.name == name:
-            studio.runnable(each.flow)
-    return schedules.switch_schedule(name, enabled, workspace=studio.workspace.folder).shown(time.time())
-
-
-@router.post("/schedules/times")
-def next_times(timing: Timing) -> list[str]:
-    return schedules.timing(**timing.model_dump()).shown(time.time()).next
 
 
 @router.get("/backfills")
@@ -207,7 +190,10 @@ def list_workers(studio: Current) -> Machines:
         ]
     except WindrowError as error:
         return Machines(settings=settings, problem=redact(str(error)))
-    return Machines(settings=settings, workers=found)
+    now, live = time.time(), {each.name for each in found}
+    studio.workers_seen |= dict.fromkeys(live, now)
+    silent = {name: heard for name, heard in studio.workers_seen.items() if name not in live}
+    return Machines(settings=settings, workers=found, silent=silent)
 
 
 @router.put("/settings")

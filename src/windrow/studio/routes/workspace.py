@@ -1,20 +1,24 @@
 """Connections, secrets and uploads. A secret goes in, and never comes out."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, UploadFile
-from pydantic import Field
 
-from windrow.flow.params import Variables, expand_stored
+from windrow.api import dependents
+from windrow.errors import WindrowError
+from windrow.flow.params import expand_stored
 from windrow.flow.workspace import Store
-from windrow.studio.databases import rising_columns, tables_of
+from windrow.language import tr
+from windrow.studio.databases import rising_columns, tables_of, try_connection
 from windrow.studio.library import UPLOADS
 from windrow.studio.login import Account, form_login
 from windrow.studio.models import Model
 from windrow.studio.opening import files_in, sheet_names
 from windrow.studio.page_assets import proxy_of
 from windrow.studio.state import Current, Studio
+from windrow.tables.databases.connections import masked_url, require_url, unmasked_url
 from windrow.tables.files import paths
 
 router = APIRouter()
@@ -34,8 +38,8 @@ class Overview(Model):
 
 
 class Entry(Model):
-    name: Annotated[str, Field(pattern=r"^[^\s{}:/][^{}:/]*$")]
-    value: str | None  # null removes it
+    name: str
+    value: str | None  # null removes it; in a connection's URL, *** keeps the password that it has
 
 
 class Database(Model):
@@ -45,13 +49,10 @@ class Database(Model):
 @router.get("/workspace")
 def read_workspace(studio: Current) -> Overview:
     workspace = studio.workspace
-    redact = Variables({}, workspace).redact
     uploads = sorted((workspace.folder / UPLOADS).glob("*"))
     return Overview(
         folder=str(workspace.folder),
-        connections={
-            name: redact(url).partition("?")[0] for name, url in workspace.read("connections").items()
-        },
+        connections={name: masked_url(url) for name, url in workspace.read("connections").items()},
         secrets=list(workspace.read("secrets")),
         uploads=[_described(studio, path) for path in uploads],
     )
@@ -59,12 +60,32 @@ def read_workspace(studio: Current) -> Overview:
 
 @router.put("/workspace/{store}")
 def write_entry(studio: Current, store: Store, entry: Entry) -> None:
-    studio.workspace.write(store, entry.name.strip(), entry.value)
+    if entry.value is None:
+        return studio.workspace.write(store, entry.name, None)
+    if not re.fullmatch(r"[^{}:/]+", name := entry.name.strip()):
+        raise WindrowError(tr("Give it a name without { } : or /.", "请填写名称，其中不能含有 { } : 或 /。"))
+    return studio.workspace.write(store, name, _url(studio, entry) if store == "connections" else entry.value)
+
+
+@router.post("/connections/test")
+def test_connection(studio: Current, entry: Entry) -> str:
+    """Of the URL as it would be saved under that name, or without one, of the stored connection."""
+    db = entry.name if entry.value is None else expand_stored(_url(studio, entry), studio.workspace)
+    return try_connection(db, studio.workspace)
+
+
+@router.get("/dependents")
+def list_dependents(
+    studio: Current, kind: Literal["flow", "connections", "secrets"], name: str
+) -> list[dependents.Dependent]:
+    """What would stop working without it. A job counts as a flow."""
+    if kind == "flow":
+        return dependents.of_flow(studio.library.load(name).path, studio.workspace)
+    return (dependents.of_secret if kind == "secrets" else dependents.of_connection)(name, studio.workspace)
 
 
 @router.post("/tables")
 def list_tables(studio: Current, database: Database) -> list[str]:
-    """Also the test of a connection."""
     return tables_of(database.db and expand_stored(database.db, studio.workspace), studio.workspace)
 
 
@@ -114,6 +135,12 @@ def log_in_by_hand(studio: Current, flow: str, url: str) -> str:
 @router.post("/practice")
 def practice_address(studio: Current) -> str:
     return f"{studio.practice_site()}/list/1.html"
+
+
+def _url(studio: Studio, entry: Entry) -> str:
+    url = (entry.value or "").strip()
+    require_url(url)
+    return unmasked_url(url, studio.workspace.read("connections").get(entry.name.strip(), ""))
 
 
 def _described(studio: Studio, path: Path) -> Upload:

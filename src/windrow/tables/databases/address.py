@@ -14,8 +14,12 @@ from windrow.flow.credentials import OPTION_PASSWORD
 from windrow.flow.params import expand_stored
 from windrow.flow.values import Substituted, parts_of
 from windrow.flow.workspace import Workspace
-from windrow.language import tr
+from windrow.language import Text, tr
 
+NO_URL = Text(
+    "This is no database URL. One looks like mysql://user:password@host/database",
+    "这不是数据库 URL。正确的形式如 mysql://用户:密码@主机/数据库",
+)
 _KINDS = {"mysql": "mysql", "mariadb": "mysql", "postgresql": "postgres", "postgres": "postgres"}
 _PORTS = {"mysql": 3306, "postgres": 5432, "mongodb": 27017}
 # The login ends at the last @, so a password typed with @, / or # in it still works.
@@ -89,15 +93,9 @@ def locate(db: str | None, folder: Path, workspace: Workspace) -> Address:
         if path in ("", ":memory:"):
             raise _wrong("SQLite needs a file: sqlite:///data.db", "SQLite 需要指定文件：sqlite:///data.db")
         return _file(folder / Path(path).expanduser(), folder)
-    db = with_login_encoded(db).strip()
-    if parted := _LOGIN_OPTIONS.fullmatch(db):
-        db = parted[1] + parted[2].replace("@", "%40")
-    found = _URL.fullmatch(db)
+    found = split_url(with_login_encoded(db).strip())
     if not found:
-        raise _wrong(
-            "This is no database URL. One looks like mysql://user:password@host/database",
-            "这不是数据库 URL。正确的形式如 mysql://用户:密码@主机/数据库",
-        )
+        raise _wrong(*NO_URL)
     family = scheme.partition("+")[0]
     kind = "mongodb" if family == "mongodb" else _KINDS.get(family, "other")
     user, password, database = (unquote(found[name] or "") for name in ("user", "password", "database"))
@@ -113,6 +111,13 @@ def locate(db: str | None, folder: Path, workspace: Workspace) -> Address:
     return Address(
         kind, f"{scheme}://{place}", database, found["server"], user, password, options, url, folder
     )
+
+
+def split_url(url: str) -> re.Match[str] | None:
+    """Its scheme, user, password, server, database and query, as they are written."""
+    if parted := _LOGIN_OPTIONS.fullmatch(url):
+        url = parted[1] + parted[2].replace("@", "%40")
+    return _URL.fullmatch(url)
 
 
 def _file(path: Path, folder: Path) -> Address:

@@ -219,6 +219,7 @@ class Store:
             for notes in self.notes.values():
                 self.drop(self.destination(notes))
                 self.drop(retired(self.destination(notes)))
+                self.drop(self._waiting_prefix(notes) + self.job.token)
 
     def receipts(self) -> list[Receipt]:
         raise NotImplementedError
