@@ -57,6 +57,11 @@ class Misfit(FlowError):
     """Each step is well formed, but they do not fit each other or their inputs."""
 
 
+def missing_column(name: str, known: Iterable[str]) -> str:
+    message = tr(f'No earlier step makes the column "{name}".', f"前面的步骤没有生成列“{name}”。")
+    return message + did_you_mean(name, known)
+
+
 def did_you_mean(word: str, known: Iterable[str], *, list_others: bool = True) -> str:
     """A sentence to append to a message: the nearest known name, or else the names there are."""
     names = {name.casefold(): name for name in known}

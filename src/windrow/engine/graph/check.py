@@ -6,7 +6,14 @@ from dataclasses import replace
 from windrow.engine.graph.build import ERRORS, Graph, Link, Node
 from windrow.engine.graph.marking import stops_at_known
 from windrow.engine.graph.mirroring import partial_mirrors
-from windrow.errors import Misfit, MissingFile, OptionError, Problem, WindrowError, did_you_mean
+from windrow.errors import (
+    Misfit,
+    MissingFile,
+    OptionError,
+    Problem,
+    WindrowError,
+    missing_column,
+)
 from windrow.flow.values import texts_in
 from windrow.language import tr
 from windrow.steps.base import Sink, Source, Step
@@ -48,11 +55,6 @@ def columns_of(graph: Graph, link: Link) -> Columns:
     if link.output == ERRORS:
         return (node.given[0] if node.given else Columns(open=True)).plus(ERROR_COLUMN)
     return node.step.output_columns(link.output, node.columns) if link.output else node.columns
-
-
-def missing_column(name: str, known: list[str]) -> str:
-    message = tr(f'No earlier step makes the column "{name}".', f"前面的步骤没有生成列“{name}”。")
-    return message + did_you_mean(name, known)
 
 
 def _columns(graph: Graph) -> Iterator[Problem]:

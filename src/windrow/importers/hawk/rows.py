@@ -164,7 +164,7 @@ def merge_repeats(flow: Builder, module: Module) -> None:
     flow.add("filter", f"{quoted(key)} is not null")
     flow.add("group", {"by": keys, "totals": totals or {flow.temporary("rows"): "count"}, "others": "first"})
     if module.flag("IsLazyLinq"):
-        flow.add("sort", keys)
+        flow.add("sort", [{"column": name, "compare": "code_point"} for name in keys])
     for name, total in totals.items():
         flow.set(name, Known("json" if "list" in total else "float"))
 
