@@ -15,6 +15,7 @@ from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.tables.files.encoders import NOT_XML, render, xml_text
 from windrow.tables.frames import JSON, as_text, col
+from windrow.tables.identifier_patterns import MOBILE
 from windrow.tables.operators.spool import Spool
 
 MAX_ROWS = 1_048_576
@@ -26,6 +27,8 @@ _SLICE_CELLS = 200_000
 _ASTRAL = r"[\x{10000}-\x{10FFFF}]"
 _NUMERIC = r"^[+-]?[0-9]+(\.[0-9]+)?$"
 _PLAIN_NUMBER = r"^(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])$"
+_MOBILE = f"^{MOBILE}$"
+_DIALLED = r"^(?:[(（+]|0[0-9]|[48]00-|1[3-9][0-9])[0-9()（） +-]{8,}"  # 0571-88886666, 138 1234 5678
 _CONTROLS = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if chr(code) not in "\t\n\r"]
 _NUMBER_FORMATS = ["General", "0", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss"]
 _NUMBER_FORMATS += ["0." + "0" * scale for scale in range(1, 15)]
@@ -47,6 +50,16 @@ class _Column:
     long_astral: int = 0  # whether too long a text has characters that Excel counts twice, such as emoji
     lossy: int = 0  # whether some value would change as a number or date, which keeps them all text
     controls: int = 0
+    phones: int = 0  # whether some text is a telephone number
+    figures: int = 0  # whether some text is any other number
+    punctuated_phones: int = 0
+
+    @property
+    def stays_text(self) -> bool:
+        """Telephone numbers are no amounts, but one amount among others may look like a mobile's."""
+        return bool(
+            self.lossy or self.pieces > 1 or self.punctuated_phones or (self.phones and not self.figures)
+        )
 
     @property
     def text(self) -> pl.Expr:
@@ -134,6 +147,16 @@ def _facts(column: _Column) -> dict[str, pl.Expr]:
         "lossy": _lossy(column),
         "long_astral": (astral > 0) & (chars + astral > MAX_CELL),
         "controls": text.str.contains(NOT_XML),
+        **(_phone_facts(text) if column.dtype in (pl.String, JSON) else {}),
+    }
+
+
+def _phone_facts(text: pl.Expr) -> dict[str, pl.Expr]:
+    numeric, mobile = text.str.contains(_NUMERIC), text.str.contains(_MOBILE)
+    return {
+        "phones": mobile,
+        "figures": numeric & ~mobile,
+        "punctuated_phones": text.str.contains(_DIALLED) & ~numeric,
     }
 
 
@@ -158,7 +181,7 @@ def _cell(column: _Column, text: pl.Expr) -> pl.Expr:
     """A cell's XML after its address; null for an empty cell."""
     value, dtype = col(column.name), column.dtype
     string = _string(text, controls=bool(column.controls))
-    if column.lossy or column.pieces > 1:
+    if column.stays_text:
         return string
     if dtype == pl.Boolean:
         return ' t="b"><v>' + value.cast(pl.Int8).cast(pl.String) + "</v></c>"
