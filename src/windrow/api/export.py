@@ -47,7 +47,13 @@ def export(batches: Iterable[pl.DataFrame], path: Path) -> list[Delivery]:
 def failure_batches(result: Result) -> Iterator[pl.DataFrame]:
     """Failed rows as a table: where and why, then the row's own columns."""
     rows = [
-        {"failed_step": each.step, "failed_row": each.row, "failed_because": each.cause, **each.input}
+        {
+            "failed_step": each.step,
+            **({"failed_file": each.file} if each.file_row else {}),
+            "failed_row": each.file_row or each.row,
+            "failed_because": each.cause,
+            **each.input,
+        }
         for each in result.failures()
     ]
     yield frames.from_dicts(rows)

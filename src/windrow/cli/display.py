@@ -180,7 +180,7 @@ def show_deliveries(deliveries: Iterable[Delivery]) -> None:
 def show_trouble(result: Result) -> None:
     lines = [tr("Warning: ", "警告：") + warning for warning in result.warnings] + result.problems
     for failure in result.failures(_SHOWN_FAILURES) if result.failed else ():
-        row = tr(f", row {failure.row}", f"，第 {failure.row} 行") if failure.row else ""
+        row = tr(", ", "，") + failure.place if failure.place else ""
         lines.append(f"  {failure.step}{row}: {failure.cause}")
     for line in lines:
         print(printable(line), file=sys.stderr)

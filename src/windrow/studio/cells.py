@@ -73,7 +73,12 @@ def failed_row(failure: Failure, run: str = "") -> FailedRow:
         for name, value in failure.input.items()
     }
     return FailedRow(
-        step=failure.step, row=failure.row, cause=failure.cause, input=cells, page=page_id(failure.page, run)
+        step=failure.step,
+        row=failure.row,
+        place=failure.place,
+        cause=failure.cause,
+        input=cells,
+        page=page_id(failure.page, run),
     )
 
 

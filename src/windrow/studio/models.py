@@ -32,6 +32,7 @@ Cell = str | None
 class FailedRow(Model):
     step: str
     row: int | None
+    place: str  # in words, by its file if it has one
     cause: str
     input: dict[str, Cell]
     page: str | None

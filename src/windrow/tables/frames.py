@@ -19,6 +19,8 @@ CAUSE = f"{HIDDEN}cause"  # why the row failed; null for a good row
 PAGE = f"{HIDDEN}page"  # reference to the latest page fetched for the row
 FETCHED = f"{HIDDEN}fetched"  # when that page was fetched: Datetime, UTC
 SITE = f"{HIDDEN}site"  # the site that the row began at, in a flow that may visit several
+FILE = f"{HIDDEN}from_file"  # the file, and sheet, that the row was read from
+FILE_ROW = f"{HIDDEN}from_row"  # its number there, as Excel or an editor shows it
 QUOTE = f"{HIDDEN}quote:"  # then a column's name: the passage that its value was taken from
 KNOWN = f"{HIDDEN}known:"  # then an incremental step's id: the key and version to remember for the row
 

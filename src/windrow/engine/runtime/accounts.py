@@ -1,23 +1,24 @@
 """Where each step's rows go, and the count that shows that none went missing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import polars as pl
 
 from windrow.engine.audit.kind_tally import tally
 from windrow.engine.graph.build import ERRORS, Node
-from windrow.engine.graph.check import ERROR_COLUMN, missing_column
+from windrow.engine.graph.check import ERROR_COLUMN
 from windrow.engine.requests.hiding import Hider
 from windrow.engine.runtime.checkpoint import AccountState
-from windrow.engine.runtime.ledger import Ledger
+from windrow.engine.runtime.ledger import Failure, Ledger
 from windrow.engine.runtime.queues import Queue
-from windrow.errors import Refusal, WindrowError
+from windrow.errors import Refusal, WindrowError, missing_column
 from windrow.language import Text, tr
 from windrow.steps.base import Sink
 from windrow.steps.runtime import Notice, Outcome
 from windrow.tables import frames
-from windrow.tables.frames import CAUSE, HIDDEN, KNOWN, PAGE, ROW, SITE
+from windrow.tables.frames import CAUSE, FILE, FILE_ROW, HIDDEN, KNOWN, PAGE, ROW, SITE
 from windrow.tables.late_columns import FURTHER, WRITTEN, LateColumns
 
 
@@ -135,7 +136,7 @@ class Account:
         nothing = [None] * rows.height
         numbers = rows[ROW].to_list() if ROW in rows.columns else nothing
         if self.node.on_error == "stop":
-            raise self.stop_at(numbers[0], causes[0])
+            raise self.stop_at(rows.row(0, named=True), causes[0])
         if self.node.on_error == "route":
             self.counts.routed += rows.height
             if self.gives_up_routed:
@@ -144,8 +145,8 @@ class Account:
             return
         shown = frames.to_dicts(self.hider.for_report(rows))
         shown = shown or [{}] * rows.height
-        if SITE in rows.columns:
-            shown = [row | {SITE: site} for row, site in zip(shown, rows[SITE], strict=True)]
+        for name in (name for name in (SITE, FILE, FILE_ROW) if name in rows.columns):
+            shown = [row | {name: label} for row, label in zip(shown, rows[name], strict=True)]
         inputs = [self.redact(frames.dump_json(row)) for row in shown]
         pages = rows[PAGE].to_list() if PAGE in rows.columns else nothing
         self.mark_keys(rows, stored=False)
@@ -159,11 +160,12 @@ class Account:
             marks = rows[name].drop_nulls().unique().to_list()
             self.ledger.put_marks(name.removeprefix(KNOWN), marks, stored=stored)
 
-    def stop_at(self, row: int | None, cause: str) -> WindrowError:
+    def stop_at(self, row: Mapping[str, Any], cause: str) -> WindrowError:
+        place = Failure("", row.get(ROW), cause, {}, file=row.get(FILE), file_row=row.get(FILE_ROW)).place
         # A target or a site may be mended meanwhile. Other steps would fail the same row again.
         is_certain = self.node.step.repeatable() and not isinstance(self.node.step, Sink)
         return (Refusal if is_certain else WindrowError)(
-            tr(f"row {row}: {cause}", f"第 {row} 行：{cause}") if row else cause
+            tr(f"{place}: {cause}", f"{place}：{cause}") if place else cause
         )
 
     def discount_failures(self, first_row: int, group: tuple[str, int] | None = None) -> None:

@@ -17,10 +17,12 @@ from windrow.engine.runtime.checkpoint import Checkpoint
 from windrow.engine.runtime.listing_log import ListingLog
 from windrow.engine.spiders.store import SpiderStore, drop_spider_tables
 from windrow.flow.workspace import require_format
+from windrow.language import tr
 
 LEDGER_FILE = "ledger.db"
 LEDGER_FORMAT = 1
-_SITE = "__windrow_site"  # `frames.SITE`, which is stored among a failed row's cells
+# `frames.SITE`, `FILE` and `FILE_ROW`, which are stored among a failed row's cells
+_SITE, _FILE, _FILE_ROW = "__windrow_site", "__windrow_from_file", "__windrow_from_row"
 _SCHEMA = f"""
 begin;
 create table facts (name text primary key, value blob not null);
@@ -50,6 +52,15 @@ class Failure:
     input: dict[str, Any]
     page: int | None = None  # the kept page, for `Result.page`
     site: str | None = None  # the one that its row began at, if the flow may visit several
+    file: str | None = None  # the file, and sheet, that the row was read from
+    file_row: int | None = None  # its number there, as Excel or an editor shows it
+
+    @property
+    def place(self) -> str:
+        """Where a person finds the row: in its file if it has one, or else in the step's input."""
+        if self.file and self.file_row:
+            return tr(f"{self.file}, row {self.file_row}", f"{self.file} 第 {self.file_row} 行")
+        return tr(f"row {self.row}", f"第 {self.row} 行") if self.row else ""
 
 
 class LoggedRequest(NamedTuple):
@@ -160,7 +171,8 @@ class Ledger:
         query = "select step, row, cause, input, page from failures order by rowid limit ?"
         for step, row, cause, input, page in self._db.execute(query, [limit]):
             cells = orjson.loads(input)
-            yield Failure(step, row, cause, cells, page, cells.pop(_SITE, None))
+            labels = [cells.pop(name, None) for name in (_SITE, _FILE, _FILE_ROW)]
+            yield Failure(step, row, cause, cells, page, *labels)
 
     def failures_by_site(self) -> list[tuple[str, int, str]]:
         """Each site that has failed rows, with their number and the first one's cause."""

@@ -20,7 +20,7 @@ from windrow.tables.files import archives, paths
 from windrow.tables.files.reading import align, explained, tables
 from windrow.tables.files.registry import Formats
 from windrow.tables.files.table import NUMBER, SMALL_WORKBOOK_BYTES, Reading, Table, failed_rows
-from windrow.tables.frames import visible
+from windrow.tables.frames import FILE, FILE_ROW, visible
 
 # Past this, or small workbooks, `check` leaves the columns open: finding them would cost as much as the run.
 _CHECKED_FILES = 200
@@ -210,7 +210,7 @@ class ReadFile(Source, Predictable):
                         rows = context.trace(batch.rows, file).rename(align(names, known))
                         failed = failed_rows(batch.faults, place)
                         yield (
-                            self._labelled(rows, table),
+                            self._labelled(rows, table, place),
                             [file_index, table_index, batch.position],
                             None if failed is None else context.trace(failed, file),
                         )
@@ -284,11 +284,13 @@ class ReadFile(Source, Predictable):
             )
         return wanted
 
-    def _labelled(self, rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    def _labelled(self, rows: pl.DataFrame, table: Table, place: str) -> pl.DataFrame:
         labels = (
             (self.file_column, pl.lit(table.path.name)),
             (self.sheet_column, pl.lit(table.sheet, pl.String)),
             (self.row_column, pl.col(NUMBER)),
+            (FILE, pl.lit(place, pl.Categorical)),
+            (FILE_ROW, pl.col(NUMBER).cast(pl.Int64)),
         )
         return rows.with_columns(value.alias(name) for name, value in labels if name).drop(NUMBER)
 

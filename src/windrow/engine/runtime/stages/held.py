@@ -105,7 +105,9 @@ class HeldStage(WriterStage):
                     for rows in self.spool:
                         failed = rehearsal.try_out(self.masked(rows)).failed
                         if failed is not None and failed.height:
-                            raise self.account.stop_at(failed[ROW][0], self.account.redact(failed[CAUSE][0]))
+                            raise self.account.stop_at(
+                                failed.row(0, named=True), self.account.redact(failed[CAUSE][0])
+                            )
                 elif self.spool.height:
                     rehearsal.push(self.masked(self.spool.first_row()), 0)
         self.writer.ready(alone=alone)

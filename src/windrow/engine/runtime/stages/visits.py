@@ -22,7 +22,7 @@ from windrow.language import Text
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.steps.web._request_step import PageRequest, RequestStep
 from windrow.tables import frames
-from windrow.tables.frames import CAUSE, FETCHED, PAGE
+from windrow.tables.frames import CAUSE, FETCHED, PAGE, ROW
 from windrow.web import urls
 from windrow.web.http.request import fill_url
 from windrow.web.messages import Visit
@@ -169,7 +169,8 @@ class VisitStage(Stage):
             visit.error = f"{visit.url}: {visit.error}"
         for account, cause in zip(self.accounts, (visit.error, not visit.void and visit.fault), strict=False):
             if cause and account.node.on_error == "stop":
-                raise WindrowError(str(account.node.place.problem(str(account.stop_at(row + 1, cause)))))
+                stop = account.stop_at({ROW: row + 1}, cause)
+                raise WindrowError(str(account.node.place.problem(str(stop))))
 
     def pass_on(self, rows: pl.DataFrame, visits: Sequence[Visit]) -> None:
         """Emit or fail each input row by its visit, which stands at the same index."""
