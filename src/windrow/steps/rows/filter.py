@@ -1,6 +1,4 @@
-import re
-from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -11,14 +9,17 @@ from windrow.flow.values import Expanded, Substituted
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Stateful, cell_cause
 from windrow.steps.code._expressions import SqlStep, SqlText, translate
-from windrow.steps.options import Column, Columns, option
+from windrow.steps.options import Column, Columns, OneOrMore, option
 from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables.frames import CAUSE, ROW, as_text, col
+from windrow.tables.values.numbers import digits_of
 from windrow.tables.values.patterns import compiled
-from windrow.tables.values.work import Work
+from windrow.tables.values.typed import is_among, read_bound
+from windrow.tables.values.work import BadValue, Work
 
-_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ](\d\d?):(\d\d)(?::(\d\d))?)?")
+_SIGNS = {"min": ">=", "max": "<=", "above": ">", "below": "<"}
+_TESTS = ("equals", "matches", *_SIGNS, "empty")
 
 
 def _valid_pattern(text: str) -> str:
@@ -28,15 +29,16 @@ def _valid_pattern(text: str) -> str:
 
 def _read_bound(text: str) -> tuple[str, str]:
     """The SQL function that reads a value to compare with this bound, and the bound as SQL."""
-    if found := _DATE.fullmatch(text.strip()):
-        with suppress(ValueError):
-            moment = datetime(*(int(part or 0) for part in found.groups()))  # type: ignore[arg-type]
-            # A bound without a time stands for its whole day.
-            return "timestamp" if found[4] else "date", f"'{moment}'"
-    with suppress(ArithmeticError):
-        if (number := Decimal(text)).is_finite():
-            return "", str(number)
-    raise ValueError(tr(f'"{text}" is neither a number nor a date.', f"“{text}”既不是数字，也不是日期。"))
+    try:
+        bound = read_bound(text)
+    except BadValue as fault:
+        raise ValueError(tr(f'"{text}" {fault}', f"“{text}”{fault}")) from None
+    if isinstance(bound, Decimal):
+        return "", digits_of(bound)
+    if isinstance(bound, datetime):
+        return "timestamp", f"'{bound}'"
+    # A bound without a time stands for its whole day.
+    return ("date", f"'{bound} 00:00:00'") if isinstance(bound, date) else ("time", f"time('{bound}')")
 
 
 def _valid_bound(text: str) -> str:
@@ -67,9 +69,16 @@ class Filter(SqlStep, Stateful):
         "A condition as in MySQL's WHERE.", "条件", "条件表达式，写法同 MySQL 的 WHERE。", default=None
     )
     column: Column | None = option(
-        'The column that "matches", "min", "max" and "empty" test.',
+        "The column that the options below test.",
         "列",
-        "“matches”“min”“max”“empty”所检验的列。",
+        "下面各项所检验的列。",
+        default=None,
+    )
+    equals: OneOrMore[str] | None = option(
+        "The value, or values, to keep. Text must be the same letter for letter. In a column of numbers or "
+        "dates they count by value, so 1.2万 is 12000.00.",
+        "等于",
+        "要保留的一个或多个值。文字须逐字相同；数字列和日期列按值比较，如 1.2万 等于 12000.00。",
         default=None,
     )
     matches: Annotated[str, AfterValidator(_valid_pattern)] | None = option(
@@ -80,6 +89,12 @@ class Filter(SqlStep, Stateful):
     )
     max: Bound | None = option(
         "The greatest number or date to keep.", "最大值", "保留的最大数字或日期（含）。", default=None
+    )
+    above: Bound | None = option(
+        "Keep numbers or dates that are greater.", "大于", "保留大于它的数字或日期。", default=None
+    )
+    below: Bound | None = option(
+        "Keep numbers or dates that are less.", "小于", "保留小于它的数字或日期。", default=None
     )
     empty: bool | None = option(
         "true keeps values that are null or only white space; false keeps the others.",
@@ -105,12 +120,12 @@ class Filter(SqlStep, Stateful):
 
     @model_validator(mode="after")
     def _has_condition(self) -> Self:
-        tests_column = any(test is not None for test in (self.matches, self.min, self.max, self.empty))
+        tests_column = any(getattr(self, test) is not None for test in _TESTS)
         if tests_column != (self.column is not None) or not (tests_column or self.where):
             raise ValueError(
                 tr(
-                    'Give "where", or "column" together with "matches", "min", "max" or "empty".',
-                    "请填写“where”，或同时填写“column”与“matches”“min”“max”“empty”中的至少一项。",
+                    'Give "where", or "column" together with a test such as "equals", "matches" or "min".',
+                    "请填写“where”，或同时填写“column”与“equals”“matches”“min”等条件中的至少一项。",
                 )
             )
         return self
@@ -139,8 +154,8 @@ class Filter(SqlStep, Stateful):
         """The SQL conditions, by option."""
         conditions = {"where": self.where} if self.where else {}
         column = Substituted(self.column or "")
-        for name, bound, sign in (("min", self.min, ">="), ("max", self.max, "<=")):
-            if bound is not None:
+        for name, sign in _SIGNS.items():
+            if (bound := getattr(self, name)) is not None:
                 reading, limit = _read_bound(bound)
                 conditions[name] = Expanded.of([f"{reading}(`", column, f"`) {sign} {limit}"])
         return conditions
@@ -160,6 +175,8 @@ class Filter(SqlStep, Stateful):
             value = as_text(col(self.column), rows.schema[self.column])
             if self.empty is not None:
                 matched &= (value.fill_null("").str.strip_chars() == "") == self.empty
+            if self.equals is not None:
+                matched &= is_among(self.column, rows.schema, self.equals)
             if self.matches is not None:
                 matched &= compiled(self.matches).first(value, 0, work).is_not_null()
             if work.faults:

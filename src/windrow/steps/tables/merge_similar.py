@@ -1,19 +1,14 @@
-from collections import Counter
 from collections.abc import Iterator
 
 import polars as pl
 
-from windrow.errors import Refusal
-from windrow.language import Text, tr
+from windrow.language import Text
 from windrow.steps.base import About, Example, Predictable
 from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Site
 from windrow.steps.whole_table import TableStep
 from windrow.tables.keys import text_of
 from windrow.tables.operators.spool import Spool
-
-_MOST_VALUES = 500_000
-_MOST_LETTERS = 20_000_000
 
 
 class MergeSimilar(TableStep, Predictable):
@@ -54,27 +49,12 @@ class MergeSimilar(TableStep, Predictable):
         return False
 
     def compute(self, tables: list[Spool], context: Context) -> Iterator[pl.DataFrame]:
-        from windrow.tables.operators.fuzzy import merges
+        from windrow.tables.operators.fuzzy import count_values, merges
 
         (table,) = tables
         text = text_of(self.column, table.schema)
-        changes = merges(self._counts(table, text), self.similarity)
+        changes = merges(count_values(table, self.column), self.similarity)
         context.count(Text("spellings merged", "合并的写法"), len(changes))
         old, new = (pl.Series(list(side), dtype=pl.String) for side in (changes, changes.values()))
         for rows in table:
             yield rows.with_columns(text.replace(old, new).alias(self.into or self.column))
-
-    def _counts(self, table: Spool, text: pl.Expr) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for rows in table:
-            counts.update(rows.select(text=text).to_series().drop_nulls().to_list())
-            if len(counts) > _MOST_VALUES or sum(map(len, counts)) > _MOST_LETTERS:
-                raise Refusal(
-                    tr(
-                        f'Column "{self.column}" is too varied to compare: the limit is {_MOST_VALUES:,} '
-                        f"distinct values with {_MOST_LETTERS:,} letters in all.",
-                        f"列“{self.column}”的不同取值太多，无法比较：上限为 {_MOST_VALUES:,} 个不同的值，"
-                        f"共 {_MOST_LETTERS:,} 个字符。",
-                    )
-                )
-        return counts

@@ -15,11 +15,9 @@ from windrow.steps.values._clock import now
 from windrow.tables.frames import as_text
 from windrow.tables.values import dates, numbers
 from windrow.tables.values.text import half_width, present
+from windrow.tables.values.typed import TRUTHS
 from windrow.tables.values.work import Work
 
-_TRUE = "true t yes y on 1 1.0 是 有 对 真 √ ✓"
-_FALSE = "false f no n off 0 0.0 否 无 错 假 × ✗"
-_TRUTHS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _TEMPORAL = ("date", "datetime", "time")
 _USED_BY = {"places": ("decimal",), "round": ("integer", "decimal", "float")}
 _USED_BY |= dict.fromkeys(("format", "order", "epoch", "zone"), _TEMPORAL)
@@ -140,7 +138,7 @@ class Convert(ValueStep):
 
 def _boolean(text: pl.Expr, work: Work) -> pl.Expr:
     word = half_width(text, punctuation=True).str.to_lowercase()
-    truth = work.hold(word.replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean))
+    truth = work.hold(word.replace_strict(TRUTHS, default=None, return_dtype=pl.Boolean))
     work.fail(
         text.is_not_null() & truth.is_null(),
         tr("is not true/false, yes/no, 是/否 or 1/0.", "不是 是/否、true/false、yes/no 或 1/0。"),

@@ -5,12 +5,16 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, chain, pairwise
 
+import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from windrow.errors import Refusal
+from windrow.language import tr
+from windrow.tables.keys import text_of
 from windrow.tables.progress import pulse
 
 # Punctuation and spaces, but not the signs that change a meaning, as in C++, C# or 1.5.
@@ -18,6 +22,24 @@ _NOISE = re.compile(r"(?<![0-9])[^\w+#]|[^\w+#](?![0-9])|_")
 _NUMERALS = re.compile(r"-?[0-9]+|[〇零一二三四五六七八九十]+")
 _SAMPLE = 20_000  # texts from which to learn which letter tends to follow which
 _PIECE = 6  # the most letters of a piece that are indexed
+_MOST_VALUES = 500_000
+_MOST_LETTERS = 20_000_000
+
+
+def count_values(batches: Iterable[pl.DataFrame], column: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for rows in batches:
+        counts.update(rows.select(text=text_of(column, rows.schema)).to_series().drop_nulls().to_list())
+        if len(counts) > _MOST_VALUES or sum(map(len, counts)) > _MOST_LETTERS:
+            raise Refusal(
+                tr(
+                    f'Column "{column}" is too varied to compare: the limit is {_MOST_VALUES:,} '
+                    f"distinct values with {_MOST_LETTERS:,} letters in all.",
+                    f"列“{column}”的不同取值太多，无法比较：上限为 {_MOST_VALUES:,} 个不同的值，"
+                    f"共 {_MOST_LETTERS:,} 个字符。",
+                )
+            )
+    return counts
 
 
 def merges(counts: Mapping[str, int], similarity: float) -> dict[str, str]:
