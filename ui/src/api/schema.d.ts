@@ -205,6 +205,77 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/preview/similar": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Similar Values */
+        post: operations["similar_values_api_preview_similar_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/preview/digits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Digits Needed */
+        post: operations["digits_needed_api_preview_digits_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/preview/correction": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Correction */
+        post: operations["correction_api_preview_correction_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/preview/bound": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Check Bound
+         * @description Refuses a value with which a column of this kind cannot be compared.
+         */
+        get: operations["check_bound_api_preview_bound_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/page": {
         parameters: {
             query?: never;
@@ -1191,6 +1262,21 @@ export interface components {
              */
             state: "queued" | "running" | "paused" | "cancelled" | "interrupted" | "failed" | "incomplete" | "complete";
         };
+        /** Body_correction_api_preview_correction_post */
+        Body_correction_api_preview_correction_post: {
+            request: components["schemas"]["PreviewRequest"];
+            question: components["schemas"]["CellChange"];
+        };
+        /** Body_digits_needed_api_preview_digits_post */
+        Body_digits_needed_api_preview_digits_post: {
+            request: components["schemas"]["PreviewRequest"];
+            question: components["schemas"]["DigitsQuestion"];
+        };
+        /** Body_similar_values_api_preview_similar_post */
+        Body_similar_values_api_preview_similar_post: {
+            request: components["schemas"]["PreviewRequest"];
+            question: components["schemas"]["SimilarQuestion"];
+        };
         /** Body_upload_file_api_uploads_post */
         Body_upload_file_api_uploads_post: {
             /**
@@ -1240,6 +1326,20 @@ export interface components {
             entry_wiring: {
                 [key: string]: unknown;
             };
+        };
+        /** CellChange */
+        CellChange: {
+            /** Row */
+            row: number;
+            /** Column */
+            column: string;
+            /** New */
+            new: string;
+            /**
+             * All Alike
+             * @default false
+             */
+            all_alike?: boolean;
         };
         /** CellHistory */
         CellHistory: {
@@ -1342,6 +1442,25 @@ export interface components {
             /** Inputs */
             inputs: components["schemas"]["Port-Input"][];
         };
+        /**
+         * Corrected
+         * @description An item of the step `correct`.
+         */
+        Corrected: {
+            /** Column */
+            column: string;
+            /** Old */
+            old: string;
+            /** New */
+            new: string;
+            /**
+             * Row
+             * @default {}
+             */
+            row: {
+                [key: string]: string;
+            };
+        };
         /** Database */
         Database: {
             /** Db */
@@ -1396,6 +1515,21 @@ export interface components {
             asks_for_login: boolean;
             /** Title */
             title: string;
+        };
+        /**
+         * Digits
+         * @description The most that a number of the column has before and after its point.
+         */
+        Digits: {
+            /** Whole */
+            whole: number;
+            /** Places */
+            places: number;
+        };
+        /** DigitsQuestion */
+        DigitsQuestion: {
+            /** Column */
+            column: string;
         };
         /** Document */
         Document: {
@@ -1551,6 +1685,8 @@ export interface components {
             step: string;
             /** Row */
             row: number | null;
+            /** Place */
+            place: string;
             /** Cause */
             cause: string;
             /** Input */
@@ -1591,6 +1727,11 @@ export interface components {
              * @default []
              */
             identity: string[];
+        };
+        /** Group */
+        Group: {
+            /** Values */
+            values: components["schemas"]["Common"][];
         };
         /** HTTPValidationError */
         HTTPValidationError: {
@@ -2026,6 +2167,11 @@ export interface components {
              * @enum {string}
              */
             wanted?: "table" | "counts" | "both";
+            /**
+             * Tab
+             * @default
+             */
+            tab?: string;
         };
         /** Readers */
         Readers: {
@@ -2416,6 +2562,29 @@ export interface components {
              * @default
              */
             meaning: string;
+        };
+        /** Similar */
+        Similar: {
+            /** Groups */
+            groups: components["schemas"]["Group"][];
+            /** More */
+            more: number;
+            /** Cells */
+            cells: number;
+            /** Whole */
+            whole: boolean;
+        };
+        /** SimilarQuestion */
+        SimilarQuestion: {
+            /** Column */
+            column: string;
+            /** Similarity */
+            similarity: number;
+            /**
+             * Fetch All
+             * @default false
+             */
+            fetch_all?: boolean;
         };
         /** SinkChanges */
         SinkChanges: {
@@ -3260,6 +3429,7 @@ export interface operations {
         parameters: {
             query: {
                 flow: string;
+                tab?: string | null;
             };
             header?: never;
             path?: never;
@@ -3310,6 +3480,137 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CellHistory"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    similar_values_api_preview_similar_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Body_similar_values_api_preview_similar_post"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Similar"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    digits_needed_api_preview_digits_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Body_digits_needed_api_preview_digits_post"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Digits"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    correction_api_preview_correction_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Body_correction_api_preview_correction_post"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Corrected"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    check_bound_api_preview_bound_get: {
+        parameters: {
+            query: {
+                kind: "text" | "number" | "date" | "boolean" | "json";
+                text: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
                 };
             };
             /** @description Validation Error */

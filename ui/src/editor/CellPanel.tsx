@@ -5,6 +5,7 @@ import type { Place } from "../grid/Grid";
 import { Button } from "../kit/Button";
 import { Loading, Notice } from "../kit/States";
 import { t } from "../shell/language";
+import { CorrectCell } from "./CorrectCell";
 import { useEditor } from "./context";
 import { onlyValue } from "./suggestions";
 
@@ -21,7 +22,7 @@ export function useCellHistory(place: Place | null) {
 
 export function CellPanel({ place }: { place: Place }) {
   const { doc, kinds, select, setPanel, insert } = useEditor();
-  const { data, error } = useCellHistory(place);
+  const { data, error, isPlaceholderData } = useCellHistory(place);
   if (error) return <Notice tone="info">{error.message}</Notice>;
   if (!data) return <Loading />;
   const value = data.stages.at(-1)?.value ?? null;
@@ -40,6 +41,9 @@ export function CellPanel({ place }: { place: Place }) {
             {t("Keep only this value", "只保留此值")}
           </Button>
         </div>
+      )}
+      {!isPlaceholderData && (
+        <CorrectCell key={JSON.stringify([place, value])} place={place} value={value ?? ""} />
       )}
       <h3>{t("Where it came from", "这个值的来历")}</h3>
       <ol className="history">

@@ -1,6 +1,8 @@
 import {
   ArrowDownAZ,
+  ArrowDownZA,
   BookOpen,
+  Combine,
   CopyX,
   ListFilter,
   Pencil,
@@ -13,8 +15,9 @@ import type { Schemas } from "../api/client";
 import type { Column } from "../grid/Grid";
 import { Heading, Item, Rule } from "../kit/Menu";
 import { count, t } from "../shell/language";
-import { useEditor } from "./context";
+import { type NewStep, useEditor } from "./context";
 import { followLinks } from "./crawling";
+import { toNumbers } from "./questions";
 import { addStep, dropColumn } from "./steps";
 import { areLinks, filled, onlyValue, suggestFor } from "./suggestions";
 
@@ -32,6 +35,8 @@ export function ColumnMenu(props: Props) {
   const links = areLinks(filled(props.table.values[props.table.columns.indexOf(props.column)]));
   const common = top.filter(({ times }) => times > 1).slice(0, 5);
   const add = (name: string, options: Record<string, unknown>) => () => addStep(editor, { name, options });
+  const take = async (step: NewStep) =>
+    addStep(editor, step.options?.to === "decimal" ? await toNumbers(editor, column) : step);
   return (
     <>
       {(links || suggestions.length > 0) && <Heading>{t("Suggested", "建议")}</Heading>}
@@ -41,7 +46,7 @@ export function ColumnMenu(props: Props) {
         </Item>
       )}
       {suggestions.map(({ label, step }) => (
-        <Item key={label} icon={Sparkles} action={() => addStep(editor, step)}>
+        <Item key={label} icon={Sparkles} action={() => take(step)}>
           {label}
         </Item>
       ))}
@@ -52,8 +57,16 @@ export function ColumnMenu(props: Props) {
       <Item icon={Replace} action={add("replace", { column })}>
         {t("Find and replace…", "查找替换…")}
       </Item>
-      <Item icon={ArrowDownAZ} action={add("sort", { by: column })}>
-        {t("Sort", "排序")}
+      {props.column.kind === "text" && (
+        <Item icon={Combine} action={add("merge_similar", { column })}>
+          {t("Merge similar values…", "合并相近的值…")}
+        </Item>
+      )}
+      <Item icon={ArrowDownAZ} action={add("sort", { by: [{ column }] })}>
+        {t("Sort ascending", "升序排序")}
+      </Item>
+      <Item icon={ArrowDownZA} action={add("sort", { by: [{ column, descending: true }] })}>
+        {t("Sort descending", "降序排序")}
       </Item>
       <Item icon={CopyX} action={add("dedupe", { columns: column })}>
         {t("Remove duplicates", "按此列去重")}

@@ -106,7 +106,7 @@ function Header({ column, table }: { column: Column; table: Table }) {
       />
       <DropZone column={name} />
       {filtering &&
-        createPortal(<FilterDialog column={name} onClose={() => setFiltering(false)} />, document.body)}
+        createPortal(<FilterDialog column={column} onClose={() => setFiltering(false)} />, document.body)}
     </>
   );
 }

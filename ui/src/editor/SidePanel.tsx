@@ -8,6 +8,7 @@ import { useEditor } from "./context";
 import { ExportDialog } from "./ExportDialog";
 import { FlowPanel } from "./FlowPanel";
 import { Palette } from "./Palette";
+import { SimilarDialog } from "./SimilarDialog";
 import { StepPanel } from "./StepPanel";
 
 export function SidePanel() {
@@ -19,6 +20,7 @@ export function SidePanel() {
       box.current?.querySelector<HTMLElement>(".field:has(em) :is(input, select, .cm-content)")?.focus();
   }, [panel]);
   if (!panel || (panel.show === "step" && !step)) return null;
+  if (panel.show === "similar") return <SimilarDialog column={panel.column} />;
   const column = panel.show === "palette" ? panel.column : panel.show === "cell" ? panel.place.column : "";
   const titles = {
     step: kinds.get(step?.name ?? "")?.label ?? t("Unknown step", "无法识别的步骤"),

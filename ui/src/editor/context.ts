@@ -10,10 +10,10 @@ export type Step = Schemas["StepOutline"];
 export type NewStep = Schemas["NewStep-Input"];
 export type Port = Schemas["Port-Output"];
 export type Tab = "data" | "graph" | "yaml" | "run";
-/** What the side panel shows. The palette may be opened for one column. */
+/** What the side panel shows. The palette, and the dialog of similar values, may be for one column. */
 export type Panel =
   | { show: "step" | "failures" | "flow" }
-  | { show: "palette"; column?: string }
+  | { show: "palette" | "similar"; column?: string }
   | { show: "cell"; place: Place }
   | null;
 

@@ -58,6 +58,10 @@ export function summary({ name, options, wiring }: Step, kind?: Kind) {
     return Object.entries(options.columns ?? {})
       .map((pair) => pair.join(" → "))
       .join(", ");
+  const items = [options[kind?.main ?? ""] ?? []].flat() as Record<string, unknown>[];
+  if (name === "sort")
+    return words(items.map((key) => (key?.column ? `${key.column}${key.descending ? " ↓" : ""}` : key)));
+  if (name === "correct") return words(items.map((cell) => `${cell?.old ?? ""} → ${cell?.new ?? ""}`));
   const paged = options.next || options.paging ? t("all pages", "自动翻页") : "";
   const main = words(options[kind?.main ?? ""] ?? options.column ?? Object.values(options)[0]);
   const into = options.into && options.column ? `→ ${words(options.into)}` : "";
@@ -90,6 +94,8 @@ export function stepFor(kind: Kind, column?: string): NewStep {
   const properties = (kind.options as Schema).properties ?? {};
   if (column === undefined || source) return { name };
   if (name === "rename") return { name, options: { columns: { [column]: column } } };
+  if (name === "sort") return { name, options: { by: [{ column }] } };
+  if (name === "correct") return { name, options: { cells: [{ column }] } };
   const key = ["column", "columns", "by", "on", "not_null"].find((key) => key in properties);
   if (key && plain(properties[key]).type !== "object") return { name, options: { [key]: column } };
   const template = ["url", "text"].find((key) => key in properties);
@@ -97,6 +103,11 @@ export function stepFor(kind: Kind, column?: string): NewStep {
 }
 
 export async function addStep(editor: Editor, step: NewStep, at?: number) {
+  // Merging is not left to a guess: the user judges each group, and gets a mapping.
+  if (step.name === "merge_similar" && editor.doc.steps.length) {
+    if (at !== undefined) editor.select([at - 1]);
+    return editor.setPanel({ show: "similar", column: step.options?.column as string | undefined });
+  }
   if (await editor.insert([step], at)) editor.setPanel({ show: "step" });
 }
 

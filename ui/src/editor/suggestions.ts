@@ -9,6 +9,7 @@ export interface Suggestion {
   step: NewStep;
 }
 
+const SHOWN_CHARACTERS = 200;
 const LABELLED = /^[^\d:：/]{1,10}[:：](?!\/\/)/;
 const PICTURE = /\.(png|jpe?g|gif|svg|webp|avif|ico)\b/i;
 
@@ -23,12 +24,13 @@ export const areLinks = (values: string[]) => most(values, /^https?:\/\//) && !m
 /** Text as a pattern that matches just it. */
 export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
-/** Keeps the rows whose cell is exactly this text. */
+/** Keeps the rows whose cell is this value. */
 export function onlyValue(column: string, value: string): NewStep {
   // A long value reaches the grid cut short.
+  const isCut = [...value].length === SHOWN_CHARACTERS;
   return {
     name: "filter",
-    options: { column, matches: `^${escaped(value)}${[...value].length < 200 ? "$" : ""}` },
+    options: { column, ...(isCut ? { matches: `^${escaped(value)}` } : { equals: literal(value) }) },
   };
 }
 
@@ -66,10 +68,9 @@ function suggest({ name: column, kind, filled: present }: Column, all: (string |
     offer(label, t(`Remove the label "${label}"`, `去掉标签“${label}”`), "strip_label");
     offer(some(/[０-９Ａ-Ｚａ-ｚ]/), t("Make characters half-width", "全角转半角"), "half_width");
     offer(some(/&(#\d+|[a-z]+);/), t("Decode HTML entities", "解码 HTML 实体"), "unescape", { as: "html" });
-    const to = some(/\./) ? "decimal" : "integer";
     const epoch = most(values, /^1\d{12}$/) ? "milliseconds" : most(values, /^1\d{9}$/) && "seconds";
     offer(epoch, t("Convert timestamps to times", "时间戳转换为时间"), "convert", { to: "datetime", epoch });
-    offer(number && !phone, t("Convert to numbers", "转换为数字"), "convert", { to });
+    offer(number && !phone, t("Convert to numbers", "转换为数字"), "convert", { to: "decimal" });
     offer(date, t("Convert to dates", "转换为日期"), "convert", { to: some(/:\d\d/) ? "datetime" : "date" });
     const within = "\\d{4}[-/.年]\\d\\d?[-/.月]\\d\\d?日?";
     offer(!(date || link) && most(values, new RegExp(within)), t("Extract the date", "提取日期"), "regex", {

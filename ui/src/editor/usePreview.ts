@@ -1,7 +1,10 @@
-import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useIsFetching, useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { api, got, queries, query, type Schemas } from "../api/client";
 import type { Doc } from "./useFlow";
+
+/** Names this browser tab, so that its previews supersede only its own. */
+const TAB = Math.random().toString(36).slice(2);
 
 export function usePreview(doc: Doc, at: number, params: Record<string, string>) {
   const [sample, setSample] = useState({ rows: 1000, requests: 10 });
@@ -15,6 +18,7 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
     params,
     exact: exactAt === at,
     wanted: "table",
+    tab: TAB,
     ...sample,
   };
   const anew = useRef({});
@@ -49,6 +53,7 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
     enabled: below && dataUpdatedAt > 0 && !isFetching && !error,
     placeholderData: keepPreviousData,
   });
+  const questions = useIsFetching({ queryKey: ["question"] });
   const later = rest.data?.steps.length === shown?.steps.length ? rest.data?.steps : undefined;
   const steps = shown?.steps.map(
     (report, index) => (index > at && !report.counts && later?.[index]) || report,
@@ -57,7 +62,7 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
     data: at >= 0 && shown && steps ? { ...shown, steps } : undefined,
     error,
     busy: isFetching,
-    counting: rest.isFetching,
+    counting: rest.isFetching || questions > 0,
     request,
     /** The preview of a step that was just added. */
     at: (edited: Doc, step: number) =>

@@ -15,7 +15,7 @@ export function Failures({ flow, failures }: { flow: string; failures: Schemas["
           <div className="row">
             <small className="grow">
               <StepName id={failure.step} />
-              {failure.row && t(`, row ${failure.row}`, `，第 ${failure.row} 行`)}
+              {failure.place && t(", ", "，") + failure.place}
             </small>
             {failure.page && (
               <button type="button" className="link" onClick={() => setPage(failure.page)}>

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from windrow.studio.cells import Column
+from windrow.studio.cells import Column, Common
 from windrow.studio.models import Cell, FailedRow, Model, StepCounts
 
 
@@ -18,6 +18,7 @@ class PreviewRequest(Model):
     exact: bool = False  # the table is what `windrow preview` gives: the steps above get all their rows
     # The editor asks for the table first, which needs no later step, and then for all the steps' counts.
     wanted: Literal["table", "counts", "both"] = "both"
+    tab: str = ""  # who asks: a newer preview supersedes only those of the same tab
 
 
 class StepReport(Model):
@@ -68,3 +69,50 @@ class Origin(Model):
 class CellHistory(Model):
     stages: list[Stage]  # the earliest first
     origin: Origin | None = None
+
+
+class SimilarQuestion(Model):
+    column: str
+    similarity: float = Field(ge=0.5, le=1)
+    fetch_all: bool = False  # read all rows even if that takes requests
+
+
+class Group(Model):
+    values: list[Common]  # the commonest first
+
+
+class Similar(Model):
+    groups: list[Group]  # the largest first
+    more: int  # groups that are left out
+    cells: int  # that were compared
+    whole: bool  # those of all rows, not only the sample's
+
+
+class DigitsQuestion(Model):
+    column: str
+
+
+class Digits(Model):
+    """The most that a number of the column has before and after its point."""
+
+    whole: int
+    places: int
+
+
+class CellChange(Model):
+    row: int
+    column: str
+    new: str
+    all_alike: bool = False
+
+
+class Corrected(Model):
+    """An item of the step `correct`."""
+
+    column: str
+    old: str
+    new: str
+    row: dict[str, str] = {}
+
+
+Question = SimilarQuestion | DigitsQuestion | CellChange

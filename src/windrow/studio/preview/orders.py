@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from windrow.flow.document import Flow
 from windrow.language import Language
-from windrow.studio.preview.models import PreviewRequest
+from windrow.studio.preview.models import PreviewRequest, Question
 
 
 class Order(NamedTuple):
@@ -13,6 +13,7 @@ class Order(NamedTuple):
     language: Language
     cell: tuple[int, str] | None = None  # asks for that cell's history instead of the table
     forget: bool = False  # the samples so far
+    question: Question | None = None  # asks this of all the rows, instead of for the table
 
 
 class Cancel(NamedTuple):

@@ -22,15 +22,15 @@ _GRACE_SECONDS = 1.5
 
 
 class Previewer:
-    """One order runs at a time. A new preview supersedes the older ones of its flow."""
+    """One order runs at a time. A new preview supersedes the older ones of its flow and tab."""
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         self.workspace, self.folder = workspace, folder
         self.pages = folder / "pages"
         self._turn, self._state = threading.Lock(), threading.RLock()
         self._numbers, self._generations = count(1), count()
-        self._cancelled: dict[Path, int] = {}  # a flow's orders up to this number
-        self._running: tuple[int, Path] | None = None
+        self._cancelled: dict[tuple[Path, str | None], int] = {}  # a tab's orders up to this number
+        self._running: tuple[int, Path, str] | None = None
         self._process: Any = None
 
     def start(self) -> None:
@@ -46,21 +46,21 @@ class Previewer:
     def ask(self, order: Order) -> bytes:
         """The answer as JSON."""
         if order.cell is None and order.request.wanted != "counts":
-            self.cancel(order.flow.path, "newer")
+            self.cancel(order.flow.path, order.request.tab, "newer")
         number = next(self._numbers)
         with self._turn:
             with self._state:
-                if self._cancelled.get(order.flow.path, 0) > number:
+                if self._is_cancelled(order, number):
                     raise _cancelled()
                 self.start()
-                self._running = number, order.flow.path
+                self._running = number, order.flow.path, order.request.tab
                 self._pipe.send((number, order))
             try:
                 answer = self._pipe.recv()
             except (EOFError, OSError):
                 self.close()
                 answer = None
-                if self._cancelled.get(order.flow.path, 0) < number:
+                if not self._is_cancelled(order, number):
                     answer = tr("The preview's process ended unexpectedly.", "预览进程意外退出。")
             finally:
                 self._running = None
@@ -68,10 +68,11 @@ class Previewer:
             return answer
         raise _cancelled() if answer is None else WindrowError(answer)
 
-    def cancel(self, flow: Path, reason: Literal["newer", "user"]) -> None:
+    def cancel(self, flow: Path, tab: str | None, reason: Literal["newer", "user"]) -> None:
+        """With no tab, those of all tabs: one that was closed may have left a script that never ends."""
         with self._state, contextlib.suppress(OSError):
-            self._cancelled[flow] = next(self._numbers)
-            if self._running and self._running[1] == flow:
+            self._cancelled[flow, tab] = next(self._numbers)
+            if self._running and self._running[1] == flow and tab in (None, self._running[2]):
                 if reason == "user":
                     timer = threading.Timer(_GRACE_SECONDS, self._kill, [self._running])
                     timer.daemon = True
@@ -84,7 +85,12 @@ class Previewer:
                 self._process.kill()
                 self._process.join()
 
-    def _kill(self, running: tuple[int, Path]) -> None:
+    def _is_cancelled(self, order: Order, number: int) -> bool:
+        return any(
+            self._cancelled.get((order.flow.path, tab), 0) > number for tab in (None, order.request.tab)
+        )
+
+    def _kill(self, running: tuple[int, Path, str]) -> None:
         with self._state:
             if self._running == running:
                 self.close()

@@ -1,7 +1,7 @@
 """The samples of a whole flow, as far as it is right, and the table that the editor shows of them."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -12,6 +12,7 @@ from windrow.engine.graph.cut import cut_down
 from windrow.engine.graph.sites import mask_urls, secrets_in_cells
 from windrow.engine.graph.unread import leave_out_unread
 from windrow.engine.history import lifecycle
+from windrow.engine.history.result import Result
 from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.stages.base import Settings
 from windrow.engine.samples import PARENT, PER_INPUT, Budget, Sample, Sampler
@@ -21,11 +22,13 @@ from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Items, Map
 from windrow.steps.base import Sink, Source
 from windrow.steps.registry import built_in, step_class
+from windrow.steps.spider_source import SpiderSource
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.studio import cells
 from windrow.studio.editing.chart import Chart
 from windrow.studio.outline import outline, top_of
 from windrow.studio.preview.models import Preview, PreviewRequest, StepReport, Table
+from windrow.studio.preview.questions import Rows
 from windrow.tables import frames
 
 _SHOWN_PAGES = 200
@@ -108,20 +111,49 @@ class Sampled:
         if not (sample := self.samples[link.node]).partial:
             return
         if (key := sample.key + link.output) not in known:
-            graph = build_graph(_Leading(self.flow, index + 1), request.params, workspace)
-            assert self.graph
-            sent = [id for id, node in self.graph.nodes.items() if node.step.makes_requests]
-            leave_out_unread(graph, shows_rows=True, read_later=sent)
-            cut_down(graph, f"{link.node}.{link.output}".rstrip("."), request.rows, {})
-            check_graph(graph)
-            result = lifecycle.run_aside(graph, Settings(preview_rows=request.rows), report)
-            if result.status == "failed":
-                raise WindrowError("\n".join(result.problems))
+            result = self._run_to(index, request, request.rows, workspace, report)
             known.clear()
             known[key] = result.frame()
         outputs, partial = sample.outputs | {link.output: known[key]}, known[key].height >= request.rows
         self.samples[link.node] = replace(sample, outputs=outputs, rough=False, partial=partial)
         self.reports[index].counts = None  # they were the sample's
+
+    def all_rows(
+        self, index: int, request: PreviewRequest, workspace: Workspace, report: Report, *, fetch_all: bool
+    ) -> Rows:
+        """A step's rows. Those of a crawl, unless `fetch_all`, and of an endless source are the sample's."""
+        assert self.graph
+        link, secrets = self.link(index, request.output), secrets_in_cells(self.graph)
+        node, sample = self.graph.nodes[link.node], self.rows(link)
+        above = [each.step for each in (*self.graph.ancestors(node), node)]
+        endless = any(isinstance(step, Source) and step.endless() for step in above)
+        crawls = any(step.makes_requests or isinstance(step, SpiderSource) for step in above)
+        rows = Rows(sample, None, lambda batch: mask_urls(batch, secrets))
+        if not self.samples[link.node].partial:
+            return rows._replace(read_all=lambda: [sample])
+        if endless or (crawls and not fetch_all):
+            return rows
+
+        def read_all() -> Iterator[pl.DataFrame]:
+            yield from self._run_to(index, request, None, workspace, report).batches(nested=True)
+
+        return rows._replace(read_all=read_all)
+
+    def _run_to(
+        self, index: int, request: PreviewRequest, rows: int | None, workspace: Workspace, report: Report
+    ) -> Result:
+        """The engine's own preview of a step, with so many rows, or all."""
+        assert self.graph
+        link = self.link(index, request.output)
+        graph = build_graph(_Leading(self.flow, index + 1), request.params, workspace)
+        sent = [id for id, node in self.graph.nodes.items() if node.step.makes_requests]
+        leave_out_unread(graph, shows_rows=True, read_later=sent)
+        cut_down(graph, f"{link.node}.{link.output}".rstrip("."), rows, {})
+        check_graph(graph)
+        result = lifecycle.run_aside(graph, Settings(preview_rows=rows or Settings.batch_rows), report)
+        if result.status == "failed":
+            raise WindrowError("\n".join(result.problems))
+        return result
 
     def shown(self, request: PreviewRequest) -> int | None:
         """The step asked for, or the nearest one above it that has rows."""

@@ -11,7 +11,9 @@ from windrow.flow.workspace import Workspace
 from windrow.language import tr
 from windrow.steps.web._request_step import RequestStep
 from windrow.studio.library import version_of
+from windrow.studio.preview import questions
 from windrow.studio.preview.lineage import history
+from windrow.studio.preview.models import PreviewRequest, Question, SimilarQuestion
 from windrow.studio.preview.orders import Cancel, Order
 from windrow.studio.preview.session import Sampled
 from windrow.web.pages import PageStore
@@ -40,12 +42,15 @@ class Worker:
         if order.request.exact and order.request.wanted != "counts":
             self._fetching = False
             sampled.make_exact(order.request, self.workspace, self._exact, lambda _: self._stop_if_asked())
-        if order.cell is None:
+        if order.cell is None and order.question is None:
             preview = sampled.preview(order.request)
             preview.version = version_of(order.flow.text)
             return preview.model_dump_json().encode()
         if (index := sampled.shown(order.request)) is None:
             raise WindrowError(tr("The preview has no rows.", "预览中没有数据。"))
+        if order.question:
+            return self._about_all_rows(order.question, sampled, index, order.request)
+        assert order.cell
         return (
             history(sampled, sampled.link(index, order.request.output), *order.cell)
             .model_dump_json()
@@ -56,6 +61,16 @@ class Worker:
         """From another thread."""
         self._cancel = cancel
         self.sampler.inbox.put(self._stop_if_asked)
+
+    def _about_all_rows(
+        self, question: Question, sampled: Sampled, index: int, request: PreviewRequest
+    ) -> bytes:
+        self._fetching = False
+        fetch_all = isinstance(question, SimilarQuestion) and question.fetch_all
+        rows = sampled.all_rows(
+            index, request, self.workspace, lambda _: self._stop_if_asked(), fetch_all=fetch_all
+        )
+        return questions.answer(question, rows).model_dump_json().encode()
 
     def _before(self, node: Node) -> None:
         self._fetching = False
