@@ -176,7 +176,7 @@ def test_a_row_that_stops_its_sink_does_so_before_any_is_stored(flows):
     give(flows, 20)
     sql(flows, "create table t (id text check (id <> '17'), price text)")
     flow = flows.write("- read_file: in.csv\n" + TABLE % "" + "  on_error: stop")
-    assert "row 18" in fails(flow, batch_rows=5).problems[0]
+    assert "in.csv, row 19" in fails(flow, batch_rows=5).problems[0]
     assert column(flows) == []
 
 

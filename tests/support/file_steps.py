@@ -8,7 +8,7 @@ import polars as pl
 
 from windrow.flow.workspace import Workspace
 from windrow.steps.options import Columns
-from windrow.steps.runtime import Context
+from windrow.steps.runtime import Chunk, Context
 from windrow.steps.sinks.write_file import WriteFile
 from windrow.steps.sources.read_file import ReadFile
 from windrow.tables import frames
@@ -55,7 +55,10 @@ class Desk:
         return sorted(path.as_posix() for path in files if path.parts[0] != ".windrow")
 
     def chunks(self, path, cursor=None, **options):
-        return list(ReadFile(path=path, **options).read(self.context(), json.loads(json.dumps(cursor))))
+        chunks = list(ReadFile(path=path, **options).read(self.context(), json.loads(json.dumps(cursor))))
+        return [
+            Chunk(each.rows.drop(frames.FILE, frames.FILE_ROW), each.cursor, each.failed) for each in chunks
+        ]
 
     def frame(self, path, **options):
         chunks = self.chunks(path, **options)

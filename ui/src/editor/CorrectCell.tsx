@@ -18,7 +18,7 @@ export function CorrectCell({ place, value }: { place: Place; value: string }) {
     );
   }
   return (
-    <>
+    <div className="correction">
       <Labelled label={t("Correct it to", "修正为")}>
         <textarea
           rows={value.includes("\n") ? 4 : 1}
@@ -41,6 +41,6 @@ export function CorrectCell({ place, value }: { place: Place; value: string }) {
         </Button>
       </div>
       {problem && <Notice tone="bad">{problem}</Notice>}
-    </>
+    </div>
   );
 }

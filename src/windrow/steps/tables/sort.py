@@ -28,6 +28,7 @@ class SortKey(Options):
         "natural 中文按拼音排，code_point 按 Unicode 编码排。exact（区分大小写）和 caseless（不区分）"
         "即使全是数字也按编码逐字比较，且空值算作最小。",
         default="natural",
+        for_imports=True,
     )
     # "Item Desc" may be a column's whole name, which only the input can tell.
     _whole_name: str | None = PrivateAttr(None)

@@ -72,8 +72,8 @@ def is_among(name: str, schema: Schema, texts: Iterable[str]) -> pl.Expr:
 def cell_of(text: str, dtype: pl.DataType) -> pl.Series:
     """One cell of this type that holds all that the text says. Empty text is null."""
     if dtype in (pl.String, pl.Null, frames.JSON):
-        cell = pl.DataFrame({"cell": [text or None]}, {"cell": pl.String})
-        return frames.conform(cell, {"cell": dtype if dtype == frames.JSON else pl.String()}).to_series()
+        table = pl.DataFrame({"cell": [text or None]}, {"cell": pl.String})
+        return frames.conform(table, {"cell": dtype if dtype == frames.JSON else pl.String()}).to_series()
     if not text.strip():
         return pl.Series([None], dtype=dtype)
     value = _read(text, dtype)
