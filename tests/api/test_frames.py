@@ -48,6 +48,8 @@ def typed_frame():
             "price": [Decimal("1.50"), None],
             "tags": [["茶", 1], {"a": None}],
             "mixed": [1, "一"],
+            "grade": pd.Categorical(["高", None], ["低", "中", "高"], ordered=True),
+            "year": pd.Categorical([None, 2024], [2024, 2023]),
         }
     )
 
@@ -55,6 +57,109 @@ def typed_frame():
 @pytest.mark.parametrize("between", [[], [{"python": lambda row: row}]], ids=["alone", "function"])
 def test_a_pandas_frame_comes_out_as_it_went_in(between):
     pd.testing.assert_frame_equal(run({"rows": typed_frame()}, *between).to_pandas(), typed_frame())
+
+
+@pytest.mark.parametrize(
+    "emptying",
+    [
+        [],
+        [{"filter": "small > 5"}],
+        [{"python": lambda row: None}],
+        [{"filter": "small > 5"}, {"sort": "id"}],
+    ],
+    ids=["given", "filter", "function", "sort"],
+)
+def test_an_empty_result_has_its_types(emptying):
+    given = typed_frame() if emptying else typed_frame()[:0]
+    without_gaps = typed_frame()[:0].astype({"id": "int64", "listed": bool})
+    pd.testing.assert_frame_equal(run({"rows": given}, *emptying).to_pandas(), without_gaps)
+
+
+def test_an_empty_result_has_the_types_that_later_steps_give(tmp_path):
+    (tmp_path / "a.csv").write_text("day,n\n2024-03-05,1\n", "utf-8")
+    steps = [
+        {"convert": {"column": "n", "to": "integer"}},
+        {"convert": {"column": "day", "to": "date"}},
+        {"rename": {"n": "count"}},
+        {"derive": {"many": "count > 1"}},
+        {"write_file": "b.csv"},
+    ]
+    some, none = (run({"read_file": "a.csv"}, {"filter": f"n = '{n}'"}, *steps).frame() for n in (1, 2))
+    assert (some.height, some.schema["count"]) == (1, pl.Int64)
+    assert_frame_equal(none, some.clear())
+
+
+def test_categories_follow_a_renamed_column_and_never_cost_a_value():
+    given = pd.DataFrame({"a": [" 高", "低"], "b": ["x", "y"], "c": [None, None]}, dtype="category")
+    flow = Flow.build([{"rows": given}, {"trim": "a"}, {"rename": {"b": "kind"}}])
+    windrow.run(flow)
+    made = windrow.last_run(flow).to_pandas()
+    assert made["a"].tolist() == ["高", "低"]
+    assert made["kind"].dtype == given["b"].dtype
+
+
+LONG = Decimal("123456789012345678.91")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [LONG, 0, None],
+        [LONG, Decimal(1) / 3, None],
+        [LONG, "面议", 0.1 + 0.2],
+        [{"sum": LONG}, [LONG], None],
+        [2**60 + 1, 0.5, None],
+    ],
+)
+def test_no_digit_is_lost_among_other_values(cells):
+    given = pd.DataFrame({"n": range(3), "a": pd.Series(cells, dtype=object)})
+    for between in ([], [{"python": lambda row: {"a": None} if row["a"] is None else row}]):
+        result = run({"rows": given}, *between)
+        assert [row["a"] for row in result] == result.to_pandas()["a"].tolist() == cells
+
+
+def test_columns_of_nearly_one_type_get_it():
+    given = pd.DataFrame({"sum": [Decimal("1.5"), 0], "at": [date(2024, 3, 5), datetime(2024, 3, 5, 8)]})
+    result = run({"rows": given}, {"python": lambda row: {"share": float(row["sum"]) or 0}})
+    assert result.frame().dtypes[:2] == [pl.Decimal(38, 1), pl.Datetime("us")]
+    assert result.to_pandas()["share"].dtype == float
+
+
+def test_arrows_widest_decimals_are_read():
+    given = pa.table({"a": pa.array([LONG, None], pa.decimal256(50, 2))})
+    for each in (given, given.to_pandas(types_mapper=pd.ArrowDtype)):
+        assert list(run({"rows": each})) == [{"a": LONG}, {"a": None}]
+
+
+@pytest.mark.parametrize("offset", ["+08:00", "-05:00", "+00:00"])
+def test_a_time_keeps_its_offset_and_so_its_day(offset):
+    given = pd.DataFrame({"at": pd.to_datetime([f"2024-01-01T00:30{offset}"])})
+    assert next(iter(run({"rows": given})))["at"].isoformat() == f"2024-01-01T00:30:00{offset}"
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_function_may_return_a_frame(kind):
+    def parts(row):
+        return kind({"k": [1.5, float("nan")]})
+
+    given = {"rows": [{"n": 1}]}
+    assert list(run(given, {"python": parts})) == [{"n": 1, "k": 1.5}, {"n": 1, "k": None}]
+    nested = run(given, {"python": {"script": parts, "into": "parts"}})
+    assert list(nested) == [{"n": 1, "parts": [{"k": 1.5}, {"k": None}]}]
+
+
+def test_a_forgotten_return_fails_rows_and_a_meant_none_drops_them():
+    def forgets(row):
+        row["n"] *= 2
+
+    def chooses(row):
+        row["n"] *= 2
+        return row if row["n"] > 2 else None
+
+    given = {"rows": [{"n": 1}, {"n": 2}]}
+    assert ["return row" in each.cause for each in run(given, {"python": forgets}).failures()] == [True] * 2
+    result = run(given, {"python": chooses})
+    assert (result.status, list(result)) == ("complete", [{"n": 4}])
 
 
 def test_pandas_needs_no_pyarrow():
@@ -74,6 +179,8 @@ def test_polars_and_arrow_keep_their_types(kind):
             "n": pl.Series([1, None], dtype=pl.UInt8),
             "share": pl.Series([float("nan"), 0.5], dtype=pl.Float32),
             "price": [Decimal("1.50"), None],
+            "city": pl.Series(["杭州", None], dtype=pl.Categorical),
+            "grade": pl.Series(["高", None], dtype=pl.Enum(["低", "高"])),
             "seen": pl.Series([datetime(2024, 3, 5), None]).dt.replace_time_zone("Asia/Shanghai"),
         }
     )
@@ -116,6 +223,9 @@ def test_an_index_that_holds_data_becomes_columns():
     assert list(run({"rows": sales[sales.n > 2]})) == [{"city": "济南", "n": 4}]
     assert next(iter(run({"rows": sales.groupby("city").agg(["sum"])}))) == {"city": "杭州", "n_sum": 3}
     assert next(iter(run({"rows": sales.set_index("city", drop=False)}))) == {"city": "杭州", "n": 1}
+    by_year = pd.DataFrame({2024: [1.5, np.nan]}).set_index(2024, drop=False)
+    assert list(run({"rows": by_year})) == [{"2024": 1.5}, {"2024": None}]
+    assert list(run({"rows": pd.DataFrame({"index": [1]}, ["x"])})) == [{"level_0": "x", "index": 1}]
     assert next(iter(run({"rows": sales.n.describe()}))) == {"index": "count", "n": 3}
 
 
@@ -138,6 +248,8 @@ def test_frames_are_joined_checked_and_may_be_empty():
     ("step", "message"),
     [
         ({"rows": pd.DataFrame([[1, 2]], columns=["a", "a"])}, 'two columns named "a"'),
+        ({"rows": pa.table([[1], [2]], names=["a", "a"])}, 'two columns named "a"'),
+        ({"python": lambda row, rate: row}, "must take one argument"),
         ({"rows": pd.DataFrame({"a": [object()]})}, 'column "a": <object'),
         ({"urls": pl.DataFrame({"a": [1]})}, 'Only "rows" takes a frame'),
         ({"rows": len}, 'only "python" a function'),

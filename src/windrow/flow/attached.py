@@ -5,14 +5,15 @@ import hashlib
 import inspect
 import numbers
 import pickle
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import date
 from types import CodeType, SimpleNamespace
 from typing import Any, Literal, Self
 
 from ruamel.yaml.comments import CommentedBase
 
-from windrow.errors import WindrowError
+from windrow.errors import FlowError, WindrowError
 from windrow.language import tr
 
 Kind = Literal["frame", "function"]
@@ -44,7 +45,7 @@ def is_missing(value: Any) -> bool:
     """Whether it is None, or one of the ways in which NumPy and pandas say so."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
-    is_scalar = isinstance(value, numbers.Number) or type(value).__name__ == "datetime64"
+    is_scalar = isinstance(value, numbers.Number) or type(value).__name__ in ("datetime64", "timedelta64")
     return is_scalar and bool(value != value)
 
 
@@ -70,7 +71,11 @@ def with_names(value: Any, attached: dict[str, Attached]) -> Any:
         return value.tolist() if hasattr(value, "tolist") else value
     if hasattr(value, "to_pydatetime"):
         return value.to_pydatetime()
-    if (frame := _own_copy(value)) is not None:
+    try:
+        frame = own_copy(value)
+    except ValueError as error:
+        raise FlowError(str(error)) from None
+    if frame is not None:
         return _attach(f"frame {_frame_digest(frame)}", frame, attached)
     if callable(value):
         digest = hashlib.sha256(repr(list(_workings(value, set()))).encode()).hexdigest()[:16]
@@ -92,15 +97,35 @@ def _attach(label: str, value: Any, attached: dict[str, Attached]) -> str:
     return name
 
 
-def _own_copy(value: Any) -> Any:
-    """A frame that later changes to `value` leave alone, or None if that is no frame."""
+def require_distinct(names: Sequence[str]) -> None:
+    for name in (name for name, count in Counter(names).items() if count > 1):
+        raise ValueError(tr(f'The frame has two columns named "{name}".', f"数据框中有两列都叫“{name}”。"))
+
+
+def own_copy(value: Any) -> Any:
+    """A frame that later changes to `value` leave alone, or None if that is no frame. Raises ValueError."""
     if is_pandas(value) and hasattr(value, "reset_index"):
         return (value.to_frame(value.name or "value") if value.ndim == 1 else value).copy()
     if not (hasattr(value, "__arrow_c_stream__") or hasattr(value, "collect_schema")):
         return None
     import polars as pl
 
+    if type(value).__module__ == "pyarrow.lib" and hasattr(value, "column_names"):
+        require_distinct(value.column_names)
+        return pl.DataFrame(list(map(_arrow_column, value.column_names, value.columns)))
     return value.collect() if isinstance(value, pl.LazyFrame) else pl.DataFrame(value).clone()
+
+
+def _arrow_column(name: str, cells: Any) -> Any:
+    import polars as pl
+
+    if "decimal256" in str(cells.type):  # Polars has no decimals of that width
+        return pl.Series(name, cells.to_pylist(), pl.Object)
+    column = pl.Series(name, cells)
+    if column.dtype == pl.Categorical and cells.type.ordered:
+        labels = pl.Series(cells.combine_chunks().dictionary)
+        return column.cast(pl.Enum(labels.drop_nulls().unique(maintain_order=True)))
+    return column
 
 
 def _frame_digest(frame: Any) -> str:

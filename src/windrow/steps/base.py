@@ -32,6 +32,7 @@ from windrow.steps.options import Column, Columns, Name, OneOrMore, Options, opt
 from windrow.steps.powers import Powers, powers_by_option_name
 from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site, Writer
 from windrow.steps.target import Target
+from windrow.tables.categories import Categories
 from windrow.tables.frames import CAUSE, Schema, as_text, col
 
 Rows = Sequence[Mapping[str, Any]]
@@ -307,6 +308,10 @@ class Source(Step):
     def unread(self, rows: pl.DataFrame, context: Context) -> pl.DataFrame:
         """If it is incremental: a chunk's rows that are to go on. Unlike `read`, it may `Context.recall`."""
         return rows
+
+    def categories(self) -> dict[str, Categories]:
+        """By column, those that its data had. Its rows hold the plain values."""
+        return {}
 
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
         """Yield the rows after `cursor`; None is the start. Runs in a thread of its own, and may block."""

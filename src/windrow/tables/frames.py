@@ -222,15 +222,29 @@ def from_dicts(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame([series(name, [row.get(name) for row in rows]) for name in names])
 
 
-def to_dicts(frame: pl.DataFrame) -> list[dict[str, Any]]:
-    """The visible columns as Python values, with `JSON` cells parsed."""
-    shown = frame.drop(hidden(frame.columns))
+def to_dicts(frame: pl.DataFrame, *, exact: bool = False) -> list[dict[str, Any]]:
+    """The visible columns as Python values, with `JSON` cells parsed.
+
+    With `exact`, a number in such a cell is a Decimal if a float would lose some of its digits.
+    """
+    shown = frame.drop(names) if (names := hidden(frame.columns)) else frame
     rows = shown.to_dicts()
     for name in (name for name, dtype in shown.schema.items() if dtype == JSON):
+        is_long = exact and shown[name].ext.storage().str.contains("[0-9.]{17}").any()
+        parse = _EXACT.decode if is_long else json.loads  # orjson would round integers past 64 bits
         for row in rows:
             if row[name] is not None:
-                row[name] = json.loads(row[name])  # orjson would round integers past 64 bits
+                row[name] = parse(row[name])
     return rows
+
+
+def _exact_number(text: str) -> float | Decimal:
+    number, exact = float(text), Decimal(text)
+    # Programs write a float in its shortest form, or with 17 digits.
+    return number if exact in (Decimal(repr(number)), Decimal(f"{number:.17g}")) else exact
+
+
+_EXACT = json.JSONDecoder(parse_float=_exact_number)
 
 
 def to_bytes(frame: pl.DataFrame) -> bytes:

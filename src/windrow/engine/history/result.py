@@ -13,11 +13,11 @@ import polars as pl
 from windrow.engine.history import result_html
 from windrow.engine.history.record import StoredResult
 from windrow.engine.history.states import STATES, exit_code
-from windrow.engine.history.stored_run import PAGES_FOLDER, ROWS_FILE, StoredRun
+from windrow.engine.history.stored_run import CATEGORIES_FILE, PAGES_FOLDER, ROWS_FILE, TYPES_FILE, StoredRun
 from windrow.engine.runtime.ledger import LEDGER_FILE, Failure
 from windrow.errors import WindrowError
-from windrow.language import tr
-from windrow.tables import frames
+from windrow.language import counted, tr
+from windrow.tables import categories, frames
 from windrow.tables.operators.spool import Spool
 from windrow.tables.pandas_frames import to_pandas
 from windrow.web.pages import Page, PageStore
@@ -65,8 +65,9 @@ class Result(StoredResult):
         )
 
     def _summary(self) -> list[str]:
+        rows, pages = counted(self.rows, "row"), counted(self.pages, "page")
         counts = tr(
-            f"{self.status}: {self.rows:,} rows, {self.failed:,} failed, {self.pages:,} pages",
+            f"{self.status}: {rows}, {self.failed:,} failed, {pages}",
             f"{STATES[self.status]}：{self.rows:,} 行，{self.failed:,} 行失败，{self.pages:,} 页",
         )
         written = [each for each in self.deliveries if not each.waiting]
@@ -89,17 +90,11 @@ class Result(StoredResult):
 
     def frame(self) -> pl.DataFrame:
         """The last step's rows. Nested values are JSON text."""
-        spool = self._spool()
-        return (
-            _plain(spool.collect())
-            if spool.height
-            else pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
-        )
+        return categories.restored(_plain(self._rows()), self._categories())
 
     def to_pandas(self) -> Any:
         """The last step's rows as a pandas frame, with their types. Nested values are lists and dicts."""
-        spool = self._spool()
-        return to_pandas(spool.collect().drop(frames.PAGE, strict=False) if spool.height else self.frame())
+        return to_pandas(self._rows(), self._categories())
 
     def dicts(self) -> list[dict[str, Any]]:
         """The last step's rows, with nested values as lists and dicts."""
@@ -107,7 +102,7 @@ class Result(StoredResult):
 
     def iter_dicts(self) -> Iterator[dict[str, Any]]:
         for rows in self._spool():
-            yield from frames.to_dicts(rows)
+            yield from frames.to_dicts(rows, exact=True)
 
     def failures(self, limit: int = -1) -> list[Failure]:
         return StoredRun(self._existing(LEDGER_FILE).parent).failures(limit)
@@ -130,6 +125,18 @@ class Result(StoredResult):
                 return rows.row(index, named=True).get(frames.PAGE)
             index -= rows.height
         return None
+
+    def _rows(self) -> pl.DataFrame:
+        spool, types = self._spool(), self.folder / TYPES_FILE
+        if spool.height:
+            return spool.collect().drop(frames.PAGE, strict=False)
+        if types.exists():
+            return frames.from_bytes(types.read_bytes())
+        return pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
+
+    def _categories(self) -> dict[str, categories.Categories]:
+        file = self.folder / CATEGORIES_FILE
+        return categories.from_bytes(file.read_bytes()) if file.exists() else {}
 
     def _spool(self) -> Spool:
         if self.kept_bytes is None:

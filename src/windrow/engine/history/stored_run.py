@@ -19,6 +19,8 @@ from windrow.language import tr
 
 PAGES_FOLDER = "pages"
 ROWS_FILE = "rows.spool"  # the rows that left the last step
+TYPES_FILE = "types.arrow"  # a frame with their columns, if there were none
+CATEGORIES_FILE = "categories.arrow"  # those of their columns that had categories in a frame
 SCRATCH_FOLDER = "steps"  # what steps spill and sinks stage
 APPENDED_FOLDER = "stored"  # digests of the rows that each sink appended
 CHANGES_FOLDER = "changes"  # a sample of what each sink that stores by key changed
@@ -129,6 +131,7 @@ class StoredRun:
         for name in (PAGES_FOLDER, APPENDED_FOLDER, SCRATCH_FOLDER, CHANGES_FOLDER):
             shutil.rmtree(self.folder / name, ignore_errors=True)
         with suppress(OSError, sqlite3.Error), self.ledger() as ledger:
-            (self.folder / ROWS_FILE).unlink(missing_ok=True)
+            for name in (ROWS_FILE, CATEGORIES_FILE):
+                (self.folder / name).unlink(missing_ok=True)
             ledger.drop_request_log()
             (self.folder / _TRIMMED_FILE).touch()

@@ -38,6 +38,7 @@ from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.progress import Report
 from windrow.engine.runtime.remembering import remember_keys
 from windrow.engine.runtime.result_rows import KeepResultRows, drop_refused_rows
+from windrow.engine.runtime.result_types import keep_types
 from windrow.engine.runtime.stages.base import Run, Settings
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.errors import Refusal, WindrowError
@@ -204,6 +205,9 @@ def execute(
             result.doubts, result.repairs = doubts, drift.whole.repairs(doubts)
             problems += map(str, result.repairs)
         result.sites = site_reports(plan, result)
+        if findings is not None:
+            with suppress(OSError):
+                keep_types(plan, result)
         record.status, record.result = status, result
         with suppress(sqlite3.OperationalError):  # the disk may be full; the run then counts as interrupted
             if drift and record.finished:

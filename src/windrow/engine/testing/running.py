@@ -73,6 +73,8 @@ def run_test(flow: Flow, test: RecordedTest, workspace: Workspace) -> Tested:
             continue
         expected, got = row_files.read_cells(file), row_files.cells_of(now.lines)
         tested.rows += got.height
+        if not got.height:  # no rows tell nothing of the columns
+            got = expected.clear()
         found = compare(expected, got)
         if not found.same == expected.height == got.height or found.columns_added or found.columns_removed:
             tested.differences[name] = found

@@ -1,35 +1,13 @@
 """From what a script returns to columns."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
+from itertools import chain
 from typing import Any
-from uuid import UUID
 
 import polars as pl
 
-from windrow.flow.attached import is_missing
-from windrow.flow.plain_values import stored
 from windrow.steps.runtime import Outcome
 from windrow.tables import frames, late_columns
-
-
-def without_gaps(value: Any) -> Any:
-    """As `stored`, with NaN, NA and NaT as None at any depth."""
-    if type(value) in (str, int, bool):
-        return value
-    if is_missing(value):
-        return None
-    if isinstance(value, dict):
-        return {str(key): without_gaps(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(without_gaps, value))
-    if hasattr(value, "to_pydatetime"):
-        return value.to_pydatetime(warn=False)
-    if type(value).__name__ == "datetime64":  # NumPy gives the finest ones as bare numbers
-        return value.astype("datetime64[us]").item()
-    if isinstance(value, UUID | PurePath) or type(value).__name__ in ("Period", "Interval"):
-        return str(value)
-    return without_gaps(value.tolist()) if hasattr(value, "tolist") else stored(value)
 
 
 def outcome(
@@ -66,8 +44,10 @@ def _table(
         rows, results = rows[pl.Series(good, dtype=pl.Int64)], [results[place] for place in good]
     if cell:
         return with_column(rows, cell, results)
-    parents = pl.Series([place for place, records in enumerate(results) for _ in records], dtype=pl.Int64)
-    return merged(rows[parents], [record for records in results for record in records])
+    if set(map(len, results)) != {1}:
+        parents = [place for place, records in enumerate(results) for _ in records]
+        rows = rows[pl.Series(parents, dtype=pl.Int64)]
+    return merged(rows, list(chain.from_iterable(results)))
 
 
 def _unstorable_records(results: list[Any]) -> dict[int, str]:
@@ -92,21 +72,20 @@ def unstorable(values: Sequence[Any]) -> dict[int, str]:
     return {}
 
 
-def cells(rows: pl.DataFrame, name: str) -> list[Any]:
+def cells(rows: pl.DataFrame, name: str, *, exact: bool = False) -> list[Any]:
     """A column as Python values."""
     if rows.schema[name] == frames.JSON:
-        return [row[name] for row in frames.to_dicts(rows.select(frames.col(name)))]
+        return [row[name] for row in frames.to_dicts(rows.select(frames.col(name)), exact=exact)]
     return rows[name].to_list()
 
 
 def merged(parents: pl.DataFrame, records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     """Each parent row with its record's values laid over it."""
     columns = []
-    for name in frames.visible(dict.fromkeys(name for record in records for name in record)):
+    for name in frames.visible(dict.fromkeys(chain.from_iterable(records))):
         if name in parents.columns:
-            values = [
-                record.get(name, old) for record, old in zip(records, cells(parents, name), strict=True)
-            ]
+            before = cells(parents, name, exact=True)
+            values = [record.get(name, old) for record, old in zip(records, before, strict=True)]
         else:
             values = [record.get(name) for record in records]
         columns.append(frames.series(name, values))

@@ -1,20 +1,23 @@
 """`rows` when it is given a pandas, Polars or Arrow frame."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import polars as pl
 from pydantic import Field, field_validator
 
-from windrow.flow.attached import Attached, Kind, is_pandas, not_at_hand
-from windrow.language import tr
+from windrow.flow.attached import Attached, Kind, not_at_hand
 from windrow.steps.base import Predictable, Source
-from windrow.steps.code._results import without_gaps
+from windrow.steps.code._given import categories_of, rows_of
 from windrow.steps.options import Columns
 from windrow.steps.runtime import Chunk, Context, Site
-from windrow.tables import frames
-from windrow.tables.files.table import BATCH_ROWS, with_plain_types
-from windrow.tables.pandas_frames import from_pandas
+from windrow.tables.categories import Categories
+from windrow.tables.files.table import BATCH_ROWS
+
+
+class _Frame(NamedTuple):
+    rows: pl.DataFrame
+    categories: dict[str, Categories]
 
 
 class FrameRows(Source, Predictable):
@@ -24,18 +27,15 @@ class FrameRows(Source, Predictable):
 
     @field_validator("frame")
     @classmethod
-    def _as_rows(cls, given: Attached) -> pl.DataFrame | None:
-        if given.value is None:
-            return None
-        rows = from_pandas(given.value, _of_objects) if is_pandas(given.value) else given.value
-        objects = [values for values in rows.iter_columns() if values.dtype == pl.Object]
-        rows = rows.with_columns(_of_objects(values.name, values.to_list()) for values in objects)
-        return with_plain_types(rows.lazy().with_columns(pl.selectors.float().fill_nan(None))).collect()
+    def _as_rows(cls, given: Attached) -> _Frame | None:
+        return None if given.value is None else _Frame(rows_of(given.value), categories_of(given.value))
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
-        if self.frame is None:
-            raise not_at_hand()
-        return Columns(tuple(self.frame.columns), open=not self.frame.width)
+        names = self._rows().columns
+        return Columns(tuple(names), open=not names)
+
+    def categories(self) -> dict[str, Categories]:
+        return self.frame.categories if self.frame else {}
 
     def may_change_column(self, name: str) -> bool:
         return True
@@ -44,15 +44,13 @@ class FrameRows(Source, Predictable):
         return True
 
     def read(self, context: Context, cursor: Any) -> Iterator[Chunk]:
-        if self.frame is None:
-            raise not_at_hand()
-        for start in range(cursor or 0, self.frame.height, BATCH_ROWS):
-            rows = self.frame.slice(start, BATCH_ROWS)
+        # An empty frame gives one chunk too, which tells its types.
+        for start in range(cursor or 0, self._rows().height or 1, BATCH_ROWS):
+            rows = self._rows().slice(start, BATCH_ROWS)
             yield Chunk(rows, start + rows.height)
 
-
-def _of_objects(name: str, values: list[Any]) -> pl.Series:
-    try:
-        return frames.series(name, [value if type(value) is str else without_gaps(value) for value in values])
-    except TypeError as error:
-        raise ValueError(tr(f'column "{name}": {error}', f"列“{name}”：{error}")) from None
+    def _rows(self) -> pl.DataFrame:
+        if self.frame is None:
+            raise not_at_hand()
+        rows: pl.DataFrame = self.frame.rows
+        return rows
