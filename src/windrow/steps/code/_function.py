@@ -121,11 +121,11 @@ class _Caller(Operator):
     def _cell(self, row: dict[str, Any]) -> Any:
         return without_gaps(self.function(row[self.column] if self.column else row))
 
-    def _records(self, row: dict[str, Any]) -> list[dict[str, Any]]:
-        """Those that take the row's place."""
+    def _records(self, row: dict[str, Any]) -> dict[str, Any] | list[dict[str, Any]]:
+        """Those that take the row's place. One alone gets no list, which spares the garbage collector."""
         result = self.function(lent := row.copy())
         if type(result) is dict:
-            return [self._changes(result, row)]
+            return self._changes(result, row)
         if result is None:
             if self._never_returns and lent != row:
                 raise TypeError(

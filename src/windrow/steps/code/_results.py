@@ -17,7 +17,7 @@ def outcome(
     keep: Sequence[str] | None,
     cell: str | None,
 ) -> Outcome:
-    """Each row's result is the value of `cell`, or else a list of records. `causes` fail rows, by place."""
+    """Each row's result is the value of `cell`, or else a record or a list of them. `causes` fail rows."""
     try:
         made = _table(rows, results, causes, keep, cell)
     except Exception:
@@ -44,17 +44,22 @@ def _table(
         rows, results = rows[pl.Series(good, dtype=pl.Int64)], [results[place] for place in good]
     if cell:
         return with_column(rows, cell, results)
-    if set(map(len, results)) != {1}:
-        parents = [place for place, records in enumerate(results) for _ in records]
-        rows = rows[pl.Series(parents, dtype=pl.Int64)]
-    return merged(rows, list(chain.from_iterable(results)))
+    if set(map(type, results)) == {dict}:
+        return merged(rows, results)
+    lists = list(map(_listed, results))
+    parents = pl.Series([place for place, records in enumerate(lists) for _ in records], dtype=pl.Int64)
+    return merged(rows[parents], list(chain.from_iterable(lists)))
+
+
+def _listed(records: Any) -> list[Any]:
+    return [records] if type(records) is dict else records or []
 
 
 def _unstorable_records(results: list[Any]) -> dict[int, str]:
     return {
         place: why
         for place, records in enumerate(results)
-        for record in records or ()
+        for record in _listed(records)
         for value in (*record, *record.values())
         for why in unstorable([value]).values()
     }
