@@ -9,7 +9,6 @@ from windrow.engine.history.record import StoredResult
 from windrow.engine.history.stored_run import CATEGORIES_FILE, TYPES_FILE
 from windrow.engine.runtime.checkpoint import RESULT_STEP
 from windrow.engine.runtime.plan import Plan
-from windrow.errors import WindrowError
 from windrow.steps.base import ColumnStep, Predictable, Source, Transform
 from windrow.tables import categories, frames
 from windrow.tables.categories import Categories
@@ -38,8 +37,10 @@ def _no_rows(plan: Plan, last: Node) -> pl.DataFrame:
 def _tried(plan: Plan, node: Node, given: frames.Schema) -> frames.Schema | None:
     """The types that a step makes of no rows, if asking it has no effects."""
     step, account = node.step, plan.accounts.get(node.id)
-    if account and isinstance(step, Transform) and isinstance(step, ColumnStep | Predictable):
-        with suppress(WindrowError, pl.exceptions.PolarsError):  # a guessed type may not suit it
+    is_harmless = isinstance(step, ColumnStep | Predictable)
+    if account and is_harmless and isinstance(step, Transform):
+        # A guessed type may not suit the step, and the run's outcome must not depend on this.
+        with suppress(Exception, pl.exceptions.PanicException):
             rows = step.apply(account.admit(pl.DataFrame(schema=given), 0), plan.run.context(account)).rows
             return None if rows is None else rows.schema
     return None
