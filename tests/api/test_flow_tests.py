@@ -141,6 +141,16 @@ def test_small_files_are_copied_so_that_reading_them_is_tested(flows):
     assert windrow.run_tests(flow)[0].differences["expected.jsonl"].columns_added == ["file"]
 
 
+def test_rows_that_are_all_gone_are_not_taken_for_columns_that_are(flows):
+    flow = flows.write("- rows: [{n: 1}]\n- filter: n > 0")
+    windrow.run(flow)
+    windrow.record_test(flow)
+    flow.write_text(flow.read_text("utf-8").replace("n > 0", "n > 5"), "utf-8")
+    (tested,) = windrow.run_tests(flow)
+    (difference,) = tested.differences.values()
+    assert (tested.passed, difference.removed.height, difference.columns_removed) == (False, 1, [])
+
+
 def test_rows_from_elsewhere_are_recorded_with_their_types(flows, tmp_path_factory):
     row = {
         "day": date(2024, 3, 5),
