@@ -9,7 +9,7 @@ _SCALED = rf"(?:\d{{1,4}}(?:\.\d+)? ?[万萬]|{_N})"
 _OF = r"(?:of|von|de|sur|di|van|av|af|z|ze|из|із|din|/)"
 _ROUGHLY = r"(?:about|approx(?:imately|\.)?|around|over|more than|ca\.|etwa|environ|~|大?[约約]|超过|近)"
 _PAGE = r"(?:page|seite|p[aá]gina|strona|strana|sida|side|страница|стр\.)"
-_UNIT = r"[条條个個项項篇件套家款部本位名种筆笔则份所场册张首道门辆]"
+_UNIT = r"[条條个個项項篇件套家款部本位名种筆笔则則份所场册张首道门辆]"
 _THINGS = (
     r"(?:records?|entries|items|products|listings|jobs|articles|documents|rows|books|properties|companies"
     r"|artikel|produkte|einträge|produits|productos|produtos|prodotti)"
@@ -52,7 +52,12 @@ _PHRASES: list[tuple[Kind, tuple[str, ...], str]] = [
     ),
     ("results", ("相关", "符合"), rf"(?:共有?(?:相关|符合)|符合条件的){_WHAT}{_TOTAL} ?{_UNIT}"),
     ("results", ("结果", "记录", "符合"), rf"{_TOTAL} ?{_UNIT}(?:相关|搜索)?(?:结果|记录|\w{{0,3}}符合)"),
-    ("results", ("记录", "条数"), rf"(?:总记录数?|记录总?数|总条数) ?[:：]? ?{_TOTAL}"),
+    (
+        "results",
+        ("记录", "数", "數"),
+        rf"(?:总记录数?|记录总?数|[总總][条條笔筆][数數]|(?:信息|数据|结果|資料)[总總][数數])"
+        rf" ?[:：]? ?{_TOTAL}",
+    ),
     (
         "results",
         ("result", "match", "ergeb", "treffer", "résul", "risul", "резул"),
