@@ -193,3 +193,73 @@ def test_total_none_says_nothing_of_the_site(flows, serve):
     steps = listing.steps(serve({"/list": listing}).url).replace("fetch: {", "fetch: {total: none, ")
     result = windrow.run(flows.write(steps, top=QUICK))
     assert outcome(result) == ("complete", '47 records; not checked, because of "total: none"')
+
+
+@pytest.mark.parametrize("fetch", [NEXT, PAGING])
+@pytest.mark.parametrize(
+    ("total", "count", "status"),
+    [
+        (40, "", "complete"),
+        (40, "共5页", "complete"),
+        (10, "共2页", "complete"),
+        (40, "共42条 共5页", "complete"),
+        (40, "共47条 共5页", "incomplete"),
+        (40, "共6页", "incomplete"),
+    ],
+)
+def test_a_last_page_with_only_pinned_records(crawl, fetch, total, count, status):
+    result = crawl(lambda n: records([901, 902, *ids(n, total)]) + link(n, total // 10 + 1, count), fetch)
+    assert (result.status, len({row["id"] for row in result.dicts()})) == (status, total + 2)
+
+
+@pytest.mark.parametrize("fetch", [NEXT, PAGING])
+@pytest.mark.parametrize("hole", [2, 3])
+def test_a_page_with_only_pinned_records_within_a_list(crawl, fetch, hole):
+    result = crawl(lambda n: records([901, 902, *ids(n, 47) * (n != hole)]) + link(n, 5), fetch)
+    assert (result.status, len({row["id"] for row in result.dicts()})) == ("incomplete", 39)
+    assert f"page {hole} had no records" in result.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("登录后查看更多内容", "incomplete"),
+        ("今日查询次数已用完，请明天再来", "incomplete"),
+        ("仅显示前20条", "incomplete"),
+        ("暂无数据，登录后可发布", "complete"),
+        ("该栏目下无内容", "complete"),
+        ("", "complete"),
+    ],
+)
+@pytest.mark.parametrize("in_json", [False, True])
+def test_what_an_empty_page_says_beyond_the_usual(crawl, words, status, in_json):
+    def page(n):
+        said = words * (n > 2)
+        if in_json:
+            return {"msg": said or "ok", "data": {"list": [{"id": each} for each in ids(n, 20)]}}
+        return f"<p>请登录，开通会员</p>{records(ids(n, 20))}<p>{said}</p><a href=/{n}>验证码新规{'一二三四'[n - 1]}</a>"
+
+    result = crawl(page, PAGING, FIELDS if in_json else ITEMS)
+    assert (result.status, result.rows) == (status, 20)
+
+
+@pytest.mark.parametrize(
+    ("words", "last", "status"), [("", 999, "complete"), ("维护中", 999, "incomplete"), ("", 7, "incomplete")]
+)
+def test_endless_next_links_after_a_full_page(crawl, words, last, status):
+    result = crawl(lambda n: f"<h2>公告</h2>{records(ids(n, 40))}{words * (n > 4)}{link(n, last)}")
+    assert (result.status, result.rows) == (status, 40)
+
+
+def test_bare_pages_that_come_sooner_than_last_time(flows, serve):
+    total = 50
+
+    def answer(request):
+        number = int(request.query.get("page") or 1)
+        return layout(records(ids(number, total)) + link(number))
+
+    url = serve({"/list": answer}).url
+    flow = flows.write(f"- fetch: {{url: '{url}/list{NEXT}}}\n- extract: {{{ITEMS}}}", top=QUICK)
+    assert windrow.run(flow).status == "complete"
+    total = 20
+    assert windrow.run(flow).status == "incomplete"

@@ -52,6 +52,7 @@ class Trail(Struct, array_like=True):
     rows: int = 0  # that its pages have given, repeats and all
     refused: int = 0  # later pages that the reader refused
     looks_left: int = 0  # empty pages still to be opened before a next link is known to be endless
+    wording: list[int] | None = None  # of the first page's text outside its records, if it has no exact count
 
     @property
     def ends_short(self) -> bool:

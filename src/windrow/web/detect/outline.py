@@ -88,6 +88,11 @@ def json_outline(data: Any, above: str = "", depth: int = 3) -> Iterator[str]:
             yield f"{above}.{name}~{str(value)[:40]}"
 
 
+def messages(outline: Collection[str]) -> str:
+    """The words in the message fields of a JSON outline."""
+    return " ".join(each.partition("~")[2] for each in sorted(outline) if "~" in each)
+
+
 def compare_answers(usual: set[str], answer: set[str]) -> tuple[bool, bool]:
     """By their outlines: whether an answer is the usual one with an empty list, and whether it is strange."""
     lists, new = {each for each in usual if each.endswith("[]")}, answer - usual

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from windrow.web.parse.html import Element, Node, Text
 
 _REACH = 700  # characters on each side
-_LEFT_OUT = (
+LEFT_OUT = (
     "script, style, template, noscript, select, svg, aside, .sidebar, #sidebar, .side, .widget, .cart, #cart,"
     " body > footer, body > .footer, #footer"
 )
@@ -87,15 +87,15 @@ def _outwards(record: Element, backwards: bool) -> Iterator[Node]:
 
 def is_left_out(element: Element) -> bool:
     """Whether it lies in a side bar, the footer or the like."""
-    return element.closest(_LEFT_OUT) is not None
+    return element.closest(LEFT_OUT) is not None
 
 
 def readable(node: Node) -> str:
     """Its words, without scripts, menus of options and side bars."""
     if not isinstance(node, Element):
         return node.data if isinstance(node, Text) else ""
-    if node.matches(_LEFT_OUT):
+    if node.matches(LEFT_OUT):
         return ""
-    if node.select_one(_LEFT_OUT) is None:
+    if node.select_one(LEFT_OUT) is None:
         return " ".join(node.stripped_strings)
     return " ".join(map(readable, node.children))

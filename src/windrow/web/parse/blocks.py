@@ -19,6 +19,13 @@ _BLOCK = re.compile(
     r"|just a moment|been blocked",
     re.IGNORECASE,
 )
+# A limit on what this visitor may see.
+_WITHHELD = re.compile(
+    r"(?:次数|额度|配额|用量).{0,6}(?:用完|用尽|上限|超|不足|限制)|超[出过限].{0,8}(?:次数|额度|配额)"
+    r"|[仅只最][能可多]?.?(?:显示|展示|查看|提供)前|(?:开通|升级|购买|成为).{0,4}(?:vip|会员)|[无没]有?权限?|权限不足"
+    r"|quota|(?:daily|usage|request) limit|subscribe to|upgrade (?:to|your)",
+    re.IGNORECASE,
+)
 _LOGIN = re.compile(r"登录|登陆|\b(?:log|sign) ?in\b", re.IGNORECASE)
 _NO_RESULTS = re.compile(
     r"没有找到|未找到|暂无|无结果|没有更多|(?:无|没有)数据|页[码数]超"
@@ -73,6 +80,11 @@ def tells_of_none(words: str) -> bool:
 def tells_of_trouble(words: str) -> bool:
     """Whether a notice says that the records cannot be given."""
     return any(each.search(words) for each in (_BLOCK, _ERROR, _LOGIN, _TIMED_OUT))
+
+
+def withholds(words: str) -> bool:
+    """Whether a notice says that there are records, but not now or not for us."""
+    return any(each.search(words) for each in (_WITHHELD, _BLOCK, _LOGIN, _TIMED_OUT))
 
 
 def api_error(page: Page) -> str | None:

@@ -16,6 +16,11 @@ from windrow.web.visitors.witness import Witness
 _NOT_NOW = (401, 403, 408, 429, 502, 503, 504)
 
 
+def _holds_only_pinned(before: Trail, trail: Trail) -> bool:
+    """For a page with nothing new. On the second page, what is pinned is not known yet."""
+    return trail.latest < before.latest and (before.pages == 1 or trail.latest <= before.pinned)
+
+
 class Course:
     """Its methods fill in the visit, and raise FetchFailure where a list would end without a reason."""
 
@@ -51,6 +56,8 @@ class Course:
         stale = bool(visit.rows and trail.marks) and trail.found == before.found
         if stale and trail.highest > before.highest:  # new records have pushed the list on by a whole page
             visit.void, visit.identity = True, 0
+        elif stale and _holds_only_pinned(before, trail):
+            return self._end_before(task, page, visit, ends.PINNED, "last", successor)
         elif stale or any(mark in task.recent for mark in marks):
             if not before.has_all:
                 require_progress(task)

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from windrow.language import tr
-from windrow.web.detect import outline
+from windrow.web.detect import outline, wording
 from windrow.web.detect.pager import PAGE_NUMBER
 from windrow.web.failure import FetchFailure, PageFault
 from windrow.web.http import endings
@@ -16,6 +16,7 @@ from windrow.web.trail import TOLD_OF_MORE, Trail
 
 # The ways in which a list ends. An answer that has words of its own is known by their digest instead.
 EMPTY, NOT_FOUND, REPEAT, REDIRECT, BACK = "empty", "not found", "repeat", "redirect", "back"
+PINNED = "pinned"  # a page with only the records that stand on every page
 _DIGITS = re.compile(r"\d+")
 
 
@@ -34,8 +35,11 @@ def judge_end(trail: Trail, page: Page, ending: str | None, *, promised: bool) -
     trail.ending = ending
     if trail.has_all or trail.ends_short or not trail.has_records:
         return False
-    if not (strange or promised) and trail.listed is None and trail.count.pages == trail.pages + 1:
-        trail.pages += ending == EMPTY  # some sites count an empty page after a full one
+    # Some sites count an empty page after a full one, or one that only their pinned records fill.
+    if ending == PINNED and trail.least_pages == trail.pages + 1:
+        trail.pages += 1
+    elif not (strange or promised) and trail.listed is None and trail.count.pages == trail.pages + 1:
+        trail.pages += ending == EMPTY
     if trail.lacks_some:
         raise _failure(page, _shortfall(trail))
     found_before, ending_before = trail.usual or (0, "")
@@ -43,9 +47,11 @@ def judge_end(trail: Trail, page: Page, ending: str | None, *, promised: bool) -
     if strange and not (as_before and lost <= trail.size):
         raise _failure(page, {REDIRECT: _redirects, BACK: _falls_back}.get(ending, _unlike)())
     # The words with which the list has always ended are a reason. A bare 404 is less of one.
-    bare = ending in (NOT_FOUND, REPEAT, REDIRECT, BACK)
+    bare = ending in (NOT_FOUND, REPEAT, REDIRECT, BACK, PINNED)
     if ending != EMPTY and ((bare and lost > trail.size) if as_before else lost > 0):
         raise _failure(page, _sooner(trail.found, found_before))
+    if ending == PINNED:
+        return True
     return not promised and (lost > 0 or (trail.size > 1 and not (bare or as_before or ending == EMPTY)))
 
 
@@ -56,8 +62,15 @@ def lies_past_the_end(trail: Trail, page: Page, *, leads_on: bool) -> bool:
     """
     if trail.lacks_some or not trail.has_records or _kind_of_blank(trail, page)[1]:
         return False
-    signs = trail.ends_short + leads_on + blocks.says_no_more(page)
+    signs = trail.ends_short + leads_on + (blocks.says_no_more(page) or (leads_on and _is_bare(trail, page)))
     return signs >= 2 and not (blocks.api_error(page) or blocks.asks_for_login(page))
+
+
+def _is_bare(trail: Trail, page: Page) -> bool:
+    """Whether it is the list's page with nothing in place of the records, and no sooner than last time."""
+    if trail.wording is None or (trail.usual and trail.usual[0] - trail.found > trail.size):
+        return False
+    return not wording.new_words(page.document, trail.wording)
 
 
 def asks_for_a_later_page(task: Task) -> bool:
@@ -92,16 +105,25 @@ def _kind_of_blank(trail: Trail, page: Page) -> tuple[str, bool]:
     """The ending that a page with no records stands for, and whether it is shaped unlike the others."""
     frame = set(trail.frame)
     try:
-        plain, strange = outline.compare_answers(frame, set(outline.json_outline(page.data)))
+        parts = set(outline.json_outline(page.data))
+        plain, strange = outline.compare_answers(frame, parts)
+        said = outline.messages(parts - frame)
     except PageFault:
         parts = set(outline.markup_outline(page.document))
         asks = any(map(outline.is_control, parts - frame)) and bool(frame)
         strange = asks or blocks.is_headed_as_block(page) or outline.has_lost(frame, parts)
         plain = False
+        said = "" if trail.wording is None else wording.new_words(page.document, trail.wording)
+    if blocks.withholds(said) and not blocks.tells_of_none(said):
+        return _digest_of_words(page), True
     if plain:
         return EMPTY, False
+    return _digest_of_words(page), strange and not blocks.says_no_more(page)
+
+
+def _digest_of_words(page: Page) -> str:
     words = digest(_DIGITS.sub("", blocks.visible(page)))
-    return f"{words:x}", strange and not blocks.says_no_more(page)
+    return f"{words:x}"
 
 
 def _unlike() -> str:

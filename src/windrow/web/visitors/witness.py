@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from windrow.language import tr
 from windrow.web import urls
-from windrow.web.detect import counts, more_flags, notice_rows, outline
+from windrow.web.detect import counts, more_flags, notice_rows, outline, wording
 from windrow.web.detect.count_places import CountPlace
 from windrow.web.detect.pager_numbers import pages_shown
 from windrow.web.detect.starts import find_late_start
@@ -67,6 +67,8 @@ class Witness:
             task.number == 1 or (stated and (near_the_end or trail.found == before.found))
         ):
             self._note_count(trail, self._count(page, records, task.number, is_last), first=task.number == 1)
+        if task.number == 1 and records and not (is_last or self.in_json or _is_exact(trail.count)):
+            trail.wording = wording.usual_wording(page.document, _elements(records))
         if trail.count.records and records and not self.in_json:
             trail.excused += _left_out(records)
         if trail.flag and rows is not None:
@@ -193,10 +195,13 @@ def _elements(records: Sequence[Any]) -> list[Element]:
     return [each for each in records if isinstance(each, Element)]
 
 
+def _is_exact(count: Count) -> bool:
+    return bool(count.records or count.pages) and not (count.rough or count.vague)
+
+
 def _needs_numbers(trail: Trail, is_last: bool) -> bool:
     """Whether the pager's row of numbers could tell something new. It is too slow to read on every page."""
-    count = trail.count
-    if (count.records or count.pages) and not (count.rough or count.vague or trail.pinned):
+    if _is_exact(trail.count) and not trail.pinned:
         return False
     if trail.pages == 1:
         return not is_last
