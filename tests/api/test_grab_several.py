@@ -80,6 +80,15 @@ def test_a_record_that_lacks_the_only_field_keeps_its_row(site, tmp_path):
     assert rows_of_flow(tmp_path / "phones.yaml", tmp_path) == grabbed.rows
 
 
+def test_the_flow_of_such_records_still_fails_an_error_page(serve, tmp_path):
+    pages = {f"/{n}": register(n)[0].replace("gb2312", "utf-8") for n in (2, 4)}
+    site, flow = serve(pages | {"/gone": "<p>Sorry</p>"}), tmp_path / "phones.yaml"
+    windrow.grab([site.url + path for path in pages], examples={"电话": "027-80000002"}, save=flow)
+    flow.write_text(flow.read_text("utf-8").replace(f"{site.url}/4", f"{site.url}/gone"), "utf-8")
+    result = windrow.run(flow, workspace=tmp_path)
+    assert (result.status, [failure.row for failure in result.failures()]) == ("incomplete", [2])
+
+
 def test_a_page_of_another_kind_is_named(files):
     files[1].write_text("<p>系统维护中</p>", encoding="utf-8")
     grabbed = windrow.grab(files[:2], examples={"货号": "T0002"})

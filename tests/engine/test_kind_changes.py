@@ -35,6 +35,19 @@ def test_a_fax_number_among_addresses_raises_a_doubt_with_a_repair(flows, serve)
     assert mended.doubts == []
 
 
+@pytest.mark.parametrize("has_badge", [True, False])
+def test_values_that_a_badge_shifts_raise_a_doubt_without_any_label(flows, serve, has_badge):
+    def item(n):
+        badge = "<span>置顶</span>" * (has_badge and n == 17)
+        date, price = f"2024-05-{n + 1:02}" if n % 7 else "长期", f"{n}万元" if n % 5 else "面议"
+        return f"<li>{badge}<span>{date}</span><span>{price}</span>"
+
+    site = serve({"/": f"<ul>{''.join(map(item, range(20)))}</ul>"})
+    fields = "{date: 'span:nth-of-type(1)', price: 'span:nth-of-type(2)'}"
+    result = windrow.run(flows.write(f"- fetch: {site.url}/\n- extract: {{each: li, fields: {fields}}}"))
+    assert [each.column for each in result.doubts] == ["price"] * has_badge
+
+
 def test_a_mix_that_was_accepted_raises_no_doubt_again(flows, serve):
     path = crawl(flows, serve, with_a_late_fax, "tr:nth-child(2) td")
     assert windrow.run(path).status == "incomplete"

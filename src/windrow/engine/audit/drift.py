@@ -3,13 +3,13 @@
 import hashlib
 import math
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise, tee
+from itertools import chain, islice, pairwise, tee
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from windrow.engine.audit.kind_changes import Column, may_be_respelled, slips, turn
+from windrow.engine.audit.kind_changes import Column, may_be_respelled, shifts, slips, turn
 from windrow.engine.audit.kind_tally import counts_of
 from windrow.engine.audit.vanishing import GONE, removals, vanishing_doubts
 from windrow.engine.graph.build import Graph, Node
@@ -112,17 +112,23 @@ class DriftCheck:
     def _changes_of_kind(self, node: Node) -> Iterator[tuple[Doubt, Repair | None]]:
         each, fields = _selectors(node)
         baselines = [then for _, then in self._alike(node.id, self._recipe(node))]
-        for name, kinds in self.plan.accounts[node.id].kinds.items():
-            if not kinds or name not in fields:
-                continue
-            column = Column(node.id, name, each, fields[name], kinds)
+        tallies = self.plan.accounts[node.id].kinds.items()
+        columns = [
+            Column(node.id, name, each, fields[name], kinds)
+            for name, kinds in tallies
+            if kinds and name in fields
+        ]
+        for column in columns:
+            name = column.name
             before = [then.kinds.get(name, {}) for then in baselines]
             if doubt := turn(column, before):
                 repair = next((one for one in self._proposals(node.id) if one.field == name), None)
                 if repair or not may_be_respelled(column):
                     yield doubt, repair
             else:
-                yield from slips(column, self.plan.run.pages, before[0] if before else {})
+                pages, accepted = self.plan.run.pages, before[0] if before else {}
+                found = chain(slips(column, pages, accepted), shifts(column, columns, pages, accepted))
+                yield from islice(found, 1)
 
     def _recipe(self, node: Node) -> str:
         return digest([self.signature.steps.get(each.id) for each in (*self.graph.ancestors(node), node)])

@@ -3,15 +3,16 @@
 Many healthy columns are mixed, so a change alone raises none. The pages must show that it is another field.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from windrow.engine.audit.kind_tally import Sighting
 from windrow.engine.history.record import Doubt, Repair
 from windrow.errors import WindrowError
 from windrow.language import Text, tr
-from windrow.web.detect.kinds import TEXT
+from windrow.web.detect.kinds import TEXT, value_kind
 from windrow.web.failure import PageFault
 from windrow.web.pages import PageStore
 
@@ -26,6 +27,7 @@ _WORDS = {
     "number": Text("numbers", "数字"),
     TEXT: Text("text", "文字"),
 }
+_BY_POSITION = re.compile(r":nth-(?!col)|:(?:first|last)-|\[\d+\]| ~ |^[a-z]+$")
 _FEWEST = 10
 _ALWAYS, _MOSTLY = 0.9, 0.7
 
@@ -76,21 +78,54 @@ def slips(column: Column, pages: PageStore, accepted: Mapping[str, int]) -> Iter
             return
 
 
+def shifts(
+    column: Column, others: Sequence[Column], pages: PageStore, accepted: Mapping[str, int]
+) -> Iterator[tuple[Doubt, None]]:
+    """Where a column that goes by position has the kind of another, which in that record lacks it."""
+    if not _BY_POSITION.search(column.selector):
+        return
+    for other in (each for each in others if _BY_POSITION.search(each.selector)):
+        kind = other.usual
+        if kind in (TEXT, column.usual) or kind in accepted or kind not in column.kinds:
+            continue
+        for _, (value, beside) in _records([column, other], column.kinds[kind], pages):
+            # A remark may be a date, where the date is left out.
+            if value_kind(beside) == kind or (not beside and column.usual == TEXT):
+                continue
+            message = tr(
+                f'"{column.name}" holds {_WORDS[kind]} that belong in "{other.name}", '
+                f'such as "{value[:40]}". Some records have a part more or less than the others.',
+                f"“{column.name}”中混入了本属于“{other.name}”的{_WORDS[kind]}，如“{value[:40]}”。"
+                "有些记录比其他记录多了或少了一项。",
+            )
+            # No repair: to mend one of the shifted columns would hide that the others are wrong.
+            yield Doubt(column.step, column.name, f"{column.step}: {message}"), None
+            return
+
+
+def _records(columns: list[Column], sighting: Sighting, pages: PageStore) -> Iterator[tuple[Any, list[str]]]:
+    """The records in which the first column has a sighting's examples, with the columns' values."""
+    from windrow.web.parse.selectors import Extractor
+
+    extractor = Extractor(columns[0].each, {each.name: each.selector for each in columns})
+    for reference, value in sighting.examples:
+        with suppress(WindrowError, PageFault):  # a run that never ends drops its oldest pages
+            page = pages.page(reference)
+            for record, row in zip(extractor.records(page), extractor.rows(page), strict=True):
+                if (row[0] or "").startswith(value):
+                    yield record, [cell or "" for cell in row]
+                    break
+
+
 def _stands(column: Column, kind: str, pages: PageStore) -> list[_Stand]:
     """Those of a kind's examples that have a label."""
     from windrow.web.detect.record.reading import labels_in
-    from windrow.web.parse.selectors import Extractor
 
-    extractor, found = Extractor(column.each, {column.name: column.selector}), []
-    for reference, value in column.kinds[kind].examples:
-        with suppress(WindrowError, PageFault):  # a run that never ends drops its oldest pages
-            page = pages.page(reference)
-            for record, (cell,) in zip(extractor.records(page), extractor.rows(page), strict=True):
-                if (cell or "").startswith(value):
-                    values = {name: each.text for name, each in labels_in(record).items()}
-                    labels = [name for name, text in values.items() if _shows(cell, name, text)]
-                    found += [_Stand(labels[0], values)] if len(labels) == 1 else []
-                    break
+    found = []
+    for record, (cell,) in _records([column], column.kinds[kind], pages):
+        values = {name: each.text for name, each in labels_in(record).items()}
+        labels = [name for name, text in values.items() if _shows(cell, name, text)]
+        found += [_Stand(labels[0], values)] if len(labels) == 1 else []
     return found
 
 

@@ -127,6 +127,7 @@ def _rows(block: Block) -> list[Block]:
     )
 
 
+@lru_cache(maxsize=1)  # its lists and its record are looked for in turn
 def measure(document: Document) -> Block:
     body = document.select_one("body") or document.root
     assert body is not None  # the parser always supplies a root

@@ -10,6 +10,7 @@ from windrow.language import tr
 from windrow.web.detect.blocks import HEADINGS
 from windrow.web.detect.json_fields import leaves_of, name_of
 from windrow.web.detect.listing import Listing
+from windrow.web.detect.record.columns import column_name, labelled_columns
 from windrow.web.detect.record.reading import labels_in, reading_of
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
@@ -60,9 +61,9 @@ def _of_page(document: Document, page: Page, known: Collection[str]) -> dict[str
     }
     # What stands in a text is in that text's column already, and its colons are often no labels.
     return found | {
-        name: reading.content.of(pair.value)
-        for name, pair in reading.pairs.items()
-        if name not in known and not reading.is_in_prose(pair)
+        column_name(each.names[0]): each.value.text
+        for each in labelled_columns(reading)
+        if not each.is_in_prose and not any(name in known for name in each.names)
     }
 
 

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from functools import lru_cache
 from statistics import fmean, geometric_mean
 
 from windrow.web.detect.blocks import DATE, FORMATTING, HEADINGS, PAGER_TEXT, PRICE, Block, likeness
@@ -42,8 +43,12 @@ def rank(judge: "Judge", groups: list[Group], most: int) -> list[tuple[float, Gr
 
 def names_of(block: Block) -> str:
     """The words of its classes and its id."""
-    names = f"{block.element.attr('class') or ''} {block.element.attr('id') or ''}"
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-_\d]+", " ", names).lower()
+    return words_in(block.element.attr("class"), block.element.attr("id"))
+
+
+@lru_cache(maxsize=4096)
+def words_in(classes: str | None, id_: str | None = None) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-_\d]+", " ", f"{classes or ''} {id_ or ''}").lower()
 
 
 def is_marked_as_margin(block: Block, names: str) -> bool:
@@ -51,6 +56,7 @@ def is_marked_as_margin(block: Block, names: str) -> bool:
     return is_footer or block.tag in _MARGIN_TAGS or block.element.attr("role") in _MARGIN_ROLES
 
 
+@lru_cache(maxsize=4096)
 def is_named_as_margin(names: str) -> bool:
     return bool(_MARGIN.search(names)) and not _LAYOUT.search(names)
 
@@ -210,13 +216,15 @@ def _settle_nesting(groups: list[Group], scores: dict[Group, float]) -> None:
     for outer in filter(scores.get, groups):
         owners = {part: head for head in outer.heads for part in outer.parts(head)}
         outer_size = sum(part.size for part in owners) or 1
+        start, end = min(part.start for part in owners), max(part.start + part.size for part in owners)
         for inner in groups:
             if inner is outer or scores[inner] <= 0.1 * scores[outer]:
                 continue
             inside = {
                 head: owner
                 for head in inner.heads
-                if (owner := next((owners[block] for block in head.lineage() if block in owners), None))
+                if start <= head.start <= end
+                and (owner := next((owners[block] for block in head.lineage() if block in owners), None))
                 and owner is not head
             }
             holders = set(inside.values())

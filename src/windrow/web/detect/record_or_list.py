@@ -1,5 +1,6 @@
 """Tells a page about one thing from a page that is there for its list. Most pages have some of both."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from statistics import median
@@ -13,6 +14,9 @@ from windrow.web.detect.record.reading import Reading, reading_of
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import compile_selector
 
+_PART = re.compile(
+    r"第\s*[\d零〇一二两三四五六七八九十百千]+\s*[章回节集话課课讲]|(?i:chapter|episode|lesson) \d"
+)
 _FEW, _LONG_LIST, _INDEX = 4, 10, 100
 _ENDLESS_LIST = 300  # a page with one need not be read a second time
 # A glossary or a list of questions has more, or longer ones.
@@ -27,7 +31,7 @@ def is_record(page: Page, lists: Iterable[Listing]) -> bool:
     """`lists` are the page's own, the likeliest first."""
     listing = next((each for each in lists if not each.marginal), None)
     may_declare = page.document.select_one('[itemscope], script[type*="ld+json" i]')
-    if listing and len(listing.rows) >= _ENDLESS_LIST and not may_declare:
+    if listing and len(listing.rows) >= _ENDLESS_LIST and not (may_declare or _is_contents(listing)):
         return False
     reading = reading_of(page.document)
     values, prose = _substance(reading, len(reading.content.text))
@@ -87,6 +91,8 @@ class _Rivalry:
         """Against other pages' headlines or cards."""
         reading = self.reading
         is_data = self.heads[0].tag == "tr" and len(self.listing.fields) > 4 and self.is_long
+        if self.values >= _SOME and _is_contents(self.listing):
+            return True
         if is_data or len(self.heads) >= _INDEX:
             return self._is_well_described() or (self.substance >= _MUCH and not self._only_introduces())
         has_byline = self.is_dated or self.values >= 2 or bool(reading.declared.kind)
@@ -149,12 +155,24 @@ class _Rivalry:
         return 0
 
 
+def _is_contents(listing: Listing) -> bool:
+    """Whether it lists the numbered parts of one work, as a book's chapters or a series' episodes are."""
+    titles = [row.get("title") or "" for row in listing.rows]
+    return 2 * sum(bool(_PART.match(title)) for title in titles) > len(titles)
+
+
 def _is_filter(content: Content, pair: Pair) -> bool:
     """Whether a label stands before the choices that narrow a list."""
     sizes = [size_of(line) for line in content.of(pair.value).split("\n")]
     if len(sizes) > 3 and median(sizes) < _LONGEST_CHOICE:
         return True
     return content.linked(pair.value) > 0.6 and content.holder(pair.value).links > 2
+
+
+def _opens_with_form(reading: Reading, text: Span) -> bool:
+    """Then the text tells how to search or to apply. Some sites put the whole page in a form."""
+    form = reading.content.block_at(text.start).element.closest("form:has(input[type=text])")
+    return form is not None and all(block.element != form for block in reading.asides.spine)
 
 
 def _substance(reading: Reading, end: int) -> tuple[float, float]:
@@ -167,6 +185,7 @@ def _substance(reading: Reading, end: int) -> tuple[float, float]:
             prose += min(3, size_of(content.of(Span(pair.value.start, min(end, pair.value.end)))) / 80)
         else:
             values += 1
-    if reading.text:
+    values += sum(span.end <= end for span in reading.job_terms.values())
+    if reading.text and not _opens_with_form(reading, reading.text):
         prose += min(6, size_of(content.of(Span(reading.text.start, min(end, reading.text.end)))) / 120)
     return values + (3 if reading.price and reading.price.end <= end else 0), prose

@@ -11,6 +11,7 @@ from windrow.web.learning.cuts import compiled, elements_of
 from windrow.web.learning.judging import Candidate, are_settled, counterpart, still_right
 from windrow.web.learning.labels import Label, sure_name
 from windrow.web.learning.likeness import Sighting, likeness
+from windrow.web.learning.parties import learn_by_party
 from windrow.web.learning.places import Place, Scope, comparable, find_places, likeliest, plain
 from windrow.web.learning.proposals import (
     BY_DECLARATION,
@@ -67,6 +68,9 @@ class Learner:
         examples = list({each.scope: each for each in examples}.values())
         if not examples:
             return None
+        pointed = [(each.scope, each.places) for each in examples]
+        if self.by_meaning and (learned := learn_by_party(self.scopes, pointed)):
+            return Learned(*learned)
         candidates = [one for each in examples for one in self._candidates(each)]
         given = {each.scope: comparable(each.value) for each in examples}
         wanted = {scope: counterpart(scope, candidates, []) for scope in self.scopes if scope not in given}

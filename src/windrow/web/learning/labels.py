@@ -7,13 +7,14 @@ from itertools import islice
 
 from windrow.web.detect.blocks import CELLS, HEADINGS
 from windrow.web.detect.locate import tag_of
+from windrow.web.detect.ranking import words_in
+from windrow.web.detect.record.keys import label_name, names_a_label, unpadded
 from windrow.web.learning.cuts import quoted, spelled, words_before
 from windrow.web.learning.places import Place, Scope, likeliest, plain
 from windrow.web.parse.cells import cells_of, column_of
 from windrow.web.parse.html import Element, Node, Text, text_of
 
 _LONGEST = 40
-_LABEL_CLASS = re.compile(r"label|\bkey\b|[-_]key\b|\bterm\b", re.IGNORECASE)
 # A Chinese label is padded to its neighbours' width, as in "电　　话：".
 _PADDED = r"(?:[^\W\d\x00-\x7f]\s+){1,3}[^\W\d\x00-\x7f]"
 _LAST_LABEL = re.compile(
@@ -31,8 +32,8 @@ class Label:
 
     @property
     def name(self) -> str:
-        words = " ".join(self.text.split()).strip(":：【】[]*· ")
-        return re.sub(r"(?<=[^\x00-\x7f]) (?=[^\x00-\x7f])", "", words)
+        words = unpadded(self.text).strip(":：【】[]*· ")
+        return label_name(words) or words
 
 
 def labels_of(place: Place, scope: Scope) -> list[Label]:
@@ -162,7 +163,7 @@ def _is_marked(label: Element, scope: Scope) -> bool:
         return label.tag != "h1" and (
             scope.record is None or (label.tag == "dt" and label.parent != scope.record)
         )
-    return label.tag == "label" or bool(_LABEL_CLASS.search(label.attr("class") or ""))
+    return label.tag == "label" or names_a_label(words_in(label.attr("class")))
 
 
 def _above(place: Place, scope: Scope) -> Iterator[Label]:

@@ -34,7 +34,7 @@ def learn_template(pages: Sequence[Page]) -> Listing | None:
     fields: dict[str, str] = {}
     texts = []
     for scope in learner.scopes:  # one page at a time, so that each is read once
-        for name, selector in record_fields([scope.page]).items():
+        for name, selector in record_fields([scope.page], known_by(fields)).items():
             if selector not in fields.values():
                 fields[unique(name, fields)] = selector
         learner.statements(scope)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -12,6 +13,7 @@ from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import html
 from windrow.web.parse.cells import cells_of
+from windrow.web.parse.moved_columns import moves_in
 from windrow.web.parse.pictures import picture_address
 
 if TYPE_CHECKING:  # most flows need no detection
@@ -114,7 +116,10 @@ class _InColumn(_Css):
 
     def __init__(self, text: str, tag: str | None, column: int, rest: str) -> None:
         super().__init__(rest)
-        self.text, self.tag, self.column = text, tag, column
+        self.text, self.tag, self.column, self.rest = text, tag, column, rest
+
+    def moved_to(self, column: int | None) -> Selector | None:
+        return None if column is None else _InColumn(self.text, self.tag, column, self.rest)
 
     def nodes(self, scope: html.Node) -> list[Any]:
         rows = [scope] if isinstance(scope, html.Element) and scope.tag == "tr" else scope.select("tr")
@@ -196,9 +201,10 @@ class _ByMeaning(Selector):
         self.kind, self.name = kind, name
 
     def _found(self, scope: Any) -> "Value | None":
-        from windrow.web.detect.record.reading import facts_in, labels_in
+        from windrow.web.detect.record.columns import value_of_label
+        from windrow.web.detect.record.reading import facts_in
 
-        return (labels_in if self.kind == "label" else facts_in)(scope).get(self.name)
+        return value_of_label(scope, self.name) if self.kind == "label" else facts_in(scope).get(self.name)
 
     def nodes(self, scope: Any) -> list[Any]:
         found = self._found(scope)
@@ -343,6 +349,8 @@ class Extractor:
     def __init__(self, each: str | None, fields: Mapping[str, str]) -> None:
         self.each = compile_selector(each.strip().removesuffix("::all")) if each else None
         self.fields = [compile_selector(text, within_record=bool(each)) for text in fields.values()]
+        named = zip(fields, self.fields, strict=True)
+        self._columns = {name: field.column for name, field in named if isinstance(field, _InColumn)}
         if self.each and len({one.text.startswith("$") for one in (self.each, *self.fields)}) > 1:
             raise BadSelector(
                 tr(
@@ -355,7 +363,23 @@ class Extractor:
         """Each row has a value, or None, for every field."""
         if self.each is None:
             return [[self.cell(field, field.root(page), page) for field in self.fields]]
-        return [[self.cell(field, record, page) for field in self.fields] for record in self.records(page)]
+        records = self.records(page)
+        if len(self._columns) < 2:
+            return [[self.cell(field, record, page) for field in self.fields] for record in records]
+        rows: list[list[Any]] = []
+        for table, some in groupby(records, lambda record: record.closest("table")):
+            fields = self._fields_in(table)
+            rows += ([field and self.cell(field, record, page) for field in fields] for record in some)
+        return rows
+
+    def _fields_in(self, table: html.Element | None) -> list[Selector | None]:
+        moves = {} if table is None else moves_in(table, self._columns)
+        return [
+            field.moved_to(moves[field.column])
+            if isinstance(field, _InColumn) and field.column in moves
+            else field
+            for field in self.fields
+        ]
 
     def records(self, page: Page) -> list[Any]:
         """What each row is read from."""

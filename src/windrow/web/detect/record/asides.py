@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from windrow.web.detect.blocks import HEADINGS, PRICE, Block
 from windrow.web.detect.ranking import is_marked_as_margin, is_named_as_margin, names_of
@@ -28,9 +29,15 @@ _SMALL_PRINT = re.compile(r"版权所有|版權所有|ICP[备证備]|©|copyrigh
 _PUBLISHER = re.compile(r"主\s*办(?:单位)?\s*[:：]")
 # A tab that is not open yet still belongs to the page.
 _TAB = re.compile(r"\b(?:tabs?|tabpanel|pane|panel|accordion|collapse|spec\w*|param\w*|detail\w*)\b")
+_TITLE = re.compile(r"(?:title|\btit|\bhd|\bhead(?:ing|er)?)\b")
 _CONTROLS = frozenset({"button", "del", "s", "strike", "video", "audio", "object"})
 _TOP_BAR, _LONGEST_FOOTER = 100, 400
 _MOST_LINKS = 15  # of a card; a part of the page has more
+
+
+@lru_cache(maxsize=8192)  # a page uses few classes many times
+def _has(pattern: re.Pattern[str], names: str) -> bool:
+    return bool(pattern.search(names))
 
 
 def is_heading(block: Block) -> bool:
@@ -38,11 +45,11 @@ def is_heading(block: Block) -> bool:
         return False
     if block.tag in HEADINGS or block.tag in ("legend", "summary", "caption"):
         return True
-    return block.tag != "a" and bool(re.search(r"(?:title|\btit|\bhd|\bhead(?:ing|er)?)\b", names_of(block)))
+    return block.tag != "a" and _has(_TITLE, names_of(block))
 
 
 def is_remarks(block: Block, names: str) -> bool:
-    return bool(_REMARKS.search(names)) or block.element.attr("itemprop") in ("review", "comment")
+    return _has(_REMARKS, names) or block.element.attr("itemprop") in ("review", "comment")
 
 
 class Asides:
@@ -57,6 +64,8 @@ class Asides:
         pending = [body]
         while pending:
             parent = pending.pop()
+            if not parent.children:
+                continue
             self._judge_children(parent)
             pending += (child for child in parent.children if child.size and child not in self.blocks)
         main = next((each for each in self.spine if each.tag == "main"), None)
@@ -101,7 +110,7 @@ class Asides:
         plain, whole = block.size - block.link_size, self.body.size - self.body.link_size
         if not self.headline and plain > 0.6 * whole:
             return False
-        if _FRAME.search(names):
+        if _has(_FRAME, names):
             return True
         marked = is_marked_as_margin(block, names)
         if marked and block.tag not in ("header", "aside"):

@@ -3,11 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from windrow.flow.raised import RAISED
 from windrow.web.detect.blocks import Block
+from windrow.web.detect.record.controls import CONTROLS, is_unticked, shown_in
 from windrow.web.parse.html import BLOCK_TAGS, Element, Text
 
 # No-break and full-width spaces stay, since they pad labels and set pairs apart.
@@ -55,30 +57,51 @@ class Content:
         self._pieces: list[str] = []
         self._starts: list[int] = []
         self._holders: list[Block] = []
+        self._words: list[tuple[int, int]] = []  # where each piece of text stands, less its white space
         self._length = 0
         self._next: dict[Block, Block] = {}
         self._add(root)
         self.text = "".join(self._pieces)
-        self.spans = {block: self.trimmed(*span) for block, span in self.spans.items()}
 
     def _add(self, block: Block) -> None:
         edge = "\t" if block.tag in ("td", "th") else "\n" if block.tag in BLOCK_TAGS else ""
         self._write(edge, block)
-        start, children = self._length, {child.element: child for child in block.children}
+        words_before = len(self._words)
+        children = {child.element: child for child in block.children}
+        is_declined = False
         for node in block.element.children:
             if isinstance(node, Text):
-                text = _SPACE.sub(" ", node.data)
-                self._write(text.translate(RAISED) if block.tag == "sup" else text, block)
+                text = node.data
+                if is_declined and text.strip():
+                    is_declined = False
+                else:
+                    self._write_text(text.translate(RAISED) if block.tag == "sup" else text, block)
             elif isinstance(node, Element):
-                child = children.get(node)
-                if node.tag == "br" or (child in self._left_out and node.tag in BLOCK_TAGS):
+                child, tag = children.get(node), node.tag
+                if tag in CONTROLS:
+                    self._write_text(shown_in(node), block)
+                    is_declined = is_unticked(node)
+                elif tag == "br" or (child in self._left_out and tag in BLOCK_TAGS):
                     self._write("\n", block)
+                elif is_declined and tag in ("label", "span"):
+                    is_declined = False
                 elif child and child not in self._left_out:
                     self._add(child)
-        self.spans[block] = Span(start, self._length)
+        if len(self._words) > words_before:
+            self.spans[block] = Span(self._words[words_before][0], self._words[-1][1])
+        else:
+            self.spans[block] = Span(self._length, self._length)
         if len(children) > 1:
             self._next.update(pairwise(self.children(block)))
         self._write(edge, block)
+
+    def _write_text(self, text: str, holder: Block) -> None:
+        if text.isspace() and text.isascii():
+            text = " "
+        elif words := (text := _SPACE.sub(" ", text)).strip():
+            start = self._length + text.index(words[0])
+            self._words.append((start, start + len(words)))
+        self._write(text, holder)
 
     def _write(self, text: str, holder: Block) -> None:
         if text:
@@ -122,13 +145,25 @@ class Content:
 
     def linked(self, span: Span) -> float:
         """The share of a span that is links."""
-        first, last = (bisect_right(self._starts, each) - 1 for each in (span.start, span.end - 1))
-        pieces = [(len(self._pieces[at].strip()), self._holders[at]) for at in range(first, last + 1)]
-        in_links = sum(length for length, block in pieces if length and block.element.closest("a[href]"))
-        return in_links / (sum(length for length, _ in pieces) or 1)
+        first, last = (max(0, bisect_right(self._starts, each) - 1) for each in (span.start, span.end - 1))
+        letters, linked = self._running_totals
+        return (linked[last + 1] - linked[first]) / (letters[last + 1] - letters[first] or 1)
+
+    @cached_property
+    def _running_totals(self) -> tuple[list[int], list[int]]:
+        """How much text stands before each piece, and how much of that is in links."""
+        links = [each for each in self.spans if each.tag == "a" and "href" in each.element.attrs]
+        roots = [self.root] if self.root.element.closest("a[href]") else links
+        inside = {block for link in roots for block in link.walk()}
+        lengths = [len(piece.strip()) for piece in self._pieces]
+        linked = (length * (block in inside) for length, block in zip(lengths, self._holders, strict=True))
+        return list(accumulate(lengths, initial=0)), list(accumulate(linked, initial=0))
 
     def of(self, span: Span) -> str:
-        lines = (line.split("\t") for line in self.text[span.start : span.end].split("\n"))
+        text = self.text[span.start : span.end]
+        if "\n" not in text and "\t" not in text:
+            return " ".join(text.split())
+        lines = (line.split("\t") for line in text.split("\n"))
         rows = ("\t".join(" ".join(cell.split()) for cell in cells if cell.strip()) for cells in lines)
         return "\n".join(filter(None, rows))
 

@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from windrow.web.detect.blocks import CELLS, HEADINGS, Block
+from windrow.web.detect.blocks import CELLS, HEADINGS, Block, span_of
 from windrow.web.detect.record.asides import is_heading
 from windrow.web.detect.record.content import Content, Span
-from windrow.web.detect.record.keys import Keys, label_name
+from windrow.web.detect.record.keys import PARTY, PARTY_ENDING, Keys, label_name
 from windrow.web.parse.html import BLOCK_TAGS
 
 _COLON = re.compile(r"：|︰|(?<!\d):(?!//)|:(?![\d/])")
@@ -23,6 +24,7 @@ _NOT_A_FIELD = re.compile(
     re.IGNORECASE,
 )
 _BUTTONS = re.compile(r"(?:[【\[]\s*(?:打印|关闭|收藏|分享|纠错|字[体号]|大)[^】\]]{0,8}[】\]]\s*)+$")
+_PARTY_HEADING = re.compile(rf"[^\n\t:：]{{0,12}}(?:{PARTY.pattern}){PARTY_ENDING.pattern}", re.MULTILINE)
 _FLOWING = frozenset({"p", "ul", "ol", "table", "dl", "blockquote", "pre", "figure", "img", "span", "dd"})
 
 
@@ -51,8 +53,15 @@ class _Finder:
         for cell in content.lines(pattern=r"\S[^\n\t]*"):
             self.labels.update(self._before_colons(cell))
         with_colons = {label.start for label in self.labels}
-        for span in (self.spans[block] for block in Keys(content)):
-            if span.start not in with_colons and (name := label_name(content.of(span))):
+        keys = Keys(content)
+        self.captioned = {self.spans[label]: self.spans[value] for label, value in keys.captions()}
+        figures = set(self.captioned.values())
+        for span in (*(self.spans[block] for block in keys), *self.captioned):
+            if (
+                span.start not in with_colons
+                and span not in figures
+                and (name := label_name(content.of(span)))
+            ):
                 self.labels[span] = name
         self.starts = sorted(label.start for label in self.labels)
 
@@ -61,7 +70,7 @@ class _Finder:
             if not _NOT_A_FIELD.fullmatch(name):
                 value, is_section = self._value_of(label)
                 yield Pair(name, label, value, is_section, is_section and self._is_typed(label))
-        taken = set(self.starts)
+        taken = {*self.starts, *(value.start for value in self.captioned.values())}
         for block, span in self.spans.items():
             if span.start < span.end and span.start not in taken and self._is_heading(block):
                 taken.add(span.start)
@@ -120,16 +129,20 @@ class _Finder:
 
     def _value_of(self, label: Span) -> tuple[Span, bool]:
         content = self.content
+        if label in self.captioned:
+            return self.captioned[label], False
         holder = content.outermost(content.holder(label))
         is_whole = self.spans[holder] == label
         if is_whole and holder.tag in CELLS:
             beside = next(content.following(holder), None)
             if beside is None or self.spans[beside] in self.labels:
                 return Span(label.end, label.end), False
-            return self.spans[beside], False
+            return self._with_cells_below(holder, self.spans[beside]), False
         line_end = next(content.lines(Span(label.start, len(self.text)), r"[^\n\t]+")).end
         if line_end <= label.end:
             value = self._section(holder) if is_whole else self._lines_after(label, holder)
+            if holder.tag != "dt" and _PARTY_HEADING.match(self.text, *value):  # the label was left blank
+                return Span(label.end, label.end), False
             return value, holder.tag in HEADINGS or ("\n" in content.of(value) and holder.tag != "dt")
         box = content.holder(Span(label.start, content.trimmed(label.end, line_end).start + 1))
         end, following = self.spans[box].end, self._next_label(label)
@@ -139,6 +152,16 @@ class _Finder:
         text = _BUTTONS.sub("", self.text[label.end : end].rstrip()).rstrip("|｜/;；,，【[·")
         is_code = re.fullmatch(r"\s*[\w-]*\d[.。]|[^，,。]{1,30}。", text)
         return content.trimmed(label.end, label.end + len(text) - bool(is_code)), False
+
+    def _with_cells_below(self, label: Block, value: Span) -> Span:
+        """A label that spans rows has a value in each."""
+        if label.parent is None or next(islice(self.content.following(label), 1, None), None):
+            return value
+        for row in islice(self.content.following(label.parent), span_of(label, "rowspan") - 1):
+            if len(row.children) != 1:
+                break
+            value = self.content.trimmed(value.start, self.spans[row].end)
+        return value
 
     def _starts_label(self, span: Span) -> bool:
         return self._next_label(Span(span.start, span.start)) == span.start
@@ -151,9 +174,11 @@ class _Finder:
         return self.content.trimmed(label.end, min(self.spans[holder].end, self._next_label(label)))
 
     def _is_heading(self, block: Block) -> bool:
-        outer = self.content.outermost(block)
-        is_bold_line = block.tag in ("b", "strong") and outer.tag in ("p", "div") and block.size <= 24
-        return is_bold_line or (is_heading(block) and (outer.tag in BLOCK_TAGS or outer.tag in CELLS))
+        is_bold, is_marked = block.tag in ("b", "strong") and block.size <= 24, is_heading(block)
+        if not (is_bold or is_marked):
+            return False
+        outer = self.content.outermost(block).tag
+        return (is_bold and outer in ("p", "div")) or (is_marked and (outer in BLOCK_TAGS or outer in CELLS))
 
     def _rank(self, block: Block) -> int:
         """Of the heading that a block starts with. An <h2> has 2."""

@@ -2,18 +2,24 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property, lru_cache
 
 from windrow.web.detect.article import find_date, find_headline
 from windrow.web.detect.blocks import Block, measure
 from windrow.web.detect.kinds import JOB_KINDS, value_kind
+from windrow.web.detect.names import unique
 from windrow.web.detect.ranking import names_of
 from windrow.web.detect.record.asides import Asides
 from windrow.web.detect.record.attachments import is_attachment
 from windrow.web.detect.record.content import Content, Cover, Span, Value, size_of
 from windrow.web.detect.record.declared import Declared, find_declared
 from windrow.web.detect.record.labels import Pair, find_pairs
+from windrow.web.detect.record.parties import by_party
 from windrow.web.detect.record.price import find_price
+from windrow.web.detect.record.small_tables import table_columns
 from windrow.web.detect.record.text import find_short_text, find_text
 from windrow.web.parse.html import Document, Element
 
@@ -43,12 +49,28 @@ class Reading:
         return find_declared(self.document, [self.content.of(self.title), window.text if window else ""])
 
     @cached_property
+    def _all(self) -> list[Pair]:
+        found = find_pairs(self.content)
+        return [each for each in found if each.label.start != self.title.start or not self.headline]
+
+    @cached_property
+    def owned(self) -> dict[str, Pair]:
+        return by_party(self.content, self._all)
+
+    @cached_property
+    def tables(self) -> dict[str, tuple[Value, Span]]:
+        """The columns of its small tables by their headers, each with its table's place."""
+        labels = Cover(each.label for each in self._all if not each.is_section)
+        found: dict[str, tuple[Value, Span]] = {}
+        for name, value, table in table_columns(self.content, labels):
+            found[unique(name, found)] = value, table
+        return found
+
+    @cached_property
     def _found(self) -> list[Pair]:
         """Less the headings over labelled values, links and files."""
         content = self.content
-        pairs = [
-            each for each in find_pairs(content) if each.label.start != self.title.start or not self.headline
-        ]
+        pairs = self._all
         plain = [each for each in pairs if not each.is_section]
         starts, kept = [each.label.start for each in plain], []
         for pair in (each for each in pairs if each.value.start < each.value.end):
@@ -106,9 +128,9 @@ class Reading:
         box = self.content.holder(self.text)
         return self.declared.kind != "article" and self.content.spans[box].holds(self.title)
 
-    def is_in_prose(self, pair: Pair) -> bool:
+    def is_in_prose(self, span: Span) -> bool:
         """Whether another value holds it already."""
-        return pair.label.start in self._values
+        return span.start in self._values
 
     @cached_property
     def _values(self) -> Cover:
@@ -138,7 +160,8 @@ class Reading:
             facts["title"] = Value(" ".join(title.split()), self.headline.element)
         if self.price:
             facts["price"] = content.value(self.price)
-        facts |= self._job_terms() | self._marked() | self.declared.values
+        facts |= {kind: content.value(span) for kind, span in self.job_terms.items()}
+        facts |= self._marked() | self.declared.values
         names = (facts[name] for name in ("title", "name", "itemOffered") if name in facts)
         echoed = next((each for each in names if _is_in_window(self.document, each.text)), None)
         if echoed and echoed.text not in content.of(self.title):
@@ -164,12 +187,13 @@ class Reading:
             return any(each.value == self.price for each in self.pairs.values() if not each.is_section)
         return False
 
-    def _job_terms(self) -> dict[str, Value]:
+    @cached_property
+    def job_terms(self) -> dict[str, Span]:
         """Job boards put these under the headline with no label, since the values speak for themselves."""
         near = Span(self.title.end, self.title.end + 200 * bool(self.headline))
         pieces = (span for span in self.content.lines(near, r"[^\s|｜]+") if not self._is_labelled(span))
         kinds = {value_kind(self.content.of(span)): span for span in reversed(list(pieces))}
-        found = {kind: self.content.value(kinds[kind]) for kind in JOB_KINDS if kind in kinds}
+        found = {kind: kinds[kind] for kind in JOB_KINDS if kind in kinds}
         return found if len(found) > 1 else {}
 
     def _marked(self) -> dict[str, Value]:
@@ -204,9 +228,27 @@ def named(pairs: list[Pair], content: Content) -> dict[str, Pair]:
     return dict(sorted(numbered, key=lambda each: each[1].label))
 
 
-@lru_cache(maxsize=2)  # each field of a step asks for the same page
+_kept: ContextVar[dict[Document, Reading] | None] = ContextVar("kept", default=None)
+_latest = lru_cache(maxsize=2)(Reading)  # each field of a step asks for the same page
+
+
 def reading_of(document: Document) -> Reading:
-    return Reading(document)
+    kept = _kept.get()
+    if kept is None:
+        return _latest(document)
+    if document not in kept:
+        kept[document] = _latest(document)
+    return kept[document]
+
+
+@contextmanager
+def keeping_readings() -> Iterator[None]:
+    """For work that goes through the same few pages more than once."""
+    token = _kept.set({})
+    try:
+        yield
+    finally:
+        _kept.reset(token)
 
 
 @lru_cache(maxsize=2)
