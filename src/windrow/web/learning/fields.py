@@ -149,6 +149,8 @@ class Learner:
         for selector, found in self.statements(example.scope).items():
             if not bears_out(found.value, example.value):
                 continue
+            if selector == "::record(text)" and sure_name(example.places[0], example.scope):
+                continue  # a brief page's text is whatever value it has, under any label
             is_there = found.element in around or not elements.isdisjoint(
                 [found.element, *found.element.ancestors]
             )
