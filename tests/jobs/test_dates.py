@@ -95,6 +95,33 @@ def test_a_scheduled_run_counts_from_the_time_that_it_was_due_in_the_schedules_z
     assert stored(flows.folder, "select day, at from days") == [(day, f"{due.date()} 23:50:00")]
 
 
+@pytest.mark.parametrize("day", ["${date.today}", "${day}"])
+def test_columns_are_compared_from_day_to_day_and_counts_are_not(flows, serve, day):
+    item = "<li><a>name</a><b>phone</b></li>"
+    pages = {"/2024-03-01": item * 40, "/2024-03-02": item * 3, "/2024-03-03": "<li><a>name</a></li>" * 40}
+    pages["/2024-03-03"] += item
+    steps = f"""
+    - fetch: {{url: "{serve(pages).url}/{day}"}}
+    - extract: {{each: li, fields: {{name: a, phone: b}}}}
+    - write_file: "${{date.today}}.csv"
+    """
+    flow, params = flows.write(steps, top="params: {day: none}"), {"day": "${date.today}"}
+    assert windrow.backfill(flow, params, first="2024-03-01", last="2024-03-03").state == "incomplete"
+    assert sorted(each.stem for each in flows.folder.glob("2024-??-??.csv")) == ["2024-03-01", "2024-03-02"]
+
+
+@pytest.mark.parametrize(
+    "source", ["- read_table: {table: orders, since: id}", "- read_table: orders\n- only_new: id"]
+)
+def test_a_file_for_each_day_gets_only_what_is_new(flows, source):
+    flow = flows.write(source + "\n- write_file: {path: '${date.today}.csv', append: true}")
+    for id, day in enumerate(["2024-03-01", "2024-03-02"]):
+        steps = [{"rows": [{"id": id}]}, {"write_table": {"table": "orders", "mode": "append"}}]
+        windrow.run(windrow.Flow.build(steps, name="order", folder=flows.folder))
+        assert windrow.backfill(flow, first=day, last=day).state == "complete"
+        assert (flows.folder / f"{day}.csv").read_text("utf-8-sig").split() == ["id", str(id)]
+
+
 def test_an_interval_is_due_at_its_latest_time(flows):
     made = windrow.schedule(flows.write("- rows: [{a: 1}]"), every="1h")
     tick(Workspace(flows.folder), made.due + 7300)

@@ -96,7 +96,7 @@ class Variables:
             credential = re.search(r"pass|pwd|secret|token|key|auth|cookie", key, re.IGNORECASE)
             return [self._confide(name, value) if credential else Substituted(value)]
         if kind == "date" and key and name not in self.params:  # a job's entry may have the id "date"
-            return [Substituted(dates.date_text(key, self.due))]
+            return [Substituted(dates.date_text(key, self.due), date=f"${{{name}}}")]
         if name not in self.params:
             raise WindrowError(
                 tr(f'The parameter "{name}" has no value.', f"参数“{name}”没有值。")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 
@@ -16,6 +16,7 @@ class Substituted:
 
     text: str
     reference: str | None = None  # how a confidential value is shown, such as "${secret.TOKEN}"
+    date: str | None = None  # how a date was written, such as "${date.today}"
 
 
 class Expanded(str):
@@ -44,6 +45,13 @@ def masked(text: str) -> str:
     return "".join(part if isinstance(part, str) else part.reference or part.text for part in parts_of(text))
 
 
+def undated(text: str) -> str:
+    """As `masked`, and the same on every day: its dates are shown as their references too."""
+    return "".join(
+        part if isinstance(part, str) else part.reference or part.date or part.text for part in parts_of(text)
+    )
+
+
 def texts_in(value: Any) -> Iterator[str]:
     """Every text in a tree of maps and lists."""
     if isinstance(value, str):
@@ -66,7 +74,7 @@ def to_wire(value: Any) -> Any:
     """A tree as JSON data, from which `from_wire` restores how each text was written."""
 
     def tagged(text: str) -> dict[str, Any]:
-        parts = [part if isinstance(part, str) else [part.text, part.reference] for part in parts_of(text)]
+        parts = [part if isinstance(part, str) else list(astuple(part)) for part in parts_of(text)]
         return {"$text": parts, "plain": isinstance(text, Plain)}
 
     return map_texts(value, tagged)

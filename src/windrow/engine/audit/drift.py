@@ -130,8 +130,11 @@ class DriftCheck:
                 found = chain(slips(column, pages, accepted), shifts(column, columns, pages, accepted))
                 yield from islice(found, 1)
 
+    def _line(self, node: Node) -> list[str]:
+        return [each.id for each in (*self.graph.ancestors(node), node)]
+
     def _recipe(self, node: Node) -> str:
-        return digest([self.signature.steps.get(each.id) for each in (*self.graph.ancestors(node), node)])
+        return digest(self.signature.recipe(self._line(node)))
 
     def _alike(self, name: str, recipe: str) -> list[tuple[Path, Measure]]:
         """The folders and measures of the latest good runs that had the same recipe."""
@@ -147,7 +150,9 @@ class DriftCheck:
         filled = self.plan.accounts[node.id].filled
         columns = {name: filled[name] for name in visible(filled) if name}
         kinds = counts_of(self.plan.accounts[node.id].kinds)
-        return Measure(self._recipe(node), digest(self.signature.inputs), filled.get("", 0), columns, kinds)
+        days = self.signature.days(self._line(node))
+        inputs = [self.signature.inputs, days] if days else self.signature.inputs
+        return Measure(self._recipe(node), digest(inputs), filled.get("", 0), columns, kinds)
 
     def _compare(self, node: Node, now: Measure) -> Iterator[Doubt]:
         """The ways in which a step's rows fall short of what the same recipe gave in recent good runs."""
@@ -176,6 +181,8 @@ class DriftCheck:
         """Whether there is reason to expect about as many rows as before."""
         if not self.reads_all(node):
             return False
+        if self.signature.days(self._line(node)) and now.inputs != then.inputs:
+            return False  # a Sunday may have few orders
         # What is to replace a table is judged whatever it was made from: its input may have been cut short.
         replaces = any(
             node.id in (id, *(each.id for each in self.graph.ancestors(self.graph.nodes[id])))

@@ -86,9 +86,11 @@ class SiteDrift:
             (start, by_address), node = self.starts[id], self.graph.nodes[id]
             table = [each.id for each in self.graph.ancestors(start)]
             line = [each.id for each in (*self.graph.ancestors(node), node) if each.id not in table]
-            recipe = digest([signature.steps.get(each) for each in line])
+            recipe = digest(signature.recipe(line))
             # The rest of the table has no bearing on one address, but decides what is asked of a host.
             inputs = "" if by_address else digest([signature.inputs, *map(signature.steps.get, table)])
+            if days := signature.days(line):
+                inputs = digest([inputs, days])
             for site, selectors in sites.items():
                 filled = self.plan.accounts[id].by_site.get(site, Counter())
                 columns = {name: filled[name] for name in visible(filled) if name}

@@ -1,14 +1,14 @@
 """What must be the same for a run to be resumed. Only digests are stored, so no password is."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import orjson
 
 from windrow.engine.graph.build import Graph, Node
 from windrow.engine.history.record import Signature
-from windrow.flow.values import map_texts, masked
+from windrow.flow.values import map_texts, masked, undated
 from windrow.language import tr
 from windrow.steps.base import Sink
 from windrow.steps.per_row import PerRow
@@ -16,9 +16,12 @@ from windrow.steps.per_row import PerRow
 
 def sign(graph: Graph) -> Signature:
     """Digests of a flow's parameters and steps, and the versions of its input files."""
+    steps = {node.id: _sign_step(node, masked) for node in graph.nodes.values()}
+    any_day = {node.id: _sign_step(node, undated) for node in graph.nodes.values()}
     return Signature(
         params={name: _digest(value) for name, value in graph.params.items()},
-        steps={node.id: _sign_step(node) for node in graph.nodes.values()},
+        steps=steps,
+        undated={id: each for id, each in any_day.items() if each != steps[id]},
         # What a step waits for may still be making its input.
         inputs={
             name: version
@@ -40,18 +43,20 @@ def fingerprint_for(node: Node, cells: Mapping[str, str]) -> dict[str, str]:
     return dict(step.fingerprint(node.site))
 
 
-def _sign_step(node: Node) -> dict[str, str]:
+def _sign_step(node: Node, shown: Callable[[str], str]) -> dict[str, str]:
     wiring = {"from": list(map(str, node.inputs)), "after": node.after, node.name: None}
-    return _digests(wiring) | option_digests(node)
+    return _digests(wiring, shown) | option_digests(node, shown)
 
 
-def option_digests(node: Node) -> dict[str, str]:
-    """One for each option that bears on the step's rows."""
-    return _digests({key: value for key, value in node.options.items() if key not in node.step.adjustable()})
+def option_digests(node: Node, shown: Callable[[str], str] = undated) -> dict[str, str]:
+    """One for each option that bears on the step's rows. By default, the same on every day."""
+    return _digests(
+        {key: value for key, value in node.options.items() if key not in node.step.adjustable()}, shown
+    )
 
 
-def _digests(values: dict[str, Any]) -> dict[str, str]:
-    return {key: _digest(map_texts(value, masked)) for key, value in values.items()}
+def _digests(values: dict[str, Any], shown: Callable[[str], str]) -> dict[str, str]:
+    return {key: _digest(map_texts(value, shown)) for key, value in values.items()}
 
 
 def _digest(value: Any) -> str:

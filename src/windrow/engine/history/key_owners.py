@@ -20,6 +20,7 @@ from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.runtime.checkpoint import ENGINE_STEP
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.values import masked, texts_in, undated
 from windrow.flow.workspace import Workspace
 from windrow.steps.base import Sink
 from windrow.steps.target import Target
@@ -61,7 +62,9 @@ def keepers(graph: Graph) -> list[Keeper]:
         for sink in sinks:
             assert isinstance(sink.step, Sink)
             places = sink.step.places(sink.site)
-            for target in places or [_stand_in(graph, sink)]:
+            series = _series(sink) if places else None
+            places = [] if series else places
+            for target in places or [series or _stand_in(graph, sink)]:
                 keeper = Keeper(node, [], target, bool(places), _owner(graph, node, sink, bool(places)))
                 keeper = found.setdefault((node.id, target.address()), keeper)
                 keeper.sinks.append(sink)
@@ -78,6 +81,12 @@ def _sinks_after(graph: Graph, node: Node) -> list[Node]:
 def _stores_rows(sink: Node) -> bool:
     assert isinstance(sink.step, Sink)
     return sink.step.target_effect(sink.given) in ("append", "merge")
+
+
+def _series(sink: Node) -> Target | None:
+    """One target for all those that are named after the day, so that tomorrow's gets only what is new."""
+    names = [undated(text) for text in texts_in(sink.options) if undated(text) != masked(text)]
+    return Target(sink.id, name=f"{sink.name} {short_digest(repr(sorted(names)))}") if names else None
 
 
 def _stand_in(graph: Graph, sink: Node) -> Target:

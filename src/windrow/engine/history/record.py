@@ -3,6 +3,7 @@
 The ledger stores it as JSON, so a new field needs a default, and a renamed one its stored `name`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from dataclasses import field as data_field
 from datetime import datetime
@@ -108,6 +109,15 @@ class Signature(Struct):
     steps: dict[str, dict[str, str]] = {}  # by step id, one for each option
     inputs: dict[str, Any] = {}  # the version of each file or table that is read
     places: dict[str, dict[str, str]] = {}  # by step id, where a sink writes
+    undated: dict[str, dict[str, str]] = {}  # as `steps`, for those with dates, and the same on every day
+
+    def recipe(self, ids: Iterable[str]) -> list[dict[str, str] | None]:
+        """What these steps do, whatever the day."""
+        return [self.undated.get(id) or self.steps.get(id) for id in ids]
+
+    def days(self, ids: Iterable[str]) -> list[dict[str, str]]:
+        """What differs in these steps from day to day. Empty if they use no date."""
+        return [self.steps[id] for id in ids if id in self.undated]
 
 
 class Rerun(Struct, kw_only=True):
