@@ -13,7 +13,7 @@ from windrow.messaging import sending
 from windrow.steps.text import _model
 from windrow.steps.text._page_text import page_text
 from windrow.tables.prose.labels import LabelReader, Source
-from windrow.tables.prose.quotations import borne_out
+from windrow.tables.prose.quotations import belongs_elsewhere, borne_out
 from windrow.tables.prose.synonyms import labels_for
 from windrow.web.pages import Page
 
@@ -142,6 +142,48 @@ def test_several_values_are_told_of_and_not_guessed_between(flows):
     (row,) = result.dicts()
     assert list(row.values())[:4] == ["甲公司；乙公司", None, "丙", "30天"]
     assert (row["奖_原文"], "1 cell(s) were left empty" in result.warnings[0]) == ("得主：丙", True)
+
+
+FIRM, SUM, DUE = "青禾建设有限公司", 1285000, datetime(2024, 3, 15, 9, 30)
+AS_WRITTEN = {
+    "中標人：青禾建設公司\n中標金額：128.5萬元\n截止時間：2024年3月15日 9時30分": ["青禾建設公司", SUM, DUE],
+    f"序号 供应商名称 地址 中标金额(万元)\n1 {FIRM} 东湖区1号 128.5\n四、其他 事项": [FIRM, SUM, None],
+    f"<p>中标人 中标金额 截止时间</p><p>{FIRM} 128.5 万元 2024-03-15 9:30</p>": [FIRM, SUM, DUE],
+    f"三、结果 序号 中标人 中标金额(万元) 1 {FIRM} 128.5 四、其他": [FIRM, SUM, None],
+    f"序号 中标人 中标金额(万元)\n1 {FIRM} 100\n2 白杨 公司 28": [None, None, None],
+    f"中标人 {FIRM} 中标金额 128.5万元": [FIRM, SUM, None],
+    f"| 中标人 | 中标金额（万元） |\n|---|---|\n| {FIRM} | 128.5 |": [FIRM, SUM, None],
+    f"面积3.2×10⁴平方米\n中标人：{FIRM}\n中标金额：128.5\n万元": [FIRM, SUM, None],
+    "中标金额（人民币 万元）：128.5": [None, SUM, None],
+    "中标金额/万元：128.5": [None, SUM, None],
+    "中标金额：128.5（含税，万元）": [None, SUM, None],
+    "中标金额（元/吨）：35": [None, None, None],
+    "中标金额：壹佰贰拾捌万伍仟元整（￥1,285,000.00）": [None, SUM, None],
+    "中标金额：壹佰万元整（￥1,285,000.00）": [None, None, None],
+    f"包1：中标人：{FIRM} 中标金额：100万元\n包2：中标人：{FIRM} 中标金额：100万元": [FIRM, None, None],
+    "一标段中标金额：100万元\n二标段中标价：28万元": [None, None, None],
+    "一标段中标金额：128.5万元\n标段1中标金额：128.5万元": [None, SUM, None],
+    "包1中标金额：100万元\n包2中标价：28.5万元\n总中标金额：128.5万元": [None, SUM, None],
+    f"中标人：包1：{FIRM}；包2：白杨公司": [None, None, None],
+    "四、提交投标文件截止时间、开标时间和地点\n2024年03月15日 09点30分（北京时间）": [None, None, DUE],
+    "投标截止时间：2024年3月8日9:30，现延期至2024年3月15日9:30": [None, None, DUE],
+    "投标截止时间由2024年3月8日9:30变更为2024年3月15日9:30": [None, None, DUE],
+    "保证金缴纳截止时间：2024年3月8日17:00": [None, None, None],
+}
+
+
+def test_notices_as_they_are_written(flows):
+    result = flows.run(steps(AS_WRITTEN, "{中标人: text, 中标金额: amount, 截止时间: datetime}"))
+    assert dict(zip(AS_WRITTEN, (list(row.values()) for row in result.dicts()), strict=True)) == AS_WRITTEN
+
+
+@pytest.mark.parametrize(
+    ("name", "quote", "elsewhere"),
+    [("中标金额", "预算200万元", True), ("中标金额", "作价200万元", False), ("经费", "预算200万元", False)],
+)
+def test_a_quotation_that_names_another_field_supports_nothing(name, quote, elsewhere):
+    cited = borne_out(Source(quote), "amount", "200万元", quote)
+    assert belongs_elsewhere(cited, "amount", labels_for(name)) == elsewhere
 
 
 def test_finding_nothing_anywhere_is_not_complete(flows):

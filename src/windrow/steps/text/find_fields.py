@@ -30,7 +30,8 @@ from windrow.steps.web._page_step import PageStep
 from windrow.tables.frames import CAUSE, QUOTE
 from windrow.tables.prose.cells import with_tables_as_lines
 from windrow.tables.prose.labels import Cited, LabelReader, Source
-from windrow.tables.prose.quotations import borne_out
+from windrow.tables.prose.quotations import belongs_elsewhere, borne_out
+from windrow.tables.prose.spaced_tables import with_spaced_tables_as_lines
 from windrow.tables.prose.synonyms import labels_for
 from windrow.tables.prose.values import Kind
 from windrow.web.failure import PageFault
@@ -180,7 +181,7 @@ class FindFields(PageStep):
         for name, reader in self._label_readers.items() if source.text else ():
             if not (found := reader.read(source)):
                 reading.open.append(name)
-            elif cell := _one_of(found, self.fields[name].several):
+            elif cell := _one_of(found, self.fields[name]):
                 reading.cells[name] = cell
                 reading.counts.append(BY_LABEL)
             else:
@@ -197,10 +198,12 @@ class FindFields(PageStep):
     def _text(self, page: Page) -> str:
         labels = [label for each in self._labels.values() for label in each]
         if isinstance(page.body, str) and not _MARKUP.search(page.body):
-            return with_tables_as_lines(page.body, labels)
-        if page.content_type.startswith("text/plain"):
-            return with_tables_as_lines(page.text, labels)
-        return "" if is_file(page) else page_text(page.document, labels)
+            text = with_tables_as_lines(page.body, labels)
+        elif page.content_type.startswith("text/plain"):
+            text = with_tables_as_lines(page.text, labels)
+        else:
+            text = "" if is_file(page) else page_text(page.document, labels)
+        return with_spaced_tables_as_lines(text, labels)
 
     def _ask(self, model: Model, readings: list[Reading], context: Context) -> None:
         # A replay's rebuilding and a plan use kept answers only.
@@ -239,7 +242,10 @@ class FindFields(PageStep):
             said, was_asked = answers.get(piece, described)
             reading.counts += [REQUESTS] * was_asked
             for name, (value, quote) in said.items():
-                if cell := borne_out(reading.source, wanted[name].type, value, quote):
+                cell = borne_out(reading.source, wanted[name].type, value, quote)
+                if cell and belongs_elsewhere(cell, wanted[name].type, self._labels[name]):
+                    cell = None
+                if cell:
                     reading.cells[name] = cell
                 reading.counts += [BY_MODEL] if cell else [REJECTED] if value else []
 
@@ -259,11 +265,15 @@ class FindFields(PageStep):
             )
 
 
-def _one_of(found: list[Cited], several: str) -> Cited | None:
+def _one_of(found: list[Cited], wanted: Wanted) -> Cited | None:
     distinct = {each.value: each.quote for each in found}
-    if len(distinct) == 1 or several == "first":
+    # Two lots of 100 each are not a sum of 100.
+    are_parts = wanted.type == "amount" and len({each.lot for each in found} - {""}) > 1
+    if (len(distinct) == 1 and not are_parts) or wanted.several == "first":
         return found[0]
-    return Cited("；".join(map(str, distinct)), " … ".join(distinct.values())) if several == "join" else None
+    if wanted.several == "join":
+        return Cited("；".join(map(str, distinct)), " … ".join(distinct.values()))
+    return None
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from windrow.tables.prose.synonyms import KNOWN
+from windrow.tables.prose.values import folded
 
 _HEADING = re.compile(
     r"\D{0,10}(?:名称|地址|金额|总价|单价|[报限]价|价格|时间|日期|期限|[编序型包]号|代码|数量|单位|电话|得分|排名|备注|内容"
     r"|品牌|负责人|联系人|经理|标段|类型|方式)"
 )
 _LONGEST_LABEL = 30
+_RULE = re.compile(r"^\|[-:| ]*-[-:| ]*\r?\n", re.MULTILINE)
+_BARRED_ROW = re.compile(r"^\|(.+\|.+)\|[ \r]*$", re.MULTILINE)
 
 Row = Sequence[str]
 
@@ -20,7 +23,7 @@ def table_lines(rows: Sequence[Row], labels: Sequence[str] = ()) -> Iterator[str
     headings: Row = ()
     for row in rows:
         filled = [cell for cell in row if cell]
-        if len(filled) > 1 and _is_header(filled, labels):
+        if len(filled) > 1 and is_header(filled, labels):
             headings = row
             yield " | ".join(map(_bare, filled))
         elif headings and len(row) == len(headings) and len(filled) > 1 and not _is_pairs(filled, labels):
@@ -31,7 +34,9 @@ def table_lines(rows: Sequence[Row], labels: Sequence[str] = ()) -> Iterator[str
 
 
 def with_tables_as_lines(text: str, labels: Sequence[str]) -> str:
-    """For a text whose tables have a tab between their cells, as those of documents do."""
+    """For a text whose tables have a tab between their cells, as those of documents do, or a bar."""
+    text = _RULE.sub("", text)
+    text = _BARRED_ROW.sub(lambda row: row[1].replace("|", "\t"), text)
     if "\t" not in text:
         return text
     lines: list[str] = []
@@ -42,12 +47,12 @@ def with_tables_as_lines(text: str, labels: Sequence[str]) -> str:
 
 
 def is_label(cell: str, labels: Sequence[str] = ()) -> bool:
-    name = re.sub(r"[(（][^)）]*[)）]|[\s:：]", "", cell)
+    name = re.sub(r"[(（][^)）]*[)）]|[\s:：]", "", folded(cell))
     known = name in KNOWN or name in labels or " ".join(cell.casefold().split()) in (*KNOWN, *labels)
     return known or bool(_HEADING.fullmatch(name))
 
 
-def _is_header(filled: Row, labels: Sequence[str]) -> bool:
+def is_header(filled: Row, labels: Sequence[str]) -> bool:
     """Its second cell, or its fourth, would be a value in a row of pairs."""
     short = all(len(cell) <= _LONGEST_LABEL and not re.search(r"\d{3}|[:：]$", cell) for cell in filled)
     names_a_party = filled[0] in KNOWN and filled[1] == "名称"

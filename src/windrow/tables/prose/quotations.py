@@ -1,10 +1,12 @@
 """Whether a text bears out what a model says of it."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
-from windrow.tables.prose.labels import Cited, Source
-from windrow.tables.prose.values import Found, Kind, values_in
+from windrow.tables.prose.labels import Cited, LabelReader, Source
+from windrow.tables.prose.synonyms import GROUPS
+from windrow.tables.prose.values import Found, Kind, folded, values_in
 from windrow.tables.values import numbers
 from windrow.tables.values.work import BadValue
 
@@ -32,9 +34,19 @@ def borne_out(source: Source, kind: Kind, value: str, quote: str) -> Cited | Non
     return None
 
 
+def belongs_elsewhere(cited: Cited, kind: Kind, labels: Sequence[str]) -> bool:
+    """Whether the quotation gives the value to another usual field only: 预算200万元 is no award."""
+    if not any(label in group for group in GROUPS for label in labels):
+        return False  # a field of the user's own may mean any of them
+    others = [label for group in GROUPS if not {*group} & {*labels} for label in group]
+    names_it = any(folded(label).casefold() in folded(cited.quote).casefold() for label in labels)
+    labelled = LabelReader(others, kind).read(Source(cited.quote))
+    return not names_it and any(each.value == cited.value for each in labelled)
+
+
 def _loosely(text: str) -> re.Pattern[str]:
     """Models change spaces, case and the width of marks."""
-    return re.compile(r"\s*".join(map(re.escape, "".join(numbers.folded(text).split()))), re.IGNORECASE)
+    return re.compile(r"\s*".join(map(re.escape, "".join(folded(text).split()))), re.IGNORECASE)
 
 
 def _cuts_a_word(text: str, start: int, end: int) -> bool:
@@ -51,7 +63,7 @@ def _values_at(source: Source, kind: Kind, start: int, end: int) -> list[Found]:
 
 def _is_meant(source: Source, found: Found, kind: Kind, value: str) -> bool:
     """The model may have copied the value, with or without its unit, or worked it out."""
-    said = numbers.folded(value)
+    said = folded(value)
     if kind in ("date", "datetime"):
         days = values_in(source.folded[found.start : found.end], "date")
         moments = [each.value for each in values_in(said, kind)]

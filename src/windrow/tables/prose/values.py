@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import cache
 from typing import Literal, NamedTuple
 
 from windrow.tables.values import amounts, numbers
 from windrow.tables.values.dates import DateReader
+from windrow.tables.values.text import simplified
 from windrow.tables.values.work import BadValue
 
 Kind = Literal["text", "amount", "number", "integer", "date", "datetime"]
@@ -40,12 +42,30 @@ _SPELLED = re.compile(
 _NO_SUM = re.compile(r" ?(?:[%‰折]|[年月日号个包家名项次、]|标段|\.\D*$(?<!\.)|[-/.]\d)")
 _NOT_ONE_VALUE = re.compile(r"[元)]* ?(?:\(含\))?(?:以[上下内]|[-~—至到] ?[¥$]?\d)")
 _STATED_UNIT = re.compile(rf"单位 ?: ?(?:人民币)?({numbers.MAGNITUDE})?元")
+_BRACKETED_UNIT = re.compile(rf"[(/][^()\d]*?({numbers.MAGNITUDE})[美港欧日]?元")
 
 
 class Found(NamedTuple):
     value: Value
     start: int
     end: int
+
+
+def folded(text: str) -> str:
+    """With one form of each character, simplified and narrow, and each in its place."""
+    return text.translate({ord(each): _folded_character(each) for each in set(text)})
+
+
+@cache
+def _folded_character(character: str) -> str:
+    plain = numbers.folded(character if character.isascii() else simplified(character))
+    return plain if len(plain) == 1 else character
+
+
+def unit_in(aside: str) -> str | None:
+    """The 万 of (人民币 万元), (万元,含税) or /万元."""
+    found = _BRACKETED_UNIT.search(aside)
+    return found[1] if found else None
 
 
 def values_in(text: str, kind: Kind, earlier: str = "") -> list[Found]:
@@ -78,6 +98,8 @@ def _figures(text: str, kind: Kind, earlier: str) -> Iterator[Found]:
         after = ready[amount.end :]
         if amount.ends_range or _NOT_ONE_VALUE.match(after) or (kind == "amount" and _NO_SUM.match(after)):
             continue
+        if kind == "amount" and amount.unit is None and (aside := re.match(r" ?\([^()\d]*\)", after)):
+            amount.unit = unit_in(aside[0])
         if stated and amount.unit is None and not re.match(rf" ?\(?{numbers.CURRENCY_AFTER}", after):
             amount.unit = stated[-1]
         currency = re.match(rf" ?{numbers.CURRENCY_AFTER}", after)

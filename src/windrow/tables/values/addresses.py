@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 from stdnum import numdb
 
+from windrow.tables.values.text import simplified
 from windrow.tables.values.work import Work
 
 _PEOPLES = (
@@ -126,13 +127,6 @@ def _levels(divisions: tuple[_Division, ...]) -> tuple[str | None, str | None, s
     return names[code[:2]], city, district
 
 
-@cache
-def _simplified(character: str) -> str:
-    from proces import traditional_to_simplified  # slow to import
-
-    return str(traditional_to_simplified(character))
-
-
 def _merit(reading: _Reading) -> tuple[int, int, int]:
     outdated = sum(not division.current for division in reading.divisions)
     return reading.end, -outdated, -sum(len(division.code) for division in reading.divisions)
@@ -160,7 +154,7 @@ def split(text: str) -> tuple[str | None, str | None, str | None, str | None]:
     best = _best(_readings(text, start, ()))
     if not (best and len(best[0].divisions[-1].code) == 6):
         # Character for character, so that the rest is cut from what was written.
-        simple = "".join(map(_simplified, text[:_HEAD])) + text[_HEAD:]
+        simple = "".join(map(simplified, text[:_HEAD])) + text[_HEAD:]
         best = best if simple == text else _best([*best, *_readings(simple, start, ())])
     if not best:
         return None, None, None, text or None

@@ -1,6 +1,7 @@
 """Full-width characters, labels and blanks."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import polars as pl
 
@@ -54,3 +55,10 @@ def present(value: pl.Expr, dtype: pl.DataType, nulls: Sequence[str] = ()) -> pl
 
 def is_blank(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return (present(value, dtype) if dtype in (pl.String, JSON) else value).is_null()
+
+
+@cache
+def simplified(character: str) -> str:
+    from proces import traditional_to_simplified  # slow to import
+
+    return str(traditional_to_simplified(character))
