@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 
@@ -74,10 +74,14 @@ def to_wire(value: Any) -> Any:
     """A tree as JSON data, from which `from_wire` restores how each text was written."""
 
     def tagged(text: str) -> dict[str, Any]:
-        parts = [part if isinstance(part, str) else list(astuple(part)) for part in parts_of(text)]
+        parts = [part if isinstance(part, str) else _as_list(part) for part in parts_of(text)]
         return {"$text": parts, "plain": isinstance(text, Plain)}
 
     return map_texts(value, tagged)
+
+
+def _as_list(part: Substituted) -> list[str | None]:
+    return [part.text, part.reference, *([part.date] if part.date else [])]
 
 
 def from_wire(value: Any) -> Any:

@@ -151,6 +151,8 @@ AS_WRITTEN = {
     f"<p>中标人 中标金额 截止时间</p><p>{FIRM} 128.5 万元 2024-03-15 9:30</p>": [FIRM, SUM, DUE],
     f"三、结果 序号 中标人 中标金额(万元) 1 {FIRM} 128.5 四、其他": [FIRM, SUM, None],
     f"序号 中标人 中标金额(万元)\n1 {FIRM} 100\n2 白杨 公司 28": [None, None, None],
+    f"包1：\n中标人 中标金额\n{FIRM} 100万元\n包2：\n中标人 中标金额\n白杨 公司 28万元": [None, None, None],
+    f"序号 中标人 中标金额\n1 {FIRM} 128.5万元\n公告期限 1个工作日": [FIRM, SUM, None],
     f"中标人 {FIRM} 中标金额 128.5万元": [FIRM, SUM, None],
     f"| 中标人 | 中标金额（万元） |\n|---|---|\n| {FIRM} | 128.5 |": [FIRM, SUM, None],
     f"面积3.2×10⁴平方米\n中标人：{FIRM}\n中标金额：128.5\n万元": [FIRM, SUM, None],
