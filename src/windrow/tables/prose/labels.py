@@ -38,12 +38,8 @@ _ORGANISATION = r"[\w()·&]{2,40}?(?:公司|集团|[厂院所局店社行处部�
 _NAMED_BEFORE = re.compile(rf"确[定认](?P<name>{_ORGANISATION})为(?:[本该]\w{{1,4}}?的?)?$")
 _SPAN = re.compile(r" ?(?:起?[至到]|[~—]+|to |--?) ?\d+ ?[年月日/.-]")  # of days, of which neither is the one
 _LISTED = re.compile(rf" ?{_ASIDE}? ?[、,;/和及] ?(?:{numbers.CURRENCY_BEFORE})?")
-_RESTATED = re.compile(
-    rf"[整正]?(?:[ :(),;]|[大小]写|{numbers.CURRENCY_BEFORE})+"
-)  # as 小写
-_CHANGED = re.compile(
-    rf" ?{_ASIDE}?[ ,;。]*现?(?:延[期长]|顺延|推迟|提前|变更|更正|调整|修?改)[至到为][ :]*"
-)
+_RESTATED = re.compile(rf"[整正]?(?:[ :(),;]|[大小]写|{numbers.CURRENCY_BEFORE})+")  # as 小写
+_CHANGED = re.compile(rf" ?{_ASIDE}?[ ,;。]*现?(?:延[期长]|顺延|推迟|提前|变更|更正|调整|修?改)[至到为][ :]*")
 _LOT_NUMBER = r"[一二三四五六七八九十]{1,3}|\d{1,3}|[A-Z]"
 _LOT = re.compile(
     rf"(?:包[号件组]?|标段号?|标项|序号)[ :]?({_LOT_NUMBER})(?![\d.]|[个年批])|第?({_LOT_NUMBER})(?:标段|包)"
