@@ -73,6 +73,7 @@ class TableWriter(ReceiptWriter):
             from windrow.tables.databases.mongo_store import MongoStore
 
             return MongoStore(self.address, job)
+        from windrow.tables.databases.sql_replacing import ReplacingStore
         from windrow.tables.databases.sql_store import SqlStore
 
         db = connect(self.address, "plan" if context.dry else "write")
@@ -81,7 +82,8 @@ class TableWriter(ReceiptWriter):
         except WindrowError:
             db.close()
             raise
-        return SqlStore(db, job, self.schema)
+        kind = ReplacingStore if step.mode == "replace" else SqlStore
+        return kind(db, job, self.schema)
 
     def _check(self) -> None:
         if not self.checked:

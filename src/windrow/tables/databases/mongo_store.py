@@ -1,11 +1,7 @@
-"""Writing rows to MongoDB: which documents each batch adds or changes, and in which collection."""
+"""Writing rows to MongoDB: the collections, and the rows as documents in batches."""
 
-import hashlib
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import bson
@@ -18,9 +14,8 @@ from windrow.tables import frames
 from windrow.tables.databases import mongo
 from windrow.tables.databases.address import Address
 from windrow.tables.databases.database import Denied
-from windrow.tables.databases.journal import FATES
-from windrow.tables.databases.mongo import Document, exact
 from windrow.tables.databases.mongo_batches import Batches
+from windrow.tables.databases.mongo_merging import MongoMerger, Row, without_repeats
 from windrow.tables.databases.mongo_versions import begin_versions, require_no_versions
 from windrow.tables.databases.store import (
     GONE,
@@ -33,19 +28,10 @@ from windrow.tables.databases.store import (
     Store,
     TableNotes,
 )
-from windrow.tables.databases.versions import VALID_FROM, VALID_TO, VALIDITY
+from windrow.tables.databases.versions import VALID_FROM, VALID_TO
 
 _BATCH_ROWS = 5000
 _LARGEST_DOCUMENT = 16 * 2**20 - 100
-
-
-@dataclass
-class _Row:
-    at: int
-    collection: str
-    document: Document
-    key: bytes
-    gone: bool = False  # it stands for a key to remove
 
 
 class MongoStore(Store):
@@ -64,8 +50,7 @@ class MongoStore(Store):
         self.db = mongo.connect(address)
         self._batches = Batches(self.db, address, job, self.marks)
         self._prepared: set[str] = set()
-        self._moments: dict[str, datetime] = {}  # for `history`: when this run's versions begin
-        self._planned: dict[tuple[str, bytes], bytes] = {}  # for a plan: a digest of each key's last row
+        self._merger = MongoMerger(self.db, job, self.journal)
 
     def receipts(self) -> list[Receipt]:
         return self._batches.receipts()
@@ -85,13 +70,15 @@ class MongoStore(Store):
                     for name, part in parts.items()
                     for row in self._rows(name, part.filter(within), rejected)
                 ]
-                stretches = list(self._without_repeats(sorted(rows, key=lambda row: row.at)))
+                stretches = list(without_repeats(sorted(rows, key=lambda row: row.at)))
                 edges = [first, *(stretch[0].at for stretch in stretches[1:]), last]
                 for stretch, low, high in zip(stretches, edges, edges[1:], strict=False):
                     receipt = Receipt(
                         low, high, rejected={at: why for at, why in rejected.items() if low <= at < high}
                     )
-                    self._write_stretch(stretch, receipt)
+                    changes = self._merger.decide(stretch, receipt)
+                    if not self.job.dry:
+                        self._batches.commit(receipt, changes)
                     receipts.append(receipt)
             self._batches.forget(settled)
         return receipts
@@ -99,7 +86,7 @@ class MongoStore(Store):
     def known(self, wanted: str, rows: pl.DataFrame) -> list[int]:
         with mongo.translating(self.address):
             given = self._rows(wanted, rows, {})
-            known = set(self._stored(given))
+            known = set(self._merger.stored(given))
         found = []
         for row in given:
             if (row.collection, row.key) in known:
@@ -107,7 +94,7 @@ class MongoStore(Store):
             known.add((row.collection, row.key))
         return found
 
-    def _rows(self, wanted: str, part: pl.DataFrame, rejected: dict[int, str]) -> list[_Row]:
+    def _rows(self, wanted: str, part: pl.DataFrame, rejected: dict[int, str]) -> list[Row]:
         collection, rows = self._prepare(wanted), []
         for values in part.select(pl.selectors.datetime()):
             if (values.dt.nanosecond() % 10**6 != 0).any():
@@ -129,92 +116,16 @@ class MongoStore(Store):
                     f"The row cannot be a MongoDB document: {error}", f"该行无法存为 MongoDB 文档：{error}"
                 )
                 continue
-            rows.append(_Row(at, collection, document, self._key(document), GONE in part.columns))
+            rows.append(Row(at, collection, document, self._merger.key(document), GONE in part.columns))
         return rows
-
-    def _key(self, document: Document) -> bytes:
-        return exact([document.get(name) for name in self.job.key]) if self.job.key else b""
-
-    def _without_repeats(self, rows: list[_Row]) -> Iterator[list[_Row]]:
-        """Stretches in which no key repeats: what a repeat does depends on how the earlier row fared."""
-        stretch: dict[tuple[str, object], _Row] = {}
-        for row in rows:
-            key = row.collection, row.key or row.at
-            if key in stretch:
-                yield list(stretch.values())
-                stretch = {}
-            stretch[key] = row
-        yield list(stretch.values())
-
-    def _stored(self, rows: list[_Row]) -> dict[tuple[str, bytes], list[Document]]:
-        found: dict[tuple[str, bytes], list[Document]] = {}
-        for collection in {row.collection for row in rows if row.key}:
-            documents = [row.document for row in rows if row.collection == collection]
-            wanted = {name: {"$in": [each[name] for each in documents]} for name in self.job.key}
-            current = {VALID_TO: None} if self.job.mode == "history" else {}
-            # The server's match is wider than ours: it may ignore case, and it looks into lists.
-            for document in self.db[collection].find(wanted | current):
-                found.setdefault((collection, self._key(document)), []).append(document)
-        return found
-
-    def _write_stretch(self, rows: list[_Row], receipt: Receipt) -> None:
-        stored, changes = self._stored(rows), []
-        noted: dict[str, list[Document]] = defaultdict(list)
-        for row in rows:
-            olds = stored.get((row.collection, row.key), [])
-            if row.gone and not olds:
-                continue
-            differing = [
-                old for old in olds if exact(old) != exact({**old, **row.document, "_id": old["_id"]})
-            ]
-            fate = "changed" if differing else "unchanged" if olds else "new"
-            if self.job.dry and row.key:
-                digest = hashlib.sha256(exact(row.document)).digest()[:8]
-                if before := self._planned.get((row.collection, row.key)):
-                    fate = "unchanged" if before == digest else "changed"
-                self._planned[row.collection, row.key] = digest
-            if fate == "changed" and self.job.mode == "insert_new":
-                fate = "unchanged"
-            fate, affected = ("gone", olds) if row.gone else (fate, differing)
-            receipt.counts[fate] += 1
-            if fate != "unchanged" and not self.job.dry:
-                noted[fate].append({POSITION: row.at, **self._old_values(row, affected)})
-                changes += [
-                    {"at": row.at, "in": row.collection, "fate": fate, "action": action, "document": each}
-                    for action, each in self._actions(row, fate, affected)
-                ]
-        if not self.job.dry:
-            for kind in FATES:
-                self.journal.note(kind, mongo.frame_of(noted[kind][: self.journal.wanted(kind, len(rows))]))
-            self.journal.save(receipt.start)
-            self._batches.commit(receipt, changes)
-
-    def _old_values(self, row: _Row, olds: list[Document]) -> Document:
-        own = {"_id", *self.job.key, *(VALIDITY if self.job.mode == "history" else ())}
-        old = olds[0] if olds else {}
-        return {
-            name: value
-            for name, value in old.items()
-            if name not in own and (row.gone or name in row.document)
-        }
-
-    def _actions(self, row: _Row, fate: str, olds: list[Document]) -> Iterator[tuple[str, Document]]:
-        """What to do to which documents."""
-        if self.job.mode != "history":
-            yield from [(fate, {"_id": self._id(row.at), **row.document})] if fate == "new" else ()
-            yield from ((fate, {**old, **row.document, "_id": old["_id"]}) for old in olds)
-            return
-        moment = self._moments[row.collection]
-        if not row.gone:
-            values = {**(olds[0] if olds else {}), **row.document}
-            yield "new", {**values, "_id": self._id(row.at), VALID_FROM: moment, VALID_TO: None}
-        yield from (("close", {**old, VALID_TO: moment}) for old in olds)
 
     def look_up(self, wanted: str, rows: pl.DataFrame) -> Lookup:
         faults: dict[int, str] = {}
         with mongo.translating(self.address):
             given = self._rows(wanted, rows, faults)
-            found = (self._stored(given[at : at + _BATCH_ROWS]) for at in range(0, len(given), _BATCH_ROWS))
+            found = (
+                self._merger.stored(given[at : at + _BATCH_ROWS]) for at in range(0, len(given), _BATCH_ROWS)
+            )
             keys = {row.key for row in given}
             stored = [olds[0] for each in found for (_, key), olds in each.items() if key in keys]
         schema = {POSITION: pl.Int64, IDENTITY: pl.Binary}
@@ -229,10 +140,6 @@ class MongoStore(Store):
             match = {VALID_TO: None} if self.job.mode == "history" else {}
             yield from mongo.read_collection(self.address, name, match, columns)
 
-    def _id(self, at: int) -> bson.ObjectId:
-        """Like the server's own ids it starts with the time, so that ids sort as the rows came."""
-        return bson.ObjectId(f"{int(self.job.started.timestamp() * 256):010x}{self.job.token[:5]}{at:09x}")
-
     def _prepare(self, wanted: str) -> str:
         """The collection that the rows go to, with its indexes."""
         notes = self.noted(wanted)
@@ -242,7 +149,9 @@ class MongoStore(Store):
         self._prepared.add(name)
         tables, job = self.tables(), self.job
         if job.mode == "history":
-            self._moments[name] = begin_versions(self.db[name], self.address, job, notes, self.save_notes)
+            self._merger.moments[name] = begin_versions(
+                self.db[name], self.address, job, notes, self.save_notes
+            )
         elif job.mode in ("upsert", "sync") and name in tables:
             require_no_versions(self.db[name], self.address, job)
         if job.dry:

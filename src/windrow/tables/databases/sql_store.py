@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,13 +12,11 @@ import polars as pl
 from windrow.errors import WindrowError
 from windrow.flow.held_files import delete
 from windrow.language import tr
-from windrow.tables.databases.address import Address
 from windrow.tables.databases.current_rows import current_rows
-from windrow.tables.databases.database import Database, Denied, Rejected
+from windrow.tables.databases.database import Database
 from windrow.tables.databases.fitting import text_of
 from windrow.tables.databases.marks import Marks, isolating
 from windrow.tables.databases.merging import Merger
-from windrow.tables.databases.names import index_name
 from windrow.tables.databases.store import (
     GONE,
     IDENTITY,
@@ -40,21 +38,8 @@ from windrow.tables.operators.spool import Spool
 _TABLE = f"{HIDDEN}table"
 
 
-class _Undo(Exception):
+class Undo(Exception):
     """Rolls back a transaction that was only a trial."""
-
-
-@contextmanager
-def _keeping(address: Address, table: str) -> Iterator[None]:
-    try:
-        yield
-    except Rejected as rejected:
-        raise address.error(
-            tr(
-                f'table "{table}" keeps its old rows, because it rejects a new one: {rejected}',
-                f"表“{table}”拒绝了某一新行，因此保留原有的行：{rejected}",
-            )
-        ) from None
 
 
 class SqlStore(Store):
@@ -67,7 +52,6 @@ class SqlStore(Store):
         self.names_ignore_case = db.table_names_ignore_case
         self._marks = Marks(db, self.marks, job.scratch)
         self._open: dict[str, tuple[Table, Tracker]] = {}
-        self._spools: dict[str, Spool] = {}
         self._last_batch = job.scratch / "batch.spool"
 
     def receipts(self) -> list[Receipt]:
@@ -84,9 +68,9 @@ class SqlStore(Store):
         # Definitions change first, and apart: MySQL commits whenever one does.
         ready = [self._prepare(wanted, rows, receipt) for wanted, rows in parts.items()]
         if self.trying and all(table.exists and not table.imagined for table, _, _ in ready):
-            with suppress(_Undo), self.db.transaction():
+            with suppress(Undo), self.db.transaction():
                 self._store(ready, receipt)
-                raise _Undo
+                raise Undo
             return [receipt]
         if self.job.dry:
             with self.db.transaction():
@@ -103,16 +87,12 @@ class SqlStore(Store):
 
     def _store(self, ready: Sequence[tuple[Table, Tracker, pl.DataFrame]], receipt: Receipt) -> None:
         for table, merger, rows in (each for each in ready if each[2].height):
-            if table.notes.spooled is not None:
-                spool = self._spool(table.notes)
-                spool.append(rows)
-                table.notes.spooled = spool.save()
-                self.save_notes()
-                receipt.counts["new"] += rows.height
-                continue
-            write = merger.merge if table.key else table.insert
-            for counts in isolating(self.db, rows, write, partial(self._reject, table, receipt)):
-                receipt.counts += counts
+            self._store_in(table, merger, rows, receipt)
+
+    def _store_in(self, table: Table, merger: Tracker, rows: pl.DataFrame, receipt: Receipt) -> None:
+        write = merger.merge if table.key else table.insert
+        for counts in isolating(self.db, rows, write, partial(self._reject, table, receipt)):
+            receipt.counts += counts
 
     def _note_batch(self, parts: Parts) -> None:
         delete(self._last_batch)
@@ -179,41 +159,9 @@ class SqlStore(Store):
         return table, merger, rows
 
     def _open_table(self, notes: TableNotes) -> Table:
-        name, tables = self.destination(notes), self.tables()
-        db, target = self.db, notes.target
-        exists, unique = name in tables, tuple[str, ...]()
-        frozen = target in tables and not db.may_alter(target)
-        if self.job.mode == "replace" and target in tables:
-            self._require_replaceable(target)
-            unique = next((index.columns for index in db.indexes(target) if index.unique), ())
-            if not exists and notes.spooled is None and self._marks.file.in_use:
-                notes.spooled = 0
-            if (
-                not exists
-                and notes.spooled is None
-                and (frozen or not (db.is_ours(target) and self.job.alter))
-            ):
-                try:
-                    if self.job.dry:
-                        name = target
-                    else:
-                        db.create_like(name, target)
-                except Denied:
-                    notes.spooled = 0
-                exists = True
-            if notes.spooled is not None:
-                name, exists, frozen = target, True, True
-        return Table(db, self.job, name, notes, self.save_notes, exists, unique, frozen=frozen)
-
-    def _require_replaceable(self, table: str) -> None:
-        self.db.require_transactions(table)
-        if referrers := ", ".join(self.db.referrers(table)):
-            raise self.address.error(
-                tr(
-                    f'table "{table}" cannot be replaced: {referrers} refers to its rows. Use upsert.',
-                    f"表“{table}”的行被 {referrers} 的外键引用，不能整表替换。请改用 upsert。",
-                )
-            )
+        exists = notes.target in self.tables()
+        frozen = exists and not self.db.may_alter(notes.target)
+        return Table(self.db, self.job, notes.target, notes, self.save_notes, exists, (), frozen=frozen)
 
     def _reject(self, table: Table, receipt: Receipt, row: pl.DataFrame, cause: str) -> None:
         cause = self.db.with_rule(table.name, cause)
@@ -234,94 +182,6 @@ class SqlStore(Store):
             _, source, name = min(named)
             why = cell_fault(source, text_of(row[name])[0], why)
         receipt.rejected[row[POSITION][0]] = why if named else tr(f"The row {why}", f"该行{why}")
-
-    def _spool(self, notes: TableNotes) -> Spool:
-        name = self.destination(notes)
-        if name not in self._spools:
-            self._spools[name] = Spool(self.job.scratch / f"{name}.spool", notes.spooled or 0)
-        return self._spools[name]
-
-    def hold(self, notes: TableNotes) -> str | None:
-        return super().hold(notes) if notes.spooled is None else None
-
-    def try_replacing(self, notes: TableNotes) -> None:
-        db, target, staged = self.db, notes.target, self.staged(notes)
-        if target not in self.tables() or not notes.written:
-            return
-        self._require_replaceable(target)
-        if notes.spooled is not None:
-            with suppress(_Undo):
-                self._refill_from_spool(notes, undo=True)
-        # The staging table has had the rows, but it has none of the triggers and foreign keys.
-        elif staged and not (db.is_ours(target) and db.can_drop(target)):
-            old, new = ({each.name: each.type for each in db.columns(name)} for name in (target, staged))
-            written = list(notes.columns.values())
-            if all(old.get(name) == new[name] for name in written):  # else it must be altered first
-                with suppress(_Undo), _keeping(self.address, target), db.transaction():
-                    db.refill_within(target, staged, written)
-                    raise _Undo
-
-    def put_in_place(self, notes: TableNotes) -> None:
-        if notes.spooled is None:
-            super().put_in_place(notes)
-        elif not notes.replaced:
-            self._refill_from_spool(notes)
-            notes.swapping = notes.replaced = True
-            self.save_notes()
-
-    def _refill_from_spool(self, notes: TableNotes, *, undo: bool = False) -> None:
-        db, target = self.db, notes.target
-        self._require_replaceable(target)
-        types = {column.name: column.type for column in db.columns(target)}
-        passed = -1
-        with _keeping(self.address, target), db.transaction():
-            db.empty(target)
-            for rows in self._spool(notes):
-                # A batch that was killed before its receipt is there twice.
-                rows = rows.filter(pl.col(POSITION) > passed, pl.col(POSITION).is_first_distinct())
-                if rows.height:
-                    passed = rows[POSITION][-1]
-                    db.insert(target, rows.drop(POSITION), types)
-            if undo:
-                raise _Undo
-
-    def swap(self, notes: TableNotes, staged: str | None) -> None:
-        db, target = self.db, notes.target
-        self._require_replaceable(target)
-        if staged is None:
-            db.refill(target, "", [])
-            return
-        old, new = ({column.name: column for column in db.columns(name)} for name in (target, staged))
-        same = [(name, each.type) for name, each in old.items()] == [
-            (name, each.type) for name, each in new.items()
-        ]
-        # A table of our own follows the rows. Moving rows into it instead keeps all that hangs on it.
-        if not same and db.is_ours(target) and db.is_ours(staged) and db.can_drop(target):
-            have = {(index.columns, index.unique) for index in db.indexes(staged)}
-            kept = [index for index in db.indexes(target) if set(index.columns) <= {*new, ""}]
-            db.swap(target, staged, [index for index in kept if (index.columns, index.unique) not in have])
-            return
-        written = list(notes.columns.values())
-        for name in written:
-            if name not in old:
-                db.add_column(target, name, new[name].type)
-            elif old[name].type != new[name].type and db.can_retype:
-                db.retype(target, old[name], new[name].type)
-        have_columns = [index.columns for index in db.indexes(target)]
-        for columns in (tuple(notes.columns[name] for name in names) for names in self.job.indexes):
-            if columns not in [each[: len(columns)] for each in have_columns]:
-                with suppress(Denied):
-                    db.create_index(target, index_name(target), columns)
-        if empty := ", ".join(
-            name for name, each in old.items() if name not in written and not each.self_filling
-        ):
-            self.job.warn(
-                tr(
-                    f'Table "{target}" keeps columns that the new rows lack: {empty}. They are empty now.',
-                    f"表“{target}”中有新数据没有的列：{empty}。这些列已保留，现为空。",
-                )
-            )
-        db.refill(target, staged, written)
 
     def tables(self) -> list[str]:
         return self.db.tables()
