@@ -87,3 +87,4 @@ class Removal:
 
     had: int = 0  # the rows of the target that it answers for
     gone: int = 0
+    elsewhere: bool = False  # it answers for a part of the target, and all its rows lie outside that

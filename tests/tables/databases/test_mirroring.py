@@ -14,6 +14,8 @@ from windrow.engine.runtime.stages.held import HeldStage
 
 on_sql = pytest.mark.parametrize("db", ["sqlite", "mariadb", "postgres"], indirect=True)
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+# For what the SQL databases all do by the same code.
+on_each_store = pytest.mark.parametrize("db", ["sqlite", "mongodb"], indirect=True)
 both_modes = pytest.mark.parametrize("mode", ["sync", "history"])
 
 
@@ -77,6 +79,7 @@ def test_versions_follow_each_other_and_a_key_may_come_back(day, db):
 
 
 @pytest.mark.parametrize("mode", ["upsert", "history"])
+@on_each_store
 def test_only_the_last_row_of_a_key_counts(day, db, mode):
     rows = [*pairs(a=1, b=1), *pairs(a=2)]
     assert changes(day(rows, mode)) == [("new", "b", 1, None), ("new", "a", 2, None)]
@@ -165,6 +168,61 @@ def test_only_rows_within_the_part_can_be_gone(day, db, mode, part):
     assert current(db, "k") == [(0,), (2,), (3,)]
 
 
+@pytest.mark.parametrize("db", ["mongodb"], indirect=True)
+@pytest.mark.parametrize("part", ["d", "{d: '2025-01-02'}"])
+def test_a_day_is_a_part_where_it_is_stored_as_midnight(day, db, part):
+    rows = [{"k": k, "d": f"2025-01-0{d}"} for k, d in enumerate([1, 2, 2])]
+    typed = "- convert: {column: d, to: date}"
+    day(rows, "sync", before=typed)
+    assert day(rows[1:2], "sync", before=typed, options=f"within: {part}").status == "complete"
+    assert current(db, "k") == [(0,), (1,)]
+
+
+@on_sqlite
+def test_rows_that_all_lie_outside_the_part_are_noticed(day, db):
+    rows = [{"k": 1, "city": "济南市"}, {"k": 2, "city": "泰安"}]
+    assert "spelling" in day(rows, "sync", options="within: {city: 济南}").warnings[0]
+    result = day(rows[:1], "sync", options="within: {city: 泰安}")
+    assert (result.verdict, len(db.rows())) == ("wrong", 2)
+    assert '"within"' in result.problems[0]
+
+
+@on_sql
+def test_a_row_may_take_a_unique_value_from_one_that_is_gone(day, db):
+    db.sql("create table t (k varchar(9) primary key, v int unique check (v > 0))")
+    day(pairs(a=1, b=2, c=3), "sync")
+    result = day(pairs(A=1, b=3, d=-1), "sync")
+    assert (current(db), [each.input["k"] for each in result.failures()]) == ([("A", 1), ("b", 3)], ["d"])
+    assert result.steps["t"].counters == {"new": 1, "changed": 1, "gone": 2}
+    assert sorted((row["k"], row["change"]) for row in result.dicts()) == [
+        ("A", "new"),
+        ("a", "gone"),
+        ("b", "changed"),
+        ("c", "gone"),
+    ]
+
+
+@on_sql
+def test_a_new_version_keeps_columns_with_a_plain_default_but_not_those_with_a_clock(day, db):
+    time = "timestamp" if db.kind == "postgres" else "datetime"
+    db.sql(
+        "create table t (k varchar(9), v int, note varchar(9) default 'it''s (x)', n int not null default -1,"
+        f" seen {time} default current_timestamp)"
+    )
+    day(pairs(a=1))
+    db.sql("update t set note = 'mine', n = 7, seen = '2001-01-01 00:00:00'")
+    day(pairs(a=2, b=1))
+    assert current(db, "k", "note", "n") == [("a", "mine", 7), ("b", "it's (x)", -1)]
+    assert all(seen.year > 2001 for (seen,) in current(db, "seen"))
+
+
+@on_each_store
+def test_a_key_that_was_stored_twice_gets_one_current_version(day, db):
+    db.load([*pairs(a=1), *pairs(a=2)])
+    day(pairs(a=2))
+    assert current(db) == [("a", 2)]
+
+
 @on_sqlite
 @both_modes
 def test_a_row_without_a_key_makes_the_run_wait(day, db, mode, flows):
@@ -200,6 +258,7 @@ def test_mass_disappearance_is_a_doubt_until_it_is_usual(day, db, mode, flows):
 
 
 @both_modes
+@on_each_store
 def test_a_run_without_rows_removes_nothing_until_it_is_accepted(day, db, mode, flows):
     day(pairs(a=1), mode)
     assert (day(pairs(a=1), mode, before="- filter: v > 1").verdict, current(db)) == ("wrong", [("a", 1)])

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 import pytest
-from support.databases import SQL
+from support.databases import ALL, SQL
 from support.publishing import killed
 
 import windrow
@@ -42,9 +42,14 @@ def put(db, *rows, **options):
 
 
 @pytest.mark.parametrize(
-    "value", [int, lambda n: NOON + timedelta(hours=n, milliseconds=5)], ids=["id", "time"]
+    ("db", "is_time"),
+    [("sqlite", False), ("mongodb", False), *((kind, True) for kind in ALL)],
+    indirect=["db"],
 )
-def test_ties_late_commits_and_nulls_come_once(copy, db, value):
+def test_ties_late_commits_and_nulls_come_once(copy, db, is_time):
+    def value(n):
+        return NOON + timedelta(hours=n, milliseconds=5) if is_time else n
+
     put(db, *((n, value(n)) for n in range(1, 9)))
     assert copy() == [*range(1, 9)]
     put(db, (9, value(8)), (10, value(7)), (11, None), (12, value(9)))
@@ -57,6 +62,7 @@ def test_ties_late_commits_and_nulls_come_once(copy, db, value):
     assert copy.result.steps["read_table"].rows_in < 8
 
 
+@pytest.mark.parametrize("db", ["sqlite", "mariadb", "postgres", "mongodb"], indirect=True)
 def test_a_row_comes_again_only_if_it_moved_or_changed_at_the_mark(copy, db):
     keyed = {"mode": "upsert", "key": "id"}
     put(db, (1, 1), (2, 2), (3, 3), **keyed)
@@ -72,6 +78,40 @@ def test_a_query_with_equal_rows(copy, db):
     assert copy(source) == [1, 2, 3, 3]
     put(db, (3, 3))
     assert copy(source) == [1, 2, 3, 3, 3]
+
+
+@on_sqlite
+@pytest.mark.parametrize("source", ["table: t", "query: 'select id, at, v, random() as noise from t'"])
+@pytest.mark.parametrize("column", ["id", "at"])
+def test_without_a_declared_key_an_edited_row_does_not_come_again(copy, db, source, column):
+    source += f", since: {column}"
+    put(db, *((n, NOON + timedelta(minutes=n)) for n in (2, 3, 4, 5)))
+    copy(source)
+    db.sql("update t set v = 'edited' where id < 5")
+    put(db, (1, NOON))
+    # The row at the mark of a time may have been edited within that second, and the noise says that it was.
+    assert copy(source) == [1, 2, 3, 4, 5, *([5] if "noise" in source and column == "at" else [])]
+
+
+@on_sqlite
+def test_the_first_column_may_stop_and_begin_to_tell_rows_apart(copy, db):
+    source = "query: 'select * from t order by v', since: at"
+    put(db, (1, 1), (2, 2))
+    copy(source)
+    put(db, (2, 2, "0"), (4, None), (4, None))
+    assert copy(source) == [1, 2, 2, 4, 4]
+    db.sql("delete from t where id = 4 or v = '1' and id = 2")
+    put(db, (5, 3), (6, None))
+    assert copy(source) == [1, 2, 2, 4, 4, 5, 6]
+
+
+@on_sqlite
+def test_a_late_row_in_the_place_of_one_that_moved_on_is_new(copy, db):
+    put(db, (1, 1), (2, 2))
+    copy()
+    db.sql("update t set at = 3 where id = 1")
+    put(db, (3, 1))
+    assert copy() == [1, 1, 2, 3]
 
 
 @on_sqlite

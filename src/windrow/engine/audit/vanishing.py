@@ -37,6 +37,11 @@ def vanishing_doubts(plan: Plan, sink: Node, removal: Removal, before: Sequence[
     )
     if is_mass or not plan.accounts[sink.id].counts.rows_in:
         yield Doubt(sink.id, None, f"{sink.id}: {message}{tr('.', '。')}")
+    elif removal.elsewhere and gone == had:
+        why = tr(
+            ', and no row of this run has the values in "within".', "，且本次运行没有一行符合“within”的值。"
+        )
+        yield Doubt(sink.id, None, f"{sink.id}: {message}{why}")
     elif not before and (limit := _limit_before(plan, sink)):
         why = tr(
             f', perhaps only because "{limit.id}" cut the rows short.',

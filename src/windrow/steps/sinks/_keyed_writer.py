@@ -33,6 +33,7 @@ class KeyedWriter(TableWriter):
         self._key_sources = {step.stored_names([name])[0]: str(name) for name in step.key or ()}
         self._naming_cells: dict[str, list[pl.Series]] = {}  # by table, the cells that its name is made of
         self._removing: Iterator[Outcome] = iter(())
+        self._put_off = Spool(context.scratch / "put-off.spool", self.state.get("put_off", 0))
 
     @cached_property
     def census(self) -> Census:
@@ -67,9 +68,15 @@ class KeyedWriter(TableWriter):
             stored = {"format": FORMAT, "outdated": trial.census.outdated(), "gone": sizes}
         write_atomically(self._survey_file, json.dumps(stored))
         vars(self).pop("surveyed", None)
-        return Survey(
-            frames.concat([each for each in failed if each.height]), Removal(trial.census.had, gone)
-        )
+        removal = Removal(trial.census.had, gone, trial.census.outside > 0 and not trial.census.inside)
+        if removal.elsewhere and not removal.had:
+            self.context.warn(
+                tr(
+                    'No row has the values in "within", so none can be found gone. Check their spelling.',
+                    "没有一行符合“within”的值，因此无法发现消失的行。请检查这些值的写法。",
+                )
+            )
+        return Survey(frames.concat([each for each in failed if each.height]), removal)
 
     def _count_in(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Enter numbered rows in the census. Returns those that their table cannot take, with the cause."""
@@ -96,7 +103,15 @@ class KeyedWriter(TableWriter):
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         if self.context.dry and self.step.mirrors():
             self._count_in(self.numbered(rows))
-        return super().push(rows, input)
+        outcome = super().push(rows, input)
+        if outcome.failed is not None and self._will_remove():
+            # A key that is gone may still hold a value which a unique index lets only one row have.
+            self._put_off.append(outcome.failed.drop(CAUSE))
+            outcome.failed = None
+        return outcome
+
+    def _will_remove(self) -> bool:
+        return not (self.context.dry or self.state.get("spares")) and any(self.surveyed["gone"].values())
 
     def _to_write(self, rows: pl.DataFrame, fresh: pl.Series) -> pl.Series:
         self._ask_for_changes()
@@ -128,10 +143,13 @@ class KeyedWriter(TableWriter):
         return next(self._removing, None)
 
     def _remove_gone(self) -> Iterator[Outcome]:
-        if not self.state.get("spares"):
+        """The rows that the table had refused then get a second try."""
+        if self._will_remove():
             for number, (wanted, size) in enumerate(self.surveyed["gone"].items()):
                 keys = Spool(self._survey_file.with_name(f"{number}.spool"), size)
                 yield from (self._remove(wanted, self.numbered(rows)) for rows in keys)
+        for rows in self._put_off:
+            yield super().push(rows, 0)
 
     def _remove(self, wanted: str, rows: pl.DataFrame) -> Outcome:
         """The keys that are gone take the positions after the run's rows, so they too have receipts."""
@@ -151,4 +169,5 @@ class KeyedWriter(TableWriter):
     def save(self) -> Any:
         if self.changed:
             self.state["changes"] = self.changed.save()
+        self.state["put_off"] = self._put_off.save()
         return super().save()

@@ -17,13 +17,16 @@ import polars as pl
 from windrow.language import Text
 from windrow.steps.runtime import Context
 from windrow.steps.versions import digest
-from windrow.tables.frames import HIDDEN, JSON, col, known_mark, visible
+from windrow.tables.frames import HIDDEN, JSON, known_mark, visible
 from windrow.tables.keys import key_of, row_key
+from windrow.tables.operators.spool import Spool
 
 # A row that commits late has a value a little below the mark. So this much is read again.
 _AGAIN_ROWS = 5000
 _AGAIN_TIME = timedelta(hours=1)
-_KEY, _VERSION, _AT_MARK = (f"{HIDDEN}since {name}" for name in ("key", "version", "at mark"))
+_KEY, _OTHER_KEY, _VERSION, _SETTLED = _OWN = [
+    f"{HIDDEN}since {name}" for name in ("key", "other key", "version", "settled")
+]
 _READ_BEFORE = Text("read before", "已读过")
 _READERS: dict[str, Any] = {
     "int": int,
@@ -75,51 +78,95 @@ class Bookmark:
         return Bookmark(self.source, mark, kind, str(floor), self.below + passed)
 
 
+@dataclass(frozen=True)
+class RowKey:
+    """The columns that tell rows apart."""
+
+    names: Sequence[str]
+    declared: bool  # the table has a unique index on them
+    holds: bool  # no two of the rows that were read share them
+
+    @classmethod
+    def of(cls, spool: Spool, column: str, unique: Sequence[str]) -> Self:
+        """With no `unique` key, the first column stands in. `column` alone is a key only if it has ids."""
+        if unique:
+            return cls(unique, declared=True, holds=True)
+        name = visible(spool.schema)[0]
+        values = values_of(spool, name).to_frame()
+        texts = values.select(key_of(name, values.schema)).to_series().drop_nulls()
+        holds = (name != column or spool.schema[name].is_integer()) and texts.n_unique() == len(texts)
+        return cls([name], declared=False, holds=holds)
+
+
 def identified(
-    batches: Iterable[pl.DataFrame], column: str, unique: Sequence[str], origin: str, mark: str | None
+    batches: Iterable[pl.DataFrame], column: str, key: RowKey, origin: str, mark: str | None
 ) -> Iterator[pl.DataFrame]:
     """The rows, which come in the order of `column`, with what `unread` needs.
 
-    `unique` is the table's own key. Without one, a row is known by all of its cells.
+    A row is known by its key and `column`, or else by all of its cells. A key that is not declared may hold
+    in one run and not in the next, so such rows are looked up both ways.
     """
-    earlier = Counter[str]()  # equal rows are counted, so that one more of them is a new one
+    is_id = {*key.names} == {column}
+    numbering = _Numbering()
     for rows in batches:
-        schema, names = rows.schema, visible(rows.columns)
+        schema = rows.schema
         texts = rows.select(
-            key=row_key({*unique, column} if unique else names, schema),
-            version=row_key(names, schema) if {*unique} - {column} else pl.lit(""),
+            key=row_key({*key.names, column}, schema),
+            cells=pl.lit("") if is_id and key.declared else row_key(visible(rows.columns), schema),
             value=key_of(column, schema),
         )
-        keys, last = list[str](), None
-        for text, value in texts.select("key", "value").iter_rows():
-            if keys and value != last:
-                earlier.clear()
-            earlier[text] += 1
-            keys.append(digest(f"{origin} {earlier[text]} {text}"))
-            last = value
-        versions = [text and digest(text) for text in texts["version"]]
+        numbers = numbering.of(texts["key" if key.declared else "cells"], texts["value"])
+        keys = _digests(origin, numbers, texts["key"])
+        others = keys if key.declared else _digests(origin, numbers, texts["cells"])
+        trusted = (rows[key.names[0]].is_not_null() & key.holds) | key.declared
+        at_mark = texts["value"].eq_missing(pl.Series([mark], dtype=pl.String))
         yield rows.with_columns(
-            pl.Series(_KEY, keys, pl.String),
-            pl.Series(_VERSION, versions, pl.String),
-            texts["value"].eq_missing(pl.Series([mark], dtype=pl.String)).alias(_AT_MARK),
+            keys.zip_with(trusted, others).alias(_KEY),
+            others.zip_with(trusted, keys).alias(_OTHER_KEY),
+            pl.Series(_VERSION, [text and digest(text) for text in texts["cells"]], pl.String),
+            # One at the mark may have changed again within the same second.
+            (trusted & (~at_mark | is_id)).alias(_SETTLED),
         )
+
+
+class _Numbering:
+    """Counts equal rows, so that one more of them is a new one."""
+
+    def __init__(self) -> None:
+        self.earlier = Counter[str]()
+        self.value: str | None = None
+
+    def of(self, texts: pl.Series, values: pl.Series) -> list[int]:
+        numbers = []
+        for text, value in zip(texts, values, strict=True):
+            if value != self.value:
+                self.earlier.clear()
+            self.earlier[text] += 1
+            numbers.append(self.earlier[text])
+            self.value = value
+        return numbers
+
+
+def _digests(origin: str, numbers: list[int], texts: pl.Series) -> pl.Series:
+    pairs = zip(numbers, texts, strict=True)
+    return pl.Series([digest(f"{origin} {number} {text}") for number, text in pairs], dtype=pl.String)
 
 
 def unread(rows: pl.DataFrame, context: Context) -> pl.DataFrame:
-    """The rows that some target lacks. One at the mark may have changed again within the same second."""
+    """The rows that some target lacks."""
     if _KEY not in rows.columns:
         return rows
-    keys, versions = rows[_KEY].to_list(), rows[_VERSION].to_list()
+    keys, versions = rows[_KEY].to_list(), rows[_VERSION]
     stored = pl.Series(context.recall(keys), dtype=pl.String)
-    fresh = stored.is_null() | (rows[_AT_MARK] & stored.ne_missing(rows[_VERSION]))
-    if known := rows.height - int(fresh.sum()):
-        context.count(_READ_BEFORE, known)
-    return (
-        rows.with_columns(known_mark(context.step_id, keys, versions))
-        .filter(fresh)
-        .drop(_KEY, _VERSION, _AT_MARK)
-    )
+    known = stored.is_not_null() & (rows[_SETTLED] | (stored == versions))
+    unsure = (~known & (rows[_OTHER_KEY] != rows[_KEY])).arg_true()
+    if len(unsure):
+        earlier = pl.Series(context.recall(rows[_OTHER_KEY].gather(unsure).to_list()), dtype=pl.String)
+        known.scatter(unsure, earlier.eq_missing(versions.gather(unsure)))
+    if count := int(known.sum()):
+        context.count(_READ_BEFORE, count)
+    return rows.with_columns(known_mark(context.step_id, keys, versions.to_list())).filter(~known).drop(_OWN)
 
 
-def values_of(batches: Iterable[pl.DataFrame], column: str) -> pl.Series:
-    return pl.concat(rows.select(col(column)) for rows in batches).to_series()
+def values_of(spool: Spool, column: str) -> pl.Series:
+    return pl.concat(spool.only([column])).to_series()

@@ -1,6 +1,6 @@
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import polars as pl
@@ -164,10 +164,11 @@ class ReadTable(Source):
             if column not in spool.schema:
                 raise no_such_column(address, column, visible(spool.schema))
             cursor = {"file": spool.path.name, "size": spool.save(), "sent": 0}
-            cursor |= {"unique": table.unique_key(), "mark": last.mark}
+            cursor |= {"key": asdict(_since.RowKey.of(spool, column, table.unique_key())), "mark": last.mark}
             yield Chunk(pl.DataFrame(), cursor, bookmark=last.after(_since.values_of(spool, column)).dump())
         spool = Spool(context.scratch / cursor["file"], cursor["size"])
-        yield from _unsent(_since.identified(spool, column, cursor["unique"], origin, cursor["mark"]), cursor)
+        key = _since.RowKey(**cursor["key"])
+        yield from _unsent(_since.identified(spool, column, key, origin, cursor["mark"]), cursor)
 
     def _increments(self, address: Address, column: str) -> SqlIncrements | MongoIncrements:
         if self.query:

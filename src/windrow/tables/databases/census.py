@@ -14,6 +14,8 @@ from windrow.tables.keys import joint_key, key_of
 # By column, the values that make up the part of a table that a run answers for. None is those that it has.
 Part = Mapping[str, Sequence[Any] | None]
 
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+
 
 class Census:
     """Keeps 40 bytes for each row of the run, and none for those of the table."""
@@ -22,7 +24,9 @@ class Census:
         """`store` is one that changes nothing."""
         self.store, self.part = store, part
         self.had = 0  # the rows of the part, as far as `gone` has come
+        self.inside = self.outside = 0  # the run's rows, by whether they have the values that are named
         self._open = [name for name, values in part.items() if values is None]
+        self._named = {name: values for name, values in part.items() if values is not None}
         self._rows: list[pl.DataFrame] = []
         self._seen: dict[str, list[pl.Series]] = defaultdict(list)
         self._parts: dict[str, set[str]] = defaultdict(set)
@@ -35,7 +39,11 @@ class Census:
         if found.stored.height:
             self._seen[wanted].append(_key_digests(found.stored, found.stored.columns))
         if self._open:
-            self._parts[wanted].update(rows.select(_part_of(rows, self._open).unique()).to_series())
+            self._parts[wanted].update(_part_of(rows, self._open).unique())
+        if self._named and self._named.keys() <= set(rows.columns):
+            inside = self._with_named_values(rows).height
+            self.inside += inside
+            self.outside += rows.height - inside
         return found.faults
 
     def outdated(self) -> list[int]:
@@ -49,8 +57,7 @@ class Census:
         """The keys that the table's part has and the run has not."""
         key, given = list(self.store.job.key), self._seen.pop(wanted, [])
         seen = pl.concat([pl.Series(IDENTITY, [], pl.UInt128), *given]).sort()
-        named = {name: values for name, values in self.part.items() if values is not None}
-        for rows in self.store.current(wanted, list(dict.fromkeys([*key, *self.part])), named):
+        for rows in self.store.current(wanted, list(dict.fromkeys([*key, *self.part])), self._named):
             rows = self._in_part(wanted, rows.filter(col(name).is_not_null() for name in key))
             self.had += rows.height
             digests = _key_digests(rows, key)
@@ -61,16 +68,22 @@ class Census:
                 yield rows.select(map(col, key))
 
     def _in_part(self, wanted: str, rows: pl.DataFrame) -> pl.DataFrame:
-        for name, values in self.part.items():
-            if values is not None:
-                given = frames.series(name, values).to_frame()
-                texts = given.select(key_of(name, given.schema)).to_series().to_list()
-                rows = rows.filter(key_of(name, rows.schema).is_in(texts))
+        rows = self._with_named_values(rows)
         return rows.filter(_part_of(rows, self._open).is_in(self._parts[wanted])) if self._open else rows
 
+    def _with_named_values(self, rows: pl.DataFrame) -> pl.DataFrame:
+        for name, values in self._named.items():
+            given = _part_of(frames.series(name, values).to_frame(), [name])
+            rows = rows.filter(_part_of(rows, [name]).is_in(given.implode()))
+        return rows
 
-def _part_of(rows: pl.DataFrame, names: list[str]) -> pl.Expr:
-    return joint_key(names, rows.schema)
+
+def _part_of(rows: pl.DataFrame, names: list[str]) -> pl.Series:
+    """Midnight is its day, which is how MongoDB and a column of times keep a date."""
+    texts = rows.select(
+        key_of(name, rows.schema).str.replace(_MIDNIGHT, "${1}").alias(name) for name in names
+    )
+    return texts.select(joint_key(names, texts.schema)).to_series()
 
 
 def _key_digests(rows: pl.DataFrame, key: Sequence[str]) -> pl.Series:

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from windrow.tables.databases.database import SLOT, Database, Denied, Incoming, Row
 from windrow.tables.databases.generic_types import bound_type, column_type, differ, is_lob, sql_type
 from windrow.tables.databases.names import index_name
-from windrow.tables.databases.types import INTEGER, Column, Index, Kind, Type
+from windrow.tables.databases.types import INTEGER, Column, Index, Kind, Type, is_constant
 
 
 def _in_utc(text: str) -> datetime:
@@ -134,7 +134,11 @@ class Generic(Database):
         dialect = self.connection.dialect
         return [
             Column(
-                each["name"], column_type(each["type"], dialect), str(each["type"]), bool(each.get("default"))
+                each["name"],
+                column_type(each["type"], dialect),
+                str(each["type"]),
+                bool(each.get("default")),
+                constant_default=is_constant(each.get("default")),
             )
             for each in self._inspect("get_columns", table)
         ]

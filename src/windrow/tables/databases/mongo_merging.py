@@ -80,7 +80,9 @@ class MongoMerger:
                 self._planned[row.collection, row.key] = digest
             if fate == "changed" and self.job.mode == "insert_new":
                 fate = "unchanged"
-            fate, affected = ("gone", olds) if row.gone else (fate, differing)
+            fate = "gone" if row.gone else fate
+            # A new version ends all the documents of its key, so that only one is current.
+            affected = olds if row.gone or self.job.mode == "history" else differing
             receipt.counts[fate] += 1
             if fate != "unchanged" and not self.job.dry:
                 noted[fate].append({POSITION: row.at, **self._old_values(row, affected)})

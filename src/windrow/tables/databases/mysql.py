@@ -17,7 +17,7 @@ from windrow.tables.databases.mysql_rows import insert_values, too_large
 from windrow.tables.databases.mysql_session import MySQLSession
 from windrow.tables.databases.mysql_types import JSON_COMMENT, declared_type
 from windrow.tables.databases.names import index_name, retired
-from windrow.tables.databases.types import DOCUMENT, TEXT, Column, Index, Kind, Type
+from windrow.tables.databases.types import DOCUMENT, TEXT, Column, Index, Kind, Type, is_constant
 
 _INDEX_CHARACTERS = 760  # InnoDB indexes 3072 bytes, and a character may take four
 # Invisible primary keys: the one that is added here where the server demands one, and the server's own.
@@ -42,6 +42,12 @@ _AS_TEXT: dict[Kind, str] = {
     "binary": "LOWER(HEX({}))",
 }
 _CLOCKS: tuple[Kind, ...] = ("date", "datetime", "time")
+
+
+def _default_in(definition: str, quoted_column: str) -> str | None:
+    value = r"'(?:[^']|'')*'|[^ ,\n]+"
+    found = re.search(rf"^  {re.escape(quoted_column)} .*? DEFAULT ({value})", definition, re.MULTILINE)
+    return found[1] if found else None
 
 
 class MySQL(MySQLSession):
@@ -77,7 +83,10 @@ class MySQL(MySQLSession):
                 type = Type("boolean")
             charset = collation.partition("_")[0] if collation and type.kind in ("text", "json") else None
             filling = default is not None or bool(extra)
-            columns.append(Column(name, type, declared, filling, None if charset == "utf8mb4" else charset))
+            # MySQL marks an expression in `extra`. Only the definition tells MariaDB's from a text.
+            constant = filling and not extra and is_constant(_default_in(definition, self.quote(name)))
+            charset = None if charset == "utf8mb4" else charset
+            columns.append(Column(name, type, declared, filling, charset, constant))
         return columns
 
     def indexes(self, table: str) -> list[Index]:

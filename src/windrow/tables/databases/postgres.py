@@ -12,7 +12,7 @@ from windrow.tables.databases.database import OURS, SLOT, Denied, Incoming
 from windrow.tables.databases.names import index_name
 from windrow.tables.databases.postgres_session import PostgresSession
 from windrow.tables.databases.postgres_values import array_texts
-from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type
+from windrow.tables.databases.types import TEXT, Column, Index, Kind, Type, is_constant
 
 _TYPES = {
     "text": TEXT,
@@ -50,7 +50,7 @@ _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _COLUMNS = f"""
     SELECT column_name, data_type, character_maximum_length, numeric_precision, numeric_scale,
         datetime_precision, column_default IS NOT NULL OR is_identity = 'YES' OR is_generated <> 'NEVER',
-        format_type(atttypid, atttypmod)
+        format_type(atttypid, atttypmod), column_default
     FROM information_schema.columns
     JOIN pg_attribute ON attrelid = to_regclass({SLOT}) AND attname = column_name
     WHERE table_schema = current_schema() AND table_name = {SLOT} ORDER BY ordinal_position"""
@@ -129,8 +129,14 @@ class Postgres(PostgresSession):
     def columns(self, table: str) -> list[Column]:
         found = self.run(_COLUMNS, self.quote(table), table)
         return [
-            Column(name, _array_type(declared) if type[0] == "ARRAY" else _type(*type), declared, filling)
-            for name, *type, filling, declared in found
+            Column(
+                name,
+                _array_type(declared) if type[0] == "ARRAY" else _type(*type),
+                declared,
+                filling,
+                constant_default=is_constant(default),
+            )
+            for name, *type, filling, declared, default in found
         ]
 
     def indexes(self, table: str) -> list[Index]:

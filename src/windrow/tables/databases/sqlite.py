@@ -14,7 +14,7 @@ import polars as pl
 from windrow.language import tr
 from windrow.tables.databases.database import OURS, SLOT, Database
 from windrow.tables.databases.names import index_name
-from windrow.tables.databases.types import Column, Index, Kind, Type
+from windrow.tables.databases.types import Column, Index, Kind, Type, is_constant
 from windrow.tables.frames import JSON
 
 _LOCK_SECONDS = 60
@@ -95,7 +95,13 @@ class SQLite(Database):
     def columns(self, table: str) -> list[Column]:
         found = self.run(f"SELECT name, type, dflt_value, pk, hidden FROM pragma_table_xinfo({SLOT})", table)
         return [
-            Column(name, _type(declared), declared, default is not None or bool(primary or generated))
+            Column(
+                name,
+                _type(declared),
+                declared,
+                default is not None or bool(primary or generated),
+                constant_default=is_constant(default),
+            )
             for name, declared, default, primary, generated in found
         ]
 

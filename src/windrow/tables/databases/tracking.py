@@ -104,7 +104,7 @@ class Tracker(Merger):
         return [
             each
             for each in self.table.columns.values()
-            if not (each.name in self.table.key or each.self_filling)
+            if each.name not in self.table.key and (each.constant_default or not each.self_filling)
         ]
 
     def _note(self, fate: Fate, old: pl.DataFrame) -> None:
@@ -223,8 +223,8 @@ class VersionKeeper(Tracker):
         names = [each.name for each in self.columns if each.name != self._to]
         for incoming in self._send_closing(rows, self.columns):
             db.run(
-                f"INSERT INTO {table} ({db.listed([*names, *others])}) "
-                f"SELECT {db.listed(names, 's.')}, {db.listed(others, 't.')} "
+                f"INSERT INTO {table} ({db.listed([*names, *others])}, {end}) "
+                f"SELECT {db.listed(names, 's.')}, {db.listed(others, 't.')}, NULL "
                 f"FROM {incoming.sql} s JOIN {table} t ON {super()._same_key()} AND t.{end} = s.{end}",
                 *incoming.values,
             )

@@ -1,5 +1,6 @@
 """Column types, in terms that all databases share."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,6 +35,13 @@ class Column:
     declared: str  # the type as the database spells it
     self_filling: bool = False  # it has a default, a counter or a formula
     charset: str | None = None  # if it may lack some of Unicode
+    constant_default: bool = False  # what it fills itself with is the same for every row
+
+
+def is_constant(default: str | None) -> bool:
+    """Whether a column's default, as SQL, is a plain value rather than a counter, a clock or a formula."""
+    value = r"\w*'(?:[^']|'')*'|\"[^\"]*\"|[-+]?[\d.]+|true|false|null"
+    return bool(re.fullmatch(rf"\(?(?:{value})\)?(?:::[\w .\"\[\]]+)?", default or "", re.IGNORECASE))
 
 
 @dataclass(frozen=True)
