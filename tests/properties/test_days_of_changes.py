@@ -151,3 +151,21 @@ def test_since_copies_each_row_once(flows, request, monkeypatch, kind):
             db.sql(f"insert into t values ({id}, {at}, '{'x' if fails else 1}')")
         run_with_kills(flow, chance)
         assert sorted(db.rows("copy")) == sorted(db.sql("select id, at, 1 from t where v = '1'"))
+
+
+def test_rows_that_wait_for_a_unique_value_survive_kills(flows, request):
+    db = Db("sqlite", flows.folder, request)
+    db.sql("create table t (k int primary key, v int unique)")
+    flow = flows.write(f"""
+        - read_file: rows.csv
+        - write_table: {{id: t, db: "{db.url}", table: t, mode: sync, key: k}}
+        - write_file: {{from: t.changes, path: changes.jsonl, append: true}}
+    """)
+    for day in range(12):
+        (flows.folder / "rows.csv").write_text("k,v\n" + "".join(f"{day * 4 + v},{v}\n" for v in range(4)))
+        with suppress(Killed), dying(day + 1):
+            windrow.run(flow, batch_rows=3)
+        assert windrow.run(flow, resume=day % 2 == 1).status == "complete"
+        assert sorted(db.rows()) == [(day * 4 + v, v) for v in range(4)]
+    changes = Counter((change, int(k)) for change, k, *_ in lines(flows.folder / "changes.jsonl"))
+    assert changes == Counter([*(("new", k) for k in range(48)), *(("gone", k) for k in range(44))])
