@@ -39,7 +39,7 @@ class Run:
             started=self.started,
             seed=1,
             scratch=self.folder / "scratch" / self.id,
-            pages=self.folder / "pages",
+            pages=self.folder / "runs" / self.id / "pages",
             inputs=self.inputs,
             preview=False,
             dry=self.dry,
