@@ -30,8 +30,9 @@ export function DigestDialog({ shown, tabs, proposed, onClose }: Props) {
   const areNew = !!shown.output || doc.steps.slice(0, shown.step + 1).some(({ name }) => name === "only_new");
   const address = useAddress();
   const { form, field } = useFields({ title: stem(doc.path), words: "" });
-  const [key, setKey] = useState(areNew ? "" : (proposed ?? ""));
-  const [searched, setSearched] = useState(names[0] ?? "");
+  // The defaults follow the preview, which may still be coming.
+  const [key = areNew ? "" : (proposed ?? ""), setKey] = useState<string>();
+  const [searched = names[0] ?? "", setSearched] = useState<string>();
   const [chosen, setChosen] = useState<string[]>();
   const [attaching, setAttaching] = useState(false);
   const columns = chosen ?? (address.isMail ? names : names.slice(0, SHOWN_IN_CHAT));
