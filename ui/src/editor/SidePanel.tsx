@@ -16,8 +16,17 @@ export function SidePanel() {
   const box = useRef<HTMLElement>(null);
   // A step that was just added is ready to be typed into.
   useEffect(() => {
-    if (panel?.show === "step")
-      box.current?.querySelector<HTMLElement>(".field:has(em) :is(input, select, .cm-content)")?.focus();
+    const required = panel?.show === "step" && box.current?.querySelector(".field:has(em)");
+    if (!required) return;
+    function focus() {
+      const control = (required as Element).querySelector<HTMLElement>("input, select, .cm-content");
+      if (control) drawing.disconnect();
+      control?.focus();
+    }
+    const drawing = new MutationObserver(focus); // a code editor is loaded on first use
+    drawing.observe(required, { childList: true, subtree: true });
+    focus();
+    return () => drawing.disconnect();
   }, [panel]);
   if (!panel || (panel.show === "step" && !step)) return null;
   if (panel.show === "similar") return <SimilarDialog column={panel.column} />;
