@@ -132,3 +132,21 @@ def test_hawk_and_kettle_files_are_imported_and_run(plain):
         plain.run("import", source)
         plain.run("run", flow)
         assert cell in plain.run("rows", flow)
+
+
+def test_past_days_are_filled_in(plain):
+    flow = plain.flow("rows: ['${date.yesterday}']", "write_file: {path: days.csv, append: true}")
+    plain.run("backfill", flow, "--from", "2024-03-01", "--to", "2024-03-02")
+    assert plain.lines("days.csv") == ["value", "2024-02-29", "2024-03-01"]
+
+
+def test_a_run_is_recorded_as_a_test_that_needs_no_site(plain, serve):
+    site = serve({"*": "<h1>青禾农业</h1><h2>聊城</h2>"})
+    flow = plain.flow(f"fetch: '{site.url}/'", "extract: {name: h1}")
+    plain.run("run", flow)
+    plain.run("test", flow, "--record")
+    site.requests.clear()
+    plain.run("test", flow)
+    plain.flow(f"fetch: '{site.url}/'", "extract: {name: h2}")
+    assert "聊城" in plain.run("test", flow, status=1)
+    assert not site.requests
