@@ -24,3 +24,8 @@ _ANY = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.i
 def value_kind(value: str) -> str:
     found = _ANY.fullmatch(value.strip())
     return (found and found.lastgroup) or TEXT
+
+
+def job_kind(value: str) -> str:
+    """Among a job's other terms, a range such as 8千-1.2万 is the salary even with no period."""
+    return "salary" if re.fullmatch(rf"{_RANGE}[千万元]", value) else value_kind(value)

@@ -13,6 +13,7 @@ from windrow.web.detect.listing import Listing
 from windrow.web.detect.newcomers import covered_labels
 from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
+from windrow.web.detect.record.reading import reading_of
 from windrow.web.detect.record_or_list import is_record
 from windrow.web.detect.records import find_record
 from windrow.web.detect.row_selectors import rows_selector
@@ -69,8 +70,16 @@ def find_main(page: Page) -> Listing | None:
         embedded = (each for each in find_embedded_lists(page) if len(each.fields) > 1 and not each.marginal)
         if (listing := next(embedded, None)) and len(listing.rows) > (len(best.rows) if best else 2):
             return listing
-    record = None if best else find_record(page)
+    record = None if best and not _is_suggestions(page, best) else find_record(page)
     return record if record and len(record.fields) > 2 else best
+
+
+def _is_suggestions(page: Page, listing: Listing) -> bool:
+    """Whether a list only stands in the margin of a page that has a price or a job's terms."""
+    if not listing.marginal or listing.paged or listing.score >= _CONVINCING:
+        return False
+    reading = reading_of(page.document)
+    return reading.headline is not None and bool(reading.price or reading.job_terms)
 
 
 def _is_rival(listing: Listing) -> bool:

@@ -10,6 +10,7 @@ from windrow.web.detect.groups import Group
 from windrow.web.parse.html import Element
 
 _SAMPLE = 12
+_MOST_BOXES = 4
 _MARGIN_TAGS = frozenset({"nav", "aside", "footer", "header", "menu", "dialog"})
 _MARGIN_ROLES = frozenset(
     {"navigation", "complementary", "contentinfo", "banner", "menu", "menubar", "dialog"}
@@ -115,8 +116,17 @@ class Judge:
     def is_marginal(self, group: Group) -> bool:
         """Whether it stands in the page's margins, or is a row of menus, as an unmarked footer is."""
         sample = group.sample(_SAMPLE)
-        menus = fmean(head.links > 3 and _is_menu(list(head.walk())) for head in sample)
-        return menus > 0.5 or max(map(self.standing, sample)) < 0.4
+        menus = fmean(map(_holds_menu, sample))
+        return menus > 0.5 or max(map(self.standing, sample)) < 0.4 or self._is_frame(group)
+
+    def _is_frame(self, group: Group) -> bool:
+        """Whether it is the boxes of links around the content, such as a header and a sidebar."""
+        heads = group.heads
+        if len(heads) > _MOST_BOXES or not all(head.links > 3 for head in heads):
+            return False
+        if len({head.classes or head.element.attr("id") for head in heads}) == 1:
+            return False
+        return any(_holds_menu(head) or self.standing(head) < 0.4 for head in heads)
 
     def _holds_main(self, block: Block) -> bool:
         """Themes also call their main column "widget" or "right-sidebar". Its pager or bulk betrays it."""
@@ -156,6 +166,8 @@ class Judge:
         quality *= alike * _evenness(group, sample)
         if len(group.heads) == 2:
             quality *= 0.6
+        if self._is_frame(group):
+            quality *= 0.1
         return quality * (2 if self.by_pager(group) else 1)
 
     def by_pager(self, group: Group) -> bool:
@@ -189,6 +201,10 @@ def _has_heading(block: Block) -> bool:
 def _is_prose(block: Block) -> bool:
     opens_with_link = any(child.link_size and child.start <= block.start + 4 for child in block.children)
     return block.tag == "p" and not opens_with_link and block.link_size < 0.3 * block.size
+
+
+def _holds_menu(block: Block) -> bool:
+    return block.links > 3 and _is_menu(list(block.walk()))
 
 
 def _is_menu(record: list[Block]) -> bool:

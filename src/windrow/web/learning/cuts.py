@@ -9,12 +9,15 @@ from windrow.web.parse.html import Element, css_to_xpath
 from windrow.web.parse.selectors import OR, BadSelector, Selector, alternatives, compile_selector, is_xpath
 
 _CALL = re.compile(
-    r"""(?:substring-after|substring-before|concat|normalize-space)\((.*?)(?:, (?:"[^"]*"|'[^']*'))?\)""",
+    r"(?:substring-after|substring-before|concat|normalize-space|re:replace)"
+    r"""\((.*?)(?:, (?:"[^"]*"|'[^']*')){0,3}\)""",
     re.DOTALL,
 )
 # The words, or else the signs, that stand next to a value.
 _WORDS_BEFORE = re.compile(r"(?:[^\W\d]{1,20}[^\w]{0,4}|[^\w\s]{1,3} ?)$")
 _WORDS_AFTER = re.compile(r"[^\w]{0,4}[^\W\d]{1,20}[:：]?|\s?[^\w\s]")
+_NUMBER = re.compile(r"[\d.,]*\d")
+_UNIT = re.compile(r"\s?([^\W\d]{1,4})(?![^\W\d]|\s*[:：])")
 _NAMED_STEP = re.compile(r"\*\[name\(\) = '([a-z][a-z\d]*)'(\]| and )")
 _MOST_REPEATS = 4
 
@@ -71,7 +74,7 @@ def cuts(place: Place) -> list[tuple[str, str]]:
     return [
         (f"({open_end}{open_start}normalize-space(", f"){close_start}{close_end})")
         for open_start, close_start in _starts(before.lstrip(" "), words_before(place))
-        for open_end, close_end in _ends(after)
+        for open_end, close_end in _ends(place.value, after)
     ]
 
 
@@ -84,9 +87,13 @@ def _starts(before: str, words: str) -> Iterator[tuple[str, str]]:
             yield "substring-after(" * times, f", {quoted(mark)})" * times
 
 
-def _ends(after: str) -> Iterator[tuple[str, str]]:
+def _ends(value: str, after: str) -> Iterator[tuple[str, str]]:
     if not after.strip():
         yield "", ""
+        return
+    if _NUMBER.fullmatch(value) and (unit := _UNIT.match(after)):
+        # Only this very unit is cut off: without theirs, 1kg and 80万美元 would be wrong numbers.
+        yield "re:replace(", rf', "([\d+多余万亿])\s?{unit[1]}([^A-Za-z].*)?$", "", "\1")'
         return
     words = _WORDS_AFTER.match(after)
     for mark in dict.fromkeys(filter(None, (words and words[0].strip(), after.lstrip()[0], after[0]))):

@@ -22,7 +22,7 @@ from windrow.web.learning.proposals import (
     propose,
     trust_in,
 )
-from windrow.web.learning.witnesses import bears_out, label_in, statements
+from windrow.web.learning.witnesses import bears_out, label_in, names_field, statements
 from windrow.web.parse.selectors import OR, BadSelector, alternatives
 
 _MOST_PLACES = 6
@@ -115,7 +115,14 @@ class Learner:
         stating, named = list(self._stating(example)), self._named_like(example)
         names = stating + named
         stated = {scope: self._stated(scope, names) for scope in self.scopes if scope not in given}
-        wanted = {scope: counterpart(scope, candidates, texts) for scope, texts in stated.items()}
+
+        def counterpart_in(scope: Scope) -> str:
+            taken = self._of_other_fields(scope, example, stating)
+            return counterpart(
+                scope, [each for each in candidates if each.gives(scope) not in taken], stated[scope]
+            )
+
+        wanted = {scope: counterpart_in(scope) for scope in stated}
 
         def is_unsettled(scope: Scope) -> bool:
             return _disputes(stated[scope], wanted[scope])
@@ -125,7 +132,7 @@ class Learner:
             if places := [each for each in shown if likeness(each.value, example.value) > 0.5][:1]:
                 candidates += self._candidates(Example(scope, places))
                 for each in filter(is_unsettled, stated):
-                    wanted[each] = counterpart(each, candidates, stated[each])
+                    wanted[each] = counterpart_in(each)
         # Better the page's own statement, though it is written otherwise, than an empty cell.
         for name in stating[:1] + named if self.by_meaning else ():
             last_resort = self._tried(
@@ -134,6 +141,14 @@ class Learner:
             candidates.append(last_resort)
             wanted |= {scope: last_resort.gives(scope) for scope, value in wanted.items() if not value}
         return wanted
+
+    def _of_other_fields(self, scope: Scope, example: Example, stating: list[str]) -> set[str]:
+        """Where a scope lacks the example's field, its values of the fields beside the example."""
+        stated = self.statements(scope)
+        if not any(map(names_field, stating)) or not stated.keys().isdisjoint(stating):
+            return set()
+        others = filter(names_field, stated.keys() & self.statements(example.scope).keys())
+        return {comparable(stated[name].value) for name in others}
 
     def _named_like(self, example: Example) -> list[str]:
         """A label that is the column's name, on pages that do not call the field as the example's does."""

@@ -141,7 +141,7 @@ def _from_sibling(label: Node, passed: list[Node], down: str, scope: Scope, is_p
     if len(text) > _LONGEST or not any(map(str.isalpha, text)):
         return
     colon = re.search(r"[:：]\s*$", text + "".join(each.text for each in passed[:0:-1])) is not None
-    colon = colon or (isinstance(value, Text) and value.data.strip().startswith((":", "：")))
+    colon = colon or value.text.lstrip().startswith((":", "："))
     paired = sum(map(_has_words, parent.children)) == 2 and not any(map(str.isdigit, text))
     # A heading names all that follows it, and not one part of that.
     names_all = isinstance(label, Element) and label.tag in HEADINGS and not colon

@@ -2,6 +2,7 @@
 
 import re
 
+from windrow.web.detect.kinds import JOB_KINDS
 from windrow.web.detect.record.reading import facts_in, labels_in
 from windrow.web.learning.cuts import compiled
 from windrow.web.learning.likeness import Sighting
@@ -28,6 +29,11 @@ def statements(scope: Scope) -> dict[str, Sighting]:
 
 def label_in(selector: str) -> str:
     return selector.removeprefix("::label(")[:-1] if selector.startswith("::label(") else ""
+
+
+def names_field(selector: str) -> bool:
+    """Whether a statement says which field its value is, so that it is no other."""
+    return bool(label_in(selector)) or selector in (f"::record({kind})" for kind in JOB_KINDS)
 
 
 def bears_out(statement: str, shown: str) -> bool:

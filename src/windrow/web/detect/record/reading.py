@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 from windrow.web.detect.article import find_date, find_headline
 from windrow.web.detect.blocks import Block, measure
-from windrow.web.detect.kinds import JOB_KINDS, value_kind
+from windrow.web.detect.kinds import JOB_KINDS, job_kind
 from windrow.web.detect.names import unique
 from windrow.web.detect.ranking import names_of
 from windrow.web.detect.record.asides import Asides
@@ -192,7 +192,7 @@ class Reading:
         """Job boards put these under the headline with no label, since the values speak for themselves."""
         near = Span(self.title.end, self.title.end + 200 * bool(self.headline))
         pieces = (span for span in self.content.lines(near, r"[^\s|｜]+") if not self._is_labelled(span))
-        kinds = {value_kind(self.content.of(span)): span for span in reversed(list(pieces))}
+        kinds = {job_kind(self.content.of(span)): span for span in reversed(list(pieces))}
         found = {kind: kinds[kind] for kind in JOB_KINDS if kind in kinds}
         return found if len(found) > 1 else {}
 
