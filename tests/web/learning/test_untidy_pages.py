@@ -11,10 +11,10 @@ OTHERS = "".join(
 )
 
 
-def framed(content, side="side"):
+def framed(content, top="top", side="side"):
     return Page(
         "http://site.test/",
-        f'<div class="top"><ul>{MENU}</ul></div><div class="main">{content}</div>'
+        f'<div class="{top}"><ul>{MENU}</ul></div><div class="main">{content}</div>'
         f'<div class="{side}"><h3>相关推荐</h3><ul>{OTHERS}</ul></div>'
         '<div class="footer"><p>主办单位：网络中心</p><p>京ICP备123号</p></div>',
     )
@@ -26,9 +26,9 @@ def column(example, *contents):
     return [row["value"] or None for page in pages for row in listing.on(page).rows]
 
 
-@pytest.mark.parametrize("side", ["side", "right"])
-def test_a_header_and_a_sidebar_are_not_a_list_of_two(side):
-    page = framed("<h1>毛尖</h1><p>产地：宜昌</p><p>品牌：萧氏</p><p>净含量：250g</p>", side)
+@pytest.mark.parametrize(("top", "side"), [("top", "side"), ("top", "right"), ("wrap", "wrap"), ("", "")])
+def test_a_header_and_a_sidebar_are_not_a_list_of_two(top, side):
+    page = framed("<h1>毛尖</h1><p>产地：宜昌</p><p>品牌：萧氏</p><p>净含量：250g</p>", top, side)
     assert find_main(page).rows == [{"title": "毛尖", "产地": "宜昌", "品牌": "萧氏", "净含量": "250g"}]
 
 

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import lru_cache
+from itertools import pairwise
 from statistics import fmean, geometric_mean
 
 from windrow.web.detect.blocks import DATE, FORMATTING, HEADINGS, PAGER_TEXT, PRICE, Block, likeness
@@ -124,7 +125,9 @@ class Judge:
         heads = group.heads
         if len(heads) > _MOST_BOXES or not all(head.links > 3 for head in heads):
             return False
-        if len({head.classes or head.element.attr("id") for head in heads}) == 1:
+        have_one_name = len({head.classes or head.element.attr("id") for head in heads}) == 1
+        are_adjacent = all(one.start + one.size == other.start for one, other in pairwise(heads))
+        if have_one_name and are_adjacent:
             return False
         return any(_holds_menu(head) or self.standing(head) < 0.4 for head in heads)
 
