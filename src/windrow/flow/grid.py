@@ -17,6 +17,7 @@ T = TypeVar("T")
 Merge = tuple[tuple[int, int], tuple[int, int]]  # first and last cell, as (row, column)
 
 UNIT = re.compile(r"[(（][^()（）\d]+[)）]")
+DASHES = re.compile(r":?[-—–－─=]+:?")  # a piece of a typed rule, or the mark of a column with no unit
 MOST_COLUMNS = 16_384
 MOST_CELLS = 20_000_000
 
@@ -127,6 +128,8 @@ def column_names(
     """
     width = max(map(len, header), default=0)
     levels = [[*row, *[None] * (width - len(row))] for row in header]
+    for level in levels[1:]:
+        level[:] = [None if text and DASHES.fullmatch(text) else text for text in level]
     inside = [merge for merge in merges if 0 <= merge[0][0] - first < len(levels)]
     for (top, left), (_, right) in inside if len(levels) > 1 else ():
         level = levels[top - first]

@@ -229,3 +229,56 @@ def test_among_names_only_a_subtotal_goes(desk):
 )
 def test_a_list_of_people_with_no_header_keeps_the_first(desk, first, count):
     assert len(desk.read("a.csv", f"{first}\n李强,研发\n欧阳雪,人事\n张晓梅,法务\n")) == count
+
+
+@pytest.mark.parametrize("form", [",", "padded", "xlsx"])
+@pytest.mark.parametrize("footer", ["rule and counts", "total", "totals and a note", "labels", "end"])
+def test_the_closing_lines_of_an_empty_bill_are_no_records(desk, form, footer):
+    name = save(desk, form, [*PREAMBLES["comments"], NAMES, *FOOTERS[footer]])
+    assert (desk.read(name), desk.failed) == ([], [])
+    assert desk.counts["footnote rows left out"] == sum(map(any, FOOTERS[footer]))
+
+
+@pytest.mark.parametrize("row", ["#12,open,,", "*明,18.00,,", "合计,1,2,3", "林一,,,"])
+def test_a_short_or_only_row_below_a_title_is_a_record(desk, row):
+    assert len(desk.read("a.csv", f"名单\n\n甲,乙,丙,丁\n{row}\n")) == 1
+
+
+@pytest.mark.parametrize("form", [",", "xlsx"])
+@pytest.mark.parametrize(
+    ("below", "names"),
+    [
+        (["—", "（万人）", "-"], ["地区", "人口（万人）", "排名"]),
+        (["—", "—", "—"], ["地区", "人口", "排名"]),
+        (["", "-", "-"], ["地区", "人口", "排名"]),
+        (["------", "--", ":---:"], ["地区", "人口", "排名"]),
+    ],
+)
+def test_dashes_below_the_header_belong_to_it(desk, form, below, names):
+    rows = [["青州", "12", "3"], ["云州", "-", "-"], ["白沙", "40", "1"]]
+    assert desk.read(save(desk, form, [["地区", "人口", "排名"], below, *rows])) == records(names, rows)
+    assert not desk.warnings
+
+
+@pytest.mark.parametrize("form", [",", "xlsx"])
+def test_typed_rules_are_no_records(desk, form):
+    rule = ["-----"] * 5
+    rows = [rule, NAMES, rule, RECORDS[0], rule, *RECORDS[1:], rule, *FOOTERS["total"], rule]
+    assert desk.read(save(desk, form, rows)) == records()
+
+
+def test_a_record_of_missing_values_stays(desk):
+    assert len(desk.read("a.csv", "a,b\n1,2\n-,-\n3,4\n")) == 3
+    assert len(desk.read("a.csv", "1,2.5\n-,-\n3,4.5\n")) == 3
+
+
+@pytest.mark.parametrize("label", ["单位", "—", ""])
+def test_units_without_brackets_are_mentioned(desk, label):
+    desk.read("a.csv", f"地区,人口,面积\n{label},万人,平方公里\n青州,1,2\n云州,3,4\n")
+    assert "header: [1, 2]" in desk.warnings[0]
+
+
+@pytest.mark.parametrize("telephone", ["", "未填", "无"])
+def test_a_first_person_who_lacks_a_value_is_no_header(desk, telephone):
+    content = f"王芳,销售,{telephone}\n李强,研发,13800000001\n张晓梅,法务,13800000002\n"
+    assert [row["column_1"] for row in desk.read("a.csv", content)] == ["王芳", "李强", "张晓梅"]

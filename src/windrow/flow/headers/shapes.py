@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from windrow.flow.grid import DASHES
+
 Row = Sequence[str | None]
 
 TEXT, NOTHING = "text", "nothing"
@@ -16,7 +18,8 @@ _DAY = (
     rf"|\d\d?/\d\d|\d\d?月\d\d?日|\d\d?[ -]?{_MONTH}[ -]?\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
 )
 _KIND = re.compile(
-    r"[`']?(?:(?P<nothing>[-—–/.…*?]{1,3}|#?n/?a|nan|null|none|#[a-z/0]+[!?]|暂?无|未知)"
+    r"[`']?(?:(?P<nothing>[-—–/.…*?]{1,3}|#?n/?a|nan|null|none|#[a-z/0]+[!?]|暂?无"
+    rf"|未知|未填写?|未提供|不详|{DASHES.pattern})"
     rf"|(?P<date>(?:{_DAY})(?:[ t]+{_CLOCK})?|{_CLOCK})"
     r"|(?P<year>(?:19|20)\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d)?)?)"  # also 202403 and 20240301
     r"|(?P<number>\(?[-+−]?[¥￥$€£]? ?[-+]?(?:\d[\d,. ]*|\.\d+)(?:e[-+]?\d+)?[%元€]?\)?)"
@@ -59,6 +62,10 @@ class Line:
     @cached_property
     def is_words(self) -> bool:
         return set(self.kinds.values()) == {TEXT}
+
+    @property
+    def is_dashes(self) -> bool:
+        return self.width > 0 and all(map(DASHES.fullmatch, self.cells.values()))
 
     @cached_property
     def labels(self) -> int:

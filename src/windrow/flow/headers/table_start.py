@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from windrow.flow.grid import UNIT, Merge
+from windrow.flow.grid import DASHES, UNIT, Merge
 from windrow.flow.headers import rivals, word_tables
 from windrow.flow.headers.shapes import TEXT, Line, Shape
 from windrow.flow.headers.totals import is_total
@@ -29,7 +29,7 @@ class Finder:
         """`lines` has one for each of the first rows, empty ones too."""
         self.lines, self.merges = lines, [merge for merge in merges if merge[0][0] < len(lines)]
         self.used = [line for line in lines if line.width]
-        self.wide = [line for line in self.used if line.width > 1]
+        self.wide = [line for line in self.used if line.width > 1 and not line.is_dashes]
         self.rival: str | None = None
 
     def start(self, headed: bool) -> Start:
@@ -200,7 +200,10 @@ class Finder:
         above, cells = upper.cells, line.cells
         if not cells or top.is_labelled or not set(line.kinds.values()).isdisjoint({"number", "date"}):
             return False
-        if 0 not in cells and all(map(UNIT.fullmatch, cells.values())):
+        if line.is_dashes:
+            return line.width > 1 and _may_name(top)
+        texts = {at: text for at, text in cells.items() if not DASHES.fullmatch(text)}
+        if 0 not in texts and all(map(UNIT.fullmatch, texts.values())):
             return True
         groups = [range(a, b + 1) for (row, a), (_, b) in self.merges if row == upper.index and a < b]
         if groups:
@@ -229,7 +232,7 @@ class Finder:
             if not body.typed and word_tables.recurs(top, body):
                 self.rival = rivals.header_or_record(top)
                 return False
-            return not body.typed and (
+            return not fit.unlike and (
                 word_tables.ends_alike(top, body) or word_tables.names_a_person(top, body)
             )
         if scale := _scale(top):

@@ -11,6 +11,7 @@ from windrow.tables.files.table import Reading
 
 TAIL_ROWS = 200
 _JUDGED_ROWS = 60
+_MOST_CLOSING_LINES = 20
 NOTE_ROWS = Text("footnote rows left out", "略去的脚注行")
 
 _NOTE = re.compile(
@@ -26,6 +27,7 @@ _CLOSING = re.compile(
     r"|.{0,4}(声明|提示|时间|日期|单位|电话)\s*[:：]|(generated|printed|exported|updated) (by|on|at)\b"
     r"|disclaimer|copyright\b|(all |these )?(figures|data|amounts|prices) (are|is)\b"
 )
+_MARKED = re.compile(r"[#*]")  # as a note is, but also a ticket's number or a masked name
 _SENTENCE = re.compile(r"[，。；：！]|: |(\S+ ){5}")
 
 
@@ -38,7 +40,10 @@ def count_notes(tail: Sequence[Line], width: int, titled: bool, reading: Reading
         notes = min(reading.footer, len(tail))
         reading.tally(NOTE_ROWS, notes)
         return notes
-    notes = trailing_notes(tail, titled) if width > 1 else 0
+    if titled and _has_no_record(tail, width):
+        notes = len(tail)
+    else:
+        notes = trailing_notes(tail, titled) if width > 1 else 0
     reading.tally(NOTE_ROWS, notes)
     mention(tail[len(tail) - notes :], titled, reading)
     if notes < len(tail) and is_total(last := tail[-notes - 1]):
@@ -49,6 +54,21 @@ def count_notes(tail: Sequence[Line], width: int, titled: bool, reading: Reading
             )
         )
     return notes
+
+
+def _has_no_record(tail: Sequence[Line], width: int) -> bool:
+    """Whether closing lines follow the header at once, as in the bill of a month with no payments."""
+
+    def closes(line: Line) -> bool:
+        return bool(_CLOSING.match(line.first[:200])) or is_total(line)
+
+    return (
+        0 < len(tail) <= _MOST_CLOSING_LINES
+        and closes(tail[0])
+        and (tail[0].width == 1 or not _MARKED.match(tail[0].first))
+        and all(2 * line.width <= width for line in tail)
+        and all(closes(line) or line.is_labelled or (line.width == 1 and line.is_words) for line in tail)
+    )
 
 
 def trailing_notes(tail: Sequence[Line], titled: bool) -> int:
@@ -74,7 +94,7 @@ class _Ending:
 
     def __init__(self, tail: Sequence[Line], titled: bool) -> None:
         self.tail, self.titled = tail, titled
-        plain = [line for line in tail if line.width > 1 and not is_total(line)]
+        plain = [line for line in tail if line.width > 1 and not (is_total(line) or line.is_dashes)]
         plain = [line for line in plain if not line.is_labelled] or plain[:-1]
         del plain[:-_JUDGED_ROWS]
         records = plain[: max(1, len(plain) // 2)]

@@ -1,5 +1,6 @@
 """The table in a grid of cells: its columns' names, and the rows above and among its records that go."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ TITLE_ROWS = Text("title rows left out", "略去的标题行")
 REPEATED_HEADERS = Text("repeated headers left out", "略去的重复表头")
 
 _LONGEST_PREAMBLE = 1000
+_UNITS_LABEL = re.compile(r"(?i)(计量)?单\s*位|units?")
 _Cells = TypeVar("_Cells", bound=Sequence[object])
 
 
@@ -135,8 +137,10 @@ def _doubts(lines: Sequence[Line], merges: Sequence[Merge], start: Start) -> Ite
 
 
 def _has_units(lines: Sequence[Line]) -> bool:
-    """Whether the first row has no label, and only words above numbers."""
-    if len(lines) < 3 or 0 in lines[0].cells or not lines[0].is_words or 0 not in lines[1].cells:
+    """Whether the first row has no label of its own, and only words above numbers."""
+    if len(lines) < 3 or not lines[0].is_words or 0 not in lines[1].cells:
+        return False
+    if 0 in lines[0].kinds and not _UNITS_LABEL.fullmatch(lines[0].first):
         return False
     below = Shape(lines[1:]).kinds
     return any(TEXT not in below.get(at, {TEXT}) for at in lines[0].cells)

@@ -1,4 +1,4 @@
-"""Leaves out the rows among a table's records that add up a page or a group of them."""
+"""Leaves out the rows among a table's records that add up a page or a group of them, and typed rules."""
 
 import re
 from itertools import compress
@@ -15,7 +15,9 @@ from windrow.tables.files.table import Reading
 from windrow.tables.frames import col
 
 SUBTOTALS = Text("subtotal rows left out", "略去的小计行")
-_SIGN = re.compile(totals.SIGN)
+RULES = Text("lines of dashes left out", "略去的分隔线")
+_RULE = "---|===|———|───"  # fewer dashes may stand for a missing value
+_SIGN = re.compile(f"{totals.SIGN}|{_RULE}")
 _LABEL_COLUMNS = 4
 
 
@@ -32,7 +34,7 @@ class Subtotals:
         if not self.applies:
             return rows
         label = pl.coalesce(map(col, self.header.names[:_LABEL_COLUMNS]))
-        places = rows.select(label.str.contains(totals.SIGN).arg_true()).to_series()
+        places = rows.select(label.str.contains(_SIGN.pattern).arg_true()).to_series()
         suspects = zip(places, rows[places].iter_rows(), strict=True)
         gone = [at for at, row in suspects if self._goes(Line(at, row[:-1]))]
         return rows.filter(~pl.int_range(pl.len()).is_in(gone)) if gone else rows
@@ -51,6 +53,9 @@ class Subtotals:
         return list(compress(indexes, kept)), list(compress(rows, kept))
 
     def _goes(self, line: Line) -> bool:
+        if line.is_dashes and re.search(_RULE, line.first):
+            self.reading.tally(RULES, 1)
+            return True
         if not totals.is_subtotal(line, self.header.start.shape):
             return False
         self.reading.tally(SUBTOTALS, 1)
