@@ -15,6 +15,7 @@ from windrow.tables.documents import document
 from windrow.tables.documents.content import Kind
 from windrow.tables.documents.document import Document
 from windrow.tables.documents.forms import Field, as_form, opens_with_fields
+from windrow.tables.documents.stray_columns import pages_of_stray_columns
 from windrow.tables.files import layout
 from windrow.tables.files.sheets import GridSheet, chosen
 from windrow.tables.files.table import Batch, Fault, Reading, Table, numbered
@@ -28,6 +29,16 @@ WITHOUT_TABLES = Text("documents without a table", "没有表格的文档")
 def tables(path: Path, kind: Kind, reading: Reading) -> Sequence[Table]:
     found = _read(path, kind, reading, for_text=False)
     reading.tally(REPEATED_HEADERS, found.repeated_headers)
+    if strays := pages_of_stray_columns(found.pages):
+        reading.warn(
+            tr(
+                f"{path.name}: {len(strays)} page(s), from page {strays[0]}, seem to hold a column of a "
+                "table that was too wide for the paper. It was not read. Print it one page wide, or use "
+                '"format: text".',
+                f"{path.name}：从第 {strays[0]} 页起，有 {len(strays)} 页像是表格超出纸宽的一列，未被读取。"
+                "请将表格调整为一页宽后重新打印，或使用“format: text”。",
+            )
+        )
     sheets = [_sheet(path, reading, str(number), grid) for number, grid in enumerate(found.tables, 1)]
     causes, wanted = list(found.faults), []
     none = tr(

@@ -281,3 +281,14 @@ def test_rising_numbers_are_not_contents(desk, printed):
     assert cells(desk, printed(f"<h2>目录</h2>{table(rows, 'bare', False)}")) == [rows]
     headless = [[name, str(n)] for n, name in enumerate(["东湖区", "高新区", "青山县", "南岭市"])]
     assert cells(desk, printed(table(headless, "bare", False))) == [headless]
+
+
+@pytest.mark.parametrize("style", ["ruled", "bare"])
+@pytest.mark.parametrize("lines", [9, 5])
+def test_a_column_on_a_page_of_its_own_is_mentioned(desk, printed, style, lines):
+    rows = firms(8)
+    column = [["得分"], *([f"{70 + n}.5"] for n in range(lines - 1))]
+    markup = f"<style>body{{margin:0}}</style>{table(rows, style)}"
+    markup += f"<div style='break-before:page'>{table(column, style)}</div>"
+    assert desk.read("a.pdf", printed(markup)) == records(rows)
+    assert ["from page 2" in each for each in desk.warnings] == [True] * (lines == len(rows))
