@@ -17,11 +17,11 @@ from windrow.web.parse.selectors import compile_selector
 _PART = re.compile(
     r"第\s*[\d零〇一二两三四五六七八九十百千]+\s*[章回节集话課课讲]|(?i:chapter|episode|lesson) \d"
 )
-_FEW, _LONG_LIST, _INDEX = 4, 10, 100
+_FEW, _SERIES, _LONG_LIST, _INDEX = 4, 6, 10, 100
 _ENDLESS_LIST = 300  # a page with one need not be read a second time
 # A glossary or a list of questions has more, or longer ones.
 _MOST_ROWS_OF_LABELS, _LONGEST_USUAL_VALUE = 40, 80
-_LONGEST_CHOICE = 10
+_LONGEST_CHOICE, _LONGEST_MENU_ITEM = 10, 20
 # Measures of substance, in which a labelled value counts one.
 _SOME, _MUCH = 3, 5
 _DECLARED = {"thing": 8, "article": 3, "": 0}
@@ -31,7 +31,8 @@ def is_record(page: Page, lists: Iterable[Listing]) -> bool:
     """`lists` are the page's own, the likeliest first."""
     listing = next((each for each in lists if not each.marginal), None)
     may_declare = page.document.select_one('[itemscope], script[type*="ld+json" i]')
-    if listing and len(listing.rows) >= _ENDLESS_LIST and not (may_declare or _is_contents(listing)):
+    is_endless = listing and len(listing.rows) >= _ENDLESS_LIST
+    if listing and is_endless and not (may_declare or _is_contents(listing) or _may_be_menu(listing)):
         return False
     reading = reading_of(page.document)
     values, prose = _substance(reading, len(reading.content.text))
@@ -51,8 +52,11 @@ class _Rivalry:
         self.is_long = len(heads) >= _LONG_LIST
         self.is_dated = reading.text is not None and "date" in reading.facts
         self.is_above = reading.headline is not None and heads[-1].start < reading.headline.start
+        self.header = self._header()
         # What follows a list's first record may be the values of its other records.
         end = len(content.text) if self.is_above else self._start()
+        if self.header in content.spans and self._is_series():
+            end = min(end, content.spans[self.header].start)
         self.values, self.prose = _substance(reading, end)
         # Above the headline stands the site's contact box as often as a notice's index.
         self.values -= _substance(reading, min(end, reading.title.start))[0]
@@ -93,6 +97,8 @@ class _Rivalry:
         is_data = self.heads[0].tag == "tr" and len(self.listing.fields) > 4 and self.is_long
         if self.values >= _SOME and _is_contents(self.listing):
             return True
+        if self.is_above and self.values >= _SOME and _may_be_menu(self.listing):
+            return True
         if is_data or len(self.heads) >= _INDEX:
             return self._is_well_described() or (self.substance >= _MUCH and not self._only_introduces())
         has_byline = self.is_dated or self.values >= 2 or bool(reading.declared.kind)
@@ -107,9 +113,10 @@ class _Rivalry:
         reading = self.reading
         rows = Cover(self.shown)
         labelled = [each for each in reading.pairs.values() if each.label.start in rows]
-        if len(labelled) >= 0.6 * len(self.heads) and self._have_one_label_each(labelled):
+        is_series = self._is_series()
+        if not is_series and len(labelled) >= 0.6 * len(self.heads) and self._have_one_label_each(labelled):
             return self.substance >= _SOME or not self._is_glossary(labelled)
-        is_table = len(self.listing.fields) > 2
+        is_table = is_series or len(self.listing.fields) > 2
         sections = Cover(each.value for each in reading.pairs.values() if each.is_section)
         is_section = not is_table and self.values >= 2 and all(span.start in sections for span in self.shown)
         if is_section or self._is_well_described():
@@ -119,6 +126,29 @@ class _Rivalry:
         if reading.text and self.shown and all(map(reading.text.holds, self.shown)):
             return self.substance >= 1 and (not is_table or 2 * self.own > self.size)
         return self.substance >= (_MUCH if is_table else _SOME)
+
+    def _is_series(self) -> bool:
+        """Whether it is a table of two columns with a header, and with one measure of many things."""
+        rows = [[cell.text() for cell in head.children] for head in self.heads]
+        if self.header is None or len(rows) < _SERIES or any(len(row) != 2 for row in rows):
+            return False
+        if any(name.endswith((":", "：")) for name, _ in rows):
+            return False
+        ((_, count),) = Counter(_form_of(value) for _, value in rows).most_common(1)
+        return count >= 0.85 * len(rows) and any(map(str.isdigit, rows[0][1] + rows[-1][1]))
+
+    def _header(self) -> Block | None:
+        """The row that the list's columns are named after. One that holds the headline is a value."""
+        first, title = self.heads[0], self.reading.content.of(self.reading.title)
+        table = next((block for block in first.lineage() if block.tag == "table"), None)
+        above = (
+            [row for part in table.children for row in part.children if row.start < first.start]
+            if table
+            else []
+        )
+        names = [cell.text() for cell in above[-1].children] if above else []
+        is_named = any(name in self.listing.fields for name in names) and title not in names
+        return above[-1] if first.tag == "tr" and is_named else None
 
     def _have_one_label_each(self, labelled: list[Pair]) -> bool:
         """Rather than the same labels each, as records have."""
@@ -159,6 +189,20 @@ def _is_contents(listing: Listing) -> bool:
     """Whether it lists the numbered parts of one work, as a book's chapters or a series' episodes are."""
     titles = [row.get("title") or "" for row in listing.rows]
     return 2 * sum(bool(_PART.match(title)) for title in titles) > len(titles)
+
+
+def _may_be_menu(listing: Listing) -> bool:
+    """Whether it is nothing but short links."""
+    texts = [name for name in listing.fields if name not in (listing.link, "group")]
+    if not listing.link or listing.paged or len(texts) != 1:
+        return False
+    return median(size_of(row[texts[0]] or "") for row in listing.rows) < _LONGEST_MENU_ITEM
+
+
+def _form_of(value: str) -> str:
+    """Its kind, or the words around its numbers."""
+    kind = value_kind(value)
+    return re.sub(r"\d[\d.,]*", "0", value) if kind == TEXT else kind
 
 
 def _is_filter(content: Content, pair: Pair) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 from windrow.web.failure import PageFault
 from windrow.web.learning.choosing import choose
 from windrow.web.learning.cuts import compiled, elements_of
-from windrow.web.learning.judging import Candidate, are_settled, counterpart, still_right
+from windrow.web.learning.judging import Candidate, are_labelled, are_settled, counterpart, still_right
 from windrow.web.learning.labels import Label, sure_name
 from windrow.web.learning.likeness import Sighting, likeness
 from windrow.web.learning.parties import learn_by_party
@@ -22,7 +22,7 @@ from windrow.web.learning.proposals import (
     propose,
     trust_in,
 )
-from windrow.web.learning.witnesses import bears_out, label_in, names_field, statements
+from windrow.web.learning.witnesses import bears_out, is_set_aside, label_in, names_field, statements
 from windrow.web.parse.selectors import OR, BadSelector, alternatives
 
 _MOST_PLACES = 6
@@ -96,6 +96,9 @@ class Learner:
 
     def _will_do(self, example: Example, candidates: list[Candidate], wanted: Mapping[Scope, str]) -> bool:
         """Whether CSS and XPath leave no doubt, or what a few of the scopes state agrees with them."""
+        is_page = example.scope.record is None
+        if is_page and not are_labelled(candidates, wanted) and any(map(names_field, self._stating(example))):
+            return False  # a page may lack the field, and have another in its place
         if are_settled(candidates, wanted):
             return True
         if len(wanted) <= _SPOT_CHECKS or not all(wanted.values()):
@@ -106,7 +109,10 @@ class Learner:
         return not any(_disputes(texts, wanted[scope]) for scope, texts in stated.items())
 
     def _stated(self, scope: Scope, names: list[str]) -> list[str]:
-        return [found.value for name in names if (found := self.statements(scope).get(name))]
+        """A label's value alone if there is one, since the price nearest the headline may be another."""
+        stated = self.statements(scope)
+        found = [name for name in names if name in stated]
+        return [stated[name].value for name in list(filter(names_field, found)) or found]
 
     def _counterparts(
         self, example: Example, candidates: list[Candidate], given: Mapping[Scope, str]
@@ -117,10 +123,7 @@ class Learner:
         stated = {scope: self._stated(scope, names) for scope in self.scopes if scope not in given}
 
         def counterpart_in(scope: Scope) -> str:
-            taken = self._of_other_fields(scope, example, stating)
-            return counterpart(
-                scope, [each for each in candidates if each.gives(scope) not in taken], stated[scope]
-            )
+            return counterpart(scope, self._not_astray(candidates, scope, example, stating), stated[scope])
 
         wanted = {scope: counterpart_in(scope) for scope in stated}
 
@@ -142,13 +145,22 @@ class Learner:
             wanted |= {scope: last_resort.gives(scope) for scope, value in wanted.items() if not value}
         return wanted
 
-    def _of_other_fields(self, scope: Scope, example: Example, stating: list[str]) -> set[str]:
-        """Where a scope lacks the example's field, its values of the fields beside the example."""
-        stated = self.statements(scope)
-        if not any(map(names_field, stating)) or not stated.keys().isdisjoint(stating):
-            return set()
+    def _not_astray(
+        self, candidates: list[Candidate], scope: Scope, example: Example, stating: list[str]
+    ) -> list[Candidate]:
+        """Where a scope lacks the example's field, those that give no other field's value, nor an aside's."""
+        stated, names = self.statements(scope), set(filter(names_field, stating))
+        if not names or not names.isdisjoint(stated):
+            return candidates
         others = filter(names_field, stated.keys() & self.statements(example.scope).keys())
-        return {comparable(stated[name].value) for name in others}
+        taken = {comparable(stated[name].value) for name in others}
+        return [
+            each
+            for each in candidates
+            if scope in each.found
+            and each.gives(scope) not in taken
+            and (each.is_in_place(scope) or not is_set_aside(each.found[scope]))
+        ]
 
     def _named_like(self, example: Example) -> list[str]:
         """A label that is the column's name, on pages that do not call the field as the example's does."""

@@ -24,6 +24,10 @@ class Candidate:
     def gives(self, scope: Scope) -> str:
         return comparable(self.found[scope].value) if scope in self.found else ""
 
+    def is_in_place(self, scope: Scope) -> bool:
+        """Whether it finds something there, in the same markup as the example's."""
+        return scope in self.found and self.found[scope].surroundings == self.origin.surroundings
+
     @property
     def is_constant(self) -> bool:
         return len(self.found) > 1 and len({each.value for each in self.found.values()}) == 1
@@ -56,6 +60,17 @@ def are_settled(candidates: list[Candidate], wanted: Mapping[Scope, str]) -> boo
     rivals = [each for each in naming if each.trust > best.trust - 0.1]
     return all(
         value and {each.gives(scope) for each in rivals} - {""} == {value} for scope, value in wanted.items()
+    )
+
+
+def are_labelled(candidates: list[Candidate], wanted: Mapping[Scope, str]) -> bool:
+    """Whether each value stands where the example does, and by its label."""
+    labelled = [
+        each for each in candidates if (label := each.proposal.label) and (label.sure or label.paired)
+    ]
+    return all(
+        any(each.gives(scope) == value and each.is_in_place(scope) for each in labelled)
+        for scope, value in wanted.items()
     )
 
 

@@ -3,7 +3,7 @@
 import re
 
 from windrow.web.detect.kinds import JOB_KINDS
-from windrow.web.detect.record.reading import facts_in, labels_in
+from windrow.web.detect.record.reading import facts_in, labels_in, reading_of
 from windrow.web.learning.cuts import compiled
 from windrow.web.learning.likeness import Sighting
 from windrow.web.learning.places import Scope, plain
@@ -34,6 +34,14 @@ def label_in(selector: str) -> str:
 def names_field(selector: str) -> bool:
     """Whether a statement says which field its value is, so that it is no other."""
     return bool(label_in(selector)) or selector in (f"::record({kind})" for kind in JOB_KINDS)
+
+
+def is_set_aside(found: Sighting) -> bool:
+    """Whether it stands in its page's frame, comments or suggestions."""
+    if found.scope.record is not None:
+        return False
+    around = {found.element, *found.element.ancestors}
+    return any(block.element in around for block in reading_of(found.scope.page.document).asides.blocks)
 
 
 def bears_out(statement: str, shown: str) -> bool:

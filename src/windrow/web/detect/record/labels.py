@@ -15,7 +15,7 @@ from windrow.web.parse.html import BLOCK_TAGS
 _COLON = re.compile(r"：|︰|(?<!\d):(?!//)|:(?![\d/])")
 # Chinese labels are padded to one width, as in "电　　话".
 _LAST_WORD = re.compile(r"(?:(?<!\S)[\u4e00-\u9fff]\s+)*[^\s|｜,，;；。]+\s*$")
-_LAST_PHRASE = re.compile(r"(?:\s{2}|[|｜·•\u3000])((?:[^\s|｜·•]+ ?)+)$")
+_LAST_PHRASE = re.compile(r"(?:\s{2}|[|｜·•\u3000] ?)([^\s|｜·•]+(?: [^\s|｜·•]+)* ?)$")
 # What a site says around any subject.
 _NOT_A_FIELD = re.compile(
     r".{0,4}(?:当前|现在|您|你)(?:所在)?的?位置|[上下]一?[篇条页个]|友情链接|分享[到至]?|字[体号](?:大小)?"

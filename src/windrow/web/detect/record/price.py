@@ -8,7 +8,7 @@ from windrow.web.detect.ranking import names_of
 from windrow.web.detect.record.content import Content, Span
 
 _NUMBER = r"\d{1,3}(?:[ \xa0\u202f.,']\d{3})+(?:\s?[.,]\s?\d\d?)?(?!\d)|\d+(?:\s?[.,]\s?\d\d?(?!\d))?"
-_SIGN = r"(?:NT|HK|US|R|A|C)?[$€£¥￥₹₽₩₺₴₸₫฿]|\b(?:USD|EUR|GBP|CNY|RMB|CHF|Rs\.?)"
+_SIGN = r"(?-i:NT|HK|US|R|A|C)\$|[$€£¥￥₹₽₩₺₴₸₫฿]|\b(?:USD|EUR|GBP|CNY|RMB|CHF|Rs\.?)"
 _UNIT = r"[$€£₽₴₸₫円원]|万?元(?:/[^\W\d]{1,2})?|(?:USD|EUR|GBP|CHF|zł|kr|Kč|Ft|lei|TL|руб|грн|лв|тг)\b"
 _MONEY = re.compile(rf"(?:{_SIGN})\s*(?:{_NUMBER})|(?:{_NUMBER}) ?\xa0?(?:{_UNIT})", re.IGNORECASE)
 _BARE = re.compile(rf"(?:{_NUMBER})\s*[^\d\s%]{{0,4}}")
