@@ -95,6 +95,11 @@ class Step(Declared):
         """What the user must approve in a flow from elsewhere. `options` are as written, and may be wrong."""
         return powers_by_option_name(options)
 
+    @classmethod
+    def options_to_rename(cls, options: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+        """The changes to its written `options` that give an output column another name, if any can."""
+        return {}
+
     def arity(self) -> tuple[int, int | None]:
         """The fewest and the most inputs; None is any number."""
         return 1, 1
@@ -308,6 +313,10 @@ class Source(Step):
     def unread(self, rows: pl.DataFrame, context: Context) -> pl.DataFrame:
         """If it is incremental: a chunk's rows that are to go on. Unlike `read`, it may `Context.recall`."""
         return rows
+
+    def column_types(self) -> Schema:
+        """Those that are known without reading. A result with no rows has them."""
+        return {}
 
     def categories(self) -> dict[str, Categories]:
         """By column, those that its data had. Its rows hold the plain values."""

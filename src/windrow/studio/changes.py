@@ -16,7 +16,7 @@ from windrow.flow.template import Template
 from windrow.steps.changes import OLD, sample_file
 from windrow.steps.options import Column
 from windrow.steps.runtime import Site
-from windrow.steps.sinks.write_table import WriteTable
+from windrow.steps.sinks._table_options import TableOptions
 from windrow.studio import cells
 from windrow.studio.models import Cell, Model
 from windrow.tables import frames
@@ -91,7 +91,7 @@ def history_in_runs(history: History, sink: str, row: pl.DataFrame) -> RowHistor
     return RowHistory(versions=versions, whole=False)
 
 
-def history_in_table(step: WriteTable, site: Site, row: pl.DataFrame) -> RowHistory:
+def history_in_table(step: TableOptions, site: Site, row: pl.DataFrame) -> RowHistory:
     sources = {step.stored_names([Column(name)])[0]: name for name in frames.visible(row.columns)}
     found = frames.concat([each.rename(sources, strict=False) for each in _stored(step, site, row)])
     found = _alike(found, row, list(step.key or ()))
@@ -108,7 +108,7 @@ def history_in_table(step: WriteTable, site: Site, row: pl.DataFrame) -> RowHist
     return RowHistory(versions=versions, whole=True)
 
 
-def _stored(step: WriteTable, site: Site, row: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _stored(step: TableOptions, site: Site, row: pl.DataFrame) -> Iterator[pl.DataFrame]:
     values: dict[str, Any] = frames.to_dicts(row)[0]
     address = locate(step.db, site.folder, site.workspace)
     table = step.table.render(cells.as_texts(row).row(0, named=True))

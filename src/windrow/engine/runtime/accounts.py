@@ -30,7 +30,6 @@ class Account:
         self.node, self.ledger, self.hider = node, ledger, hider
         self.redact = hider.tokens.graph.variables.redact
         self.counts = saved.counts
-        self.types: frames.Schema = {}  # of the last batch of its main output, even an empty one
         self.outputs: dict[str, list[Queue]] = defaultdict(list)
         # Set when a later step may stop early: the column that tells it which of our rows it stopped at.
         self.stamp: str | None = None
@@ -99,8 +98,6 @@ class Account:
             counts.rows_in, counts.passed = counts.rows_in - counts.passed, 0
 
     def emit(self, rows: pl.DataFrame | None, output: str = "") -> None:
-        if rows is not None and rows.width and not output:
-            self.types = rows.schema
         if rows is None or not rows.height:
             return
         if FURTHER in rows.columns:

@@ -27,8 +27,9 @@ def _no_rows(plan: Plan, last: Node) -> pl.DataFrame:
     made: dict[str, frames.Schema] = {}
     for node in plan.run.graph.ancestors(last):
         given = {name: dtype for link in reversed(node.inputs) for name, dtype in made[link.node].items()}
-        account = plan.accounts.get(node.id)
-        types = (account and account.types) or _tried(plan, node, given) or given
+        # Not those that batches had, which would depend on where the batches were cut.
+        known = node.step.column_types() if isinstance(node.step, Source) else _tried(plan, node, given)
+        types = known or given
         names = [*node.columns.names, *(frames.visible(types) if node.columns.open else ())]
         made[node.id] = {name: types.get(name, pl.String()) for name in names}
     return pl.DataFrame(schema=made[last.inputs[0].node])

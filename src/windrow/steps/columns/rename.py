@@ -1,5 +1,6 @@
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -39,6 +40,13 @@ class Rename(ColumnStep, Predictable):
 
     def reads(self, input: int) -> list[str]:
         return [] if self.ignore_case else super().reads(input)
+
+    @classmethod
+    def options_to_rename(cls, options: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+        if not isinstance(columns := options.get("columns"), dict):
+            return {}
+        original = next((name for name, given in columns.items() if str(given) == old), old)
+        return {"columns": columns | {original: new}}
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         if not (self.columns or self.reserved):

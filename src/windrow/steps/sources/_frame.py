@@ -13,6 +13,7 @@ from windrow.steps.options import Columns
 from windrow.steps.runtime import Chunk, Context, Site
 from windrow.tables.categories import Categories
 from windrow.tables.files.table import BATCH_ROWS
+from windrow.tables.frames import Schema
 
 
 class _Frame(NamedTuple):
@@ -33,6 +34,9 @@ class FrameRows(Source, Predictable):
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         names = self._rows().columns
         return Columns(tuple(names), open=not names)
+
+    def column_types(self) -> Schema:
+        return self._rows().schema
 
     def categories(self) -> dict[str, Categories]:
         return self.frame.categories if self.frame else {}

@@ -99,6 +99,13 @@ class Extract(PageStep, Predictable):
             )
         return self
 
+    @classmethod
+    def options_to_rename(cls, options: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+        fields = options.get("fields")
+        if not isinstance(fields, dict) or old not in fields or new in fields:
+            return {}
+        return {"fields": {new if name == old else name: each for name, each in fields.items()}}
+
     def selector_columns(self) -> list[str]:
         return row_selectors.columns_of([self.each, *self.fields.values()])
 

@@ -64,12 +64,6 @@ def _words(value: object) -> str:
 
 def _rename_in_place(box: Box, old: str, new: str) -> bool:
     """Change the name where it is given, if that is in this step."""
-    fields, columns = (box.step.options.get(key) for key in ("fields", "columns"))
-    if not box.is_enabled:
-        return False
-    if box.step.name == "extract" and isinstance(fields, dict) and old in fields and new not in fields:
-        box.changes["fields"] = {new if name == old else name: each for name, each in fields.items()}
-    elif box.step.name == "rename" and isinstance(columns, dict):
-        original = next((name for name, given in columns.items() if str(given) == old), old)
-        box.changes["columns"] = columns | {original: new}
+    if box.is_enabled and box.step.name:
+        box.changes |= step_class(box.step.name).options_to_rename(box.step.options, old, new)
     return bool(box.changes)

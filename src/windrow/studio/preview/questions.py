@@ -9,7 +9,7 @@ import polars as pl
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.steps.options import Column
-from windrow.steps.values.correct import Correction
+from windrow.steps.values._correction import Correction
 from windrow.studio import cells
 from windrow.studio.models import Model
 from windrow.studio.preview.models import (

@@ -8,7 +8,7 @@ from windrow.engine.history.folders import History
 from windrow.engine.history.settling import graph_as_it_was
 from windrow.flow.document import Flow
 from windrow.language import tr
-from windrow.steps.sinks.write_table import WriteTable
+from windrow.steps.sinks._table_options import TableOptions
 from windrow.studio import changes
 from windrow.studio.models import Missing
 from windrow.studio.routes.run_rows import Ended
@@ -36,6 +36,6 @@ def list_versions(
     studio.runnable(found.info.flow)  # a run that came with a stranger's workspace could name any database
     history = History(Flow.load(found.flow), studio.workspace)
     node = graph_as_it_was(history, found.run.require_record()).nodes[step]
-    if isinstance(node.step, WriteTable) and node.step.mode == "history":
+    if isinstance(node.step, TableOptions) and node.step.mode == "history":
         return changes.history_in_table(node.step, node.site, chosen)
     return changes.history_in_runs(history, step, chosen)
