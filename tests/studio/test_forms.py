@@ -115,7 +115,7 @@ def test_a_steps_example_can_be_entered_through_its_form(studio, shared_page, pr
     expect(page).to_have_title(f"form-{name} · Windrow")
     page.locator(".step-body").last.click()
     expect(page.locator(".statusbar")).to_have_attribute("aria-busy", "false")
-    page.get_by_text("更多选项").click()
+    page.get_by_text("更多选项", exact=True).click()
 
     for key, value in options.items():
         enter(page, page.locator(f".panel [data-option={key}]:not(.field .field)"), value)
