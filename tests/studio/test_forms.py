@@ -51,7 +51,7 @@ def enter(page, place, value):
             is_offered = place.locator(f"option[value='{name}']").count()
             type_into(page, place.locator("select" if is_offered else "input"), name)
     elif child(place, "div:not([class])").count():  # a type, with its settings
-        type_into(page, place.locator("select").last, value)
+        type_into(page, child(place, "div > select"), value)
     elif child(place, "details").count():
         if child(place, "details").get_attribute("open") is None:
             place.locator("summary").first.click()
