@@ -91,7 +91,8 @@ def test_failed_rows_are_retried_and_a_schedule_is_made_by_clicking(studio, page
     page.get_by_role("button", name="开始运行").click()
     page.get_by_label("流程或作业").select_option(flow)
     page.get_by_role("button", name="允许并运行").click()
-    expect(page.get_by_text("1 行失败")).to_be_visible()
+    # Not in the list of runs, where another test's may say the same before this one has run.
+    expect(page.locator("main.detail").get_by_text("1 行失败")).to_be_visible()
     shop.broken = set()
     shop.asked()
     page.get_by_role("button", name="重试失败的行").click()

@@ -1,7 +1,6 @@
 import zipfile
 
 import pytest
-from jobs.test_mail import smtp  # noqa: F401
 from support.kettle import connection, grid, job, names, step, transformation
 from support.servers import query
 
@@ -116,7 +115,7 @@ def test_an_executor_runs_a_transformation_for_each_row(tmp_path, run):
     assert result.dicts() == [{"n": 1, "seen": "1!"}, {"n": 2, "seen": "2!"}]
 
 
-def test_mail(tmp_path, smtp):  # noqa: F811
+def test_mail(tmp_path, smtp):
     box = smtp(None)
     mail = step(
         "MAIL",
