@@ -1,6 +1,6 @@
 """Checks that `find_fields` and a real server understand each other. It says nothing of a model's accuracy.
 
-python checks/model.py URL MODEL
+python .ci/model.py URL MODEL
 """
 
 import sqlite3
