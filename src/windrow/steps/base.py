@@ -263,9 +263,13 @@ class Predictable(Step):
 
 def mentions(step: Step, column: str) -> bool:
     """Whether a column's name stands as a word in a step's options, but for those that can only read it."""
+    return stands_in([value for name, value in step if name != "keep"], column)
+
+
+def stands_in(options: list[Any], column: str) -> bool:
+    """Whether a column's name is a word in these values, at any depth. A `Template` does not count."""
     word = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)")
-    values = _leaves([value for name, value in step if name != "keep"])
-    return any(word.search(str(value)) for value in values if not isinstance(value, Template))
+    return any(word.search(str(value)) for value in _leaves(options) if not isinstance(value, Template))
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -53,7 +53,7 @@ class Insert(_Restructuring):
     output: str = ""
 
     def change(self, chart: Chart) -> list[Box]:
-        boxes = _new_boxes(flow_of([(step.name, step.options) for step in self.steps]), chart)
+        boxes = chart.new_boxes(flow_of([(step.name, step.options) for step in self.steps]))
         splicing.insert(chart, boxes, min(self.at, len(chart.boxes)), self.output)
         return boxes[-1:]
 
@@ -65,7 +65,7 @@ class Paste(_Restructuring):
     output: str = ""
 
     def change(self, chart: Chart) -> list[Box]:
-        boxes = _new_boxes(flow_from_clipboard(self.text), chart)
+        boxes = chart.new_boxes(flow_from_clipboard(self.text))
         splicing.insert(chart, boxes, min(self.at, len(chart.boxes)), self.output)
         return boxes
 
@@ -138,7 +138,7 @@ class Export(_Restructuring):
 
     def change(self, chart: Chart) -> list[Box]:
         shown = outlet_at(chart, self.shown)
-        (sink,) = _new_boxes(flow_of([(self.sink.name, self.sink.options)]), chart)
+        (sink,) = chart.new_boxes(flow_of([(self.sink.name, self.sink.options)]))
         replaced = (
             destinations.destinations_of(chart, shown)
             if self.replaced is None
@@ -157,7 +157,7 @@ class Branch(_Restructuring):
 
     def change(self, chart: Chart) -> list[Box]:
         shown = outlet_at(chart, self.shown)
-        boxes = _new_boxes(flow_of([(step.name, step.options) for step in self.steps]), chart)
+        boxes = chart.new_boxes(flow_of([(step.name, step.options) for step in self.steps]))
         boxes[0].inputs[:1] = [shown]
         chart.boxes += boxes
         return boxes[-1:]
@@ -248,13 +248,6 @@ def outlet_at(chart: Chart, port: Port, above: int | None = None) -> Outlet:
     if above is not None and port.step >= above:
         raise _gone()
     return Outlet(_box(chart, port.step), port.output)
-
-
-def _new_boxes(text: str, chart: Chart) -> list[Box]:
-    boxes = Chart.to_edit(text, chart).boxes
-    for box in boxes:
-        box.is_new = True
-    return boxes
 
 
 def _boxes(chart: Chart, indexes: list[int]) -> list[Box]:

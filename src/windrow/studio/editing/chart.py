@@ -73,6 +73,13 @@ class Chart:
             box.text = own
         return chart
 
+    def new_boxes(self, text: str) -> list[Box]:
+        """Another flow's steps, to be put into this one."""
+        boxes = Chart.to_edit(text, self).boxes
+        for box in boxes:
+            box.is_new = True
+        return boxes
+
     def _outlet(self, link: str) -> Outlet:
         id, _, output = link.partition(".")
         return Outlet(self._by_id.get(id) or Box(StepOutline(id=id, name="", line=0)), output)

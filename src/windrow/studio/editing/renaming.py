@@ -1,12 +1,12 @@
 """Renaming a column so that the later steps which read it follow."""
 
-import re
 from contextlib import suppress
 
 from pydantic import ValidationError
 
 from windrow.errors import WindrowError
 from windrow.language import tr
+from windrow.steps.base import stands_in
 from windrow.steps.registry import step_class
 from windrow.studio.editing import splicing
 from windrow.studio.editing.chart import Box, Chart
@@ -27,8 +27,7 @@ def rename_column(chart: Chart, shown: Box, output: str, old: str, new: str) -> 
             )
         shown = stuck[-1]
     if output or not _rename_in_place(shown, old, new):
-        added = Chart.to_edit(flow_of([("rename", {"columns": {old: new}})])).boxes
-        added[0].is_new = True
+        added = chart.new_boxes(flow_of([("rename", {"columns": {old: new}})]))
         splicing.insert(chart, added, chart.boxes.index(shown) + 1, output)
         shown = added[0]
     for box in _later(chart, shown, ""):
@@ -49,17 +48,11 @@ def _can_follow(box: Box, old: str) -> bool:
     if box.is_sink:
         return True
     options = box.step.options if len(box.inputs) > 1 else with_column_renamed(box.step, old, "\0")
-    if re.search(rf"(?<!\w){re.escape(old)}(?!\w)", " ".join(map(_words, options.values()))):
+    if stands_in(list(options.values()), old):
         return False
     with suppress(ValidationError, WindrowError):
         return old not in step_class(box.step.name).model_validate(options).reads(0)
     return True
-
-
-def _words(value: object) -> str:
-    if isinstance(value, dict):
-        value = list(value.items())
-    return " ".join(map(_words, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _rename_in_place(box: Box, old: str, new: str) -> bool:

@@ -72,7 +72,8 @@ class Sampled:
         try:
             check_graph(graph)
         except FlowError as error:
-            problems = [each for each in error.problems if each.step not in self._awaiting_readers(graph)]
+            awaiting = self._awaiting_readers(graph)
+            problems = [each for each in error.problems if each.step not in awaiting]
             wrong = {problem.step for problem in problems}
             self._note(problems)
         indexes = {step.id: index for index, step in enumerate(self.steps)}
