@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 from steps.test_declarations import example_flow
-from support.screen import button, first_row, open_flow, step
+from support.screen import button, first_row, open_flow, saved, step
 
 from windrow.engine.graph.entries import Place, validate
 from windrow.steps.registry import step_class, step_groups
@@ -14,10 +14,6 @@ from windrow.studio.outline import listed, outline
 
 OFFERED = [name for name in step_groups() if not step_class(name).about.for_imports]
 FIELD = "input:not([type=checkbox]), select, .cm-content"
-
-
-def saved(page):
-    expect(page.locator(".topbar small").first).to_have_text("已保存")
 
 
 def options_of(studio, flow, at=-1):

@@ -1,7 +1,7 @@
 """What exists for imports is not offered in the studio, yet can be edited where a flow has it."""
 
 from playwright.sync_api import expect
-from support.screen import button, first_row, open_flow, step
+from support.screen import button, first_row, open_flow, saved, step
 
 IMPORTED = """
   - rows: [{Name: a, n: "7"}]
@@ -30,9 +30,11 @@ def test_the_palette_and_the_forms_fold_what_imports_use(studio, page):
     switch = page.locator(".field", has_text="ignore_case").get_by_role("checkbox")
     switch.click()
     expect(switch).not_to_be_checked()
+    saved(page)
     assert "ignore_case" not in (studio.folder / flow).read_text("utf-8")
     switch.click()
     expect(switch).to_be_checked()
+    saved(page)
     assert "ignore_case: true" in (studio.folder / flow).read_text("utf-8")
 
     button(page, "在第 2 步后添加").click()

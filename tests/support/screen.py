@@ -11,6 +11,11 @@ def first_row(page):
     return page.locator(".grid-body [role=row]").first
 
 
+def saved(page):
+    """A form shows a change before the file has it."""
+    expect(page.locator(".topbar small").first).to_have_text("已保存")
+
+
 def step(page, number):
     return page.get_by_role("listbox", name="步骤").get_by_role("option").nth(number - 1)
 

@@ -30,7 +30,8 @@ from windrow.engine.workers.pool import Pool
 from windrow.errors import WindrowError
 from windrow.language import language
 from windrow.steps.base import Sink, Source, Stateful, Step
-from windrow.steps.runtime import Chunk, Context, Operator, Outcome
+from windrow.steps.options import Columns
+from windrow.steps.runtime import Chunk, Context, Operator, Outcome, Site
 from windrow.steps.web._request_step import RequestStep
 from windrow.tables import frames
 from windrow.web.pages import PageStore
@@ -230,7 +231,7 @@ def _one_step_graph(
         graph.nodes[id] = Node(id, id, step, node.place, node.site, list(inputs))
         return Link(id)
 
-    inputs = [add(f"/in{number}", _Given(rows=rows, trust=sites)) for number, rows in enumerate(given)]
+    inputs = [add(f"/in{number}", GivenRows(rows=rows, trust=sites)) for number, rows in enumerate(given)]
     on_error = "route" if node.on_error == "route" else "keep"
     graph.nodes[node.id] = replace(node, inputs=inputs, after=[], on_error=on_error)
     outputs = ["", *node.step.named_outputs(), *([ERRORS] if on_error == "route" else [])]
@@ -242,11 +243,14 @@ def _one_step_graph(
     return graph, collectors
 
 
-class _Given(Source):
+class GivenRows(Source):
     """Stands in for the steps before: it yields their sample, and trusts the sites that they name."""
 
     rows: SkipValidation[Any]
     trust: list[str]
+
+    def makes(self, inputs: list[Columns], site: Site) -> Columns:
+        return Columns(tuple(frames.visible(self.rows.columns)), open=True)
 
     def trusted_sites(self) -> list[str]:
         return self.trust

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from windrow.language import counted, tr
+from windrow.language import Text, counted, tr
+
+REPLACED = Text("replaced", "被替换")  # a plan's counter: the rows of a target that would be replaced whole
 
 
 @dataclass(frozen=True)

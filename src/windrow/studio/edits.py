@@ -137,6 +137,11 @@ class Export(_Restructuring):
     replaced: list[int] | None = None
 
     def change(self, chart: Chart) -> list[Box]:
+        sink = self.place(chart)
+        return [sink.feed.box if sink.feed and not sink.feed.output else sink]
+
+    def place(self, chart: Chart) -> Box:
+        """Returns the destination."""
         shown = outlet_at(chart, self.shown)
         (sink,) = chart.new_boxes(flow_of([(self.sink.name, self.sink.options)]))
         replaced = (
@@ -145,7 +150,7 @@ class Export(_Restructuring):
             else _boxes(chart, self.replaced)
         )
         destinations.export(chart, shown, sink, self.sink.options, replaced)
-        return [sink.feed.box if sink.feed and not sink.feed.output else sink]
+        return sink
 
 
 class Branch(_Restructuring):

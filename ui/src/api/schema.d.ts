@@ -256,6 +256,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/preview/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Forecast Export */
+        post: operations["forecast_export_api_preview_export_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/preview/bound": {
         parameters: {
             query?: never;
@@ -1272,6 +1289,11 @@ export interface components {
             request: components["schemas"]["PreviewRequest"];
             question: components["schemas"]["DigitsQuestion"];
         };
+        /** Body_forecast_export_api_preview_export_post */
+        Body_forecast_export_api_preview_export_post: {
+            request: components["schemas"]["PreviewRequest"];
+            export: components["schemas"]["Export"];
+        };
         /** Body_similar_values_api_preview_similar_post */
         Body_similar_values_api_preview_similar_post: {
             request: components["schemas"]["PreviewRequest"];
@@ -1702,6 +1724,30 @@ export interface components {
             path: string;
             /** Modified */
             modified: number;
+        };
+        /**
+         * Forecast
+         * @description What an export would do to its target as it is now.
+         */
+        Forecast: {
+            /** Rows */
+            rows: number;
+            /** Failed */
+            failed: number;
+            /** Replaced */
+            replaced: number;
+            /** New */
+            new: number;
+            /** Changed */
+            changed: number;
+            /** Unchanged */
+            unchanged: number;
+            /** Gone */
+            gone: number;
+            /** Repeated */
+            repeated: number;
+            /** Whole */
+            whole: boolean;
         };
         /** Found */
         Found: {
@@ -3579,6 +3625,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Corrected"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    forecast_export_api_preview_export_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Body_forecast_export_api_preview_export_post"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Forecast"];
                 };
             };
             /** @description Validation Error */

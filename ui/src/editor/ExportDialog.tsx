@@ -8,6 +8,7 @@ import { ConnectionDialog } from "../workspace/ConnectionDialog";
 import { type NewStep, type Port, useEditor } from "./context";
 import { DigestDialog } from "./DigestDialog";
 import { ExportEffects, useDestinations } from "./ExportEffects";
+import { ExportForecast } from "./ExportForecast";
 import { outputName } from "./steps";
 import { readsOnlyNewRows, useTableExport } from "./useTableExport";
 
@@ -57,9 +58,12 @@ function Choices(props: {
   const sink: NewStep =
     format === "db" ? table.sink : { name: "write_file", options: { path: `${file}.${format}` } };
 
+  const replaced = destinations.all?.filter(({ stays }) => !stays).map(({ at }) => at);
+  const edit = { op: "export" as const, shown, sink, replaced };
+  const isReady = destinations.all && !lacksRows && !table.isUnready;
+
   async function run() {
-    const replaced = destinations.all?.filter(({ stays }) => !stays).map(({ at }) => at);
-    if (!(await editor.edit([{ op: "export", shown, sink, replaced }]))) return;
+    if (!(await editor.edit([edit]))) return;
     await table.updateSieve();
     await editor.start();
   }
@@ -85,7 +89,7 @@ function Choices(props: {
       submit={{
         label: t("Run and export", "运行并导出"),
         action: run,
-        disabled: !destinations.all || lacksRows || table.isUnready,
+        disabled: !isReady,
       }}
     >
       {tabs}
@@ -115,6 +119,7 @@ function Choices(props: {
           )}
         </Notice>
       )}
+      {isReady && <ExportForecast edit={edit} />}
       <ExportEffects shown={shown} sink={sink} destinations={destinations} />
     </Dialog>
   );

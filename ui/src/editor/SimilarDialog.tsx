@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 import { api, got, type Schemas } from "../api/client";
 import { Button } from "../kit/Button";
 import { Dialog, Labelled } from "../kit/Dialog";
 import { Loading, Notice } from "../kit/States";
 import { count, t } from "../shell/language";
 import { useEditor } from "./context";
-import { asking, stopAsking } from "./questions";
+import { asking, useStopOnLeaving } from "./questions";
 import { literal } from "./steps";
 
 type Group = Schemas["Group"];
@@ -47,9 +47,7 @@ export function SimilarDialog({ column: given }: { column?: string }) {
     staleTime: Infinity,
     gcTime: 0,
   });
-  const leave = useRef(() => {});
-  leave.current = () => void (isFetching && stopAsking(editor));
-  useEffect(() => () => leave.current(), []);
+  useStopOnLeaving(editor, isFetching);
 
   const groups = data?.groups ?? [];
   const verdictOf = (group: Group) =>

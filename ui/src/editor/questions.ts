@@ -1,3 +1,4 @@
+import { useEffect, useRef } from "react";
 import { api, got, queries, query, type Schemas } from "../api/client";
 import type { Editor, NewStep } from "./context";
 import { literal } from "./steps";
@@ -8,9 +9,16 @@ const MOST_PLACES = 30;
 /** Under a tab's name of its own, so that a question and the table do not cancel each other. */
 export const asking = ({ preview: { request } }: Editor) => ({ ...request, tab: `${request.tab}?` });
 
-export function stopAsking(editor: Editor) {
+function stopAsking(editor: Editor) {
   const { flow, tab } = asking(editor);
   return api.DELETE("/api/preview", query({ flow, tab })).catch(() => {});
+}
+
+/** Cancels a dialog's question if the dialog closes first. */
+export function useStopOnLeaving(editor: Editor, isAsking: boolean) {
+  const leave = useRef(() => {});
+  leave.current = () => void (isAsking && stopAsking(editor));
+  useEffect(() => () => leave.current(), []);
 }
 
 /** The status bar shows that it is under way, and can cancel it. */

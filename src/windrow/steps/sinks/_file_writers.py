@@ -1,7 +1,7 @@
 """What every way of writing a file shares: which file a row goes to, and which rows cannot go."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,6 +13,7 @@ from windrow.flow.full_disk import DiskFull, is_full_disk
 from windrow.flow.held_files import patiently
 from windrow.flow.template import Template
 from windrow.language import Text, tr
+from windrow.steps.delivery import REPLACED
 from windrow.steps.runtime import Context, Delivery, Outcome, Writer
 from windrow.tables import frames
 from windrow.tables.files import paths
@@ -67,7 +68,7 @@ def require_writable(target: Path) -> None:
 
 
 class FileWriter(Writer):
-    """Sorts out the rows that cannot be written. Alone, it is the writer of a dry run."""
+    """Sorts out the rows that cannot be written. It stores nothing itself."""
 
     def __init__(self, output: Output, context: Context) -> None:
         self.output, self.context = output, context
@@ -134,3 +135,13 @@ def by_file(rows: pl.DataFrame, spelling: dict[str, str]) -> Iterator[tuple[str,
         FILE, as_dict=True, include_key=False
     )
     return ((name, group) for (name,), group in groups.items())
+
+
+class Planned(FileWriter):
+    """The writer of a dry run that would replace a file."""
+
+    def publish(self, complete: bool) -> list[Delivery]:
+        if not self.output.path.columns and self.label.is_file():
+            with suppress(WindrowError, OSError):  # a file that cannot be read can still be replaced
+                self.context.count(REPLACED, sum(rows.height for rows in self.output.read(self.label)))
+        return super().publish(complete)

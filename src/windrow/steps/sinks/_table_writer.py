@@ -12,7 +12,7 @@ from windrow.flow.escaping import double_braces
 from windrow.flow.template import Cell, Template
 from windrow.language import tr
 from windrow.steps._stopping import KnownGround
-from windrow.steps.delivery import Change
+from windrow.steps.delivery import REPLACED, Change
 from windrow.steps.options import Column
 from windrow.steps.runtime import Context, Delivery, Outcome
 from windrow.steps.sinks._database import ReceiptWriter, token
@@ -308,6 +308,7 @@ class TableWriter(ReceiptWriter):
 
     def _plan_replacing(self, table: str) -> None:
         height = self.store.height(table)
+        self.context.count(REPLACED, height)
         self.context.warn(
             tr(
                 f'Would replace the {height} rows of table "{table}".',

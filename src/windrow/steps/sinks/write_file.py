@@ -12,7 +12,7 @@ from windrow.steps.format_option import WritableFormat
 from windrow.steps.options import Column, Columns, OneOrMore, as_it_goes_option, option
 from windrow.steps.runtime import Context, Site, Writer
 from windrow.steps.sinks._file_replacers import Spooled, Streamed
-from windrow.steps.sinks._file_writers import FileWriter, Output
+from windrow.steps.sinks._file_writers import Output, Planned
 from windrow.steps.sources._files import Encoding, Separator
 from windrow.tables.files import write_excel
 from windrow.tables.files.emptiness import has_rows
@@ -155,7 +155,7 @@ class WriteFile(Sink, Predictable):
 
             return Appender(output, encoder, context)
         if context.dry:
-            return FileWriter(output, context)
+            return Planned(output, context)
         if encoder and format.by_line and not self.path.columns:
             return Streamed(output, encoder, context)
         return Spooled(output, context)

@@ -115,4 +115,18 @@ class Corrected(Model):
     row: dict[str, str] = {}
 
 
+class Forecast(Model):
+    """What an export would do to its target as it is now."""
+
+    rows: int  # that it would take
+    failed: int  # that it would refuse
+    replaced: int  # the rows that it has, if it is replaced whole
+    new: int
+    changed: int
+    unchanged: int
+    gone: int
+    repeated: int  # rows whose key an earlier one had
+    whole: bool  # this is of all rows, not only of those fetched so far
+
+
 Question = SimilarQuestion | DigitsQuestion | CellChange

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from windrow.flow.document import Flow
 from windrow.language import Language
+from windrow.studio.edits import Export
 from windrow.studio.preview.models import PreviewRequest, Question
 
 
@@ -14,6 +15,7 @@ class Order(NamedTuple):
     cell: tuple[int, str] | None = None  # asks for that cell's history instead of the table
     forget: bool = False  # the samples so far
     question: Question | None = None  # asks this of all the rows, instead of for the table
+    export: Export | None = None  # asks what this would do, instead of for the table
 
 
 class Cancel(NamedTuple):

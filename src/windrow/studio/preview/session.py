@@ -34,7 +34,7 @@ from windrow.tables import frames
 _SHOWN_PAGES = 200
 
 
-class _Leading(Flow):
+class Leading(Flow):
     """A flow's first steps."""
 
     def __init__(self, flow: Flow, count: int) -> None:
@@ -125,14 +125,11 @@ class Sampled:
         """A step's rows. Those of a crawl, unless `fetch_all`, and of an endless source are the sample's."""
         assert self.graph
         link, secrets = self.link(index, request.output), secrets_in_cells(self.graph)
-        node, sample = self.graph.nodes[link.node], self.rows(link)
-        above = [each.step for each in (*self.graph.ancestors(node), node)]
-        endless = any(isinstance(step, Source) and step.endless() for step in above)
-        crawls = any(step.makes_requests or isinstance(step, SpiderSource) for step in above)
+        sample = self.rows(link)
         rows = Rows(sample, None, lambda batch: mask_urls(batch, secrets))
         if not self.samples[link.node].partial:
             return rows._replace(read_all=lambda: [sample])
-        if endless or (crawls and not fetch_all):
+        if not self.can_read_all(link, fetch_all=fetch_all):
             return rows
 
         def read_all() -> Iterator[pl.DataFrame]:
@@ -140,13 +137,22 @@ class Sampled:
 
         return rows._replace(read_all=read_all)
 
+    def can_read_all(self, link: Link, *, fetch_all: bool = False) -> bool:
+        """Whether its rows come to an end and, unless `fetch_all`, cost no request."""
+        assert self.graph
+        node = self.graph.nodes[link.node]
+        above = [each.step for each in (*self.graph.ancestors(node), node)]
+        endless = any(isinstance(step, Source) and step.endless() for step in above)
+        crawls = any(step.makes_requests or isinstance(step, SpiderSource) for step in above)
+        return not endless and (fetch_all or not crawls)
+
     def _run_to(
         self, index: int, request: PreviewRequest, rows: int | None, workspace: Workspace, report: Report
     ) -> Result:
         """The engine's own preview of a step, with so many rows, or all."""
         assert self.graph
         link = self.link(index, request.output)
-        graph = build_graph(_Leading(self.flow, index + 1), request.params, workspace)
+        graph = build_graph(Leading(self.flow, index + 1), request.params, workspace)
         sent = [id for id, node in self.graph.nodes.items() if node.step.makes_requests]
         leave_out_unread(graph, shows_rows=True, read_later=sent)
         cut_down(graph, f"{link.node}.{link.output}".rstrip("."), rows, {})
@@ -232,7 +238,7 @@ class Sampled:
         count = len(self.steps)
         while count:
             try:
-                return build_graph(_Leading(self.flow, count), params, workspace)
+                return build_graph(Leading(self.flow, count), params, workspace)
             except FlowError as error:
                 first = self._note(error.problems)
                 count = 0 if first is None else min(first, count - 1)

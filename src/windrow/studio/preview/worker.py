@@ -12,6 +12,7 @@ from windrow.language import tr
 from windrow.steps.web._request_step import RequestStep
 from windrow.studio.library import version_of
 from windrow.studio.preview import questions
+from windrow.studio.preview.forecast import forecast
 from windrow.studio.preview.lineage import history
 from windrow.studio.preview.models import PreviewRequest, Question, SimilarQuestion
 from windrow.studio.preview.orders import Cancel, Order
@@ -42,6 +43,12 @@ class Worker:
         if order.request.exact and order.request.wanted != "counts":
             self._fetching = False
             sampled.make_exact(order.request, self.workspace, self._exact, lambda _: self._stop_if_asked())
+        if order.export:
+            self._fetching = False
+            found = forecast(
+                order.export, sampled, order.request, self.workspace, lambda _: self._stop_if_asked()
+            )
+            return found.model_dump_json().encode()
         if order.cell is None and order.question is None:
             preview = sampled.preview(order.request)
             preview.version = version_of(order.flow.text)

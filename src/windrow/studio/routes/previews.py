@@ -6,12 +6,14 @@ from windrow.engine.requests.page_cache import clear_page_cache
 from windrow.errors import WindrowError
 from windrow.language import language, tr
 from windrow.studio.cells import Kind
+from windrow.studio.edits import Export
 from windrow.studio.preview.models import (
     CellChange,
     CellHistory,
     Corrected,
     Digits,
     DigitsQuestion,
+    Forecast,
     Preview,
     PreviewRequest,
     Question,
@@ -53,6 +55,12 @@ def digits_needed(studio: Current, request: PreviewRequest, question: DigitsQues
 @router.post("/correction", response_model=Corrected)
 def correction(studio: Current, request: PreviewRequest, question: CellChange) -> Response:
     return _ask(studio, request, question)
+
+
+@router.post("/export", response_model=Forecast)
+def forecast_export(studio: Current, request: PreviewRequest, export: Export) -> Response:
+    order = Order(studio.library.approved(request.flow), request, language.get(), export=export)
+    return Response(studio.previewer.ask(order), media_type="application/json")
 
 
 @router.get("/bound")
