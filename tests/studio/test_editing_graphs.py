@@ -297,3 +297,15 @@ def test_after_any_edit_the_written_rows_are_the_shown_ones(studio, seed):
             assert result.status == "complete", (result.problems, fiddler.doc["text"])
             assert json.loads((studio.folder / path).read_text("utf-8")) == rows, fiddler.doc["text"]
     assert len(taken) >= 6
+
+
+def test_a_flow_runs_with_its_lookup_disabled(tmp_path):
+    flow = tmp_path / "flow.yaml"
+    flow.write_text(edited(JOINED, op="update", at=2, values={"enabled": False}), encoding="utf-8")
+    assert windrow.run(flow).status == "complete"
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["k", "a"]
+
+
+def test_a_branch_that_ends_in_an_alarm_leads_somewhere():
+    alarmed = ROUTED.replace("write_file: bad.csv", "fail: n < 0")
+    assert not dead_ends(Chart(f"windrow: 1\nsteps:{alarmed}"))

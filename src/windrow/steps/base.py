@@ -82,6 +82,8 @@ class Step(Declared):
     # True for a `RequestStep` and a `PageStep`. Flows without them need not import those classes to ask.
     makes_requests: ClassVar[bool] = False
     reads_pages: ClassVar[bool] = False
+    # It is there for what it does, not only for its rows. So a branch that ends in it leads somewhere.
+    acts: ClassVar[bool] = False
     # What its main option holds, in a step that `for_attached` gives.
     attached_kind: ClassVar[Kind | None] = None
 
@@ -431,6 +433,7 @@ class Stateful(Step):
 class Sink(Stateful):
     """Stores rows and passes them on. A preview leaves it out."""
 
+    acts = True
     # Whether its rows only go on to other parts of the job, which may need the tokens in them.
     stays_in_job: ClassVar[bool] = False
 

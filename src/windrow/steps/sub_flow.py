@@ -16,6 +16,7 @@ class SubFlow(ColumnStep, Predictable):
     """The graph inlines the called steps. What runs under this step's id maps the columns back."""
 
     flow_option = "flow"
+    acts = True
 
     flow: str = option("The flow's file.", "流程", "子流程的文件。")
     role: Literal["transform", "source", "sink"] = option(

@@ -64,6 +64,7 @@ class Graph:
     variables: Variables
     nodes: dict[str, Node] = field(default_factory=dict)  # each after those that it reads from or waits for
     result: Link | None = None  # the last step's output
+    set_aside: set[Link] = field(default_factory=set)  # the further inputs of disabled steps
 
     def as_of(self, due: datetime) -> "Graph":
         """The graph with the dates of a run that was due then. If it is another, it is not checked yet."""
@@ -239,6 +240,7 @@ class _Builder:
         named = [link for text in wiring.inputs or () if (link := self._link(text, place, "from"))]
         inputs = named if wiring.inputs else [self.previous] if self.previous else []
         if not wiring.enabled:
+            self.graph.set_aside.update(inputs[1:])
             return inputs[0] if inputs else None
         options = expand(entry.options, self.variables, place)
         declared = take_attached(step_class(entry.name), options, self.attached, place)

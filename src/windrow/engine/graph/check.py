@@ -182,7 +182,7 @@ def _loose_ends(graph: Graph) -> Iterator[Problem]:
                 tr(f'No step has "from: {node.id}.errors".', f"没有步骤使用“from: {node.id}.errors”。"),
                 "on_error",
             )
-        if isinstance(node.step, Source) and Link(node.id) not in read:
+        if isinstance(node.step, Source) and Link(node.id) not in read | graph.set_aside:
             yield node.place.problem(
                 tr(
                     'No step reads its rows. Name it in a "from", or give the next source "combine: append".',

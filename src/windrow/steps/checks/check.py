@@ -20,6 +20,7 @@ _EXAMPLES = 5  # how many offending rows a message shows
 
 
 class Check(Stateful, Predictable):
+    acts = True
     about = About(
         label=Text("Check rows", "校验数据"),
         help=Text(

@@ -11,6 +11,7 @@ from windrow.tables.frames import CAUSE
 
 
 class CheckCounts(Stateful, Predictable):
+    acts = True
     about = About(
         label=Text("Check row counts", "核对行数"),
         help=Text(

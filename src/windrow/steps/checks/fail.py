@@ -12,6 +12,7 @@ _MATCHED = f"{HIDDEN}matched"
 
 
 class Fail(SqlStep, Transform):
+    acts = True
     about = About(
         label=Text("Fail rows", "使行失败"),
         help=Text(

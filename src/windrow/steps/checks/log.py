@@ -14,6 +14,7 @@ from windrow.tables import frames
 
 
 class Log(Stateful, Predictable):
+    acts = True
     about = About(
         label=Text("Log rows", "输出日志"),
         help=Text(

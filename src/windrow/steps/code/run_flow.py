@@ -15,6 +15,7 @@ from windrow.tables.operators.spool import Spool
 
 
 class RunFlow(Stateful):
+    acts = True
     about = About(
         label=Text("Run a flow for rows", "逐行运行流程"),
         help=Text(

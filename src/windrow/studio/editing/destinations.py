@@ -3,7 +3,6 @@
 from typing import Any
 
 from windrow.steps.registry import step_class
-from windrow.steps.sub_flow import SubFlow
 from windrow.studio.editing import splicing
 from windrow.studio.editing.chart import Box, Chart, Outlet
 
@@ -64,7 +63,7 @@ def _acts(box: Box) -> bool:
     """Whether it may be there for its effect and not for its rows."""
     declared = step_class(box.step.name)
     is_sent = declared.makes_requests and any(key in box.step.options for key in ("form", "json", "body"))
-    return box.is_sink or is_sent or issubclass(declared, SubFlow) or box.step.name.startswith("check")
+    return declared.acts or is_sent
 
 
 def _before_sinks(outlet: Outlet) -> Outlet:
