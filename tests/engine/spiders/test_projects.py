@@ -11,6 +11,8 @@ from support.scrapy_projects import STEP, in_order, read_lines, scrapy_crawl, sh
 from support.sites import Raw, Reply
 
 import windrow
+from windrow.flow.workspace import Workspace
+from windrow.scheduling.schedules import tick
 
 ITEMS = """
     import dataclasses
@@ -381,3 +383,12 @@ def test_a_callback_and_a_pipeline_may_await_what_they_give_the_engine(flows, se
         {"read": "/good/3"},
         {"read": "/moved/2"},
     ]
+
+
+def test_a_spider_runs_on_a_schedule(flows, serve):
+    write_project(flows.folder, shop_spider(serve(shop(2, 3))))
+    windrow.schedule(flows.write(f"{STEP}\n- write_file: goods.jsonl"), every="1h")
+    tick(Workspace(flows.folder), windrow.schedules(workspace=flows.folder)[0].due)
+    (run,) = windrow.runs(workspace=flows.folder)
+    assert windrow.wait(run.id, workspace=flows.folder).state == "complete"
+    assert len(read_lines(flows.folder / "goods.jsonl")) == 6

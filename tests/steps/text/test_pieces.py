@@ -117,6 +117,12 @@ def test_mistakes_are_found_before_the_run(step, options, option):
     assert raised.value.option == option
 
 
+def test_a_triangle_that_may_be_a_minus_is_not_dropped(flows):
+    result = flows.run("- rows: [△500, ▼ 1.2%, '△1,200万元', ▲3年质保]\n- extract_number: value")
+    assert ["may be a minus" in failure.cause for failure in result.failures()] == [True] * 3
+    assert result.dicts() == [{"value": "3"}]
+
+
 def test_a_w_that_may_be_watts_is_not_guessed(flows):
     flow = "- rows: [60W灯泡, 5w]\n- extract_number: {column: value%s}"
     assert ["万 or watts" in failure.cause for failure in flows.run(flow % "").failures()] == [True, True]

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 from support.databases import ALL, SQL
+from support.jobs import stored
 from support.publishing import killed
 
 import windrow
@@ -140,6 +141,21 @@ def test_only_publishing_moves_the_mark(copy, db, flows):
         flows.write(flow.read_text().partition("steps:\n")[2].replace("- limit: 3", "")), "write", 2
     )
     assert copy() == [*range(1, 20)]
+
+
+@on_sqlite
+def test_the_rows_of_a_held_run_come_again_unless_it_is_accepted(db, flows):
+    flow = flows.write(f'- read_table: {{db: "{db.url}", table: t, since: at}}\n- write_table: copy')
+
+    def run_after(numbers, value):
+        put(db, *((n, n, value) for n in numbers))
+        return windrow.run(flow).status, stored(flows.folder, "select count(*), count(distinct id) from copy")
+
+    assert run_after(range(50), "1") == ("complete", [(50, 50)])
+    assert run_after(range(50, 100), None) == ("incomplete", [(50, 50)])
+    assert run_after(range(100, 110), None) == ("incomplete", [(50, 50)])
+    windrow.accept(flow)
+    assert run_after([110], None) == ("complete", [(111, 111)])
 
 
 @on_sqlite

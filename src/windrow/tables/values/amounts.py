@@ -51,10 +51,12 @@ _LINK = re.compile(
 _BRACKETED = re.compile(
     rf"(?:[^0-9]*: ?)?{CURRENCY_BEFORE}?\({CURRENCY_BEFORE}?(?:[0-9][0-9,.]*)[^0-9()]{{0,3}}\)[^0-9]{{0,5}}"
 )
+# A minus in statistics and accounts, but a rise or a fall in quotes. Before more words, it is a bullet.
+_TRIANGLED = re.compile(rf"[△▲▽▼] ?{CURRENCY_BEFORE}?[0-9][0-9,.]* ?(?:%|{MAGNITUDE}?{CURRENCY_AFTER}?)")
 _CONTEXT = 24  # characters before a number that may bear on it
 # Text with none of these holds only plain digits.
 _NEEDS_READING = (
-    r"[-−－–—负負０-９．€]|零下|[0-9]\s?[多余]?[十百千万亿拾佰仟萬億kKwWｋＫｗＷ]|[0-9][,，'’\s][0-9]|(?:^|\W)\.[0-9]"
+    r"[-−－–—负負０-９．€△▲▽▼]|零下|[0-9]\s?[多余]?[十百千万亿拾佰仟萬億kKwWｋＫｗＷ]|[0-9][,，'’\s][0-9]|(?:^|\W)\.[0-9]"
     r"|[0-9]\.[0-9]{3}\."
     r"|[0-9][eE][+0-9]|[0-9][元圓圆块]零?[0-9]|[0-9][角毛]|[(（\[［【/／:：币]\s?[十百千万亿拾佰仟萬億]"
     r"|^[^0-9]*[(（][^0-9]{0,4}[0-9][0-9.]*[^0-9]*$|(?i:illion|thousand)|10[⁺⁻⁰¹²³⁴-⁹]"
@@ -170,6 +172,13 @@ def find_all(text: pl.Expr, units: bool | None, work: Work) -> pl.Expr:
 
 def digits_in(text: str, units: bool | None) -> list[str]:
     text = prepared(text)
+    if _TRIANGLED.fullmatch(text):
+        raise BadValue(
+            tr(
+                f'has a {text[0]}, which may be a minus. Use "replace" to make it one, or to remove it.',
+                f"中的 {text[0]} 可能表示负数。请先用“replace”把它换成负号，或去掉它。",
+            )
+        )
     amounts = amounts_in(text, units is not False)
     if units is None and any(_WATTS.match(text, each.start) for each in amounts):
         raise BadValue(
