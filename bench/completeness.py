@@ -1,7 +1,6 @@
 """What the checks for completeness cost a crawl, in CPU time: `uv run bench/completeness.py`. Needs nginx."""
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 
@@ -50,10 +49,7 @@ def flows(site: str, pages: int, *, checked: bool) -> dict[str, list[dict]]:
 def cpu_seconds(folder: Path, steps: list[dict]) -> float:
     """Of the coordinator and its workers."""
     crawl.save_steps(folder, [*steps, {"write_file": "out.jsonl"}], crawl.CONNECTIONS)
-    before = os.times()
-    timed(crawl.RUN, folder)
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    return timed(crawl.RUN, folder).cpu_seconds
 
 
 def main() -> None:

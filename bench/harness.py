@@ -23,6 +23,7 @@ WINDROW = [sys.executable, "-m", "windrow"]
 class Timing:
     seconds: float
     peak_mb: float  # resident memory of the process and all its children together
+    cpu_seconds: float = 0  # of the process and the children that it waited for
 
 
 def peer_python(*packages: str) -> list[str]:
@@ -53,7 +54,7 @@ def timed(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | Non
                 peak = max(peak, sum(member.memory_info().rss for member in family))
 
     with tempfile.TemporaryFile() as log:
-        start = time.perf_counter()
+        start, before = time.perf_counter(), os.times()
         process = subprocess.Popen(command, cwd=cwd, env=environment, stdout=log, stderr=log)
         threading.Thread(target=watch, args=[psutil.Process(process.pid)], daemon=True).start()
         status = process.wait()
@@ -62,7 +63,9 @@ def timed(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | Non
         if status:
             log.seek(0)
             sys.exit(f"{command} ended with status {status}:\n{log.read()[-4000:].decode(errors='replace')}")
-    return Timing(seconds, peak / 1e6)
+    after = os.times()
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return Timing(seconds, peak / 1e6, cpu)
 
 
 def report(title: str, timings: Mapping[str, Timing], ours: str = "windrow") -> None:
@@ -71,4 +74,5 @@ def report(title: str, timings: Mapping[str, Timing], ours: str = "windrow") -> 
     width = max(map(len, timings))
     for name, timing in timings.items():
         ratio = "" if name == ours else f"  {ours} is {timing.seconds / timings[ours].seconds:.2f}x as fast"
-        print(f"  {name:<{width}}  {timing.seconds:7.2f} s  {timing.peak_mb:6.0f} MB{ratio}", flush=True)
+        cpu = f"  {timing.cpu_seconds:7.2f} s of CPU" if timing.cpu_seconds else ""
+        print(f"  {name:<{width}}  {timing.seconds:7.2f} s{cpu}  {timing.peak_mb:6.0f} MB{ratio}", flush=True)
