@@ -12,6 +12,7 @@ from windrow.language import tr
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import html
+from windrow.web.parse.anchored import AnchoredPath
 from windrow.web.parse.cells import cells_of
 from windrow.web.parse.moved_columns import moves_in
 from windrow.web.parse.pictures import picture_address
@@ -147,7 +148,7 @@ class _XPath(Selector):
         # In a record, "//p" would give every row the first <p> of the whole page.
         path = f".{path}" if within_record and path.startswith("//") else path
         self.is_link = bool(_XPATH_LINK.search(text))
-        self.path = html.XPath(path, smart_strings=self.is_link and "@src" in text)
+        self.path = AnchoredPath(path, smart_strings=self.is_link and "@src" in text)
         self.path(_EMPTY)
 
     def nodes(self, scope: html.Node) -> list[Any]:
