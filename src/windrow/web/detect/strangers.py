@@ -44,6 +44,11 @@ class Portrait:
 
     @cached_property
     def is_json(self) -> bool:
+        """A value in a page's scripts counts only if that is what may be read."""
+        selectors = [self._each] if self._each else self._fields
+        reads_markup = selectors and not any(each.text.startswith("$") for each in selectors)
+        if reads_markup and self.page.text.lstrip().startswith("<"):
+            return False
         with suppress(PageFault):
             return isinstance(self.page.data, dict | list)
         return False

@@ -1,6 +1,7 @@
 """HTML as a browser decodes and parses it. The only module that imports turbohtml."""
 
 import codecs
+import copy
 import re
 from contextlib import suppress
 from functools import lru_cache
@@ -124,17 +125,10 @@ def all_text(node: Node) -> str:
     """Hidden text too, since a script may show it. For judging a whole page; values take `text_of`."""
     if node.select_one(f"br, {_UNSEEN}") is None:
         return node.text.strip()
-    pieces: list[str] = []
-    pending = list(reversed(node.children))
-    while pending:
-        child = pending.pop()
-        if isinstance(child, Text):
-            pieces.append(child.data)
-        elif isinstance(child, Element) and child.tag == "br":
-            pieces.append("\n")
-        elif isinstance(child, Element) and not child.matches(_UNSEEN):
-            pending += reversed(child.children)
-    return "".join(pieces).strip()
+    bare = copy.deepcopy(node).remove(_UNSEEN)
+    for line_break in bare.select("br"):
+        line_break.replace_with(Text("\n"))
+    return bare.text.strip()
 
 
 def text_of(node: Node) -> str:
