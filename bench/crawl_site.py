@@ -47,13 +47,14 @@ _TLS = "ssl http2; ssl_certificate server.pem; ssl_certificate_key server.pem"
 _LAPS = r"rewrite ^/(?:company|content)/\d+/(.*) /company/$1;"
 
 
-def _facts(number: int) -> str:
+def _facts(number: int, missing: str = "") -> str:
+    """`missing` stands in for a value that the company lacks."""
     found = company(number)
     values = {
         "city": found.city,
         "address": f"地 址：{found.address}",
         "industry": found.industry,
-        "tel": found.phone and f"电 话：{found.phone}",
+        "tel": f"电 话：{found.phone}" if found.phone else missing,
         "email": f"office{number}@example.com",
         "capital": found.capital,
         "founded": found.founded,
@@ -131,7 +132,8 @@ def build(root: Path, pages: int, corpus: Path | None = None, *, gzipped: bool =
     distinct = min(pages, DISTINCT_PAGES)
     size = 0
     for number in range(distinct):
-        page = _facts(number).join(frames[number % len(frames)]).encode()
+        # A page that lacks a field, and is built unlike the others too, would rightly be refused.
+        page = _facts(number, "无" if corpus else "").join(frames[number % len(frames)]).encode()
         size += len(page)
         if gzipped:  # at nginx's default level, but beforehand, since the server shares the cores
             (root / f"company/{number}.html.gz").write_bytes(gzip.compress(page, 1))
