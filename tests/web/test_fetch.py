@@ -13,6 +13,8 @@ import trustme
 from support.sites import Raw, Reply
 
 import windrow
+from windrow.web.http import bodies
+from windrow.web.pages import Page
 
 QUICK = "http: {per_host: 4, retries: 2, backoff: 0.01}"
 
@@ -47,16 +49,26 @@ def test_pages_are_decoded_as_a_browser_would(flows, serve):
 
 def test_compressed_and_old_fashioned_responses(flows, serve):
     page = b"<h1>whole page</h1>"
-    bodies = {
+    coded = {
         "gzip": gzip.compress(page[:8]) + gzip.compress(page[8:]),
         "x-gzip": gzip.compress(page),
         "deflate,gzip": gzip.compress(zlib.compress(page)),
         "deflate": zlib.compress(page),
         "Deflate": zlib.compress(page, wbits=-15),
     }
-    routes = {f"/{name}": Reply(body, headers={"content-encoding": name}) for name, body in bodies.items()}
+    routes = {f"/{name}": Reply(body, headers={"content-encoding": name}) for name, body in coded.items()}
     routes["/old"] = Raw(b"HTTP/1.0 200 OK\r\nX-Odd : 1\r\nX-Long: a\r\n b\r\n\r\n" + page)
     assert found(titles(flows, serve(routes), *routes)) == ["whole page"] * 6
+
+
+def test_a_gzip_body_is_kept_as_it_came_unless_it_was_changed():
+    packed = gzip.compress(b"<h1>sent</h1>") + b"<!-- cached -->"
+    body, as_sent = bodies.decoded(gzip.compress(packed), [b"gzip"], b"text/html", 999)
+    page = Page("http://site.test/", body, notes={"a": 1}, as_sent=as_sent)
+    assert page.pack().endswith(packed)
+    for page.body in (body, b"<h1>by a hook</h1>"):
+        kept = Page.unpack(page.pack())
+        assert (kept.url, kept.body, kept.notes) == (page.url, page.body, {"a": 1})
 
 
 def test_a_column_without_its_braces(flows):

@@ -17,11 +17,13 @@ from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.web import urls
 from windrow.web.failure import PageFault
+from windrow.web.http import codings
 
 if TYPE_CHECKING:  # every run has a page store, but only some need the parser
     from windrow.web.parse.html import Document
 
 _HEADER = struct.Struct("<II")  # sizes of the description and of the compressed body
+_GZIP = "gzip"  # ends the description of a body that is kept as it came, and not as LZ4
 _XML = re.compile(
     r"\W*<(?:\?xml|(?!(?:[abipsuq]|h\d|d[ltd]|t[rdh]|[uo]l|li|em|div|span|img|table|tbody)\b)\w)"
 )
@@ -43,6 +45,7 @@ class Page:
     notes: dict[str, Any] = field(default_factory=dict, repr=False)
     header: Callable[[str], bytes] = field(default=lambda name: b"", repr=False)  # not kept with the page
     header_names: Callable[[], list[str]] = field(default=list, repr=False)
+    as_sent: codings.Gzipped | None = field(default=None, repr=False, compare=False)
     _document: "Document | None" = field(default=None, repr=False)
     _base: str | None = field(default=None, repr=False)
 
@@ -101,8 +104,11 @@ class Page:
     def pack(self) -> bytes:
         assert isinstance(self.body, bytes)
         facts = [self.url, self.content_type, self.status, self.fetched, self.number, self.has_next]
-        about = orjson.dumps([*facts, self.notes] if self.notes else facts)
-        body: bytes = lz4.block.compress(self.body)  # zstd saves an eighth more, in 1.6 times the time
+        if self.as_sent and self.as_sent.content is self.body:  # a hook may have put another in its place
+            about, body = orjson.dumps([*facts, self.notes, _GZIP]), self.as_sent.packed
+        else:
+            about = orjson.dumps([*facts, self.notes] if self.notes else facts)
+            body = lz4.block.compress(self.body)  # zstd saves an eighth more, in 1.6 times the time
         return _HEADER.pack(len(about), len(body)) + about + body
 
     @classmethod
@@ -110,8 +116,10 @@ class Page:
         end = _HEADER.size + _HEADER.unpack_from(record)[0]
         about: list[Any] = orjson.loads(record[_HEADER.size : end])
         try:
+            if about[-1] == _GZIP:
+                return cls(about[0], codings.gunzipped(record[end:]), *about[1:-1])
             return cls(about[0], lz4.block.decompress(record[end:]), *about[1:])
-        except lz4.block.LZ4BlockError as error:
+        except (lz4.block.LZ4BlockError, codings.Damaged) as error:
             raise ValueError(error) from None
 
 

@@ -20,7 +20,7 @@ from windrow.flow.workspace import require_format
 from windrow.language import tr
 
 LEDGER_FILE = "ledger.db"
-LEDGER_FORMAT = 1
+LEDGER_FORMAT = 2  # 1 is read as it is: it only lacks pages that are kept as gzip
 # `frames.SITE`, `FILE` and `FILE_ROW`, which are stored among a failed row's cells
 _SITE, _FILE, _FILE_ROW = "__windrow_site", "__windrow_from_file", "__windrow_from_row"
 _SCHEMA = f"""

@@ -50,13 +50,19 @@ def labels_in(content_encoding: bytes) -> list[bytes]:
     return [label for label in labels if label in codings.LABELS][:_MOST_CODINGS]
 
 
-def decoded(body: bytes, labels: list[bytes], content_type: bytes, limit: int) -> bytes:
-    """A page that is gzip once more than its server says is unpacked too. Raises FetchFailure."""
+def decoded(
+    body: bytes, labels: list[bytes], content_type: bytes, limit: int
+) -> tuple[bytes, codings.Gzipped | None]:
+    """The content, and the gzip that it was last taken from. Raises FetchFailure.
+
+    A page that is gzip once more than its server says is unpacked too.
+    """
+    packed = b""
     for label in labels:
-        body = _undo(body, label, limit)
+        packed, body = body, _undo(body, label, limit)
     if body.startswith(codings.GZIP_MARK) and _TEXT_TYPE.match(content_type):
-        return _undo(body, b"gzip", limit)
-    return body
+        packed, body = body, _undo(body, b"gzip", limit)
+    return body, codings.Gzipped(packed, body) if packed.startswith(codings.GZIP_MARK) else None
 
 
 def decode_file(path: Path, labels: list[bytes], limit: int) -> None:

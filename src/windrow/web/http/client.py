@@ -14,6 +14,7 @@ import wreq
 from windrow.web import urls
 from windrow.web.failure import FetchFailure, Untrusted
 from windrow.web.http import bodies, causes, guard
+from windrow.web.http.codings import Gzipped
 from windrow.web.http.request import DEFAULT_HEADERS
 from windrow.web.http.set_cookie import mended
 from windrow.web.messages import FetchSpec
@@ -41,6 +42,7 @@ class Response:
     body: bytes
     _headers: wreq.HeaderMap
     framed: bool = True  # the server marked the body's end, rather than just hanging up
+    as_sent: Gzipped | None = None
 
     def header(self, name: str) -> bytes:
         return bytes(self._headers.get(name) or b"")
@@ -272,16 +274,16 @@ class Client:
             bodies.decoded, labels=labels, content_type=response.header("content-type"), limit=limit
         )
         if length is not None and not labels:
-            response.body = decode(bytes(await answer.bytes()))
+            response.body, response.as_sent = decode(bytes(await answer.bytes()))
             return None
         received = bytearray()
         try:
             await self._stream(answer, response, received.extend)
         except _ERRORS:
             # Some servers state the length before compression.
-            if not (labels and length and len(decode(bytes(received))) == length):
+            if not (labels and length and len(decode(bytes(received))[0]) == length):
                 raise
-        response.body = decode(bytes(received))
+        response.body, response.as_sent = decode(bytes(received))
         chunked = b"chunked" in response.header("transfer-encoding").lower()
         response.framed = (
             (bool(labels) and response.body != received) or chunked or answer.version == wreq.Version.HTTP_2

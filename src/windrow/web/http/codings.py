@@ -1,10 +1,11 @@
 """Undoes gzip and deflate. Servers mislabel them, so the bytes decide."""
 
+import io
 import re
 import struct
 import zlib
 from collections.abc import Callable
-from typing import IO
+from typing import IO, NamedTuple
 
 GZIP_MARK = b"\x1f\x8b"
 LABELS = (b"gzip", b"x-gzip", b"deflate")
@@ -18,6 +19,20 @@ Write = Callable[[bytes], object]
 
 class Damaged(Exception):
     pass
+
+
+class Gzipped(NamedTuple):
+    """A body as it came, which need not be compressed again to be kept."""
+
+    packed: bytes
+    content: bytes
+
+
+def gunzipped(packed: bytes) -> bytes:
+    """For a body whose size has been checked before. Raises Damaged."""
+    pieces: list[bytes] = []
+    decompress(io.BytesIO(packed), b"gzip", pieces.append)
+    return b"".join(pieces)
 
 
 def decompress(source: IO[bytes], label: bytes, write: Write) -> None:

@@ -135,6 +135,7 @@ class Session:
                 time.time(),
                 header=response.header,
                 header_names=response.header_names,
+                as_sent=response.as_sent,
             )
 
     async def _follow(
