@@ -51,7 +51,15 @@ def test_a_schedule_is_edited_and_its_alerts_are_tested(studio, page, serve, smt
     button(dialog, "保存").click()
     expect(row).to_contain_text("city=青州 · password=*** · 通知：http://127.0.0.1…（加签）, ops@example.com")
 
+    button(row, "编辑").click()
+    button(dialog, "修改此通知").last.click()
+    expect(dialog.get_by_label("发件邮箱")).to_have_value("me@example.com")
+    dialog.get_by_label("收件人").fill("boss@example.com")
+    button(dialog, "保存").click()
+    expect(row).to_contain_text("（加签）, boss@example.com")
+
     (kept,) = (each for each in windrow.schedules(workspace=studio.folder) if each.name == "早报")
+    assert ":mail%20code@" in kept.alerts[1]
     assert (kept.enabled, kept.params, kept.alerts[0]["secret"]) == (False, params, "SECsigning")
     answer = studio.get("/api/schedules").text
     assert not [each for each in ("abcdefgh1234", "SECsigning", "code", "tiger") if each in answer]
@@ -92,9 +100,9 @@ def test_a_schedule_waits_for_approval_of_an_outside_change(studio, page, serve)
 
 def test_a_scheduled_job_goes_on_when_its_flow_is_edited_here_and_its_alerts_can_be_tested(studio, serve):
     hook, flow = serve({"*": "{}"}), studio.flow("- rows: [a]\n")
-    text = f"windrow: 1\nalerts: {hook.url}\nentries:\n- flow: {flow}\n"
-    job = studio.call("PUT", "/jobs", {"path": "outer", "text": text})["path"]
-    assert studio.post("/api/jobs/test-alerts", params={"path": job}).is_success
+    job = studio.call("POST", "/jobs", {"title": "outer"})["path"]
+    studio.edit(job, {"op": "replace", "text": f"windrow: 1\nalerts: {hook.url}\nentries:\n- flow: {flow}\n"})
+    studio.call("POST", "/alerts/test", {"alert": {"kept": 0}, "job": job})
     assert len(hook.requests) == 1
     studio.call("PUT", "/schedules", {"flow": job, "name": "outer", "every": "1d"})
     studio.edit(flow, {"op": "insert", "at": 1, "steps": [{"name": "python", "options": {"script": "2"}}]})
@@ -103,51 +111,15 @@ def test_a_scheduled_job_goes_on_when_its_flow_is_edited_here_and_its_alerts_can
     assert schedule_named(studio, "outer")["awaits_approval"]
 
 
-def test_a_job_with_a_typo_replaces_nothing_and_typing_is_not_lost(studio, page):
-    page.get_by_role("link", name="计划", exact=True).click()
-    button(page, "新建作业").click()
-    dialog = page.get_by_role("dialog")
-    dialog.get_by_label("名称").fill("夜间")
-    button(dialog, "保存").click()
-    button(page.get_by_role("listitem").filter(has_text="夜间.yaml"), "编辑").click()
-    good = (studio.folder / "夜间.yaml").read_text("utf-8")
-    assert "sql" not in good
-    expect(dialog.get_by_label("YAML")).to_have_value(good)
-    for typo, told in (
-        (good.replace("entries", "entires"), "第 3 行"),
-        (good + "  - flow: no.yaml\n", "no.yaml"),
-    ):
-        dialog.get_by_label("YAML").fill(typo)
-        button(dialog, "保存").click()
-        expect(dialog.locator(".notice")).to_contain_text(told)
-        assert (studio.folder / "夜间.yaml").read_text("utf-8") == good
-    with page.expect_event("dialog") as asked:
-        page.once("dialog", lambda question: question.dismiss())
-        page.keyboard.press("Escape")
-    assert "放弃" in asked.value.message
-    expect(dialog.get_by_label("YAML")).to_have_value(typo)
-    dialog.get_by_label("名称").fill("每晚")
-    button(dialog, "仍然保存（还不能运行）").click()
-    row = page.get_by_role("listitem").filter(has_text="每晚.yaml")
-    expect(row).to_be_visible()
-    assert (studio.folder / "每晚.yaml").read_text("utf-8") == typo
-    button(row, "删除").click()
-    button(dialog, "删除").click()
-    expect(row).to_have_count(0)
-
-
 def test_a_jobs_entries_show_while_it_runs_and_an_incomplete_one_resumes(studio, page, serve):
     release = threading.Event()
     site = serve({"/a": lambda asked: release.wait(60) and "<p>a</p>", "/b": Reply("", 500)})
     flow = studio.flow(f"- urls: [{site.url}/a, {site.url}/b]\n- fetch: {{retries: 0}}\n")
-    text = f"windrow: 1\nentries:\n- log: begun\n- flow: {flow}\n"
-    job = studio.call("PUT", "/jobs", {"path": "watched", "text": text})["path"]
+    job = studio.approve(write_job(studio.folder, f"- log: begun\n- flow: {flow}", name="watched.yaml").name)
     run = studio.start(job)
     try:
         page.goto(f"{studio.base_url}/#runs?id={run.rpartition('/')[2]}")
-        expect(page.get_by_role("row")).to_contain_text(
-            ["已完成", f"{flow.removesuffix('.yaml')} (flow)运行中"]
-        )
+        expect(page.get_by_role("row")).to_contain_text(["已完成", f"{flow.removesuffix('.yaml')}运行中"])
     finally:
         release.set()
     assert studio.wait(run)["state"] == "incomplete"

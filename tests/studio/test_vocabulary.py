@@ -43,12 +43,17 @@ def test_the_palette_and_the_forms_fold_what_imports_use(studio, page):
     expect(page.locator("#kind-json_rows")).to_have_count(0)
 
 
-def test_the_job_editor_explains_each_kind_of_entry(page):
-    page.get_by_role("link", name="计划", exact=True).click()
-    button(page, "新建作业").click()
-    kinds = page.get_by_label("作业项类型")
-    kinds.select_option("set")
-    expect(page.locator(".entry-help")).to_contain_text("变量的名称和值。")
-    expect(page.locator(".entry-help")).to_contain_text("- set: {city: Jinan}")
-    expect(page.locator(".entry-help")).not_to_contain_text("share")
-    expect(kinds).not_to_contain_text("handed_rows")
+def test_each_kind_of_entry_has_a_form_without_what_imports_use(studio, page):
+    kinds = [each for each in studio.call("GET", "/steps")["entries"] if not each["for_imports"]]
+    job = studio.call("POST", "/jobs", {"title": "every kind"})["path"]
+    studio.edit(job, *({"op": "add_entry", "kind": each["name"]} for each in kinds))
+    open_flow(page, studio, job)
+    for index, kind in enumerate(kinds):
+        page.locator(f"[data-entry='{index}']").click()
+        options = kind["options"].get("properties", {})
+        offered = [name for name, option in options.items() if not option.get("x-for-imports")]
+        controls = page.locator(".panel > .stack > [data-option]:has(input, select, .cm-content)")
+        expect(controls).to_have_count(len(offered))
+    button(page, "添加作业项").click()
+    expect(page.locator("#kind-set")).to_be_visible()
+    expect(page.locator("#kind-handed_rows")).to_have_count(0)

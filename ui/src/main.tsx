@@ -9,6 +9,7 @@ import "./styles/screens.css";
 import "./styles/editor.css";
 import "./styles/data.css";
 import "./styles/jobs.css";
+import "./styles/canvas.css";
 
 document.documentElement.lang = language === "zh" ? "zh-CN" : "en";
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 SUFFIXES = (".yaml", ".yml")
+KETTLE_SUFFIXES = (".kjb", ".hwf", ".ktr", ".hpl")
 TESTS_SUFFIX = ".tests"  # in place of the flow's own, for the folder of its tests
 _DEPTH = 3
 

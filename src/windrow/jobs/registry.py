@@ -44,10 +44,10 @@ class EntryWiring(Options):
         default=None,
     )
     for_each: str | None = option(
-        "An earlier entry's id. This one runs once for each of its rows, until one fails. "
+        "An earlier entry. This one runs once for each of its rows, until one fails. "
         "The row's columns become variables.",
         "逐行运行",
-        "前面某一项的标识。对它的每一行各运行本项一次，直到某次失败。该行的各列成为变量。",
+        "前面的某一项。对它的每一行各运行本项一次，直到某次失败。该行的各列成为变量。",
         default=None,
     )
     enabled: bool = option("False leaves the entry out.", "启用", "设为 false 则跳过此项。", default=True)

@@ -46,17 +46,34 @@ def is_mail(address: str) -> bool:
     return address.lower().startswith(("mailto://", "mailtos://"))
 
 
+def completed(new: str, old: str) -> str:
+    """A form's address, with the old one's scheme, other options and, if it has none, password."""
+    (_, parts, options), (scheme, before, others) = _parsed(new), _parsed(old)
+    user, _, password = (parts["login"] or "").partition(":")
+    password = password or (before["login"] or "").partition(":")[2]
+    kept = [each for each in others.split("&") if each and not each.startswith("to=")]
+    login = f"{user}:{password}@" if password else f"{user}@" if user else ""
+    return f"{scheme}://{login}{parts.string[parts.start('host') :]}?{'&'.join([options, *kept])}"
+
+
+def _parsed(address: str) -> tuple[str, re.Match[str], str]:
+    """Its scheme, its login and server, and its options."""
+    scheme, _, rest = address.strip().partition("://")
+    place, options = [*_OPTIONS.split(rest, maxsplit=1), ""][:2]
+    has_to = re.search(r"(?:^|&)to=", options)
+    parts = (not has_to and _WITH_RECIPIENTS.fullmatch(place)) or _WITH_TO.fullmatch(place)
+    if not parts or int(parts["port"] or 0) > 65535:
+        raise no_address()
+    return scheme, parts, options
+
+
 class Account:
     def __init__(self, address: str) -> None:
         """Raises WindrowError."""
         import apprise
 
-        scheme, _, rest = address.strip().partition("://")
-        place, options = [*_OPTIONS.split(rest, maxsplit=1), ""][:2]
-        named = set(re.findall(r"(?:^|&)(\w+)=", options))
-        parts = ("to" not in named and _WITH_RECIPIENTS.fullmatch(place)) or _WITH_TO.fullmatch(place)
-        if not parts or int(parts["port"] or 0) > 65535:
-            raise no_address()
+        scheme, parts, options = _parsed(address)
+        place, named = parts.string, set(re.findall(r"(?:^|&)(\w+)=", options))
         user, _, password = (parts["login"] or "").partition(":")
         user, host = unquote(user), parts["host"]
         # QQ, 163 and most others send only in the login's own name.
@@ -75,7 +92,8 @@ class Account:
                     "mailtos://me@example.com:密码@smtp.example.com:465?to=ops@example.com。",
                 )
             )
-        self.service = service
+        self.service, self.login = service, user
+        self.server = place[parts.start("host") : parts.start("path")]
         # "%41" may be an escape or the password's own characters.
         written = [unquote(password), password] if password else [self.service.password]
         self._passwords = list(dict.fromkeys(filter(None, written)))

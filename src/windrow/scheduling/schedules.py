@@ -120,7 +120,7 @@ class Schedule:
             self.zone,
             [f"{each:%Y-%m-%d %H:%M{exact}} {self.zone} (UTC{each.isoformat()[-6:]})" for each in times],
             shown_params(self.params),
-            [_shown_alert(each) for each in self.alerts],
+            [shown_alert(each) for each in self.alerts],
             self.missed,
             self.enabled,
             self.last,
@@ -147,7 +147,7 @@ def zone_named(name: str) -> ZoneInfo:
         raise FlowError(tr(f'There is no time zone "{name}".', f"没有名为“{name}”的时区。") + near) from None
 
 
-def _shown_alert(alert: WrittenAlert) -> str:
+def shown_alert(alert: WrittenAlert) -> str:
     address = alert if isinstance(alert, str) else str(alert["to"])
     signed = isinstance(alert, dict) and alert.get("secret")
     return (address if address.startswith("${") else shown(address)) + (

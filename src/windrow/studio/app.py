@@ -21,8 +21,10 @@ from windrow.language import tr
 from windrow.studio.guard import Guard
 from windrow.studio.models import Conflict, Missing, Unapproved, Unsound
 from windrow.studio.routes import (
+    alerts,
     flows,
     history,
+    jobs,
     pages,
     previews,
     run_changes,
@@ -38,6 +40,7 @@ STATIC = Path(__file__).with_name("static")
 DEFAULT_PORT = 8765
 ROUTERS = [
     flows.router,
+    jobs.router,
     previews.router,
     pages.router,
     workspace.router,
@@ -45,6 +48,7 @@ ROUTERS = [
     run_rows.router,
     run_changes.router,
     schedules.router,
+    alerts.router,
     unattended.router,
 ]
 _STATUSES: dict[type[Exception], int] = {Missing: 404, Conflict: 409, Unapproved: 403, Unsound: 422}

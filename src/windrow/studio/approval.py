@@ -70,13 +70,17 @@ class Approvals:
         self.path = Path(typer.get_app_dir("windrow")) / "approved.json"
 
     def pending(self, flow: Flow) -> list[Power]:
+        """A job is not asked again for what was agreed to in its flows."""
+        return self._not_agreed(flow) if not flow.is_job or self.has_foreign(flow) else []
+
+    def _not_agreed(self, flow: Flow) -> list[Power]:
         wanted = powers(flow)
         known = set(self._read().get(str(flow.path), ())) if wanted else set()
         return [power for power in wanted if _digest(power) not in known]
 
     def has_foreign(self, flow: Flow) -> bool:
         """Whether a pending power was not agreed to in the sub-flow that has it, either."""
-        pending, stored = set(map(_digest, self.pending(flow))), self._read()
+        pending, stored = set(map(_digest, self._not_agreed(flow))), self._read()
         return any(
             digest in pending and digest not in stored.get(str(called.flow.path), ())
             for called in (reached(flow) if pending else ())

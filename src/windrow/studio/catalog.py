@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from windrow.engine.graph.entries import Wiring
 from windrow.jobs.registry import EntryWiring, entry_class, entry_names
-from windrow.language import Language, tr
+from windrow.language import Language, Text, tr
 from windrow.steps.base import Rows, Sink, Source, Step
 from windrow.steps.registry import GROUPS, step_class, step_groups
 from windrow.steps.web._http import Http
@@ -44,6 +44,9 @@ class EntryKind(Model):
     name: str
     label: str
     help: str
+    search: str
+    main: str | None
+    file_option: str | None  # the option that names the flow or job that it runs
     options: Schema
     example: str  # a YAML list of entries
     for_imports: bool
@@ -77,19 +80,14 @@ def _catalog(reader: Language, steps: tuple[type[Step], ...], formats: object) -
 
 
 def _kind(name: str, group: str) -> StepKind:
-    from pypinyin import lazy_pinyin
-
     declared = step_class(name)
     about, example = declared.about, declared.about.example
-    syllables = lazy_pinyin(about.label.zh)
-    spellings = [name, *about.label, "".join(syllables), "".join(each[0] for each in syllables)]
-    spellings += SEARCH_WORDS.get(name, [])
     return StepKind(
         name=name,
         group=group,
         label=str(about.label),
         help=str(about.help),
-        search="\n".join(spellings).lower(),
+        search=_spellings(name, about.label),
         source=issubclass(declared, Source),
         sink=issubclass(declared, Sink),
         inputs=_most_inputs(declared),
@@ -104,6 +102,14 @@ def _kind(name: str, group: str) -> StepKind:
     )
 
 
+def _spellings(name: str, label: Text) -> str:
+    from pypinyin import lazy_pinyin
+
+    syllables = lazy_pinyin(label.zh)
+    pinyin = "".join(syllables), "".join(each[0] for each in syllables)
+    return "\n".join([name, *label, *pinyin, *SEARCH_WORDS.get(name, [])]).lower()
+
+
 def _entry_kind(name: str) -> EntryKind:
     declared = entry_class(name)
     about = declared.about
@@ -111,7 +117,10 @@ def _entry_kind(name: str) -> EntryKind:
         name=name,
         label=str(about.label),
         help=str(about.help),
-        options=schema_of(declared),
+        search=_spellings(name, about.label),
+        main=about.main,
+        file_option=declared.flow_option,
+        options=schema_of(declared, name),
         example=about.example.entries,
         for_imports=about.for_imports,
     )

@@ -10,6 +10,7 @@ from windrow.studio.editing import destinations, splicing
 from windrow.studio.editing.chart import Box, Chart, Outlet
 from windrow.studio.editing.renaming import rename_column
 from windrow.studio.editing.text import Parts, by_hand, configure, flow_from_clipboard, flow_of, update
+from windrow.studio.job_edits import AnyJobEdit, JobEdit
 from windrow.studio.models import Conflict, Model
 from windrow.studio.outline import top_of
 
@@ -194,7 +195,7 @@ class Configure(Model):
     """Sets keys at the top of the flow."""
 
     op: Literal["configure"]
-    values: dict[Literal["name", "note", "params", "http"], Any]
+    values: dict[Literal["name", "note", "params", "http", "alerts"], Any]
 
     def apply(self, text: str) -> Edited:
         return Edited(configure(text, {str(key): value for key, value in self.values.items()}))
@@ -217,7 +218,8 @@ Edit = Annotated[
     | Export
     | Branch
     | Configure
-    | Replace,
+    | Replace
+    | AnyJobEdit,
     Field(discriminator="op"),
 ]
 
@@ -225,9 +227,11 @@ Edit = Annotated[
 def apply(text: str, edit: Edit) -> Edited:
     if isinstance(edit, Replace):
         return Edited(edit.text)
+    if not isinstance(edit, Configure) and isinstance(edit, JobEdit) != ("entries" in top_of(text)):
+        raise by_hand()
     top_of(text)
     try:
-        edited = edit.apply(text)
+        edited = Edited(*edit.apply(text))
         top_of(edited.text)
     except FlowError:  # as when a step defines an anchor that another uses
         raise by_hand() from None

@@ -21,15 +21,18 @@ from windrow.flow.finding import SUFFIXES, flow_files
 from windrow.flow.held_files import patiently
 from windrow.flow.values import typed
 from windrow.flow.workspace import Workspace
+from windrow.jobs.document import Job
 from windrow.language import tr
 from windrow.studio import edits
 from windrow.studio.approval import Approvals, Power, powers
 from windrow.studio.editing.chart import Chart
 from windrow.studio.editing.destinations import dead_ends
-from windrow.studio.models import Conflict, Missing, Model, Unapproved
-from windrow.studio.outline import StepOutline, outline, top_of, unreadable
+from windrow.studio.job_outline import EntryLinks, entry_links
+from windrow.studio.models import Conflict, Missing, Model, Unapproved, Unsound
+from windrow.studio.outline import StepOutline, entry_outline, outline, top_of, unreadable
 
 EMPTY = "windrow: 1\nsteps:\n"
+EMPTY_JOB = "windrow: 1\nentries:\n"
 UPLOADS = "uploads"
 _BIN = "deleted"
 
@@ -51,8 +54,9 @@ class Document(Model):
     path: str
     text: str
     version: str
-    steps: list[StepOutline] = []
+    steps: list[StepOutline] = []  # or a job's entries
     links: list[Links] = []  # by step
+    paths: list[EntryLinks] = []  # by entry
     focus: list[int] | None = None  # the steps to select after a lone edit
     params: dict[str, Any] = {}
     http: dict[str, Any] = {}
@@ -96,14 +100,17 @@ class Library:
         document = Document(path=self.name_of(flow.path), text=flow.text, version=version_of(flow.text))
         document.is_job = flow.is_job
         try:
-            document.steps, top = outline(flow.text), top_of(flow.text)
+            document.steps, top = (entry_outline if flow.is_job else outline)(flow.text), top_of(flow.text)
         except FlowError as error:
             document.problem = unreadable(error)
             return document
         document.params, document.http = (
             typed(top[key]) if isinstance(top.get(key), dict) else {} for key in ("params", "http")
         )
-        document.links = _links(Chart(flow.text))
+        if flow.is_job:
+            document.paths = entry_links(flow.text)
+        else:
+            document.links = _links(Chart(flow.text))
         document.unapproved = self.approvals.pending(flow)
         return document
 
@@ -120,6 +127,8 @@ class Library:
             flow = self.current(name, version)
             # Undoing, or mending a text that could not be read, must not pass off what others wrote as typed.
             pending, asked = self.approvals.pending(flow), self._asked.setdefault(name, [])
+            if was_job := flow.is_job:  # its flows answer for themselves
+                pending = [each for each in powers(flow, nested=False) if each in pending]
             asked += [each for each in pending if each not in asked]
             foreign = bool(pending) or any(
                 isinstance(each, edits.Paste) and version_of(each.text.strip()) not in self._copied
@@ -129,6 +138,8 @@ class Library:
             focus = None
             for change in changes:
                 flow.text, focus = edits.apply(flow.text, change)
+            if was_job and any(isinstance(each, edits.Replace) for each in changes):
+                _require_job(flow)
             self.current(name, version)
             flow.save()
             if not foreign:
@@ -243,6 +254,15 @@ def _links(chart: Chart) -> list[Links]:
         )
         for box in chart.boxes
     ]
+
+
+def _require_job(flow: Flow) -> None:
+    """A typo must not turn a job into a file that no list shows. One that is being built may be empty."""
+    try:
+        if not (flow.is_job and top_of(flow.text).get("windrow") and not entry_outline(flow.text)):
+            Job(flow)
+    except FlowError as error:
+        raise Unsound(unreadable(error)) from None
 
 
 def _readable(text: str) -> bool:

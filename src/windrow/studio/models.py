@@ -23,7 +23,7 @@ class Unapproved(WindrowError):
 
 
 class Unsound(WindrowError):
-    """It was not saved, as it could not run."""
+    """It was not saved, as it could not be read back."""
 
 
 Cell = str | None

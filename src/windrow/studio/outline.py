@@ -5,11 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from windrow.engine.graph.entries import Place, assign_ids, split_entry
+from windrow.engine.graph.entries import STEPS, Place, Vocabulary, assign_ids, split_entry
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.flow.values import typed
 from windrow.flow.yaml_tree import Items, Map, read_tree
+from windrow.jobs.document import Job
+from windrow.jobs.registry import ENTRIES
 from windrow.language import tr
 from windrow.steps.registry import built_in
 from windrow.studio.models import Model
@@ -41,8 +43,20 @@ def outline(text: str) -> list[StepOutline]:
     return steps if all(step.name in built_in() for step in steps) else _outline(text)
 
 
+def entry_outline(text: str) -> list[StepOutline]:
+    """A job's entries. Raises FlowError if the text is no job."""
+    entries = top_of(text).get("entries")
+    if not isinstance(entries, Items | None):
+        Job(Flow(text, Path()))
+    return _identified(entries, ENTRIES)
+
+
 def _outline(text: str) -> list[StepOutline]:
-    steps = list(_entries(top_of(text).get("steps") or Items()))
+    return _identified(top_of(text).get("steps"), STEPS)
+
+
+def _identified(items: Items | None, vocabulary: Vocabulary) -> list[StepOutline]:
+    steps = list(_entries(items or Items(), vocabulary))
     for step, id in zip(steps, assign_ids([(step.name or "?", step.id) for step in steps]), strict=True):
         step.id = id
     return steps
@@ -51,11 +65,11 @@ def _outline(text: str) -> list[StepOutline]:
 _cached_outline = lru_cache(maxsize=32)(_outline)
 
 
-def _entries(entries: Items) -> Iterator[StepOutline]:
+def _entries(entries: Items, vocabulary: Vocabulary) -> Iterator[StepOutline]:
     for index, entry in enumerate(entries):
         line = entries.lines[index]
         try:
-            name, options, wiring = split_entry(entry, Place("", line))
+            name, options, wiring = split_entry(entry, Place("", line), vocabulary)
         except FlowError as error:
             yield StepOutline(id="", name="", line=line, problem=error.problems[0].message)
         else:

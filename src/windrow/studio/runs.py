@@ -17,13 +17,13 @@ from windrow.engine.history.summary import RunInfo
 from windrow.engine.runtime.checkpoint import RESULT_STEP, Checkpoint
 from windrow.errors import WindrowError
 from windrow.flow.credentials import hide_passwords
-from windrow.flow.document import Flow
-from windrow.jobs.document import Job
 from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult
 from windrow.language import tr
 from windrow.steps.delivery import Delivery
 from windrow.studio.cells import step_counts
+from windrow.studio.job_outline import entry_names
 from windrow.studio.models import Conflict, Missing, Model, StepCounts
+from windrow.studio.outline import entry_outline
 from windrow.studio.state import Current, Studio
 
 _LOG_CHARACTERS = 50_000
@@ -73,7 +73,7 @@ class RunDetail(RunLine):
     steps: dict[str, StepCounts] = {}  # until it has ended, as of its last checkpoint
     entries: list[EntryRun] = []  # until it has ended, those that are done
     entry_at_work: str | None = None
-    entry_files: dict[str, str] = {}  # by an entry's id, the flow or job that it runs
+    entry_names: dict[str, str] = {}  # by id
     resumable: bool = False  # it is a job that ended at an entry, from which it can go on
     has_pages: bool = False  # they are still kept
     deliveries: list[Delivered] = []
@@ -127,7 +127,7 @@ def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
             detail.waiting_sinks = list(found.run.waiting_sizes()) if info.kind == "flow" else []
             detail.has_pages = info.pages > 0 and (found.run.folder / PAGES_FOLDER).is_dir()
             if isinstance(record, JobRecord):
-                _add_entries(detail, record, found)
+                _add_entries(detail, record)
             if record.result and info.state not in ACTIVE:
                 _add_result(detail, record.result, found)
             elif info.kind == "flow":
@@ -159,13 +159,15 @@ def _add_result(detail: RunDetail, result: StoredResult, found: history.Located)
     ]
 
 
-def _add_entries(detail: RunDetail, record: JobRecord, found: history.Located) -> None:
+def _add_entries(detail: RunDetail, record: JobRecord) -> None:
     detail.entries = record.entries
     detail.entry_at_work = record.pending[-1] if record.pending and detail.state == "running" else None
-    with suppress(WindrowError):  # the plugin of one of its entries may be gone
-        for id, entry in Job(Flow(record.source, found.flow)).entries.items():
-            if entry.kind.flow_option:
-                detail.entry_files[id] = str(entry.options.get(entry.kind.flow_option))
+    detail.entry_names = names = entry_names(entry_outline(record.source))
+    told = [each.partition(": ") for each in detail.problems]
+    detail.problems = [names.get(id, id) + colon + message for id, colon, message in told]
+    at, (inner, _, _) = detail.entry_at_work, (detail.waiting_for or "").rpartition(" (")
+    if at and detail.waiting_for:
+        detail.waiting_for = f"{inner} ({names.get(at, at)})" if detail.waiting_for != at and inner else None
 
 
 def _add_checkpoint(detail: RunDetail, checkpoint: Checkpoint) -> None:

@@ -167,6 +167,44 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Jobs */
+        get: operations["list_jobs_api_jobs_get"];
+        put?: never;
+        /** Create Job */
+        post: operations["create_job_api_jobs_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs/problems": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Problems
+         * @description Why it could not run now.
+         */
+        get: operations["list_problems_api_jobs_problems_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/preview": {
         parameters: {
             query?: never;
@@ -1034,38 +1072,21 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/jobs/test-alerts": {
+    "/api/jobs/alerts": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** List Job Alerts */
+        get: operations["list_job_alerts_api_jobs_alerts_get"];
         put?: never;
-        /** Test Job Alerts */
-        post: operations["test_job_alerts_api_jobs_test_alerts_post"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/jobs": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List Jobs */
-        get: operations["list_jobs_api_jobs_get"];
         /**
-         * Save Job
-         * @description One that cannot run is refused with 422. `despite_problems` saves it, if it has the form of a job.
+         * Prepare Job Alerts
+         * @description Checks them and stores their credentials. Answers with what an edit is to put in the file.
          */
-        put: operations["save_job_api_jobs_put"];
-        post?: never;
+        post: operations["prepare_job_alerts_api_jobs_alerts_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1232,12 +1253,52 @@ export interface components {
             /** Password */
             password: string;
         };
+        /**
+         * AddEntry
+         * @description On a path from the entry `after`. On success it comes between that entry and what followed.
+         */
+        AddEntry: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "add_entry";
+            /** Kind */
+            kind: string;
+            /**
+             * Options
+             * @default {}
+             */
+            options?: {
+                [key: string]: unknown;
+            };
+            /** After */
+            after?: number | null;
+            /**
+             * Way
+             * @default success
+             * @enum {string}
+             */
+            way?: "success" | "failure" | "always";
+        };
+        /** AlertForm */
+        AlertForm: {
+            /** Shown */
+            shown: string;
+            mail: components["schemas"]["MailForm"] | null;
+            /** Is Signed */
+            is_signed: boolean;
+            /** On */
+            on: string[];
+        };
         /** AlertTest */
         AlertTest: {
             /** Alert */
             alert: components["schemas"]["NewAlert"] | components["schemas"]["KeptAlert"];
             /** Schedule */
             schedule?: string | null;
+            /** Job */
+            job?: string | null;
         };
         /** Approval */
         Approval: {
@@ -1374,7 +1435,7 @@ export interface components {
             /** Version */
             version: string;
             /** Edits */
-            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["Wait"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Branch"] | components["schemas"]["Configure"] | components["schemas"]["Replace"])[];
+            edits: (components["schemas"]["Insert"] | components["schemas"]["Paste"] | components["schemas"]["Update"] | components["schemas"]["Remove"] | components["schemas"]["Move"] | components["schemas"]["Connect"] | components["schemas"]["Wait"] | components["schemas"]["RenameColumn"] | components["schemas"]["Export"] | components["schemas"]["Branch"] | components["schemas"]["Configure"] | components["schemas"]["Replace"] | components["schemas"]["AddEntry"] | components["schemas"]["UpdateEntry"] | components["schemas"]["RenameEntry"] | components["schemas"]["RemoveEntry"] | components["schemas"]["StartAt"] | components["schemas"]["Lead"])[];
         };
         /** ChangedRow */
         ChangedRow: {
@@ -1571,6 +1632,11 @@ export interface components {
              * @default []
              */
             links: components["schemas"]["Links"][];
+            /**
+             * Paths
+             * @default []
+             */
+            paths: components["schemas"]["EntryLinks"][];
             /** Focus */
             focus: number[] | null;
             /**
@@ -1643,6 +1709,12 @@ export interface components {
             label: string;
             /** Help */
             help: string;
+            /** Search */
+            search: string;
+            /** Main */
+            main: string | null;
+            /** File Option */
+            file_option: string | null;
             /** Options */
             options: {
                 [key: string]: unknown;
@@ -1651,6 +1723,24 @@ export interface components {
             example: string;
             /** For Imports */
             for_imports: boolean;
+        };
+        /**
+         * EntryLinks
+         * @description An entry's place in the job. Others are given by their indexes.
+         */
+        EntryLinks: {
+            /** Name */
+            name: string;
+            /** File */
+            file: string | null;
+            /** Success */
+            success: number[];
+            /** Failure */
+            failure: number[];
+            /** Ends On Failure */
+            ends_on_failure: boolean;
+            /** Is Reached */
+            is_reached: boolean;
         };
         /** EntryRun */
         EntryRun: {
@@ -1804,24 +1894,50 @@ export interface components {
              */
             output?: string;
         };
-        /** JobText */
-        JobText: {
-            /** Path */
-            path: string;
-            /** Text */
-            text: string;
+        /** JobAlerts */
+        JobAlerts: {
             /** Version */
-            version?: string | null;
-            /**
-             * Despite Problems
-             * @default false
-             */
-            despite_problems?: boolean;
+            version: string;
+            /** Alerts */
+            alerts: (components["schemas"]["NewAlert"] | components["schemas"]["KeptAlert"])[];
         };
-        /** KeptAlert */
+        /** JobProblem */
+        JobProblem: {
+            /** Entry */
+            entry: string | null;
+            /** Message */
+            message: string;
+        };
+        /**
+         * KeptAlert
+         * @description A stored alert, with what is to change. A mail address with no password keeps the stored one.
+         */
         KeptAlert: {
             /** Kept */
             kept: number;
+            /** To */
+            to?: string | null;
+            /** Secret */
+            secret?: string | null;
+            /** On */
+            on?: ("failed" | "incomplete" | "interrupted" | "complete")[] | null;
+        };
+        /**
+         * Lead
+         * @description Draws, changes or, with no `way`, removes the path between two entries. With no `to`, it is the end.
+         */
+        Lead: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "lead";
+            /** At */
+            at: number;
+            /** To */
+            to: number | null;
+            /** Way */
+            way: ("success" | "failure" | "always") | null;
         };
         /**
          * Links
@@ -1853,6 +1969,15 @@ export interface components {
             };
             /** Problem */
             problem: string | null;
+        };
+        /** MailForm */
+        MailForm: {
+            /** Login */
+            login: string;
+            /** Server */
+            server: string;
+            /** To */
+            to: string;
         };
         /**
          * Matches
@@ -1890,6 +2015,8 @@ export interface components {
             to: string;
             /** Secret */
             secret?: string | null;
+            /** On */
+            on?: ("failed" | "incomplete" | "interrupted" | "complete")[] | null;
         };
         /** NewBackfill */
         NewBackfill: {
@@ -2242,6 +2369,16 @@ export interface components {
             /** Steps */
             steps: number[];
         };
+        /** RemoveEntry */
+        RemoveEntry: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "remove_entry";
+            /** At */
+            at: number;
+        };
         /** RenameColumn */
         RenameColumn: {
             /**
@@ -2254,6 +2391,21 @@ export interface components {
             old: string;
             /** New */
             new: string;
+        };
+        /**
+         * RenameEntry
+         * @description With no name, it is called after its file or its kind.
+         */
+        RenameEntry: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "rename_entry";
+            /** At */
+            at: number;
+            /** Name */
+            name: string;
         };
         /**
          * Repair
@@ -2417,10 +2569,10 @@ export interface components {
             /** Entry At Work */
             entry_at_work: string | null;
             /**
-             * Entry Files
+             * Entry Names
              * @default {}
              */
-            entry_files: {
+            entry_names: {
                 [key: string]: string;
             };
             /**
@@ -2530,11 +2682,6 @@ export interface components {
             };
             /** Unapproved */
             unapproved: components["schemas"]["Power"][];
-            /**
-             * Problems
-             * @default []
-             */
-            problems: string[];
         };
         /** ScheduleLine */
         ScheduleLine: {
@@ -2558,6 +2705,8 @@ export interface components {
             };
             /** Alerts */
             alerts: string[];
+            /** Alert Forms */
+            alert_forms: components["schemas"]["AlertForm"][];
             /**
              * Missed
              * @enum {string}
@@ -2717,6 +2866,16 @@ export interface components {
             http?: {
                 [key: string]: unknown;
             } | null;
+        };
+        /** StartAt */
+        StartAt: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "start_at";
+            /** At */
+            at: number;
         };
         /** StepCounts */
         StepCounts: {
@@ -2933,6 +3092,23 @@ export interface components {
              * @enum {string}
              */
             op: "update";
+            /** At */
+            at: number;
+            /** Values */
+            values: {
+                [key: string]: unknown;
+            };
+        };
+        /**
+         * UpdateEntry
+         * @description Sets options. Null removes one.
+         */
+        UpdateEntry: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            op: "update_entry";
             /** At */
             at: number;
             /** Values */
@@ -3422,6 +3598,90 @@ export interface operations {
                 };
                 content: {
                     "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_jobs_api_jobs_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+        };
+    };
+    create_job_api_jobs_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Title"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Document"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_problems_api_jobs_problems_get: {
+        parameters: {
+            query: {
+                path: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobProblem"][];
                 };
             };
             /** @description Validation Error */
@@ -5087,7 +5347,7 @@ export interface operations {
             };
         };
     };
-    test_job_alerts_api_jobs_test_alerts_post: {
+    list_job_alerts_api_jobs_alerts_get: {
         parameters: {
             query: {
                 path: string;
@@ -5104,7 +5364,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": unknown;
+                    "application/json": components["schemas"]["AlertForm"][];
                 };
             };
             /** @description Validation Error */
@@ -5118,36 +5378,18 @@ export interface operations {
             };
         };
     };
-    list_jobs_api_jobs_get: {
+    prepare_job_alerts_api_jobs_alerts_post: {
         parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": string[];
-                };
+            query: {
+                path: string;
             };
-        };
-    };
-    save_job_api_jobs_put: {
-        parameters: {
-            query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["JobText"];
+                "application/json": components["schemas"]["JobAlerts"];
             };
         };
         responses: {
@@ -5157,7 +5399,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Runnable"];
+                    "application/json": unknown[];
                 };
             };
             /** @description Validation Error */

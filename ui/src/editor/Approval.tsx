@@ -16,15 +16,14 @@ const KINDS = {
   secret: t("Read these secrets", "读取这些密钥或环境变量"),
 };
 
+export const allow = ({ path, version, unapproved }: Schemas["Document"]) =>
+  got(api.POST("/api/flow/approval", { ...query({ flow: path }), body: { version, powers: unapproved } }));
+
 export function Approval() {
   const { doc, reload } = useEditor();
   const schedules = (useQuery(schedulesQuery).data ?? []).filter(
     (each) => each.enabled && each.flow === doc.path,
   );
-  async function approve() {
-    const body = { version: doc.version, powers: doc.unapproved };
-    await got(api.POST("/api/flow/approval", { ...query({ flow: doc.path }), body })).finally(reload);
-  }
   return (
     <div className="approval scroll">
       <div className="stack">
@@ -52,7 +51,7 @@ export function Approval() {
           </Notice>
         ))}
         <div className="row right">
-          <Button look="primary" onClick={approve}>
+          <Button look="primary" onClick={() => allow(doc).finally(reload)}>
             {t("Allow and preview", "允许并预览")}
           </Button>
         </div>

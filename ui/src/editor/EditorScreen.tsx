@@ -2,13 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import { FileQuestion } from "lucide-react";
 import { useEffect } from "react";
 import { api, catalogQuery, got, query, type Schemas, stem } from "../api/client";
-import { Button } from "../kit/Button";
-import { Empty, Loading, Notice } from "../kit/States";
+import { JobEditor } from "../canvas/JobEditor";
+import { Empty, Loading } from "../kit/States";
 import { RunView } from "../run/RunView";
 import { t } from "../shell/language";
 import { link } from "../shell/route";
 import { EditorContext, useEditorState } from "./context";
 import { Dragging } from "./Dragging";
+import { Unsaved } from "./FileParts";
 import { GraphView } from "./GraphView";
 import { RowsView } from "./RowsView";
 import { SidePanel } from "./SidePanel";
@@ -29,6 +30,9 @@ export function EditorScreen({ query: given }: { query: URLSearchParams }) {
     staleTime: Infinity,
     gcTime: 0,
   });
+  useEffect(() => {
+    document.title = `${stem(flow)} · Windrow`;
+  }, [flow]);
   const error = doc.error ?? catalog.error;
   if (error)
     return (
@@ -37,35 +41,19 @@ export function EditorScreen({ query: given }: { query: URLSearchParams }) {
       </Empty>
     );
   if (!doc.data || !catalog.data) return <Loading />;
+  if (doc.data.is_job) return <JobEditor key={flow} first={doc.data} catalog={catalog.data} />;
   return <Editor key={flow} first={doc.data} catalog={catalog.data} caller={given.get("from")} />;
 }
 
 function Editor(props: { first: Doc; catalog: Schemas["Catalog"]; caller: string | null }) {
   const editor = useEditorState(props.first, props.catalog);
   useShortcuts(editor);
-  useEffect(() => {
-    document.title = `${stem(props.first.path)} · Windrow`;
-  }, [props.first.path]);
   const View = VIEWS[editor.tab];
   return (
     <EditorContext value={editor}>
       <main className="editor">
         <TopBar caller={props.caller} />
-        {editor.offline && <Notice tone="bad">{editor.offline}</Notice>}
-        {editor.refused && (
-          <Notice
-            tone="warn"
-            action={<Button onClick={editor.dismissRefused}>{t("Dismiss", "关闭")}</Button>}
-          >
-            {t("This was not saved. Copy what you still need:", "以下内容没有保存，请复制仍然需要的部分：")}
-            <textarea
-              readOnly
-              className="refused"
-              aria-label={t("Not saved", "未保存的内容")}
-              value={editor.refused}
-            />
-          </Notice>
-        )}
+        <Unsaved file={editor} />
         <Dragging>
           <div className="panes">
             <StepList />

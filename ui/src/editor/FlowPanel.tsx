@@ -10,30 +10,36 @@ import { Labelled } from "../kit/Dialog";
 import { TextInput } from "../kit/TextInput";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
+import type { OpenFile } from "./useFlow";
 
 const PARAMS: Schema = {
   properties: {
     params: {
       title: t("Parameters and their defaults", "参数及默认值"),
-      description: t(`A step reads one as \${name}.`, `在步骤中写 \${名称} 即可引用。`),
+      description: t(`An option reads one as \${name}.`, `在选项中写 \${名称} 即可引用。`),
       type: "object",
       additionalProperties: { type: "string" },
     },
   },
 };
 
-export function FlowPanel() {
-  const { doc, edit, catalog } = useEditor();
-  const http = catalog.http as Schema;
-  const [top, changeTop] = useEager({ params: doc.params }, (_, params) =>
+export function Parameters({ file: { doc, edit } }: { file: OpenFile }) {
+  const [top, change] = useEager({ params: doc.params }, (_, params) =>
     edit([{ op: "configure", values: { params } }]),
   );
+  return <Fields schema={PARAMS} keys={["params"]} values={top} onChange={change} />;
+}
+
+export function FlowPanel() {
+  const editor = useEditor();
+  const { doc, edit, catalog } = editor;
+  const http = catalog.http as Schema;
   const [requests, changeRequests] = useEager(doc.http, (key, value) =>
     edit((now) => [{ op: "configure", values: { http: withValue(now.http, key, value) } }]),
   );
   return (
     <Form value={{ columns: [], live: false, known: {} }}>
-      <Fields schema={PARAMS} keys={["params"]} values={top} onChange={changeTop} />
+      <Parameters file={editor} />
       {Object.keys(doc.params).length > 0 && <ParameterSets />}
       <details open>
         <summary>{t("Requests", "网络请求")}</summary>

@@ -1,6 +1,7 @@
 import { Download, X } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 import { Button, IconButton } from "../kit/Button";
+import { useFirstRequired } from "../kit/useFirstRequired";
 import { Failures } from "../run/Failures";
 import { t } from "../shell/language";
 import { CellPanel } from "./CellPanel";
@@ -13,21 +14,8 @@ import { StepPanel } from "./StepPanel";
 
 export function SidePanel() {
   const { panel, setPanel, step, at, kinds, outsideEdits } = useEditor();
-  const box = useRef<HTMLElement>(null);
   // A step that was just added is ready to be typed into.
-  useEffect(() => {
-    const required = panel?.show === "step" && box.current?.querySelector(".field:has(em)");
-    if (!required) return;
-    function focus() {
-      const control = (required as Element).querySelector<HTMLElement>("input, select, .cm-content");
-      if (control) drawing.disconnect();
-      control?.focus();
-    }
-    const drawing = new MutationObserver(focus); // a code editor is loaded on first use
-    drawing.observe(required, { childList: true, subtree: true });
-    focus();
-    return () => drawing.disconnect();
-  }, [panel]);
+  const box = useFirstRequired(panel?.show === "step" && panel);
   if (!panel || (panel.show === "step" && !step)) return null;
   if (panel.show === "similar") return <SimilarDialog column={panel.column} />;
   const column = panel.show === "palette" ? panel.column : panel.show === "cell" ? panel.place.column : "";

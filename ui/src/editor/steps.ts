@@ -43,8 +43,11 @@ export const withParams = (text: string, params: Record<string, unknown>) =>
 /** A path in the workspace, as a flow names it. */
 export const fromFlow = (flow: string, path: string) => "../".repeat(flow.split("/").length - 1) + path;
 
+/** Of a step, or of a job's entry. */
+type Declared = Pick<Kind, "main" | "options">;
+
 /** A few words on what a step is set to do. */
-export function summary({ name, options, wiring }: Step, kind?: Kind) {
+export function summary({ name, options, wiring }: Step, kind?: Declared) {
   if (wiring.note) return String(wiring.note);
   const words = (value: unknown): string =>
     Array.isArray(value)
@@ -77,13 +80,13 @@ export function portName({ doc, kinds }: Editor, { step, output }: Port) {
 }
 
 /** The labels of the required options that a step has yet to be given. */
-export function lacking(step?: Step, kind?: Kind) {
+export function lacking(step?: Step, kind?: Declared) {
   const { required = [], properties = {} } = (kind?.options ?? {}) as Schema;
   return required.filter((key) => step?.options[key] == null).map((key) => properties[key]?.title ?? key);
 }
 
 /** A message with its option names as the form labels them. */
-export function labelled(message: string, kind?: Kind) {
+export function labelled(message: string, kind?: Declared) {
   const { properties = {} } = (kind?.options ?? {}) as Schema;
   return message.replace(/(?<=“)[a-z_]+(?=”)/g, (key) => properties[key]?.title ?? key);
 }

@@ -21,7 +21,13 @@ const KEPT_ALIVE = 20_000;
 /** The text that the user typed for these edits. */
 function typedIn(edits: Edit[]) {
   const values = edits.flatMap((each) =>
-    each.op === "replace" ? [each.text] : "values" in each ? Object.values(each.values) : [],
+    each.op === "replace"
+      ? [each.text]
+      : each.op === "rename_entry"
+        ? [each.name]
+        : "values" in each
+          ? Object.values(each.values)
+          : [],
   );
   return values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join("\n");
 }
@@ -32,11 +38,12 @@ function within({ steps }: Doc, selection: number[]) {
 }
 
 /** A flow file, saved on each edit and reloaded when it changes outside. Edits are sent one at a time. */
-export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
+export function useFlow(first: Doc, onShow?: (doc: Doc, at: number) => void) {
   const flow = first.path;
   const [state, setState] = useState<Snapshot>({ doc: first, selection: within(first, []) });
   const [unsaved, setUnsaved] = useState(0);
   const [refused, setRefused] = useState("");
+  const [typo, setTypo] = useState<{ text: string; message: string } | null>(null);
   const [offline, setOffline] = useState<string | null>(null);
   const own = useRef({
     state,
@@ -45,13 +52,23 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
     turn: Promise.resolve(),
     outside: 0,
     unsaved: 0,
+    typo: "",
   }).current;
+
+  function keepTypo(found: typeof typo) {
+    own.typo = found?.text ?? "";
+    setTypo(found);
+  }
 
   const actions = useRef(
     (() => {
       function show(doc: Doc, selection = own.state.selection) {
+        if (own.typo && doc.version !== own.state.doc.version) {
+          setRefused(own.typo); // it was typed for the text before this change
+          keepTypo(null);
+        }
         own.state = { doc, selection: within(doc, selection) };
-        onShow(doc, own.state.selection.at(-1) ?? -1);
+        onShow?.(doc, own.state.selection.at(-1) ?? -1);
         setState(own.state);
       }
       function inTurn<T>(task: () => Promise<T>) {
@@ -81,6 +98,7 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
           try {
             const doc = await got(api.PATCH("/api/flow", { ...query({ flow }), body, keepalive }));
             setOffline(null);
+            if (edits[0]?.op === "replace") keepTypo(null);
             return doc;
           } catch (error) {
             if (error instanceof ApiError) return refuse(error, edits);
@@ -92,7 +110,8 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
       async function refuse(error: ApiError, edits: Edit[]) {
         if (error.status === 409) await reload();
         if (error.status === 409 || error.status === 401) setRefused(typedIn(edits));
-        complain(error);
+        if (error.status === 422) keepTypo({ text: typedIn(edits), message: error.message });
+        else complain(error);
         return null;
       }
       const travel = (from: "past" | "future", to: "past" | "future") =>
@@ -150,7 +169,7 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
 
   useEffect(() => {
     function leave(event: BeforeUnloadEvent) {
-      if (commitDrafts() || own.unsaved) event.preventDefault();
+      if (commitDrafts() || own.unsaved || own.typo) event.preventDefault();
     }
     addEventListener("beforeunload", leave);
     return () => removeEventListener("beforeunload", leave);
@@ -168,8 +187,13 @@ export function useFlow(first: Doc, onShow: (doc: Doc, at: number) => void) {
     /** What was typed for an edit that could not be saved. */
     refused,
     dismissRefused: () => setRefused(""),
+    /** A whole text that was refused as unreadable, and stays to be mended. */
+    typo,
+    dropTypo: () => keepTypo(null),
     offline,
     canUndo: own.past.length > 0,
     canRedo: own.future.length > 0,
   };
 }
+
+export type OpenFile = ReturnType<typeof useFlow>;

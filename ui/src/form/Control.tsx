@@ -81,7 +81,7 @@ export function Control(props: ControlProps) {
         onCommit={commit}
       />
     );
-  if (schema.type === "string" && text.includes("\n"))
+  if (schema.type === "string" && (kind === "text" || text.includes("\n")))
     return <Code language="text" label={label} live={live} value={text} onCommit={commit} />;
   if (schema.type === "string")
     return (

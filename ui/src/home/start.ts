@@ -9,7 +9,7 @@ const create = (body: Schemas["Start"]) => got(api.POST("/api/flows", { body }))
 export async function start(body: Schemas["Start"]) {
   const { path, remarks, is_job } = await create(body);
   remark(remarks);
-  go(is_job ? "schedules" : "flow", { path });
+  go(is_job ? "job" : "flow", { path });
 }
 
 export async function startFromFiles(chosen: Chosen[]) {

@@ -245,7 +245,7 @@ function Steps({ run }: { run: Detail }) {
 }
 
 function Entries({ run }: { run: Detail }) {
-  const title = (id: string) => (run.entry_files[id] ? `${flowName(run.entry_files[id])} (${id})` : id);
+  const title = (id: string) => run.entry_names[id] ?? id;
   return (
     <table className="listing">
       <tbody>

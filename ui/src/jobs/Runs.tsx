@@ -138,11 +138,13 @@ function note(run: Line) {
   return notes.filter(Boolean).join(" · ");
 }
 
-export function StartDialog({ flow, onClose }: { flow: string; onClose: () => void }) {
-  const choice = useChoice(flow);
+export function StartDialog(props: { flow: string; onStarted?: () => unknown; onClose: () => void }) {
+  const { flow, onStarted, onClose } = props;
+  const choice = useChoice(flow, {}, !!onStarted);
   async function start() {
     const { id } = await changed(api.POST("/api/history", { body: await choice.confirm() }));
-    go("runs", { id });
+    if (onStarted) await onStarted();
+    else go("runs", { id });
   }
   return (
     <Dialog

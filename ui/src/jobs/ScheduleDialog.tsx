@@ -51,7 +51,11 @@ export function ScheduleDialog(props: {
     zone: edited?.zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
   });
   const [makeUp, setMakeUp] = useState(edited?.missed !== "skip");
-  const { alerts, fields: alertFields } = useAlerts(edited);
+  const {
+    alerts,
+    fields: alertFields,
+    isChanged,
+  } = useAlerts(edited?.alert_forms ?? [], { schedule: edited?.name });
   const timing = {
     [kind === "every" ? "every" : "cron"]: form[kind === "past" ? "daily" : kind],
     zone: form.zone,
@@ -102,6 +106,7 @@ export function ScheduleDialog(props: {
   return (
     <Dialog
       title={edited ? t(`Edit "${edited.name}"`, `编辑计划“${edited.name}”`) : t("New schedule", "新建计划")}
+      unsaved={isChanged}
       onClose={props.onClose}
       submit={{
         label: choice.label(t("Save", "保存")),

@@ -1,15 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { ListOrdered, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { queries } from "../api/client";
+import { api, flowName, queries } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
 import { t } from "../shell/language";
-import { link } from "../shell/route";
+import { go, link } from "../shell/route";
 import { DeleteFileDialog } from "../workspace/Dependents";
 import { Section } from "../workspace/Workspace";
 import { Backfills } from "./Backfills";
-import { JobDialog } from "./JobDialog";
-import { jobsQuery, schedulesQuery } from "./queries";
+import { changed, jobsQuery, schedulesQuery } from "./queries";
 import { StartDialog } from "./Runs";
 import { ScheduleDialog } from "./ScheduleDialog";
 import { ScheduleRow } from "./ScheduleRow";
@@ -17,10 +16,12 @@ import { ScheduleRow } from "./ScheduleRow";
 export function Schedules() {
   const { data: schedules = [] } = useQuery(schedulesQuery);
   const { data: jobs = [] } = useQuery(jobsQuery);
-  const [open, setOpen] = useState<{ dialog: "schedule" | "job" | "start" | "delete"; path: string } | null>(
-    null,
-  );
+  const [open, setOpen] = useState<{ dialog: "schedule" | "start" | "delete"; path: string } | null>(null);
   const close = () => setOpen(null);
+  async function create() {
+    const { path } = await changed(api.POST("/api/jobs", { body: { title: t("New job", "新作业") } }));
+    go("job", { path });
+  }
   return (
     <main className="screen">
       <div className="column broad">
@@ -55,7 +56,7 @@ export function Schedules() {
             "作业把多个流程和 SQL 串起来，可分别指定成功和失败后的走向。",
           )}
           action={
-            <Button icon={Plus} onClick={() => setOpen({ dialog: "job", path: "" })}>
+            <Button icon={Plus} onClick={create}>
               {t("New job", "新建作业")}
             </Button>
           }
@@ -63,11 +64,11 @@ export function Schedules() {
           {jobs.map((path) => (
             <li key={path}>
               <ListOrdered size={16} />
-              <a className="grow clip" href={link("runs", { flow: path })}>
-                {path}
+              <a className="grow clip" href={link("job", { path })}>
+                {flowName(path)}
               </a>
-              <Button look="quiet" onClick={() => setOpen({ dialog: "job", path })}>
-                {t("Edit", "编辑")}
+              <Button look="quiet" onClick={() => go("runs", { flow: path })}>
+                {t("History", "历史")}
               </Button>
               <Button look="quiet" onClick={() => setOpen({ dialog: "start", path })}>
                 {t("Run", "运行")}
@@ -82,7 +83,6 @@ export function Schedules() {
         </Section>
       </div>
       {open?.dialog === "schedule" && <ScheduleDialog flow="" onClose={close} />}
-      {open?.dialog === "job" && <JobDialog path={open.path} onClose={close} />}
       {open?.dialog === "start" && <StartDialog flow={open.path} onClose={close} />}
       {open?.dialog === "delete" && (
         <DeleteFileDialog

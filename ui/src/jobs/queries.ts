@@ -32,6 +32,11 @@ export const schedulesQuery = queryOptions({
   refetchInterval: 5000,
 });
 
+export const flowsQuery = queryOptions({
+  queryKey: ["jobs", "flows"],
+  queryFn: () => got(api.GET("/api/flows")),
+});
+
 export const jobsQuery = queryOptions({
   queryKey: ["jobs", "files"],
   queryFn: () => got(api.GET("/api/jobs")),

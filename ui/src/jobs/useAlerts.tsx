@@ -1,5 +1,5 @@
-import { Bell, Plus, Send, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { Bell, Pencil, Plus, Send, Trash2 } from "lucide-react";
+import { useEffect, useState } from "react";
 import { api, got, type Schemas } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
 import { tell } from "../kit/toast";
@@ -7,50 +7,46 @@ import { t } from "../shell/language";
 import { useAddress } from "../workspace/useAddress";
 
 type Alert = Schemas["NewAlert"] | Schemas["KeptAlert"];
+type Stored = Schemas["AlertForm"];
+type Ending = NonNullable<Alert["on"]>[number];
+/** Whose the stored alerts are. */
+type Owner = { schedule?: string; job?: string };
 
-/** A schedule's alerts. Those that are stored are known only by their place, as they hold credentials. */
-export function useAlerts(schedule?: Schemas["ScheduleLine"]) {
-  const stored = schedule?.alerts.map((shown, kept) => ({ shown, alert: { kept } as Alert })) ?? [];
-  const [listed, setListed] = useState(stored);
-  const [adding, setAdding] = useState(!stored.length);
-  const address = useAddress({ optional: true });
-  const typed = { to: address.to, secret: address.secret || null };
-  async function test(alert: Alert) {
-    await got(api.POST("/api/alerts/test", { body: { alert, schedule: schedule?.name } }));
-    tell(t("A test message was sent.", "测试消息已发送。"));
-  }
-  const testButton = (alert: Alert, disabled = false) => (
-    <Button look="quiet" icon={Send} disabled={disabled} onClick={() => test(alert)}>
-      {t("Send a test", "发送测试")}
-    </Button>
+const ENDINGS: [Ending, string][] = [
+  ["failed", t("Failed", "运行失败")],
+  ["incomplete", t("Incomplete", "不完整")],
+  ["interrupted", t("Interrupted", "被中断")],
+  ["complete", t("Complete", "顺利完成")],
+];
+
+/** A schedule's or a job's alerts. Those that are stored are known by their place, as they hold credentials. */
+export function useAlerts(stored: Stored[], owner: Owner) {
+  // By a number, which for a stored one is its place. Null while it is blank.
+  const [first] = useState<[number, Alert | null][]>(
+    stored.length ? stored.map((_, kept) => [kept, { kept }]) : [[0, null]],
   );
+  const [listed, setListed] = useState(first);
+  const put = (key: number, alert: Alert | null) =>
+    setListed((all) => all.map((each) => (each[0] === key ? [key, alert] : each)));
+  const fresh = Math.max(stored.length, ...listed.map(([key]) => key + 1));
   return {
-    alerts: [...listed.map(({ alert }) => alert), ...(address.isBlank ? [] : [typed])],
+    alerts: listed.flatMap(([, alert]) => alert ?? []),
+    isChanged: JSON.stringify(listed) !== JSON.stringify(first),
     fields: (
       <>
-        {listed.map((each, index) => (
-          <div key={index} className="row alert">
-            <Bell size={15} />
-            <span className="grow clip">{each.shown}</span>
-            {testButton(each.alert)}
-            <IconButton
-              icon={Trash2}
-              label={t("Remove this alert", "删除此通知")}
-              onClick={() => setListed(listed.filter((other) => other !== each))}
-            />
-          </div>
+        {listed.map(([key]) => (
+          <AlertFields
+            key={key}
+            place={key}
+            stored={stored[key]}
+            owner={owner}
+            onChange={(alert) => put(key, alert)}
+            onRemove={() => setListed(listed.filter(([other]) => other !== key))}
+          />
         ))}
-        {adding ? (
-          <>
-            <div className="row end">
-              {address.way(t("If a run goes wrong, tell (optional)", "运行出问题时通知（可不填）"))}
-              {testButton(typed, address.isBlank)}
-            </div>
-            {address.fields}
-          </>
-        ) : (
+        {listed.every(([, alert]) => alert) && (
           <div className="row">
-            <Button icon={Plus} onClick={() => setAdding(true)}>
+            <Button icon={Plus} onClick={() => setListed([...listed, [fresh, null]])}>
               {t("Add an alert", "添加通知")}
             </Button>
           </div>
@@ -58,4 +54,72 @@ export function useAlerts(schedule?: Schemas["ScheduleLine"]) {
       </>
     ),
   };
+}
+
+function AlertFields(props: {
+  place: number;
+  stored?: Stored;
+  owner: Owner;
+  onChange: (alert: Alert | null) => void;
+  onRemove: () => void;
+}) {
+  const { stored } = props;
+  const [isOpen, setOpen] = useState(!stored);
+  const [on, setOn] = useState<Ending[]>();
+  const address = useAddress({ optional: true, stored });
+  const endings: string[] = on ?? stored?.on ?? ["failed", "incomplete", "interrupted"];
+  const alert: Alert | null = stored
+    ? { kept: props.place, ...address.changes, on }
+    : address.isBlank
+      ? null
+      : { to: address.to, secret: address.secret || null, on };
+  useEffect(() => props.onChange(alert), [JSON.stringify(alert)]);
+  async function test() {
+    if (alert) await got(api.POST("/api/alerts/test", { body: { alert, ...props.owner } }));
+    tell(t("A test message was sent.", "测试消息已发送。"));
+  }
+  const toggle = (ending: Ending) =>
+    setOn(ENDINGS.map(([each]) => each).filter((each) => endings.includes(each) !== (each === ending)));
+  return (
+    <div className="alert stack">
+      <div className={`row ${isOpen ? "end" : ""}`}>
+        {isOpen ? (
+          address.way(t("If a run goes wrong, tell (optional)", "运行出问题时通知（可不填）"))
+        ) : (
+          <>
+            <Bell size={15} />
+            <span className="grow clip">{stored?.shown}</span>
+            <IconButton
+              icon={Pencil}
+              label={t("Edit this alert", "修改此通知")}
+              onClick={() => setOpen(true)}
+            />
+          </>
+        )}
+        <Button look="quiet" icon={Send} disabled={!alert} onClick={test}>
+          {t("Send a test", "发送测试")}
+        </Button>
+        {alert && (
+          <IconButton icon={Trash2} label={t("Remove this alert", "删除此通知")} onClick={props.onRemove} />
+        )}
+      </div>
+      {isOpen && address.fields}
+      {isOpen && alert && (
+        <div className="row">
+          <small>{t("When a run is", "通知时机")}</small>
+          {ENDINGS.map(([ending, label]) => (
+            <label key={ending} className="row">
+              <input
+                type="checkbox"
+                checked={endings.includes(ending)}
+                disabled={endings.join() === ending}
+                onChange={() => toggle(ending)}
+              />
+              {label}
+            </label>
+          ))}
+        </div>
+      )}
+    </div>
+  );
 }

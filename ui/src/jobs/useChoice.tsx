@@ -6,11 +6,11 @@ import { Labelled } from "../kit/Dialog";
 import { Notice } from "../kit/States";
 import { t } from "../shell/language";
 import { DateChoice } from "./DateChoice";
-import { jobsQuery, runnableQuery } from "./queries";
+import { flowsQuery, jobsQuery, runnableQuery } from "./queries";
 
 /** Choosing a flow or a job with its parameters, and reviewing one that came from elsewhere. */
 export function useChoice(first: string, given: Record<string, string> = {}, fixed = false) {
-  const flows = useQuery({ queryKey: ["jobs", "flows"], queryFn: () => got(api.GET("/api/flows")) }).data;
+  const flows = useQuery(flowsQuery).data;
   const paths = [...(flows?.map(({ path }) => path) ?? []), ...(useQuery(jobsQuery).data ?? [])];
   const [picked, pick] = useState(first);
   const [params, setParams] = useState(given);

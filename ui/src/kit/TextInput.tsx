@@ -28,7 +28,7 @@ export function TextInput({ value, onCommit, live = false, suggestions, onDone, 
         }}
         onKeyDown={(event) => {
           if (event.nativeEvent.isComposing) return;
-          if (event.key === "Escape") type(value);
+          if (event.key === "Escape" && !live) type(value);
           if (event.key !== "Enter" && event.key !== "Escape") return;
           flush();
           onDone?.();

@@ -42,6 +42,7 @@ export function useRun(flow: string) {
   const then = async (call: Promise<unknown>) => void (await call.finally(refetch));
   return {
     latest,
+    refresh: refetch,
     going: !!latest && isGoing(latest),
     readings: watched.id === latest?.id ? watched.readings : [],
     start: (params: Record<string, string>, full = false) =>

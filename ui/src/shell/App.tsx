@@ -24,7 +24,7 @@ export function App() {
   const { screen, query } = useRoute();
   const { error, data } = useQuery(workspaceQuery);
   const View = screens[screen]?.view ?? Home;
-  const current = screens[screen]?.nav ? screen : "";
+  const current = screens[screen]?.nav ? screen : (screens[screen]?.under ?? "");
   if (error instanceof ApiError && error.status === 401)
     return (
       <Empty icon={KeyRound} title={t("This link has expired", "此链接已失效")}>

@@ -12,11 +12,14 @@ export interface Screen {
   view: ComponentType<{ query: URLSearchParams }>;
   /** Without one, the screen is reached only by links. */
   nav?: { label: string; icon: LucideIcon };
+  /** The screen that the rail marks for it. By default, the first. */
+  under?: string;
 }
 
 export const screens: Record<string, Screen> = {
   "": { view: Home, nav: { label: t("Flows", "流程"), icon: House } },
   flow: { view: EditorScreen },
+  job: { view: EditorScreen, under: "schedules" },
   runs: { view: Runs, nav: { label: t("Runs", "运行"), icon: History } },
   schedules: { view: Schedules, nav: { label: t("Schedules", "计划"), icon: CalendarClock } },
   workers: { view: Workers, nav: { label: t("Workers", "节点"), icon: Server } },

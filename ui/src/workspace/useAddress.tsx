@@ -1,4 +1,5 @@
 import { useState } from "react";
+import type { Schemas } from "../api/client";
 import { Labelled } from "../kit/Dialog";
 import { useFields } from "../kit/useFields";
 import { t } from "../shell/language";
@@ -15,21 +16,38 @@ function mailAddress({ login, password, server, to }: typeof BLANK) {
   return `mailtos://${user}:${secret}@${server.trim() || usualServer(login.trim())}?to=${recipients.join(",")}`;
 }
 
-/** Where a digest or an alert goes: a chat bot, or mail. An `optional` one may be left blank. */
-export function useAddress({ optional = false } = {}) {
-  const [way, setWay] = useState("chat");
-  const { form, field } = useFields(BLANK);
+interface Settings {
+  /** It may be left blank. */
+  optional?: boolean;
+  /** It is edited. Its URL, password and key are not known here, and stay unless others are typed. */
+  stored?: Schemas["AlertForm"];
+}
+
+/** Where a digest or an alert goes: a chat bot, or mail. */
+export function useAddress({ optional = false, stored }: Settings = {}) {
+  const [way, setWay] = useState(stored?.mail ? "mail" : "chat");
+  const [signs, setSigns] = useState(true);
+  const first = { ...BLANK, ...stored?.mail };
+  const { form, field } = useFields(first);
   const isMail = way === "mail";
   const isWeCom = !isMail && form.bot.includes("/cgi-bin/webhook/");
   const typed = isMail ? [form.login, form.password, form.server, form.to] : [form.bot, form.sign];
   const isBlank = !typed.some((text) => text.trim());
-  const required = !(optional && isBlank);
+  const isKept = !!stored && isMail === !!stored.mail;
+  const required = stored ? !isKept : !(optional && isBlank);
+  const unchanged = isKept ? t("Unchanged", "不修改则留空") : undefined;
+  const to = isMail ? mailAddress(form) : form.bot.trim();
+  const secret = isMail || isWeCom ? "" : form.sign.trim();
+  const moved = !isKept || (isMail ? to !== mailAddress(first) : to !== "");
+  const dropsKey = stored?.is_signed && (isMail || isWeCom || !signs);
   return {
+    /** To the stored one. */
+    changes: { to: moved ? to : undefined, secret: secret || (dropsKey ? "" : undefined) },
     isMail,
     isBlank,
     takesFiles: isMail || isWeCom,
-    to: isMail ? mailAddress(form) : form.bot.trim(),
-    secret: isMail || isWeCom ? "" : form.sign.trim(),
+    to,
+    secret,
     way: (label: string) => (
       <Labelled label={label}>
         <select value={way} onChange={({ target }) => setWay(target.value)}>
@@ -40,9 +58,10 @@ export function useAddress({ optional = false } = {}) {
     ),
     fields: isMail ? (
       <div className="pairs">
-        {field("login", t("Your mail address", "发件邮箱"), { required, type: "email" })}
+        {field("login", t("Your mail address", "发件邮箱"), { required, type: isKept ? "text" : "email" })}
         {field("password", t("Password or authorisation code", "密码或授权码"), {
           required,
+          placeholder: unchanged,
           type: "password",
           autoComplete: "new-password",
         })}
@@ -51,12 +70,23 @@ export function useAddress({ optional = false } = {}) {
       </div>
     ) : (
       <div className="pairs">
-        {field("bot", t("The bot's URL", "群机器人的网址"), { required, type: optional ? "text" : "url" })}
+        {field("bot", t("The bot's URL", "群机器人的网址"), {
+          required,
+          type: optional ? "text" : "url",
+          placeholder: unchanged && `${stored?.shown} ${unchanged}`,
+        })}
         {!isWeCom &&
           field("sign", t("Its signing key (optional)", "加签密钥（可不填）"), {
             type: "password",
             autoComplete: "new-password",
+            placeholder: stored?.is_signed && signs ? unchanged : undefined,
           })}
+        {stored?.is_signed && !isWeCom && (
+          <label className="row">
+            <input type="checkbox" checked={!signs} onChange={() => setSigns(!signs)} />
+            {t("Remove the stored key", "删除已保存的密钥")}
+          </label>
+        )}
       </div>
     ),
   };

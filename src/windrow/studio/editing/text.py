@@ -11,12 +11,13 @@ from typing import Any, Self
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString, SingleQuotedScalarString
 
-from windrow.engine.graph.entries import WIRING, main_is_map
+from windrow.engine.graph.entries import STEPS, Vocabulary, main_is_map, option_names
 from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
+from windrow.jobs.registry import ENTRIES
 from windrow.language import tr
 from windrow.steps.registry import step_class, step_groups
-from windrow.studio.outline import StepOutline, outline, top_of
+from windrow.studio.outline import StepOutline, entry_outline, outline, top_of
 
 _HEAD = "windrow: 1\nsteps:\n"
 _ITEM = re.compile(r" *-(\s|$)")
@@ -27,11 +28,16 @@ def by_hand() -> WindrowError:
     return WindrowError(tr("Make this change in the YAML view.", "请在 YAML 视图中进行这项修改。"))
 
 
+def _list_key(text: str) -> str:
+    """A job's entries are edited as a flow's steps are."""
+    return "entries" if "entries" in top_of(text) else "steps"
+
+
 def configure(text: str, values: dict[str, Any]) -> str:
     """Set keys at the top of the flow."""
     with _editing(text) as (flow, top):
         for key, value in values.items():
-            _set(top, key, value or None, before="steps")
+            _set(top, key, value or None, before=_list_key(text))
     return flow.text
 
 
@@ -47,13 +53,15 @@ class Parts:
     @classmethod
     def of(cls, text: str) -> Self:
         top, lines = top_of(text), [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
-        if "steps" not in top:
+        key = _list_key(text)
+        if key not in top:
             return cls("".join(lines) + "steps:\n", [], "", "  ")
-        first = top.lines["steps"]
+        first = top.lines[key]
         end = min((line - 1 for line in top.lines.values() if line > first), default=len(lines))
-        starts = [line - 1 for line in top["steps"].lines.values()] if top["steps"] else []
+        starts = [line - 1 for line in top[key].lines.values()] if top[key] else []
         if not starts:
-            return cls("".join(lines[: first - 1]) + "steps:\n", [], "".join(lines[end:]), "  ")
+            remarks = [line for line in lines[first:end] if line.lstrip().startswith("#")]
+            return cls("".join(lines[: first - 1]) + f"{key}:\n", [], "".join(remarks + lines[end:]), "  ")
         if len(set(starts)) < len(starts) or not all(_ITEM.match(lines[start]) for start in starts):
             return cls.of(_one_step_a_line(text))
         indent = lines[starts[0]].partition("-")[0]
@@ -90,7 +98,7 @@ class _Unchecked(Flow):
 
 def _one_step_a_line(text: str) -> str:
     with _editing(text) as (flow, top):
-        top["steps"] = CommentedSeq(top["steps"])
+        top[_list_key(text)] = CommentedSeq(top[_list_key(text)])
         top.fa.set_block_style()
     if flow.text == text:
         raise by_hand()
@@ -98,23 +106,27 @@ def _one_step_a_line(text: str) -> str:
 
 
 def update(text: str, index: int, values: dict[str, Any]) -> str:
-    step, parts = outline(text)[index], Parts.of(text)
+    key, parts = _list_key(text), Parts.of(text)
+    steps, vocabulary = (outline(text), STEPS) if key == "steps" else (entry_outline(text), ENTRIES)
+    step = steps[index]
     if step.problem:
         raise WindrowError(step.problem)
     if re.search(r"[\s\[{,][&*]\w", parts.steps[index]):  # it may share an anchor with other steps
         with _editing(text) as (flow, top):
-            _change(top["steps"], index, step, values)
+            _change(top[key], index, step, values, vocabulary)
         return flow.text
     with _editing(_HEAD + textwrap.indent(parts.steps[index], "  ")) as (flow, top):
-        _change(top["steps"], 0, step, values)
+        _change(top["steps"], 0, step, values, vocabulary)
     parts.steps[index] = textwrap.dedent(flow.text.removeprefix(_HEAD))
     return str(parts)
 
 
-def _change(entries: Any, index: int, step: StepOutline, values: dict[str, Any]) -> None:
+def _change(
+    entries: Any, index: int, step: StepOutline, values: dict[str, Any], vocabulary: Vocabulary
+) -> None:
     if isinstance(entries[index], str):
         entries[index] = CommentedMap({step.name: None})
-    entry, declared = entries[index], step_class(step.name)
+    entry, declared = entries[index], vocabulary.declaration(step.name)
     main = declared.about.main
     options = entry[step.name]
     alone = main in step.options and not (
@@ -126,15 +138,16 @@ def _change(entries: Any, index: int, step: StepOutline, values: dict[str, Any])
         options = CommentedMap({main: options} if alone else {})
         if len(str(options.get(main))) < _SHORT and "\n" not in str(options.get(main)):
             options.fa.set_flow_style()
+    wiring = option_names(vocabulary.wiring)
     for key, value in values.items():
-        _set(entry if key in WIRING and key not in options else options, key, value)
+        _set(entry if key in wiring and key not in options else options, key, value)
     if options and main not in options and main_is_map(declared):
         options[main] = {}  # or the other options would be read as that map
     if any(isinstance(value, LiteralScalarString) for value in options.values()):
         options.fa.set_block_style()
-    stays_alone = alone and list(options) == [main]
+    stays_alone = (alone or vocabulary is ENTRIES) and list(options) == [main]
     if stays_alone and isinstance(options[main], dict):
-        stays_alone = isinstance(step.options[str(main)], dict) and main not in options[main]
+        stays_alone = isinstance(step.options.get(str(main)), dict) and main not in options[main]
     entry[step.name] = options[main] if stays_alone else options or None
 
 

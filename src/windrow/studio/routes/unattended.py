@@ -1,28 +1,24 @@
-"""Jobs, backfills, workers, plugins, settings and metrics."""
+"""What it takes to start a file; backfills, workers, plugins, settings and metrics."""
 
 import time
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
-from pathlib import Path
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
 from windrow.api import backfills, plugins
-from windrow.api.checking import check
 from windrow.engine.config import MEANINGS, read_config, write_config
-from windrow.errors import FlowError, Problem, WindrowError
+from windrow.errors import FlowError, WindrowError
 from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.plugins import is_allowed
 from windrow.flow.yaml_tree import read_tree
-from windrow.jobs.document import Job
-from windrow.language import tr
-from windrow.studio.approval import Power, powers
-from windrow.studio.library import free_path, version_of
+from windrow.studio.approval import Power
+from windrow.studio.library import version_of
 from windrow.studio.metrics import metrics
-from windrow.studio.models import Model, Unsound
+from windrow.studio.models import Model
 from windrow.studio.state import Current
 
 router = APIRouter()
@@ -35,14 +31,6 @@ class Runnable(Model):
     version: str
     params: dict[str, str]
     unapproved: list[Power]
-    problems: list[str] = []
-
-
-class JobText(Model):
-    path: str  # for a new job, its title
-    text: str
-    version: str | None = None  # None for a new job
-    despite_problems: bool = False
 
 
 class Review(Model):
@@ -88,47 +76,8 @@ class Plugins(Model):
     plugins: list[plugins.PluginInfo]
 
 
-@router.get("/jobs")
-def list_jobs(studio: Current) -> list[str]:
-    return sorted(map(studio.library.name_of, studio.library.paths(jobs=True)))
-
-
-@router.put("/jobs")
-def save_job(studio: Current, job: JobText) -> Runnable:
-    """One that cannot run is refused with 422. `despite_problems` saves it, if it has the form of a job."""
-    library = studio.library
-    old = library.current(job.path, job.version) if job.version else None
-    flow = Flow(job.text, old.path if old else free_path(library.folder, job.path, ".yaml"))
-    try:
-        Job(flow)
-    except FlowError as error:
-        raise WindrowError(_placed(error.problems, flow)) from None
-    problems = check(flow, _declared(flow), workspace=library.folder)
-    if problems and not job.despite_problems:
-        raise Unsound(_placed(problems, flow))
-    if old:
-        foreign = bool(library.approvals.pending(old))
-        flow.save()
-        if not foreign:
-            library.approvals.approve(flow, powers(flow, nested=False))
-    else:
-        flow = library.create(job.path, job.text)
-    saved = read_runnable(studio, library.name_of(flow.path))
-    saved.problems = list(map(str, problems))
-    return saved
-
-
-def _placed(problems: list[Problem], job: Flow) -> str:
-    """Each with its line, and with its file if that is one which the job runs."""
-    lines = []
-    for each in problems:
-        file = Path(each.file or job.path).name
-        place = [file * (file != job.path.name), each.line and tr(f"Line {each.line}", f"第 {each.line} 行")]
-        lines.append(tr(": ", "：").join(part for part in (*place, each.message) if part))
-    return "\n".join(lines)
-
-
-def _declared(flow: Flow) -> dict[str, str]:
+def declared(flow: Flow) -> dict[str, str]:
+    """Its parameters, with their defaults."""
     with suppress(FlowError, AttributeError, LookupError, TypeError):  # it has no map of parameters
         written = read_tree(flow.text, str(flow.path))["params"]
         return {name: value or "" for name, value in written.items() if isinstance(value, str | None)}
@@ -144,7 +93,7 @@ def read_runnable(studio: Current, path: str) -> Runnable:
         is_job=flow.is_job,
         text=flow.text,
         version=version_of(flow.text),
-        params=_declared(flow),
+        params=declared(flow),
         unapproved=[] if studio.served else studio.library.approvals.pending(flow),
     )
 
