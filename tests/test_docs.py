@@ -3,6 +3,7 @@
 import inspect
 import re
 import shlex
+from datetime import date, timedelta
 from textwrap import indent
 
 import pytest
@@ -13,11 +14,13 @@ import windrow
 from windrow.cli.app import app
 from windrow.engine.graph.entries import WIRING, option_names
 from windrow.flow.yaml_tree import read_tree
+from windrow.practice import documents, notices
 from windrow.steps.registry import step_class, step_groups
 
 WRITTEN = [
     page.relative_to(ROOT).as_posix() for page in PAGES if not page.name.startswith(("steps", "job-entries"))
 ]
+TWINS = [page for page in WRITTEN if page.startswith("docs/") and page.endswith(".zh.md")]
 # Examples that are only some steps get this row, and the files and settings of `around`.
 ROW = {
     "url": "https://example.com/",
@@ -32,7 +35,8 @@ ROW = {
     "amount": "3",
 }
 FILES = {
-    "sites.csv": "source,url,next,each,title\n公告,https://example.com/,a.next,li,a\n",
+    "sites.csv": blocks("docs/many-sites.md", "csv")[0],
+    "orders.csv": "day,total\n" + "".join(f"{date.today() + timedelta(days)},9\n" for days in range(-2, 2)),
     "scrapy.cfg": "",
     "cities.csv": "city,code,province\n杭州,01,浙江\n",
     "areas.csv": "code,city\n01,杭州\n",
@@ -44,11 +48,14 @@ OUTSIDE = re.compile(
 )
 # What the first row holds after each example that is run.
 EXPECTED = {
-    "docs/cleaning.md": [{"phone": "1", "district": "西湖区", "low": 8000, "high": 12000}],
-    "docs/databases.md": [{"link": "a"}],
+    "docs/cleaning.md": [{"phone": "0571-88886666", "district": "西湖区", "low": 8000, "high": 12000}],
+    "docs/databases.md": [{"code": "01"}, {"link": "a"}],
+    "docs/dates.md": [{"total": "9"}],
+    "docs/documents.md": [{"序号": "1", "file": "1.pdf"}],
+    "docs/files.md": [{"city": "杭州", "file": "1.xlsx"}],
     "docs/flow-file.md": [{"city": "杭州", "province": "浙江"}],
     "docs/python-step.md": [{"yuan": 3}, {"running_total": 3}],
-    "docs/rows-and-tables.md": [{"name": "青禾", "city": "杭州"}],
+    "docs/rows-and-tables.md": [{"city": "杭州", "sales": 45}, {"name": "青禾", "city": "杭州"}],
     "docs/sql.md": [{"province": "浙江", "firms": 1}],
 }
 
@@ -58,12 +65,15 @@ def around(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     for name, text in FILES.items():
         (folder / name).write_text(text, encoding="utf-8")
+    (folder / "reports").mkdir()
+    (folder / "reports/1.pdf").write_bytes(documents.pdf("名单", [notices.HEADER, *notices.firms(2)]))
     windrow.set_connection("warehouse", "sqlite:///warehouse.db", workspace=folder)
     for name in {*re.findall(r"\$\{secret\.(\w+)", "".join(map(read, WRITTEN)))}:
         windrow.set_secret(name, "a=abc123", workspace=folder)
     steps = [
         {"rows": [{"city": "杭州", "price": "9.5"}, {"city": "杭州", "price": "面议"}]},
         {"write_file": "shops.xlsx"},
+        {"write_file": "sales/1.xlsx"},
         {"rows": [{"name": "青禾", "area_code": "01", "link": "a", "phone": "0", "seen": "2024"}]},
         {"write_file": "firms.xlsx"},
         {"write_table": {"db": "warehouse", "table": "companies"}},
@@ -100,10 +110,33 @@ def test_flows_are_valid_and_those_that_need_no_site_run(page, around):
     assert expected == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/flow-file.md"])
-def test_the_first_flow_on_a_page(tmp_path, practice_url, page):
+@pytest.mark.parametrize(
+    ("page", "rows"),
+    {
+        "README.md": 200,
+        "README.zh.md": 200,
+        "docs/completeness.md": 45,
+        "docs/digests.md": 3,
+        "docs/flow-file.md": 200,
+        "docs/many-sites.md": 51,
+        "docs/prose.md": 6,
+        "docs/targets.md": 6,
+        "docs/web.md": 200,
+    }.items(),
+)
+def test_the_first_flow_on_a_page(tmp_path, practice_url, page, rows):
+    (tmp_path / "sites.csv").write_text(FILES["sites.csv"], encoding="utf-8")
     flow = windrow.Flow(blocks(page, "yaml")[0], tmp_path / "flow.yaml")
-    assert windrow.run(flow, {"site": practice_url}).deliveries[0].rows == 200
+    result = windrow.run(flow, {"site": practice_url})
+    assert (result.status, result.deliveries[0].rows) == ("complete", rows)
+
+
+def test_the_prices_that_fell(tmp_path, practice_url):
+    flow = windrow.Flow(blocks("docs/changes.md", "yaml")[0], tmp_path / "flow.yaml")
+    first, second = (windrow.run(flow, {"site": practice_url, "day": day}).dicts() for day in (1, 2))
+    assert first == []
+    assert second
+    assert all(row["price"] < row["price_old"] for row in second)
 
 
 def test_the_python_example(tmp_path, monkeypatch):
@@ -146,7 +179,27 @@ def test_steps_in_running_text_have_those_options(page):
             assert {*read_tree(text, page)[found[1]]} <= known, text
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.parametrize("page", TWINS)
+def test_a_chinese_page_follows_its_english_one(page):
+    def outline(each):
+        return re.findall(r"^#+(?= )", FENCED.sub("", read(each)), re.MULTILINE)
+
+    def examples(each):  # of a comment, only a number that it starts with must agree
+        return [re.sub(r"(?m) +# \D.*| +(# \d+).*", r"\1", text) for _, text in FENCED.findall(read(each))]
+
+    english = page.replace(".zh.md", ".md")
+    assert outline(page) == outline(english)
+    assert examples(page) == examples(english)
+    assert f"({page.removeprefix('docs/')})" in read(english)
+    assert f"({english.removeprefix('docs/')})" in read(page)
+    assert f"({page})" in read("README.zh.md")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
+)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", FENCED.sub("", read(page)))
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):

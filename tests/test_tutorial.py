@@ -40,11 +40,3 @@ def test_following_it(tmp_path, monkeypatch, practice_url):
     stored = query(f"sqlite:///{tmp_path / 'firms.db'}", "select name, city, phone from firms")
     expected = [(each.name, each.city, each.phone) for each in map(company, range(1, 201))]
     assert sorted(stored, key=str) == sorted(expected, key=str)
-
-
-def test_the_chinese_one_has_the_same_examples():
-    english, chinese = (
-        [re.sub(r"(?m) +# \D.*| +(# \d+).*", r"\1", text) for _, text in FENCED.findall(read(page))]
-        for page in ("docs/tutorial.md", "docs/tutorial.zh.md")
-    )
-    assert english == chinese
