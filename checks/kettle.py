@@ -1,6 +1,7 @@
 """Measures the Kettle and Hop importer on a corpus: python checks/kettle.py CORPUS [-v] [NAME]
 
 Hop's golden cases and self-checking workflows run in a scratch copy. The samples are only converted.
+Then copies of all files, with some tags dropped or emptied, must convert and check without a traceback.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import csv
 import io
 import json
 import logging
+import random
 import shutil
 import sys
 import tempfile
@@ -21,7 +23,8 @@ import windrow
 from windrow.importers.kettle.fields import Field
 from windrow.tables.values.masking import Masking
 
-BARS = {"golden cases": 0.95, "workflows": 0.95, "samples": 0.85}
+BARS = {"golden cases": 0.95, "workflows": 0.95, "samples": 0.85, "damaged files": 1}
+DAMAGED_COPIES = 3
 
 
 def data_lines(path):
@@ -121,6 +124,24 @@ def sample_fault(scratch, path):
     return "; ".join(f"{each.type}: {each.reason}" for each in made.unsupported) or None
 
 
+def damage_fault(scratch, path, seed):
+    pick, tree = random.Random(f"{path.name} {seed}"), ElementTree.parse(path)
+    parts = [
+        each for tag in ("step", "transform", "entry", "action", "connection") for each in tree.iter(tag)
+    ]
+    pairs = [(parent, child) for part in parts for parent in part.iter() for child in parent]
+    pairs = [(parent, child) for parent, child in pairs if len(child) or child.text not in (None, "N")]
+    for parent, child in pick.sample(pairs, min(len(pairs), pick.choice([2, 8, 30]))):
+        if pick.random() < 0.5:
+            child.clear()
+        elif child in parent:
+            parent.remove(child)
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    tree.write(damaged := folder / path.name, encoding="utf-8")
+    with contextlib.suppress(windrow.WindrowError):
+        windrow.check(windrow.import_file(damaged, folder).flows[0])
+
+
 def attempt(find, *arguments):
     try:
         with contextlib.redirect_stderr(io.StringIO()):
@@ -149,6 +170,12 @@ def main():
                 work.append((group + " (left aside)" * bool(aside), case[key], find, corpus, case))
         for path in sorted((source / "samples").rglob("*.k[tj][rb]")):
             work.append(("samples", path.name, sample_fault, scratch, path))
+        for path in sorted(
+            each for each in source.rglob("*") if each.suffix in (".ktr", ".kjb", ".hpl", ".hwf")
+        ):
+            work += [
+                ("damaged files", path.name, damage_fault, scratch, path, n) for n in range(DAMAGED_COPIES)
+            ]
         for group, name, *call in work:
             if all(part in f"{group} {name}" for part in only):
                 counted[group] += 1

@@ -65,7 +65,8 @@ def _save(path, root, content):
 
 
 def transformation(path, *steps, hops=(), params=(), **more):
-    """`hops` are chains such as "a>b>c"; by default the steps in their order."""
+    """`hops` are chains such as "a>b>c"; by default the steps in their order. A .hpl file is Hop's."""
+    root, tag = ("pipeline", "transform") if path.suffix == ".hpl" else ("transformation", "step")
     content = {
         "info/name": path.stem,
         "info/parameters/parameter": [
@@ -74,11 +75,9 @@ def transformation(path, *steps, hops=(), params=(), **more):
         "order/hop": [
             {"from": source, "to": target, "enabled": True} for source, target in _hops(steps, hops)
         ],
-        "step": list(steps),
+        tag: list(steps),
     }
-    return _save(
-        path, "transformation", content | {key.replace("__", "/"): value for key, value in more.items()}
-    )
+    return _save(path, root, content | {key.replace("__", "/"): value for key, value in more.items()})
 
 
 def job(path, *entries, hops=(), **more):

@@ -62,7 +62,8 @@ class Channel:
 
         def send() -> None:
             try:
-                with_tries(partial(mail.Account(self.address).send, subject, body, html=True, file=file))
+                files = [file] if file else []
+                with_tries(partial(mail.Account(self.address).send, subject, body, html=True, files=files))
             except mail.PartlySent as error:  # sent again, it would reach the others twice
                 self.warn(str(error))
 

@@ -9,6 +9,7 @@ import smtplib
 import socket
 import ssl
 from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import quote, unquote
@@ -21,6 +22,7 @@ from windrow.messaging.sending import (
     TIMEOUT_SECONDS,
     Attachment,
     Refused,
+    for_apprise,
     no_address,
     quoted,
     tls_context,
@@ -99,7 +101,7 @@ class Account:
         self._passwords = list(dict.fromkeys(filter(None, written)))
         self._port_given, self._mode_given = bool(parts["port"]), "mode" in named
 
-    def send(self, title: str, text: str, *, html: bool = False, file: Attachment | None = None) -> None:
+    def send(self, title: str, text: str, *, html: bool = False, files: Sequence[Attachment] = ()) -> None:
         """Raises WindrowError."""
         from apprise import NotifyFormat
         from apprise.exception import AppriseException
@@ -108,13 +110,13 @@ class Account:
         shared = ("from_addr", "cc", "bcc", "reply_to", "smtp_host", "headers", "names", "pgp", "pgp_mode")
         given = {name: getattr(service, name) for name in shared}
         given |= {"notify_format": NotifyFormat.HTML if html else NotifyFormat.TEXT}
-        given |= {"attach": file.for_apprise() if file else None}
+        given |= {"attach": for_apprise(files) if files else None}
         reached: set[str] = set()
         try:
             letters = service.prepare_emails(title, text, to=service.targets, **given)
             with closing(self._logged_in()) as server:
                 refused: dict[str, tuple[int, bytes]] = {}
-                if file and server.sock:
+                if files and server.sock:
                     server.sock.settimeout(FILE_SECONDS)
                 for letter in letters:
                     try:

@@ -15,7 +15,16 @@ from urllib.parse import unquote, urlsplit
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.messaging import bots, mail
-from windrow.messaging.sending import Attachment, fitted, no_address, post, quoted, utf8, without_login
+from windrow.messaging.sending import (
+    Attachment,
+    fitted,
+    for_apprise,
+    no_address,
+    post,
+    quoted,
+    utf8,
+    without_login,
+)
 
 _apprise_log = threading.Lock()
 
@@ -83,7 +92,7 @@ def deliver(
 ) -> None:
     """Raises WindrowError, with the service's own reason where it gave one."""
     if mail.is_mail(address):
-        return mail.Account(address).send(title, text, file=file)
+        return mail.Account(address).send(title, text, files=[file] if file else [])
     bot, service = _chat(address, secret)
     if file and isinstance(bot, bots.WeCom):
         return bot.send_file(file)
@@ -145,7 +154,7 @@ def _captured() -> Iterator[list[logging.LogRecord]]:
 def _notify(service: Any, address: str, title: str, text: str, file: Attachment | None) -> None:
     import apprise
 
-    text, attach = fitted(text, _room(service, title)), file.for_apprise() if file else None
+    text, attach = fitted(text, _room(service, title)), for_apprise([file]) if file else None
     with _captured() as log:
         if apprise.Apprise(service).notify(
             text, title=title, body_format=apprise.NotifyFormat.TEXT, attach=attach

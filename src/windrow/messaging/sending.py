@@ -4,7 +4,7 @@ import re
 import ssl
 import time
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from http.client import HTTPException
 from typing import Any, NamedTuple, TypeVar
 from urllib.error import HTTPError
@@ -47,13 +47,18 @@ class BadStatus(WindrowError):
 class Attachment(NamedTuple):
     name: str
     data: bytes
+    kind: str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-    def for_apprise(self) -> Any:
-        from apprise import AppriseAttachment
-        from apprise.attachment.memory import AttachMemory
 
-        kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-        return AppriseAttachment(AttachMemory(self.data, self.name, kind))
+def for_apprise(files: Iterable[Attachment]) -> Any:
+    from apprise import AppriseAttachment
+    from apprise.attachment.memory import AttachMemory
+
+    class Present(AttachMemory):
+        def exists(self) -> bool:
+            return True  # Apprise takes an empty file for a missing one
+
+    return AppriseAttachment([Present(each.data, each.name, each.kind) for each in files])
 
 
 def with_tries(send: Callable[[], Answer]) -> Answer:

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from support.kettle import connection, grid, names, step, transformation
+from support.kettle import connection, grid, job, names, step, transformation
 from support.servers import query
 
 import windrow
@@ -208,3 +208,58 @@ def test_sql_that_runs_once_comes_first(tmp_path, url):
         hops=["grid>out"],
     )
     assert query(url, "select * from t") == [(1, 5)]
+
+
+def test_generated_keys_are_returned(tmp_path, url):
+    key = {"sqlite": "integer", "mysql": "int auto_increment", "postgresql": "serial"}[url.partition(":")[0]]
+    query(
+        url,
+        f"create table keyed (id {key} primary key, name varchar(9))",
+        "insert into keyed (name) values ('old')",
+    )
+    output = step("TableOutput", connection="db", table="keyed", return_keys=True, return_field="made")
+    found = run(tmp_path, url, grid("name", ["a"], ["a"]), output).dicts()
+    assert found == [{"name": "a", "made": 2}, {"name": "a", "made": 3}]
+    assert windrow.preview(tmp_path / "t.ktr").dicts()[0] == {"name": "a", "made": None}
+    assert query(url, "select count(*) from keyed") == [(3,)]
+
+
+@pytest.mark.parametrize("server", ["mariadb", "postgres"])
+def test_a_sequence_of_the_database(tmp_path, request, server):
+    query(url := request.getfixturevalue(f"{server}_url"), "create sequence ids start with 5")
+    adding = step("Sequence", valuename="id", use_database=True, connection="db", seqname="ids")
+    assert [row["id"] for row in run(tmp_path, url, grid("k", ["a"], ["a"]), adding).dicts()] == [5, 6]
+
+
+def test_step_metrics_and_statistics(tmp_path, url):
+    query(url, "create table counted (k int, v int)", "insert into counted values (1, 1), (2, 2)")
+    lookup = {"table": "counted", "key": {"name": "k", "field": "k"}, "value": names("k v")}
+    facts = ("name", "linesoutput", "linesread", "linesupdated", "lineswrittent")
+    steps = (
+        grid("k:Integer v:Integer", [1, 1], [2, 9], [3, 3], [4, 4]),
+        step("InsertUpdate", connection="db", lookup=lookup),
+        step("StepsMetrics", steps__step=names("grid InsertUpdate"), stepsecondsfield="ms", **{f"step{each}field": each for each in facts}),
+        step("Dummy"),
+    )  # fmt: skip
+    found = run(tmp_path, url, *steps, hops=["grid>InsertUpdate", "StepsMetrics>Dummy"]).dicts()
+    assert [tuple(row.values())[:-1] for row in found] == [("grid", 0, 0, 0, 4), ("InsertUpdate", 2, 4, 1, 4)]
+    sql = "delete from counted where k > 2; update counted set v = 0 where k = 1; delete from counted where k = 2"
+    execute = step("ExecSQL", connection="db", sql=sql, delete_field="deleted", update_field="updated")
+    assert run(tmp_path, url, execute).dicts() == [{"updated": 1, "deleted": 3}]
+
+
+def test_columns_and_truncating(tmp_path, url):
+    query(url, "create table asked (k int)", "insert into asked values (1)")
+    asking = step(
+        "ColumnExists", connection="db", tablename="asked", columnnamefield="c", resultfieldname="has"
+    )
+    assert [row["has"] for row in run(tmp_path, url, grid("c", ["K"], ["x"]), asking).dicts()] == [
+        True,
+        False,
+    ]
+    entries = (
+        step("COLUMNS_EXIST", connection="db", tablename="asked", fields__field=names("k")),
+        step("TRUNCATE_TABLES", connection="db", fields__field=names("asked")),
+    )
+    assert windrow.run(job(tmp_path / "j.kjb", *entries, connection=connection(url))).status == "complete"
+    assert query(url, "select count(*) from asked") == [(0,)]

@@ -112,3 +112,32 @@ def test_a_malformed_file(tmp_path, text, cause):
 def test_any_text_survives_as_yaml(text):
     document = {"steps": [{"a": text, "b": {text or "c": [text]}}]}
     assert read_tree(to_yaml(document), "flow") == document
+
+
+@pytest.mark.parametrize(
+    ("type", "options", "url"),
+    [
+        ("MSSQLNATIVE", {"EXTRA_OPTION_MSSQLNATIVE.instance": "ERP"}, "mssql+pymssql://etl@db.invalid\\ERP/shop"),
+        ("MSSQL", {"EXTRA_OPTION_MSSQL.domain": "HQ"}, "mssql+pymssql://HQ\\etl@db.invalid:1433/shop"),
+        ("MSSQLNATIVE", {"MSSQLUseIntegratedSecurity": "true"}, None),
+        ("MYSQL", {"EXTRA_OPTION_MSSQL.instance": "ERP"}, "mysql://etl@db.invalid:1433/shop"),
+        ("MYSQL", {"EXTRA_OPTION_MYSQL.sslMode": "REQUIRED"}, None),
+        ("GENERIC", {"CUSTOM_URL": "jdbc:postgresql://b.invalid/c?currentSchema=dw"}, "postgresql://etl@b.invalid/c?options=-csearch_path%3Ddw"),
+    ],
+)  # fmt: skip
+def test_a_connections_details_are_kept_or_asked_for(tmp_path, type, options, url):
+    attributes = [{"code": code, "attribute": value} for code, value in options.items()]
+    server = SERVER | {"type": type, "port": 1433, "password": "", "attributes/attribute": attributes}
+    made = windrow.import_file(transformation(tmp_path / "a.ktr", QUERY, connection=server), tmp_path)
+    assert Workspace(tmp_path).read("connections").get("dw") == url
+    assert bool(made.warnings) == (url is None)
+
+
+def test_a_translator_that_fails_names_its_step(tmp_path):
+    source = transformation(
+        tmp_path / "a.ktr",
+        grid("n", [1]),
+        step("Formula", formula={"field_name": "x", "formula_string": "-" * 5000 + "1"}),
+    )
+    (refused,) = windrow.import_file(source, tmp_path).unsupported
+    assert (refused.step, "RecursionError" in refused.reason) == ("Formula", True)

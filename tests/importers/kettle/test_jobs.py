@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import pytest
@@ -129,3 +130,53 @@ def test_mail(tmp_path, smtp):
     windrow.run(job(tmp_path / "main.kjb", mail), {"PORT": box.place.partition(":")[2]})
     envelope, sent = box.mails[0]
     assert (envelope.rcpt_tos[0], sent["subject"]) == ("a@example.com", "完成")
+
+
+def test_result_files_are_listed_and_attached(tmp_path, run, smtp):
+    box = smtp(None)
+    for name, adds in (("old", True), ("new", True), ("other", False)):
+        output = step("TextFileOutput", separator=",", file={"name": name, "add_to_result_filenames": adds})
+        transformation(tmp_path / f"{name}.ktr", grid("n", [1], [2]), output)
+    listing = step("TextFileOutput", separator=",", file__name="list", fields__field=names("filename"))
+    transformation(tmp_path / "list.ktr", step("FilesFromResult"), listing)
+    server, port = box.place.split(":")
+    mail = step(
+        "MAIL", server=server, port=port, destination="a@example.com", replyto="etl@example.com",
+        include_files=True, filetypes__filetype="GENERAL",
+    )  # fmt: skip
+    made = step("CREATE_FILE", filename="made", add_filename_result=True)
+    box_entry = step("MSGBOX_INFO", bodymessage="好了")
+    entries = call("old"), call("new", clear_files=True), call("other"), made, call("list"), box_entry, mail
+    assert run(job(tmp_path / "main.kjb", *entries)).status == "complete"
+    assert (tmp_path / "list").read_text(encoding="utf-8").split() == ["new", "made"]
+    assert [each.get_filename() for each in box.mails[0][1].iter_attachments()] == ["new", "made"]
+
+
+def test_rows_as_the_arguments_of_file_entries(tmp_path, run):
+    (tmp_path / "in").mkdir()
+    for name in ("a.txt", "b.txt", "c.csv"):
+        (tmp_path / "in" / name).touch()
+    folder, done, packed = (str(tmp_path / name) for name in ("in", "done", "a.zip"))
+    for name, row in {
+        "pack": [folder, ".*txt", "b.*", packed],
+        "move": [folder, done, "a.*"],
+        "rest": [folder, ".*"],
+    }.items():
+        transformation(
+            tmp_path / f"{name}.ktr", grid(" ".join("abcd"[: len(row)]), row), step("RowsToResult")
+        )
+    main = job(
+        tmp_path / "main.kjb",
+        call("pack"), step("ZIP_FILE", isfromprevious=True),
+        call("move"), step("MOVE_FILES", arg_from_previous=True, add_date=True, add_time=True, AddDateBeforeExtension=True),
+        step("FOLDER_IS_EMPTY", "too early", foldername="in"),
+        call("rest"), step("DELETE_FILES", arg_from_previous=True),
+        step("FOLDER_IS_EMPTY", foldername="in"), step("SUCCESS"),
+        hops=["start>pack>ZIP_FILE>move>MOVE_FILES>too early>!rest>DELETE_FILES>FOLDER_IS_EMPTY>SUCCESS"],
+    )  # fmt: skip
+    assert run(main).status == "complete"
+    assert zipfile.ZipFile(packed).namelist() == ["a.txt"]
+    assert [re.sub(r"\d", "0", each.name) for each in (tmp_path / "done").iterdir()] == [
+        "a_00000000_000000000.txt"
+    ]
+    assert not list((tmp_path / "in").iterdir())

@@ -76,8 +76,8 @@ def java_pattern(pattern: str) -> str:
 
 def _comparison(xml: Settings, step: Step) -> str:
     rows, function = step.rows, xml.text("function", default="=").upper()
-    if function == "TRUE":
-        return "true"
+    if function == "TRUE" or not xml.text("leftvalue"):
+        return value_sql(function == "TRUE")
     left = rows.field(xml.text("leftvalue"))
     if function in ("IS NULL", "IS NOT NULL"):
         return left.is_null if function == "IS NULL" else f"not ({left.is_null})"
@@ -88,15 +88,18 @@ def _comparison(xml: Settings, step: Step) -> str:
         if right:
             return _between_fields(left, function, right, rows)
         return _with_constant(left, function, constant, text, step)
-    if function == "REGEXP" and not right:
-        return matches(rows, left, literal(text))
-    if function == "IN LIST" and not right:
+    # Only Hop fills in variables here.
+    written = step.variables.expand(text) if step.is_hop else literal(text)
+    if function in ("REGEXP", "LIKE"):
+        return _fits(rows, left, right, written, wildcards=function == "LIKE")
+    if function == "IN LIST" and not right and not has_variables(written):
         kind = left if left.type else constant
         items = [kind.constant(item.replace("\\;", ";")) for item in re.split(r"(?<!\\);", text) if item]
         return f"{'binary ' * (kind.type == 'String')}{left.sql} in ({', '.join(items or ['null'])})"
-    if function == "LIKE" and not right:
-        return matches(rows, left, literal(text.replace("?", ".").replace("%", ".*")))
-    value, other = name_sql(rows.text(left)), name_sql(rows.text(right)) if right else value_sql(text or None)
+    value, other = (
+        name_sql(rows.text(left)),
+        name_sql(rows.text(right)) if right else text_sql(written) if text else "null",
+    )
     tests = {
         "CONTAINS": f"instr(binary {value}, {other}) > 0",
         "STARTS WITH": f"binary left({value}, char_length({other})) = {other}",
@@ -106,11 +109,25 @@ def _comparison(xml: Settings, step: Step) -> str:
     return tests.get(function) or refuse_option("function", function)
 
 
+def _fits(rows: Stream, left: Field, right: Field | None, pattern: str, *, wildcards: bool) -> str:
+    """Null fits no pattern, and nothing fits a null one."""
+    if right is None and not (wildcards and has_variables(pattern)):
+        pattern = pattern.replace("?", ".").replace("%", ".*") if wildcards else pattern
+        return f"{matches(rows, left, pattern)} and not ({left.is_null})"
+    column = rows.text(right) if right else rows.temporary("pattern", text_sql(pattern))
+    source, into = rows.text(left), rows.temporary("match")
+    given = f"row[{column!r}]" + '.replace("%", ".*").replace("?", ".")' * wildcards
+    script = (
+        f"import regex\nint(bool(value and row[{column!r}] and regex.fullmatch({given}, value, regex.ASCII)))"
+    )
+    rows.python(literal(script), into, source)
+    return f"{into} = 1"
+
+
 def _with_constant(left: Field, operator: str, constant: Field, text: str, step: Step) -> str:
     type = left.type or constant.type
-    # Only Hop fills in variables here.
-    if step.element.tag == "transform" and has_variables(step.variables.expand(text)):
-        sql = text_sql(step.variables.expand(text))
+    if step.is_hop and has_variables(step.variables.expand(text)):
+        sql = step.constant(replace(left, type=type, mask=constant.mask or left.mask), text)
     elif (value := replace(constant, mask="").value(text)) is None:  # it is stored without its mask
         present = f"not ({left.is_null})"
         return {"=": left.is_null, "<>": present, ">": present, ">=": "true"}.get(operator, "false")

@@ -3,11 +3,11 @@
 import json
 import re
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import parse_qsl
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.settings import Settings, refuse
-from windrow.importers.kettle.variables import REFERENCE, Variables, has_variables, template
+from windrow.importers.kettle.variables import Variables, has_variables, template, url_part
 from windrow.language import tr
 
 _SCHEMES = {
@@ -25,6 +25,13 @@ _RESERVED = re.compile(
     "|limit|not|null|on|or|order|range|rank|right|rows?|select|size|table|to|user|values|when|where",
     re.IGNORECASE,
 )
+_DEMANDING = re.compile(
+    "(requiressl|verifyservercertificate|ssl|encrypt|integratedsecurity)=(true|require|strict)|sessionvariables=.*",
+    re.IGNORECASE,
+)
+_CARRIED_OR_HARMLESS = re.compile(
+    r"instance(name)?|domain|currentschema|sslmode|usessl|\w*(fetch|batch|prepstmts|timeout|encoding|unicode)\w*"
+)
 _QUOTED = r"--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"|`[^`]*`"
 
 
@@ -34,9 +41,21 @@ class Connection:
     scheme: str
     schema: str = ""  # for a table that names none
     quotes_all: bool = False
+    case: str = ""  # "lower" or "upper", if names are forced to it
+
+    @property
+    def kind(self) -> str:
+        return self.scheme.partition("+")[0]
+
+    def next_value(self, sequence: str) -> str:
+        """SQL for a sequence's next number."""
+        forms = {"postgresql": f"nextval('{sequence}')", "oracle": f"{sequence}.nextval"}
+        return forms.get(self.kind, f"next value for {sequence}")
 
     def name(self, name: str) -> str:
         """Quoted only where it must be, so that the database folds its case as it did for Kettle."""
+        if self.case and not has_variables(name):
+            name = name.lower() if self.case == "lower" else name.upper()
         if re.fullmatch(r"[^\W\d]\w*", name) and not (self.quotes_all or _RESERVED.fullmatch(name)):
             return name
         if name[:1] in '"`[' or has_variables(name):
@@ -85,7 +104,34 @@ def connection(name: str, xml: Settings, variables: Variables) -> Connection:
     found = next((each for each in xml.each("connection") if each.text("name").lower() == name.lower()), None)
     facts = _facts(found) if found else _hop_facts(variables, name)
     schema = variables.expand(facts.get("PREFERRED_SCHEMA_NAME", ""))
-    return Connection(*_address(name, facts, variables), schema, facts.get("QUOTE_ALL_FIELDS") == "Y")
+    forced = (
+        case for case in ("lower", "upper") if facts.get(f"FORCE_IDENTIFIERS_TO_{case.upper()}CASE") == "Y"
+    )
+    db, scheme = _address(name, _with_url_parts(facts), variables)
+    return Connection(db, scheme, schema, facts.get("QUOTE_ALL_FIELDS") == "Y", next(forced, ""))
+
+
+def _with_url_parts(facts: dict[str, str]) -> dict[str, str]:
+    """A JDBC URL that was typed by hand, as if its parts had been filled in."""
+    typed = facts.get("manualUrl") or facts.get("CUSTOM_URL", "") * (facts.get("type") == "GENERIC")
+    if found := re.fullmatch(
+        r"jdbc:(mysql|mariadb|postgresql)://([^/:,]+)(?::([^/,]+))?/(.+)", typed.strip()
+    ):
+        return facts | {
+            "type": found[1].upper(),
+            "server": found[2],
+            "port": found[3] or "",
+            "database": found[4],
+        }
+    return facts | {"type": ""} if typed else facts
+
+
+def _driver_options(facts: dict[str, str]) -> dict[str, str]:
+    """By their names in lower case. A file also keeps those of types that the connection once had."""
+    prefix = f"EXTRA_OPTION_{facts.get('type')}."
+    listed = [(key.removeprefix(prefix), value) for key, value in facts.items() if key.startswith(prefix)]
+    listed += parse_qsl(facts.get("database", "").partition("?")[2])
+    return {key.lower(): value.strip() for key, value in listed if value.strip() not in ("", "><EMPTY><")}
 
 
 def _address(name: str, facts: dict[str, str], variables: Variables) -> tuple[str, str]:
@@ -98,9 +144,18 @@ def _address(name: str, facts: dict[str, str], variables: Variables) -> tuple[st
             return literal(key), stored[key].partition(":")[0]
     scheme = _SCHEMES.get(facts.get("type", ""), "")
     # These have no place in a URL that we could write, and must not be dropped.
-    special = facts.get("SQL_CONNECT") or any(
-        re.search(r"\.(requireSSL|verifyServerCertificate|ssl|encrypt)$", key) and value == "true"
-        for key, value in facts.items()
+    options = _driver_options(facts)
+    special = (
+        facts.get("SQL_CONNECT", "").strip()
+        or facts.get("database", "").lstrip().startswith("(")  # Oracle's descriptor
+        or "Y"
+        in (facts.get("IS_CLUSTERED"), facts.get("MSSQLUseIntegratedSecurity", "").replace("true", "Y"))
+        or any(_DEMANDING.fullmatch(f"{key}={value}") for key, value in options.items())
+        or (
+            "sslmode" in options
+            and scheme != "postgresql"
+            and options["sslmode"].lower() not in ("disabled", "preferred")
+        )
     )
     if special or not scheme or facts.get("access", "Native") not in ("Native", "0", ""):
         project.warn(
@@ -110,6 +165,13 @@ def _address(name: str, facts: dict[str, str], variables: Variables) -> tuple[st
             )
         )
         return literal(name), scheme
+    if left := ", ".join(key for key in options if not _CARRIED_OR_HARMLESS.fullmatch(key)):
+        project.warn(
+            tr(
+                f'The connection "{name}" is made without these JDBC options: {left}',
+                f"连接“{name}”不会使用这些 JDBC 选项：{left}",
+            )
+        )
     url, key = _url(scheme, facts, name, variables), literal(name)
     shareable = scheme != "sqlite" and not has_variables(re.sub(r"\$\{secret\.[^}]*\}", "", url))
     if project.request.in_place or not shareable:
@@ -132,21 +194,38 @@ def _hop_facts(variables: Variables, name: str) -> dict[str, str]:
     keys = {"server": "hostname", "database": "databaseName"}
     tags = ("server", "port", "database", "username", "password")
     facts = {tag: str(stored.get(keys.get(tag, tag)) or "") for tag in tags}
-    return {} if stored.get("manualUrl") else facts | {"type": kind}
+    facts |= {key: str(value or "") for key, value in (stored.get("attributes") or {}).items()}
+    facts |= {f"EXTRA_OPTION_{kind}.instance": stored["instanceName"]} if stored.get("instanceName") else {}
+    facts |= {"MSSQLUseIntegratedSecurity": "Y"} if stored.get("usingIntegratedSecurity") else {}
+    return facts | {"type": kind, "manualUrl": stored.get("manualUrl") or ""}
 
 
 def _url(scheme: str, facts: dict[str, str], name: str, variables: Variables) -> str:
-    def part(tag: str) -> str:
-        pieces = enumerate(REFERENCE.split(variables.expand(facts[tag].strip())))
-        return "".join(piece if at % 2 else quote(piece, safe="\\[]:") for at, piece in pieces)
+    def part(text: str) -> str:
+        return url_part(variables.expand(text.strip()), safe="\\[]:")
 
     if scheme == "sqlite":
         return f"sqlite:///{variables.path(facts['database'])}"
+    options, database = _driver_options(facts), facts["database"].partition("?")[0]
     password = variables.password(f"{name}_password", facts["password"])
-    login = facts["username"] and f"{part('username')}{password and ':' + password}@"
-    server = part("server") + ("" if facts["port"].strip() in ("", "-1") else f":{part('port')}")
-    if scheme.startswith("oracle") and facts["database"].startswith("/"):
-        return f"{scheme}://{login}{server}/?service_name={variables.expand(facts['database'][1:])}"
-    facts["database"] = facts["database"].partition("?")[0]  # the rest is for the JDBC driver
-    mode = facts.get("EXTRA_OPTION_POSTGRESQL.sslmode")
-    return f"{scheme}://{login}{server}/{part('database')}" + (f"?sslmode={mode}" if mode else "")
+    user = "\\".join(filter(None, (options.get("domain"), facts["username"])))
+    login = user and f"{part(user)}{password and ':' + password}@"
+    server, port = part(facts["server"]), "" if facts["port"].strip() == "-1" else part(facts["port"])
+    instance = options.get("instance") or options.get("instancename")
+    # The server tells an instance's port. Only Microsoft's driver prefers one that was changed by hand.
+    if instance and (facts["type"] == "MSSQL" or port in ("", "1433")):
+        server, port = f"{server}\\{part(instance)}", ""
+    start = f"{scheme}://{login}{server}{port and ':' + port}/"
+    if scheme.startswith("oracle"):
+        return start + (
+            f"?service_name={part(database[1:])}" if database.startswith("/") else part(database.lstrip(":"))
+        )
+    query = []
+    if scheme == "postgresql":
+        query += [f"sslmode={part(options['sslmode'])}"] if "sslmode" in options else []
+        query += (
+            [f"options=-csearch_path%3D{part(options['currentschema'])}"]
+            if "currentschema" in options
+            else []
+        )
+    return start + part(database) + "?" * bool(query) + "&".join(query)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import quote
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle import file_entries as files
@@ -12,9 +11,10 @@ from windrow.importers.kettle.fields import text_sql
 from windrow.importers.kettle.other_files import called_flow, included_text, inherited_refusal
 from windrow.importers.kettle.project import read_properties
 from windrow.importers.kettle.settings import refuse, refuse_option
-from windrow.importers.kettle.steps.database_reads import table_test
+from windrow.importers.kettle.steps.database_reads import column_test, table_test
+from windrow.importers.kettle.steps.mail import letter
 from windrow.importers.kettle.steps.scripts import checked_script
-from windrow.importers.kettle.variables import decrypted, template
+from windrow.importers.kettle.variables import template, url_part
 from windrow.language import tr
 from windrow.tables.values.java_masks import DateMask
 
@@ -80,6 +80,8 @@ def call(action: Action) -> None:
     params = {name: text for name, text in params.items() if declared is None or name in declared}
     options: dict[str, Any] = {"file": file} | ({"params": params} if params else {})
     paths = {}
+    if xml.flag("clear_files"):
+        files.forget(action)
     if xml.flag("exec_per_row") or columns:
         taken = action.add("handed_rows", {"columns": columns} if columns else {})
         paths = {"for_each": taken} if xml.flag("exec_per_row") else {}
@@ -108,6 +110,22 @@ def table_exists(action: Action) -> None:
     db, schema = action.database(), action.text("schemaname")
     query = table_test(db, schema and text_sql(schema), text_sql(action.text("tablename")))
     _count_test(action, db.options("query", template(query)), "> 0")
+
+
+def columns_exist(action: Action) -> None:
+    db, schema, table = action.database(), action.text("schemaname"), text_sql(action.text("tablename"))
+    for name in action.xml.texts("fields/field/name"):
+        query = column_test(db, schema and text_sql(schema), table, text_sql(action.variables.expand(name)))
+        _count_test(action, db.options("query", template(query)), "> 0")
+
+
+def truncate(action: Action) -> None:
+    db = action.database()
+    verb = "delete from" if db.kind == "sqlite" else "truncate table"
+    action.xml.forbid("arg_from_previous")
+    for each in action.xml.each("fields/field"):
+        table = db.table(*(action.variables.expand(each.text(tag)) for tag in ("schemaname", "name")))
+        action.add("sql", db.options("sql", f"{verb} {table}"))
 
 
 def table_content(action: Action) -> None:
@@ -199,34 +217,32 @@ def log(action: Action) -> None:
     action.add("log", ": ".join(filter(None, (action.text("logsubject"), action.text("logmessage")))))
 
 
+def message_box(action: Action) -> None:
+    """Outside Kettle's editor it shows nothing, and succeeds."""
+    action.add("log", ": ".join(filter(None, (action.text("titremessage"), action.text("bodymessage")))))
+
+
 def mail(action: Action) -> None:
-    xml, now = action.xml, action.variables.now
-    xml.forbid("include_files", "use_HTML")
-    secure = xml.flag("use_secure_auth")
-    login = ""
-    if xml.flag("use_auth"):
-        password = xml.text("auth_password")
-        stored = action.variables.password(
-            "mail_password", password if "${" in password else quote(decrypted(password), safe="")
+    xml, variables = action.xml, action.variables
+
+    def part(tag: str) -> str:
+        if tag == "auth_password":
+            return variables.password("mail_password", xml.text(tag))
+        return url_part(action.text(tag).strip(), safe="@,")
+
+    options = letter(xml, variables, part, lambda tag: template(action.text(tag)))
+    kinds = xml.texts("filetypes/filetype") if xml.flag("include_files") else []
+    if "GENERAL" in kinds:
+        options["attach"] = variables.result_files()
+        options |= {"zip": template(action.text("zip_name"))} if xml.flag("zip_files") else {}
+    if set(kinds) - {"GENERAL"}:
+        variables.project.warn(
+            tr(
+                f"{variables.step}: Kettle's log and error files do not exist here, so are not attached.",
+                f"{variables.step}：这里没有 Kettle 的日志文件和错误文件，因此不会附上。",
+            )
         )
-        login = f"&user={action.text('auth_user')}&pass={stored}"
-    addresses = {"to": "destination", "cc": "destinationCc", "bcc": "destinationBCc", "from": "replyto"}
-    query = "&".join(
-        f"{key}={','.join(action.text(tag).split())}" for key, tag in addresses.items() if xml.text(tag)
-    )
-    mode = (
-        "insecure" if not secure else "ssl" if now(xml.text("secureconnectiontype")) == "SSL" else "starttls"
-    )
-    port = action.text("port") and f":{action.text('port')}"
-    address = f"mailto{'s' * secure}://{action.text('server')}{port}?{query}&mode={mode}{login}"
-    action.add(
-        "alert",
-        {
-            "to": address,
-            "title": action.text("subject"),
-            "text": action.text("comment") or action.text("subject"),
-        },
-    )
+    action.add("mail", {"letter": options})
 
 
 def script(action: Action) -> None:
@@ -272,7 +288,9 @@ def success(action: Action) -> None:
 
 TRANSLATORS: dict[str, Callable[[Action], None]] = {
     "ABORT": abort,
+    "ADD_RESULT_FILENAMES": files.note,
     "CHECK_DB_CONNECTIONS": connections,
+    "COLUMNS_EXIST": columns_exist,
     "COPY_FILES": files.copy,
     "CREATE_FILE": files.create_file,
     "CREATE_FOLDER": files.create_folder,
@@ -280,14 +298,17 @@ TRANSLATORS: dict[str, Callable[[Action], None]] = {
     "DELETE_FILE": files.delete_file,
     "DELETE_FILES": files.delete_files,
     "DELETE_FOLDERS": files.delete_folders,
+    "DELETE_RESULT_FILENAMES": files.forget,
     "DUMMY": start,
     "EVAL": script,
     "EVAL_TABLE_CONTENT": table_content,
-    "FILE_EXISTS": files.exist,
     "FILES_EXIST": files.exist,
+    "FILE_EXISTS": files.exist,
+    "FOLDER_IS_EMPTY": files.is_empty,
     "JOB": call,
     "MAIL": mail,
     "MOVE_FILES": files.copy,
+    "MSGBOX_INFO": message_box,
     "PIPELINE": call,
     "SET_VARIABLES": set_variables,
     "SHELL": shell,
@@ -297,6 +318,7 @@ TRANSLATORS: dict[str, Callable[[Action], None]] = {
     "SUCCESS": success,
     "TABLE_EXISTS": table_exists,
     "TRANS": call,
+    "TRUNCATE_TABLES": truncate,
     "UNZIP": files.unzip,
     "WAIT_FOR_FILE": files.wait_for,
     "WORKFLOW": call,

@@ -1,4 +1,4 @@
-"""Spreadsheet formulas and Java expressions as SQL. What has no faithful SQL is refused."""
+"""Java expressions as SQL, and the parser that formulas share with them."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from typing import ClassVar, NoReturn
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import java_pattern, matches
 from windrow.importers.kettle.fields import NUMERIC, Field, name_sql, value_sql
-from windrow.importers.kettle.functions import FORMULA_FUNCTIONS, JAVA_METHODS
+from windrow.importers.kettle.functions import JAVA_METHODS
 from windrow.importers.kettle.settings import refuse
 from windrow.importers.kettle.step import Step
 
@@ -22,7 +22,7 @@ class Expression:
     constant: str | None = None  # the text, if it is a literal
 
 
-class _Parser:
+class Parser:
     """Operators bind by their place in `levels`, the loosest first."""
 
     tokens: ClassVar[str]
@@ -65,11 +65,14 @@ class _Parser:
             if sign := self.take("-", "+", "!"):
                 value = self.binary(level)
                 return Expression(f"({sign.replace('!', 'not ')}{value.sql})", value.type)
-            return self.primary()
+            return self.operand()
         value = self.binary(level + 1)
         while operator := self.take(*self.levels[level]):
             value = self.combine(value, operator, self.binary(level + 1))
         return value
+
+    def operand(self) -> Expression:
+        return self.primary()
 
     def arguments(self) -> list[Expression]:
         found: list[Expression] = []
@@ -85,6 +88,7 @@ class _Parser:
         listed = [each.sql for each in values]
         joined = {word: f" {word} ".join(listed) for word in ("and", "or")} | {"all": ", ".join(listed)}
         joined["sum"] = " + ".join(f"ifnull({each}, 0)" for each in listed)
+        joined["count"] = " + ".join(f"if({each} is null, 0, 1)" for each in listed)
         same = next((each.type for each in values[int(type == "second") :] if each.type), "")
         return Expression(f"({sql.format(*listed, **joined)})", same if type in ("first", "second") else type)
 
@@ -107,52 +111,12 @@ class _Parser:
         raise NotImplementedError
 
 
-def _arithmetic_type(left: Expression, right: Expression) -> str:
+def arithmetic_type(left: Expression, right: Expression) -> str:
     types = {left.type, right.type}
     return "Integer" if types == {"Integer"} else "Number" if types & {"Number", "BigNumber"} else ""
 
 
-class _Formula(_Parser):
-    tokens = r'"(?:[^"]|"")*"|\[[^\]]*\]|<>|<=|>='
-    levels: ClassVar = [("=", "<>", "<", "<=", ">", ">="), ("&",), ("+", "-"), ("*", "/"), ("^",)]
-
-    def primary(self) -> Expression:
-        token = self.next()
-        if token == "(":
-            value, _ = self.expression(), self.next(")")
-            return value
-        if token[0] == '"':
-            return Expression(value_sql(token[1:-1].replace('""', '"')), "String")
-        if token[0] == "[":
-            return self.field(token[1:-1])
-        if number := self.number(token):
-            return Expression(f"({number.sql} / 100e0)", "Number") if self.take("%") else number
-        return self.call(token.upper(), FORMULA_FUNCTIONS, self.arguments() if self.take("(") else [])
-
-    def combine(self, left: Expression, operator: str, right: Expression) -> Expression:
-        if operator == "&":
-            return Expression(f"concat_ws('', {left.sql}, {right.sql})", "String")
-        if operator in self.levels[0]:
-            return Expression(f"({left.sql} {operator} {right.sql})", "Boolean")
-        if "Date" in (left.type, right.type):
-            if left.type == right.type and operator == "-":
-                return Expression(f"(timestampdiff(second, {right.sql}, {left.sql}) / 86400e0)", "Number")
-            if left.type != "Date" or operator not in "+-":
-                self.unknown(f"Date {operator}")
-            return Expression(f"({left.sql} {operator} interval round({right.sql} * 86400) second)", "Date")
-        # In Hop, as in Excel, an empty cell counts as 0.
-        first, second = (
-            f"ifnull({each.sql}, 0)" if self.step.element.tag == "transform" else each.sql
-            for each in (left, right)
-        )
-        if operator == "^":
-            return Expression(f"pow({first}, {second})", "Number")
-        if operator == "/":
-            return Expression(f"(cast({first} as double) / {second})", "Number")
-        return Expression(f"({first} {operator} {second})", _arithmetic_type(left, right))
-
-
-class _Java(_Parser):
+class _Java(Parser):
     tokens = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+'|[=!<>]=|&&|\|\|"""
     levels: ClassVar = [("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%")]
 
@@ -244,14 +208,10 @@ class _Java(_Parser):
         if operator in ("||", "&&", *self.levels[3]):
             word = {"||": "or", "&&": "and"}.get(operator, operator)
             return Expression(f"({left.sql} {word} {right.sql})", "Boolean")
-        type = _arithmetic_type(left, right) or (self.wanted if self.wanted in NUMERIC else "")
+        type = arithmetic_type(left, right) or (self.wanted if self.wanted in NUMERIC else "")
         if operator == "/" and type != "Integer":
             return Expression(f"(cast({left.sql} as double) / {right.sql})", "Number")
         return Expression(f"({left.sql} {operator.replace('/', 'div')} {right.sql})", type)
-
-
-def compile_formula(text: str, step: Step) -> Expression:
-    return _Formula(text.strip().removeprefix("="), step).whole()
 
 
 def compile_java(text: str, step: Step, wanted: str) -> Expression:

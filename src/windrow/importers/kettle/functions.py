@@ -20,7 +20,7 @@ AND/* | Boolean | {and}
 OR/* | Boolean | {or}
 NOT/1 | Boolean | not {0}
 ISBLANK/1 | Boolean | {0} is null
-ISNA/1 | Boolean | false
+IFERROR/2, IFNA/2 | first | ifnull({0}, {1})
 ISEVEN/1 | Boolean | truncate({0}, 0) % 2 = 0
 ISODD/1 | Boolean | truncate({0}, 0) % 2 <> 0
 EXACT/2 | Boolean | binary {0} = {1}
@@ -36,7 +36,7 @@ MID/3 | String | substring({0}, {1}, {2})
 REPT/2 | String | repeat({0}, {1})
 REPLACE/4 | String | concat(left({0}, {1} - 1), {3}, substring({0}, {1} + {2}))
 SUBSTITUTE/3 | String | replace({0}, {1}, {2})
-CONCATENATE/* | String | concat_ws('', {all})
+CONCATENATE/*, CONCAT/* | String | concat_ws('', {all})
 FIND/2 | Integer | nullif(char_length(substring_index({1}, {0}, 1)) + 1, char_length({1}) + 1)
 SEARCH/2 | Integer | nullif(locate({0}, {1}), 0)
 DOLLAR/2 | String | concat(if({0} < 0, '($', '$'), format(abs({0}), {1}), if({0} < 0, ')', ''))
@@ -73,7 +73,41 @@ HOUR/1 | Integer | hour({0})
 MINUTE/1 | Integer | minute({0})
 SECOND/1 | Integer | second({0})
 WEEKDAY/1 | Integer | dayofweek({0})
+WEEKDAY/2 | Integer | case {1} when 1 then dayofweek({0}) when 2 then weekday({0}) + 1 when 3 then weekday({0}) end
+DATEVALUE/1 | Date | timestamp(date({0}))
+DATETIMEVALUE/1 | Date | cast({0} as datetime)
+TIME/3 | Number | (({0}) * 3600 + ({1}) * 60 + {2}) % 86400 / 86400e0
+EDATE/2 | Date | timestamp(date({0})) + interval truncate({1}, 0) month
+EOMONTH/2 | Date | timestamp(last_day(date({0}) + interval truncate({1}, 0) month))
+MONTHEND/1 | Date | timestamp(last_day({0}))
+YESTERDAY/0 | Date | timestamp(curdate()) - interval 1 day
+ROUNDDOWN/2 |  | truncate(cast({0} as decimal(38, 12)), {1})
+ROUNDUP/2 | Number | sign({0}) * ceil(round(abs({0}) * pow(10, {1}), 9)) / pow(10, {1})
+CEILING/2 | Number | ceil(round({0} * 1e0 / {1}, 9)) * {1}
+FLOOR/2 | Number | floor(round({0} * 1e0 / {1}, 9)) * {1}
+QUOTIENT/2 | Integer | {0} div {1}
+EVEN/1 | Integer | sign({0}) * ceil(abs({0}) / 2e0) * 2
+ODD/1 | Integer | if({0} < 0, -1, 1) * (ceil((abs({0}) + 1) / 2e0) * 2 - 1)
+DELTA/2 | Integer | if({0} = {1}, 1, 0)
+AVERAGE/* | Number | ({sum}) * 1e0 / ({count})
+COUNTA/* | Integer | {count}
+ASIN/1 | Number | asin({0})
+ACOS/1 | Number | acos({0})
+ATAN/1 | Number | atan({0})
+ATAN2/2 | Number | atan2({1}, {0})
+DEGREES/1 | Number | degrees({0})
+RADIANS/1 | Number | radians({0})
+RAND/0 | Number | rand()
+CLEAN/1 | String | regexp_replace({0}, '[\\\\x00-\\\\x1f]', '')
+FIND/3 | Integer | nullif(char_length(substring_index(substring({1}, {2}), {0}, 1)) + {2}, char_length({1}) + 1)
+SEARCH/3 | Integer | nullif(locate({0}, {1}, {2}), 0)
 """)
+# The places of the values that each function reads as text.
+TEXT_ARGUMENTS: dict[str, tuple[int, ...]] = {"SUBSTITUTE": (0, 1, 2), "REPLACE": (0, 3)}
+TEXT_ARGUMENTS |= dict.fromkeys(
+    ("LEN", "LOWER", "UPPER", "TRIM", "LEFT", "RIGHT", "MID", "REPT", "CLEAN"), (0,)
+)
+TEXT_ARGUMENTS |= dict.fromkeys(("EXACT", "FIND", "SEARCH"), (0, 1))
 
 JAVA_METHODS = _table(r"""
 equals/2 | Boolean | binary {0} <=> {1}

@@ -7,7 +7,7 @@ from typing import Any
 from windrow.errors import FlowError, Problem
 from windrow.importers.kettle.action import Action
 from windrow.importers.kettle.entries import TRANSLATORS
-from windrow.importers.kettle.settings import Refusal, Settings, refuse
+from windrow.importers.kettle.settings import Settings, reason_for, refuse
 from windrow.importers.kettle.variables import Variables
 from windrow.importers.translation import Unsupported, unique
 from windrow.language import tr
@@ -84,9 +84,9 @@ def _translated(action: Action) -> list[dict[str, Any]]:
         TRANSLATORS[xml.text("type")](action)
         if not action.entries:
             action.add("log", "")
-    except (Refusal, ValueError) as refusal:
+    except Exception as error:
         project.translation.unsupported.append(
-            unsupported := Unsupported(xml.text("name"), xml.text("type"), str(refusal))
+            unsupported := Unsupported(xml.text("name"), xml.text("type"), reason_for(error))
         )
         action.entries = [{"id": ""} | unsupported.placeholder()]
     for entry in (each["unsupported"] for each in action.entries if "unsupported" in each):

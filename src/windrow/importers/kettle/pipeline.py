@@ -6,7 +6,8 @@ from typing import Any
 
 from windrow.errors import FlowError, Problem
 from windrow.importers.kettle.fields import name_sql
-from windrow.importers.kettle.settings import Refusal, refuse, refuse_option
+from windrow.importers.kettle.result_files import note_files
+from windrow.importers.kettle.settings import reason_for, refuse, refuse_option
 from windrow.importers.kettle.step import Diagram, Step
 from windrow.importers.kettle.stream import Entry, Link, Stream, merged
 from windrow.importers.translation import Unsupported
@@ -35,6 +36,8 @@ class Pipeline(Diagram):
                 entry.after += first if not entry.inputs else []
             if _runs_first(step):
                 first = [entry for entry in step.entries if entry.kind == "run_sql"] or first
+        if self.variables.project.keeps_files:
+            note_files(order)
         self.script.owner = outer
         return {} if self.caller else {"steps": self.script.steps()}
 
@@ -68,11 +71,11 @@ class Pipeline(Diagram):
     def _translate(self, step: Step) -> None:
         script, known = self.script, len(self.script.entries)
         script.owner, self.variables.step = self.prefix + step.name, step.name
-        inputs = [each.copy() for each in step.incoming.values()]
+        inputs = step.given = [each.copy() for each in step.incoming.values()]
         try:
             if step.type not in self.translators:
                 refuse(*_REASONS.get(step.type, ("Windrow has no equivalent.", "Windrow 没有对应的步骤。")))
-            if not step.incoming and step.text("copies", default="1") != "1" and not step.flag("parallel"):
+            if not step.incoming and step.count("copies", default=1) > 1 and not step.flag("parallel"):
                 refuse_option("copies", step.text("copies"))  # each copy would give all the rows
             self.translators[step.type](step)
             step.entries = script.entries[known:]
@@ -81,10 +84,12 @@ class Pipeline(Diagram):
                 rows.then("union", "append")  # so that the step has a name in the flow
             rows.link.entry.named, rows.link.entry.note = True, step.text("description").strip()
             outputs = self._outputs(step, inputs[0] if inputs else None)
-        except (Refusal, ValueError) as refusal:
+        except Exception as error:
             del script.entries[known:]
-            outputs = self._placeholder(step, inputs, str(refusal))
+            step.files, step.counts = [], {}
+            outputs = self._placeholder(step, inputs, reason_for(error))
         step.entries = script.entries[known:]
+        step.outputs = {target: rows.copy() for target, rows in outputs.items()}
         for target, rows in outputs.items():
             self.steps[target].incoming[step.name] = replace(rows, aside=False)
 

@@ -12,6 +12,9 @@ from windrow.importers.kettle.settings import Settings
 from windrow.importers.translation import Request, Translation, file_stem, unique
 from windrow.tables.files.decoding import utf8_blocks
 
+# The variable that holds Kettle's list of result files, a path on each line.
+RESULT_FILES = "result_files"
+
 
 class Project:
     def __init__(
@@ -21,6 +24,8 @@ class Project:
         self.source = request.source.resolve()
         self.translation = Translation()
         self.names: dict[Path, str] = {}
+        # Most steps add to the list of result files by default, so it is kept only if something reads it.
+        self.keeps_files, self.reads_files = RESULT_FILES in request.params, False
 
     @cached_property
     def home(self) -> Path:

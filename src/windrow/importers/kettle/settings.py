@@ -1,8 +1,10 @@
 """An element of a Kettle or Hop file, in which any tag may be empty, missing or spelt another way."""
 
+import logging
 from typing import NoReturn
 from xml.etree.ElementTree import Element
 
+from windrow.errors import WindrowError
 from windrow.language import tr
 
 
@@ -22,6 +24,18 @@ def refuse_option(tag: str, value: str = "") -> NoReturn:
 def refuse_unknown_types() -> NoReturn:
     refuse(
         "The types of its input's fields are known only during a run.", "输入字段的类型要到运行时才能确定。"
+    )
+
+
+def reason_for(error: Exception) -> str:
+    """Why a part of a file is refused. Any tag may hold anything, so a translator can fail in any way."""
+    if isinstance(error, Refusal | ValueError | WindrowError):
+        return str(error)
+    logging.getLogger("windrow").debug("Translating failed", exc_info=error)
+    cause = f"{type(error).__name__}: {error}"
+    return tr(
+        f"Its settings are incomplete, or not as Kettle saves them ({cause}).",
+        f"它的设置不完整，或与 Kettle 保存的形式不符（{cause}）。",
     )
 
 

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection, connection
-from windrow.importers.kettle.fields import Field, name_sql, value_sql
+from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.importers.kettle.stream import FALLIBLE, Entry, Link, Script, Stream, merged
-from windrow.importers.kettle.variables import Variables, template
+from windrow.importers.kettle.variables import Variables, has_variables, template
+from windrow.language import tr
 
 Translator = Callable[["Step"], None]
 
@@ -33,6 +34,10 @@ class Step(Settings):
         self.targets: dict[str, list[Stream]] | None = None  # set by a step that chooses where rows go
         self.rejects: list[Rejects] = []
         self.entries: list[Entry] = []
+        self.given: list[Stream] = []  # its inputs as they came
+        self.outputs: dict[str, Stream] = {}
+        self.files: list[tuple[Stream, str]] = []  # rows, with a template for a file that each names
+        self.counts: dict[str, tuple[Stream, str]] = {}  # for step metrics: rows, with SQL to sum over them
         self.aliases: dict[str, str] = {}  # a formula's own name for the field that it replaced
         listed = pipeline.xml.each("step_error_handling/error", "transform_error_handling/error")
         own = (each for each in listed if each.text("source_step", "source_transform") == self.name)
@@ -94,12 +99,31 @@ class Step(Settings):
         """The field that an option names, if it does."""
         return self.rows.add(Field(self.now(tag), type)) if when and self.text(tag) else None
 
+    @property
+    def is_hop(self) -> bool:
+        return self.element.tag == "transform"
+
+    def constant(self, target: Field, text: str) -> str:
+        """SQL for a typed text, which may hold variables, as a value of the field's type."""
+        expanded = self.variables.expand(text)
+        if not has_variables(expanded):
+            return target.constant(self.variables.current(expanded))
+        if target.type in ("String", ""):
+            return text_sql(expanded)
+        name = self.rows.temporary("value", text_sql(expanded))
+        self.rows.convert(name, target.reading())
+        return name_sql(name)
+
+    def hop_constant(self, target: Field, text: str) -> str:
+        """The same where only Hop fills in variables."""
+        return self.constant(target, text) if self.is_hop else target.constant(text)
+
     def database(self) -> Connection:
         return connection(self.text("connection"), self.pipeline.xml, self.variables)
 
     def error_rows(self, given: Stream | None) -> Stream:
         """The rows that failed anywhere in the step, as they came, with the error hop's fields."""
-        self.error_hop.forbid("max_errors", "max_pct_errors")
+        self.error_hop.forbid("max_pct_errors")
         for entry in self.entries:
             if entry.kind in FALLIBLE - {"route"} and entry.given and not entry.given.aside:
                 failed = entry.given.copy()
@@ -119,7 +143,12 @@ class Step(Settings):
                     rows.spare = [spare for spare in rows.spare if spare != made.name]
             rows.tidy(optional=True)
         first, *others = (each.rows for each in self.rejects)
-        return first.then("union", "append", *others) if others else first
+        rows = first.then("union", "append", *others) if others else first
+        most = self.variables.expand(self.error_hop.text("max_errors")).strip()
+        if most not in ("", "0", "-1"):
+            why = tr(f"More than {most} rows were rejected.", f"被拒绝的行超过了 {most} 行。")
+            rows.then("fail", {"where": f"{most} > 0 and {rows.numbered()} > {most}", "message": why}).tidy()
+        return rows
 
 
 class Diagram:
@@ -142,6 +171,13 @@ class Diagram:
         # For a sub-transformation: the rows for its input steps, and those that reach its output steps.
         self.given: dict[str, Stream] = {}
         self.returned: dict[str, Stream] = {}
+
+    def is_measured(self, name: str) -> bool:
+        return any(
+            name in each.texts("steps/step/name")
+            for each in self.steps.values()
+            if each.type == "StepsMetrics"
+        )
 
     def followers(self, name: str) -> list[str]:
         return [target for source, target in self.hops if source == name]

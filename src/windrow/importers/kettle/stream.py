@@ -14,7 +14,7 @@ from windrow.importers.translation import step_id, unique
 # Steps that can fail a row, which in Kettle ends the run unless an error hop takes it.
 FALLIBLE = {"derive", "fail", "fetch", "filter", "javascript", "json", "lookup_table", "mask", "python"}
 FALLIBLE |= {"read_cells", "read_file", "route", "run_flow", "run_sql", "write_file", "write_table", "xml"}
-FALLIBLE |= {"json_rows", "move_files", "regex", "replace"}
+FALLIBLE |= {"json_rows", "move_files", "regex", "replace", "response_headers", "send_mail"}
 
 
 class Link(NamedTuple):
@@ -42,7 +42,7 @@ class Entry:
             return bool(self.options.get("append"))
         if self.kind == "run_sql":
             return self.options.get("when") not in ("start", "end")
-        return self.kind == "move_files" or (
+        return self.kind in ("move_files", "send_mail") or (
             self.kind == "write_table" and self.options.get("mode") != "replace"
         )
 

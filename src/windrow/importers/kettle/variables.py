@@ -6,10 +6,10 @@ import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from windrow.flow.escaping import double_braces, literal
-from windrow.importers.kettle.project import Project
+from windrow.importers.kettle.project import RESULT_FILES, Project
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.language import tr
 
@@ -32,6 +32,11 @@ def template(text: str) -> str:
     """Translated text for a template option: its own braces mean nothing."""
     pieces = enumerate(REFERENCE.split(text))
     return "".join(piece if at % 2 else double_braces(piece) for at, piece in pieces)
+
+
+def url_part(text: str, safe: str) -> str:
+    """Translated text for a URL. Its parameters are escaped when they are filled in."""
+    return "".join(piece if at % 2 else quote(piece, safe) for at, piece in enumerate(REFERENCE.split(text)))
 
 
 def has_variables(text: str) -> bool:
@@ -66,6 +71,12 @@ class Variables:
                 self.params[param] = self.stored(name, value)
             self._expanding.discard(name)
         return param
+
+    def result_files(self) -> str:
+        """A reference to the list of result files."""
+        self.project.reads_files = True
+        self.params.setdefault(RESULT_FILES, "")
+        return f"${{{RESULT_FILES}}}"
 
     def stored(self, name: str, value: str) -> str:
         """A variable's value as a flow holds it."""

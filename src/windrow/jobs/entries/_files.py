@@ -18,6 +18,13 @@ class OnFiles(Entry):
         "在文件夹中，只取名称完整匹配该正则表达式的文件。",
         default=None,
     )
+    excludes: str | None = option(
+        "In a folder, leave out the files whose whole name fits this regular expression.",
+        "排除的名称",
+        "在文件夹中，排除名称完整匹配该正则表达式的文件。",
+        default=None,
+        for_imports=True,
+    )
     subfolders: bool = option(
         "Take files in subfolders too.", "包括子文件夹", "也取子文件夹中的文件。", default=False
     )
@@ -30,7 +37,11 @@ class OnFiles(Entry):
         found = sorted(path.rglob("*") if self.subfolders else path.iterdir())
         try:
             return [
-                file for file in found if file.is_file() and re.fullmatch(self.matches or "(?s).*", file.name)
+                file
+                for file in found
+                if file.is_file()
+                and re.fullmatch(self.matches or "(?s).*", file.name)
+                and not (self.excludes and re.fullmatch(self.excludes, file.name))
             ]
         except re.error as error:
             raise WindrowError(tr(f"The pattern is wrong: {error}", f"正则表达式有误：{error}")) from None

@@ -23,6 +23,20 @@ class Copy(OnFiles):
     to_file: bool = option(
         '"to" is the new file instead.', "目标是文件", "“to”是新文件的路径。", default=False
     )
+    suffix: str = option(
+        "Text to add to each new file's name.",
+        "名称后缀",
+        "加在每个新文件名之后的文字。",
+        default="",
+        for_imports=True,
+    )
+    before_extension: bool = option(
+        "Add it before the extension.",
+        "加在扩展名之前",
+        "把后缀加在扩展名之前。",
+        default=False,
+        for_imports=True,
+    )
     move: bool = option("Remove the originals.", "移动", "删除原文件。", default=False)
     existing: Existing = option(
         "If the new path is taken: fail, keep both as they are, or replace that file.",
@@ -37,10 +51,7 @@ class Copy(OnFiles):
             return EntryOutcome("failed", self.missing_message(job))
         base = source if source.is_dir() else source.parent
         for file in self.files(job):
-            transfer(
-                file,
-                target if self.to_file else target / file.relative_to(base),
-                self.existing,
-                move=self.move,
-            )
+            place = target if self.to_file else target / file.relative_to(base)
+            stem, extension = (place.stem, place.suffix) if self.before_extension else (place.name, "")
+            transfer(file, place.parent / f"{stem}{self.suffix}{extension}", self.existing, move=self.move)
         return EntryOutcome()

@@ -20,7 +20,7 @@ from windrow.steps.sinks._database import COUNTERS, ReceiptWriter, table_target,
 from windrow.steps.target import Target
 from windrow.tables.databases.address import Url, locate
 from windrow.tables.databases.connecting import connect
-from windrow.tables.databases.database import Database, Denied, Rejected
+from windrow.tables.databases.database import Database, Denied, Rejected, Row
 from windrow.tables.databases.marks import Marks, isolating
 from windrow.tables.databases.pasting import bindings, pasted
 from windrow.tables.databases.statements import Statement, split
@@ -70,12 +70,27 @@ class RunSql(Sink, Predictable):
         default=False,
         for_imports=True,
     )
+    answers: dict[Column, int] = option(
+        "Columns to overwrite, each with a statement's number from 1: they get the whole number that it "
+        "returns, or else how many rows it affected.",
+        "写回的列",
+        "要覆盖的列及语句的序号（从 1 起）：该列得到语句返回的整数，或它影响的行数。",
+        default={},
+        for_imports=True,
+    )
     as_it_goes: bool = as_it_goes_option()
 
     @model_validator(mode="after")
     def _cells_need_rows(self) -> Self:
         if self.sql.columns and self.when in ("start", "end"):
             raise ValueError(tr("{column} needs when: each_row.", "{列名} 须配合 when: each_row。"))
+        if self.answers and not (self.as_it_goes and self.when == "each_row"):
+            raise ValueError(
+                tr(
+                    '"answers" needs when: each_row and as_it_goes: true.',
+                    "“answers”须配合 when: each_row 和 as_it_goes: true。",
+                )
+            )
         return self
 
     def moment(self, inputs: list[Columns]) -> str:
@@ -97,7 +112,9 @@ class RunSql(Sink, Predictable):
         ]
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
-        self.statements(site)
+        count = len(self.statements(site))
+        if not all(1 <= number <= count for number in self.answers.values()):
+            raise OptionError("answers", tr(f"There are {count} statement(s).", f"只有 {count} 条语句。"))
         return inputs[0] if inputs else Columns()
 
     def fingerprint(self, site: Site) -> Mapping[str, str]:
@@ -129,6 +146,12 @@ class RunSql(Sink, Predictable):
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0)
 
+    def fills_columns(self) -> bool:
+        return bool(self.answers)
+
+    def may_change_column(self, name: str) -> bool:
+        return name in self.answers
+
     def destination(self, site: Site) -> str:
         return f"{locate(self.db, site.folder, site.workspace).shown}: SQL"
 
@@ -157,6 +180,7 @@ class _SqlRunner(ReceiptWriter):
         self.marks_table = f"_windrow_marks_{token(context)}"
         # Once the script has run this file says so, since the receipts are then dropped.
         self.done = context.scratch / "done"
+        self.answers: dict[int, list[int | None]] = {}  # of the batch that is being run, by position
 
     @cached_property
     def db(self) -> Database:
@@ -180,6 +204,7 @@ class _SqlRunner(ReceiptWriter):
             marks = self.marks
             if unseen := (fresh := rows.filter(pl.col(POSITION) >= self.written)).height:
                 receipt = Receipt(self.written, self.written + unseen)
+                self.answers = receipt.answers
 
                 def reject(row: pl.DataFrame, cause: str) -> None:
                     why = tr(f"The row was rejected by the database: {cause}", f"该行被数据库拒绝：{cause}")
@@ -196,7 +221,16 @@ class _SqlRunner(ReceiptWriter):
                     )
                     marks.add(receipt)
                 self.ahead.append(receipt)
-        return self.settle(rows, {})
+        return self.settle(self._answered(rows) if self.step.answers else rows, {})
+
+    def _answered(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The receipts keep the answers, since a resumed run does not ask again."""
+        known = {at: numbers for receipt in self.ahead for at, numbers in receipt.answers.items()}
+        found = [known.get(position) for position in rows[POSITION]]
+        return rows.with_columns(
+            pl.Series(name, [numbers and numbers[at] for numbers in found], pl.Int64)
+            for at, name in enumerate(self.step.answers)
+        )
 
     @contextmanager
     def _transaction(self, statements: list[Statement], defines: bool, settled: int = -1) -> Iterator[None]:
@@ -222,9 +256,12 @@ class _SqlRunner(ReceiptWriter):
 
     def _run_rows(self, rows: pl.DataFrame) -> int:
         affected, varies = 0, isinstance(self.step.paste, list)
-        for row in bindings(self.step.sql, rows, self.db):
-            for statement in self.step.statements(self.context, row[1]) if varies else self.statements:
-                affected += max(self.db.execute(statement.sql, *statement.values(*row))[1], 0)
+        for position, row in zip(rows[POSITION], bindings(self.step.sql, rows, self.db), strict=True):
+            statements = self.step.statements(self.context, row[1]) if varies else self.statements
+            results = [self.db.execute(each.sql, *each.values(*row)) for each in statements]
+            affected += sum(max(count, 0) for _, count in results)
+            if self.step.answers:
+                self.answers[position] = [_answer(*results[at - 1]) for at in self.step.answers.values()]
         return affected
 
     def _run_once(self) -> None:
@@ -298,6 +335,16 @@ class _SqlRunner(ReceiptWriter):
     def close(self) -> None:
         if "db" in vars(self):
             self.db.close()
+
+
+def _answer(found: list[Row], affected: int) -> int | None:
+    value = found[0][0] if found else max(affected, 0)
+    try:
+        return None if value is None else int(value)
+    except (TypeError, ValueError):
+        raise WindrowError(
+            tr(f'The database gave "{value}", which is no whole number.', f"数据库返回的“{value}”不是整数。")
+        ) from None
 
 
 class _SqlChecker(_SqlRunner):

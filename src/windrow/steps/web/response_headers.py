@@ -30,6 +30,12 @@ class ResponseHeaders(Sending):
         "The headers to keep. By default, all.", "响应头", "要保留的响应头。默认全部保留。", default=None
     )
     into: Name = option("The column for the headers.", "输出列", "响应头写入的列。", default="headers")
+    whole: bool = option(
+        "Keep status, milliseconds, headers and body. No status then fails its row.",
+        "完整响应",
+        "保留 status、milliseconds、headers 和 body。此时任何状态码都不算失败。",
+        default=False,
+    )
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(self.into)
@@ -39,5 +45,5 @@ class ResponseHeaders(Sending):
 
     def spec(self, context: Context) -> FetchSpec:
         spec = super().spec(context)
-        spec.visitor = ("windrow.web.visitors.headers:HeaderReader", [self.names])
+        spec.visitor = ("windrow.web.visitors.headers:HeaderReader", [self.names, self.whole])
         return spec

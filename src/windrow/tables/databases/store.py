@@ -52,15 +52,18 @@ class Receipt:
     end: int
     counts: Counter[str] = field(default_factory=Counter)
     rejected: dict[int, str] = field(default_factory=dict)
+    answers: dict[int, list[int | None]] = field(default_factory=dict)  # such as a row's generated key
 
     def dump(self) -> str:
-        return json.dumps([FORMAT, self.start, self.end, self.counts, self.rejected])
+        answers = [self.answers] if self.answers else []
+        return json.dumps([FORMAT, self.start, self.end, self.counts, self.rejected, *answers])
 
     @classmethod
     def load(cls, text: str) -> Self:
-        version, start, end, counts, rejected = json.loads(text)
+        version, start, end, counts, rejected, *more = json.loads(text)
         require_format(Path("_windrow_marks"), version, FORMAT)
-        return cls(start, end, Counter(counts), {int(at): cause for at, cause in rejected.items()})
+        answers = {int(at): numbers for at, numbers in (more[0] if more else {}).items()}
+        return cls(start, end, Counter(counts), {int(at): why for at, why in rejected.items()}, answers)
 
 
 @dataclass

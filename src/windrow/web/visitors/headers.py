@@ -1,5 +1,7 @@
 """A visitor that keeps a response's headers, and not its page."""
 
+import time
+
 import orjson
 
 from windrow.web.failure import FetchFailure
@@ -10,19 +12,23 @@ from windrow.web.visitors.visitor import Visitor
 
 
 class HeaderReader(Visitor):
-    def __init__(self, spec: FetchSpec, memory: Memory, names: list[str] | None) -> None:
+    def __init__(self, spec: FetchSpec, memory: Memory, names: list[str] | None, whole: bool = False) -> None:
         super().__init__(spec, memory)
-        self.names = names
+        self.names, self.whole = names, whole
 
     async def visit(self, task: Task) -> Visit:
-        visit = Visit(task.row, task.number, task.url)
+        visit, started = Visit(task.row, task.number, task.url), time.monotonic()
         try:
             page = await self.fetch(task)
-            if page.status >= 400:
+            if page.status >= 400 and not self.whole:
                 raise status_failure(page)
         except FetchFailure as failure:
             visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
             return visit
         found = {name: page.header(name) for name in self.names or map(str.title, page.header_names())}
-        visit.text = orjson.dumps({name: html.decode(raw) for name, raw in found.items() if raw}).decode()
+        headers = {name: html.decode(raw) for name, raw in found.items() if raw}
+        if self.whole:
+            taken = round((time.monotonic() - started) * 1000)
+            answer = {"status": page.status, "milliseconds": taken, "headers": headers, "body": page.text}
+        visit.text = orjson.dumps(answer if self.whole else headers).decode()
         return visit

@@ -119,7 +119,11 @@ def _calculate(step: Step, xml: Settings, kind: str) -> Field:
     if kind in _PYTHON:
         script, type = _PYTHON[kind]
         new = rows.add(replace(stated, type=stated.type or type))
-        rows.python(script.format(b=given.get("b", first).name), new, first.name)
+        rows.python(
+            script.format(b=given.get("b", first).name),
+            new,
+            rows.text(first) if kind == "BASE64_ENCODE" else first.name,
+        )
         if new.type != type:
             rows.compute(new, new.sql, type)
         return new

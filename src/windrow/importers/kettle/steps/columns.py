@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import equals
-from windrow.importers.kettle.fields import DATED, Field, name_sql, text_sql, type_named, value_sql
+from windrow.importers.kettle.fields import DATED, NUMERIC, Field, text_sql, type_named, value_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option, refuse_unknown_types
 from windrow.importers.kettle.step import Step
-from windrow.importers.kettle.stream import Stream, neighbours_by
-from windrow.importers.kettle.variables import has_variables
+from windrow.importers.kettle.stream import Stream
 
 _TRIMS = {"none": "", "left": "left", "right": "right", "both": "both", "": ""}
 
@@ -91,7 +90,10 @@ def _change(step: Step, xml: Settings) -> Field:
     rows = step.rows
     old = rows.field(xml.text("name"))
     stated = Field.read(xml, type=old.type)
-    xml.forbid("date_format_timezone", "lenient_string_to_number")
+    if {stated.type, old.type} & {*DATED, ""}:
+        xml.forbid("date_format_timezone")
+    if stated.type in NUMERIC and old.type in ("String", ""):
+        xml.forbid("lenient_string_to_number")
     if xml.text("roundingType", default="half_even") != "half_even":
         refuse_option("roundingType", xml.text("roundingType"))
     require_english(xml.text("date_format_locale"), stated.mask)
@@ -116,17 +118,7 @@ def require_english(locale: str, mask: str) -> None:
 
 
 def _value(step: Step, target: Field, text: str, mask: str, empty: bool = False) -> str:
-    """SQL for a value that is typed as text and takes the field's type."""
-    if empty:
-        return "''"
-    expanded = step.variables.expand(text)
-    if not has_variables(expanded):
-        return replace(target, mask=mask or target.mask).constant(step.variables.current(expanded))
-    if target.type in ("String", ""):
-        return text_sql(expanded)
-    name = step.rows.temporary("value", text_sql(expanded))
-    step.rows.convert(name, replace(target, mask=mask or target.mask).reading())
-    return name_sql(name)
+    return "''" if empty else step.constant(replace(target, mask=mask or target.mask), text)
 
 
 def _set(rows: Stream, target: Field, sql: str) -> None:
@@ -185,18 +177,19 @@ def value_mapper(step: Step) -> None:
     source = rows.field(step.text("field_to_use"))
     text = Field(rows.text(source), "String")
     pairs = {xml.text("source_value"): xml.text("target_value") for xml in step.each("fields/field")}
-    if any(not xml.flag("empty_string_equals_null", default=True) for xml in step.each("fields/field")):
-        refuse_option("empty_string_equals_null", "N")
+    listed = step.each("fields/field")
+    blank = {
+        xml.text("source_value") for xml in listed if not xml.flag("empty_string_equals_null", default=True)
+    }
     new = step.new("target_field", type_named(step.text("target_type")) or "String")
 
-    def result(value: str) -> str:
-        return text_sql(step.variables.expand(value)) if value else "null"
+    def result(value: str, old: str | None = None) -> str:
+        return text_sql(step.variables.expand(value)) if value or old in blank else "null"
 
     otherwise = result(step.text("non_match_default")) if step.text("non_match_default") or new else text.sql
-    cases = [f"when {text.is_null} then {result(pairs.pop('', ''))}"]
-    cases += [
-        f"when binary {text.sql} = {value_sql(old)} then {result(value)}" for old, value in pairs.items()
-    ]
+    cases = [f"when {text.is_null} then {result(pairs.pop('', ''), '')}"]
+    for old, value in pairs.items():
+        cases.append(f"when binary {text.sql} = {step.hop_constant(text, old)} then {result(value, old)}")
     rows.compute(new or source, "\n".join(["case", *cases, f"else {otherwise} end"]))
 
 
@@ -216,31 +209,36 @@ def number_range(step: Step) -> None:
     step.rows.derive(step.rows.add(Field(step.text("outputField"), "String")).name, sql)
 
 
-def sequence(step: Step) -> None:
-    rows = step.rows
-    new = rows.add(Field(step.text("valuename"), "Integer"))
-    if step.flag("use_database"):
-        refuse_option("use_database")
-    counter = step.text("counter_name")
-    if counter and sum(each.text("counter_name") == counter for each in step.pipeline.steps.values()) > 1:
-        refuse("It shares its counter with another step.", "它与另一个步骤共用计数器。")
-    start, gap, most = (
-        step.expanded(tag, default=default)
-        for tag, default in (("start_at", "1"), ("increment_by", "1"), ("max_value", "999999999"))
-    )
-    if gap == "1" and most.isdecimal() and int(most) >= 999_999_999:
-        rows.numbered(new.name, int(start) if start.isdecimal() else start)
-        return
-    rows.numbered(new.name, 0)
-    # Past its greatest value the counter starts again.
-    turn = f"if({gap} > 0 and {most} > {start}, {new.sql} % (({most} - {start}) div {gap} + 1), {new.sql})"
-    rows.derive(new.name, f"{start} + {gap} * {turn}")
+def coalesce(step: Step) -> None:
+    rows, made, used = step.rows, [], []
+    for xml in step.each("fields/field"):
+        sources = rows.named(filter(None, map(str.strip, xml.text("input").split(","))))
+        type = type_named(xml.text("type")) or _common_type({each.type for each in sources})
+        cells = []
+        for source in sources:
+            copy = replace(source, name=rows.temporary("value"), type=type)
+            rows.derive(
+                copy.name,
+                f"if({source.is_null}, null, {source.sql})" if step.flag("empty_is_null") else source.sql,
+            )
+            if type and source.type != type:
+                rows.to_text(replace(source, name=copy.name)) if type == "String" else rows.convert(
+                    copy.name, copy.reading()
+                )
+            cells.append(copy.sql)
+        made.append(
+            (Field(step.variables.now(xml.text("name")), type), f"coalesce({', '.join(cells)}, null)")
+        )
+        used += [each.name for each in sources if xml.flag("remove")]
+    for new, sql in made:
+        old = rows.find(new.name)
+        _set(rows, rows.update(replace(new, name=old.name)) if old else rows.add(new), sql)
+    rows.remove(rows.named(name for name in used if name not in (new.name for new, _ in made)))
 
 
-def change_sequence(step: Step) -> None:
-    by = [literal(each.name) for each in step.names("fields/field/name")]
-    new = step.rows.add(Field(step.text("resultfieldName"), "Integer"))
-    step.rows.then("number_rows", {"into": literal(new.name), **neighbours_by(by)})
-    start, gap = step.expanded("start", default="1"), step.expanded("increment", default="1")
-    if (start, gap) != ("1", "1"):
-        step.rows.derive(new.name, f"{start} + ({new.sql} - 1) * {gap}")
+def _common_type(types: set[str]) -> str:
+    if len(types) == 1 or "" in types:
+        return min(types)
+    if types <= set(NUMERIC):
+        return "BigNumber" if "BigNumber" in types else "Number"
+    return "Timestamp" if types <= set(DATED) else "String"

@@ -5,11 +5,13 @@ from typing import Any
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection, count_marks, marked
-from windrow.importers.kettle.fields import Field, name_sql
+from windrow.importers.kettle.fields import Field, name_sql, text_sql
+from windrow.importers.kettle.other_files import included_text
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step
+from windrow.importers.kettle.steps.columns import trimming
 from windrow.importers.kettle.stream import Stream
-from windrow.importers.kettle.variables import REFERENCE
+from windrow.importers.kettle.variables import REFERENCE, template
 
 _DIALECTS = {
     "mysql": "mysql",
@@ -54,9 +56,13 @@ def same(column: str, value: str) -> str:
 
 
 def sql_of(step: Step, substitutes: bool) -> str:
-    if not step.text("sql").strip():
+    text = (
+        included_text(step.variables, step.text("sql_from_file"))
+        if step.text("sql_from_file")
+        else step.text("sql")
+    )
+    if not (text := text.replace("\r\n", "\n").strip()):
         refuse("It has no SQL.", "它没有 SQL。")
-    text = step.text("sql").replace("\r\n", "\n").strip()
     return step.variables.expand(text) if substitutes else literal(text)
 
 
@@ -168,7 +174,11 @@ def lookup(step: Step) -> None:
         rows.convert(new.name, new.reading())
     for new, xml in zip(made, listed, strict=True):
         if xml.text("default"):
-            rows.compute(new, f"if({count} = 0, {new.constant(xml.text('default'))}, {new.sql})", new.type)
+            rows.compute(
+                new, f"if({count} = 0, {step.constant(new, xml.text('default'))}, {new.sql})", new.type
+            )
+        if new.type == "String" and (trim := trimming(xml)):
+            rows.convert(new.name, {"to": "text", "trim": trim})
 
 
 def table_test(db: Connection, schema: str, table: str) -> str:
@@ -188,10 +198,33 @@ def table_test(db: Connection, schema: str, table: str) -> str:
     )
 
 
+def column_test(db: Connection, schema: str, table: str, column: str) -> str:
+    if db.kind == "sqlite":
+        return f"select 1 as found from pragma_table_info({table}) where lower(name) = lower({column})"
+    query = table_test(db, schema, table).replace("all_tables", "all_tab_columns", 1)
+    return f"{query.replace('.tables ', '.columns ', 1)} and lower(column_name) = lower({column})"
+
+
+def column_exists(step: Step) -> None:
+    db, schema = step.database(), step.expanded("schemaname")
+    in_field = step.flag("istablenameInfield")
+    table = (
+        cell(step, step.text("tablenamefield"))
+        if in_field
+        else template(text_sql(step.expanded("tablename")))
+    )
+    _found(
+        step, db, column_test(db, schema and f"'{schema}'", table, cell(step, step.text("columnnamefield")))
+    )
+
+
 def table_exists(step: Step) -> None:
-    db, rows, schema = step.database(), step.rows, step.expanded("schemaname")
-    found = rows.temporary("found")
-    query = table_test(db, schema and f"'{schema}'", cell(step, step.text("tablenamefield")))
+    db, schema = step.database(), step.expanded("schemaname")
+    _found(step, db, table_test(db, schema and f"'{schema}'", cell(step, step.text("tablenamefield"))))
+
+
+def _found(step: Step, db: Connection, query: str) -> None:
+    rows, found = step.rows, step.rows.temporary("found")
     rows.then("lookup_table", db.options("query", query) | {"into": [found], "rows": 1})
     rows.compute(
         rows.add(Field(step.now("resultfieldname"), "Boolean")), f"{name_sql(found)} is not null", "Boolean"

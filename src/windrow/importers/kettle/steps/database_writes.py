@@ -3,18 +3,33 @@
 from typing import Any
 
 from windrow.flow.escaping import literal
+from windrow.flow.template import Template
 from windrow.importers.kettle.connections import Connection, marked
 from windrow.importers.kettle.fields import NUMERIC, Field, value_sql
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
-from windrow.importers.kettle.steps.database_reads import cell, key_tests, sql_of, table_of
-from windrow.importers.kettle.stream import Stream
-from windrow.importers.kettle.variables import template
+from windrow.importers.kettle.steps.database_reads import cell, key_tests, same, sql_of, table_of
+from windrow.importers.kettle.variables import REFERENCE, template
 from windrow.language import tr
+from windrow.tables.databases.statements import split
 
 # The cattle platform's scripts have this in a table's name, where the workbook's name is to go.
 YEAR_MARKER = "tableYearTemplate"
 ONE_ROW = "(select 1 as one{}) just_one"
+# What follows an insert to get its key. PostgreSQL's driver gives Kettle the table's first column too.
+_GENERATED = {
+    "mysql": ";\nselect last_insert_id()",
+    "mariadb": ";\nselect last_insert_id()",
+    "sqlite": ";\nselect last_insert_rowid()",
+    "mssql": ";\nselect @@identity",
+    "postgresql": " returning *",
+}
+_STATISTICS = {
+    "update_field": "update",
+    "insert_field": "insert",
+    "delete_field": "delete",
+    "read_field": "select",
+}
 
 
 def one_row(db: Connection) -> str:
@@ -22,7 +37,6 @@ def one_row(db: Connection) -> str:
 
 
 def table_output(step: Step) -> None:
-    step.forbid("return_keys")
     rows = step.rows
     listed = step.each("fields/field") if step.flag("specify_fields") else []
     columns = [(rows.field(xml.text("stream_name")), xml.text("column_name")) for xml in listed]
@@ -45,9 +59,32 @@ def table_output(step: Step) -> None:
             table += f"_{{{part}}}"
         else:
             table = table.replace(YEAR_MARKER, f"{{{rows.temporary('year', _workbook_name(step))}}}")
-    _write(step, table, columns, step.flag("truncate") and not step.flag("tablename_in_field"))
+    if step.flag("return_keys") and step.text("return_field"):
+        _insert_for_key(step, columns or [(each, each.name) for each in rows.all_fields()])
+    else:
+        _write(step, table, columns, step.flag("truncate") and not step.flag("tablename_in_field"))
     if step.flag("ignore_errors") and not step.error_target:
         rows.link.entry.tolerant = True
+
+
+def _insert_for_key(step: Step, columns: list[tuple[Field, str]]) -> None:
+    step.forbid("truncate", "tablename_in_field", "partitioning_enabled")
+    db = step.database()
+    if db.kind not in _GENERATED:
+        refuse_option("return_keys", db.kind or step.text("connection"))
+    names = ", ".join(db.name(literal(name)) for _, name in columns)
+    cells = ", ".join(f"{{{source.name}}}" for source, _ in columns)
+    insert = f"insert into {table_of(step, db)} ({names}) values ({cells})"
+    statements = (insert + _GENERATED[db.kind]).rsplit(";\n", 1)
+    key = step.rows.add(Field(step.text("return_field"), "Integer"))
+    run_each(step, db, *statements, answers={key.name: len(statements)})
+
+
+def sequence_values(step: Step, new: Field) -> None:
+    db = step.database()
+    name = ".".join(filter(None, (step.expanded("schema"), step.expanded("seqname"))))
+    query = f"select {db.next_value(template(name))}" + " from dual" * (db.kind == "oracle")
+    run_each(step, db, query, answers={new.name: 1})
 
 
 def _workbook_name(step: Step) -> str | None:
@@ -84,8 +121,28 @@ def bulk_load(step: Step) -> None:
     _write(step, template(step.expanded("table")), columns, step.text("load_action").upper() == "TRUNCATE")
 
 
-def run_each(step: Step, db: Connection, *statements: str, rows: Stream | None = None) -> None:
-    (rows or step.rows).then("run_sql", db.options("sql", ";\n".join(statements)) | {"when": "each_row"})
+def run_each(step: Step, db: Connection, *statements: str, answers: dict[str, int] | None = None) -> None:
+    """`answers` has new columns, each with the number of the statement that fills it."""
+    _run(step, db.options("sql", ";\n".join(statements)), answers or {})
+
+
+def _run(step: Step, options: dict[str, Any], answers: dict[str, int]) -> None:
+    for name in answers:  # a preview runs no SQL, and shows these
+        step.rows.derive(name, "cast(null as signed)")
+    step.rows.then("run_sql", options | {"when": "each_row"} | ({"answers": answers} if answers else {}))
+
+
+def _run_counted(step: Step, db: Connection, *statements: tuple[str, str]) -> None:
+    """Each statement comes with the metric that its answer adds to. Queries run only if that is wanted."""
+    measured = step.pipeline.is_measured(step.name)
+    listed = [
+        (sql, metric) for sql, metric in statements if sql and (measured or not sql.startswith("select"))
+    ]
+    columns = {
+        at: step.rows.temporary(metric) for at, (_, metric) in enumerate(listed, 1) if metric and measured
+    }
+    run_each(step, db, *(sql for sql, _ in listed), answers={name: at for at, name in columns.items()})
+    step.counts = {listed[at - 1][1]: (step.rows.copy(), name) for at, name in columns.items()}
 
 
 def _values(step: Step, db: Connection, listed: list[Settings]) -> dict[str, str]:
@@ -101,7 +158,10 @@ def _statements(step: Step, db: Connection) -> dict[str, str]:
         f"insert into {table} ({', '.join(values)})\nselect {', '.join(values.values())} from {one_row(db)}"
     )
     sets = ", ".join(f"{column} = {value}" for column, value in changed.items())
+    unchanged = " and ".join(same(column, value) for column, value in changed.items())
     return {
+        "changing": sets
+        and f"select count(*) from {table} where {where} and case when {unchanged} then 0 else 1 end = 1",
         "find": f"select 1 from {table} where {where}",
         "insert": insert,
         "insert_new": f"{insert}\nwhere not exists (select 1 from {table} where {where})",
@@ -112,9 +172,8 @@ def _statements(step: Step, db: Connection) -> dict[str, str]:
 
 def insert_update(step: Step) -> None:
     sql = _statements(step, db := step.database())
-    run_each(
-        step, db, *filter(None, ["" if step.flag("update_bypassed") else sql["update"], sql["insert_new"]])
-    )
+    updates = [] if step.flag("update_bypassed") else [(sql["changing"], "updated"), (sql["update"], "")]
+    _run_counted(step, db, *updates, (sql["insert_new"], "output"))
 
 
 def update(step: Step) -> None:
@@ -128,7 +187,7 @@ def update(step: Step) -> None:
         else:
             why = tr("The row to update was not found.", "没有找到要更新的行。")
             step.reject(f"{found} is null", why, code="UPD001")
-    run_each(step, db, sql["update"] or refuse_option("lookup/value"))
+    _run_counted(step, db, (sql["changing"], "updated"), (sql["update"] or refuse_option("lookup/value"), ""))
 
 
 def delete(step: Step) -> None:
@@ -147,8 +206,11 @@ def synchronize(step: Step) -> None:
 
 
 def execute(step: Step) -> None:
-    step.forbid("insert_field", "update_field", "delete_field", "read_field")
     db, sql = step.database(), sql_of(step, step.flag("replace_variables"))
+    if not step.flag("execute_each_row") and step.text(*_STATISTICS):
+        step.rows = step.script.blank()
+        _run_with_statistics(step, db, db.options("sql", marked(sql, [])[0]))
+        return
     if not step.flag("execute_each_row"):
         step.rows = step.script.blank().then(
             "run_sql", db.options("sql", marked(sql, [])[0]) | {"when": "start"}
@@ -160,12 +222,34 @@ def execute(step: Step) -> None:
         each.name if binds or each.type in ("String", *NUMERIC) else rows.text(each) for each in arguments
     ]
     statement, bare = marked(sql, names, in_quotes=not binds)
-    options = db.options("sql", statement) | {"when": "each_row"}
+    options = db.options("sql", statement)
     # Kettle pastes the values in. Those that stand as values anyway are bound instead.
     texts = {name for name, each in zip(names, arguments, strict=True) if each.type not in NUMERIC}
     if not (binds or step.flag("quoteString")) and (pasted := [name for name in bare if name in texts]):
         options["paste"] = [*map(literal, dict.fromkeys(pasted))]
-    rows.then("run_sql", options)
+    _run_with_statistics(step, db, options)
+
+
+def _run_with_statistics(step: Step, db: Connection, options: dict[str, Any]) -> None:
+    """Kettle tells what a statement does by its first word."""
+    rows, wanted = step.rows, [tag for tag in _STATISTICS if step.text(tag)]
+    kind = {"postgresql": "postgres", "mariadb": "mysql"}.get(db.kind, db.kind)
+    statements = split(Template(REFERENCE.sub("0", options["sql"])), kind, "sql") if wanted else []
+    if any(
+        each.starts_with("begin|start|commit" + "|select" * ("read_field" in wanted)) for each in statements
+    ):
+        step.forbid(*wanted)
+    parts = {
+        tag: {
+            rows.temporary("count"): at
+            for at, each in enumerate(statements, 1)
+            if each.starts_with(_STATISTICS[tag])
+        }
+        for tag in wanted
+    }
+    _run(step, options, {name: at for part in parts.values() for name, at in part.items()})
+    for tag, part in parts.items():
+        rows.derive(rows.add(Field(step.text(tag), "Integer")).name, " + ".join(part) or "0")
 
 
 def execute_row(step: Step) -> None:

@@ -2,12 +2,12 @@
 
 from windrow.flow.escaping import literal
 from windrow.flow.json_paths import JsonPath
-from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
+from windrow.importers.kettle.fields import Field, name_sql, text_sql
 from windrow.importers.kettle.settings import Refusal, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import parse, repeat_values
 from windrow.importers.kettle.steps.file_inputs import add_file_facts, add_row_number, files
-from windrow.importers.kettle.steps.file_outputs import destination, formatted, written
+from windrow.importers.kettle.steps.file_outputs import destination
 from windrow.importers.kettle.steps.web import download
 from windrow.importers.kettle.steps.whole_files import read_whole
 from windrow.language import tr
@@ -62,6 +62,7 @@ def xml_input(step: Step) -> None:
         "each": step.expanded("loopxpath"),
         "fields": paths,
     }
+    step.files += [(rows.copy(), f"{{{column}}}")] * is_file
     rows.then("xml", {key: value for key, value in (options | {"markup": markup}).items() if value})
     _finish(step, fields, column)
 
@@ -160,37 +161,3 @@ def _report(step: Step) -> None:
     }
     if step.name in reports and (source := step.rows.find(reports[step.name][0])):
         step.rows.then("log", {"message": reports[step.name][1] % source.name, "rows": 1, "summary": True})
-
-
-def xml_output(step: Step) -> None:
-    step.forbid("file/zipped", "name_space", "file/splitevery")
-    rows, listed = step.rows.copy(), step.each("fields/field")
-    cells = formatted(step, rows, listed, pads=False, copies=True)
-    row, root = step.now("xml_repeat_element", default="Row"), step.now("xml_main_element", default="Rows")
-    attributes, elements = [], []
-    for at, (old, new) in enumerate(cells):
-        name = listed[at].text("element", "name") if listed else old.name
-        text = new.sql
-        for sign, entity in (("&", "amp"), ("<", "lt"), (">", "gt"), ('"', "quot")):
-            text = f"replace({text}, '{sign}', '&{entity};')"
-        if listed and listed[at].text("content_type") == "Attribute":
-            attributes.append(f"ifnull(concat({value_sql(f' {name}=' + chr(34))}, {text}, '\"'), '')")
-        else:
-            empty = "" if step.flag("file/omit_null_values") else f"<{name}/>"
-            start, end = value_sql(f"<{name}>"), value_sql(f"</{name}>")
-            elements.append(f"ifnull(concat({start}, {text}, {end}), {value_sql(empty)})")
-    line = rows.temporary(
-        "xml",
-        "concat("
-        + ",\n".join([value_sql(f"<{row}"), *attributes, "'>'", *elements, value_sql(f"</{row}>")])
-        + ")",
-    )
-    rows.select([], line)
-    encoding = step.now("encoding", default="UTF-8")
-    head, tail = (
-        step.script.start("rows", [{line: literal(text)}])
-        for text in (f"<?xml version='1.0' encoding='{encoding}'?>\n<{root}>", f"</{root}>")
-    )
-    head.then("union", "append", rows, tail)
-    options = destination(step, head) | {"format": "text", "column": line, "encoding": encoding}
-    written(step, head, options)

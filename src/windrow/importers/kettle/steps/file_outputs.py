@@ -62,7 +62,7 @@ def formatted(
     chosen = [(rows.field(xml.text("name")), xml) for xml in listed]
     chosen = chosen or [(each, Settings(None)) for each in rows.all_fields()]
     copies = copies or len({old for old, _ in chosen}) < len(chosen)
-    as_they_are = step.type == "ConcatFields" and step.element.tag == "transform"  # Hop ignores its masks
+    as_they_are = step.type == "ConcatFields" and step.is_hop  # Hop ignores its masks
     made = []
     for old, xml in chosen:
         new = replace(Field.read(xml), type=old.type) if listed and not as_they_are else old
@@ -179,12 +179,11 @@ def concat_fields(step: Step) -> None:
     step.forbid("skip_value_empty")
     rows, listed = step.rows, step.each("fields/field")
     cells = formatted(
-        step, rows, listed, pads=step.element.tag == "step" and not step.flag("file/fast_dump"), copies=True
+        step, rows, listed, pads=not step.is_hop and not step.flag("file/fast_dump"), copies=True
     )
     forced = step.flag("enclosure_forced", "force_enclosure")
     texts = [
-        _enclosed(step, old, new, forced) if forced or step.element.tag == "step" else new.sql
-        for old, new in cells
+        _enclosed(step, old, new, forced) if forced or not step.is_hop else new.sql for old, new in cells
     ]
     if step.flag("force_enclosure"):  # Hop encloses every type
         texts = [_enclosed(step, new, new, True) for _, new in cells]

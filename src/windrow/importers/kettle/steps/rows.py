@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import condition, equals
-from windrow.importers.kettle.fields import Field, name_sql, value_sql
+from windrow.importers.kettle.fields import Field, name_sql
 from windrow.importers.kettle.settings import refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream, neighbours_by
-from windrow.importers.kettle.variables import template
+from windrow.importers.kettle.variables import has_variables, template
 
 _SECONDS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600}
 
@@ -52,9 +52,9 @@ def switch(step: Step) -> None:
         if not (value := case.text("value")):
             test = source.is_null
         elif step.flag("use_contains"):
-            test = f"instr(binary {source.sql}, {value_sql(value)}) > 0"
+            test = f"instr(binary {source.sql}, {step.hop_constant(Field(''), value)}) > 0"
         else:
-            test = equals(source, kind.constant(value), kind.type)
+            test = equals(source, step.hop_constant(kind, value), kind.type)
         cases.setdefault(test, []).append(case.text("target_step", "target_transform"))
     # One output for each set of targets, where that keeps the order in which cases are tried.
     outputs: dict[tuple[object, ...], list[str]] = {}
@@ -140,8 +140,13 @@ def abort(step: Step) -> None:
 
 
 def delay(step: Step) -> None:
-    step.forbid("timeout_field", "scaletime_from_field")
+    step.forbid("scaletime_from_field")
     unit = _SECONDS.get(step.text("scaletime"), 1)
+    if step.text("timeout_field") or (unit != 1 and has_variables(step.expanded("timeout"))):
+        field = step.text("timeout_field")
+        amount = step.rows.field(field).sql if field else step.expanded("timeout")
+        step.rows.then("delay", f"{{{step.rows.temporary('seconds', f'{amount} * {unit}e0')}}}")
+        return
     step.rows.then("delay", step.expanded("timeout") if unit == 1 else step.count("timeout") * unit)
 
 

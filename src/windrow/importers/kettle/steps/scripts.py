@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 from windrow.flow.escaping import literal
-from windrow.importers.kettle.expressions import Expression, compile_formula, compile_java
+from windrow.importers.kettle.expressions import Expression, compile_java
 from windrow.importers.kettle.fields import Field
+from windrow.importers.kettle.formulas import compile_formula
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.rows import branch
@@ -33,15 +34,19 @@ def _assign(step: Step, xml: Settings, value: Expression) -> None:
     else:
         new = rows.add(stated)
     sql = value.sql
-    if new.type == "Integer" and value.type not in ("Integer", "String"):  # Hop rounds, and Kettle cuts off
-        sql = f"floor({sql} + 0.5)" if step.element.tag == "transform" else f"truncate({sql}, 0)"
+    if new.type == "Integer" and value.type not in (
+        "Integer",
+        "String",
+        "Boolean",
+    ):  # Hop rounds, and Kettle cuts off
+        sql = f"floor({sql} + 0.5)" if step.is_hop else f"truncate({sql}, 0)"
     rows.compute(new, sql, value.type if value.type in ("String", "Boolean") or new.type == "String" else "")
 
 
 def formula(step: Step) -> None:
     for xml in step.each("formula", "formulas/formula"):
-        xml.forbid("set_na")
-        _assign(step, xml, compile_formula(step.variables.now(xml.text("formula_string", "formula")), step))
+        text, wanted = xml.text("formula_string", "formula"), Field.read(xml, type="").type
+        _assign(step, xml, compile_formula(text, step, wanted, null_is_error=xml.flag("set_na")))
 
 
 def java_expression(step: Step) -> None:
@@ -90,9 +95,7 @@ def javascript(step: Step) -> None:
         results[new.name] = (
             type if new.name == xml.text("name") else {"type": type, "variable": xml.text("name")}
         )
-    options = {
-        "dialect": "kettle2" if step.flag("compatible", default=step.element.tag == "step") else "kettle"
-    }
+    options = {"dialect": "kettle2" if step.flag("compatible", default=not step.is_hop) else "kettle"}
     variables = script_variables(" ".join(scripts.values()), step.variables)
     rows.then(
         "javascript",

@@ -49,7 +49,10 @@ def data_grid(step: Step) -> None:
     lines = [line.texts("item") + [""] * len(fields) for line in step.each("data/line")]
 
     def cell(xml: Settings, text: str) -> str | None:
-        return "" if xml.flag("set_empty_string") else literal(text) or None
+        if xml.flag("set_empty_string"):
+            return ""
+        # Only Hop fills in variables here.
+        return (step.variables.expand(text) if step.is_hop else literal(text)) or None
 
     if not fields:
         step.rows = step.script.blank(len(lines))

@@ -24,6 +24,13 @@ _REMOVED = {
 _DIGITS = {"digits_only": r"\D", "only": r"\D", "remove_digits": r"\d", "remove": r"\d", "none": ""}
 INIT_CAP = r"""import re
 value and re.sub(r"(?<!\S)\S", lambda letter: letter[0].upper(), value)"""
+# A null replacement leaves the text as it is, unless all of it matches.
+_BY_FIELD = """import regex
+if value is None or {by} is None:
+    result = None if value is None or regex.fullmatch({find}, value) else value
+else:
+    result = regex.sub({find}, lambda _: {by}, value)
+result"""
 MASKS = {
     "escapexml": 'import html\nvalue and html.escape(value).replace("&#x27;", "&apos;")',
     "unescapexml": "import html\nvalue and html.unescape(value)",
@@ -61,12 +68,19 @@ def replace_string(step: Step) -> None:
         if not as_is or xml.text("replace_field_by_string"):
             find = java_pattern(find) if is_pattern and not xml.flag("is_unicode") else find
             find = find if is_pattern else escaped(step, find)
-            find = rf"\b{find}\b" if xml.flag("whole_word") and not is_pattern else find
+            find = rf"\b{find}\b" if xml.flag("whole_word") else find
             find = find if xml.flag("case_sensitive") else f"(?i){find}"
-            options |= {"find": find, "with": java_replacement(by, is_pattern), "regex": True}
-        if xml.text("replace_field_by_string"):
-            other = rows.text(rows.field(xml.text("replace_field_by_string")))
-            script = f"import regex\nvalue and regex.sub({find!r}, lambda _: row[{other!r}] or '', value)"
+            options |= {
+                "find": find,
+                "with": java_replacement(by, is_pattern, escapes=not step.is_hop),
+                "regex": True,
+            }
+        if xml.text("replace_field_by_string") and not xml.flag("set_empty_string"):
+            other, pattern = (
+                rows.text(rows.field(xml.text("replace_field_by_string"))),
+                rows.temporary("find", text_sql(find)),
+            )
+            script = literal(_BY_FIELD.format(by=f"row[{other!r}]", find=pattern))
             rows.python(script, column=target.name)
         else:
             rows.then("replace", options)
@@ -77,7 +91,10 @@ def escaped(step: Step, text: str) -> str:
     return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", plain)
 
 
-def java_replacement(text: str, has_groups: bool = True) -> str:
+def java_replacement(text: str, has_groups: bool = True, *, escapes: bool = True) -> str:
+    """Without `escapes`, as in Hop, a backslash is plain text."""
+    if has_groups and not escapes:
+        return text.replace("\\", "\\\\")
     if not has_groups:
         return re.sub(r"\$(?!\$?\{)", "$$", text.replace("\\", "\\\\"))
     return re.sub(r"\\(.)", lambda found: {"$": "$$", "\\": "\\\\"}.get(found[1], found[1]), text)
@@ -211,14 +228,14 @@ def checksum(step: Step) -> None:
     rows = step.rows
     kind, form = step.text("checksumtype", default="CRC32"), step.text("resultType", default="hexadecimal")
     step.forbid("prefix", "suffix")
-    if step.flag("compatibilityMode", default=True) and kind in _DIGESTS and step.element.tag == "step":
+    if step.flag("compatibilityMode", default=True) and kind in _DIGESTS and not step.is_hop:
         refuse_option("compatibilityMode")  # an old fault of Kettle's, which garbles some bytes
     texts = [
         name_sql(rows.text(each) if each.type != "String" else each.name)
         for each in step.names("fields/field/name") or rows.all_fields()
     ]
     separator = value_sql(step.text("fieldSeparatorString", "separator"))
-    if step.element.tag == "step":  # Kettle spells out a null; Hop leaves it out
+    if not step.is_hop:  # Kettle spells out a null; Hop leaves it out
         joined = f"concat_ws({separator}, {', '.join(f'''ifnull({each}, 'null')''' for each in texts)})"
     else:
         listed = ", ".join(texts)

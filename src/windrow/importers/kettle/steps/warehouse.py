@@ -1,7 +1,6 @@
 """Dimension tables, kept up by SQL that the database runs for each row."""
 
 from windrow.flow.escaping import literal
-from windrow.importers.kettle.connections import Connection
 from windrow.importers.kettle.fields import Field
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
@@ -40,7 +39,7 @@ class _Table:
             values = {self.key: "next_key"} | values
             source += f", (select coalesce(max({self.key}), 0) + 1 as next_key from {self.name}) counted"
         elif self.method == "sequence":
-            values = {self.key: _next_value(self.db, self.step.expanded("sequence"))} | values
+            values = {self.key: self.db.next_value(self.step.expanded("sequence"))} | values
         columns, cells = ", ".join(values), ", ".join(values.values())
         return f"insert into {self.name} ({columns})\nselect {cells}\nfrom {source}\nwhere {where}"
 
@@ -52,13 +51,6 @@ class _Table:
         query = f"select {', '.join(columns)} from {self.name} where {where}"
         options = {"into": [literal(each.name) for each in into], "rows": 1}
         self.step.rows.then("lookup_table", self.db.options("query", query) | options)
-
-
-def _next_value(db: Connection, sequence: str) -> str:
-    kind = db.scheme.partition("+")[0]
-    return {"postgresql": f"nextval('{sequence}')", "oracle": f"{sequence}.nextval"}.get(
-        kind, f"next value for {sequence}"
-    )
 
 
 def combination(step: Step) -> None:

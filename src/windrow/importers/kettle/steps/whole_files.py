@@ -11,6 +11,7 @@ from windrow.importers.kettle.steps.file_inputs import (
     files,
     listed,
 )
+from windrow.importers.kettle.variables import template
 
 _LISTED = {
     "filename": ("String", "full_path"),
@@ -27,6 +28,12 @@ _LISTED = {
     "uri": ("String", "uri"),
     "rooturi": ("String", "'file:///'"),
 }
+_FOLDER = {"folderName": _LISTED["filename"], "short_folderName": _LISTED["short_filename"]}
+_FOLDER |= {
+    name: _LISTED[name]
+    for name in ("path", "ishidden", "isreadable", "iswriteable", "lastmodifiedtime", "uri", "rooturi")
+}
+_FOLDER |= {"childrens": ("Integer", "")}
 
 
 def file_names(step: Step) -> None:
@@ -38,17 +45,22 @@ def file_names(step: Step) -> None:
         new.name: source for new, source in made.items() if new.type != "Boolean" and "'" not in source
     }
     if step.flag("filefield"):
-        step.forbid("exclude_wildcard_Field")
-        source, mask = given.field(step.text("filename_Field")), step.text("wildcard_Field")
-        deep = "/**/*" if mask and step.flag("dynamic_include_subfolders") else ""
-        given.then(
-            "list_files",
-            {"path": f"{{{source.name}}}{deep}", "kind": kind, "optional": True, "columns": columns},
+        source = given.field(step.text("filename_Field"))
+        mask, excluded = (
+            f"row[{given.field(step.text(tag)).name!r}]" if step.text(tag) else "None"
+            for tag in ("wildcard_Field", "exclude_wildcard_Field")
         )
-        if mask:
-            name, pattern = list(made)[1].name, given.field(mask).name
+        path = source.name
+        if step.flag("dynamic_include_subfolders"):
+            path = given.temporary("path")
+            deep = f"value and ({mask} or {excluded}) and os.path.isdir(value)"
+            script = f"import os\nvalue + '/**/*' if {deep} else value"
+            given.python(literal(script), path, source.name)
+        given.then("list_files", {"path": f"{{{path}}}", "kind": kind, "optional": True, "columns": columns})
+        if step.text("wildcard_Field", "exclude_wildcard_Field"):
+            fits = f"re.fullmatch({mask} or '.*', value) and not re.fullmatch({excluded} or '(?!)', value)"
             given.python(
-                f"import re\n[{{}}] if re.fullmatch(row[{pattern!r}] or '.*', row[{name!r}]) else []"
+                literal(f"import re\n[{{}}] if {fits} else []"), column=list(made)[1].name, to_rows=True
             )
     else:
         step.rows = listed(step, columns, kind=kind)
@@ -62,11 +74,42 @@ def file_names(step: Step) -> None:
     rows.select(rows.fields) if not rows.unknown else None
     rows.limit(step.number("limit"))
     add_row_number(step, "rownum_field", step.flag("rownum"))
+    step.files.append((rows.copy(), f"{{{next(iter(made)).name}}}"))
+
+
+def subfolders(step: Step) -> None:
+    given = step.rows if step.flag("foldername_dynamic") else step.script.nothing()
+    if step.flag("foldername_dynamic"):
+        folders = [f"{{{given.field(step.text('foldername_field')).name}}}"]
+    else:
+        folders = [template(step.variables.path(name)) for name in step.texts("file/name", "files/file/name")]
+    made = {given.add(Field(name, type)): fact for name, (type, fact) in _FOLDER.items()}
+    columns = {
+        new.name: fact
+        for new, fact in made.items()
+        if fact in ("full_path", "name", "folder", "modified", "uri")
+    }
+    listings = [{"path": f"{each}/**/*", "kind": "folders", "columns": columns} for each in folders]
+    if step.flag("foldername_dynamic"):
+        given.then("list_files", listings[0])
+    else:
+        first, *others = (step.script.start("list_files", each, given.fields) for each in listings)
+        step.rows = first.then("union", "append", *others)
+    rows = step.rows
+    for new, sql in made.items():
+        if new.type == "Integer":
+            rows.python("import os\nlen(os.listdir(value))", new, next(iter(columns)))
+        elif new.name not in columns:
+            rows.compute(new, sql, new.type)
+    rows.select(rows.fields) if not rows.unknown else None
+    rows.limit(step.number("limit"))
+    add_row_number(step, "rownum_field", step.flag("rownum"))
 
 
 def read_whole(step: Step, column: str, into: str, *, binary: bool = False) -> None:
     encoding = step.now("encoding", default="utf-8")
     read = "read_bytes()" if binary else f"read_bytes().decode({encoding!r}).removeprefix('\\ufeff')"
+    step.files.append((step.rows.copy(), f"{{{column}}}"))
     step.rows.python(f"import pathlib\nvalue and pathlib.Path(value).{read}", into, column)
 
 

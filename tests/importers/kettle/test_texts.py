@@ -1,0 +1,152 @@
+"""Variables, spaces, patterns and XML."""
+
+import pytest
+from support.kettle import grid, step, transformation
+
+import windrow
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def run(*steps, name="t.ktr", given=None, **more):
+        path = transformation(tmp_path / name, *steps, **more)
+        result = windrow.run(
+            windrow.import_file(path, tmp_path, overwrite=True).flows[0], given, keep_rows=True
+        )
+        assert result.status == "complete", result.problems
+        return [tuple(row.values()) for row in result.dicts()]
+
+    return run
+
+
+def test_variables_in_a_grid_and_in_a_lookups_default(rows):
+    lookup = step(
+        "StreamLookup",
+        lookup__key={"name": "k", "field": "k"},
+        lookup__value=[
+            {"name": "v", "default": "<${V}>"},
+            {"name": "n", "default": "${N}", "type": "Integer"},
+        ],
+        **{"from": "table"},
+    )
+    steps = (
+        grid("k size:Integer", ["a", "${N}"], ["${V}", 1]),
+        grid("k v n:Integer", ["a", "x", 1], name="table"),
+    )
+    hops, given = ["grid>StreamLookup", "table>StreamLookup"], {"V": " v ", "N": "7"}
+    assert rows(*steps, lookup, name="t.hpl", hops=hops, given=given) == [
+        ("a", 7, "x", 1),
+        (" v ", 1, "< v >", 7),
+    ]
+
+
+@pytest.mark.parametrize("spaces", [" ", " 1 ", "\t"])
+def test_a_replacement_keeps_its_spaces(rows, spaces):
+    def replacing(name, **how):
+        return {"in_stream_name": name, "replace_string": "-", **how}
+
+    found = rows(
+        grid("a b c d e f by", ["x-", "x-", "x-", None, None, "q", spaces]),
+        step("ReplaceString", fields__field=[
+            replacing("a", replace_by_string=spaces),
+            replacing("b", replace_by_string="${S}", use_regex=True),
+            replacing("c", replace_field_by_string="by"),
+        ]),
+        step("IfNull", selectFields=True, fields__field={"name": "d", "value": spaces}),
+        step("SetValueConstant", fields__field={"name": "e", "value": spaces}),
+        step("ValueMapper", field_to_use="f", fields__field={"source_value": "q", "target_value": spaces}),
+        params={"S": spaces},
+    )  # fmt: skip
+    assert found == [(*[f"x{spaces}"] * 3, *[spaces] * 4)]
+
+
+def test_replacing_as_java_does(rows):
+    words = {"in_stream_name": "a", "replace_string": "c.t", "use_regex": True, "whole_word": True}
+    by_field = {"in_stream_name": "b", "replace_string": "x", "replace_field_by_string": "none"}
+    found = rows(
+        grid("a b none", ["cat cats", "xy", None], ["cut", "x", None]),
+        step("ReplaceString", fields__field=[words | {"replace_by_string": r"\$0"}, by_field]),
+        name="t.hpl",
+    )
+    assert found == [(r"\cat cats", "xy", None), (r"\cut", None, None)]
+
+
+@pytest.mark.parametrize(("function", "kept"), [("REGEXP", ["a1"]), ("LIKE", ["a1", "bcd"])])
+def test_a_pattern_from_a_field(rows, function, kept):
+    condition = {"leftvalue": "text", "function": function, "rightvalue": "pattern"}
+    data = grid("text pattern", ["a1", r"\w\d"], ["a12", r"\w\d"], ["bcd", "b%"], [None, ".*"], ["a", None])
+    assert [row[0] for row in rows(data, step("FilterRows", compare__condition=condition))] == kept
+
+
+def test_add_xml(rows):
+    fields = [
+        {"name": "text", "element": "t"},
+        {"name": "n", "attribute": True},
+        {"name": "text", "element": "a", "attribute": True, "attributeParentName": "t"},
+    ]
+    adding = step(
+        "AddXML", valueName="xml", xml_repeat_element="Row", file__omitXMLheader=True, fields__field=fields
+    )
+    assert [row[-1] for row in rows(grid("text n:Integer", ['<"&', 1200], [None, 1], [" ", 2]), adding)] == [
+        '<Row n="1,200"><t a="&lt;&quot;&amp;">&lt;"&amp;</t></Row>',
+        '<Row n="1"><t a=""/></Row>',
+        '<Row n="2"><t a=" "> </t></Row>',
+    ]
+
+
+def test_xml_as_events(rows, tmp_path):
+    (tmp_path / "a.xml").write_text('<a xmlns:p="u">\n<p:b id="1"> 茶&amp; </p:b><c/></a>', encoding="gbk")
+    wanted = (
+        "DataTypeDescription",
+        "XmlElementID",
+        "XmlParentElementID",
+        "XmlPath",
+        "XmlDataName",
+        "XmlDataValue",
+    )
+    flags = {f"include{each}Field": True for each in wanted}
+    assert rows(
+        step("XMLInputStream", filename="a.xml", encoding="GBK", enableTrim=True, rowLimit=7, **flags)
+    ) == [
+        ("START_DOCUMENT", 0, None, "", None, None),
+        ("START_ELEMENT", 1, 0, "/a", "a", None),
+        ("START_ELEMENT", 2, 1, "/a/b", "b", None),
+        ("ATTRIBUTE", 2, 1, "/a/b", "id", "1"),
+        ("CHARACTERS", 2, 1, "/a/b", "b", "茶&"),
+        ("END_ELEMENT", 2, 1, "/a/b", "b", None),
+        ("START_ELEMENT", 3, 1, "/a/c", "c", None),
+    ]
+
+
+def test_coalesce(rows):
+    first = step("Coalesce", empty_is_null=True, fields__field={"name": "x", "input": "a, n", "remove": True})
+    assert rows(grid("a n:Integer", ["t", 1], [None, 2], [None, None]), first) == [("t",), ("2",), (None,)]
+
+
+def test_a_shared_counter(rows):
+    counters = [step("Sequence", name, valuename="n", counter_name="c", start_at=10) for name in "AB"]
+    steps = grid("k", ["a"], ["b"]), *counters, step("Dummy")
+    assert [n for _, n in rows(*steps, hops=["grid>A>Dummy", "grid>B>Dummy"])] == [10, 11, 12, 13]
+
+
+def test_listing_by_fields(rows, tmp_path):
+    (tmp_path / "in" / "deep").mkdir(parents=True)
+    for name in ("a.txt", "b.txt", "c.csv", "deep/d.txt"):
+        (tmp_path / "in" / name).touch()
+    listing = step(
+        "GetFileNames", filefield=True, filename_Field="folder", wildcard_Field="mask",
+        exclude_wildcard_Field="but", dynamic_include_subfolders=True,
+    )  # fmt: skip
+    assert [row[4] for row in rows(grid("folder mask but", ["in", r".*\.txt", "b.*"]), listing)] == [
+        "a.txt",
+        "d.txt",
+    ]
+    assert [(row[1], row[-1]) for row in rows(step("GetSubFolders", file__name="in"))] == [("deep", 1)]
+
+
+def test_too_many_rejected_rows_end_the_run(rows):
+    change = step("SelectValues", fields__meta={"name": "n", "type": "Integer"})
+    hop = {"source_step": "SelectValues", "target_step": "Dummy", "is_enabled": True, "max_errors": 1}
+    assert rows(grid("n", ["x"], [1]), change, step("Dummy"), step_error_handling__error=hop) == [("x",)]
+    with pytest.raises(windrow.RunError, match="More than 1"):
+        rows(grid("n", ["x"], ["y"]), change, step("Dummy"), step_error_handling__error=hop)
