@@ -1,10 +1,11 @@
-"""What users read comes in English and Chinese."""
+"""What users read comes in English and Chinese, with times in their own zone."""
 
 import locale
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 Language = Literal["en", "zh"]
@@ -19,6 +20,17 @@ def _system_language() -> Language:
 
 _SYSTEM_LANGUAGE = _system_language()
 language: ContextVar[Language] = ContextVar("language", default=_SYSTEM_LANGUAGE)
+# The reader's time zone, by its IANA name. Empty for this machine's.
+zone: ContextVar[str] = ContextVar("zone", default="")
+
+
+def readers_time(moment: datetime) -> datetime:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return moment.astimezone(ZoneInfo(zone.get()) if zone.get() else None)
+    except (KeyError, ValueError, OSError):  # a zone that this machine does not know
+        return moment.astimezone()
 
 
 def tr(en: str, zh: str) -> str:
@@ -27,12 +39,14 @@ def tr(en: str, zh: str) -> str:
 
 
 @contextmanager
-def speaking(chosen: str) -> Iterator[None]:
+def speaking(chosen: str, in_zone: str = "") -> Iterator[None]:
     """For a reader other than the one who started this process or request."""
     token = language.set("zh" if chosen == "zh" else "en")
+    zone_token = zone.set(in_zone)
     try:
         yield
     finally:
+        zone.reset(zone_token)
         language.reset(token)
 
 

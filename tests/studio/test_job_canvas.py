@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 from pydantic import TypeAdapter
+from support import kettle
 from support.jobs import until, write_job
-from support.screen import button
+from support.screen import button, paste_address
 from support.sites import Reply
 
 from windrow.errors import WindrowError
@@ -210,3 +211,19 @@ def test_a_jobs_alert_is_kept_as_a_secret_and_edited_in_place(studio, page, serv
     assert hook.paths == ["/hook?token=abcdefgh1234"] * 2
     assert all("windrow-signature" in each.headers for each in hook.requests)
     assert not [each for each in ("abcdefgh", "signing key") if each in file.read_text("utf-8")]
+
+
+def test_a_kettle_job_is_imported_with_its_variables_and_paths_and_opens_whole(studio, page, tmp_path):
+    made = kettle.step("CREATE_FOLDER", "make", foldername="D:/etl/out/${OUTPUT_FOLDER}")
+    entries = made, kettle.step("SUCCESS", "done"), kettle.step("ABORT", "give up")
+    kettle.job(tmp_path / "moved.kjb", *entries, hops=["start>make>done", "make>!give up"])
+    paste_address(page, str(tmp_path / "moved.kjb"))
+    page.get_by_label("OUTPUT_FOLDER").fill("today")
+    page.get_by_label("D:\\etl\\out 中的文件").fill("exports")
+    button(page, "导入").click()
+    expect(button(page, "make → done：成功时")).to_be_visible()
+    expect(button(page, "make → give up：失败时")).to_be_visible()
+    button(page, "运行").click()
+    button(page, "允许并运行").click()
+    expect(page.locator(".run-strip .badge")).to_have_text("已完成")
+    assert (studio.folder / "exports/today").is_dir()

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 from playwright.sync_api import expect
+from support import kettle
 from support.jobs import stored, until, write_job
 from support.screen import button, open_flow
 from support.sites import Reply
@@ -184,3 +185,29 @@ def test_a_lost_server_is_told_and_no_run_shows_as_running(chromium, start_studi
         expect(page.locator(".badge")).to_have_text("状态未知")
     release.set()
     windrow.wait(id, workspace=studio.folder)
+
+
+def test_a_replay_that_would_repeat_appended_rows_is_refused_beforehand(studio, serve):
+    site = serve({"/": "<p><b>a</b><i>1</i></p>"})
+    steps = "- fetch:\n- extract: {fields: {n: b}}\n- write_table: {table: once, mode: append}\n"
+    flow = studio.flow(f"- urls: {site.url}/\n{steps}")
+    studio.wait(run := studio.start(flow))
+    assert studio.call("POST", f"{run}/replay")["refusal"] is None
+    studio.edit(flow, {"op": "update", "at": 2, "values": {"fields": {"n": "i"}}})
+    assert "store them twice" in studio.call("POST", f"{run}/replay")["refusal"]
+
+
+def test_a_kettle_file_that_is_run_directly_depends_on_its_connection(studio):
+    studio.call("PUT", "/workspace/connections", {"name": "erp", "value": "sqlite:///erp.db"})
+    for name in ("direct.kjb", "only stored.kjb"):
+        sql = kettle.step("SQL", sql="select 1", connection="erp")
+        kettle.job(studio.folder / name, sql, connection=kettle.connection("sqlite:///old.db", "erp"))
+    write_job(studio.folder, "- job: direct.kjb", name="runs kettle.yaml")
+    users = studio.call("GET", "/dependents", kind="connections", name="erp")
+    studio.call("PUT", "/workspace/connections", {"name": "erp", "value": None})
+    assert users == [{"kind": "job", "name": "direct.kjb"}]
+
+
+def test_a_variable_that_nothing_sets_is_shown_as_kettle_wrote_it(studio):
+    flow = studio.write("- rows: [a]\n- write_file: ${OUT}/a.csv\nparams: {OUT: '$${OUT}', other: b}\n")
+    assert studio.call("GET", "/flow", flow=flow)["unapproved"] == [{"kind": "path", "text": "${OUT}/a.csv"}]

@@ -1,18 +1,35 @@
 """The flows and jobs that run a given file, and changing the name by which they do."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from windrow.engine.graph.entries import STEPS, Place, split_entry
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
-from windrow.flow.finding import flow_files
+from windrow.flow.finding import KETTLE_SUFFIXES, flow_files
+from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Items, Map, read_tree, with_text_replaced
 from windrow.jobs.registry import ENTRIES
 
 _REFERENCE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
+
+
+def read_flow(path: Path, params: Mapping[str, str], workspace: Workspace) -> Flow:
+    """A Kettle or Hop file comes as its translation. Nothing is stored. Raises FlowError."""
+    if path.suffix.lower() not in KETTLE_SUFFIXES:
+        return Flow.load(path)
+    from windrow.importers import translate
+    from windrow.importers.translation import Request
+    from windrow.importers.yaml_text import to_yaml
+
+    translation = translate(Request(path, path.parent, workspace, params, in_place=True))
+    return Flow(to_yaml(next(iter(translation.flows.values()))), path)
+
+
+def files_called_by(flow: Flow) -> list[Path]:
+    return [path for path, _ in _all_calls(flow)]
 
 
 def callers_of(file: Path, folder: Path) -> list[Flow]:

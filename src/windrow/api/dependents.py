@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from windrow.api.callers import callers_of
-from windrow.engine.history.folders import place_of
-from windrow.errors import FlowError
+from windrow.api.callers import files_called_by, read_flow
+from windrow.engine.history.folders import History, place_of
+from windrow.errors import WindrowError
 from windrow.flow.document import Flow
-from windrow.flow.finding import flow_files
+from windrow.flow.finding import KETTLE_SUFFIXES, flow_files, folders_in
 from windrow.flow.params import references_in
 from windrow.flow.values import texts_in
 from windrow.flow.workspace import Workspace
@@ -28,7 +28,8 @@ class Dependent:
 
 def of_flow(path: Path, space: Workspace) -> list[Dependent]:
     place = place_of(path, space)
-    found = [_file(each, space) for each in callers_of(path.resolve(), space.folder) if each.path != path]
+    callers = [each for each in _files(space) if path.resolve() in files_called_by(each)]
+    found = [_file(each, space) for each in callers if each.path != path]
     found += [Dependent("schedule", each.name) for each in _schedules(space) if each.flow == place]
     with transaction(space) as store:
         unfinished = [each for each in store.all(Backfill) if each.flow == place and each.left]
@@ -71,12 +72,35 @@ def _schedules(space: Workspace) -> list[Schedule]:
         return store.all(Schedule)
 
 
+def _files(space: Workspace) -> Iterator[Flow]:
+    """Its flows and jobs, and the Kettle files that are run as they are: scheduled, called, or run before."""
+    kettle = [space.folder / each.flow for each in _schedules(space)]
+    for folder, names in folders_in(space.folder):
+        kettle += [each for each in (folder / name for name in names) if _has_run_directly(each, space)]
+    waiting = [*sorted(flow_files(space.folder)), *sorted(flow_files(space.folder, jobs=True))]
+    waiting += filter(_is_kettle, kettle)
+    seen = set()
+    while waiting:
+        if (file := (path := waiting.pop(0)).resolve()) not in seen:
+            seen.add(file)
+            with suppress(WindrowError):  # what cannot be read cannot run either
+                flow = read_flow(path, {}, space)
+                waiting += filter(_is_kettle, files_called_by(flow))
+                yield flow
+
+
+def _is_kettle(path: Path) -> bool:
+    return path.suffix.lower() in KETTLE_SUFFIXES
+
+
+def _has_run_directly(path: Path, space: Workspace) -> bool:
+    return _is_kettle(path) and History.at(path, space).folder.exists()
+
+
 def _trees(space: Workspace) -> Iterator[tuple[Flow, dict[str, Any]]]:
-    for path in (*sorted(flow_files(space.folder)), *sorted(flow_files(space.folder, jobs=True))):
-        with suppress(FlowError):  # what cannot be read cannot run either
-            flow = Flow.load(path)
-            if isinstance(top := read_tree(flow.text, str(path)), dict):
-                yield flow, top
+    for flow in _files(space):
+        if isinstance(top := read_tree(flow.text, str(flow.path)), dict):
+            yield flow, top
 
 
 def _databases(tree: Any) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
+from windrow.flow.finding import KETTLE_SUFFIXES
 from windrow.flow.workspace import Workspace, open_workspace
 from windrow.language import tr
 
@@ -24,7 +25,7 @@ def open_flow(flow: FlowLike, workspace: Folder, params: Params = None) -> tuple
                 "请传入文件路径或 Flow。Flow.build(步骤列表) 或 Flow(YAML 文本) 可以得到 Flow。",
             )
         )
-    if not isinstance(flow, Flow) and Path(flow).suffix.lower() in (".ktr", ".kjb", ".hpl", ".hwf"):
+    if not isinstance(flow, Flow) and Path(flow).suffix.lower() in KETTLE_SUFFIXES:
         from windrow.api.importing import opened
 
         space = open_workspace(workspace, Path(flow).resolve().parent)

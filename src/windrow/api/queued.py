@@ -19,7 +19,7 @@ from windrow.engine.history.stopping import requested_stop
 from windrow.engine.history.summary import Journal, RunInfo, read_summary
 from windrow.errors import WindrowError
 from windrow.flow.workspace import Workspace
-from windrow.language import speaking, tr
+from windrow.language import speaking, tr, zone
 from windrow.scheduling.backfills import go_on_after
 from windrow.scheduling.queue import DETACHED, Ticket, claim_due, retire, sweep
 from windrow.scheduling.store import transaction
@@ -55,7 +55,11 @@ def _launch(ticket: Ticket, workspace: Workspace) -> None:
             stdout=file,
             stderr=file,
             cwd=workspace.folder,
-            env={**os.environ, "WINDROW_LANG": ticket.language, "PYTHONIOENCODING": "utf-8"},
+            env={
+                **os.environ,
+                "WINDROW_LANG": ticket.language,
+                "PYTHONIOENCODING": "utf-8",
+            },
             **DETACHED,
         )
     _children.append(child)
@@ -65,7 +69,7 @@ def _alert_in_its_place(ticket: Ticket, info: RunInfo, workspace: Workspace) -> 
     """Send the alerts of a run that died or could not start, those in a job's own file included."""
     from windrow.scheduling.alerts import alerts_of
 
-    with speaking(ticket.language):
+    with speaking(ticket.language, ticket.zone):
         alerts_of(ticket, workspace, also_own=True).ended(info)
 
 
@@ -78,6 +82,7 @@ def main(workspace: Workspace, id: str) -> None:
         lock.acquire()
         ticket.state, ticket.process = "running", os.getpid()
         store.put(id, ticket)
+    zone.set(ticket.zone)
     problem, put_back = "", False
     try:
         put_back = not _work(ticket, workspace)

@@ -85,6 +85,18 @@ def load_replay(
     return _rerun(found, run, params, "replay", settings, progress, confirmed=yes)
 
 
+def why_not_load(run: Named, difference: Difference, *, workspace: Folder = None) -> str | None:
+    """The refusal that `load_replay` would meet after this replay, as far as it can be foreseen."""
+    found = flow_run(run, workspace)
+    flow = open_flow(_source(found, run), found.workspace.folder, found.params())[0]
+    graph = build_graph(flow, found.params(), found.workspace)
+    try:
+        reruns.require_loadable(graph, found.run, difference.changed + difference.removed.height)
+    except FlowError as error:
+        return " ".join(each.message for each in error.problems)
+    return None
+
+
 def export_run(run: Named, path: str | Path, *, workspace: Folder = None) -> Path:
     """Write a run's flow, log, failed rows and pages to a zip file for `replay`, without credentials."""
     from windrow.engine.rerun.exported_run import pack

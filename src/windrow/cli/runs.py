@@ -147,7 +147,11 @@ def _each(
 
 
 def _public(info: "RunInfo") -> dict[str, Any]:
-    return {key: value for key, value in asdict(info).items() if key not in ("measures", "process", "format")}
+    return {
+        key: value
+        for key, value in asdict(info).items()
+        if key not in ("measures", "language", "process", "format")
+    }
 
 
 def _list(found: list["RunInfo"], as_json: bool) -> None:

@@ -41,6 +41,9 @@ class Translation:
     secrets: dict[str, str] = field(default_factory=dict)
     connections: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # What a request could settle otherwise: Windows paths, and a parameter's choices, the one in use first.
+    foreign_paths: set[str] = field(default_factory=set)
+    choices: dict[str, list[str]] = field(default_factory=dict)
 
 
 def step_id(name: str) -> str:

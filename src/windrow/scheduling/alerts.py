@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from windrow.flow.document import Flow
 from windrow.flow.params import Variables
 from windrow.flow.workspace import Workspace
 from windrow.flow.yaml_tree import Map, read_tree
-from windrow.language import tr
+from windrow.language import readers_time, tr
 from windrow.messaging import messengers
 from windrow.messaging.sending import with_tries
 from windrow.scheduling.durations import Seconds
@@ -61,7 +61,6 @@ class Alerts:
     def __init__(self, name: str, recipients: list[Recipient], workspace: Workspace) -> None:
         self.name, self.recipients, self.workspace = name, recipients, workspace
         self.log: Callable[[str], None] = lambda message: None
-        self.zone: tzinfo | None = None  # the reader's; by default, this machine's
         self._reported = [time.monotonic()] * len(recipients)
         self._sending: list[threading.Thread] = []
 
@@ -117,7 +116,7 @@ class Alerts:
         """What matters most comes first, since a chat service may get only the beginning."""
         state, lines = str(STATES[info.state]), [f"{info.flow} · {info.id}", totals(info)]
         if recovered_from:
-            since = f"{datetime.fromisoformat(recovered_from.since).astimezone(self.zone):%Y-%m-%d %H:%M}"
+            since = f"{readers_time(datetime.fromisoformat(recovered_from.since)):%Y-%m-%d %H:%M}"
             lines.append(tr(f"The trouble began at {since}.", f"故障始于 {since}。"))
             whole = info.state == "complete"
             state = tr("recovered", "已恢复") if whole else tr("partly recovered", "已部分恢复")
@@ -168,6 +167,4 @@ def alerts_of(ticket: Ticket, workspace: Workspace, *, also_own: bool = False) -
     for each in written:
         with suppress(FlowError):  # one whose secret is gone must not silence the rest
             recipients += read_alerts([each], variables, Place(file, 1))
-    alerts = Alerts(path.stem, recipients, workspace)
-    alerts.zone = datetime.fromisoformat(ticket.due).tzinfo if ticket.due else None
-    return alerts
+    return Alerts(path.stem, recipients, workspace)

@@ -15,7 +15,7 @@ from windrow.engine.history.states import Action, State
 from windrow.engine.history.stored_run import StoredRun
 from windrow.engine.history.summary import RunInfo, is_held, shown_params
 from windrow.flow.workspace import Workspace
-from windrow.language import language, speaking, tr
+from windrow.language import language, speaking, tr, zone
 from windrow.scheduling.store import Store
 
 WrittenAlert = str | dict[str, Any]  # an address, or a map of an alert's options
@@ -47,6 +47,7 @@ class Ticket:
     state: State = "queued"  # "running" from the moment that a process is started for it
     created: str = field(default_factory=lambda: datetime.now().astimezone().isoformat())
     language: str = field(default_factory=language.get)
+    zone: str = field(default_factory=zone.get)
     launched: float = 0.0  # when that was
     process: int = 0  # set by the process itself
     problem: str = ""
@@ -152,7 +153,7 @@ def sweep(store: Store, workspace: Workspace) -> Iterator[tuple[Ticket, RunInfo]
             ticket.state = "queued"  # should both processes come up, only one can take it
             store.put(ticket.id, ticket)
         elif ticket.taken and not is_held(ticket.file(workspace, "lock")):
-            with speaking(ticket.language):
+            with speaking(ticket.language, ticket.zone):
                 info = ticket.info(workspace)
                 retire(store, ticket, workspace, "" if ticket.run(workspace) else _never_began())
             if info.state == "interrupted":

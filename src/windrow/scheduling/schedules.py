@@ -13,7 +13,7 @@ from cronsim import CronSim, CronSimError
 from windrow.engine.history.summary import shown_params
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.workspace import Workspace
-from windrow.language import Text, language, speaking, tr
+from windrow.language import Text, language, readers_time, speaking, tr
 from windrow.messaging.messengers import shown
 from windrow.scheduling.durations import as_length
 from windrow.scheduling.queue import Ticket, WrittenAlert
@@ -79,7 +79,7 @@ class Schedule:
         """For the current reader."""
         if not (self.outcome and self.last_time):
             return self.last
-        when = f"{datetime.fromtimestamp(self.last_time, zone_named(self.zone)):%Y-%m-%d %H:%M}"
+        when = f"{readers_time(datetime.fromtimestamp(self.last_time)):%Y-%m-%d %H:%M}"
         return when + tr(": ", "：") + str(_OUTCOMES[self.outcome]).format(run=self.last_run)
 
     def times(self, after: float) -> Iterator[datetime]:
@@ -168,7 +168,7 @@ def tick(
             is_on = schedule.enabled and schedule.stamp == workspace.stamp
             if is_on and schedule.due and schedule.due <= now:
                 before = schedule.outcome
-                with speaking(schedule.language):
+                with speaking(schedule.language, schedule.zone):
                     ticket = _fire(schedule, store, workspace, now, holds)
                     schedule.last = schedule.last_line()
                     if schedule.outcome in _ADVICE and schedule.outcome != before:
@@ -211,7 +211,7 @@ def _tell_of_stall(ticket: Ticket, why: str, workspace: Workspace) -> None:
     """No run will begin, so none would send the schedule's alerts."""
     from windrow.scheduling.alerts import alerts_of
 
-    with speaking(ticket.language):
+    with speaking(ticket.language, ticket.zone):
         alerts = alerts_of(ticket, workspace)
         title = tr(f"Windrow · {alerts.name}: not run", f"Windrow · {alerts.name}：未运行")
         alerts.say(None, title, why)

@@ -25,18 +25,24 @@ class Delivery:
         return replace(self, reason=reason) if self.waiting else self
 
     def __str__(self) -> str:
-        rows = counted(self.rows, "row")
+        target, rows, reason = self.target, self.rows, self.reason
         if self.is_message:
-            return tr(f"Sent {rows} to {self.target}", f"已向 {self.target} 发送 {self.rows:,} 行")
+            return tr(f"Sent {counted(rows, 'row')} to {target}", f"已向 {target} 发送 {rows:,} 行")
         if not self.waiting:
-            return tr(f"Wrote {rows} to {self.target}", f"已向 {self.target} 写入 {self.rows:,} 行")
-        why = tr(f", because {self.reason}", f"因为{self.reason}，") if self.reason else ""
-        if not self.rows:
-            return tr(f"{self.target} was left as it was{why}.", f"{why}{self.target} 保持原样。")
+            return tr(f"Wrote {counted(rows, 'row')} to {target}", f"已向 {target} 写入 {rows:,} 行")
+        if not rows and reason:
+            return tr(f"{target} was left as it was, because {reason}.", f"因为{reason}，{target} 保持原样。")
+        if not rows:
+            return tr(f"{target} was left as it was.", f"{target} 保持原样。")
+        left = (
+            tr(f"{target} was left as it was, because {reason}", f"因为{reason}，{target} 保持原样")
+            if reason
+            else tr(f"{target} was left as it was", f"{target} 保持原样")
+        )
         place = tr("this run", "本次运行中") if self.waiting == self.IN_RUN else self.waiting
         return tr(
-            f"{self.target} was left as it was{why}: the new result ({rows}) waits in {place}.",
-            f"{why}{self.target} 保持原样：新的结果（{self.rows:,} 行）暂存于 {place}。",
+            f"{left}: the new result ({counted(rows, 'row')}) waits in {place}.",
+            f"{left}：新的结果（{rows:,} 行）暂存于 {place}。",
         )
 
 

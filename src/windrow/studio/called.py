@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from windrow.api.callers import read_flow
 from windrow.engine.graph.build import MAX_STEPS
 from windrow.errors import FlowError
 from windrow.flow.document import Flow
@@ -16,8 +17,8 @@ from windrow.jobs.document import Job
 from windrow.steps.registry import step_class
 from windrow.studio.outline import outline, top_of
 
-KETTLE_SUFFIXES = (".kjb", ".hwf", ".ktr", ".hpl")
 REFERENCE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
+_UNESCAPED = re.compile(rf"(?<!\$){REFERENCE.pattern}")
 
 
 @dataclass
@@ -36,8 +37,8 @@ class Called:
         """With its parameters' values, as far as they are known."""
         for _ in range(len(self.params)):
             if len(text) < 100_000:
-                text = REFERENCE.sub(lambda match: str(self.params.get(match[1]) or match[0]), text)
-        return text
+                text = _UNESCAPED.sub(lambda match: str(self.params.get(match[1]) or match[0]), text)
+        return text.replace("$${", "${")
 
     def calls(self) -> Iterator[tuple[str, dict[str, str]]]:
         """Each file that it names, with the parameters that the file may get."""
@@ -70,15 +71,4 @@ def reached(flow: Flow) -> Iterator[Called]:
             if (call := f"{path} {params}") not in seen and len(seen) < MAX_STEPS:
                 seen.add(call)
                 with suppress(FlowError):  # it cannot run either
-                    waiting.append(Called(_load(path, params), params))
-
-
-def _load(path: Path, params: dict[str, str]) -> Flow:
-    if path.suffix.lower() not in KETTLE_SUFFIXES:
-        return Flow.load(path)
-    from windrow.importers import translate
-    from windrow.importers.translation import Request
-    from windrow.importers.yaml_text import to_yaml
-
-    translation = translate(Request(path, path.parent, Workspace(path.parent), params, in_place=True))
-    return Flow(to_yaml(next(iter(translation.flows.values()))), path)
+                    waiting.append(Called(read_flow(path, params, Workspace(path.parent)), params))

@@ -7,7 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from windrow.language import language, tr
+from windrow.language import language, tr, zone
 
 # Fetched pages are shown in frames that inherit this policy, and need their sites' styles and pictures.
 _POLICY = (
@@ -43,6 +43,7 @@ class Guard:
         request = HTTPConnection(scope)
         if wanted := request.headers.get("accept-language"):
             language.set("zh" if wanted.lower().startswith("zh") else "en")
+        zone.set(request.headers.get("time-zone", zone.get()))
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -1,15 +1,17 @@
 """What opening a file or a folder gives: the steps that read its data, or its projects converted."""
 
+import ntpath
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from windrow.errors import WindrowError
+from windrow.flow.finding import KETTLE_SUFFIXES
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
-from windrow.studio.called import KETTLE_SUFFIXES
 from windrow.studio.library import Document, Library, free_path
+from windrow.studio.models import Model
 from windrow.tables.files import paths
 from windrow.tables.files.reading import align, explained, tables
 from windrow.tables.files.registry import Formats
@@ -17,6 +19,15 @@ from windrow.tables.files.table import Reading
 
 _YEAR = r"(?:19|20)\d\d"
 _LOOKED_INTO_BYTES = 4 << 20
+
+
+class Questions(Model):
+    """What can be settled before projects are converted, as `windrow import` does with -p and --path."""
+
+    value: str  # the file or folder
+    params: dict[str, str] = {}  # with their defaults
+    choices: dict[str, list[str]] = {}
+    paths: list[str] = []  # for each drive, the folder that its paths share
 
 
 def files_in(path: Path) -> list[Path]:
@@ -77,14 +88,39 @@ def is_project(path: Path) -> bool:
         return bool(re.search(rb'Type="Smart(ETLTool|Crawler)"', file.read(5_000_000)))
 
 
-def convert(library: Library, projects: list[Path]) -> Document:
+def questions(value: str, workspace: Workspace) -> Questions | None:
+    """None if it holds no project."""
+    from windrow.importers import translate
+    from windrow.importers.translation import Request
+
+    path, asked, folders = workspace.folder / value, Questions(value=value), dict[str, list[str]]()
+    projects = list(filter(is_project, files_in(path))) if path.exists() else []
+    for project in projects:
+        with suppress(WindrowError):  # converting it will say why
+            made = translate(Request(project, workspace.folder, workspace))
+            asked.choices |= made.choices
+            defaults = (pair for flow in made.flows.values() for pair in flow.get("params", {}).items())
+            for name, usual in defaults:
+                is_set = usual and not str(usual).startswith("$${")
+                asked.params[name] = asked.params.get(name) or (str(usual) if is_set else "")
+            for each in sorted(made.foreign_paths):
+                folders.setdefault(each[0].upper(), []).append(ntpath.dirname(re.split(r"\$?\{", each)[0]))
+    asked.paths = [ntpath.commonpath(each) for each in folders.values()]
+    return asked if projects else None
+
+
+def convert(
+    library: Library, projects: list[Path], params: dict[str, str], places: dict[str, str]
+) -> Document:
     """The first main flow or job. They all come from elsewhere, so they wait for approval."""
     from windrow.api.importing import import_file
 
     made, remarks = list[str](), list[str]()
+    moved = {old: str(library.folder / new) for old, new in places.items()}
     for path in _uncalled(projects, library.workspace):
         try:
-            imported = import_file(path, free_path(library.folder, path.stem, ""), workspace=library.folder)
+            folder = free_path(library.folder, path.stem, "")
+            imported = import_file(path, folder, params, paths=moved, workspace=library.folder)
         except WindrowError as error:
             remarks.append(str(error))
         else:

@@ -1,8 +1,12 @@
 """A run as the HTTP API shows it: a line of the history, or in full."""
 
 import os
+import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,12 +22,13 @@ from windrow.engine.runtime.checkpoint import RESULT_STEP, Checkpoint
 from windrow.errors import WindrowError
 from windrow.flow.credentials import hide_passwords
 from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult
-from windrow.language import tr
+from windrow.language import readers_time, tr
 from windrow.steps.delivery import Delivery
 from windrow.studio.cells import step_counts
 from windrow.studio.job_outline import entry_names
 from windrow.studio.models import Conflict, Missing, Model, StepCounts
 from windrow.studio.outline import entry_outline
+from windrow.studio.rewording import reworded
 from windrow.studio.state import Current, Studio
 
 _LOG_CHARACTERS = 50_000
@@ -111,17 +116,20 @@ def is_active(studio: Studio, flow: str) -> bool:
 
 
 def line_of(info: RunInfo) -> RunLine:
-    return RunLine.model_validate(vars(info))
+    line = RunLine.model_validate(vars(info))
+    line.problems = [reworded(each, info.language) for each in line.problems]
+    line.waiting_for = line.waiting_for and reworded(line.waiting_for, info.language)
+    return line
 
 
 def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
     """As much as there is: a queued run has no folder, and an old one may be pruned while it is read."""
-    detail = RunDetail.model_validate(vars(info))
+    detail = RunDetail.model_validate(vars(info) | vars(line_of(info)))
     with suppress(WindrowError, FileNotFoundError):
         found = history.locate(info.id, workspace)
         detail.folder = found.run.folder.name
         detail.stopping = info.state == "running" and found.run.stop_file.exists()
-        detail.log = found.run.log()[-_LOG_CHARACTERS:]
+        detail.log = _readers_log(found.run.log()[-_LOG_CHARACTERS:], info)
         if record := found.record():
             detail.source = hide_passwords(record.source)
             detail.waiting_sinks = list(found.run.waiting_sizes()) if info.kind == "flow" else []
@@ -132,7 +140,33 @@ def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
                 _add_result(detail, record.result, found)
             elif info.kind == "flow":
                 _add_checkpoint(detail, found.run.checkpoint())
+    _reword(detail, partial(reworded, written_in=info.language))
     return detail
+
+
+def _readers_log(log: str, info: RunInfo) -> str:
+    """Its times were written by the clock of the machine that ran it."""
+    started = datetime.fromisoformat(info.started)
+    written_in = None if started.utcoffset() == started.astimezone().utcoffset() else started.tzinfo
+
+    def line(found: re.Match[str]) -> str:
+        time = found[1] and readers_time(datetime.fromisoformat(found[1].strip()).replace(tzinfo=written_in))
+        return (f"{time:%Y-%m-%d %H:%M:%S} " if time else "") + reworded(found[2], info.language)
+
+    return re.sub(r"(?m)^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d )?(.+)", line, log)
+
+
+def _reword(detail: RunDetail, said: Callable[[str], str]) -> None:
+    detail.warnings = list(map(said, detail.warnings))
+    detail.doubts = [replace(each, message=said(each.message)) for each in detail.doubts]
+    detail.entries = [replace(each, message=said(each.message)) for each in detail.entries]
+    detail.sites = [
+        replace(each, cause=said(each.cause), doubts=list(map(said, each.doubts))) for each in detail.sites
+    ]
+    for delivery in detail.deliveries:
+        delivery.reason, delivery.problem = said(delivery.reason), said(delivery.problem)
+    for counts in detail.steps.values():
+        counts.counters = {said(label): amount for label, amount in counts.counters.items()}
 
 
 def delivered_file(run: history.Located, delivery: Delivery) -> Path | None:
@@ -163,8 +197,11 @@ def _add_entries(detail: RunDetail, record: JobRecord) -> None:
     detail.entries = record.entries
     detail.entry_at_work = record.pending[-1] if record.pending and detail.state == "running" else None
     detail.entry_names = names = entry_names(entry_outline(record.source))
-    told = [each.partition(": ") for each in detail.problems]
-    detail.problems = [names.get(id, id) + colon + message for id, colon, message in told]
+    leading = re.compile(rf"(?m)^([-\d]+ [:\d]+ )?({'|'.join(map(re.escape, names))})(?=: | \(\w{{8}}\): )")
+    detail.log, *detail.problems = (
+        leading.sub(lambda found: (found[1] or "") + names[found[2]], each)
+        for each in (detail.log, *detail.problems)
+    )
     at, (inner, _, _) = detail.entry_at_work, (detail.waiting_for or "").rpartition(" (")
     if at and detail.waiting_for:
         detail.waiting_for = f"{inner} ({names.get(at, at)})" if detail.waiting_for != at and inner else None

@@ -22,6 +22,8 @@ from windrow.web import urls
 class Start(Model):
     kind: Literal["empty", "url", "file", "table", "example", "curl", "discover"]
     value: str = ""  # the address, the file or folder, the table's name, the example's, or the command
+    params: dict[str, str] = {}  # for a project: its variables' values
+    paths: dict[str, str] = {}  # for a project: what replaces the beginnings of its paths
     db: str | None = None
     since: str | None = None  # for a table: the column by which only new rows are read
     text: str = ""  # to discover the request that carries it
@@ -38,7 +40,7 @@ def start_flow(studio: Studio, start: Start) -> Document:
         if not path.exists():
             raise WindrowError(paths.missing(studio.workspace.folder, start.value))
         if projects := list(filter(opening.is_project, opening.files_in(path))):
-            return opening.convert(studio.library, projects)
+            return opening.convert(studio.library, projects, start.params, start.paths)
     return studio.library.document(
         _example(studio, start.value) if start.kind == "example" else _plain(studio, start)
     )

@@ -13,7 +13,9 @@ if (given) {
   history.replaceState(null, "", `/${location.hash}`);
 }
 
-export const api = createClient<paths>({ headers: { "Accept-Language": language } });
+export const api = createClient<paths>({
+  headers: { "Accept-Language": language, "Time-Zone": Intl.DateTimeFormat().resolvedOptions().timeZone },
+});
 api.use({
   onRequest: ({ request }) => request.headers.set("Authorization", `Bearer ${localStorage.getItem("token")}`),
   // A proxy answers 502 to 504 for a server that is gone.

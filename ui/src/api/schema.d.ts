@@ -39,6 +39,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/flows/questions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Ask Before Importing */
+        get: operations["ask_before_importing_api_flows_questions_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/flow": {
         parameters: {
             query?: never;
@@ -2346,6 +2363,33 @@ export interface components {
              */
             tab?: string;
         };
+        /**
+         * Questions
+         * @description What can be settled before projects are converted, as `windrow import` does with -p and --path.
+         */
+        Questions: {
+            /** Value */
+            value: string;
+            /**
+             * Params
+             * @default {}
+             */
+            params: {
+                [key: string]: string;
+            };
+            /**
+             * Choices
+             * @default {}
+             */
+            choices: {
+                [key: string]: string[];
+            };
+            /**
+             * Paths
+             * @default []
+             */
+            paths: string[];
+        };
         /** Readers */
         Readers: {
             /**
@@ -2466,6 +2510,10 @@ export interface components {
             removed_rows: {
                 [key: string]: string | null;
             }[];
+            /** Refusal */
+            refusal: string | null;
+            /** Is Latest */
+            is_latest: boolean;
         };
         /** RowHistory */
         RowHistory: {
@@ -2849,6 +2897,20 @@ export interface components {
              * @default
              */
             value?: string;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: string;
+            };
+            /**
+             * Paths
+             * @default {}
+             */
+            paths?: {
+                [key: string]: string;
+            };
             /** Db */
             db?: string | null;
             /** Since */
@@ -3257,6 +3319,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Document"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    ask_before_importing_api_flows_questions_get: {
+        parameters: {
+            query: {
+                value: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Questions"] | null;
                 };
             };
             /** @description Validation Error */

@@ -58,7 +58,7 @@ export function EntryPaths({ links }: { links: Schemas["EntryLinks"] }) {
         ))}
       </select>
       {!links.failure.length && (
-        <label className="row">
+        <label className="row path">
           <input
             type="checkbox"
             checked={links.ends_on_failure}

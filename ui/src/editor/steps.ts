@@ -54,7 +54,7 @@ export function summary({ name, options, wiring }: Step, kind?: Declared) {
       ? value.map(words).join(t(", ", "、"))
       : value && typeof value === "object"
         ? words(Object.keys(value))
-        : String(value ?? "");
+        : String(value ?? "").replaceAll("$${", "${");
   if (name === "rows" && Array.isArray(options.rows)) return words(options.rows[0]);
   if (name === "range" && options.start != null) return `${options.start} – ${options.end ?? ""}`;
   if (name === "rename")

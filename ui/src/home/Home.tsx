@@ -17,6 +17,7 @@ import { Item, Menu } from "../kit/Menu";
 import { Notice } from "../kit/States";
 import { t } from "../shell/language";
 import { FlowList } from "./FlowList";
+import { ImportDialog, type Questions } from "./ImportDialog";
 import { isCurl, start, startFromFiles, startFromUrl } from "./start";
 import { TablePicker } from "./TablePicker";
 
@@ -24,7 +25,11 @@ export function Home() {
   const [url, setUrl] = useState("");
   const [picking, setPicking] = useState(false);
   const [dropping, setDropping] = useState(false);
-  const starting = useMutation({ mutationFn: (task: () => Promise<void>) => task(), networkMode: "always" });
+  const starting = useMutation({
+    mutationFn: (task: () => Promise<unknown>) => task(),
+    networkMode: "always",
+  });
+  const asked = starting.data as Questions | undefined;
   const open = (chosen: Chosen[]) => starting.mutate(() => startFromFiles(chosen));
   useEffect(() => {
     document.title = "Windrow";
@@ -131,6 +136,7 @@ export function Home() {
         </div>
         <FlowList />
       </div>
+      {asked && <ImportDialog asked={asked} onClose={starting.reset} />}
       {picking && <TablePicker onClose={() => setPicking(false)} />}
     </main>
   );

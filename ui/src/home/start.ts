@@ -12,8 +12,13 @@ export async function start(body: Schemas["Start"]) {
   go(is_job ? "job" : "flow", { path });
 }
 
+/** Another tool's project is not started yet: the answer is what to ask first. */
+async function startFromPath(value: string) {
+  return (await got(api.GET("/api/flows/questions", query({ value })))) ?? start({ kind: "file", value });
+}
+
 export async function startFromFiles(chosen: Chosen[]) {
-  if (chosen.length) await start({ kind: "file", value: (await upload(chosen)).path });
+  if (chosen.length) return startFromPath((await upload(chosen)).path);
 }
 
 // As Windows copies a path, it is in quotes.
@@ -25,7 +30,7 @@ export const isCurl = (text: string) => /^\s*curl(\.exe)?\s/i.test(text);
 export async function startFromUrl(url: string) {
   if (isCurl(url)) return start({ kind: "curl", value: url });
   const local = LOCAL_PATH.exec(url)?.[1];
-  if (local) return start({ kind: "file", value: local });
+  if (local) return startFromPath(local);
   let { path: flow, version } = await create({ kind: "url", value: url });
   try {
     const page = (await got(api.POST("/api/preview", { body: { flow } }))).table?.pages[0];

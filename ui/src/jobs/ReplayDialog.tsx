@@ -21,7 +21,7 @@ export function ReplayDialog({ id, onClose }: { id: string; onClose: () => void 
       wide
       title={t("The kept pages, through the flow as it is now", "用现在的流程处理保留的页面")}
       onClose={onClose}
-      submit={{ label: t("Load these rows", "写入这些行"), action: load, disabled: !data }}
+      submit={{ label: t("Load these rows", "写入这些行"), action: load, disabled: !data || !!data.refusal }}
       aside={
         <small>{t("Nothing has been requested or written.", "没有发出请求，也没有写入任何内容。")}</small>
       }
@@ -38,6 +38,15 @@ export function ReplayDialog({ id, onClose }: { id: string; onClose: () => void 
               </div>
             ))}
           </div>
+          {data.refusal && <Notice tone="bad">{data.refusal}</Notice>}
+          {!data.is_latest && !data.refusal && (
+            <Notice tone="warn">
+              {t(
+                "This compares with that run's own rows, and the flow has run since. If loading would remove or overwrite newer rows, you are asked first.",
+                "这里比较的是那次运行自己的结果，而流程此后又运行过。如果写入会删除或覆盖较新的行，会先请您确认。",
+              )}
+            </Notice>
+          )}
           {data.problems.length > 0 && <Notice tone="warn">{data.problems.join("\n")}</Notice>}
           <Rows
             title={t("Changed cells", "有变化的单元格")}

@@ -51,7 +51,8 @@ export function useChoice(first: string, given: Record<string, string> = {}, fix
           <div key={name} className="parameter">
             <Labelled label={name}>
               <input
-                value={params[name] ?? usual}
+                // An import's variable that nothing sets stands for itself.
+                value={params[name] ?? (usual === `$\${${name}}` ? "" : usual)}
                 onChange={({ target }) => setParams({ ...params, [name]: target.value })}
               />
             </Labelled>

@@ -66,10 +66,10 @@ function route({ aside, to }: Edge, a: Place, b: Place, row: number) {
   }
   const fromRight = a.lane > b.lane || (a.lane === b.lane && !!aside);
   const side = left + (fromRight ? BOX.width : 0);
-  const gutter = side + (fromRight ? 1 : -1) * (16 + 6 * (to % 4));
+  const gutter = side + (fromRight ? 1 : -1) * ((aside ? 26 : 12) + 5 * (to % 3));
   const joins = top + BOX.height / 2;
   const points: Point[] = [start, [start[0], across], [gutter, across], [gutter, joins], [side, joins]];
-  return { points, knob: [gutter, across] as Point };
+  return { points, knob: [gutter + 24 * Math.sign(start[0] - gutter), across] as Point };
 }
 
 interface Props {

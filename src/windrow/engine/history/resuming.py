@@ -9,7 +9,7 @@ from windrow.engine.history.record import Record
 from windrow.engine.history.stored_run import StoredRun
 from windrow.errors import FlowError, Problem
 from windrow.flow.document import Flow
-from windrow.language import tr
+from windrow.language import readers_time, tr
 from windrow.steps.base import Sink
 
 _MOST_LISTED = 10
@@ -55,7 +55,7 @@ def older_run_continued(unfinished: StoredRun) -> str:
 
 def _named(run: StoredRun) -> str:
     info = run.info()
-    when = f"{datetime.fromisoformat(info.started):%Y-%m-%d %H:%M}" if info else "?"
+    when = f"{readers_time(datetime.fromisoformat(info.started)):%Y-%m-%d %H:%M}" if info else "?"
     return tr(f"run {run.id} of {when}", f"运行 {run.id}（{when}）")
 
 

@@ -25,7 +25,7 @@ from windrow.flow.credentials import CREDENTIAL, hide_passwords
 from windrow.flow.held_files import patiently
 from windrow.flow.values import masked
 from windrow.flow.workspace import require_format, write_atomically
-from windrow.language import tr
+from windrow.language import language, tr
 
 SUMMARY_FORMAT = 1
 SUMMARY_FILE = "summary.json"
@@ -71,6 +71,7 @@ class RunInfo:
     held: bool = False  # a result waits beside the old one
     accepted: bool = False
     origin: str = ""  # the run whose pages a retry or a replay goes back to
+    language: str = field(default="", repr=False)  # of its texts; empty if it is unknown, or both
     measures: dict[str, Measure] = field(default_factory=dict, repr=False)
     process: int = field(default=0, repr=False)
     format: int = field(default=SUMMARY_FORMAT, repr=False)
@@ -161,6 +162,8 @@ class Journal:
         """Mark the run as running, by a lock that the system frees however the process ends."""
         with FileLock(self.folder / _ALIVE_FILE):
             self.info.state, self.info.process, self.info.problems = "running", os.getpid(), []
+            is_mixed = resumed and self.info.language != language.get()
+            self.info.language = "" if is_mixed else language.get()
             write_summary(self.folder, self.info)
             self.log(tr("Resumed.", "继续运行。") if resumed else tr("Started.", "开始运行。"))
             yield

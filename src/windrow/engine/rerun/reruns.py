@@ -79,6 +79,25 @@ def rebuild(
     return result
 
 
+def require_loadable(graph: Graph, base: StoredRun, differing: int) -> None:
+    """Raises FlowError if a replay is sure to be refused. `differing` of the run's rows now change or go."""
+    history, graph = History(graph.flow, graph.variables.workspace), graph.as_of(base.require_record().due)
+    check_graph(graph)
+    plan = _redo(graph, sign(graph), "replay", history, base)
+    last = graph.nodes[graph.result.node] if graph.result else None
+    if not (differing and last and last.id in plan.gated and plan.appended_from == base.folder.name):
+        return
+    if isinstance(last.step, Sink) and last.step.identifying_columns() is None:
+        raise FlowError(
+            tr(
+                f"{differing:,} of the rows that this run appended now come out differently, or not at all, "
+                "so loading could store them twice. Use upsert or replace, or remove them and run anew.",
+                f"这次运行追加的行中，有 {differing:,} 行现在的结果不同或没有出现，写入可能造成重复。"
+                "请改用“新增或更新”或“替换”，或删除那些行后重新运行。",
+            )
+        )
+
+
 def _record_after(base: StoredRun, graph: Graph, settings: Settings) -> Record:
     """A new record with the clock and the seed of `base`. Raises if that run's pages are gone."""
     RecordedResponses(base.folder).close()

@@ -131,12 +131,13 @@ class Project:
         active = chosen or (self.record["ParameterName"] if self.record["ParameterName"] in sets else "")
         active = active or next(iter(sets), "")
         if len(sets) > 1 and not chosen:
-            others = ", ".join(name for name in sets if name != active)
+            choices = self.made.choices["configuration"] = sorted(sets, key=lambda name: name != active)
+            others = ", ".join(choices[1:])
             self.warn(
-                f"The configuration {active} was used. For another ({others}), in a terminal: "
-                "windrow import FILE -p configuration=NAME",
-                f"已使用配置“{active}”。如需其他配置（{others}），请在终端运行："
-                "windrow import 文件 -p configuration=名称",
+                f"The configuration {active} was used. For another ({others}), "
+                "import again and choose it (-p configuration=NAME).",
+                f"已使用配置“{active}”。如需其他配置（{others}），"
+                "请重新导入并选择（-p configuration=名称）。",
             )
         tree = read_tree(sets[active], f"{self.request.source} ({active})") if sets.get(active) else None
         pairs = tree.items() if isinstance(tree, dict) else ()
@@ -193,13 +194,15 @@ class Project:
             start = re.escape(old.replace("\\", "/").rstrip("/"))
             if found := re.match(rf"{start}(?=/|$)", text, re.IGNORECASE):
                 return new.replace("\\", "/").rstrip("/") + text[found.end() :]
+        if _DRIVE.match(text):
+            self.made.foreign_paths.add(text)
         if os.name == "nt" or not _DRIVE.match(text):
             return text
         self.warn(
             f"Paths on {text[:2]} now start in the flows' folder. For another, change them in their "
-            f"steps, or in a terminal: windrow import FILE --path {text[:2]}=FOLDER",
+            f"steps, or import again and say where they are (--path {text[:2]}=FOLDER).",
             f"{text[:2]} 盘上的路径已改为从流程所在的文件夹开始。如需指定，请在步骤中修改，"
-            f"或在终端运行：windrow import 文件 --path {text[:2]}=文件夹",
+            f"或重新导入并指定位置（--path {text[:2]}=文件夹）。",
         )
         return "." + text[2:]
 

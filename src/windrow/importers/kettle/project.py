@@ -62,6 +62,8 @@ class Project:
             old = old.replace("\\", "/").rstrip("/")
             if old and f"{plain.lower()}/".startswith(f"{old.lower()}/"):
                 return literal(Path(new).absolute().as_posix()) + plain[len(old) :]
+        if re.match(r"[A-Za-z]:/", plain):
+            self.translation.foreign_paths.add(plain)
         return text
 
     def add(self, path: Path, xml: Settings) -> str:

@@ -121,8 +121,8 @@ class Variables:
         if has_variables(value):
             shown = value.replace("$${", "${")
             refuse(
-                f"It needs the value of {shown} first. In a terminal: windrow import FILE -p NAME=VALUE",
-                f"转换它需要知道 {shown} 的值。请在终端运行：windrow import 文件 -p 名称=值",
+                f"It needs the value of {shown} first. Import it again, and give that value (-p NAME=VALUE).",
+                f"转换它需要知道 {shown} 的值。请重新导入，并填写该值（-p 名称=值）。",
             )
         if has_variables(expanded):
             self.project.warn(
@@ -146,10 +146,10 @@ class Variables:
         if PureWindowsPath(text).drive and os.name != "nt":
             self.project.warn(
                 tr(
-                    f"{text} is a Windows path. Change it in its step, or map it with WINDROW_PATHS or "
-                    "in a terminal: windrow import FILE --path OLD=NEW",
+                    f"{text} is a Windows path. Change it in its step, map it with WINDROW_PATHS, or "
+                    "import again and say where its files are (--path OLD=NEW).",
                     f"{text} 是 Windows 路径。请在步骤中修改它，或用 WINDROW_PATHS 映射，"
-                    "或在终端运行：windrow import 文件 --path 旧=新",
+                    "或重新导入并指定文件的位置（--path 旧=新）。",
                 )
             )
             return text

@@ -13,6 +13,7 @@ from windrow.studio.editing.destinations import destinations, destinations_of
 from windrow.studio.edits import Edit, Port, outlet_at
 from windrow.studio.library import Document, FlowFile
 from windrow.studio.models import Conflict, Model
+from windrow.studio.opening import Questions, questions
 from windrow.studio.runs import is_active
 from windrow.studio.starters import Start, start_flow
 from windrow.studio.state import Current, Studio
@@ -52,6 +53,11 @@ def list_flows(studio: Current) -> list[FlowFile]:
 @router.post("/flows")
 def create_flow(studio: Current, start: Start) -> Document:
     return start_flow(studio, start)
+
+
+@router.get("/flows/questions")
+def ask_before_importing(studio: Current, value: str) -> Questions | None:
+    return questions(value, studio.workspace)
 
 
 @router.get("/flow")

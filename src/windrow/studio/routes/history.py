@@ -45,6 +45,8 @@ class RowDifference(Model):
     changes: list[dict[str, Cell]]
     added_rows: list[dict[str, Cell]]
     removed_rows: list[dict[str, Cell]]
+    refusal: str | None  # why these rows cannot be loaded
+    is_latest: bool  # or else its targets may have newer rows
 
 
 @router.get("")
@@ -89,8 +91,8 @@ def remove_run(studio: Current, run: Run) -> None:
 @router.post("/{id}/replay")
 def replay_run(studio: Current, run: Run) -> RowDifference:
     """What the flow as it is now makes of the run's pages. Nothing is requested or written."""
-    studio.runnable(run.flow)
-    replayed = reruns.replay(run.id, workspace=studio.workspace.folder)
+    flow, folder = studio.runnable(run.flow), studio.workspace.folder
+    replayed = reruns.replay(run.id, workspace=folder)
     found = replayed.difference
     return RowDifference(
         same=found.same,
@@ -101,6 +103,8 @@ def replay_run(studio: Current, run: Run) -> RowDifference:
         changes=found.changes.head(_SHOWN_ROWS).cast({"row": str}).to_dicts(),
         added_rows=found.added.head(_SHOWN_ROWS).to_dicts(),
         removed_rows=found.removed.head(_SHOWN_ROWS).to_dicts(),
+        refusal=reruns.why_not_load(run.id, found, workspace=folder),
+        is_latest=history.locate(flow.path, folder).info.id == run.id,
     )
 
 

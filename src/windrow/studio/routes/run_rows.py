@@ -20,6 +20,7 @@ from windrow.language import tr
 from windrow.studio.cells import failed_row
 from windrow.studio.models import Cell, Conflict, FailedRow, Missing
 from windrow.studio.results import BrowsedTable, Window, first_rows
+from windrow.studio.rewording import reworded
 from windrow.studio.runs import BegunRun, Run, delivered_file
 from windrow.studio.state import Current, Studio
 
@@ -75,7 +76,10 @@ def download_waiting_rows(
 @router.get("/failures")
 def list_failures(found: BegunRun) -> list[FailedRow]:
     """The first 500 failed rows, also while the run is going."""
-    return [failed_row(failure, found.info.id) for failure in found.run.failures(_SHOWN_FAILURES)]
+    rows = [failed_row(failure, found.info.id) for failure in found.run.failures(_SHOWN_FAILURES)]
+    for row in rows:
+        row.cause = reworded(row.cause, found.info.language)
+    return rows
 
 
 @router.get("/first-rows")
