@@ -15,8 +15,10 @@ class NoteFiles(OnFiles):
         ),
         main="path",
         example=JobExample(
-            "- note_files: {path: a.csv, sets: found}\n- test: \"'${found}' like '%a.csv'\"",
+            "- note_files: {path: a.csv, sets: found}\n"
+            "- test: \"'${found}' like '%a.csv'\"\n- log: It is noted.",
             files={"a.csv": "1"},
+            messages=["It is noted."],
         ),
         for_imports=True,
     )
