@@ -123,5 +123,8 @@ def test_the_first_of_several_selectors_that_gives_a_value_counts():
     (page,) = pages('<li><b>1</b><i>2</i><li><i></i><a href="/x">a || b</a><li><b>3</b><li>')
     extractor = Extractor("li", {"v": 'i || ./a[. = "a || b"]/@href || b'})
     assert extractor.rows(page) == [["2"], ["http://site.test/x"], ["3"], [None]]
-    with pytest.raises(BadSelector, match="cannot join JSON paths"):
-        Extractor(None, {"v": "b || $.b"})
+    for joined in ("b || $.b", "$.a || $.b", "$.a[0] || b"):
+        with pytest.raises(BadSelector, match="cannot join JSON paths"):
+            Extractor(None, {"v": joined})
+    filtered = Extractor(None, {"v": "$['a]'][?@.n == 1 || @.n == 2].name"})
+    assert filtered.rows(Page("http://site.test/", b'{"a]": [{"n": 2, "name": "x"}]}')) == [['["x"]']]

@@ -276,11 +276,18 @@ class FirstOf(Selector):
 
 def alternatives(text: str) -> list[str]:
     """The selectors that || joins. In a JSON path's filter it means something else."""
-    if OR not in text or text.lstrip().startswith("$"):
+    if OR not in text:
         return [text.strip()]
     joints = [found.span() for found in _QUOTED_OR.finditer(text) if found[1]]
+    if text.lstrip().startswith("$"):
+        joints = [joint for joint in joints if not _ends_in_brackets(text[: joint[0]])]
     starts, ends = [0, *(end for _, end in joints)], [*(start for start, _ in joints), len(text)]
     return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+
+
+def _ends_in_brackets(text: str) -> bool:
+    unquoted = _QUOTED_OR.sub("", text)
+    return unquoted.count("[") > unquoted.count("]")
 
 
 def json_cell(value: Any) -> str | None:
