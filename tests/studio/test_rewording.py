@@ -34,10 +34,10 @@ def test_a_runs_log_and_problems_follow_the_viewer(studio, serve):
     (studio.folder / "told.csv").write_text("a\n1\n", encoding="utf-8")
     queued = studio.post("/api/history", json={"flow": flow}, headers={"accept-language": "en"}).json()
     studio.wait(run := f"/history/{queued['id']}")
-    viewer = {"accept-language": "zh", "time-zone": "Pacific/Chatham"}
+    viewer = {"accept-language": "zh", "time-zone": "Asia/Kathmandu"}
     shown = studio.get(f"/api{run}", headers=viewer).json()
     assert shown["problems"][0] == "1 行失败。"
     assert shown["problems"][1].startswith("因为有行缺失，")
     assert shown["log"][20:].startswith("开始运行。")
-    logged = datetime.fromisoformat(shown["log"][:19]).replace(tzinfo=ZoneInfo("Pacific/Chatham"))
+    logged = datetime.fromisoformat(shown["log"][:19]).replace(tzinfo=ZoneInfo("Asia/Kathmandu"))
     assert abs(logged - datetime.fromisoformat(shown["started"])) < timedelta(minutes=1)

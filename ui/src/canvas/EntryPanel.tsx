@@ -76,8 +76,9 @@ export function EntryPanel({
     doc.steps.flatMap(({ id }, index) => (index === at ? [] : [[id, doc.paths[index]?.name ?? id]])),
   );
   const called = files.find(({ written }) => written === links.file);
+  // Not live: a schedule might run a half-typed path or statement.
   return (
-    <Form value={{ columns: [], live: true, known: { db: Object.keys(connections ?? {}) } }}>
+    <Form value={{ columns: [], live: false, known: { db: Object.keys(connections ?? {}) } }}>
       <p className="muted">{kind.help}</p>
       <LastOutcome id={entry.id} />
       <Labelled label={t("Name", "名称")}>

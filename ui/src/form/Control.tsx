@@ -86,6 +86,7 @@ export function Control(props: ControlProps) {
   if (schema.type === "string")
     return (
       <TextInput
+        keeps
         aria-label={label}
         className={kind === "selector" ? "mono" : ""}
         placeholder={usual}
@@ -114,6 +115,7 @@ export function Control(props: ControlProps) {
   if (typeof value === "object" && value !== null) return <Json {...props} />;
   return (
     <TextInput
+      keeps
       aria-label={label}
       inputMode={schema.type ? "decimal" : undefined}
       placeholder={usual}

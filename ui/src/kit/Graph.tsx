@@ -57,7 +57,7 @@ function rounded(points: Point[]) {
 function route({ aside, to }: Edge, a: Place, b: Place, row: number) {
   const gap = row - BOX.height;
   const start: Point = [a.lane * LANE + BOX.width / 2 + (aside ? 60 : 0), a.depth * row + BOX.height];
-  const across = start[1] + gap * (aside ? 0.36 : 0.6);
+  const across = start[1] + gap * (aside || b.lane > a.lane ? 0.36 : 0.6);
   const [left, top] = [b.lane * LANE, b.depth * row];
   if (b.depth === a.depth + 1) {
     const x = a.lane === b.lane ? start[0] : left + BOX.width / 2 - 40 * Math.sign(b.lane - a.lane);

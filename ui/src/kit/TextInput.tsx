@@ -6,10 +6,12 @@ interface Props extends Omit<ComponentProps<"input">, "value"> {
   onCommit: (text: string) => void;
   onDone?: () => void;
   live?: boolean;
+  /** Esc commits the text, where it would otherwise put the old one back. */
+  keeps?: boolean;
   suggestions?: string[];
 }
 
-export function TextInput({ value, onCommit, live = false, suggestions, onDone, ...rest }: Props) {
+export function TextInput({ value, onCommit, live = false, keeps, suggestions, onDone, ...rest }: Props) {
   const { text, type, flush } = useDraft(value, onCommit, live);
   const list = useId();
   return (
@@ -28,7 +30,7 @@ export function TextInput({ value, onCommit, live = false, suggestions, onDone, 
         }}
         onKeyDown={(event) => {
           if (event.nativeEvent.isComposing) return;
-          if (event.key === "Escape" && !live) type(value);
+          if (event.key === "Escape" && !keeps) type(value);
           if (event.key !== "Enter" && event.key !== "Escape") return;
           flush();
           onDone?.();
