@@ -180,3 +180,32 @@ def test_rows_as_the_arguments_of_file_entries(tmp_path, run):
         "a_00000000_000000000.txt"
     ]
     assert not list((tmp_path / "in").iterdir())
+
+
+def test_files_go_only_once_they_are_packed(tmp_path):
+    (tmp_path / "in").mkdir()
+    main = job(
+        tmp_path / "main.kjb", step("ZIP_FILE", sourcedirectory="in", zipfilename="in/a.zip", afterzip=1)
+    )
+    for name in ("first", "second"):
+        (tmp_path / "in" / name).touch()
+        assert windrow.run(main).status == "complete"
+    assert zipfile.ZipFile(tmp_path / "in" / "a.zip").namelist() == ["first"]
+    assert sorted(each.name for each in (tmp_path / "in").iterdir()) == ["a.zip", "second"]
+
+
+def test_a_querys_rows_go_to_the_next_entry(tmp_path):
+    (tmp_path / "a.db").touch()
+    output = step("TextFileOutput", separator=",", file__name="out")
+    transformation(tmp_path / "write.ktr", step("RecordsFromStream", fields__field=names("n")), output)
+    asking = step(
+        "EVAL_TABLE_CONTENT",
+        connection="db",
+        is_custom_sql=True,
+        custom_sql="select 7 as n",
+        add_rows_result=True,
+    )
+    windrow.run(
+        job(tmp_path / "main.kjb", asking, call("write"), connection=connection(f"sqlite:///{tmp_path}/a.db"))
+    )
+    assert (tmp_path / "out").read_text(encoding="utf-8") == "7\n"

@@ -21,9 +21,12 @@ class Action:
 
     def add(self, kind: str, options: Any, **paths: str) -> str:
         """All that an action adds must succeed, one after the other."""
-        id = f"{self.id} ({len(self.entries) + 1})"
+        id = self.next_id()
         self.entries.append({"id": id, kind: options} | paths)
         return id
+
+    def next_id(self, ahead: int = 1) -> str:
+        return f"{self.id} ({len(self.entries) + ahead})"
 
     def text(self, tag: str) -> str:
         return self.variables.expand(self.xml.text(tag))

@@ -130,12 +130,14 @@ def truncate(action: Action) -> None:
 
 def table_content(action: Action) -> None:
     xml, db = action.xml, action.database()
-    xml.forbid("add_rows_result")
     signs = {f"rows_count_{name}": sign for name, sign in _SIGNS.items()}
     test = f"{xml.choice('success_condition', signs, 'rows_count_greater')} {action.text('limit') or 0}"
     if xml.flag("is_custom_sql"):
         text = action.text("custom_sql") if xml.flag("is_usevars") else literal(xml.text("custom_sql"))
-        _count_test(action, db.options("query", template(text)), test)
+        handed = {"hand_over": True} if xml.flag("add_rows_result") else {}
+        if handed and not xml.flag("clear_result_rows", default=True):
+            refuse_option("clear_result_rows", "N")
+        _count_test(action, db.options("query", template(text.strip().removesuffix(";"))) | handed, test)
         return
     table = db.table(action.text("schemaname"), action.text("tablename"))
     action.add(

@@ -161,8 +161,8 @@ def copy(action: Action) -> None:
         _noted(action, "add_result_filesname", {"path": options["to"]}, wiring)
 
 
-def _after_unzip(action: Action, files: dict[str, Any], wiring: dict[str, str]) -> None:
-    after = action.xml.choice("afterunzip", {"0": "", "1": "delete", "2": "move"}, "0")
+def _afterwards(action: Action, tag: str, files: dict[str, Any], wiring: dict[str, str]) -> None:
+    after = action.xml.choice(tag, {"0": "", "1": "delete", "2": "move"}, "0")
     if after == "delete":
         action.add("delete", files | {"matches": files.get("matches") or ".*"}, **wiring)
     elif after:
@@ -172,7 +172,8 @@ def _after_unzip(action: Action, files: dict[str, Any], wiring: dict[str, str]) 
 
 def pack(action: Action) -> None:
     _plainly(xml := action.xml)
-    xml.forbid("afterzip")  # files would be removed even where an old zip file is kept
+    if xml.flag("isfromprevious"):
+        xml.forbid("afterzip")
     existing = xml.choice("ifzipfileexists", {"2": "keep", "3": "fail"}, "2")
     tags = {
         "path": "sourcedirectory",
@@ -184,8 +185,21 @@ def pack(action: Action) -> None:
         options |= _stated(subfolders=xml.flag("include_subfolders"))
         if stamp := _stamp(action):
             options["to"] = re.sub(r"(\.\w+)?$", lambda found: stamp + found[0], options["to"], count=1)
+        # Where an old zip file is kept, its files were not packed, and must stay.
+        if guarded := existing == "keep" and xml.number("afterzip") > 0:
+            action.add("exists", options["to"], on_success=action.id, on_failure=action.next_id(2))
         action.add("zip", options | {"existing": existing}, **wiring)
         _noted(action, "addfiletoresult", {"path": options["to"]}, wiring)
+        packed = {key: value for key, value in options.items() if key != "to"}
+        own = re.escape(options["to"].rpartition("/")[2]) if "${" not in options["to"] else r".*\.zip"
+        _afterwards(
+            action,
+            "afterzip",
+            packed | {"excludes": "|".join(filter(None, (packed.get("excludes"), own)))},
+            wiring,
+        )
+        if guarded:
+            action.add("log", "")
 
 
 def unzip(action: Action) -> None:
@@ -204,4 +218,4 @@ def unzip(action: Action) -> None:
     target = action.path("targetdirectory" if xml.text("targetdirectory") else "sourcedirectory")
     for options, wiring in _lines(action, [xml], path="zipfilename", matches="wildcardSource"):
         action.add("unzip", options | {"to": target, "existing": existing}, **wiring)
-        _after_unzip(action, options, wiring)
+        _afterwards(action, "afterunzip", options, wiring)

@@ -41,6 +41,14 @@ class Query(Entry):
         for_imports=True,
     )
 
+    hand_over: bool = option(
+        "Hand its rows to the flows that follow, as the step hand_over does.",
+        "传递行",
+        "像步骤 hand_over 那样，把查到的行传给后面的流程。",
+        default=False,
+        for_imports=True,
+    )
+
     @classmethod
     def row_columns(cls, options: Mapping[str, Any]) -> list[str] | None:
         import sqlglot
@@ -58,5 +66,8 @@ class Query(Entry):
         return [*names, *map(str.lower, names), *map(str.upper, names)]  # some databases change the case
 
     def run(self, job: JobContext) -> EntryOutcome:
-        options = {name: value for name, value in job.written.items() if name != "sets"}
-        return outcome_of(job.run_steps({"read_table": options}), self.sets)
+        options = {name: value for name, value in job.written.items() if name not in ("sets", "hand_over")}
+        result = job.run_steps({"read_table": options})
+        if self.hand_over and result.status == "complete":
+            job.handover.put_rows(result.batches())
+        return outcome_of(result, self.sets)

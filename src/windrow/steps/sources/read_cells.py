@@ -182,7 +182,7 @@ class ReadCells(Source, Predictable):
     def _typed(
         self, rows: list[list[Any]], place: str, unfit: dict[int, str]
     ) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-        columns = []
+        columns, skipped = [], set()
         faults = {
             at: tr(f"{place}: ", f"{place}：") + unfit[row[-1]]
             for at, row in enumerate(rows)
@@ -198,17 +198,20 @@ class ReadCells(Source, Predictable):
             for at, (cell, text) in enumerate(zip(cells, texts, strict=True)):
                 if cell is not None and type(cell) is not str:
                     values[at] = _converted(masking, cell)
-                if values[at] is None and (text if type(cell) is str else cell) is not None:
+                if values[at] is not None or (text if type(cell) is str else cell) is None:
+                    continue
+                if conversion.otherwise == "skip":
+                    skipped.add(at)
+                elif conversion.otherwise == "fail":
                     faults[at] = tr(
                         f'{place}, row {rows[at][-1]}: "{cell}" in column "{name}" is no {masking.to}.',
                         f"{place} 第 {rows[at][-1]} 行：列“{name}”的“{cell}”无法转换为 {masking.to}。",
                     )
             columns.append(pl.Series(name, values, masking.dtype))
         table = pl.DataFrame([*columns, pl.Series(NUMBER, [row[-1] for row in rows], pl.Int64)])
-        outcome = Outcome.checked(
-            table.drop(NUMBER),
-            table.with_columns(pl.Series(CAUSE, map(faults.get, range(len(rows))), pl.String)),
-        )
+        table = table.with_columns(pl.Series(CAUSE, map(faults.get, range(len(rows))), pl.String))
+        table = table.filter(~pl.int_range(pl.len()).is_in(skipped)) if skipped else table
+        outcome = Outcome.checked(table.drop(NUMBER, CAUSE), table)
         assert outcome.rows is not None
         return outcome.rows, outcome.failed
 

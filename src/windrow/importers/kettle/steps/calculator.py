@@ -67,6 +67,18 @@ _ROUND = (
     "import decimal\nNone if None in (value, row[{b!r}]) else float(decimal.Decimal(str(value)).quantize("
     "decimal.Decimal(1).scaleb(-int(row[{b!r}])), {mode}))"
 )
+# Java numbers its ways of rounding. Kettle adds -1, for a half that goes towards the greater number.
+_CUSTOM = """import decimal
+ways = "UP DOWN CEILING FLOOR HALF_UP HALF_DOWN HALF_EVEN".split()
+places, way = {places}, row[{mode}]
+None if None in (value, places, way) else float(decimal.Decimal(str(value)).quantize(
+    decimal.Decimal(1).scaleb(-int(places)), "ROUND_" + ways[int(way) if way >= 0 else 4 + (value < 0)]))"""
+_WORKING_DAYS = """other, result = row[{b!r}], None
+if value and other:
+    first, last = sorted((value, other))
+    days = sum((first.weekday() + day) % 7 < 5 for day in range((last - first).days + 1))
+    result = -days if other > value else days
+result"""
 _DISTANCE = (
     "from rapidfuzz import distance\nNone if None in (value, row[{b!r}]) else distance.%s(value, row[{b!r}])"
 )
@@ -74,6 +86,9 @@ _FILE_DIGEST = "import hashlib, pathlib\nvalue and hashlib.%s(pathlib.Path(value
 _PYTHON = {
     "ROUND_2": (_ROUND.replace("{mode}", '"ROUND_HALF_UP" if value > 0 else "ROUND_HALF_DOWN"'), "Number"),
     "ROUND_STD_2": (_ROUND.replace("{mode}", '"ROUND_HALF_UP"'), "Number"),
+    "ROUND_CUSTOM_1": (_CUSTOM.replace("{places}", "0").replace("{mode}", "{b!r}"), "Number"),
+    "ROUND_CUSTOM_2": (_CUSTOM.replace("{places}", "row[{b!r}]").replace("{mode}", "{c!r}"), "Number"),
+    "DATE_WORKING_DIFF": (_WORKING_DAYS, "Integer"),
     "INIT_CAP": (INIT_CAP, "String"),
     "MASK_XML": (MASKS["escapexml"], "String"),
     "ESCAPE_XML": (MASKS["escapexml"], "String"),
@@ -120,7 +135,7 @@ def _calculate(step: Step, xml: Settings, kind: str) -> Field:
         script, type = _PYTHON[kind]
         new = rows.add(replace(stated, type=stated.type or type))
         rows.python(
-            script.format(b=given.get("b", first).name),
+            script.format(**{name: given.get(name, first).name for name in "bc"}),
             new,
             rows.text(first) if kind == "BASE64_ENCODE" else first.name,
         )

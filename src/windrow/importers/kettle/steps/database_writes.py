@@ -37,6 +37,7 @@ def one_row(db: Connection) -> str:
 
 
 def table_output(step: Step) -> None:
+    step.forbid("auto_update_table_structure")
     rows = step.rows
     listed = step.each("fields/field") if step.flag("specify_fields") else []
     columns = [(rows.field(xml.text("stream_name")), xml.text("column_name")) for xml in listed]

@@ -5,13 +5,14 @@ from itertools import zip_longest
 from typing import Any
 
 from windrow.flow.escaping import literal
-from windrow.importers.kettle.fields import Field, name_sql
+from windrow.importers.kettle.fields import Field, name_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import parse, parsing, repeat_values, require_english
 from windrow.importers.kettle.steps.text import escaped
 from windrow.importers.kettle.stream import Stream
 from windrow.importers.kettle.variables import template
+from windrow.language import tr
 
 _FILE_TAGS = ("name", "filemask", "exclude_filemask", "file_required", "include_subfolders")
 _FILE_FACTS = {  # an option that names a field, with that field's type and its Python
@@ -190,19 +191,45 @@ def text_input(step: Step) -> None:
     add_file_facts(step, layout["file_column"])
 
 
-def _tolerantly(step: Step, fields: list[Field]) -> None:
+def _otherwise(step: Step) -> dict[str, str]:
     """With "ignore errors", a value that will not convert becomes null, or its line is skipped."""
-    step.forbid("error_count_field", "error_fields_field", "error_text_field")
+    if not step.flag("error_ignored"):
+        return {}
     step.forbid(
         *(f"{kind}_files_destination_directory" for kind in ("bad_line", "error_line", "line_number"))
     )
-    pairs = list(zip(fields, step.each("fields/field"), strict=True))
-    otherwise = "skip" if step.flag("error_line_skipped") else "clear"
+    return {"otherwise": "skip" if step.flag("error_line_skipped") else "clear"}
+
+
+def _tolerantly(step: Step, fields: list[Field]) -> None:
+    rows, pairs, lenient = (
+        step.rows,
+        list(zip(fields, step.each("fields/field"), strict=True)),
+        step.flag("date_format_lenient"),
+    )
+    reports = step.text("error_count_field", "error_fields_field", "error_text_field")
+    texts = {new: rows.temporary("text", new.sql) for new in fields if reports and new.type != "String"}
     for new, xml in pairs:
-        step.rows.convert(
-            new.name, parsing(new, xml, step.flag("date_format_lenient")) | {"otherwise": otherwise}
-        )
-    repeat_values(step.rows, pairs)
+        options = parsing(new, xml, lenient)
+        rows.convert(new.name, options | _otherwise(step))
+        if new in texts:
+            rows.convert(
+                texts[new],
+                {key: options[key] for key in ("trim", "null_if") if key in options} | {"to": "text"},
+            )
+    faults = {new: f"{new.sql} is null and length(trim({text})) > 0" for new, text in texts.items()}
+    if count := step.new("error_count_field", "Integer"):
+        rows.derive(count.name, " + ".join(f"if({test}, 1, 0)" for test in faults.values()) or "0")
+    for tag, joint, told in (
+        ("error_fields_field", "\t", "{}"),
+        ("error_text_field", "\n", tr("{} cannot be converted.", "{} 无法转换。")),
+    ):
+        if made := step.new(tag):
+            listed = [f"if({test}, {value_sql(told.format(new.name))}, null)" for new, test in faults.items()]
+            rows.derive(
+                made.name, f"nullif(concat_ws({value_sql(joint)}, {', '.join(listed) or 'null'}), '')"
+            )
+    repeat_values(rows, pairs)
 
 
 def _line_filter(step: Step) -> str | None:
@@ -222,14 +249,14 @@ def _line_filter(step: Step) -> str | None:
 
 
 def excel_input(step: Step) -> None:
-    step.forbid("error_ignored", "schema_definition")
+    step.forbid("schema_definition")
     if step.text("password") not in ("", "Encrypted ", "Encrypted"):
         refuse_option("password")
     listed = step.each("fields/field")
     common: dict[str, Any] = {
         "format": "excel",
         "blank_rows": "stop" if step.flag("stoponempty") else None if step.flag("noempty") else "keep",
-        "types": [parsing(Field.read(xml), xml) for xml in listed],
+        "types": [parsing(Field.read(xml), xml) | _otherwise(step) for xml in listed],
         "file_column": _file_column(step, "filefield"),
         "sheet_column": _wanted(step, "sheet", "sheetfield"),
         "row_column": _wanted(step, "n", "sheetrownumfield"),

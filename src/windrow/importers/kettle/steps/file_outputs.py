@@ -96,9 +96,11 @@ def _enclosed(step: Step, old: Field, new: Field, always: bool) -> str:
 
 
 def text_output(step: Step) -> None:
-    step.forbid("compression", "footer", "endedLine")
+    step.forbid("compression")
     rows, listed = step.rows.copy(), step.each("fields/field")
-    options = destination(step, rows) | {
+    if has_end := step.flag("footer") or bool(step.text("endedLine").strip()):
+        step.forbid("fileNameInField", "file/splitevery")
+    options = ({} if has_end else destination(step, rows)) | {
         "format": "csv",
         "encoding": step.expanded("encoding", default="utf-8"),
         "newline": step.choice("format", {"DOS": "crlf", "UNIX": "lf"}, "DOS"),
@@ -112,11 +114,12 @@ def text_output(step: Step) -> None:
         step.flag("enclosure_forced"),
     )
     is_simple = has_variables(separator) or (len(separator.encode()) == 1 and separator != '"')
+    is_simple &= not has_end
     bare = step.flag("file/fast_dump") or not (quote and (forced or not step.flag("enclosure_fix_disabled")))
     by_writer = is_simple and (bare or (quote == '"' and not forced))
     options |= {"separator": separator} if is_simple else {}
     options |= {} if by_writer and not bare else {"quote": False}
-    if rows.unknown and not listed and by_writer:
+    if rows.unknown and not listed and by_writer and not has_end:
         written(step, rows.then("mask", {"*": "text"}), options)
         return
     cells = formatted(step, rows, listed, pads=not step.flag("file/fast_dump"), copies=False)
@@ -131,9 +134,19 @@ def text_output(step: Step) -> None:
         rows.rename({new.name: name for (_, new), name in zip(cells, names, strict=True)})
     else:  # the whole line is made here, as one cell
         line = ", ".join(f"ifnull({text}, '')" for text in texts)
-        names = [step.now("separator").join(names) if step.flag("header") else rows.temporary("line")]
+        heading = step.now("separator").join(names) if step.flag("header") or step.flag("footer") else ""
+        names = [heading if step.flag("header") else rows.temporary("line")]
         rows.derive(names[0], f"concat_ws({text_sql(separator)}, {line})")
         options["quote"] = False
+        if has_end:
+            lines = [literal(heading)] * step.flag("footer") + [step.expanded("endedLine")]
+            rows.select([], names[0])
+            rows.then(
+                "union",
+                "append",
+                step.script.start("rows", [{names[0]: each} for each in lines if each.strip()]),
+            )
+            options = destination(step, rows) | options
     written(step, rows, options | {"column": [*map(literal, names)]})
 
 

@@ -131,8 +131,9 @@ def clone(step: Step) -> None:
 
 
 def abort(step: Step) -> None:
-    if step.text("abort_option") in ("ABORT", "SAFE_STOP"):
-        refuse_option("abort_option", step.text("abort_option"))
+    """Kettle's plain abort reports no error, though it loses the rows that are under way. Here it fails."""
+    if step.text("abort_option") == "SAFE_STOP":
+        refuse_option("abort_option", "SAFE_STOP")
     options = {"message": template(step.expanded("message", default=f"{step.name}: aborted"))}
     if (threshold := step.expanded("row_threshold", default="0")) != "0":
         options["where"] = f"{step.rows.numbered()} > {threshold}"

@@ -19,7 +19,9 @@ _PERIODS = {  # the start of the present one, and its length
     "year": ("timestamp(makedate(year(now()), 1))", "1 year"),
 }
 _DAYS = {"yesterday": "last day", "today": "this day", "tomorrow": "next day"}
+_RANGE_SOURCES = ("info/log/trans-log-table/table", "info/log/table", "info/maxdate/table")
 _MACHINE = {
+    "ip address": "import socket\nsocket.gethostbyname(socket.gethostname())",
     "hostname": "import socket\nsocket.gethostname()",
     "hostname real": "import socket\nsocket.gethostname()",
     "current pid": "import os\nos.getppid()",
@@ -80,8 +82,12 @@ def system_info(step: Step) -> None:
     rows = step.rows_or_one()
     for xml in step.each("fields/field"):
         name, kind = xml.text("name"), xml.text("type").lower()
-        if sql := _moment(kind):
+        if kind.endswith("date range") and not step.pipeline.xml.text(*_RANGE_SOURCES) and "job" not in kind:
+            # With no log of earlier runs, the range is all of the past.
+            sql = "cast('1900-01-01' as datetime)" if kind.startswith("start") else "now()"
             rows.derive(rows.add(Field(name, "Date")).name, sql)
+        elif moment := _moment(kind):
+            rows.derive(rows.add(Field(name, "Date")).name, moment)
         elif kind == "system date (variable)":
             rows.python("import datetime\ndatetime.datetime.now()", rows.add(Field(name, "Date")))
         elif found := re.fullmatch(r"command line argument (\d+)", kind):

@@ -70,7 +70,8 @@ def combination(step: Step) -> None:
 
 
 def dimension(step: Step) -> None:
-    step.forbid("use_start_date_alternative")
+    if step.flag("use_start_date_alternative") and step.flag("update"):
+        step.forbid("start_date_alternative")
     table, rows, listed = _Table(step), step.rows, step.each("fields/field")
     start, end = table.column(step, "fields/date/from"), table.column(step, "fields/date/to")
     moment = (

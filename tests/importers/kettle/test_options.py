@@ -1,5 +1,6 @@
-"""Variables, spaces, patterns and XML."""
+"""Steps' options, tried on flows that were imported first."""
 
+import openpyxl
 import pytest
 from support.kettle import grid, step, transformation
 
@@ -150,3 +151,64 @@ def test_too_many_rejected_rows_end_the_run(rows):
     assert rows(grid("n", ["x"], [1]), change, step("Dummy"), step_error_handling__error=hop) == [("x",)]
     with pytest.raises(windrow.RunError, match="More than 1"):
         rows(grid("n", ["x"], ["y"]), change, step("Dummy"), step_error_handling__error=hop)
+
+
+def test_ignored_errors_are_counted(rows, tmp_path):
+    (tmp_path / "a.csv").write_text("1,x\n,2\n", encoding="utf-8")
+    fields = [{"name": name, "type": "Integer"} for name in "ab"]
+    reading = step(
+        "TextFileInput", file__name="a.csv", separator=",", fields__field=fields,
+        error_ignored=True, error_count_field="faults", error_fields_field="where",
+    )  # fmt: skip
+    assert rows(reading) == [(1, None, 1, "b"), (None, 2, 0, None)]
+
+
+@pytest.mark.parametrize(("skips", "found"), [(False, [(None,), (2,)]), (True, [(2,)])])
+def test_ignored_errors_in_a_workbook(rows, tmp_path, skips, found):
+    book = openpyxl.Workbook()
+    book.active.append(["x"])
+    book.active.append([2])
+    book.save(tmp_path / "a.xlsx")
+    options = {"fields__field": {"name": "n", "type": "Integer"}, "error_line_skipped": skips}
+    assert rows(step("ExcelInput", file__name="a.xlsx", error_ignored=True, **options)) == found
+
+
+def test_a_footer_and_a_last_line(rows, tmp_path):
+    output = step(
+        "TextFileOutput",
+        file__name="out",
+        separator=",",
+        enclosure='"',
+        header=True,
+        footer=True,
+        endedLine="END ${V}",
+    )
+    rows(grid("a b", ["x,y", 1]), output, params={"V": "1"})
+    assert (tmp_path / "out").read_text(encoding="utf-8").splitlines() == ["a,b", '"x,y",1', "a,b", "END 1"]
+
+
+def test_chosen_rounding_and_working_days(rows):
+    data = grid(
+        "x:Number way:Integer a:Date b:Date", [2.5, 6, "2024/03/11 00:00:00.000", "2024/03/07 00:00:00.000"]
+    )
+    listed = [
+        {"field_name": "r", "calc_type": "ROUND_CUSTOM_1", "field_a": "x", "field_b": "way"},
+        {"field_name": "d", "calc_type": "DATE_WORKING_DIFF", "field_a": "a", "field_b": "b"},
+    ]
+    assert rows(data, step("Calculator", calculation=listed))[0][-2:] == (2.0, 3)
+
+
+def test_hops_additions_to_merge_rows(rows):
+    merging = step(
+        "MergeRows", reference="old", compare="new", flag_field="flag", keys__key="k", values__value="n",
+        align_input_layouts=True, **{"diff-field": "diff"},
+        **{"passthrough-fields/passthrough-field": {"referenceField": True, "sourceField": "n", "renameTo": "was"}},
+    )  # fmt: skip
+    steps = (
+        grid("k n:Integer", ["a", 1], ["b", 2], name="old"),
+        grid("more n:Integer k", ["m", 5, "a"], name="new"),
+    )
+    assert rows(*steps, merging, name="t.hpl", hops=["old>MergeRows", "new>MergeRows"]) == [
+        ("a", 5, "m", "changed", '{"changes":[{"n":{"from":1,"to":5}}]}', 1),
+        ("b", 2, None, "deleted", '{"changes":[]}', 2),
+    ]
