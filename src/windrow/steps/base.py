@@ -484,10 +484,6 @@ class Sink(Stateful):
         """Whether, if it appends or merges, it gets its rows only once the run has judged them."""
         return True
 
-    def fills_columns(self) -> bool:
-        """Whether its target's answers go into the rows, so a retry cannot leave a row out."""
-        return False
-
     def only_adds(self) -> bool:
         """Whether, if it appends, all that is stored stays as it is."""
         return True

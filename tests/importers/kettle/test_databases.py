@@ -263,3 +263,27 @@ def test_columns_and_truncating(tmp_path, url):
     )
     assert windrow.run(job(tmp_path / "j.kjb", *entries, connection=connection(url))).status == "complete"
     assert query(url, "select count(*) from asked") == [(0,)]
+
+
+def test_a_query_fills_the_marks_of_another(tmp_path, url):
+    query(url, "create table seen (day date)", "insert into seen values ('2024-03-05'), ('2024-03-06')")
+    first = step("TableInput", "first", connection="db", sql="select min(day) from seen")
+    later = step(
+        "TableInput", connection="db", lookup="first", sql="select count(*) as n from seen where day > ?"
+    )
+    assert run(tmp_path, url, first, later).dicts() == [{"n": 1}]
+
+
+def test_a_retry_does_not_pass_on_rows_without_their_keys(tmp_path):
+    query(url := f"sqlite:///{tmp_path}/a.db", "create table t (id integer primary key, n int check (n < 2))")
+    output = step(
+        "TableOutput", connection="db", table="t", return_keys=True, return_field="id", ignore_errors=True
+    )
+    steps = grid("n:Integer", [1], [2]), output, step("TextFileOutput", separator=",", file__name="keys")
+    path = windrow.import_file(
+        transformation(tmp_path / "t.ktr", *steps, connection=connection(url)), tmp_path
+    ).flows[0]
+    assert windrow.run(path).status == "incomplete"
+    with pytest.raises(windrow.WindrowError, match="Nothing was added"):
+        windrow.retry(path)
+    assert query(url, "select * from t") == [(1, 1)]

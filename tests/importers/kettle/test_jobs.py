@@ -209,3 +209,14 @@ def test_a_querys_rows_go_to_the_next_entry(tmp_path):
         job(tmp_path / "main.kjb", asking, call("write"), connection=connection(f"sqlite:///{tmp_path}/a.db"))
     )
     assert (tmp_path / "out").read_text(encoding="utf-8") == "7\n"
+
+
+def test_a_called_file_is_found_from_the_projects_root(tmp_path):
+    for name in ("jobs", "common"):
+        (tmp_path / name).mkdir()
+    transformation(tmp_path / "common" / "a.ktr", grid("n", [1]), step("Dummy"))
+    main = job(tmp_path / "jobs" / "main.kjb", step("TRANS", filename="${ROOT}/common/a.ktr"))
+    assert [each.name for each in windrow.import_file(main, tmp_path / "out").flows] == [
+        "main.yaml",
+        "a.yaml",
+    ]

@@ -212,3 +212,11 @@ def test_hops_additions_to_merge_rows(rows):
         ("a", 5, "m", "changed", '{"changes":[{"n":{"from":1,"to":5}}]}', 1),
         ("b", 2, None, "deleted", '{"changes":[]}', 2),
     ]
+
+
+def test_a_variable_as_the_text_to_replace(rows):
+    replacing = step(
+        "ReplaceString",
+        fields__field={"in_stream_name": "a", "replace_string": "${V}", "replace_by_string": " "},
+    )
+    assert rows(grid("a", ["xA.y ab"]), replacing, given={"V": "a."}) == [("x y ab",)]

@@ -251,14 +251,6 @@ class GuardedWriter(Writer):
         skipped = None
         if _SKIP in rows.columns:
             skipped, rows = rows.filter(_SKIP).drop(_SKIP), rows.filter(~pl.col(_SKIP)).drop(_SKIP)
-            if skipped.height and isinstance(step := self.node.step, Sink) and step.fills_columns():
-                raise Refusal(
-                    tr(
-                        "An earlier run stored some of these rows, and what the database answered for them "
-                        "was not kept. Start a new run for the rows that are missing.",
-                        "之前的运行已写入其中一些行，而数据库当时返回的值没有保留。请针对缺少的行重新运行。",
-                    )
-                )
         outcome = self._store(rows, input) if rows.height else Outcome()
         if skipped is not None and skipped.height:
             self.context.count(STORED_BEFORE, skipped.height)

@@ -58,6 +58,8 @@ def java_pattern(pattern: str) -> str:
     """In Java, \\w, \\d and \\s know only ASCII."""
     classes = {"w": "A-Za-z0-9_", "d": "0-9", "s": r" \t\n\x0B\f\r"}
     named = {"Alpha": "A-Za-z", "Digit": "0-9", "Alnum": "A-Za-z0-9", "Upper": "A-Z", "Lower": "a-z"}
+    named |= {"Space": classes["s"], "Blank": r" \t", "XDigit": "0-9A-Fa-f", "ASCII": r"\x00-\x7F"}
+    named |= {"Punct": r"!-/:-@\x5B-`\x7B-~", "Print": " -~", "Graph": "!-~", "Cntrl": r"\x00-\x1F\x7F"}
     depth = 0
 
     def change(found: re.Match[str]) -> str:

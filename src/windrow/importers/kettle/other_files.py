@@ -1,5 +1,6 @@
 """The files that a transformation or a job names: those that it runs, and those whose text it includes."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from windrow.tables.files.decoding import utf8_blocks
 
 
 def locate(xml: Settings, variables: Variables, suffix: str) -> tuple[str, Path | None]:
-    """How a called file is named, and where it is now. One that has moved is sought beside its caller."""
+    """How a called file is named, and where it is now. One that has moved is sought near its caller."""
     stored = xml.text("transname", "trans_name", "jobname", "job_name")
     by_name = stored and (xml.text("specification_method") == "rep_name" or not xml.text("filename"))
     if by_name:
@@ -27,9 +28,16 @@ def locate(xml: Settings, variables: Variables, suffix: str) -> tuple[str, Path 
         places += [
             variables.file.parent / current.name,
             variables.file.parent / f"{current.name}{suffix}",
+            *(folder / tail for tail in _tails(written) for folder in variables.file.parents),
         ]
     found = next((place.resolve() for place in places if place.is_file()), None)
     return named if found == places[0].resolve() or not found else literal(found.as_posix()), found
+
+
+def _tails(written: str) -> list[str]:
+    """The ends of a path that name a folder too, the longest first. A project's root is above its files."""
+    parts = re.split(r"[/\\]+", re.split(r"\}|%%|:", written)[-1].strip("./\\"))
+    return [] if ".." in parts else ["/".join(parts[at:]) for at in range(len(parts) - 1)]
 
 
 def called_flow(xml: Settings, variables: Variables, suffix: str) -> tuple[str, dict[str, Any] | None]:

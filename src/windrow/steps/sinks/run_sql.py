@@ -146,9 +146,6 @@ class RunSql(Sink, Predictable):
     def identifying_columns(self) -> list[str] | None:
         return self.reads(0)
 
-    def fills_columns(self) -> bool:
-        return bool(self.answers)
-
     def may_change_column(self, name: str) -> bool:
         return name in self.answers
 

@@ -100,7 +100,7 @@ def table_input(step: Step) -> None:
     db, sql = step.database(), sql_of(step, step.flag("variables_active"))
     if step.text("lookup") in step.incoming and (marks := count_marks(sql)):
         step.rows = rows = step.side("lookup")
-        columns = [each.name for each in rows.all_fields()]
+        columns = _by_position(rows, marks) if rows.unknown else [each.name for each in rows.fields]
         if not step.flag("execute_each_row") and 0 < len(columns) < marks:
             columns = _side_by_side(rows, -(-marks // len(columns)))
         elif not step.flag("execute_each_row"):
@@ -120,6 +120,14 @@ def table_input(step: Step) -> None:
     else:
         rows.opened()
     rows.limit(step.count("limit"))
+
+
+def _by_position(rows: Stream, count: int) -> list[str]:
+    """Names for the fields of rows whose own names only a run can tell, as after `select max(id)`."""
+    names = [rows.script.temporary("p") for _ in range(count)]
+    rows.python(f"dict(zip({names!r}, row.values(), strict=True))", keep=[])
+    rows.unknown = []
+    return names
 
 
 def _side_by_side(rows: Stream, count: int) -> list[str]:

@@ -89,7 +89,7 @@ def json_input(step: Step) -> None:
 def properties(step: Step) -> None:
     if step.text("file_type", default="property") != "property":
         refuse_option("file_type", step.text("file_type"))
-    step.forbid("resolvevaluevariable", "resetrownumber")
+    step.forbid("resolvevaluevariable", *["resetrownumber"] * step.flag("rownum"))
     column = files(step, step.text("filename_Field") * step.flag("filefield"))
     rows, text, listed = step.rows, step.rows.temporary("text"), step.each("fields/field")
     read_whole(step, column, text)

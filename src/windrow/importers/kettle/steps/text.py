@@ -65,6 +65,9 @@ def replace_string(step: Step) -> None:
             continue
         options: dict[str, object] = {"column": literal(target.name), "find": find, "with": by}
         as_is = not is_pattern and xml.flag("case_sensitive") and not xml.flag("whole_word")
+        if not (as_is or is_pattern) and has_variables(find) and not xml.text("replace_field_by_string"):
+            _replace_variable(step, xml, target, find, by)
+            continue
         if not as_is or xml.text("replace_field_by_string"):
             find = java_pattern(find) if is_pattern and not xml.flag("is_unicode") else find
             find = find if is_pattern else escaped(step, find)
@@ -84,6 +87,14 @@ def replace_string(step: Step) -> None:
             rows.python(script, column=target.name)
         else:
             rows.then("replace", options)
+
+
+def _replace_variable(step: Step, xml: Settings, target: Field, find: str, by: str) -> None:
+    """A text to find that only the run knows must be made a pattern then."""
+    old, new = (step.rows.temporary("text", text_sql(each)) for each in (find, by))
+    edge, flags = r"\b" * xml.flag("whole_word"), "" if xml.flag("case_sensitive") else "(?i)"
+    pattern = f"{flags + edge!r} + re.escape({old}) + {edge!r}"
+    step.rows.python(f"import re\nvalue and re.sub({pattern}, lambda _: {new}, value)", column=target.name)
 
 
 def escaped(step: Step, text: str) -> str:
