@@ -55,7 +55,7 @@ def for_apprise(files: Iterable[Attachment]) -> Any:
     from apprise.attachment.memory import AttachMemory
 
     class Present(AttachMemory):
-        def exists(self) -> bool:
+        def exists(self, retrieve_if_missing: bool = True) -> bool:
             return True  # Apprise takes an empty file for a missing one
 
     return AppriseAttachment([Present(each.data, each.name, each.kind) for each in files])
