@@ -37,7 +37,7 @@ def letter(
 
 
 def mail(step: Step) -> None:
-    step.forbid("attachContentFromField", "zip_limit_size" if step.flag("zip_files") else "usexoauth2")
+    step.forbid("attachContentFromField", *["zip_limit_size"] * step.flag("zip_files"))
     rows = step.rows
 
     def cell(tag: str) -> str:
