@@ -13,6 +13,7 @@ from windrow.web.detect.openers import opener_selector
 from windrow.web.detect.paths import after_label, field_selector
 from windrow.web.detect.sections import section_selector
 from windrow.web.detect.tables import find_headers, full_rows, spanned_columns, with_whole_cells
+from windrow.web.detect.unlinked import or_own_text
 from windrow.web.pages import Page
 from windrow.web.parse.html import text_of
 from windrow.web.parse.selectors import compile_selector, is_xpath
@@ -68,6 +69,8 @@ def find_fields(group: Group, page: Page) -> tuple[dict[str, str], str | None]:
     for field in sorted(chosen, key=lambda field: field not in (title, link)):
         field.name = unique(field.name or _name(field, chosen), selectors)
         selectors[field.name] = field.selector if field is title else _without_label(field)
+    if title and link and not headers:
+        selectors[title.name] = or_own_text(title.selector, [(head.element, page) for head in sample])
     found = {field.name: selectors[field.name] for field in chosen}
     link_name = link.name if link else None
     titles = {head.element: block.element for head, block in title.column.blocks.items()} if title else {}

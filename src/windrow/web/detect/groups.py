@@ -17,6 +17,7 @@ from windrow.web.detect.blocks import (
     stacked_header,
 )
 from windrow.web.detect.locate import LOOKS
+from windrow.web.detect.unlinked import with_unlinked
 
 _ALIKE = 0.55
 _MOST_KINDS = 24  # of children under one parent
@@ -151,6 +152,7 @@ def _sibling_groups(parent: Block) -> Iterator[Group]:
         if len(taken.intersection(members)) >= 0.75 * len(members):
             continue
         group = _trimmed(members)
+        group.heads = with_unlinked(group.heads, children)
         group.followers = _followers(group.heads, children, places)
         taken.update(block for rest in group.followers.values() if len(rest) < 3 for block in rest)
         yield group
