@@ -316,6 +316,10 @@ class Source(Step):
     def prepare(self, site: Site) -> None:
         """When it is run for each row: start on what `read` will soon need, without waiting for it."""
 
+    def keeps_empty_rows(self) -> bool:
+        """When it is run for each row: whether one that names nothing, or gives no rows, stays."""
+        return False
+
     def unread(self, rows: pl.DataFrame, context: Context) -> pl.DataFrame:
         """If it is incremental: a chunk's rows that are to go on. Unlike `read`, it may `Context.recall`."""
         return rows

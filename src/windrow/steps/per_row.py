@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import polars as pl
@@ -71,6 +72,7 @@ class _Reader(Operator):
         self.held = Backlog(context.scratch / "held", saved["held"])
         self.cursor = saved["cursor"]
         self.known: list[str] = list(saved.get("known", ()))  # columns, as they were first spelled
+        self.is_answered = saved.get("answered", False)  # the first held row has given rows, or failed
         self.prepared = 0  # the last row whose source was told to prepare
         self.chunks: Iterator[Chunk] | None = None
 
@@ -92,26 +94,35 @@ class _Reader(Operator):
                 chunk = self._next_chunk(parent)
             except WindrowError as error:
                 failed.append(parent.with_columns(pl.lit(str(error)).alias(frames.CAUSE)))
-                chunk = None
+                chunk, self.is_answered = None, True
             if chunk is None:
+                if self.step.source.keeps_empty_rows() and not self.is_answered:
+                    made.append(parent)
                 self.held.take(1)
-                self.chunks = self.cursor = None
+                self.chunks, self.cursor, self.is_answered = None, None, False
                 continue
+            self.is_answered |= bool(chunk.rows.height)
             self.cursor = chunk.cursor
             rows += chunk.rows.height
-            made.append(_with_parent(parent, chunk.rows.rename(align(chunk.rows.columns, self.known))))
+            read = chunk.rows.rename(align(chunk.rows.columns, self.known))
+            if self.step.source.keeps_empty_rows():  # or a column would mix the rows' values and the source's
+                read = read.rename(_apart(frames.visible(read.columns), parent.columns))
+            made.append(_with_parent(parent, read))
             if chunk.failed is not None:
                 failed.append(_with_parent(parent, chunk.failed))
         return Outcome(frames.concat(made), frames.concat(failed))
 
     def save(self) -> Any:
-        return {"held": self.held.save(), "cursor": self.cursor, "known": list(self.known)}
+        place = {"held": self.held.save(), "cursor": self.cursor, "answered": self.is_answered}
+        return place | {"known": list(self.known)}
 
     def _next_chunk(self, parent: pl.DataFrame) -> Chunk | None:
         if self.chunks is None:
             row = parent.row(0, named=True)
             self._prepare_next()
             cells, number = self._cells(row), row[frames.ROW]
+            if self.step.source.keeps_empty_rows() and not all(cells.values()):
+                return None
             self.context.note_input(number, cells)
             context = replace(
                 self.context, seed=self.context.seed + number, scratch=self.context.scratch / str(number)
@@ -129,6 +140,13 @@ class _Reader(Operator):
                     self.prepared = row[frames.ROW]
                     with suppress(WindrowError, OSError):  # it fails its row when its turn comes
                         self.step.source_for(self._cells(row)).prepare(self.context)
+
+
+def _apart(names: list[str], taken: list[str]) -> dict[str, str]:
+    def free(name: str) -> str:
+        return next(new for number in count(2) if (new := f"{name}_{number}") not in (*names, *taken))
+
+    return {name: free(name) for name in names if name in taken}
 
 
 def _with_parent(parent: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

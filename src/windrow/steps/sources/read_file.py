@@ -119,6 +119,18 @@ class ReadFile(Source, Predictable):
         default=None,
     )
 
+    keep_empty: bool = option(
+        "With a path from a column: a row that names no file, or whose file has no rows, stays with nulls. "
+        "A file's column whose name the row has already then ends in _2.",
+        "保留没有内容的行",
+        "路径来自某一列时：没有文件或文件中没有数据的行也保留，新增的列为空值。"
+        "此时文件中与该行重名的列会加上 _2。",
+        default=False,
+    )
+
+    def keeps_empty_rows(self) -> bool:
+        return self.keep_empty
+
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         files = [] if self.path.columns else self._files(site)
         if not (files or self.path.columns or self._may_be_empty(site)):

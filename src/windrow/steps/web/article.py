@@ -1,7 +1,11 @@
+from collections.abc import Mapping
 from typing import Any
 
-from windrow.language import Text
+from pydantic import field_validator
+
+from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable
+from windrow.steps.options import Name, option
 from windrow.steps.web._page_step import PageStep
 from windrow.web.detect import article
 
@@ -35,8 +39,31 @@ class Article(PageStep, Predictable):
         ),
     )
 
+    into: list[Name] | None = option(
+        "Other names for the four columns, in that order.",
+        "输出列",
+        "依次为标题、日期、作者和正文四列另取的名字。",
+        default=None,
+        min_length=4,
+        max_length=4,
+    )
+
+    @field_validator("into")
+    @classmethod
+    def _distinct(cls, names: list[str] | None) -> list[str] | None:
+        if names and len(set(names)) < len(names):
+            raise ValueError(tr("The four names must differ.", "四个列名不能重复。"))
+        return names
+
+    @classmethod
+    def options_to_rename(cls, options: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+        names = options.get("into")
+        if not isinstance(names, list) or old not in names or new in names:
+            return {}
+        return {"into": [new if name == old else name for name in names]}
+
     def reader(self) -> tuple[str, list[Any]]:
         return "windrow.web.detect.article:ArticleReader", []
 
     def names(self) -> list[str]:
-        return list(article.Article._fields)
+        return list(self.into or article.Article._fields)
