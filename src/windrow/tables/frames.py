@@ -17,6 +17,7 @@ HIDDEN = "__windrow_"
 ROW = f"{HIDDEN}row"  # the row's number in the current step's input, from 1
 CAUSE = f"{HIDDEN}cause"  # why the row failed; null for a good row
 PAGE = f"{HIDDEN}page"  # reference to the latest page fetched for the row
+PAGE_BEFORE = f"{HIDDEN}before:"  # then a request step's id: the page that the row had until then
 FETCHED = f"{HIDDEN}fetched"  # when that page was fetched: Datetime, UTC
 SITE = f"{HIDDEN}site"  # the site that the row began at, in a flow that may visit several
 FILE = f"{HIDDEN}from_file"  # the file, and sheet, that the row was read from
@@ -35,6 +36,11 @@ def visible(names: Iterable[str]) -> list[str]:
 
 def hidden(names: Iterable[str]) -> list[str]:
     return [name for name in names if name.startswith(HIDDEN)]
+
+
+def page_columns(names: Iterable[str]) -> list[str]:
+    """The hidden columns that a run's result keeps, to tell where its cells came from."""
+    return [name for name in names if name == PAGE or name.startswith(PAGE_BEFORE)]
 
 
 def known_mark(step: str, keys: Sequence[str], versions: Sequence[str]) -> pl.Series:

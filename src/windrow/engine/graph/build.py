@@ -79,6 +79,13 @@ class Graph:
                 wanted |= {link.node for link in other.inputs}
         return [other for other in self.nodes.values() if other.id in wanted]
 
+    def line_to(self, node: Node) -> list[Node]:
+        """From its source to a step, by first inputs."""
+        line = [node]
+        while line[-1].inputs:
+            line.append(self.nodes[line[-1].inputs[0].node])
+        return line[::-1]
+
     def descendants(self, node: Node) -> list[Node]:
         reached = {node.id}
         for other in self.nodes.values():

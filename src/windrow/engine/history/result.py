@@ -86,7 +86,11 @@ class Result(StoredResult):
         Nested and mixed values are text, or with `nested` stay of the type that sinks take.
         """
         for rows in self._spool():
-            yield rows.drop(frames.PAGE, strict=False) if nested else _plain(rows)
+            yield _without_pages(rows) if nested else _plain(rows)
+
+    def traced_batches(self) -> Iterator[pl.DataFrame]:
+        """As `batches` with `nested`, and with the hidden columns that refer to each row's pages."""
+        return iter(self._spool())
 
     def frame(self) -> pl.DataFrame:
         """The last step's rows. Nested values are JSON text."""
@@ -129,7 +133,7 @@ class Result(StoredResult):
     def _rows(self) -> pl.DataFrame:
         spool, types = self._spool(), self.folder / TYPES_FILE
         if spool.height:
-            return spool.collect().drop(frames.PAGE, strict=False)
+            return _without_pages(spool.collect())
         if types.exists():
             return frames.from_bytes(types.read_bytes())
         return pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
@@ -156,8 +160,12 @@ class Result(StoredResult):
         return self.folder / name
 
 
+def _without_pages(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.drop(frames.page_columns(rows.columns))
+
+
 def _plain(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.drop(frames.PAGE, strict=False)
+    rows = _without_pages(rows)
     return rows.with_columns(
         frames.as_text(frames.col(name), dtype).alias(name)
         for name, dtype in rows.schema.items()

@@ -25,6 +25,11 @@ def clear_page_cache(workspace: Workspace) -> None:
     shutil.rmtree(workspace.preview_files, ignore_errors=True)
 
 
+def may_keep(spec: FetchSpec) -> bool:
+    """A kept page sets no cookie, and its token is an old one. `Cache-Control: no-store` avoids that."""
+    return all(text != "no-store" for _, text in spec.headers.get("cache-control", ()))
+
+
 class PageCache:
     def __init__(self, workspace: Workspace, spec: FetchSpec) -> None:
         workspace.prepare()

@@ -12,7 +12,7 @@ from msgspec import msgpack
 from windrow.engine.graph.build import Node
 from windrow.engine.requests import debug_log, outage
 from windrow.engine.requests.hosts import Host, Hosts
-from windrow.engine.requests.page_cache import PageCache
+from windrow.engine.requests.page_cache import PageCache, may_keep
 from windrow.engine.runtime.stages.base import Run
 from windrow.engine.workers.pool import Order, Worker
 from windrow.errors import WindrowError
@@ -45,7 +45,9 @@ class Scheduler:
         self.per_host, self.delay = self.http.pace()
         spec.logs_requests = debug_log.is_on()
         self.job = msgpack.encode(spec)
-        self.cache = PageCache(run.graph.variables.workspace, spec) if run.preview else None
+        self.cache = (
+            PageCache(run.graph.variables.workspace, spec) if run.preview and may_keep(spec) else None
+        )
         self.pool = run.fetch_pool(at_home=spec.at_home)
         self.queued = 0
         self.active = 0

@@ -11,7 +11,7 @@ from windrow.engine.runtime.plan import Plan
 from windrow.engine.runtime.stages.held import HeldStage
 from windrow.engine.runtime.stages.operators import OperatorStage
 from windrow.steps.runtime import Context, Operator, Outcome
-from windrow.tables.frames import PAGE, hidden
+from windrow.tables.frames import hidden, page_columns
 from windrow.tables.operators.spool import Spool
 
 _CELL_BYTES = 16  # what a text takes in the file, beyond its estimated size
@@ -47,7 +47,8 @@ class _ResultSpooler(Operator):
             self._last, self.whole = None, True
 
     def _keep(self, rows: pl.DataFrame) -> None:
-        self.spool.append(self.hide(rows.drop(name for name in hidden(rows.columns) if name != PAGE)))
+        pages = page_columns(rows.columns)
+        self.spool.append(self.hide(rows.drop(name for name in hidden(rows.columns) if name not in pages)))
 
     def save(self) -> ResultRowsState:
         return ResultRowsState(self.whole, self.spool.save())

@@ -177,11 +177,10 @@ class VisitStage(Stage):
         account = self.accounts[0]
         if self._labeller:
             rows = self._labeller.label(rows)
-        rows = (
-            rows.with_columns(pl.Series(PAGE, [visit.page for visit in visits], dtype=pl.Int64))
-            if isinstance(self.step, PageRequest)
-            else rows
-        )
+        if isinstance(self.step, PageRequest):
+            earlier = [rows[PAGE].alias(frames.PAGE_BEFORE + account.node.id)] if PAGE in rows.columns else []
+            pages = pl.Series(PAGE, [visit.page for visit in visits], dtype=pl.Int64)
+            rows = rows.with_columns(*earlier, pages)
         if any(visit.error for visit in visits):
             causes = pl.Series(CAUSE, [visit.error for visit in visits], dtype=pl.String)
             account.fail(rows.with_columns(causes).filter(causes.is_not_null()))
