@@ -1,7 +1,7 @@
 import pytest
 
 from windrow.errors import WindrowError
-from windrow.studio.details import readers_for
+from windrow.studio.details import reader_for
 from windrow.studio.page_view import View
 from windrow.studio.picking import detect, numbered_paging
 from windrow.studio.pointing import Pick, pick
@@ -98,14 +98,14 @@ def test_a_label_that_the_first_detail_page_lacks_is_read_too():
         return Page("http://tea.example/", "".join(f"<p>{label}：某个值</p>" for label in labels))
 
     pages = [page("产地", "等级"), page("产地", "等级", "年份"), page("产地", "年份", "闲话")]
-    (step,) = readers_for(pages, taken=["产地"]).after
+    step = reader_for(pages, taken=["产地"])
     assert list(step.options["fields"]) == ["detail_产地", "等级", "年份", "闲话"]
 
 
 def test_an_article_does_not_overwrite_the_lists_columns():
     story = "".join(f"<p>{'今年的春茶比往年早了五天，茶农忙着采摘。' * 4}第{n}段。</p>" for n in range(5))
     html = f"<title>春茶</title><h1>春茶开采</h1><p>2024年3月20日 来源：茶讯</p><article>{story}</article>"
-    (step,) = readers_for([Page("http://tea.example/", html)], taken=["date", "link"]).after
+    step = reader_for([Page("http://tea.example/", html)], taken=["date", "link"])
     assert list(step.options["fields"]) == ["title", "detail_date", "来源", "text"]
 
 

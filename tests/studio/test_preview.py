@@ -137,7 +137,7 @@ def test_a_cell_leads_back_to_its_element(studio, serve):
     history = studio.call("POST", "/preview/cell", {"flow": flow}, row=0, column="price")
     stages = [(stage["column"], stage["value"]) for stage in history["stages"]]
     assert stages == [("raw", "价：3"), ("raw", "价：3"), ("bare", "3"), ("price", "3"), ("price", "3")]
-    assert history["origin"] | {"page": ""} == {"page": "", "each": "li", "selector": "b", "record": 2}
+    assert history["origin"].items() >= {"each": "li", "selector": "b", "record": 2}.items()
 
 
 @pytest.mark.parametrize("ending", ["cancel", "edit"])

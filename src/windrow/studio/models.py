@@ -29,6 +29,14 @@ class Unsound(WindrowError):
 Cell = str | None
 
 
+class Origin(Model):
+    page: str
+    each: str | None = None
+    selector: str | None = None  # an article's parts have none, nor has a column that came late
+    record: int = 0  # which match of `each`
+    value: str | None = None  # as it was read
+
+
 class FailedRow(Model):
     step: str
     row: int | None

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from windrow.errors import WindrowError
+from windrow.language import tr
 from windrow.studio.models import Model
 from windrow.studio.page_assets import embed_assets
 from windrow.web.detect.lists import is_json
@@ -48,6 +50,11 @@ class View:
     @cached_property
     def numbers(self) -> dict[html.Node, int]:
         return {element: number for number, element in enumerate(self.elements)}
+
+    def element(self, number: int) -> html.Element:
+        if not 0 <= number < len(self.elements):
+            raise WindrowError(tr("The page has no such element.", "页面上没有这个元素。"))
+        return self.elements[number]
 
     def content(self, proxies: list[str] | None = None) -> PageContent:
         """With `proxies`, even none, the browser that shows it makes no request."""

@@ -2,23 +2,33 @@
 
 import re
 import shlex
+from collections.abc import Collection, Iterable
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from windrow.flow.escaping import literal
 from windrow.language import tr
 from windrow.studio.edits import NewStep
 from windrow.studio.models import Model
+from windrow.studio.next_button import leads_on
 from windrow.studio.page_view import View
-from windrow.web.detect.buttons import has_next
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.lists import find_lists, find_main, is_json
 from windrow.web.detect.names import unique
+from windrow.web.detect.search_boxes import search_boxes
+from windrow.web.detect.starts import find_late_start
 from windrow.web.discovery.curl import read_curl
 from windrow.web.discovery.draft import Draft
 from windrow.web.discovery.paging import propose_paging
+from windrow.web.learning.naming import counted_thing
+from windrow.web.pages import Page
 from windrow.web.parse import blocks
+from windrow.web.parse.html import all_text
 
+_MOST_LISTS, _TELLING_ROWS = 6, 4
+_EMPTY_STAGE = ":is(#app, #root, #__next):not(:has(*)), thead + tbody:not(:has(tr))"
+_PLACEHOLDER = re.compile(r"加载中|正在加载|\bloading\b|\{\{[^{}]+\}\}", re.IGNORECASE)
 _CHINESE_NAMES = {
     "title": "标题",
     "link": "链接",
@@ -75,24 +85,54 @@ class Found(Selection):
 
 class Detection(Model):
     lists: list[Found]  # the likeliest first
-    has_next: bool
+    has_main: bool  # the first is the page's content, and no menu or footer
+    is_read: bool = False  # the step's `each` selects its records already
+    has_next: bool = False
+    first_page: str | None = None  # of the list, if this is a later one
     asks_for_login: bool = False
-    title: str
+    needs_scripts: bool = False  # it seems that they would draw its content
+    search_box: int | None = None
+    title: str = ""
 
 
-def detect(view: View, most: int = 6) -> Detection:
+def detect(view: View, taken: Collection[str] = (), each: str | None = None) -> Detection:
+    """`taken` are columns that the rows keep, and `each` is what reads the page so far."""
     page = view.page
     main = find_main(page)
-    others = (each for each in find_lists(page) if not main or each.each != main.each)
-    lists = [*filter(None, [main]), *islice(others, most - 1)]
+    others = (one for one in find_lists(page) if not main or one.each != main.each)
+    lists = [found_in(one, taken) for one in (*filter(None, [main]), *islice(others, _MOST_LISTS - 1))]
+    found = Detection(lists=lists, has_main=main is not None, is_read=bool(main and main.each == each))
     if is_json(page):
-        return Detection(lists=list(map(found_in, lists)), has_next=False, title="")
-    title = page.document.select_one("title")
-    return Detection(
-        lists=list(map(found_in, lists)),
-        asks_for_login=blocks.asks_for_login(page),
-        has_next=has_next(page.document, page.url),
-        title=title.text.strip() if title else "",
+        return found
+    document = page.document
+    if main and main.each and each and not (main.script or each.lstrip().startswith("$")):
+        found.is_read = not set(view.records(each)).isdisjoint(view.records(main.each))
+    late, title = find_late_start(document, page.url), document.select_one("title")
+    found.has_next, found.first_page = leads_on(page), literal(late and late.first)
+    found.asks_for_login, found.needs_scripts = blocks.asks_for_login(page), _needs_scripts(page, main)
+    found.search_box = next((view.numbers[box] for box in search_boxes(document)), None)
+    found.title = title.text.strip() if title else ""
+    return found
+
+
+def telling_view(views: Iterable[View]) -> View:
+    """The first with a list of some length. A search may have found nothing, or one record."""
+    shorter = []
+    for view in views:
+        main = find_main(view.page)
+        if (length := len(main.rows) if main and main.each and not main.marginal else 0) >= _TELLING_ROWS:
+            return view
+        shorter.append((length, view))
+    return max(shorter, key=itemgetter(0))[1]
+
+
+def _needs_scripts(page: Page, main: Listing | None) -> bool:
+    if not page.document.select_one("script") or (main and (main.paged or main.script)):
+        return False
+    return (
+        main is None
+        or bool(page.document.select_one(_EMPTY_STAGE))
+        or ((main.marginal or not main.each) and bool(_PLACEHOLDER.search(all_text(page.document))))
     )
 
 
@@ -107,19 +147,21 @@ def numbered_paging(view: View, url: str) -> dict[str, Any] | None:
     return {"url": draft.options(proposal[0])["url"], "paging": proposal[1]}
 
 
-def found_in(listing: Listing) -> Found:
+def found_in(listing: Listing, taken: Collection[str] = ()) -> Found:
     names: dict[str, str] = {}
     # Addresses go last: they say little to a reader.
     for name in sorted(
         listing.fields, key=lambda name: bool(re.search("href|src|::link", listing.fields[name]))
     ):
         selector = listing.fields[name]
-        local = name if selector.startswith("$") else local_name(name)  # JSON has names of its own
+        local = (
+            name if selector.startswith("$") else local_name(_telling_name(name, listing))
+        )  # JSON has its own
         local = tr(name, "正文") if selector == "::record(text)" else local
-        names[name] = unique(local, [*names.values(), *(listing.fields.keys() - {name})])
+        names[name] = unique(local, [*taken, *names.values(), *(listing.fields.keys() - {name})])
     fields = {local: literal(listing.fields[name]) for name, local in names.items()}
     steps = [NewStep(name=name, options=literal(step[name])) for step in listing.steps() for name in step]
-    steps[-1].options["fields"] = fields
+    steps[-1].options |= {"fields": fields, "keep": literal(list(taken))}
     return Found(
         each=literal(listing.each),
         fields=fields,
@@ -129,6 +171,16 @@ def found_in(listing: Listing) -> Found:
         key=[names[name] for name in listing.key()],
         identity=[names[name] for name in listing.identity()],
     )
+
+
+def _telling_name(name: str, listing: Listing) -> str:
+    """For a column that is only called "text": a class that has a translation, or what its numbers count."""
+    if not (vague := re.fullmatch(r"text(?:_\d+)?(_link)?", name)):
+        return name
+    words = re.findall(r"[a-z]+", " ".join(re.findall(r"\.[\w-]+", listing.fields[name])))
+    counted = {counted_thing(row[name] or "") for row in listing.rows if row[name]}
+    names = [*(word for word in words if word in _CHINESE_NAMES), *(counted if len(counted) == 1 else ())]
+    return next((each + (vague[1] or "") for each in names if each), name)
 
 
 def local_name(name: str) -> str:

@@ -9,10 +9,13 @@ from windrow.errors import WindrowError
 from windrow.flow.escaping import literal
 from windrow.language import tr
 from windrow.studio.models import Model
+from windrow.studio.next_button import is_next_button, next_by
 from windrow.studio.page_view import View
 from windrow.studio.picking import Selection, local_name
 from windrow.web.detect.locate import selector_for
 from windrow.web.detect.names import unique
+from windrow.web.detect.record.attachments import is_attachment
+from windrow.web.detect.search_boxes import box_meant
 from windrow.web.learning.cuts import page_wide
 from windrow.web.learning.fields import Example, Learned, Learner
 from windrow.web.learning.lists import example_in, meant_list, sample_of, scopes_of
@@ -30,26 +33,39 @@ class Click(Model):
 class Pick(Selection):
     element: int
     # add: a new column. also: `field` takes this too. exclude: this record, and those like it, are none.
-    action: Literal["add", "also", "exclude"] = "add"
+    # next: it is the button for the next page.
+    action: Literal["add", "also", "exclude", "next"] = "add"
     field: str | None = None
     attribute: str | None = None
     taken: list[str] = []  # names that a new column must not have
     pages: list[str] = []  # the step's other pages, on which the selector must hold too
+    on_details: bool = False  # the page is a record's own
     earlier: list[Click] = []  # the examples that `field` was made from
 
 
 class Picked(Selection):
     field: str | None = None
+    # If the element is a control, no column is made of it.
+    next: str | None = None  # the option, for a pager's button
+    search_box: int | None = None
+    is_attachment: bool = False  # of a page about one thing
 
 
 def pick(view: View, wanted: Pick, others: Mapping[str, View] | None = None) -> Picked:
     """`others` are the views of `wanted.pages`."""
     others, each, fields = others or {}, wanted.each, dict(wanted.fields)
     pages = [view.page, *(other.page for other in others.values() if other is not view)]
-    element = _element(view, wanted.element)
+    element = view.element(wanted.element)
     records = [one for one in view.records(each) if isinstance(one, html.Element)]
     lineage = {element, *element.ancestors}
     record = next((one for one in reversed(records) if one in lineage), None)
+    is_plain_click = wanted.action == "add" and not wanted.attribute and record is None
+    if wanted.action == "next" or (is_plain_click and is_next_button(view.page, element)):
+        return Picked(each=each, fields=fields, next=literal(next_by(view.page, element)))
+    if is_plain_click and (box := box_meant(view.page.document, element)):
+        return Picked(each=each, fields=fields, search_box=view.numbers[box])
+    if is_plain_click and wanted.on_details and (link := element.closest("a")) and is_attachment(link):
+        return Picked(each=each, fields=fields, is_attachment=True)
     if wanted.action == "exclude":
         return Picked(each=literal(_without(view, records, record)), fields=fields)
     if wanted.action == "also" and wanted.field in fields:
@@ -75,15 +91,9 @@ def pick(view: View, wanted: Pick, others: Mapping[str, View] | None = None) -> 
     return Picked(each=each, fields=fields | {name: literal(learned.selector)}, field=name)
 
 
-def _element(view: View, number: int) -> html.Element:
-    if not 0 <= number < len(view.elements):
-        raise WindrowError(tr("The page has no such element.", "页面上没有这个元素。"))
-    return view.elements[number]
-
-
 def _place_like(selector: str, view: View, number: int) -> Place:
     """A further example of a column of links means the link too."""
-    element = _element(view, number)
+    element = view.element(number)
     suffix = re.search(r"(?:::attr\(([^()]+)\)|/@([\w:-]+)\)?)$", selector)
     attribute = (suffix[1] or suffix[2]) if suffix else None
     if attribute == "href":

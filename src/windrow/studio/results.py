@@ -52,17 +52,35 @@ class BrowsedTable:
         return self.starts[-1]
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
+        return (rows.drop(frames.page_columns(rows.columns)) for rows in self.traced())
+
+    def traced(self) -> Iterator[pl.DataFrame]:
+        """With the hidden columns that refer to each row's pages."""
         return (pl.read_parquet(self._part(number), glob=False) for number in range(len(self.starts) - 1))
+
+    def traced_row(self, number: int) -> dict[str, Any]:
+        """Its cells as text, and its pages. Empty past the end."""
+        rows = self._stretch(number, 1)
+        pages = rows.select(frames.page_columns(rows.columns))
+        return {
+            name: value
+            for each in (cells.as_texts(rows), pages)
+            for row in each.to_dicts()
+            for name, value in row.items()
+        }
 
     def rows(self, start: int, count: int) -> pl.DataFrame:
         """A stretch of the rows, with every value as text."""
+        return cells.as_texts(self._stretch(start, count))
+
+    def _stretch(self, start: int, count: int) -> pl.DataFrame:
         pieces, stop = [], min(start + count, self.height)
         while start < stop:
             number = bisect_right(self.starts, start) - 1
             part = pl.scan_parquet(self._part(number), glob=False)
             pieces.append(part.slice(start - self.starts[number], stop - start).collect())
             start += pieces[-1].height
-        return cells.as_texts(frames.concat(pieces))
+        return frames.concat(pieces)
 
     def window(self, start: int, count: int) -> Window:
         return Window(
@@ -88,7 +106,9 @@ class Results:
             if sql.strip():
                 table = self._cached((key, sql), lambda: _queried(table, sql))
             if search:
-                table = self._cached((key, sql, search), lambda: (_holding(rows, search) for rows in table))
+                table = self._cached(
+                    (key, sql, search), lambda: (_holding(rows, search) for rows in table.traced())
+                )
             return table
 
     def _cached(self, key: Any, read: Callable[[], Iterable[pl.DataFrame]]) -> BrowsedTable:

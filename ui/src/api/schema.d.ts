@@ -372,7 +372,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Detect Lists */
+        /**
+         * Detect Lists
+         * @description Of the first page that tells.
+         */
         get: operations["detect_lists_api_page_lists_get"];
         put?: never;
         post?: never;
@@ -393,6 +396,74 @@ export interface paths {
         put?: never;
         /** Detect Details */
         post: operations["detect_details_api_page_details_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/page/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Plan Search */
+        get: operations["plan_search_api_page_search_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/page/refine": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Refine Fields */
+        post: operations["refine_fields_api_page_refine_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/page/count": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count Records */
+        get: operations["count_records_api_page_count_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/page/spot": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Find Spot */
+        post: operations["find_spot_api_page_spot_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -908,6 +979,26 @@ export interface paths {
          * @description One value of that table, in full.
          */
         get: operations["read_cell_api_history__id__table_cell_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/history/{id}/table/origin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Origin
+         * @description The page that a value of that table was read from. A query's values have none.
+         */
+        get: operations["read_origin_api_history__id__table_origin_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1445,7 +1536,7 @@ export interface components {
         CellHistory: {
             /** Stages */
             stages: components["schemas"]["Stage"][];
-            origin: components["schemas"]["Origin"] | null;
+            origin: components["schemas"]["Origin-Output"] | null;
         };
         /** Change */
         Change: {
@@ -1561,6 +1652,20 @@ export interface components {
                 [key: string]: string;
             };
         };
+        /**
+         * Crawl
+         * @description The steps of the crawl that a table comes from, by their numbers.
+         */
+        Crawl: {
+            /** Fetch */
+            fetch: number;
+            /** Pages */
+            pages: string[];
+            /** Records */
+            records: number | null;
+            /** Details */
+            details: number | null;
+        };
         /** Database */
         Database: {
             /** Db */
@@ -1606,14 +1711,36 @@ export interface components {
         Detection: {
             /** Lists */
             lists: components["schemas"]["Found"][];
-            /** Has Next */
+            /** Has Main */
+            has_main: boolean;
+            /**
+             * Is Read
+             * @default false
+             */
+            is_read: boolean;
+            /**
+             * Has Next
+             * @default false
+             */
             has_next: boolean;
+            /** First Page */
+            first_page: string | null;
             /**
              * Asks For Login
              * @default false
              */
             asks_for_login: boolean;
-            /** Title */
+            /**
+             * Needs Scripts
+             * @default false
+             */
+            needs_scripts: boolean;
+            /** Search Box */
+            search_box: number | null;
+            /**
+             * Title
+             * @default
+             */
             title: string;
         };
         /**
@@ -2125,7 +2252,23 @@ export interface components {
             };
         };
         /** Origin */
-        Origin: {
+        "Origin-Input": {
+            /** Page */
+            page: string;
+            /** Each */
+            each?: string | null;
+            /** Selector */
+            selector?: string | null;
+            /**
+             * Record
+             * @default 0
+             */
+            record?: number;
+            /** Value */
+            value?: string | null;
+        };
+        /** Origin */
+        "Origin-Output": {
             /** Page */
             page: string;
             /** Each */
@@ -2137,6 +2280,8 @@ export interface components {
              * @default 0
              */
             record: number;
+            /** Value */
+            value: string | null;
         };
         /** Overview */
         Overview: {
@@ -2197,7 +2342,7 @@ export interface components {
              * @default add
              * @enum {string}
              */
-            action?: "add" | "also" | "exclude";
+            action?: "add" | "also" | "exclude" | "next";
             /** Field */
             field?: string | null;
             /** Attribute */
@@ -2212,6 +2357,11 @@ export interface components {
              * @default []
              */
             pages?: string[];
+            /**
+             * On Details
+             * @default false
+             */
+            on_details?: boolean;
             /**
              * Earlier
              * @default []
@@ -2231,6 +2381,15 @@ export interface components {
             };
             /** Field */
             field: string | null;
+            /** Next */
+            next: string | null;
+            /** Search Box */
+            search_box: number | null;
+            /**
+             * Is Attachment
+             * @default false
+             */
+            is_attachment: boolean;
         };
         /** PluginInfo */
         PluginInfo: {
@@ -2389,19 +2548,6 @@ export interface components {
              * @default []
              */
             paths: string[];
-        };
-        /** Readers */
-        Readers: {
-            /**
-             * Before
-             * @default []
-             */
-            before: components["schemas"]["NewStep-Output"][];
-            /**
-             * After
-             * @default []
-             */
-            after: components["schemas"]["NewStep-Output"][];
         };
         /** Remove */
         Remove: {
@@ -2770,6 +2916,13 @@ export interface components {
             /** Reviewed */
             reviewed: boolean;
         };
+        /** Search */
+        Search: {
+            /** Address */
+            address: string;
+            /** Steps */
+            steps: components["schemas"]["NewStep-Output"][];
+        };
         /** Selection */
         Selection: {
             /** Each */
@@ -2844,6 +2997,20 @@ export interface components {
             /** Rows */
             rows: components["schemas"]["ChangedRow"][];
         };
+        /** SiteCount */
+        SiteCount: {
+            /** Lists */
+            lists: number;
+            /** Records */
+            records: number | null;
+            /** Pages */
+            pages: number | null;
+            /**
+             * Rough
+             * @default false
+             */
+            rough: boolean;
+        };
         /**
          * SiteReport
          * @description What became of one site, in a flow that visits several.
@@ -2873,6 +3040,21 @@ export interface components {
             cause: string;
             /** Doubts */
             doubts: string[];
+        };
+        /**
+         * Spot
+         * @description Elements by their numbers or, in JSON, the keys that lead to the value.
+         */
+        Spot: {
+            /** Record */
+            record: number | null;
+            /**
+             * Elements
+             * @default []
+             */
+            elements: number[];
+            /** Keys */
+            keys: (string | number)[] | null;
         };
         /** Stage */
         Stage: {
@@ -3129,6 +3311,7 @@ export interface components {
              * @default []
              */
             failures: components["schemas"]["FailedRow"][];
+            crawl: components["schemas"]["Crawl"] | null;
         };
         /** Timing */
         Timing: {
@@ -4091,8 +4274,10 @@ export interface operations {
     detect_lists_api_page_lists_get: {
         parameters: {
             query: {
-                page: string;
+                taken?: string[];
+                each?: string | null;
                 flow: string;
+                page: string[];
             };
             header?: never;
             path?: never;
@@ -4123,6 +4308,7 @@ export interface operations {
     detect_details_api_page_details_post: {
         parameters: {
             query: {
+                reading?: "labels" | "article" | "table";
                 flow: string;
                 page: string[];
             };
@@ -4142,7 +4328,149 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Readers"];
+                    "application/json": components["schemas"]["NewStep-Output"] | null;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    plan_search_api_page_search_get: {
+        parameters: {
+            query: {
+                flow: string;
+                box: number;
+                column: string;
+                in_browser?: boolean;
+                page: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Search"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    refine_fields_api_page_refine_post: {
+        parameters: {
+            query: {
+                flow: string;
+                page: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Selection"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: string;
+                    };
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    count_records_api_page_count_get: {
+        parameters: {
+            query: {
+                each: string;
+                total?: string;
+                flow: string;
+                page: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SiteCount"] | null;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    find_spot_api_page_spot_post: {
+        parameters: {
+            query: {
+                flow: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Origin-Input"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Spot"];
                 };
             };
             /** @description Validation Error */
@@ -5086,6 +5414,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": string | null;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    read_origin_api_history__id__table_origin_get: {
+        parameters: {
+            query: {
+                row: number;
+                column: string;
+                sql?: string;
+                failed?: boolean;
+                search?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Origin-Output"] | null;
                 };
             };
             /** @description Validation Error */

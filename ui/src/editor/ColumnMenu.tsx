@@ -5,6 +5,7 @@ import {
   Combine,
   CopyX,
   ListFilter,
+  Paperclip,
   Pencil,
   Plus,
   Replace,
@@ -19,7 +20,7 @@ import { type NewStep, useEditor } from "./context";
 import { followLinks } from "./crawling";
 import { toNumbers } from "./questions";
 import { addStep, dropColumn } from "./steps";
-import { areLinks, filled, onlyValue, suggestFor } from "./suggestions";
+import { areAddresses, areLinks, filled, onlyValue, suggestFor } from "./suggestions";
 
 interface Props {
   column: Column;
@@ -32,17 +33,23 @@ export function ColumnMenu(props: Props) {
   const editor = useEditor();
   const { name: column, top } = props.column;
   const suggestions = suggestFor(props.column, props.table);
-  const links = areLinks(filled(props.table.values[props.table.columns.indexOf(props.column)]));
+  const values = filled(props.table.values[props.table.columns.indexOf(props.column)]);
+  const [links, addresses] = [areLinks(values), areAddresses(values)];
   const common = top.filter(({ times }) => times > 1).slice(0, 5);
   const add = (name: string, options: Record<string, unknown>) => () => addStep(editor, { name, options });
   const take = async (step: NewStep) =>
     addStep(editor, step.options?.to === "decimal" ? await toNumbers(editor, column) : step);
   return (
     <>
-      {(links || suggestions.length > 0) && <Heading>{t("Suggested", "建议")}</Heading>}
+      {(addresses || suggestions.length > 0) && <Heading>{t("Suggested", "建议")}</Heading>}
       {links && (
         <Item icon={BookOpen} action={() => followLinks(editor, column)}>
           {t("Open these pages", "进入这些链接的页面")}
+        </Item>
+      )}
+      {addresses && (
+        <Item icon={Paperclip} action={() => editor.setPanel({ show: "attachments", column })}>
+          {t("Save these files…", "下载这些文件…")}
         </Item>
       )}
       {suggestions.map(({ label, step }) => (
@@ -50,7 +57,7 @@ export function ColumnMenu(props: Props) {
           {label}
         </Item>
       ))}
-      {(links || suggestions.length > 0) && <Rule />}
+      {(addresses || suggestions.length > 0) && <Rule />}
       <Item icon={ListFilter} action={props.onFilter}>
         {t("Filter…", "筛选…")}
       </Item>

@@ -1,6 +1,6 @@
-import { AppWindow, CircleHelp, LogIn, Radar } from "lucide-react";
+import { AppWindow, CircleHelp, Crosshair, LogIn, Radar, Search } from "lucide-react";
 import { useState } from "react";
-import { listed, type Schema } from "../form/schema";
+import { listed } from "../form/schema";
 import { start } from "../home/start";
 import { Button } from "../kit/Button";
 import { Dialog, Labelled } from "../kit/Dialog";
@@ -8,39 +8,30 @@ import { Heading, Item, Menu } from "../kit/Menu";
 import { useDetection } from "../page/queries";
 import { t } from "../shell/language";
 import { useEditor } from "./context";
-import { readList } from "./crawling";
+import { askForNextButton, swapBrowser } from "./crawling";
 import { LoginDialog, logInByHand } from "./LoginDialog";
 import { withParams } from "./steps";
 
 /** Ways in for a page that a plain request does not get whole. `at` is the step that fetches it. */
-export function HardPages({ at }: { at: number }) {
+export function HardPages({ at, pages }: { at: number; pages: string[] }) {
   const editor = useEditor();
-  const { doc, kinds, edit, preview } = editor;
+  const { doc, preview } = editor;
   const [asking, setAsking] = useState<"api" | "login" | null>(null);
   const [typed, setTyped] = useState<string>();
   const [text, setText] = useState("");
   const step = doc.steps[at];
-  const written = String(listed(doc.steps[at - 1]?.options.urls)[0] ?? "");
+  const written = String(listed(doc.steps[at - 1]?.options.urls)[0] ?? step?.options.url ?? "");
   const url = typed ?? withParams(written, doc.params);
   const other = step?.name === "fetch" ? "browse" : "fetch";
   const table = preview.data?.table;
   const shown = useDetection(doc.path, table?.pages[0]).data;
+  const box = useDetection(doc.path, pages[0]).data?.search_box;
   const refused = table?.failures.some(({ cause }) => /HTTP 401|asks for a login|网站要求登录/.test(cause));
   const shutOut = !preview.busy && (refused || shown?.asks_for_login);
   const cookies = /^\$\{secret\.(.+)\}$/.exec(String(doc.http.cookies))?.[1];
   // The browser that seeks the API cannot use the flow's password.
   const byHand = !!doc.http.login && !cookies;
 
-  async function swap() {
-    const known = (kinds.get(other)?.options as Schema | undefined)?.properties ?? {};
-    const options = Object.fromEntries(Object.entries(step?.options ?? {}).filter(([key]) => key in known));
-    const edited = await edit([
-      { op: "remove", steps: [at] },
-      { op: "insert", at, steps: [{ name: other, options }] },
-      { op: "update", at, values: step?.wiring ?? {} },
-    ]);
-    if (edited) await readList(editor, at);
-  }
   async function discover() {
     const session = byHand ? await logInByHand(doc.path, url) : cookies;
     const { cookies: _, ...http } = doc.http;
@@ -66,7 +57,7 @@ export function HardPages({ at }: { at: number }) {
         }
       >
         <Heading>{t("If a script draws the page", "页面内容由脚本加载时")}</Heading>
-        <Item icon={AppWindow} action={swap}>
+        <Item icon={AppWindow} action={() => swapBrowser(editor, at)}>
           {other === "browse"
             ? t("Open it in a browser", "改用浏览器打开")
             : t("Go back to plain requests", "改回直接请求")}
@@ -74,6 +65,18 @@ export function HardPages({ at }: { at: number }) {
         <Item icon={Radar} hint={t("faster", "抓取更快")} action={() => setAsking("api")}>
           {t("Find the API behind it…", "查找背后的数据接口…")}
         </Item>
+        <Heading>{t("If the list has more to it", "列表不全时")}</Heading>
+        <Item icon={Crosshair} action={() => askForNextButton(editor, at)}>
+          {t("Point at the next button", "点选“下一页”按钮")}
+        </Item>
+        {typeof box === "number" && (
+          <Item
+            icon={Search}
+            action={() => editor.setPanel({ show: "search", at, page: pages[0] ?? "", box })}
+          >
+            {t("Search by words…", "按关键词搜索…")}
+          </Item>
+        )}
         <Heading>{t("If it needs a login", "需要登录时")}</Heading>
         <Item icon={LogIn} action={() => setAsking("login")}>
           {t("Log in…", "登录…")}

@@ -1,12 +1,11 @@
 import { FileUp, Table2 } from "lucide-react";
 import { useState } from "react";
-import { upload } from "../api/client";
 import { TablePicker } from "../home/TablePicker";
 import { Button } from "../kit/Button";
-import { chooseFiles } from "../kit/files";
 import { t } from "../shell/language";
 import { type Editor, type NewStep, type Port, useEditor } from "./context";
-import { fromFlow, literal, portName, summary } from "./steps";
+import { chooseFileSource, tableSource } from "./sources";
+import { portName, summary } from "./steps";
 
 const keyOf = (port?: Port) => (port ? `${port.step}.${port.output}` : "");
 
@@ -48,12 +47,8 @@ export function Inputs({ at, most }: { at: number; most: number | null }) {
     );
   }
   async function addFile() {
-    const chosen = await chooseFiles(false);
-    if (!chosen.length) return;
-    await add({
-      name: "read_file",
-      options: { path: fromFlow(editor.doc.path, (await upload(chosen)).path) },
-    });
+    const source = await chooseFileSource(editor.doc.path);
+    if (source) await add(source);
   }
   const title = (index: number) =>
     most === 1 ? t("Input", "输入") : t(`Table ${index + 1}`, `第 ${index + 1} 个表`);
@@ -87,10 +82,7 @@ export function Inputs({ at, most }: { at: number; most: number | null }) {
           onClose={() => setPicking(false)}
           onPick={(table, db) => {
             setPicking(false);
-            add({
-              name: "read_table",
-              options: { db: db || null, table: literal(table).replace(/[{}]/g, "$&$&") },
-            });
+            add(tableSource(table, db));
           }}
         />
       )}

@@ -35,8 +35,11 @@ export function RowsView() {
     );
   const table = preview.data?.table;
   // Renaming an article's columns is part of reading it, so its page is still there to point at.
-  const reader = doc.steps.slice(0, (table?.step ?? -1) + 1).findLast(({ name }) => name !== "rename");
-  const onWeb = kinds.get(reader?.name ?? "")?.group === "web" && !!table?.pages.length;
+  // So is giving each record of a list once.
+  const step = (table?.step ?? -1) - Number(doc.steps[table?.step ?? -1]?.name === "dedupe");
+  const reader = doc.steps.slice(0, step + 1).findLast(({ name }) => name !== "rename");
+  const onWeb =
+    kinds.get(reader?.name ?? "")?.group === "web" && reader?.name !== "download" && !!table?.pages.length;
   return (
     <>
       <NextSteps />
@@ -45,7 +48,11 @@ export function RowsView() {
         {place && origin ? (
           <PageView flow={doc.path} page={origin.page} origin={origin} />
         ) : (
-          table && onWeb && !hidden && <PagePicker key={table.pages[0]} pages={table.pages} at={table.step} />
+          table &&
+          onWeb &&
+          (!hidden || panel?.show === "next") && (
+            <PagePicker key={table.pages[0]} pages={table.pages} at={step} crawl={table.crawl} />
+          )
         )}
         {table ? (
           <PreviewGrid table={table} />
@@ -123,6 +130,9 @@ function Troubles() {
             ? t("Order, totals and matches are those of a sample.", "这里的排序、汇总和匹配只基于样本。")
             : t("The sample has no such rows, but the whole may.", "样本中没有这样的行，全部数据中可能有。")}
         </Notice>
+      )}
+      {doc.steps[at]?.name === "download" && (
+        <Notice tone="info">{t("The files are saved when the flow runs.", "文件在运行时才会保存。")}</Notice>
       )}
       {steps[at]?.warnings.slice(0, 2).map((warning) => (
         <Notice key={warning} tone="info">

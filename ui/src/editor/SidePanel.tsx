@@ -4,11 +4,13 @@ import { Button, IconButton } from "../kit/Button";
 import { useFirstRequired } from "../kit/useFirstRequired";
 import { Failures } from "../run/Failures";
 import { t } from "../shell/language";
+import { AttachmentsDialog } from "./AttachmentsDialog";
 import { CellPanel } from "./CellPanel";
 import { useEditor } from "./context";
 import { ExportDialog } from "./ExportDialog";
 import { FlowPanel } from "./FlowPanel";
 import { Palette } from "./Palette";
+import { SearchDialog } from "./SearchDialog";
 import { SimilarDialog } from "./SimilarDialog";
 import { StepPanel } from "./StepPanel";
 
@@ -16,8 +18,10 @@ export function SidePanel() {
   const { panel, setPanel, step, at, kinds, outsideEdits } = useEditor();
   // A step that was just added is ready to be typed into.
   const box = useFirstRequired(panel?.show === "step" && panel);
-  if (!panel || (panel.show === "step" && !step)) return null;
+  if (!panel || panel.show === "next" || (panel.show === "step" && !step)) return null;
   if (panel.show === "similar") return <SimilarDialog column={panel.column} />;
+  if (panel.show === "search") return <SearchDialog {...panel} />;
+  if (panel.show === "attachments") return <AttachmentsDialog column={panel.column} />;
   const column = panel.show === "palette" ? panel.column : panel.show === "cell" ? panel.place.column : "";
   const titles = {
     step: kinds.get(step?.name ?? "")?.label ?? t("Unknown step", "无法识别的步骤"),

@@ -4,6 +4,7 @@ import { Heading, Item, Menu, Rule } from "../kit/Menu";
 import { Tabs } from "../kit/Tabs";
 import { count, rowCount, t } from "../shell/language";
 import { useEditor } from "./context";
+import { SiteCount } from "./SiteCount";
 import { outputName } from "./steps";
 
 export function StatusBar({
@@ -29,6 +30,7 @@ export function StatusBar({
           {t(`${table.columns.length} columns`, `${table.columns.length} 列`)}
         </span>
       )}
+      <SiteCount />
       <small className="grow clip">
         {table?.partial && t("A sample. A run gets all rows.", "这只是样本，运行时会处理全部数据")}
       </small>

@@ -13,7 +13,9 @@ export type Tab = "data" | "graph" | "yaml" | "run";
 /** What the side panel shows. The palette, and the dialog of similar values, may be for one column. */
 export type Panel =
   | { show: "step" | "failures" | "flow" }
-  | { show: "palette" | "similar"; column?: string }
+  | { show: "next" } // no panel: the page waits for a click on its next button
+  | { show: "search"; at: number; page: string; box: number }
+  | { show: "palette" | "similar" | "attachments"; column?: string }
   | { show: "cell"; place: Place }
   | null;
 

@@ -1,63 +1,193 @@
 import { api, got, query, type Schemas } from "../api/client";
-import { complain } from "../kit/toast";
+import { listed, type Schema } from "../form/schema";
+import { complain, tell } from "../kit/toast";
 import { t } from "../shell/language";
-import type { Editor } from "./context";
-import { cellOf } from "./steps";
-import type { Edit } from "./useFlow";
+import type { Editor, Step } from "./context";
+import { cellOf, lineAbove, literal } from "./steps";
+import type { Doc, Edit } from "./useFlow";
 
-/** Turns on the pager of step `at`. A pinned record stands on every page, so a step is added that gives it once. */
-export function getAllPages(
-  editor: Editor,
-  at: number,
-  values: Record<string, unknown>,
-  lists: Schemas["Found"][] = [],
-) {
-  const { steps } = editor.doc;
-  const { each, fields } = steps[at + 1]?.options ?? {};
-  const edits: Edit[] = [{ op: "update", at, values }];
+const SAMPLED_PAGES = 10;
+
+/** The sample of step `at`, once all edits are saved. */
+export async function sampleAt(editor: Editor, at: number) {
+  const doc = await editor.saved();
+  const { table, given } = await editor.preview.aside(doc, at);
+  const ran = table?.step === at ? table : undefined;
+  return {
+    doc,
+    given,
+    pages: ran?.pages.slice(0, SAMPLED_PAGES) ?? [],
+    columns: ran?.columns.map(({ name }) => name) ?? [],
+  };
+}
+
+export const detect = (flow: string, page: string[], more: { taken?: string[]; each?: string } = {}) =>
+  got(api.GET("/api/page/lists", query({ flow, page, ...more })));
+
+/** The one address that the flow starts from, if step `at` fetches just that. */
+export function loneAddress({ steps }: Doc, at: number) {
+  const [url, ...more] = listed(steps[at - 1]?.options.urls).map(String);
+  return more.length || steps[at]?.options.url ? undefined : url;
+}
+
+/** Those of a step's options that a step of another kind has too. */
+export function optionsFor({ kinds }: Editor, name: string, step?: Step) {
+  const known = (kinds.get(name)?.options as Schema | undefined)?.properties ?? {};
+  return Object.fromEntries(Object.entries(step?.options ?? {}).filter(([key]) => key in known));
+}
+
+/** The last step that works on the rows of step `at`. Export writes what is shown, so that is shown. */
+const lineEnd = ({ kinds }: Editor, doc: Doc, at: number) =>
+  Math.max(
+    at,
+    doc.steps.findLastIndex(({ name }, step) => !kinds.get(name)?.sink && lineAbove(doc, step).includes(at)),
+  );
+
+/** A pinned record stands on every page. Found by two words, a record is two rows. */
+function givenOnce({ steps }: Doc, at: number, lists: Schemas["Found"][]): Edit[] {
+  const { each, fields, keep } = steps[at + 1]?.options ?? {};
   // The user may have renamed the columns, so they are found by their selectors.
   const list = lists.find((found) => found.each === each);
   const named = Object.entries(fields ?? {});
-  const columns = (list?.identity ?? []).map(
+  const own = (list?.identity ?? []).map(
     (name) => named.find(([, text]) => text === list?.fields[name])?.[0],
   );
-  if (columns.length && columns.every(Boolean) && steps[at + 2]?.name !== "dedupe")
-    edits.push({ op: "insert", at: at + 2, steps: [{ name: "dedupe", options: { columns } }] });
-  return editor.edit(edits);
+  if (!own.length || !own.every(Boolean) || steps[at + 2]?.name === "dedupe") return [];
+  const options = { columns: [...listed(keep), ...own] };
+  return [{ op: "insert", at: at + 2, steps: [{ name: "dedupe", options }] }];
 }
 
-/** Adds the steps that open each row's link, and read the article or the labelled values there. */
+/** Turns on the pager of step `at`. Without `next` it is looked for, and failing that the user is asked to point. */
+export async function getAllPages(editor: Editor, at: number, next?: string) {
+  const { doc, pages } = await sampleAt(editor, at);
+  if (!pages.length) return;
+  const found = await detect(doc.path, pages);
+  const url = loneAddress(doc, at);
+  const isPlain = url !== undefined && !url.includes("${");
+  let values: Record<string, unknown> | null =
+    next || found.has_next ? { next: next ?? "auto", paging: null } : null;
+  // With no button, the address may still have a page number in it.
+  if (!values && isPlain && doc.steps[at]?.name === "fetch")
+    values = await got(api.GET("/api/page/paging", query({ flow: doc.path, page: pages[0] ?? "", url })));
+  if (!values) return askForNextButton(editor, at);
+  const edits: Edit[] = [{ op: "update", at, values }];
+  const first = isPlain && values.next && found.first_page;
+  if (first) edits.push({ op: "update", at: at - 1, values: { urls: [first] } });
+  const once = givenOnce(doc, at, found.lists);
+  const edited = await editor.edit([...edits, ...once], [lineEnd(editor, doc, at) + once.length]);
+  if (edited && first)
+    tell(
+      t(
+        "That was a later page, so the list is read from its first.",
+        "这个网址不是第一页，已改从第一页开始。",
+      ),
+    );
+  if (edited) await refineFields(editor, at);
+}
+
+/** The list's selectors were chosen on one page. A later one may have a badge or a former price. */
+async function refineFields(editor: Editor, at: number) {
+  const { doc, pages: page } = await sampleAt(editor, at);
+  const { name, options } = doc.steps[at + 1] ?? {};
+  if (name !== "extract" || !options?.each || page.length < 2) return;
+  const body = { each: String(options.each), fields: options.fields as Record<string, string> };
+  const fields = await got(api.POST("/api/page/refine", { ...query({ flow: doc.path, page }), body }));
+  if (JSON.stringify(fields) === JSON.stringify(body.fields)) return;
+  // The user may have gone on meanwhile.
+  await editor.edit(({ steps }) =>
+    JSON.stringify(steps[at + 1]?.options) === JSON.stringify(options)
+      ? [{ op: "update", at: at + 1, values: { fields } }]
+      : [],
+  );
+}
+
+export function askForNextButton(editor: Editor, at: number) {
+  editor.select([editor.doc.steps[at + 1]?.name === "extract" ? at + 1 : at]);
+  editor.setPanel({ show: "next" });
+}
+
+/** Adds the steps that open each row's link, and read the record there. */
 export async function followLinks(editor: Editor, column: string) {
-  const { path: flow, steps: written } = await editor.saved();
+  const { steps: written } = await editor.saved();
   const below = editor.at + (written[editor.at + 1]?.name === "dedupe" ? 2 : 1);
-  const taken = editor.preview.data?.table?.columns.map(({ name }) => name) ?? [];
   const steps = [{ name: "fetch", options: { url: cellOf(column) } }];
   const at = (await editor.insert(steps, below))?.focus?.[0];
-  if (at === undefined) return;
-  const page = (await pagesAt(editor, at)).slice(0, 10);
+  if (at !== undefined) await readDetails(editor, at, "labels");
+}
+
+export type Reading = "labels" | "article" | "table" | "pointing";
+
+export function readingOf(step?: Step): Reading {
+  if (step?.name === "article") return "article";
+  if (step?.name !== "extract") return "pointing";
+  return step.options.each ? "table" : step.options.add_new_except ? "labels" : "pointing";
+}
+
+/** Reads the pages of step `at` in that way, in place of the steps that read them so far. */
+export async function readDetails(editor: Editor, at: number, reading: Reading) {
+  const { doc, pages: page, given } = await sampleAt(editor, at);
   if (!page.length) return;
-  const { before, after } = await got(
-    api.POST("/api/page/details", { ...query({ flow, page }), body: taken }),
-  );
-  if (!after.length)
-    return complain(t("Click what you want on the detail page.", "请在详情页上点选想要的内容。"));
-  const edits: Edit[] = [{ op: "insert", at: at + 1, steps: after }];
-  if (before.length) edits.push({ op: "insert", at, steps: before });
-  await editor.edit(edits, [at + before.length + after.length]);
+  const reader =
+    reading !== "pointing" &&
+    (await got(api.POST("/api/page/details", { ...query({ flow: doc.path, page, reading }), body: given })));
+  if (reader === null)
+    return complain(
+      reading === "table"
+        ? t("These pages have no table with a header.", "这些页面上没有带表头的表格。")
+        : t("Click what you want on the detail page.", "请在详情页上点选想要的内容。"),
+    );
+  const old: number[] = [];
+  while (["extract", "article"].includes(doc.steps[at + old.length + 1]?.name ?? ""))
+    old.push(at + old.length + 1);
+  const edits: Edit[] = old.length ? [{ op: "remove", steps: old }] : [];
+  if (reader) edits.push({ op: "insert", at: at + 1, steps: [reader] });
+  await editor.edit(edits, [reader ? at + 1 : at]);
 }
 
-/** Extracts the main list of step `at`'s page, unless a step reads that page already. */
-export async function readList(editor: Editor, at: number) {
-  const doc = await editor.saved();
-  const page =
-    doc.steps.slice(at + 1).every(({ name }) => editor.kinds.get(name)?.sink) &&
-    (await pagesAt(editor, at))[0];
-  if (!page) return;
-  const found = await got(api.GET("/api/page/lists", query({ flow: doc.path, page })));
-  if (found.lists[0] && !found.asks_for_login) await editor.insert(found.lists[0].steps, at + 1);
+interface ListReading {
+  /** The columns that stay beside the list's. */
+  taken?: string[];
+  /** Whether a list takes the place of one that is read already and has other records. */
+  replaces?: (list: Schemas["Found"]) => boolean;
 }
 
-async function pagesAt(editor: Editor, at: number) {
-  const { table } = await editor.preview.at(await editor.saved(), at);
-  return table?.step === at ? table.pages : [];
+/** Extracts the main list of step `at`'s pages, unless other steps work on them already. */
+export async function readList(editor: Editor, at: number, { taken, replaces }: ListReading = {}) {
+  const { doc, pages } = await sampleAt(editor, at);
+  if (!pages.length) return;
+  const reader = doc.steps[at + 1]?.name === "extract" ? doc.steps[at + 1] : undefined;
+  const each = reader?.options.each ? String(reader.options.each) : undefined;
+  const kept = taken ?? listed(reader?.options.keep).map(String);
+  const found = await detect(doc.path, pages, { taken: kept, each });
+  const list = found.has_main && !found.asks_for_login ? found.lists[0] : undefined;
+  const once = reader && doc.steps[at + 2]?.name === "dedupe" ? doc.steps[at + 2] : undefined;
+  const old = reader ? [at + 1, ...(once ? [at + 2] : [])] : [];
+  const isLast = doc.steps.slice(at + 1 + old.length).every(({ name }) => editor.kinds.get(name)?.sink);
+  if (list && isLast && (!reader || (!found.is_read && replaces?.(list)))) {
+    const removal: Edit[] = reader ? [{ op: "remove", steps: old }] : [];
+    await editor.edit([...removal, { op: "insert", at: at + 1, steps: list.steps }]);
+  } else if (reader && taken) {
+    const before = listed(reader.options.keep);
+    const keep = taken.map(literal);
+    const edits: Edit[] = [{ op: "update", at: at + 1, values: { keep } }];
+    const columns = listed(once?.options.columns).filter((name) => !before.includes(name));
+    if (columns.length) edits.push({ op: "update", at: at + 2, values: { columns: [...keep, ...columns] } });
+    await editor.edit(edits, [lineEnd(editor, doc, at)]);
+  }
+}
+
+/** Has step `at` open its pages in a browser, or no longer. */
+export async function swapBrowser(editor: Editor, at: number) {
+  const { doc, pages } = await sampleAt(editor, at);
+  const step = doc.steps[at];
+  const name = step?.name === "fetch" ? "browse" : "fetch";
+  const before = pages.length ? (await detect(doc.path, pages)).lists : [];
+  const edited = await editor.edit([
+    { op: "remove", steps: [at] },
+    { op: "insert", at, steps: [{ name, options: optionsFor(editor, name, step) }] },
+    { op: "update", at, values: step?.wiring ?? {} },
+  ]);
+  // A list that only the browser sees is what the user was missing.
+  if (edited)
+    await readList(editor, at, { replaces: ({ each }) => before.every((list) => list.each !== each) });
 }

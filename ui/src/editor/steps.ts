@@ -15,6 +15,7 @@ import {
 import { listed, plain, type Schema } from "../form/schema";
 import { t } from "../shell/language";
 import type { Editor, Kind, NewStep, Port, Step } from "./context";
+import type { Doc } from "./useFlow";
 
 const ICONS: Record<string, LucideIcon> = {
   sources: FileInput,
@@ -33,6 +34,11 @@ export const iconOf = (kind?: Kind) => ICONS[kind?.group ?? ""] ?? Puzzle;
 
 /** A column as a template names it. */
 export const cellOf = (column: string) => `{${column}}`;
+
+export const freeName = (name: string, taken: string[], number = 1): string => {
+  const tried = number > 1 ? `${name}_${number}` : name;
+  return taken.includes(tried) ? freeName(name, taken, number + 1) : tried;
+};
 
 /** Text from the data, as an option spells it so that it reads no parameter. */
 export const literal = (text: string) => text.replace(/\$(?=\{[^{}]*\})/g, "$$$$");
@@ -69,6 +75,12 @@ export function summary({ name, options, wiring }: Step, kind?: Declared) {
   const main = words(options[kind?.main ?? ""] ?? options.column ?? Object.values(options)[0]);
   const into = options.into && options.column ? `→ ${words(options.into)}` : "";
   return [paged && !options.url ? "" : main, paged, into].filter(Boolean).join(" ");
+}
+
+/** The steps that lead to one, by first inputs. */
+export function lineAbove(doc: Doc, at: number): number[] {
+  const above = doc.links[at]?.inputs[0]?.step;
+  return above === undefined ? [] : [...lineAbove(doc, above), above];
 }
 
 export const outputName = (output: string) => (output === "errors" ? t("failed rows", "失败的行") : output);

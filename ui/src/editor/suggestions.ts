@@ -19,7 +19,9 @@ function most(values: string[], test: RegExp, share = 0.8) {
 
 export const filled = (values: (string | null)[] = []) => values.slice(0, 200).filter(Boolean) as string[];
 
-export const areLinks = (values: string[]) => most(values, /^https?:\/\//) && !most(values, PICTURE, 0.5);
+export const areAddresses = (values: string[]) => most(values, /^https?:\/\//);
+
+export const areLinks = (values: string[]) => areAddresses(values) && !most(values, PICTURE, 0.5);
 
 /** Text as a pattern that matches just it. */
 export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

@@ -67,6 +67,11 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
     /** The preview of a step that was just added. */
     at: (edited: Doc, step: number) =>
       queries.fetchQuery(options(edited, { ...request, step, output: "", exact: exactAt === step })),
+    /** Of any step. It neither supersedes the shown preview, nor is superseded by it. */
+    aside: (edited: Doc, step: number) =>
+      queries.fetchQuery(
+        options(edited, { ...request, step, output: "", exact: false, tab: `${TAB} ${step}` }),
+      ),
     /** Has the steps above the selected one work on all their rows. */
     makeExact: () => setExactAt(at),
     sample,

@@ -1,7 +1,5 @@
 import { api, type Chosen, got, query, type Schemas, upload } from "../api/client";
 import { remark } from "../kit/Remarks";
-import { complain } from "../kit/toast";
-import { t } from "../shell/language";
 import { go } from "../shell/route";
 
 const create = (body: Schemas["Start"]) => got(api.POST("/api/flows", { body }));
@@ -35,15 +33,11 @@ export async function startFromUrl(url: string) {
   try {
     const page = (await got(api.POST("/api/preview", { body: { flow } }))).table?.pages[0];
     if (!page) return;
-    const found = await got(api.GET("/api/page/lists", query({ flow, page })));
+    const found = await got(api.GET("/api/page/lists", query({ flow, page: [page] })));
     if (found.asks_for_login) return;
-    const steps = found.lists[0]?.steps;
+    const steps = found.has_main && found.lists[0]?.steps;
     const edits = steps ? [{ op: "insert" as const, at: 2, steps }] : [];
     await got(api.PATCH("/api/flow", { ...query({ flow }), body: { version, edits } }));
-    if (!steps)
-      complain(
-        t("No list was found. Click what you want on the page.", "没有找到列表。请在页面上点选想要的内容。"),
-      );
     const title = found.title.split(/\s*(?:[|｜_–—]| - |第\s*\d+\s*页)/)[0]?.slice(0, 30);
     if (title) flow = (await got(api.POST("/api/flow/name", { ...query({ flow }), body: { title } }))).path;
   } finally {

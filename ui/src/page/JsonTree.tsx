@@ -9,18 +9,28 @@ export interface Picking {
 }
 const SHOWN = 100;
 
-export function JsonTree({ text, picking }: { text: string; picking?: Picking }) {
+interface Shared {
+  picking?: Picking;
+  /** The value to show and mark. */
+  marked?: Path | null;
+}
+
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "center" });
+
+export function JsonTree({ text, ...shared }: Shared & { text: string }) {
   const value: unknown = useMemo(() => JSON.parse(text), [text]);
   return (
     <div className="json scroll">
-      <Node value={value} path={[]} picking={picking} />
+      <Node key={String(shared.marked)} value={value} path={[]} {...shared} />
     </div>
   );
 }
 
-function Node({ value, path, picking }: { value: unknown; path: Path; picking?: Picking }) {
+function Node({ value, path, picking, marked }: Shared & { value: unknown; path: Path }) {
+  const leads = !!marked && path.every((key, depth) => key === marked[depth]);
+  const mark = leads && path.length === marked.length ? { "aria-current": true, ref: reveal } : {};
   const [open, setOpen] = useState(
-    path.length < 5 && path.every((key) => typeof key === "string" || key === 0),
+    leads || (path.length < 5 && path.every((key) => typeof key === "string" || (key === 0 && !marked))),
   );
   const [most, setMost] = useState(SHOWN);
   const name = <span className="key">{path.at(-1) ?? "$"}</span>;
@@ -29,6 +39,7 @@ function Node({ value, path, picking }: { value: unknown; path: Path; picking?: 
       <button
         type="button"
         className="clip"
+        {...mark}
         disabled={!picking}
         aria-pressed={!!picking?.fieldAt(path)}
         onClick={() => picking?.pickPath(path)}
@@ -42,13 +53,15 @@ function Node({ value, path, picking }: { value: unknown; path: Path; picking?: 
       open={open}
       onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}
     >
-      <summary>
+      <summary {...mark}>
         {name} <small>{Array.isArray(value) ? `[${count(children.length)}]` : `{${children.length}}`}</small>
       </summary>
       {open &&
         children
-          .slice(0, most)
-          .map(([key, child]) => <Node key={key} value={child} path={[...path, key]} picking={picking} />)}
+          .filter(([key], index) => index < most || (leads && key === marked[path.length]))
+          .map(([key, child]) => (
+            <Node key={key} value={child} path={[...path, key]} picking={picking} marked={marked} />
+          ))}
       {open && children.length > most && (
         <button type="button" className="link" onClick={() => setMost(most + SHOWN)}>
           {t("More…", "更多…")}

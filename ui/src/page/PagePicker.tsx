@@ -11,21 +11,36 @@ import {
   Trash2,
 } from "lucide-react";
 import { useState } from "react";
+import type { Schemas } from "../api/client";
+import { attachmentColumn } from "../editor/AttachmentsDialog";
 import { useEditor } from "../editor/context";
+import { getAllPages } from "../editor/crawling";
 import { withValue } from "../form/schema";
 import { Button, IconButton } from "../kit/Button";
 import { Heading, Item, Menu, Rule } from "../kit/Menu";
 import { TextInput } from "../kit/TextInput";
-import { complain } from "../kit/toast";
+import { complain, tell } from "../kit/toast";
 import { rowCount, t } from "../shell/language";
 import { Frame, type Pointed } from "./Frame";
 import { Address, Content } from "./PageView";
 import { useDetection, useMatches, useOccurrences, usePage } from "./queries";
+import { Readings } from "./Readings";
 import { useExtraction } from "./useExtraction";
 
 /** The pages of step `at`, on which a click makes a column. */
-export function PagePicker({ pages, at }: { pages: string[]; at: number }) {
-  const flow = useEditor().doc.path;
+export function PagePicker({
+  pages,
+  at,
+  crawl,
+}: {
+  pages: string[];
+  at: number;
+  crawl: Schemas["Crawl"] | null;
+}) {
+  const editor = useEditor();
+  const flow = editor.doc.path;
+  const details = crawl?.details ?? null;
+  const seeksNext = editor.panel?.show === "next" && details === null;
   const [chosen, setChosen] = useState("");
   const position = Math.max(0, pages.indexOf(chosen));
   const page = pages[position] ?? "";
@@ -46,13 +61,30 @@ export function PagePicker({ pages, at }: { pages: string[]; at: number }) {
   function act(wanted: Parameters<typeof pick>[0]) {
     setAsked(null);
     setRefining(false);
-    pick(wanted).then(setActive, complain);
+    pick({ ...wanted, on_details: details !== null })
+      .then(follow)
+      .catch(complain);
   }
+  /** A click on a control of the page does what that control is for. */
+  async function follow({ field, next, search_box: box, is_attachment }: Schemas["Picked"]) {
+    const request = details ?? crawl?.fetch ?? at;
+    setActive(field);
+    if (is_attachment) saveAttachments();
+    else if (box !== null) editor.setPanel({ show: "search", at: request, page, box });
+    else if (next) {
+      if (seeksNext) editor.setPanel(null);
+      await getAllPages(editor, request, next);
+      tell(t("All pages will be read by this button.", "将通过这个按钮抓取所有页。"));
+    }
+  }
+  const saveAttachments = () => editor.setPanel({ show: "attachments", column: attachmentColumn(editor) });
   function point(pointed: Pointed) {
     const field = Object.keys(marked).find((name) => marked[name]?.includes(pointed.number));
     if (asked) setAsked(null);
+    else if (seeksNext) act({ element: pointed.number, action: "next" });
     else if (refining) act({ element: pointed.number, action: "also", field: active });
-    else if (field === undefined) act({ element: pointed.number });
+    else if (field === undefined || fields[field]?.startsWith("::record(attachment"))
+      act({ element: pointed.number });
     else {
       setActive(field);
       setAsked({ ...pointed, field });
@@ -125,6 +157,7 @@ export function PagePicker({ pages, at }: { pages: string[]; at: number }) {
           </Item>
         </Menu>
       </header>
+      {details !== null && <Readings at={details} />}
       <div className="canvas">
         <Content content={content} picking={extraction}>
           {(html) => (
@@ -187,28 +220,33 @@ export function PagePicker({ pages, at }: { pages: string[]; at: number }) {
           </div>
         )}
       </div>
-      <footer className={refining ? "refining" : ""}>
+      <footer className={refining || seeksNext ? "refining" : ""}>
         <MousePointerClick size={14} />
         <span className="grow clip">
           {matches.error?.message ??
-            (refining
-              ? t(`Click another value that belongs in "${active}".`, `请点击另一个应属于“${active}”的内容。`)
-              : content.data?.json_text
+            (seeksNext
+              ? t("Click the button that leads to the next page.", "请在页面上点击翻到下一页的按钮。")
+              : refining
                 ? t(
-                    "Click a value to make it a column, and again to remove it.",
-                    "点击一个值即可添加为一列，再点一次则取消。",
+                    `Click another value that belongs in "${active}".`,
+                    `请点击另一个应属于“${active}”的内容。`,
                   )
-                : t(
-                    "Click anything to make it a column; click a marked one to adjust it.",
-                    "点击任意内容即可添加为一列；点击已标记的内容可调整。",
-                  ))}
+                : content.data?.json_text
+                  ? t(
+                      "Click a value to make it a column, and again to remove it.",
+                      "点击一个值即可添加为一列，再点一次则取消。",
+                    )
+                  : t(
+                      "Click anything to make it a column; click a marked one to adjust it.",
+                      "点击任意内容即可添加为一列；点击已标记的内容可调整。",
+                    ))}
         </span>
-        {refining && (
-          <Button look="quiet" onClick={() => setRefining(false)}>
+        {(refining || seeksNext) && (
+          <Button look="quiet" onClick={() => (seeksNext ? editor.setPanel(null) : setRefining(false))}>
             {t("Cancel", "取消")}
           </Button>
         )}
-        {!refining && each && !!marks.record.length && (
+        {!refining && !seeksNext && each && !!marks.record.length && (
           <small>{t(`${marks.record.length} records`, `${marks.record.length} 条记录`)}</small>
         )}
       </footer>

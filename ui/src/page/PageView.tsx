@@ -4,30 +4,34 @@ import type { Schemas } from "../api/client";
 import { Empty, Loading } from "../kit/States";
 import { t } from "../shell/language";
 import { Frame } from "./Frame";
-import { JsonTree, type Picking } from "./JsonTree";
-import { useMatches, usePage } from "./queries";
+import { JsonTree, type Path, type Picking } from "./JsonTree";
+import { usePage, useSpot } from "./queries";
 
 /** A kept page, to look at. With an origin, the element that a value came from is marked. */
-export function PageView({ flow, page, origin }: { flow: string; page: string; origin?: Schemas["Origin"] }) {
+export function PageView({
+  flow,
+  page,
+  origin,
+}: {
+  flow: string;
+  page: string;
+  origin?: Schemas["Origin-Input"];
+}) {
   const content = usePage(flow, page);
-  const fields: Record<string, string> = origin?.selector ? { value: origin.selector } : {};
-  const matches = useMatches(flow, page, { each: origin?.each, fields }).data;
-  const [record, element] = [matches?.records, matches?.fields.value].map(
-    (all) => all?.[origin?.record ?? 0],
-  );
+  const { record, elements = [], keys } = useSpot(flow, origin).data ?? {};
   return (
     <section className="page">
       <header>
         {origin && <b>{t("Origin", "来源")}</b>}
         <Address content={content.data} />
       </header>
-      <Content content={content}>
+      <Content content={content} marked={keys}>
         {(html) => (
           <Frame
             key={page}
             html={html}
-            marks={{ record: [record], focus: [element] }}
-            scrollTo={element ?? record}
+            marks={{ record: [record], focus: elements }}
+            scrollTo={elements[0] ?? record}
           />
         )}
       </Content>
@@ -47,6 +51,7 @@ export function Address({ content }: { content?: Schemas["PageContent"] }) {
 export function Content(props: {
   content: ReturnType<typeof usePage>;
   picking?: Picking;
+  marked?: Path | null;
   children: (html: string) => ReactNode;
 }) {
   const { data, error } = props.content;
@@ -55,6 +60,6 @@ export function Content(props: {
   return data.html ? (
     props.children(data.html)
   ) : (
-    <JsonTree text={data.json_text ?? "null"} picking={props.picking} />
+    <JsonTree text={data.json_text ?? "null"} picking={props.picking} marked={props.marked} />
   );
 }

@@ -14,14 +14,14 @@ export const usePage = (flow: string, page: string) =>
 export const useDetection = (flow: string, page?: string) =>
   useQuery({
     queryKey: ["lists", flow, page],
-    queryFn: page ? () => got(api.GET("/api/page/lists", query({ flow, page }))) : skipToken,
+    queryFn: page ? () => got(api.GET("/api/page/lists", query({ flow, page: [page] }))) : skipToken,
     ...lasting,
   });
 
-export const usePaging = (flow: string, page?: string, url?: string) =>
+export const useSpot = (flow: string, origin?: Schemas["Origin-Input"]) =>
   useQuery({
-    queryKey: ["paging", flow, page, url],
-    queryFn: page && url ? () => got(api.GET("/api/page/paging", query({ flow, page, url }))) : skipToken,
+    queryKey: ["spot", flow, origin],
+    queryFn: origin ? () => got(api.POST("/api/page/spot", { ...query({ flow }), body: origin })) : skipToken,
     ...lasting,
   });
 

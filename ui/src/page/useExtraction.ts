@@ -42,16 +42,22 @@ export function useExtraction(at: number, page: string, pages: string[]) {
       if (exists(doc)) return [{ op: "update", at: index, values: { each, fields } }];
       // A page that was read as an article is a good one, though it may lack what is pointed at.
       const isRead = doc.steps.slice(0, index).findLast(({ name }) => name !== "rename")?.name === "article";
-      const options = { ...(each && { each }), fields, ...(isRead && !each && { allow_empty: true }) };
+      const options = {
+        ...(each && { each }),
+        fields,
+        ...(isRead && !each && { allow_empty: true }),
+        ...(doc.steps[at]?.options.url ? { omit: ["page_url"] } : {}),
+      };
       return [{ op: "insert", at: index, steps: [{ name: "extract", options }] }];
     };
-    return editor.edit(edits, [Object.keys(fields).length ? index : index - 1]);
+    const isOnce = exists(editor.doc) && editor.doc.steps[index + 1]?.name === "dedupe";
+    return editor.edit(edits, [Object.keys(fields).length ? index + Number(isOnce) : index - 1]);
   }
   const taken = editor.preview.data?.table?.columns.map(({ name }) => name) ?? [];
   return {
     ...read(editor.doc),
     write,
-    /** Resolves to the name of the field that was made or changed. */
+    /** Resolves to the field that was made or changed, or to the control that was clicked. */
     pick(wanted: Omit<Schemas["Pick"], "each" | "fields">) {
       const done = picking.then(async () => {
         const doc = await editor.saved();
@@ -61,9 +67,10 @@ export function useExtraction(at: number, page: string, pages: string[]) {
         const earlier = (wanted.action === "also" && clicks.get(key(wanted.field, selection))) || [];
         const body = { ...selection, taken, pages, earlier, ...wanted };
         const picked = await got(api.POST("/api/page/pick", { ...query({ flow: doc.path, page }), body }));
+        if (picked.next || picked.search_box !== null || picked.is_attachment) return picked;
         clicks.set(key(picked.field, picked), [...earlier, { page, element: wanted.element }]);
         await write(picked);
-        return picked.field;
+        return picked;
       });
       picking = done.catch(() => {});
       return done;

@@ -10,6 +10,7 @@ import { Code } from "../kit/Code";
 import { Item, Menu } from "../kit/Menu";
 import { Loading, Notice } from "../kit/States";
 import { TextInput } from "../kit/TextInput";
+import { PageView } from "../page/PageView";
 import { rowCount, t } from "../shell/language";
 
 const BLOCK = 200;
@@ -57,6 +58,14 @@ export function Results({ flow, id, tabs }: { flow: string; id: string; tabs?: R
     queryKey: ["result cell", id, view, selected],
     queryFn: selected
       ? () => got(api.GET("/api/history/{id}/table/cell", ofRun(id, { ...view, ...selected })))
+      : skipToken,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const { data: origin } = useQuery({
+    queryKey: ["result origin", id, view, selected],
+    queryFn: selected
+      ? () => got(api.GET("/api/history/{id}/table/origin", ofRun(id, { ...view, ...selected })))
       : skipToken,
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -110,17 +119,26 @@ export function Results({ flow, id, tabs }: { flow: string; id: string; tabs?: R
       {error ? (
         <Notice tone="bad">{error.message}</Notice>
       ) : head ? (
-        <Grid
-          columns={head.columns}
-          height={head.height}
-          value={(row, column) => blocks[Math.floor(row / BLOCK) - low]?.data?.values[column]?.[row % BLOCK]}
-          header={(column) => (
-            <PlainHeader column={column} height={Math.min(head.height, PROFILED_ROWS)} onValue={setSearch} />
-          )}
-          selected={selected}
-          onSelect={setSelected}
-          onRange={onRange}
-        />
+        <div className="traced">
+          <Grid
+            columns={head.columns}
+            height={head.height}
+            value={(row, column) =>
+              blocks[Math.floor(row / BLOCK) - low]?.data?.values[column]?.[row % BLOCK]
+            }
+            header={(column) => (
+              <PlainHeader
+                column={column}
+                height={Math.min(head.height, PROFILED_ROWS)}
+                onValue={setSearch}
+              />
+            )}
+            selected={selected}
+            onSelect={setSelected}
+            onRange={onRange}
+          />
+          {selected && origin && <PageView flow={flow} page={origin.page} origin={origin} />}
+        </div>
       ) : (
         <Loading />
       )}

@@ -5,8 +5,8 @@ from windrow.engine.samples import PARENT, PER_INPUT
 from windrow.language import tr
 from windrow.steps.web._page_step import PageStep, page_column
 from windrow.studio.cells import page_id
-from windrow.studio.models import Conflict
-from windrow.studio.preview.models import CellHistory, Origin, Stage
+from windrow.studio.models import Conflict, Origin
+from windrow.studio.preview.models import CellHistory, Stage
 from windrow.studio.preview.session import Sampled
 from windrow.tables.frames import QUOTE
 
@@ -24,7 +24,10 @@ def history(sampled: Sampled, link: Link, row: int, column: str) -> CellHistory:
         parent = rows[PARENT][row] if PARENT in rows.columns and node.inputs else None
         if parent is None:
             break
-        if isinstance(node.step, PageStep) and column in node.step.names():
+        if isinstance(node.step, PageStep) and (
+            column in node.step.names()
+            or (node.step.adds_columns() and column not in sampled.rows(node.inputs[0]).columns)
+        ):
             kept = rows.row(row, named=True).get(page_column(node.step.column))
             stages[-1].quote = rows.row(row, named=True).get(QUOTE + column)
             if page := page_id(kept):
@@ -35,6 +38,7 @@ def history(sampled: Sampled, link: Link, row: int, column: str) -> CellHistory:
                     each=each,
                     selector=fields.get(column),
                     record=int((rows[PARENT].head(row) == parent).sum()),
+                    value=stages[-1].value,
                 )
                 break
         number, row = divmod(parent, PER_INPUT)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from windrow.studio.cells import Column, Common
-from windrow.studio.models import Cell, FailedRow, Model, StepCounts
+from windrow.studio.models import Cell, FailedRow, Model, Origin, StepCounts
 
 
 class PreviewRequest(Model):
@@ -28,6 +28,15 @@ class StepReport(Model):
     outputs: list[str] = []  # its named ones
 
 
+class Crawl(Model):
+    """The steps of the crawl that a table comes from, by their numbers."""
+
+    fetch: int  # of the list's pages
+    pages: list[str]
+    records: int | None = None  # reads the list
+    details: int | None = None  # fetches the records' own pages
+
+
 class Table(Model):
     step: int  # whose rows these are: the one asked for or, if that did not run, the last before it that did
     columns: list[Column] = []
@@ -41,6 +50,7 @@ class Table(Model):
     outputs: list[str] = []  # the step's named outputs
     pages: list[str] = []  # the pages that the step read or fetched
     failures: list[FailedRow] = []
+    crawl: Crawl | None = None
 
 
 class Preview(Model):
@@ -57,13 +67,6 @@ class Stage(Model):
     column: str
     value: Cell
     quote: str | None = None  # the passage that the step took the value from
-
-
-class Origin(Model):
-    page: str
-    each: str | None = None
-    selector: str | None = None
-    record: int = 0  # which match of `each`
 
 
 class CellHistory(Model):

@@ -27,7 +27,8 @@ from windrow.steps.web._page_step import PageStep, page_column
 from windrow.studio import cells
 from windrow.studio.editing.chart import Chart
 from windrow.studio.outline import outline, top_of
-from windrow.studio.preview.models import Preview, PreviewRequest, StepReport, Table
+from windrow.studio.preview.crawls import crawl_above
+from windrow.studio.preview.models import Crawl, Preview, PreviewRequest, StepReport, Table
 from windrow.studio.preview.questions import Rows
 from windrow.tables import frames
 
@@ -215,7 +216,7 @@ class Sampled:
         ]
         table.outputs = [name for name in sample.outputs if name]
         table.failures = [cells.failed_row(failure) for failure in sample.failures]
-        table.pages = self._pages(node, rows)
+        table.pages, table.crawl = self._pages(node, rows), self._crawl(node)
         if node.inputs:
             given = self.texts(node.inputs[0])
             table.changed = _changed(given, texts, rows.get_column(PARENT, default=None))
@@ -223,6 +224,19 @@ class Sampled:
                 name for name in texts.columns if name not in given.columns or name in table.changed
             ]
         return table
+
+    def _crawl(self, node: Node) -> Crawl | None:
+        assert self.graph
+        numbers = {step.id: number for number, step in enumerate(self.steps)}
+        if not (found := crawl_above([each for each in self.graph.line_to(node) if each.id in numbers])):
+            return None
+        fetch, records, details = found
+        return Crawl(
+            fetch=numbers[fetch.id],
+            pages=self._pages(fetch, self.rows(Link(fetch.id))),
+            records=numbers[records.id] if records else None,
+            details=numbers[details.id] if details else None,
+        )
 
     def _pages(self, node: Node, rows: pl.DataFrame) -> list[str]:
         column = frames.PAGE

@@ -16,13 +16,16 @@ from windrow.api.export import export, failure_batches
 from windrow.api.waiting import waiting_rows
 from windrow.engine.history.result import Result
 from windrow.engine.history.states import ACTIVE
+from windrow.flow.document import Flow
 from windrow.language import tr
 from windrow.studio.cells import failed_row
-from windrow.studio.models import Cell, Conflict, FailedRow, Missing
+from windrow.studio.models import Cell, Conflict, FailedRow, Missing, Origin
 from windrow.studio.results import BrowsedTable, Window, first_rows
 from windrow.studio.rewording import reworded
+from windrow.studio.run_origins import graph_of, origin_in_run
 from windrow.studio.runs import BegunRun, Run, delivered_file
 from windrow.studio.state import Current, Studio
+from windrow.tables import frames
 
 router = APIRouter(prefix="/history/{id}")
 _SHOWN_FAILURES = 500
@@ -40,7 +43,7 @@ Ended = Annotated[Result, Depends(_flow_result)]
 def _table(
     studio: Current, result: Ended, failed: bool = False, search: str = "", sql: str = ""
 ) -> BrowsedTable:
-    read = partial(failure_batches, result) if failed else partial(result.batches, nested=True)
+    read = partial(failure_batches, result) if failed else result.traced_batches
     return studio.results.table((result.folder, result.seconds, failed), read, search, sql)
 
 
@@ -100,6 +103,26 @@ def read_table(
 def read_cell(table: Table, row: Annotated[int, Query(ge=0)], column: str) -> Cell:
     """One value of that table, in full."""
     return next((each.get(column) for each in table.rows(row, 1).to_dicts()), None)
+
+
+@router.get("/table/origin")
+def read_origin(
+    studio: Current,
+    found: BegunRun,
+    table: Table,
+    row: Annotated[int, Query(ge=0)],
+    column: str,
+    sql: str = "",
+) -> Origin | None:
+    """The page that a value of that table was read from. A query's values have none."""
+    cells = table.traced_row(row)
+    if sql.strip() or column not in cells or not frames.page_columns(cells):
+        return None
+    path = studio.runnable(found.info.flow).path
+    # Checking a flow opens its files and databases, and a stranger's workspace may have brought the run.
+    if not studio.served and studio.library.approvals.pending(Flow(found.run.require_record().source, path)):
+        return None
+    return origin_in_run(found.run, graph_of(found.run, path, studio.workspace), cells, column)
 
 
 @router.get("/table/export", response_class=FileResponse)

@@ -12,6 +12,10 @@ from windrow.web.parse.html import text_of
 _COUNTED = re.compile(r"[\d.,]+[万亿]?\+?\s*([^\W\d]{3,12})")
 
 
+def counted_thing(value: str) -> str:
+    return counted[1] if (counted := _COUNTED.fullmatch(value)) else ""
+
+
 def name_of(place: Place) -> str:
     element = place.element
     if place.attribute:
@@ -22,7 +26,6 @@ def name_of(place: Place) -> str:
         return " ".join(words)
     if element.closest("h1") is not None:
         return "title"
-    counted = _COUNTED.fullmatch(place.value)
     classes = (re.sub(r"\W+", "_", name) for name in shared_classes([element]) if not LOOKS.fullmatch(name))
-    names = [kind_of(place.value), counted[1] if counted else "", *classes, "text"]
+    names = [kind_of(place.value), counted_thing(place.value), *classes, "text"]
     return next(name for name in names if len(name) > 2)

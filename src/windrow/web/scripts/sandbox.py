@@ -39,9 +39,11 @@ class Asked(msgspec.Struct):
         url = (page.link(self.url) if self.url else page.url).partition("#")[0]
         if self.fields is None:
             return url, None
-        encoding = html.codec_of(self.charset or "") or html.codec_of(page.document.encoding or "") or "utf-8"
-        fields = urlencode(self.fields, encoding=encoding, errors="xmlcharrefreplace")
+        fields = urlencode(self.fields, encoding=self.encoding(page), errors="xmlcharrefreplace")
         return (url, fields) if self.post else (f"{url.partition('?')[0]}?{fields}", None)
+
+    def encoding(self, page: Page) -> str:
+        return html.codec_of(self.charset or "") or html.codec_of(page.document.encoding or "") or "utf-8"
 
 
 class Effects(msgspec.Struct):
@@ -111,6 +113,14 @@ class Sandbox:
         """Click an element of the page or of `drawn`, or choose it if it is an option."""
         number = self._numbers.get(element) or int(element.attr(NUMBER_ATTRIBUTE) or 0)
         self._call("press", number)
+        return self._settle()
+
+    def type(self, field: html.Element, text: str) -> None:
+        self._call("type", [self._numbers.get(field, 0), text])
+
+    def send_form(self, field: html.Element) -> Effects:
+        """Send the field's form with no button."""
+        self._call("sendForm", self._numbers.get(field, 0))
         return self._settle()
 
     def drawn(self) -> html.Document:

@@ -168,6 +168,14 @@ globalThis.__windrow = {
     target.selected = true;
     dispatch(list, 'change');
   },
+  type([number, text]) {
+    elements[number].value = text;
+    for (const type of ['input', 'change']) dispatch(elements[number], type);
+  },
+  sendForm(number) {
+    effects = {};
+    if (elements[number].form) requestSubmit(elements[number].form);
+  },
   settle: () => (passTime(), effects),
   markup: () => serialize(document.documentElement, true),
 };
