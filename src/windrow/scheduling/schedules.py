@@ -13,7 +13,7 @@ from cronsim import CronSim, CronSimError
 from windrow.engine.history.summary import shown_params
 from windrow.errors import FlowError, did_you_mean
 from windrow.flow.workspace import Workspace
-from windrow.language import Text, language, readers_time, speaking, tr
+from windrow.language import Text, language, speaking, tr
 from windrow.messaging.messengers import shown
 from windrow.scheduling.durations import as_length
 from windrow.scheduling.queue import Ticket, WrittenAlert
@@ -79,7 +79,7 @@ class Schedule:
         """For the current reader."""
         if not (self.outcome and self.last_time):
             return self.last
-        when = f"{readers_time(datetime.fromtimestamp(self.last_time)):%Y-%m-%d %H:%M}"
+        when = f"{datetime.fromtimestamp(self.last_time, zone_named(self.zone)):%Y-%m-%d %H:%M}"
         return when + tr(": ", "：") + str(_OUTCOMES[self.outcome]).format(run=self.last_run)
 
     def times(self, after: float) -> Iterator[datetime]:

@@ -93,7 +93,7 @@ def next_times(timing: Timing) -> list[str]:
 def _line(studio: Studio, schedule: Schedule) -> ScheduleLine:
     shown, run = schedule.shown(time.time()), schedules.last_run(schedule, studio.workspace)
     forms = [form_of(each, Variables(schedule.params, studio.workspace)) for each in schedule.alerts]
-    shown.alerts, shown.last = [each.shown for each in forms], schedule.last_line()
+    shown.alerts = [each.shown for each in forms]
     return ScheduleLine(
         **vars(shown),
         alert_forms=forms,
