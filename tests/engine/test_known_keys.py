@@ -36,6 +36,14 @@ def test_an_emptied_file_gets_its_rows_again(flows, left):
     assert [flows.run(steps("ab"), plan=plan).rows for plan in (True, False, False)] == [2, 2, 0]
 
 
+def test_keys_with_any_character_are_known_among_many(flows):
+    keys = [f"{chr(code)}{code}{end}" for code in range(128) for end in ("", '"],["', "中")]
+    rows = {"rows": [{"k": key} for key in keys]}
+    built = [rows, {"only_new": "k"}, {"write_file": {"path": "out.jsonl", "append": True}}]
+    flow = windrow.Flow.build(built, folder=flows.folder)
+    assert [windrow.run(flow).rows for _ in range(2)] == [len(keys), 0]
+
+
 def test_files_named_by_a_column_are_empty_once_all_are(flows):
     flow = flows.write(steps("ab", "- write_file: {path: 'by [k]/{k}.jsonl', append: true}"))
     counts = [windrow.run(flow).rows]

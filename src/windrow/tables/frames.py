@@ -44,8 +44,13 @@ def page_columns(names: Iterable[str]) -> list[str]:
 
 
 def known_mark(step: str, keys: Sequence[str], versions: Sequence[str]) -> pl.Series:
-    marks = [orjson.dumps(pair).decode() for pair in zip(keys, versions, strict=True)]
-    return pl.Series(KNOWN + step, marks, dtype=pl.String)
+    """Each key with its version, as a JSON array."""
+    key, version = pl.Series(keys, dtype=pl.String), pl.Series(versions, dtype=pl.String)
+    marks = '["' + key + '","' + version + '"]'
+    escaped = (key + version).str.contains(r'["\\\x00-\x1f]').arg_true().to_list()
+    if escaped:
+        marks.scatter(escaped, [orjson.dumps((keys[at], versions[at])).decode() for at in escaped])
+    return marks.alias(KNOWN + step)
 
 
 def as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import orjson
@@ -20,7 +21,7 @@ create table if not exists facts (name primary key, value);
 pragma user_version = {KNOWN_FORMAT};
 commit;
 """
-_KEYS_AT_ONCE = 900  # old SQLite takes 999 parameters
+_KEYS_AT_ONCE = 900  # old SQLite takes 999 parameters; a whole number of entries
 
 # The version with which a key was stored, or None if it was only met; and whether a complete run met it.
 Entry = tuple[str | None, bool]
@@ -140,13 +141,17 @@ class ListUpdate:
     db: sqlite3.Connection
     id: int
 
-    def add(self, entries: Iterable[Sequence[str | bool | None]]) -> None:
+    def add(self, entries: Iterable[Sequence[str | int | None]]) -> None:
         """Each is a key, its version and whether it is sure. A key stays stored, and stays sure."""
-        self.db.executemany(
-            f"insert into keys values ({self.id}, ?, ?, ?) on conflict do update"
-            " set version = coalesce(excluded.version, version), sure = max(sure, excluded.sure)",
-            entries,
-        )
+        values = chain.from_iterable(entries)
+        # Many to a statement take half the time of `executemany`.
+        while some := list(islice(values, _KEYS_AT_ONCE)):
+            slots = ",".join([f"({self.id}, ?, ?, ?)"] * (len(some) // 3))
+            self.db.execute(
+                f"insert into keys values {slots} on conflict do update"
+                " set version = coalesce(excluded.version, version), sure = max(sure, excluded.sure)",
+                some,
+            )
 
     def add_parts(self, parts: Iterable[Sequence[str]]) -> None:
         self.db.executemany(f"insert or ignore into parts values ({self.id}, ?, ?)", parts)

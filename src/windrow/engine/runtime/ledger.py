@@ -6,6 +6,7 @@ What is written between two commits is kept or lost together.
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -241,15 +242,16 @@ class Ledger:
         A mark is a row's key and version, as JSON text.
         """
         query = (
-            "insert into marks select ?, value, ? from json_each(?) where true order by value"
+            "insert into marks select ?, value, ? from json_each(?) where true"
             " on conflict do update set stored = stored and excluded.stored"
         )
-        self._db.execute(query, [step, stored, orjson.dumps(marks).decode()])
+        self._db.execute(query, [step, stored, orjson.dumps(sorted(marks)).decode()])
 
     def stored_marks(self, step: str) -> Iterator[list[str]]:
         """The key and version of each of the step's rows that reached its sinks."""
         found = self._db.execute("select mark from marks where step = ? and stored", [step])
-        return (orjson.loads(mark) for (mark,) in found)
+        batches = iter(lambda: ",".join(chain.from_iterable(found.fetchmany(250))), "")
+        return chain.from_iterable(orjson.loads(f"[{batch}]") for batch in batches)
 
     def failed_marks(self, step: str) -> set[str]:
         found = self._db.execute("select mark from marks where step = ? and not stored", [step])

@@ -33,7 +33,7 @@ def remember_keys(plan: Plan, record: Record, *, complete: bool) -> None:
         stored = [each for each in stages if _has_stored(each)]
         with memory.updating() as update:
             if ended and stored == stages:
-                update.add((*pair, False) for pair in ledger.stored_marks(step))
+                update.add((key, version, 0) for key, version in ledger.stored_marks(step))
                 if complete:
                     update.add((*pair, False) for pair in ledger.stored_marks(step + BOOKMARK))
             for stage in stored:

@@ -76,8 +76,8 @@ class _Sieve(Operator):
             fresh[seen:] = [False] * (len(fresh) - seen)
         for place in self._shifted(rows, keys, fresh) if self.context.gets_records else ():
             fresh[place], stored[place] = False, versions[place]
-        new = stored[:seen].count(None)
-        for label, amount in ((NEW, new), (CHANGED, sum(fresh) - new), (KNOWN, seen - sum(fresh))):
+        new, passing = stored[:seen].count(None), fresh.count(True)
+        for label, amount in ((NEW, new), (CHANGED, passing - new), (KNOWN, seen - passing)):
             if amount:
                 self.context.count(label, amount)
         passed = rows.with_columns(known_mark(self.context.step_id, keys, versions)).filter(pl.Series(fresh))
