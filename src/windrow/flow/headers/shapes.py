@@ -1,8 +1,9 @@
 """What kind of value a cell holds, and what the records of a table have in common."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from windrow.flow.grid import DASHES
@@ -52,8 +53,12 @@ class Line:
 
     @cached_property
     def kinds(self) -> dict[int, str]:
-        judged = list(self.cells.items())[:_JUDGED_COLUMNS]
+        judged = islice(self.cells.items(), _JUDGED_COLUMNS)
         return {at: found for at, text in judged if (found := kind(text)) != NOTHING}
+
+    def has_any(self, kinds: Container[str]) -> bool:
+        """Stops at the first such cell, where `kinds` would judge them all."""
+        return any(map(kinds.__contains__, map(kind, islice(self.cells.values(), _JUDGED_COLUMNS))))
 
     @property
     def first(self) -> str:
@@ -70,7 +75,7 @@ class Line:
     @cached_property
     def labels(self) -> int:
         """How many cells are a label with its value."""
-        return sum(bool(_LABEL.match(text)) for text in self.cells.values())
+        return sum(map(bool, map(_LABEL.match, self.cells.values())))
 
     @property
     def is_labelled(self) -> bool:

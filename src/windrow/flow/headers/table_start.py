@@ -127,10 +127,11 @@ class Finder:
         end = self._header_end(top)
         named = {at for line in self.lines[top.index : end] for at in line.cells}
         between: list[Line] = []
+        names = set(top.cells.values()) if _may_name(top) else set()
         for line in self.wide:
             if line.index < end or line.cells == top.cells:
                 continue
-            if between and _may_name(top) and _is_reordered(line, top):
+            if between and not names.isdisjoint(line.cells.values()) and _is_reordered(line, top):
                 return None  # the next section of the same table
             if _may_name(line) and self._replaces(line, top, named, between):
                 return line
@@ -254,6 +255,8 @@ class Finder:
 
 def _may_name(line: Line) -> bool:
     """Whether its cells could be the names of columns: words, or a series of periods."""
+    if line.has_any(("number", "address", "code")):
+        return False
     values = [each for each in line.kinds.values() if each != TEXT]
     is_series = len(values) > 1 and set(values) in ({"year"}, {"date"}) and line.kinds.get(0, TEXT) == TEXT
     return (line.is_words or is_series or values == ["year"]) and not line.is_labelled

@@ -4,6 +4,7 @@ import re
 
 from windrow.flow.headers.shapes import TEXT, Line, Shape
 
+_END_OF_LABEL = re.compile(r"[:：(（]")
 _TOTAL = re.compile(
     r"(?i)[\w/]{0,6}([合总小累共]\s*计|汇总)(金?额|笔?数|数量|收入|支出|发生额)?"
     r"|总\s*(金?额|笔?数|收入|支出|和)"
@@ -41,4 +42,4 @@ def is_subtotal(line: Line, shape: Shape) -> bool:
 
 
 def _label(line: Line) -> str:
-    return re.split(r"[:：(（]", line.first, maxsplit=1)[0].strip()
+    return _END_OF_LABEL.split(line.first, maxsplit=1)[0].strip()

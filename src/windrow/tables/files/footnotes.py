@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from windrow.flow.headers.shapes import TEXT, Line, Shape
 from windrow.flow.headers.totals import is_subtotal, is_total
@@ -89,14 +89,18 @@ def mention(notes: Sequence[Line], titled: bool, reading: Reading) -> bool:
     return True
 
 
+def _is_plain(line: Line) -> bool:
+    return line.width > 1 and not (is_total(line) or line.is_dashes)
+
+
 class _Ending:
     """Judges the last rows by the records before them."""
 
     def __init__(self, tail: Sequence[Line], titled: bool) -> None:
         self.tail, self.titled = tail, titled
-        plain = [line for line in tail if line.width > 1 and not (is_total(line) or line.is_dashes)]
-        plain = [line for line in plain if not line.is_labelled] or plain[:-1]
-        del plain[:-_JUDGED_ROWS]
+        unlabelled = (line for line in reversed(tail) if _is_plain(line) and not line.is_labelled)
+        plain = list(islice(unlabelled, _JUDGED_ROWS))[::-1]
+        plain = plain or list(filter(_is_plain, tail))[-_JUDGED_ROWS - 1 : -1]
         records = plain[: max(1, len(plain) // 2)]
         first = Shape(records)
         for line in plain[len(records) :]:
