@@ -80,6 +80,10 @@ def lay_out(rows: Sequence[Iterable[tuple[T, int, int]]]) -> Grid[T]:
         row: list[T | None] = []
         left = 0
         for value, down, across in cells:
+            if down == across == 1 and len(reach) <= left == len(row):  # as nearly all are
+                row.append(value)
+                left, size = left + 1, size + 1
+                continue
             while left < len(reach) and reach[left] > top:
                 left += 1
             end, right = min(top + max(down, 1), len(rows)), left + max(across, 1)
@@ -93,6 +97,7 @@ def lay_out(rows: Sequence[Iterable[tuple[T, int, int]]]) -> Grid[T]:
             if end > top + 1 or right > left + 1:
                 grid.merges.append(((top, left), (end - 1, right - 1)))
             left = right
+        check_size(left, size)
         grid.rows.append(row)
     return grid
 

@@ -3,6 +3,7 @@
 import email
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ from windrow.language import tr
 from windrow.tables.files import content, decoding, paths
 from windrow.tables.files.html_cells import MARKS, ExcelCells
 from windrow.tables.files.sheets import GridSheet, chosen
-from windrow.tables.files.table import Reading, Table, bad_encoding
+from windrow.tables.files.table import SMALL_WORKBOOK_BYTES, Reading, Table, bad_encoding
 
 _UNSEEN = ("script", "style", "template", "head", "rt", "rp")
 _BLOCKS = [tag for tag, look in styles.LOOKS.items() if look in ("block", "break")]
 _TABLE_TAGS = re.compile(
     rb"(?is)<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b.*?(?:</\1|\Z)|(/?table|/body|/html)\b)"
 )
+_WRAPPED = re.compile(r'="[^"]*"')
 _BREAK = "\u2028"
 
 
@@ -47,10 +49,12 @@ def html_tables(path: Path, reading: Reading) -> list[Table]:
 
 
 def _stacked(grids: list[Grid[str]]) -> Grid[str]:
-    for grid in grids[1:]:
-        grids[0].rows.append([])
-        grids[0].extend(grid)
-    return grids[0]
+    stacked = Grid[str]()
+    for index, grid in enumerate(grids):
+        if index:
+            stacked.rows.append([])
+        stacked.extend(grid)
+    return stacked
 
 
 def _pages(path: Path, reading: Reading) -> list[bytes]:
@@ -65,6 +69,11 @@ def _pages(path: Path, reading: Reading) -> list[bytes]:
 
 
 def _grids(path: Path, markup: bytes) -> list[Grid[str]]:
+    """A small page is read for its columns when a flow is checked, and again for its rows."""
+    return (_kept_grids if len(markup) <= SMALL_WORKBOOK_BYTES else _parsed_grids)(path, markup)
+
+
+def _parsed_grids(path: Path, markup: bytes) -> list[Grid[str]]:
     try:
         markup.decode()
     except UnicodeDecodeError:
@@ -95,6 +104,9 @@ def _grids(path: Path, markup: bytes) -> list[Grid[str]]:
     outermost = (table for table in tables if kept.isdisjoint(table.iterancestors("table")))
     read = (lambda cell: excel.value(cell, _text(cell))) if excel else _text
     return [grid for table in outermost if any(map(any, (grid := _grid(table, read)).rows))]
+
+
+_kept_grids = lru_cache(maxsize=1)(_parsed_grids)
 
 
 def _mark_hidden(root: Any, cells_too: bool) -> None:
@@ -184,6 +196,9 @@ def _cells(row: Any) -> list[Any]:
 
 
 def _text(cell: Any) -> str | None:
-    lines = ("".join(cell.itertext()) if len(cell) else cell.text or "").split(_BREAK)
-    text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
-    return (text[2:-1] if re.fullmatch(r'="[^"]*"', text) else text) or None
+    text = "".join(cell.itertext()) if len(cell) else cell.text or ""
+    if _BREAK in text:
+        text = "\n".join(filter(None, (" ".join(line.split()) for line in text.split(_BREAK))))
+    else:
+        text = " ".join(text.split())
+    return (text[2:-1] if _WRAPPED.fullmatch(text) else text) or None
