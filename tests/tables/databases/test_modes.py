@@ -43,6 +43,12 @@ def test_day_two_overwrites_skips_or_stops(db, options, counts, table):
     assert (run.writer.wants([False]) is None) == ("stop_at_known" in options)
 
 
+def test_a_known_key_is_found_after_many_new_ones(db):
+    db.load(DAY_ONE, mode="upsert", key="k")
+    run = db.load(items(*((f"n{n}", n) for n in range(100)), ("a", 10)), mode="upsert", key="k")
+    assert (run.counts, len(db.rows())) == ({"new": 100, "changed": 1}, 104)
+
+
 def test_keys_and_values_compare_exactly(db):
     keys = ["e", "E", "e ", "é", "ｅ", "😀", "😁", ""]
     assert db.load(items(*((key, "x") for key in keys)), mode="upsert", key="k").counts == {"new": 8}

@@ -60,6 +60,12 @@ def _json_text(values: pl.Series) -> pl.Series:
 
 def fit(values: pl.Series, column: Column, db: Database, ours: bool) -> Fitted:
     """`ours` says that Windrow defined the column."""
+    if (
+        values.dtype.is_temporal() and len(values) > 1 and values.eq_missing(values.head(1)).all()
+    ):  # such as the run's time
+        one = fit(values.head(1), column, db, ours)
+        faults = None if one.faults is None else one.faults.new_from_index(0, len(values))
+        return Fitted(one.values.new_from_index(0, len(values)), faults)
     fitted, checks = _convert(values, column, db, ours)
     if pattern := column.type.pattern:
         checks.append((~text_of(fitted).str.contains(f"^(?:{pattern})$"), _unfit(column)))
@@ -69,8 +75,8 @@ def fit(values: pl.Series, column: Column, db: Database, ours: bool) -> Fitted:
             f"中有该列的字符集 {column.charset} 无法表示的字符。改用 utf8mb4 即可保存",
         )
         checks.append((db.lacks_characters(fitted, column.charset), why))
-    faults = [pl.when(wrong).then(pl.lit(why)) for wrong, why in checks if wrong.any()]
-    return Fitted(fitted, pl.select(pl.coalesce(faults)).to_series() if faults else None)
+    causes = [pl.when(wrong).then(pl.lit(why)) for wrong, why in checks if wrong.any()]
+    return Fitted(fitted, pl.select(pl.coalesce(causes)).to_series() if causes else None)
 
 
 def _unfit(column: Column) -> str:

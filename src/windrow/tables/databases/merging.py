@@ -18,6 +18,7 @@ from windrow.tables.frames import col
 
 AT = "windrow_position"
 _MOST_INLINE_ROWS = 400
+_TRIED_FIRST = 100  # keys, among which a later load nearly always has a known one
 
 
 class Merger:
@@ -156,8 +157,12 @@ class Merger:
         target = f"{db.quote(self.table.name)} t ON {self._same_key()}"
         # On a first load all is new. The keys alone show that, and the rows need be sent only once.
         if self.all_new:
-            (incoming,) = self._send(rows, keys)
-            self.all_new = not db.run(f"SELECT COUNT(*) FROM {incoming.sql} s JOIN {target}")[0][0]
+            self.all_new = not any(
+                db.run(f"SELECT COUNT(*) FROM {incoming.sql} s JOIN {target}")[0][0]
+                for some in (rows[:_TRIED_FIRST], rows[_TRIED_FIRST:])
+                if some.height
+                for incoming in self._send(some, keys)
+            )
             if self.all_new:
                 return rows, []
         unknown = f"t.{db.quote(key[0])} IS NULL"
