@@ -16,6 +16,11 @@ def test_replace(options, expected):
     assert values("replace", ["a.b.12", None], **options) == [expected, None]
 
 
+@pytest.mark.parametrize("cells", [["ab1", "ab", "x", None], ["abab1ab", "aabb", "ab2", "", None]])
+def test_a_text_is_removed_wherever_it_stands(cells):
+    assert values("replace", cells, find="ab") == [cell and cell.replace("ab", "") for cell in cells]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -42,7 +42,7 @@ class Replace(ValueStep):
     def compute(self, value: pl.Expr, dtype: pl.DataType, work: Work, context: Context) -> pl.Expr:
         text = as_text(value, dtype)
         if not self.regex and len(self.find) == 1:
-            return text.str.replace_all(self.find[0], self.replacement, literal=True)
+            return _replaced(text, self.find[0], self.replacement)
         for pattern, replacement in self._rules():
             text = pattern.replace(text, replacement, work)
         return text
@@ -54,3 +54,15 @@ class Replace(ValueStep):
             patterns = [compiled(text) for text in self.find]
         with blame("with"):
             return [(pattern, pattern.replacement(self.replacement)) for pattern in patterns]
+
+
+def _replaced(text: pl.Expr, find: str, replacement: str) -> pl.Expr:
+    """Polars copies every cell that it searches for replacing, so a batch is spared that where it can be."""
+    if replacement:
+        return text.str.replace_all(find, replacement, literal=True)
+    rest = text.str.strip_prefix(find)  # what is removed is mostly a label
+    return (
+        pl.when(rest.str.contains(find, literal=True))
+        .then(rest.str.replace_all(find, "", literal=True))
+        .otherwise(rest)
+    )
