@@ -7,7 +7,8 @@ from windrow.tables.operators.fuzzy import merges
 
 
 @pytest.mark.parametrize("similarity", [0.6, 0.8, 0.9])
-def test_the_index_misses_no_pair(similarity):
+def test_the_index_misses_no_pair(similarity, monkeypatch):
+    monkeypatch.setattr("windrow.tables.operators.fuzzy._MOST_UNINDEXED", 5)
     chance = Random(1)
     words = dict.fromkeys("".join(chance.choices("abcde", k=chance.randint(2, 9))) for _ in range(400))
     changes = merges(dict.fromkeys(words, 1), similarity)

@@ -22,6 +22,7 @@ _NOISE = re.compile(r"(?<![0-9])[^\w+#]|[^\w+#](?![0-9])|_")
 _NUMERALS = re.compile(r"-?[0-9]+|[〇零一二三四五六七八九十]+")
 _SAMPLE = 20_000  # texts from which to learn which letter tends to follow which
 _PIECE = 6  # the most letters of a piece that are indexed
+_MOST_UNINDEXED = 200  # comparing with so many takes less time than an index would
 _MOST_VALUES = 500_000
 _MOST_LETTERS = 20_000_000
 
@@ -68,23 +69,30 @@ class _Leaders:
         self.letters = Counter(chain.from_iterable(sample))
         self.pairs = Counter(chain.from_iterable(map(pairwise, sample)))
         self.similarity = similarity - 1e-6  # RapidFuzz rounds its cut-off
-        self.texts: list[str] = []
-        self.index: dict[str, list[int]] = {}
+        # Both by the numerals in a text, since only those that agree in them may merge.
+        self.texts: dict[str, list[str]] = defaultdict(list)
+        self.indexes: dict[str, dict[str, list[int]]] = {}
 
     def nearest(self, text: str) -> str:
         """The leader that the text is most like. If none is near enough, it becomes one."""
-        numerals = " ".join(_NUMERALS.findall(text)) + ":"
-        pieces = (text[i : i + size] for size in range(1, _PIECE + 1) for i in range(len(text) - size + 1))
-        places = set().union(*(self.index.get(numerals + piece, ()) for piece in pieces))
-        near = [self.texts[place] for place in sorted(places)]
+        numerals = " ".join(_NUMERALS.findall(text))
+        near = texts = self.texts[numerals]
+        if index := self.indexes.get(numerals):
+            pieces = [
+                text[i : i + size] for size in range(1, _PIECE + 1) for i in range(len(text) - size + 1)
+            ]
+            places = set(chain.from_iterable(filter(None, map(index.get, pieces))))
+            near = [texts[place] for place in sorted(places)]
         found = process.extractOne(
             text, near, scorer=Indel.normalized_similarity, score_cutoff=self.similarity
         )
         if found is not None:
             return found[0]
-        for piece in self._pieces(text):
-            self.index.setdefault(numerals + piece, []).append(len(self.texts))
-        self.texts.append(text)
+        texts.append(text)
+        if len(texts) > _MOST_UNINDEXED:
+            for place in range(len(texts) - 1 if index else 0, len(texts)):
+                for piece in self._pieces(texts[place]):
+                    self.indexes.setdefault(numerals, {}).setdefault(piece, []).append(place)
         return text
 
     def _pieces(self, text: str) -> Iterator[str]:
