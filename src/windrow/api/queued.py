@@ -18,6 +18,7 @@ from windrow.engine.history.states import ACTIVE
 from windrow.engine.history.stopping import requested_stop
 from windrow.engine.history.summary import Journal, RunInfo, read_summary
 from windrow.errors import WindrowError
+from windrow.flow.own_process import start_quickly
 from windrow.flow.workspace import Workspace
 from windrow.language import speaking, tr, zone
 from windrow.scheduling.backfills import go_on_after
@@ -161,4 +162,5 @@ def _log_output(ticket: Ticket, workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
+    start_quickly()
     main(Workspace(Path(sys.argv[1])), sys.argv[2])

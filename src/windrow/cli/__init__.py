@@ -1,7 +1,5 @@
 """The command line. Commands import the engine only when they run, so that --help is quick."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -9,13 +7,11 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
 from pathlib import Path
 
+from windrow.flow.own_process import start_quickly
+
 
 def main() -> None:
-    # Imports make little garbage, and the last collection at exit would only free what the system frees.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
-    # Else pydantic reads the list of entry points of every installed package.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    start_quickly()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and (sys.platform == "win32" or not stream.isatty()):
             stream.reconfigure(encoding="utf-8")  # on Windows a pipe or NUL would get the ANSI code page
