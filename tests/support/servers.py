@@ -144,6 +144,8 @@ def _mariadb(*options):
     install, server, port = program("mariadb-install-db"), program("mariadbd"), free_port()
     with _folder() as folder:
         common = ["--no-defaults", f"--datadir={folder / 'data'}", *(["--user=root"] if _AS_ROOT else [])]
+        # A server that starts deletes the temporary tables in its folder for them, whoever made them.
+        common.append(f"--tmpdir={folder}")
         setup = [install, *common, "--auth-root-authentication-method=normal", "--skip-test-db"]
         subprocess.run(setup, check=True, capture_output=True)
         place = ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder / 'socket'}"]
