@@ -2,6 +2,7 @@
 
     python bench/breadth.py                  all of it, and breadth_doors.py's whole processes
     python bench/breadth.py "group*" "xlsx*" some cases of breadth_cases.yaml; "doors" is the processes
+    python bench/breadth.py "feature *"      breadth_features.py's documents, later runs and held rows
     python bench/breadth.py --memory --rows 3000000 sort join    peak memory, as processes and with no peer
 
 Both contenders are warm processes, and a job runs from a CSV file to a CSV file or to the format.
@@ -25,7 +26,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from breadth_doors import doors
+from breadth_doors import doors, family_cpu
+from breadth_features import FEATURES, features
 from harness import BENCH, PEERS, WINDROW, peer_python, timed
 from listings import listings, require_equal
 from ruamel.yaml import YAML
@@ -38,7 +40,7 @@ from support import servers
 PACKAGES = ("pandas", "pyarrow", "openpyxl", "xlsxwriter", "python-calamine", "lxml", "pymongo", "rapidfuzz")
 FORMAT_COLUMNS = "title city address agent price area day mobile floor"
 READ, WRITE = {"id": "input", "read_file": "in.csv"}, {"write_file": "out.csv"}
-PANDAS_READ, PANDAS_WRITE = 'df = pd.read_csv("in.csv", dtype=str)', 'df.to_csv("out.csv", index=False)'
+PANDAS_READ, PANDAS_WRITE = 'df = read_csv("in.csv")', 'df.to_csv("out.csv", index=False)'
 TIDY = "windrow: 1\nsteps:\n- rows: [{estate: a}]\n- trim: estate\n"
 
 
@@ -72,7 +74,7 @@ def cases() -> Iterator[Case]:
         sources, reading = [READ], PANDAS_READ
         if "agents" in steps[0].get("from", ()):
             sources = [{"id": "agents", "read_file": "agents.csv"}, READ]
-            reading += '; agents = pd.read_csv("agents.csv", dtype=str)'
+            reading += '; agents = read_csv("agents.csv")'
         job = Job(
             name,
             [*sources, *steps, *([] if "write_file" in steps[-1] else [WRITE])],
@@ -184,14 +186,21 @@ def main() -> None:
     parser.add_argument("--cpu", action="store_true", help="go by processor time, as on a busy machine")
     parser.add_argument("--memory", action="store_true")
     options = parser.parse_args()
-    chosen = [case for case in cases() if any(fnmatch(case.name, each) for each in options.cases)]
+
+    def is_chosen(name: str) -> bool:
+        return any(fnmatch(name, each) for each in options.cases)
+
+    chosen = [case for case in cases() if is_chosen(case.name)]
     with tempfile.TemporaryDirectory(prefix="windrow-bench-") as name:
         if options.memory:
             return memory(chosen, options.rows, Path(name))
         if chosen:
             compare(chosen, options.rows, "cpu" if options.cpu else "seconds", Path(name))
-        if any(fnmatch("doors", each) for each in options.cases):
-            doors(options.rows * 2 // 5, peer_python(*PACKAGES), Path(name))
+        clock = family_cpu if options.cpu else time.perf_counter
+        if is_chosen("doors"):
+            doors(options.rows * 2 // 5, peer_python(*PACKAGES), Path(name), clock)
+        if wanted := [each for each in FEATURES if is_chosen(f"feature {each.name}")]:
+            features(wanted, options.rows * 2 // 5, peer_python(*PACKAGES, "pypinyin"), Path(name), clock)
 
 
 if __name__ == "__main__":

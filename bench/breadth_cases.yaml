@@ -1,6 +1,7 @@
 # The cases of breadth.py. Each reads `columns` of the listings from in.csv into `df`, and writes out.csv.
 #   step    Windrow's step, or steps; "input" is the file's rows and "agents" a table of every agent
 #   pandas  the same job, on `df` and `agents`
+#           `read_csv` is pandas' own, with PyArrow's parser and every column as text
 #   share   the part of the usual number of rows to take, where a row costs far more
 steps:
   between:
@@ -295,16 +296,16 @@ formats:
   csv:
     target: data.csv
     write: df.to_csv("data.csv", index=False)
-    read: df = pd.read_csv("data.csv", dtype=str)
+    read: df = read_csv("data.csv")
   gbk:
     target: data.csv
     writing: {encoding: gbk}
     write: df.to_csv("data.csv", index=False, encoding="gbk")
-    read: df = pd.read_csv("data.csv", dtype=str, encoding="gbk")
+    read: df = read_csv("data.csv", encoding="gbk")
   tsv:
     target: data.tsv
     write: df.to_csv("data.tsv", index=False, sep="\t")
-    read: df = pd.read_csv("data.tsv", dtype=str, sep="\t")
+    read: df = read_csv("data.tsv", sep="\t")
   json:
     target: data.json
     write: df.to_json("data.json", orient="records", force_ascii=False)

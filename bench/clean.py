@@ -52,6 +52,7 @@ def main() -> None:
             arguments = ["raw.csv", "clean.csv", json.dumps(companies.LABELS)]
             commands["polars"] = [sys.executable, PEERS / "clean_polars.py", *arguments]
             commands["pandas"] = [*peer_python("pandas", "pyarrow"), PEERS / "clean_pandas.py", *arguments]
+            commands["pandas + Arrow's writer"] = [*commands["pandas"], "arrow"]
         # Installed packages have their bytecode, whatever this environment says. The first run writes it.
         cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
         runs, digests = {contender: [] for contender in commands}, {}

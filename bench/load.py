@@ -3,7 +3,7 @@
 Each contender is a whole process with an empty database of its own, on servers that this script starts.
 The peers use mysqlclient, which is built on installing: it needs libmariadb-dev and pkg-config.
 
-    python bench/load.py [--rows 200000] [--rounds 3] [--only mariadb|mariadb-no-files|postgres]
+    python bench/load.py [--rows 200000] [--rounds 3] [--only mariadb|mariadb-no-files|postgres] [--no-dlt]
 """
 
 import argparse
@@ -113,6 +113,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=200_000)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=SERVERS)
+    parser.add_argument("--no-dlt", action="store_true", help="only the new tables, beside pandas")
     options = parser.parse_args()
     python = peer_python(*PACKAGES)
     first = companies.frame(options.rows)
@@ -127,12 +128,14 @@ def main() -> None:
             names = [
                 "windrow",
                 "pandas.to_sql",
-                *DLT,
+                *([] if options.no_dlt else DLT),
                 *(["pandas + own COPY"] if kind == "postgres" else []),
             ]
             with SERVERS[kind]() as server:
                 loads = race(server, names, python, files[:1], first, options.rounds)
                 report(f"{kind}: {options.rows:,} rows into a new table", loads)
+                if options.no_dlt:
+                    continue
                 upserts = race(server, ["windrow", *DLT], python, files, merged, options.rounds)
                 report(f"{kind}: upsert of {options.rows:,} rows, 10% new and 10% changed", upserts)
 

@@ -10,6 +10,7 @@ import sqlite3
 import sys
 import time
 import urllib.parse
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +24,7 @@ TOOLS = {
         for each in (contextlib, hashlib, html, json, logging, pymongo, rapidfuzz, sqlite3)
     },
     **{"Path": Path, "etree": etree, "pd": pd, "urllib": urllib},
+    "read_csv": partial(pd.read_csv, engine="pyarrow", dtype=str),
 }
 
 for line in sys.stdin:
