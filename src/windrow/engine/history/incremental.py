@@ -141,7 +141,7 @@ class KnownKeys:
 
     def recall(self, step: str, keys: Sequence[str]) -> list[str | None]:
         """The version with which all the step's targets have each key, or None if one lacks it."""
-        answers = [
+        answers: list[list[str | None]] = [
             [entry[0] if (entry := found.get(key)) else None for key in keys] if found else [None] * len(keys)
             for found in (memory.entries(keys) for memory in self.memories(step))
         ]
