@@ -141,6 +141,8 @@ class Sampler:
                 made.counts = plan.accounts[node.id].counts
                 if isinstance(step, RequestStep):
                     made.counts.counters.clear()  # they would tell of the budget, not of the site
+                else:
+                    made.warnings += [f"{node.id}: {each}" for each in plan.accounts[node.id].save().told()]
             except (Exception, pl.exceptions.PanicException) as error:
                 # The editor shows it at its step, so it needs no file and line.
                 cause = explain(error, None).removeprefix(f"{node.place.problem('')}: ")

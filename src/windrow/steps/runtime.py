@@ -59,7 +59,7 @@ class Notice(Text):
 
     @classmethod
     def of(cls, label: Text, sentence: str) -> Self:
-        """`sentence` has `{count}` for the total. The first one that a step gives stands."""
+        """`sentence` has `{count}` for the total. The first one stands, until the total is 0 again."""
         notice = cls(*label)
         notice.sentence = sentence
         return notice

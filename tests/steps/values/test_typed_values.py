@@ -77,3 +77,15 @@ def test_corrections_follow_one_another_and_reach_empty_and_mixed_cells(flows):
         - correct: [{column: v, new: y, row: {k: c}}, {column: v, old: y, new: z}, {column: v, old: x}]
     """)
     assert [row["v"] for row in rows] == [1, None, "z", None]
+
+
+def test_only_a_correction_that_found_no_cell_in_any_batch_is_told(flows):
+    lines = "".join(f"D{n},{n}\n" for n in range(3000))
+    (flows.folder / "orders.csv").write_text(f"id,v\n{lines}", encoding="utf-8")
+    steps = """
+        - read_file: orders.csv
+        - replace: {column: id, find: D7, with: E7}
+        - correct: [{column: v, old: 7, new: 70, row: {id: D7}}, {column: v, old: 2999, new: 1, row: {id: D2999}}]
+    """
+    (warning,) = flows.run(steps, batch_rows=500).warnings
+    assert 'fits the correction "v: 7 → 70 (id = D7)"' in warning

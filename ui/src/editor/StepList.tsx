@@ -137,6 +137,11 @@ function Row({ step, index }: { step: Step; index: number }) {
                 {t("not written", "未写入")}
               </small>
             )}
+            {!!report?.warnings.length && (
+              <small className="noted" title={report.warnings.join("\n")}>
+                {t("notice", "有提示")}
+              </small>
+            )}
             {!!counts?.filtered && (
               <small title={t("Filtered out", "被筛掉的行")}>−{count(counts.filtered)}</small>
             )}

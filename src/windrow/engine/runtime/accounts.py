@@ -183,10 +183,14 @@ class Account:
         self.counts.filtered += dropped
 
     def count(self, label: Text, amount: int) -> None:
+        if isinstance(label, Notice):  # its words may quote the flow
+            label = Notice.of(Text(*map(self.redact, label)), self.redact(label.sentence))
         self.counts.counters[label.en] = self.counts.counters.get(label.en, 0) + amount
         self.counts.labels[label.en] = label.zh
         if amount and isinstance(label, Notice):
-            self._notices.setdefault(label.en, self.redact(label.sentence))
+            self._notices.setdefault(label.en, label.sentence)
+            if not self.counts.counters[label.en]:  # it was taken back
+                del self._notices[label.en], self.counts.counters[label.en], self.counts.labels[label.en]
 
     def queues(self) -> list[Queue]:
         return [queue for queues in self.outputs.values() for queue in queues]

@@ -51,6 +51,11 @@ class AccountState(Struct):
     capped: bool = False
     site_kinds: dict[str, Kinds] = {}
 
+    def told(self) -> list[str]:
+        """Its notices, with their totals."""
+        totals = self.counts.counters
+        return [text.replace("{count}", f"{totals[label]:,}", 1) for label, text in self.notices.items()]
+
 
 class QueueState(NamedTuple):
     """The rows between two steps. `Queue` explains the fields."""
@@ -125,11 +130,7 @@ class Checkpoint(Struct):
 
     def notices(self) -> list[str]:
         """What the steps have to say of their counts, as warnings."""
-        return [
-            f"{id}: " + sentence.replace("{count}", f"{account.counts.counters[label]:,}", 1)
-            for id, account in self.accounts.items()
-            for label, sentence in account.notices.items()
-        ]
+        return [f"{id}: {each}" for id, account in self.accounts.items() for each in account.told()]
 
     def deliveries(self, sink: str) -> list[Delivery]:
         return self._operator(sink).deliveries or []

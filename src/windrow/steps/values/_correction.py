@@ -1,8 +1,9 @@
 import polars as pl
 
 from windrow.errors import Refusal
-from windrow.language import tr
+from windrow.language import Text, tr
 from windrow.steps.options import Column, Options, option
+from windrow.steps.runtime import Notice
 from windrow.tables.values.typed import cell_of
 from windrow.tables.values.work import BadValue
 
@@ -17,6 +18,18 @@ class Correction(Options):
         "同一行其他列的值。不填则修正所有等于原值的单元格。",
         default={},
     )
+
+    def unused(self) -> Notice:
+        place = ", ".join(f"{name} = {text}" for name, text in self.row.items())
+        shown = f"{self.column}: {self.old} → {self.new}" + (f" ({place})" if place else "")
+        return Notice.of(
+            Text(f"not applied: {shown}", f"未生效：{shown}"),
+            tr(
+                f'No row that was read fits the correction "{shown}". If the data or an earlier step '
+                "has changed, correct the cell again.",
+                f"读到的行中没有一行符合修正“{shown}”，它没有生效。如果数据或前面的步骤变了，请重新修正。",
+            ),
+        )
 
     def cell(self, dtype: pl.DataType) -> pl.Series:
         try:

@@ -39,12 +39,17 @@ class Correct(Transform, Predictable):
         return any(each.column == name for each in self.cells)
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        for each in self.cells:
+        for number, each in enumerate(self.cells):
             wanted = [(each.column, each.old), *each.row.items()]
             tests = (is_among(name, rows.schema, [text]) for name, text in wanted)
             found = rows.select(pl.all_horizontal(tests)).to_series()
             context.count(_CORRECTED, int(found.sum()))
+            # It counts as unused from the first batch until a row turns up for it.
+            if rows.height and context.first_seen([f"sought {number}"]).item():
+                context.count(each.unused(), 1)
             if found.any():
+                if context.first_seen([f"found {number}"]).item():
+                    context.count(each.unused(), -1)
                 cell = pl.lit(each.cell(rows.schema[each.column])).first()
                 rows = rows.with_columns(
                     pl.when(found).then(cell).otherwise(col(each.column)).alias(each.column)
