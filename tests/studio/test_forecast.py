@@ -69,6 +69,38 @@ def test_a_key_that_repeats_past_the_sample_or_is_empty_is_told(studio):
     assert (found["new"], found["repeated"], found["failed"]) == (ROWS, 40, 1)
 
 
+@pytest.mark.parametrize(("mode", "refused"), [("append", 3), ("replace", 1)])
+def test_rows_that_the_tables_key_would_refuse_are_told(studio, mode, refused):
+    name = f"keyed{time.monotonic_ns()}"
+    prices(studio, name, range(3))
+    reading = f"- read_file: {name}.csv\n"
+    studio.wait(
+        studio.start(studio.flow(f"{reading}- write_table: {{table: {name}, mode: upsert, key: sku}}\n"))
+    )
+    prices(studio, name, [1, 2, 3, 4, 4])
+    flow = studio.flow(f"{reading}- write_table: {{table: {name}, mode: {mode}}}\n")
+    found = forecast(studio, flow, "write_table", table=name, mode=mode)
+    assert (found["rows"], found["failed"]) == (5 - refused, refused)
+    assert studio.wait(studio.start(flow))["failed"] == refused
+
+
+def test_the_dialog_reads_a_changed_file_and_says_that_failed_rows_hold_its_result_back(studio, page):
+    name = f"failing{time.monotonic_ns()}"
+    prices(studio, name, range(2))
+    flow = studio.flow(
+        f"- read_file: {name}.csv\n- convert: {{column: price, to: integer}}\n- write_file: {name}.json\n"
+    )
+    studio.wait(studio.start(flow))
+    open_flow(page, studio, flow)
+    expect(first_row(page)).to_contain_text("0")
+    (studio.folder / f"{name}.csv").write_text("sku,price\n77,5\n78,待定\n79,6", encoding="utf-8")
+    button(page, "导出").click()
+    expect(page.get_by_role("dialog")).to_contain_text(
+        "将写入 2 行。有 1 行在前面的步骤中失败。因此现有内容将保持原样"
+    )
+    expect(first_row(page)).to_contain_text("77")
+
+
 def test_rows_that_an_earlier_run_stored_are_not_counted_again(studio):
     name = f"fresh{time.monotonic_ns()}"
     prices(studio, name, range(5))

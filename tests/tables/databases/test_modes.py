@@ -225,6 +225,19 @@ def test_a_plan_creates_nothing(db, mode):
     assert db.tables() == []
 
 
+@on_sql
+@pytest.mark.parametrize(("mode", "new"), [("append", 3), ("replace", 5)])
+def test_a_plan_foresees_what_a_unique_key_refuses(db, mode, new):
+    db.load(DAY_ONE, mode="upsert", key="k")
+    before, batches = (
+        db.rows(),
+        (items(("a", 1), ("x", 2), ("x", 3)), items(("x", 4), ("b", 5), ("y", 6), ("z", 7))),
+    )
+    plan = db.load(*batches, mode=mode, dry=True)
+    assert (db.rows(), db.tables()) == (before, ["t"])
+    assert plan.counts["new"] == db.load(*batches, mode=mode).counts["new"] == new
+
+
 @pytest.mark.parametrize("db", ["mariadb", "postgres"], indirect=True)
 def test_a_plan_names_what_it_would_alter(db):
     db.sql(

@@ -1968,6 +1968,8 @@ export interface components {
             rows: number;
             /** Failed */
             failed: number;
+            /** Lost */
+            lost: number;
             /** Replaced */
             replaced: number;
             /** New */

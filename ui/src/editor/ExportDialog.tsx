@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { stem } from "../api/client";
 import { Dialog, Labelled } from "../kit/Dialog";
 import { Notice } from "../kit/States";
@@ -24,6 +24,9 @@ export function ExportDialog({ rows, onClose }: Props) {
   const shown = rows ?? editor.shown;
   const destinations = useDestinations(shown);
   const [opened, setOpened] = useState(false);
+  // The choices go by the rows, whose file may have changed since they were read.
+  const { refresh } = useRef(editor.preview).current;
+  useEffect(() => void refresh({}), [refresh]);
   if (destinations.all && !opened) setOpened(true);
   return opened && <Choices shown={shown} destinations={destinations} onClose={onClose} />;
 }

@@ -30,22 +30,26 @@ export function ExportForecast({ edit }: { edit: Schemas["Export"] }) {
   useStopOnLeaving(editor, isFetching);
   if (error) return <Notice tone="warn">{error.message}</Notice>;
   if (!data) return <Notice tone="info">{t("Counting what would change…", "正在统计将发生的变化…")}</Notice>;
-  const isRisky = data.replaced > data.rows || data.failed || data.repeated || (data.whole && data.gone);
+  const isRisky =
+    data.replaced > data.rows || data.failed || data.lost || data.repeated || (data.whole && data.gone);
   return <Notice tone={isRisky ? "warn" : "info"}>{sentences(data, edit.sink.options?.mode)}</Notice>;
 }
 
 function sentences(found: Forecast, mode: unknown) {
   const { whole } = found;
-  const [rows, replaced, added, changed, same, gone, repeated, failed] = (
-    ["rows", "replaced", "new", "changed", "unchanged", "gone", "repeated", "failed"] as const
+  const [rows, replaced, added, changed, same, gone, repeated, failed, lost] = (
+    ["rows", "replaced", "new", "changed", "unchanged", "gone", "repeated", "failed", "lost"] as const
   ).map((name) => count(found[name]));
   const isKeyed = mode !== undefined && mode !== "append" && mode !== "replace";
   const mirrors = mode === "sync" || mode === "history";
+  const held = found.replaced || (mirrors && found.changed + found.unchanged + found.gone);
+  const waits = held && found.failed + found.lost;
   const parts = [
     whole
       ? t(`Rows to write: ${rows}.`, `将写入 ${rows} 行。`)
       : t(`Rows so far: ${rows}. The run may find more.`, `目前有 ${rows} 行，运行时可能更多。`),
-    found.replaced &&
+    !waits &&
+      found.replaced &&
       t(`They replace all ${replaced} that are there.`, `现有的 ${replaced} 行将全部被替换。`),
     isKeyed &&
       t(
@@ -61,6 +65,12 @@ function sentences(found: Forecast, mode: unknown) {
         `有 ${repeated} 行的键重复，每个键只保留一行。`,
       ),
     found.failed && t(`Rows that cannot be written: ${failed}.`, `有 ${failed} 行无法写入。`),
+    found.lost && t(`Rows that fail in earlier steps: ${lost}.`, `有 ${lost} 行在前面的步骤中失败。`),
+    waits &&
+      t(
+        "So what is there stays as it is, until you accept the result.",
+        "因此现有内容将保持原样，等你确认结果后才更新。",
+      ),
   ];
   return parts.filter(Boolean).join(t(" ", ""));
 }

@@ -30,6 +30,9 @@ export function KeyChoice({ table, value, onChange }: Props) {
           onChange={(key) => onChange(listed(key).map(String))}
         />
       </Form>
+      {!value.length && (
+        <small>{t("Choose at least one column to go on.", "请至少选择一列作为键，才能导出。")}</small>
+      )}
       {repeats !== "0" && (
         <Notice tone="warn">
           {t(

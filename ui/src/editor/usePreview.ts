@@ -1,5 +1,5 @@
 import { keepPreviousData, queryOptions, useIsFetching, useQuery } from "@tanstack/react-query";
-import { useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { api, got, queries, query, type Schemas } from "../api/client";
 import type { Doc } from "./useFlow";
 
@@ -22,6 +22,7 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
     ...sample,
   };
   const anew = useRef({});
+  const enabled = at >= 0 && !doc.unapproved.length;
   const options = ({ version }: Doc, body: typeof request) =>
     queryOptions({
       queryKey: ["preview", version, body],
@@ -42,9 +43,17 @@ export function usePreview(doc: Doc, at: number, params: Record<string, string>)
     refetch,
   } = useQuery({
     ...options(doc, request),
-    enabled: at >= 0 && !doc.unapproved.length,
+    enabled,
     placeholderData: keepPreviousData,
   });
+  // A file may have been changed in another window. Steps whose files are as they were do not run again.
+  const isSettled = enabled && !isFetching && !error;
+  useEffect(() => {
+    if (!isSettled) return;
+    const look = () => void refetch();
+    addEventListener("focus", look);
+    return () => removeEventListener("focus", look);
+  }, [isSettled, refetch]);
   // The steps below the selected one run afterwards, so that they never hold up its rows.
   const below = at < doc.steps.length - 1;
   const rest = useQuery({

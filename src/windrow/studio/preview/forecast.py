@@ -46,12 +46,15 @@ def forecast(
         above = [replace(sink, id=_SAMPLE, step=given, inputs=[])]
         sink.inputs, whole = [Link(_SAMPLE)], not sampled.samples[shown.node].partial
     graph.nodes, graph.result = {node.id: node for node in (*above, sink)}, Link(sink.id)
+    unrouted = [node.id for node in above if node.on_error != "route"]
     for node in graph.nodes.values():
         node.after, node.on_error = [id for id in node.after if id in graph.nodes], "keep"
     check_graph(graph)
     result = lifecycle.run_aside(graph, Settings(dry=True, keep_rows=False), report)
     if result.status == "failed":
-        raise WindrowError("\n".join(result.problems))
+        place = f"{sink.place.problem('')}: "  # a line of a file that is not saved yet
+        raise WindrowError("\n".join(each.removeprefix(place) for each in result.problems))
     counts = result.steps[sink.id]
     counted = {name: int(counts.counters.get(label.en, 0)) for name, label in _COUNTED.items()}
-    return Forecast(rows=counts.passed, failed=counts.failed, whole=whole, **counted)
+    lost = sum(result.steps[id].failed for id in unrouted if id in result.steps)
+    return Forecast(rows=counts.passed, failed=counts.failed, lost=lost, whole=whole, **counted)

@@ -123,6 +123,7 @@ class Forecast(Model):
 
     rows: int  # that it would take
     failed: int  # that it would refuse
+    lost: int  # that would fail on their way to it
     replaced: int  # the rows that it has, if it is replaced whole
     new: int
     changed: int

@@ -30,6 +30,7 @@ from windrow.tables.databases.store import (
     cell_fault,
 )
 from windrow.tables.databases.table import Table
+from windrow.tables.databases.taken_keys import TakenKeys
 from windrow.tables.databases.tracking import Tracker, VersionKeeper
 from windrow.tables.frames import HIDDEN, col
 from windrow.tables.keys import joint_key
@@ -52,6 +53,7 @@ class SqlStore(Store):
         self.names_ignore_case = db.table_names_ignore_case
         self._marks = Marks(db, self.marks, job.scratch)
         self._open: dict[str, tuple[Table, Tracker]] = {}
+        self._taken = TakenKeys()
         self._last_batch = job.scratch / "batch.spool"
 
     def receipts(self) -> list[Receipt]:
@@ -73,9 +75,8 @@ class SqlStore(Store):
                 raise Undo
             return [receipt]
         if self.job.dry:
-            with self.db.transaction():
-                for table, merger, rows in (each for each in ready if each[2].height):
-                    receipt.counts += merger.plan(rows) if table.key else Counter(new=rows.height)
+            for table, merger, rows in (each for each in ready if each[2].height):
+                self._plan_in(table, merger, rows, receipt)
             return [receipt]
         if self._marks.file.in_use and self.job.key:
             self._note_batch(parts)
@@ -84,6 +85,15 @@ class SqlStore(Store):
             self.journal.save(start)
             self._marks.add(receipt)
         return [receipt]
+
+    def _plan_in(self, table: Table, merger: Tracker, rows: pl.DataFrame, receipt: Receipt) -> None:
+        if table.key:
+            with self.db.transaction():
+                receipt.counts += merger.plan(rows)
+        else:
+            refused = self._taken.refused(table, rows)
+            receipt.rejected |= refused
+            receipt.counts += Counter(new=rows.height - len(refused))
 
     def _store(self, ready: Sequence[tuple[Table, Tracker, pl.DataFrame]], receipt: Receipt) -> None:
         for table, merger, rows in (each for each in ready if each[2].height):
