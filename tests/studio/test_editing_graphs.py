@@ -309,3 +309,16 @@ def test_a_flow_runs_with_its_lookup_disabled(tmp_path):
 def test_a_branch_that_ends_in_an_alarm_leads_somewhere():
     alarmed = ROUTED.replace("write_file: bad.csv", "fail: n < 0")
     assert not dead_ends(Chart(f"windrow: 1\nsteps:{alarmed}"))
+
+
+@pytest.mark.parametrize("on_the_way", [{"bad": "n < 0"}, {"b": "n < 0"}, None])
+def test_readers_follow_an_output_that_is_renamed(on_the_way):
+    text = edited(ROUTED, op="update", at=1, values={"outputs": on_the_way})
+    text = edited(text, op="update", at=1, values={"outputs": {"负数": "n < 0"}})
+    assert links(text) == ["rows", "route 1", "write_file 2", "write_file 2.负数"]
+
+
+def test_the_readers_of_a_removed_output_do_not_get_another_ones_rows():
+    text = edited(ROUTED, op="update", at=1, values={"outputs": {"bad": "n < 0", "big": "n > 9"}})
+    text = edited(text, op="update", at=1, values={"outputs": {"big": "n > 9"}})
+    assert links(text)[-1] == "write_file 2.bad"

@@ -194,3 +194,19 @@ def test_the_palette_has_every_step_with_its_pinyin(studio):
     assert list(steps) == list(step_groups())
     assert {"替换", "replace", "tihuan", "th"} <= set(steps["replace"]["search"].split("\n"))
     assert steps["replace"]["options"]["properties"]["find"]["title"] == "查找"
+
+
+def test_a_correction_that_an_earlier_step_undoes_is_told_at_its_step(studio):
+    steps = "- range: {end: 5000}\n- correct: [{column: value, old: 3, new: 0}, {column: value, old: -3, new: 0}]\n"
+    (warning,) = studio.preview(studio.flow(steps))["steps"][1]["warnings"]
+    assert "value: -3 → 0" in warning
+
+
+@pytest.mark.parametrize("last", ["trim: n, enabled: false", "rename: null"])
+def test_a_step_without_rows_shows_those_that_it_reads_not_another_branchs(studio, last):
+    flow = studio.flow(f"""  - rows: [{{n: 1}}, {{n: 2}}, {{n: 3}}]
+  - route: {{low: n < 2, high: n > 2}}
+  - {{write_file: never.csv, from: route.low}}
+  - {{{last}, from: route.high}}
+""")
+    assert studio.rows(flow, step=3) == [{"n": "3"}]

@@ -8,7 +8,7 @@ from windrow.errors import FlowError
 from windrow.language import tr
 from windrow.studio.editing import destinations, splicing
 from windrow.studio.editing.chart import Box, Chart, Outlet
-from windrow.studio.editing.renaming import rename_column
+from windrow.studio.editing.renaming import rename_column, with_outputs_followed
 from windrow.studio.editing.text import Parts, by_hand, configure, flow_from_clipboard, flow_of, update
 from windrow.studio.job_edits import AnyJobEdit, JobEdit
 from windrow.studio.models import Conflict, Model
@@ -182,7 +182,7 @@ class Update(Model):
         if self.values.get("enabled") is False:
             gone = [each for each in chart.boxes if each is box or not each.is_enabled]
             splicing.require_spare(chart, gone, [each for each in chart.descendants(box) if each not in gone])
-        text = update(text, self.at, self.values)
+        text = with_outputs_followed(update(text, self.at, self.values), self.at, box.step)
         if not box.is_start or Chart(text).boxes[self.at].is_start:
             return Edited(text)
         chart = Chart.to_edit(text)  # the source has begun to read the rows above it

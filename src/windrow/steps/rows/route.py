@@ -27,7 +27,10 @@ class Route(SqlStep, Transform):
     )
 
     outputs: dict[Name, SqlText] = option(
-        "Each output's name with its SQL condition.", "输出", "各输出的名称及其 SQL 条件。", min_length=1
+        "Each output's name with its SQL condition, such as amount > 50000 or city = 'Leeds'.",
+        "输出",
+        "各输出的名称及其 SQL 条件，如 金额 > 50000 或 城市 = '杭州'。",
+        min_length=1,
     )
 
     def named_outputs(self) -> list[str]:

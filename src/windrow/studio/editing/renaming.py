@@ -1,17 +1,19 @@
-"""Renaming a column so that the later steps which read it follow."""
+"""Renaming a column or an output so that the later steps which read it follow."""
 
 from contextlib import suppress
 
 from pydantic import ValidationError
 
+from windrow.engine.graph.build import ERRORS
 from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.steps.base import stands_in
 from windrow.steps.registry import step_class
 from windrow.studio.editing import splicing
-from windrow.studio.editing.chart import Box, Chart
+from windrow.studio.editing.chart import Box, Chart, Outlet
 from windrow.studio.editing.columns import with_column_renamed
 from windrow.studio.editing.text import flow_of
+from windrow.studio.outline import StepOutline
 
 
 def rename_column(chart: Chart, shown: Box, output: str, old: str, new: str) -> Box:
@@ -34,6 +36,30 @@ def rename_column(chart: Chart, shown: Box, output: str, old: str, new: str) -> 
         options = with_column_renamed(box.step, old, new)
         box.changes |= {key: value for key, value in options.items() if value != box.step.options[key]}
     return shown
+
+
+def with_outputs_followed(text: str, at: int, before: StepOutline) -> str:
+    """If an edit gave a step one new output, and one that is read is gone, its readers read the new one."""
+    chart = Chart(text)
+    box = chart.boxes[at]
+    read = {output for each in chart.readers(box) for feed, output in each.inputs if feed is box}
+    if not (read := read - {"", ERRORS}):
+        return text
+    outputs = _outputs(box.step)
+    gone, added = read - outputs, outputs - read - _outputs(before)
+    if not len(gone) == len(added) == 1:
+        return text
+    chart = Chart.to_edit(text)
+    old, new = (Outlet(chart.boxes[at], name) for name in (*gone, *added))
+    for reader in chart.readers(old.box):
+        reader.inputs = [new if each == old else each for each in reader.inputs]
+    return chart.text()
+
+
+def _outputs(step: StepOutline) -> set[str]:
+    with suppress(ValidationError, WindrowError):
+        return set(step_class(step.name).model_validate(step.options).named_outputs())
+    return set()
 
 
 def _later(chart: Chart, box: Box, output: str) -> list[Box]:

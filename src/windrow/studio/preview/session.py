@@ -109,7 +109,7 @@ class Sampled:
         """Put the rows of the engine's own preview in place of the shown step's. `report` may raise."""
         if (index := self.shown(request)) is None:
             return
-        link = self.link(index, request.output)
+        link = self.shown_link(index, request)
         if not (sample := self.samples[link.node]).partial:
             return
         if (key := sample.key + link.output) not in known:
@@ -125,7 +125,7 @@ class Sampled:
     ) -> Rows:
         """A step's rows. Those of a crawl, unless `fetch_all`, and of an endless source are the sample's."""
         assert self.graph
-        link, secrets = self.link(index, request.output), secrets_in_cells(self.graph)
+        link, secrets = self.shown_link(index, request), secrets_in_cells(self.graph)
         sample = self.rows(link)
         rows = Rows(sample, None, lambda batch: mask_urls(batch, secrets))
         if not self.samples[link.node].partial:
@@ -152,7 +152,7 @@ class Sampled:
     ) -> Result:
         """The engine's own preview of a step, with so many rows, or all."""
         assert self.graph
-        link = self.link(index, request.output)
+        link = self.shown_link(index, request)
         graph = build_graph(Leading(self.flow, index + 1), request.params, workspace)
         sent = [id for id, node in self.graph.nodes.items() if node.step.makes_requests]
         leave_out_unread(graph, shows_rows=True, read_later=sent)
@@ -164,16 +164,30 @@ class Sampled:
         return result
 
     def shown(self, request: PreviewRequest) -> int | None:
-        """The step asked for, or the nearest one above it that has rows."""
+        """The step asked for or, if it has no rows, the nearest one that has of those which it reads."""
+        return self._shown_output(request)[0]
+
+    def shown_link(self, index: int, request: PreviewRequest) -> Link:
+        """`index` is that of the step which is `shown`."""
+        return self.link(index, self._shown_output(request)[1])
+
+    def _shown_output(self, request: PreviewRequest) -> tuple[int | None, str]:
         last = len(self.steps) - 1 if request.step is None else min(request.step, len(self.steps) - 1)
-        return next((index for index in range(last, -1, -1) if self.steps[index].id in self.samples), None)
+        with_rows = [index for index in range(last + 1) if self.steps[index].id in self.samples]
+        if not with_rows or last in with_rows:
+            return max(with_rows, default=None), request.output
+        boxes = Chart(self.flow.text).boxes
+        feed = boxes[last].feed
+        while feed and feed.box.step.id not in self.samples:
+            feed = feed.box.feed
+        return (boxes.index(feed.box), feed.output) if feed and feed.box in boxes else (with_rows[-1], "")
 
     def preview(self, request: PreviewRequest) -> Preview:
         preview = Preview(steps=self.reports, problems=self.problems)
         if request.wanted != "counts" and (index := self.shown(request)) is not None:
             assert self.graph
             node = self.graph.nodes[self.steps[index].id]
-            preview.table = self._table(node, index, request.output)
+            preview.table = self._table(node, index, self.shown_link(index, request))
             links = [Link(node.id)] if request.step is None else self._inputs(request.step)
             preview.given_by_input = [self.texts(link).columns for link in links]
             preview.given = list(dict.fromkeys(name for names in preview.given_by_input for name in names))
@@ -203,8 +217,8 @@ class Sampled:
         id = self.steps[index].id
         return Link(id, output if output in self.samples[id].outputs else "")
 
-    def _table(self, node: Node, index: int, output: str) -> Table:
-        sample, link = self.samples[node.id], self.link(index, output)
+    def _table(self, node: Node, index: int, link: Link) -> Table:
+        sample = self.samples[node.id]
         rows, texts = self.rows(link), self.texts(link)
         values, schema = cells.shortened(texts), rows.schema
         table = Table(step=index, height=texts.height, partial=sample.partial, reads=node.step.reads(0))

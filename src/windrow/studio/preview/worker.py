@@ -59,9 +59,7 @@ class Worker:
             return self._about_all_rows(order.question, sampled, index, order.request)
         assert order.cell
         return (
-            history(sampled, sampled.link(index, order.request.output), *order.cell)
-            .model_dump_json()
-            .encode()
+            history(sampled, sampled.shown_link(index, order.request), *order.cell).model_dump_json().encode()
         )
 
     def cancel(self, cancel: Cancel) -> None:
