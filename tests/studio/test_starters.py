@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import openpyxl
 import pytest
 from support import kettle
 
@@ -37,6 +38,21 @@ def test_a_file_is_read_whatever_its_name(studio):
     assert studio.rows(studio.call("POST", "/flows", {"kind": "file", "value": path})["path"]) == [
         {"名": "甲", "数": "1"}
     ]
+
+
+def test_a_sheet_that_holds_only_a_note_does_not_keep_like_sheets_apart(studio, tmp_path):
+    book = openpyxl.Workbook()
+    for month in (1, 2):
+        sheet = book.create_sheet(f"{month}月")
+        sheet.append(["姓名", "工资"])
+        sheet.append(["甲", month])
+    book.create_sheet("说明").append(["仅供内部使用"])
+    book.save(tmp_path / "pay.xlsx")
+    path = studio.post(
+        "/api/uploads", files={"file": ("pay.xlsx", (tmp_path / "pay.xlsx").read_bytes())}
+    ).json()["path"]
+    rows = studio.rows(studio.call("POST", "/flows", {"kind": "file", "value": path})["path"])
+    assert [list(row.values()) for row in rows] == [["甲", "1", "1月"], ["甲", "2", "2月"]]
 
 
 def test_a_hawk_project_is_converted_and_waits_for_approval_but_other_xml_is_data(studio):

@@ -65,13 +65,14 @@ def sheet_names(file: Path) -> list[str]:
 
 
 def _has_like_sheets(file: Path) -> bool:
-    """Whether it has several sheets, all with the same columns."""
+    """Whether it has several sheets with rows, all with the same columns."""
     if file.stat().st_size > _LOOKED_INTO_BYTES or len(sheet_names(file)) < 2:
         return False
     with suppress(WindrowError), explained(file):
         known: list[str] = []
+        sheets = tables(file, Formats().to_read(file), Reading(sheets=["*"]))
         headers = [
-            table.columns()[0] for table in tables(file, Formats().to_read(file), Reading(sheets=["*"]))
+            each.columns()[0] for each in sheets if any(part.rows.height for part in each.batches(None))
         ]
         headers = [names for names in headers if names]
         for names in headers:
