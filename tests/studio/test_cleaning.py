@@ -116,7 +116,12 @@ def test_one_cell_or_all_like_it_are_corrected(shared_page, studio):
     page.get_by_label("修正为").fill("1.2万")
     page.keyboard.press("Enter")
     expect(cell(page, 0, 2)).to_have_text("12000")
-    correct(1, 1, "青州", "相同的值都改")
+    cell(page, 1, 1).click()
+    expect(page.get_by_label("修正为")).to_have_value("青洲")
+    page.keyboard.type("Qing")
+    expect(page.get_by_label("修正为")).to_have_value("Qing")
+    page.get_by_label("修正为").fill("青州")
+    button(page, "相同的值都改").click()
     expect(cell(page, 0, 1)).to_have_text("青州")
 
     assert len(last_step(studio, flow)[1]["cells"]) == 2

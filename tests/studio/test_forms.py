@@ -205,6 +205,22 @@ def test_a_change_made_while_the_server_is_away_is_saved_when_it_is_back(studio,
     assert options_of(studio, flow) == {"rows": 1}
 
 
+def test_a_change_waits_for_the_token_of_a_restarted_studio(studio, page):
+    flow = studio.flow("  - rows: [a, b, c]\n  - limit: 3\n")
+    open_flow(page, studio, flow)
+    step(page, 2).click()
+    expect(first_row(page)).to_contain_text("a")
+    token = page.evaluate("localStorage.token")
+    page.evaluate("localStorage.token = 'old'")
+    enter(page, page.locator("[data-option=rows]"), 1)
+    expect(page.get_by_text("以下内容没有保存")).to_be_visible()
+    expect(page.locator(".topbar")).to_contain_text("尚未保存")
+    page.evaluate("token => localStorage.token = token", token)
+    saved(page)
+    expect(page.get_by_text("以下内容没有保存")).to_have_count(0)
+    assert options_of(studio, flow) == {"rows": 1}
+
+
 def test_looking_up_in_a_second_file_after_an_export(studio, page, tmp_path):
     (tmp_path / "areas.csv").write_text("code,city\n1,济南\n2,青岛\n", encoding="gbk")
     flow = studio.flow("  - rows: [{area: '1'}, {area: '9'}]\n  - write_file: looked-up.json\n")

@@ -94,14 +94,20 @@ export function useFlow(first: Doc, onShow?: (doc: Doc, at: number) => void) {
         const body = { version: own.state.doc.version, edits };
         // It must arrive even if the page is being left. Browsers allow that only for small requests.
         const keepalive = JSON.stringify(body).length < KEPT_ALIVE;
-        for (;;) {
+        for (let offered = false; ; ) {
           try {
             const doc = await got(api.PATCH("/api/flow", { ...query({ flow }), body, keepalive }));
             setOffline(null);
+            if (offered) setRefused("");
             if (edits[0]?.op === "replace") keepTypo(null);
             return doc;
           } catch (error) {
-            if (error instanceof ApiError) return refuse(error, edits);
+            if (error instanceof ApiError) {
+              if (error.status !== 401) return refuse(error, edits);
+              // A restarted studio has a new token, which another tab may bring. Opening it here ends the wait.
+              if (!offered) setRefused(typedIn(edits));
+              offered = true;
+            }
             setOffline((error as Error).message);
             await new Promise((resolve) => setTimeout(resolve, POLL_MS));
           }
@@ -109,7 +115,7 @@ export function useFlow(first: Doc, onShow?: (doc: Doc, at: number) => void) {
       }
       async function refuse(error: ApiError, edits: Edit[]) {
         if (error.status === 409) await reload();
-        if (error.status === 409 || error.status === 401) setRefused(typedIn(edits));
+        if (error.status === 409) setRefused(typedIn(edits));
         if (error.status === 422) keepTypo({ text: typedIn(edits), message: error.message });
         else complain(error);
         return null;

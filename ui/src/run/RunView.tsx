@@ -28,6 +28,7 @@ import { FirstRows } from "./FirstRows";
 import { exportRows, Results } from "./Results";
 import { RunBadge } from "./RunBadge";
 import { Sites } from "./Sites";
+import { StepMessages } from "./StepName";
 import { Throughput } from "./Throughput";
 import type { Run } from "./useRun";
 
@@ -121,7 +122,11 @@ export function RunView() {
           </Notice>
         )}
         {latest.coverage.length > 0 && <Notice tone="info">{latest.coverage.join("\n")}</Notice>}
-        {latest.warnings.length > 0 && <Notice tone="info">{latest.warnings.join("\n")}</Notice>}
+        {latest.warnings.length > 0 && (
+          <Notice tone="info">
+            <StepMessages messages={latest.warnings} steps={latest.steps} />
+          </Notice>
+        )}
         <Deliveries latest={latest} />
       </div>
       {latest.folder && <Outcome key={latest.id} latest={latest} />}

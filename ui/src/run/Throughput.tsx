@@ -10,7 +10,7 @@ export function Throughput({ readings }: { readings: Reading[] }) {
     const then = readings[Math.max(0, index + 1 - SPAN)] ?? now;
     return Math.max(0, now[unit] - then[unit]) / (now.time - then.time || 1);
   });
-  if (rates.length < 2) return null;
+  if (rates.length < 2 || !rates.some(Boolean)) return null;
   const [top, last] = [Math.max(...rates, 1), rates.at(-1) ?? 0];
   const line = rates
     .map((rate, index) => `${(100 * index) / (rates.length - 1)},${40 - (38 * rate) / top}`)
