@@ -62,3 +62,14 @@ def test_a_list_in_which_no_record_has_a_link_is_not_complete(flows, serve):
 def test_a_missing_keyword_still_fails(flows, site):
     (failure,) = flows.run(f"- rows: [{{q: null}}]\n- fetch: '{site.url}/?q={{q}}'").failures()
     assert 'the column "q" is null' in failure.cause
+
+
+def test_a_record_with_no_file_or_no_rows_in_it_keeps_its_row(flows):
+    (flows.folder / "empty.csv").write_text("name,sum\n", "utf-8")
+    (flows.folder / "full.csv").write_text("name,sum\n甲,1\n", "utf-8")
+    rows = flows.rows("""
+        - rows: [{name: 一, file: null}, {name: 二, file: empty.csv}, {name: 三, file: full.csv}]
+        - read_file: {path: "{file}", keep_empty: true}
+    """)
+    found = [(row["name"], row["name_2"], row["sum"]) for row in rows]
+    assert found == [("一", None, None), ("二", None, None), ("三", "甲", "1")]

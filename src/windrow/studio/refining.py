@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from windrow.flow.escaping import literal
-from windrow.web.detect.unlinked import or_own_text
+from windrow.web.detect.bare_titles import or_own_text
 from windrow.web.learning.cuts import compiled, holders
 from windrow.web.learning.fields import Example, Learner
 from windrow.web.learning.lists import sample_of, scopes_of

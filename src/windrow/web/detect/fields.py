@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
 
+from windrow.web.detect.bare_titles import or_own_text
 from windrow.web.detect.blocks import HEADINGS, Block
 from windrow.web.detect.columns import LABEL, Column, find_columns
 from windrow.web.detect.groups import Group
@@ -13,7 +14,6 @@ from windrow.web.detect.openers import opener_selector
 from windrow.web.detect.paths import after_label, field_selector
 from windrow.web.detect.sections import section_selector
 from windrow.web.detect.tables import find_headers, full_rows, spanned_columns, with_whole_cells
-from windrow.web.detect.unlinked import or_own_text
 from windrow.web.pages import Page
 from windrow.web.parse.html import text_of
 from windrow.web.parse.selectors import compile_selector, is_xpath
