@@ -29,7 +29,8 @@ _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _CODE = ("Script", "Stylesheet")
 _OF_THE_TRANSFER = (b"content-encoding", b"content-length", b"transfer-encoding")
 # A picture that failed would make many pages put a placeholder in its `src`.
-_BLANK_PICTURE = b'<svg xmlns="http://www.w3.org/2000/svg" width="100" height="100"/>'
+# This is a PNG of 100 by 100 pixels: for each SVG, the browser would build a document.
+_BLANK_PICTURE = b64decode("iVBORw0KGgoAAAANSUhEUgAAAGQAAABkAQAAAABYmaj5AAAAFElEQVR42mNgGAWjYBSMglFATwAABXgAAdgporgAAAAASUVORK5CYII=")
 
 
 class _NoCookies(Cookies):
@@ -102,7 +103,7 @@ class Relay:
         key, kind, asked = event["requestId"], event["resourceType"], event["request"]
         refusal = "Fetch.failRequest", {"requestId": key, "errorReason": "BlockedByClient"}
         if kind == "Image":
-            return _reply(key, 200, [b"content-type: image/svg+xml"], _BLANK_PICTURE)
+            return _reply(key, 200, [b"content-type: image/png"], _BLANK_PICTURE)
         unwanted = not top and any(text in asked["url"] for text in self.session.block)
         endless = asked["headers"].get("Accept") == "text/event-stream"
         if (
