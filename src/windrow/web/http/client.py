@@ -76,8 +76,8 @@ class _Route:
 
 @cache
 def _runtime() -> wreq.Runtime:
-    # There is a worker process per core already.
-    return wreq.Runtime(workers=1)
+    # There is a worker process per core already, and one thread has none to steal work from.
+    return wreq.Runtime(workers=1, work_steal=False)
 
 
 @cache
