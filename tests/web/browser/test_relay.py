@@ -122,3 +122,23 @@ def test_a_form_login_is_renewed_when_its_session_expires(flows, practice_url):
         top=FAST,
     )
     assert [row["order"] for row in rows] == [f"D{number:05}" for number in range(6, 41)]
+
+
+def test_a_row_finds_nothing_of_the_row_before_it_in_the_tab(flows, serve):
+    leaves_traces = """<p></p><script>(async () => {
+      const bases = await indexedDB.databases();
+      const seen = [localStorage.a, sessionStorage.a, window.name, document.referrer, bases.length, history.length];
+      document.querySelector('p').textContent = JSON.stringify(seen);
+      const write = () => { localStorage.a = sessionStorage.a = window.name = 'left'; };
+      write(); indexedDB.open('left'); history.pushState({}, '');
+      onpagehide = () => { write(); document.cookie = 'late=1'; fetch('/late', {keepalive: true}); };
+    })()</script><script src=/own.js></script>"""
+    script = Reply("", headers={"content-type": "text/javascript", "cache-control": "private, max-age=99"})
+    site = serve({"/own.js": script, "*": leaves_traces})
+    steps = f"- urls: [{site.url}/1, {site.url}/2]\n- browse: {{}}\n- extract: {{fields: {{seen: p}}}}"
+    assert [row["seen"] for row in flows.rows(steps, top=FAST, serial=True)] == ['[null,null,"","",0,2]'] * 2
+    assert (sent(site, "/2", "cookie"), site.paths.count("/own.js"), "/late" in site.paths) == (
+        [None],
+        2,
+        False,
+    )

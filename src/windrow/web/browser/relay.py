@@ -30,7 +30,9 @@ _CODE = ("Script", "Stylesheet")
 _OF_THE_TRANSFER = (b"content-encoding", b"content-length", b"transfer-encoding")
 # A picture that failed would make many pages put a placeholder in its `src`.
 # This is a PNG of 100 by 100 pixels: for each SVG, the browser would build a document.
-_BLANK_PICTURE = b64decode("iVBORw0KGgoAAAANSUhEUgAAAGQAAABkAQAAAABYmaj5AAAAFElEQVR42mNgGAWjYBSMglFATwAABXgAAdgporgAAAAASUVORK5CYII=")
+_BLANK_PICTURE = b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAGQAAABkAQAAAABYmaj5AAAAFElEQVR42mNgGAWjYBSMglFATwAABXgAAdgporgAAAAASUVORK5CYII="
+)
 
 
 class _NoCookies(Cookies):
@@ -101,7 +103,7 @@ class Relay:
     async def answer(self, event: dict[str, Any], *, top: bool) -> Command:
         """What to do with a paused request. `top` is one for the tab's own document."""
         key, kind, asked = event["requestId"], event["resourceType"], event["request"]
-        refusal = "Fetch.failRequest", {"requestId": key, "errorReason": "BlockedByClient"}
+        refusal = refusal_of(event)
         if kind == "Image":
             return _reply(key, 200, [b"content-type: image/png"], _BLANK_PICTURE)
         unwanted = not top and any(text in asked["url"] for text in self.session.block)
@@ -195,6 +197,10 @@ class Relay:
 def _is_lasting(response: Response) -> bool:
     unkept = re.search(rb"no-store|no-cache|private|max-age=0\b", response.header("cache-control"))
     return response.status == 200 and not unkept and not response.cookies()
+
+
+def refusal_of(event: dict[str, Any]) -> Command:
+    return "Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "BlockedByClient"}
 
 
 def _reply(key: str, status: int, headers: list[bytes], body: bytes) -> Command:

@@ -13,7 +13,7 @@ from playwright.async_api import Page as Window
 from windrow.language import tr
 from windrow.web.browser import cookies, reading
 from windrow.web.browser.program import gist
-from windrow.web.browser.relay import Relay
+from windrow.web.browser.relay import Relay, refusal_of
 from windrow.web.failure import FetchFailure
 from windrow.web.pages import Page
 from windrow.web.parse.selectors import is_xpath
@@ -22,6 +22,9 @@ QUIET_SECONDS = 0.4
 # A page with a clock or a ticker is never quiet.
 RESTLESS_SECONDS = 5
 _POLL_SECONDS = 0.08
+# A tab is emptied for the next row, which costs far less than a new one. But browsers leak.
+_MOST_ROWS = 100
+_EMPTYING_SECONDS = 5
 _STATE = f"""() => {{
   let hash = 0, elements = 0;
   for (const tree of {reading.TREES}) {{
@@ -39,12 +42,16 @@ _FORGET_PASSWORDS = (
 class Tab:
     """It has cookies and storage of its own, so that rows do not affect each other."""
 
-    def __init__(self, context: BrowserContext, window: Window, relay: Relay) -> None:
+    def __init__(self, context: BrowserContext, window: Window, devtools: CDPSession, relay: Relay) -> None:
         self.context, self.window, self.relay = context, window, relay
         self.timeout = relay.session.spec.timeout
         self.clicks = 0  # of the next button
         self._cookies = relay.given
         self._answers: set[asyncio.Task[None]] = set()
+        self._devtools = devtools
+        self._rows_left = _MOST_ROWS
+        self._is_blank = False  # between two rows
+        self._storing: set[str] = set()  # the origins of its documents
 
     @classmethod
     async def create(cls, browser: Browser, relay: Relay) -> Self:
@@ -55,21 +62,28 @@ class Tab:
             user_agent=relay.request.headers.get("user-agent"),
         )
         await context.add_init_script(reading.OPEN_SHADOWS)
-        tab = cls(context, await context.new_page(), relay)
+        window = await context.new_page()
+        tab = cls(context, window, await context.new_cdp_session(window), relay)
         context.set_default_timeout(tab.timeout * 1000)
-        for cookie in relay.given:
-            with suppress(Error):  # one that a browser would not have accepted from the site either
-                await context.add_cookies([cookie])  # type: ignore[list-item]
-        await tab._intercept(await context.new_cdp_session(tab.window))
+        await tab._give_cookies()
+        await tab._intercept()
         return tab
 
-    async def _intercept(self, devtools: CDPSession) -> None:
+    async def _give_cookies(self) -> None:
+        for cookie in self.relay.given:
+            with suppress(Error):  # one that a browser would not have accepted from the site either
+                await self.context.add_cookies([cookie])  # type: ignore[list-item]
+
+    async def _intercept(self) -> None:
         """Playwright's own routing does not see where a redirect leads."""
+        devtools = self._devtools
         frame = (await devtools.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
 
         async def answer(event: dict[str, Any]) -> None:
             top = event["resourceType"] == "Document" and event["frameId"] == frame
-            command = await self.relay.answer(event, top=top)
+            if event["resourceType"] == "Document":
+                self._storing.add("/".join(event["request"]["url"].split("/")[:3]))
+            command = refusal_of(event) if self._is_blank else await self.relay.answer(event, top=top)
             with suppress(Error):  # the page has given up on it
                 await devtools.send(*command)
 
@@ -190,11 +204,46 @@ class Tab:
         cookies.keep_changes(self.relay.session.memory, self._cookies, now, list(self.relay.origins))
         self._cookies = now
 
+    async def empty(self) -> bool:
+        """Leave nothing of this row in the tab, and tell whether it may serve another. If not, close it."""
+        self._rows_left -= 1
+        if not self._rows_left or len(self.context.pages) > 1:
+            return False
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(_EMPTYING_SECONDS):
+                await self.keep_cookies()
+                self._is_blank = True
+                for task in self._answers:
+                    task.cancel()
+                await self.window.goto("about:blank")
+                await self._forget()
+                return True
+        return False
+
+    async def _forget(self) -> None:
+        send = self._devtools.send
+        await self.window.evaluate("window.name = ''")
+        while self._storing:
+            await send("Storage.clearDataForOrigin", {"origin": self._storing.pop(), "storageTypes": "all"})
+        await send("Network.clearBrowserCache")
+        await send("Page.resetNavigationHistory")
+        await self.context.clear_cookies()
+
+    def suits(self, relay: Relay) -> bool:
+        """Whether this empty tab can be given that traffic."""
+        agents = {each.request.headers.get("user-agent") for each in (self.relay, relay)}
+        return len(agents) == 1 and not self.window.is_closed()
+
+    async def renew(self, relay: Relay) -> None:
+        self.relay, self._cookies, self.clicks, self._is_blank = relay, relay.given, 0, False
+        await self._give_cookies()
+
     async def close(self) -> None:
         for task in self._answers:
             task.cancel()
         with suppress(Error):
-            await self.keep_cookies()
+            if not self._is_blank:
+                await self.keep_cookies()
             await self.context.close()
 
     async def _bounded(self, work: Awaitable[Any]) -> Any:

@@ -88,6 +88,7 @@ class BrowserVisitor(Visitor):
         self._room = asyncio.Semaphore(MAX_TABS)
         # Tabs in mid-pager, by row and address. One that is lost is made again by clicking from the start.
         self._idle: dict[tuple[int, str], Tab] = {}
+        self._empty: list[Tab] = []
 
     def new_pager(self) -> ButtonPager | None:
         return ButtonPager(self.spec) if self.spec.next else None
@@ -160,6 +161,12 @@ class BrowserVisitor(Visitor):
         # The browser's own headers stand, but for those that the flow sets.
         headers = {name: text for name, text in request.headers.items() if name in self.spec.headers}
         relay = Relay(self.traffic, urls.origin(task.url), replace(request, headers=headers))
+        while self._empty:
+            tab = self._empty.pop()
+            if tab.suits(relay):
+                await tab.renew(relay)
+                return tab
+            await tab.close()
         return await Tab.create(browser, relay)
 
     async def _running_browser(self) -> Browser:
@@ -252,7 +259,10 @@ class BrowserVisitor(Visitor):
         with suppress(FetchFailure):  # reading the page raises it again
             following = self.pager.successor(task, page) if self.pager and page else None
         if not (isinstance(following, Task) and clicks_of(following) == tab.clicks + 1):
-            await tab.close()
+            if page and await tab.empty():
+                self._empty.append(tab)
+            else:
+                await tab.close()
             return
         self._idle[task.row, task.url] = tab
         if len(self._idle) > _MAX_IDLE_TABS:
