@@ -165,16 +165,15 @@ class Tab:
 
     async def settle(self) -> None:
         """Wait until no request is under way and the page has stopped changing."""
-        state, changed = None, time.monotonic()
-        restless = changed + RESTLESS_SECONDS
-        while True:
+        state, quiet_polls = None, 0
+        restless = time.monotonic() + RESTLESS_SECONDS
+        # Polls are counted, not seconds: on a busy machine they slow down as the page does.
+        while quiet_polls < round(QUIET_SECONDS / _POLL_SECONDS):
             await asyncio.sleep(_POLL_SECONDS)
             before, state, now = state, await self.in_frames(_STATE), time.monotonic()
             loading = (not state or state[0][0] == "loading") and now < restless + self.timeout
-            if loading or self.relay.busy(restless) or (state != before and now < restless):
-                changed = now
-            elif now - changed >= QUIET_SECONDS:
-                return
+            is_active = loading or self.relay.busy(restless) or (state != before and now < restless)
+            quiet_polls = 0 if is_active else quiet_polls + 1
 
     async def within(self, seconds: float, happened: Callable[[], Awaitable[bool]]) -> bool:
         """Whether something happens in time, and then lets the page settle. Requests stop the clock."""
