@@ -157,7 +157,7 @@ class Account:
     def mark_keys(self, rows: pl.DataFrame, *, stored: bool) -> None:
         """Note, for the incremental steps that these rows came through, whether they were stored."""
         for name in (name for name in rows.columns if name.startswith(KNOWN)):
-            marks = rows[name].drop_nulls().unique().sort().to_list()
+            marks = rows[name].drop_nulls().to_list()
             self.ledger.put_marks(name.removeprefix(KNOWN), marks, stored=stored)
 
     def stop_at(self, row: Mapping[str, Any], cause: str) -> WindrowError:
