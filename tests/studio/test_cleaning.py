@@ -234,3 +234,24 @@ def test_two_tabs_do_not_cancel_each_others_preview(page, studio):
     for tab in (page, other):
         expect(first_row(tab)).to_contain_text("甲")
         expect(tab.get_by_text("预览已取消")).to_have_count(0)
+
+
+def test_rows_that_fit_a_condition_are_exported_apart(page, studio):
+    lines = ["编号,金额", "a,9000", "b,2万", "c,", "d,12000"]
+    flow = opened(page, studio, lines, "- write_file: ordinary.csv\n")
+    from_menu(page, "金额", "筛选…")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_text("把它们单独导出").click()
+    dialog.get_by_role("combobox").select_option(label="大于")
+    dialog.get_by_role("textbox").fill("1万")
+    page.keyboard.press("Enter")
+    page.get_by_role("tab", name="CSV").click()
+    page.get_by_label("保存到工作区的").fill("large")
+    expect(dialog).to_contain_text("将写入 2 行")
+    button(page, "运行并导出").click()
+    expect(page.locator(".run .badge")).to_have_text("已完成")
+    written = [
+        (studio.folder / f"{name}.csv").read_text("utf-8-sig").split() for name in ("large", "ordinary")
+    ]
+    assert written == [["编号,金额", "b,2万", "d,12000"], ["编号,金额", "a,9000", "c,"]]
+    assert windrow.run(studio.folder / flow).steps["filter"].filtered == 0

@@ -3,10 +3,19 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetCoreSchemaHandler, WrapValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    WrapValidator,
+)
 from pydantic_core import core_schema
 
 from windrow.flow.values import typed
+from windrow.language import tr
 
 T = TypeVar("T")
 # The key that marks, in an option's JSON Schema, that it exists for imports.
@@ -49,8 +58,22 @@ def _listed(value: Any) -> Any:
 
 # A list, for which a single item may stand.
 OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
+
+
 # The name of a column that the step makes.
+def _free_output(name: str) -> str:
+    if name == "errors" or "." in name:
+        raise ValueError(
+            tr(
+                f'An output cannot be called "{name}": "errors" is taken, and dots are not allowed.',
+                f"输出不能叫“{name}”：“errors”已被占用，名称中也不能有点号。",
+            )
+        )
+    return name
+
+
 Name = Annotated[str, Field(min_length=1)]
+OutputName = Annotated[Name, AfterValidator(_free_output)]
 # Plain `str` would copy a text, and forget which of its parts were typed, put in or secret.
 Written = Annotated[
     str, WrapValidator(lambda value, as_text: value if isinstance(value, str) else as_text(value))

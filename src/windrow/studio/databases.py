@@ -12,6 +12,7 @@ from windrow.language import counted, tr
 from windrow.tables.databases.address import locate
 from windrow.tables.databases.connecting import connect
 from windrow.tables.databases.reading import find_table
+from windrow.tables.databases.store import is_working_table
 from windrow.tables.databases.types import type_for
 
 _RISING = ("instant", "datetime", "date", "integer", "decimal", "text", "any")
@@ -31,7 +32,9 @@ def tables_of(db: str | None, workspace: Workspace) -> list[str]:
     else:
         with closing(connect(address, "read")) as connection:
             names = list(connection.tables())
-    return sorted(name for name in names if not name.startswith(("_windrow", "windrow_", "sqlite_")))
+    return sorted(
+        name for name in names if not (is_working_table(name) or name.startswith(("windrow_", "sqlite_")))
+    )
 
 
 def try_connection(db: str, workspace: Workspace) -> str:

@@ -59,7 +59,7 @@ const TESTS: Record<Column["kind"], Test[]> = {
 };
 
 export function FilterDialog({ column, onClose }: { column: Column; onClose: () => void }) {
-  const { insert } = useEditor();
+  const { insert, setPanel } = useEditor();
   const { name, kind } = column;
   const [way, setWay] = useState("keep");
   const [chosen, setChosen] = useState(0);
@@ -69,8 +69,11 @@ export function FilterDialog({ column, onClose }: { column: Column; onClose: () 
   async function filter() {
     for (const text of compares ? values : [])
       await got(api.GET("/api/preview/bound", query({ kind, text })));
-    const invert = way === "drop" && { invert: true };
-    await insert([{ name: "filter", options: { column: name, ...options(...values), ...invert } }]);
+    const others = way === "split" ? t("split off", "分出的行") : null;
+    const fate = { ...(way !== "keep" && { invert: true }), ...(others && { others }) };
+    const doc = await insert([{ name: "filter", options: { column: name, ...options(...values), ...fate } }]);
+    const step = doc?.focus?.at(-1);
+    if (others && step !== undefined) setPanel({ show: "export", rows: { step, output: others } });
   }
   const example = kind === "date" ? column.top[0]?.value : t("such as 12000", "如 12000 或 1.2万");
   return (
@@ -84,7 +87,8 @@ export function FilterDialog({ column, onClose }: { column: Column; onClose: () 
         onChange={setWay}
         tabs={[
           ["keep", t("Keep the rows that fit", "保留符合条件的行")],
-          ["drop", t("Remove the rows that fit", "删除符合条件的行")],
+          ["drop", t("Remove them", "删除符合条件的行")],
+          ["split", t("Export them apart", "把它们单独导出")],
         ]}
       />
       <div className="pairs">

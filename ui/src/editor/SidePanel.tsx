@@ -20,6 +20,7 @@ export function SidePanel() {
   const box = useFirstRequired(panel?.show === "step" && panel);
   if (!panel || panel.show === "next" || (panel.show === "step" && !step)) return null;
   if (panel.show === "similar") return <SimilarDialog column={panel.column} />;
+  if (panel.show === "export") return <ExportDialog rows={panel.rows} onClose={() => setPanel(null)} />;
   if (panel.show === "search") return <SearchDialog {...panel} />;
   if (panel.show === "attachments") return <AttachmentsDialog column={panel.column} />;
   const column = panel.show === "palette" ? panel.column : panel.show === "cell" ? panel.place.column : "";

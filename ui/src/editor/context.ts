@@ -16,6 +16,7 @@ export type Panel =
   | { show: "next" } // no panel: the page waits for a click on its next button
   | { show: "search"; at: number; page: string; box: number }
   | { show: "palette" | "similar" | "attachments"; column?: string }
+  | { show: "export"; rows: Port }
   | { show: "cell"; place: Place }
   | null;
 

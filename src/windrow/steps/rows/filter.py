@@ -9,7 +9,7 @@ from windrow.flow.values import Expanded, Substituted
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Stateful, cell_cause
 from windrow.steps.code._expressions import SqlStep, SqlText, translate
-from windrow.steps.options import Column, Columns, OneOrMore, option
+from windrow.steps.options import Column, Columns, OneOrMore, OutputName, option
 from windrow.steps.rows._per import Tally, per_option
 from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables.frames import CAUSE, ROW, as_text, col
@@ -117,6 +117,12 @@ class Filter(SqlStep, Stateful):
         default="each",
     )
     per: Column | None = per_option()
+    others: OutputName | None = option(
+        'The name of an output for the rows that are not kept, read as "from: id.name".',
+        "其余行的输出",
+        "未保留的行送往这个名称的输出，用“from: 步骤id.名称”读取。",
+        default=None,
+    )
 
     @model_validator(mode="after")
     def _has_condition(self) -> Self:
@@ -128,7 +134,12 @@ class Filter(SqlStep, Stateful):
                     "请填写“where”，或同时填写“column”与“equals”“matches”“min”等条件中的至少一项。",
                 )
             )
+        if self.others and self.mode != "each":
+            raise ValueError(tr('"others" needs mode: each.', "“others”须配合 mode: each。"))
         return self
+
+    def named_outputs(self) -> list[str]:
+        return [self.others] if self.others else []
 
     def stops_early(self) -> bool:
         return self.mode == "until_miss" and not self.per
@@ -213,6 +224,8 @@ class _Sieve(Operator):
             if self.turned and self.step.stops_early():
                 stopped_at = rows[ROW].filter(past)[0]
         failures = rows.with_columns(cause).filter(failed) if failed.any() else None
+        if (name := self.step.others) and name in self.context.read_outputs:
+            return Outcome(rows.filter(keep), failures, outputs={name: rows.filter(~keep & ~failed)})
         return Outcome(
             rows.filter(keep),
             failures,

@@ -1,10 +1,9 @@
 import polars as pl
 
-from windrow.errors import OptionError
-from windrow.language import Text, tr
+from windrow.language import Text
 from windrow.steps.base import About, Example, Transform
 from windrow.steps.code._expressions import SqlStep, SqlText, translate
-from windrow.steps.options import Columns, Name, option
+from windrow.steps.options import Columns, OutputName, option
 from windrow.steps.runtime import Context, Outcome, Site
 from windrow.tables import frames
 from windrow.tables.frames import CAUSE
@@ -26,7 +25,7 @@ class Route(SqlStep, Transform):
         ),
     )
 
-    outputs: dict[Name, SqlText] = option(
+    outputs: dict[OutputName, SqlText] = option(
         "Each output's name with its SQL condition, such as amount > 50000 or city = 'Leeds'.",
         "输出",
         "各输出的名称及其 SQL 条件，如 金额 > 50000 或 城市 = '杭州'。",
@@ -37,15 +36,7 @@ class Route(SqlStep, Transform):
         return list(self.outputs)
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
-        for name, condition in self.outputs.items():
-            if name == "errors" or "." in name:
-                raise OptionError(
-                    "outputs",
-                    tr(
-                        f'An output cannot be called "{name}": "errors" is taken, and dots are not allowed.',
-                        f"输出不能叫“{name}”：“errors”已被占用，名称中也不能有点号。",
-                    ),
-                )
+        for condition in self.outputs.values():
             self.expect(translate("outputs", {_MATCHED: condition}, inputs[0], conditions=True).input.assumed)
         return inputs[0]
 
