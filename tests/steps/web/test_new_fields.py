@@ -4,7 +4,7 @@ import pytest
 from support.record_pages import PROSE, site
 
 import windrow
-from windrow.studio.details import readers_for
+from windrow.studio.details import reader_for
 from windrow.web.pages import Page
 
 
@@ -16,7 +16,7 @@ def firm(number, *lines):
 def details(serve, page_of, count, taken=()):
     """The rows of a flow whose reader was made from the first page alone."""
     served = serve({"*": lambda asked: page_of(int(asked.path[1:]))})
-    (step,) = readers_for([Page(served.url, page_of(0))], list(taken)).after
+    step = reader_for([Page(served.url, page_of(0))], list(taken))
     rows = [{"url": f"{served.url}/{n}", **dict.fromkeys(taken, "list")} for n in range(count)]
     result = windrow.run(windrow.Flow.build([{"rows": rows}, {"fetch": {}}, {step.name: step.options}]))
     assert result.status == "complete", result.problems
@@ -100,7 +100,7 @@ def test_a_short_notice_has_its_text_and_a_block_page_fails(flows, serve):
 
     blocked = "<h1>温馨提示</h1><p>您的访问过于频繁，请稍后再试。</p>"
     served = serve({"/0": notice(PROSE * 3), "/1": notice("会议取消"), "/2": blocked})
-    (step,) = readers_for([Page(served.url, notice(PROSE * 3))], []).after
+    step = reader_for([Page(served.url, notice(PROSE * 3))], [])
     urls = ", ".join(f"{served.url}/{number}" for number in range(3))
     steps = f"- urls: [{urls}]\n- fetch\n- extract: {json.dumps(step.options)}"
     result = flows.run(steps, "http: {retries: 0}")

@@ -8,6 +8,17 @@ import type { Doc, Edit } from "./useFlow";
 
 const SAMPLED_PAGES = 10;
 
+let turn: Promise<unknown> = Promise.resolve();
+
+/** Each looks at pages between its edits, when a quick second click must not move the steps. */
+function inTurn<Given extends unknown[]>(task: (...given: Given) => Promise<unknown>) {
+  return (...given: Given) => {
+    const done = turn.then(() => task(...given));
+    turn = done.catch(() => {});
+    return done;
+  };
+}
+
 /** The sample of step `at`, once all edits are saved. */
 export async function sampleAt(editor: Editor, at: number) {
   const doc = await editor.saved();
@@ -58,7 +69,9 @@ function givenOnce({ steps }: Doc, at: number, lists: Schemas["Found"][]): Edit[
 }
 
 /** Turns on the pager of step `at`. Without `next` it is looked for, and failing that the user is asked to point. */
-export async function getAllPages(editor: Editor, at: number, next?: string) {
+export const getAllPages = inTurn(turnOnPager);
+
+async function turnOnPager(editor: Editor, at: number, next?: string) {
   const { doc, pages } = await sampleAt(editor, at);
   if (!pages.length) return;
   const found = await detect(doc.path, pages);
@@ -107,12 +120,14 @@ export function askForNextButton(editor: Editor, at: number) {
 }
 
 /** Adds the steps that open each row's link, and read the record there. */
-export async function followLinks(editor: Editor, column: string) {
+export const followLinks = inTurn(openDetails);
+
+async function openDetails(editor: Editor, column: string) {
   const { steps: written } = await editor.saved();
   const below = editor.at + (written[editor.at + 1]?.name === "dedupe" ? 2 : 1);
   const steps = [{ name: "fetch", options: { url: cellOf(column) } }];
   const at = (await editor.insert(steps, below))?.focus?.[0];
-  if (at !== undefined) await readDetails(editor, at, "labels");
+  if (at !== undefined) await setReading(editor, at, "labels");
 }
 
 export type Reading = "labels" | "article" | "table" | "pointing";
@@ -124,7 +139,9 @@ export function readingOf(step?: Step): Reading {
 }
 
 /** Reads the pages of step `at` in that way, in place of the steps that read them so far. */
-export async function readDetails(editor: Editor, at: number, reading: Reading) {
+export const readDetails = inTurn(setReading);
+
+async function setReading(editor: Editor, at: number, reading: Reading) {
   const { doc, pages: page, given } = await sampleAt(editor, at);
   if (!page.length) return;
   const reader =
