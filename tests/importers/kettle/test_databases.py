@@ -287,3 +287,27 @@ def test_a_retry_does_not_pass_on_rows_without_their_keys(tmp_path):
     with pytest.raises(windrow.WindrowError, match="Nothing was added"):
         windrow.retry(path)
     assert query(url, "select * from t") == [(1, 1)]
+
+
+def test_table_names(tmp_path, url):
+    query(url, "create table listed_t (a int)", "create view listed_v as select a from listed_t")
+    kinds = {f"include{each}": True for each in ("Table", "View", "Procedure", "Synonym")}
+    listing = step(
+        "GetTableNames", connection="db", tablenamefieldname="t", objecttypefieldname="kind", **kinds
+    )
+    found = [tuple(row.values()) for row in run(tmp_path, url, listing).dicts()]
+    assert found == [("listed_t", "TABLE"), ("listed_v", "VIEW")]
+
+
+def test_synchronizing_with_a_lookup_rejects_a_missing_row(tmp_path):
+    query(url := f"sqlite:///{tmp_path}/a.db", "create table t (id int)", "insert into t values (1)")
+    sync = step(
+        "SynchronizeAfterMerge", connection="db", perform_lookup=True, operation_order_field="flag",
+        order_insert="new", order_delete="gone",
+        lookup={"table": "t", "key": {"name": "id", "field": "id"}, "value": {"name": "id"}},
+    )  # fmt: skip
+    hop = {"source_step": "SynchronizeAfterMerge", "target_step": "Dummy", "is_enabled": True}
+    data = grid("id:Integer flag", [1, "gone"], [2, "new"], [3, "gone"])
+    result = run(tmp_path, url, data, sync, step("Dummy"), step_error_handling__error=hop)
+    assert result.dicts() == [{"id": 3, "flag": "gone"}]
+    assert [*map(tuple, query(url, "select id from t"))] == [(2,)]

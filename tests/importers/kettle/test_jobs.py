@@ -220,3 +220,21 @@ def test_a_called_file_is_found_from_the_projects_root(tmp_path):
         "main.yaml",
         "a.yaml",
     ]
+
+
+def test_xslt_and_forgetting_some_result_files(tmp_path):
+    (tmp_path / "a.xml").write_text("<a>好</a>", encoding="utf-8")
+    (tmp_path / "a.xsl").write_text(
+        '<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform"><output method="text"/>'
+        """<param name="p"/><template match="/"><value-of select="concat(a, $p)"/></template></stylesheet>""",
+        encoding="utf-8",
+    )
+    common = {"xmlfilename": "a.xml", "xslfilename": "a.xsl", "addfiletoresult": True}
+    common["parameters__parameter"] = {"name": "p", "field": "'!"}
+    made = [step("XSLT", name, outputfilename=name, **common) for name in ("one", "two")]
+    forget = step("DELETE_RESULT_FILENAMES", specify_wildcard=True, wildcard=".*o.*", wildcardexclude="t.*")
+    write = step("TextFileOutput", file__name="list", separator=",", fields__field=names("filename"))
+    transformation(tmp_path / "list.ktr", step("FilesFromResult"), write)
+    assert windrow.run(job(tmp_path / "j.kjb", *made, forget, call("list"))).status == "complete"
+    assert (tmp_path / "one").read_text(encoding="utf-8") == "好'!"
+    assert (tmp_path / "list").read_text(encoding="utf-8").split() == ["two"]

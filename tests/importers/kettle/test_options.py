@@ -1,8 +1,10 @@
 """Steps' options, tried on flows that were imported first."""
 
+from datetime import datetime
+
 import openpyxl
 import pytest
-from support.kettle import grid, step, transformation
+from support.kettle import grid, names, step, transformation
 
 import windrow
 
@@ -220,3 +222,91 @@ def test_a_variable_as_the_text_to_replace(rows):
         fields__field={"in_stream_name": "a", "replace_string": "${V}", "replace_by_string": " "},
     )
     assert rows(grid("a", ["xA.y ab"]), replacing, given={"V": "a."}) == [("x y ab",)]
+
+
+@pytest.mark.parametrize(("find", "by", "result"), [("x*", "-", "-a--b-"), ("(.*)", "<$1>", "<axb><>")])
+def test_an_empty_match_after_another_is_replaced_too(rows, find, by, result):
+    field = {"in_stream_name": "a", "use_regex": True, "replace_string": find, "replace_by_string": by}
+    assert rows(grid("a", ["axb"], [None]), step("ReplaceString", fields__field=field)) == [
+        (result,),
+        (None,),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("quote", "pieces"), [(None, ["1", "'2", "3''4'", "", ""]), ("'", ["1", "2;;3'4", "", ""])]
+)
+def test_splitting_to_rows_keeps_empty_pieces_at_the_end(rows, quote, pieces):
+    split = step("SplitFieldToRows3", splitfield="a", delimiter=";;", enclosure=quote, newfield="b")
+    assert [piece or "" for _, piece in rows(grid("a", ["1;;'2;;3''4';;;;"]), split)] == pieces
+
+
+def test_normalising_all_fields_but_the_keys(rows):
+    turn = step("Normaliser", typefield="what", valuefield="value", keys__key=names("k"))
+    assert rows(grid("n:Integer k day:Date", [1, "a", "2024/01/31 00:00:00.000"]), turn, name="t.hpl") == [
+        ("a", "n", "1"),
+        ("a", "day", "2024/01/31 00:00:00.000"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("how", "found"),
+    [
+        ({"algorithm": "levenshtein", "matchMode": "all_concat", "maxMatches": 2}, ("Robert+Roberta", "0+1")),
+        ({"algorithm": "levenshtein", "maximalValue": 2}, ("Rupert+Roberta+Robert",)),
+        ({"algorithm": "soundex", "closervalue": True}, ("Robert", "R163")),
+        ({"algorithm": "refinedsoundex", "closervalue": True}, ("Robert", "R901096")),
+    ],
+)
+def test_fuzzy_matches(rows, how, found):
+    fields = {"lookupfield": "b", "mainstreamfield": "a", "outputmatchfield": "m", "outputvaluefield": "v"}
+    match = step("FuzzyMatch", separator="+", **fields, **how, **{"from": "table"})
+    table = grid("b", ["Rupert"], ["Roberta"], ["Robert"], ["Ann"], name="table")
+    hops = ["grid>FuzzyMatch", "table>FuzzyMatch"]
+    assert rows(grid("a", ["Robert"]), table, match, hops=hops) == [("Robert", *found)]
+
+
+def test_distinct_values_are_joined_in_their_types_order(rows):
+    totals = [
+        {"aggregate": f"all_{name}", "subject": name, "type": "CONCAT_DISTINCT", "valuefield": "/"}
+        for name in "nt"
+    ]
+    data = grid("n:Integer t", [10, "a"], [9, "B"], [10, "A"], [None, "a"])
+    assert rows(data, step("MemoryGroupBy", fields__field=totals)) == [("9/10", "A/B/a")]
+
+
+def test_hop_skips_empty_values_and_doubles_no_quote(rows):
+    joining = step(
+        "ConcatFields", separator="-", enclosure="'", force_enclosure=True, skip_value_empty=True,
+        ConcatFields={"targetFieldName": "all", "removeSelectedFields": True},
+    )  # fmt: skip
+    assert rows(grid("a b c:Integer", ["o'k", None, 1]), joining, name="t.hpl") == [("'o'k'-'1'",)]
+
+
+def test_more_calculations(rows):
+    wanted = {
+        ("FIRST_DAY_OF_MONTH", "day"): datetime(2024, 2, 1, 8),
+        ("LAST_DAY_OF_MONTH", "day"): datetime(2024, 2, 29, 8),
+        ("DATE_TO_JDE_JULIAN", "day"): 124041,
+        ("JDE_JULIAN_TO_DATE", "n"): datetime(1999, 2, 1),
+        ("SOUNDEX", "text"): "A261",
+        ("URL_ENCODE", "text"): "Ashcraft+%7E*",
+        ("CHECK_XML_WELL_FORMED", "text"): False,
+    }
+    listed = [{"field_name": kind, "calc_type": kind, "field_a": field} for kind, field in wanted]
+    data = grid("day:Date n:Integer text", ["2024/02/10 08:00:00.000", 99032, "Ashcraft ~*"])
+    assert rows(data, step("Calculator", calculation=listed))[0][3:] == tuple(wanted.values())
+
+
+def test_card_numbers(rows):
+    check = step("CreditCardValidator", fieldname="a", resultfieldname="ok", cardtype="kind", onlydigits=True)
+    found = rows(grid("a", ["4000-0000-0000-0002"], ["4000000000000003"], ["79927398713"], [None]), check)
+    assert [each[1:] for each in found] == [(True, "Visa"), (False, None), (True, None), (False, None)]
+
+
+def test_an_option_that_nothing_reads_is_named(tmp_path):
+    sort = step("SortRows", sort_size=9, fields__field={"name": "a", "nulls_last": True, "shuffled": False})
+    (warning,) = windrow.import_file(
+        transformation(tmp_path / "t.hpl", grid("a", ["x"]), sort), tmp_path
+    ).warnings
+    assert warning.startswith("SortRows") and warning.endswith(": fields/field/nulls_last")

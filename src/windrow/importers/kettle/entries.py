@@ -326,5 +326,6 @@ TRANSLATORS: dict[str, Callable[[Action], None]] = {
     "WORKFLOW": call,
     "WRITE_TO_FILE": files.write,
     "WRITE_TO_LOG": log,
+    "XSLT": files.transform_xml,
     "ZIP_FILE": files.pack,
 }

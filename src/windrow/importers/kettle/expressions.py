@@ -167,14 +167,14 @@ class _Java(Parser):
             return Expression(self.text(values[0]), "String")
         if name not in ("matches", "replaceAll") or any(each.constant is None for each in values[1:]):
             return self.call(name, JAVA_METHODS, values)
-        from windrow.importers.kettle.steps.text import java_replacement
+        from windrow.importers.kettle.steps.text import java_replacement, replace_all
 
         rows, pattern = self.step.rows, literal(values[1].constant or "")
         column = rows.temporary("text", values[0].sql)
         if name == "matches":
             return Expression(f"({matches(rows, Field(column, 'String'), pattern)})", "Boolean")
         by = java_replacement(literal(values[-1].constant or ""))
-        rows.then("replace", {"column": column, "find": java_pattern(pattern), "with": by, "regex": True})
+        replace_all(self.step, column, java_pattern(pattern), by)
         return Expression(name_sql(column), "String")
 
     def text(self, value: Expression) -> str:

@@ -129,3 +129,11 @@ def value_sql(value: Any) -> str:
     if isinstance(value, int | Decimal):
         return f"{Decimal(value).normalize():f}" if -(10**27) < value < 10**27 else f"{Decimal(value):f}"
     return text_sql(literal(value.decode() if isinstance(value, bytes) else value))
+
+
+def common_type(types: set[str]) -> str:
+    if len(types) == 1 or "" in types:
+        return min(types)
+    if types <= set(NUMERIC):
+        return "BigNumber" if "BigNumber" in types else "Number"
+    return "Timestamp" if types <= set(DATED) else "String"

@@ -68,9 +68,29 @@ def note(action: Action) -> None:
 
 
 def forget(action: Action) -> None:
-    if action.variables.project.keeps_files:
-        action.xml.forbid("specify_wildcard")
+    if not action.variables.project.keeps_files:
+        return
+    masks = _stated(matches=action.text("wildcard"), excludes=action.text("wildcardexclude"))
+    if masks and action.xml.flag("specify_wildcard"):
+        action.add("forget_files", masks | {"sets": RESULT_FILES})
+    else:
         action.add("set", {"variables": {RESULT_FILES: ""}, "share": True})
+
+
+def transform_xml(action: Action) -> None:
+    xml = action.xml
+    xml.forbid("filenamesfromprevious", "outputproperties/outputproperty/name")
+    xml.choice("xsltfactory", {"JAXP": ""}, "JAXP")  # Saxon knows later versions of XSLT
+    tags = {"path": "xmlfilename", "stylesheet": "xslfilename", "to": "outputfilename"}
+    options = {key: action.path(tag) for key, tag in tags.items()}
+    params = {
+        each.text("name"): action.variables.expand(each.text("field"))
+        for each in xml.each("parameters/parameter")
+    }
+    # 0 asks for a new name in place of one that is taken, which is not supported.
+    existing = xml.choice("iffileexists", {"1": "keep", "2": "fail"}, "1")
+    action.add("xslt", options | _stated(params=params, existing=existing))
+    _noted(action, "addfiletoresult", {"path": options["to"]}, {})
 
 
 def is_empty(action: Action) -> None:
@@ -174,6 +194,8 @@ def pack(action: Action) -> None:
     _plainly(xml := action.xml)
     if xml.flag("isfromprevious"):
         xml.forbid("afterzip")
+    if xml.text("stored_source_path_depth")[:1] not in ("", "1"):
+        refuse_option("stored_source_path_depth", xml.text("stored_source_path_depth"))
     existing = xml.choice("ifzipfileexists", {"2": "keep", "3": "fail"}, "2")
     tags = {
         "path": "sourcedirectory",

@@ -8,7 +8,12 @@ from typing import ClassVar
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.expressions import Expression, Parser, arithmetic_type
 from windrow.importers.kettle.fields import DATED, NUMERIC, name_sql, text_sql
-from windrow.importers.kettle.functions import FORMULA_FUNCTIONS, TEXT_ARGUMENTS
+from windrow.importers.kettle.functions import (
+    FORMULA_FUNCTIONS,
+    FORMULA_SCRIPTS,
+    FORMULA_STATISTICS,
+    TEXT_ARGUMENTS,
+)
 from windrow.importers.kettle.settings import refuse_unknown_types
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.variables import REFERENCE, has_variables
@@ -85,27 +90,51 @@ class _Formula(Parser):
             return values[0]
         if name in ("CHOOSE", "IFS", "SWITCH") and len(values) > 1:
             return self.cases(name, values)
+        if name == "TEXTJOIN" and len(values) > 2:
+            joint, skips = self.text(values[0]).sql, self.truth(values[1])
+            texts = (self.text(each).sql for each in values[2:])
+            listed = ", ".join(f"if({skips} and char_length({each}) = 0, null, {each})" for each in texts)
+            return Expression(f"concat_ws({joint}, {listed})", "String")
+        if name == "T" and len(values) == 1 and values[0].type:
+            return values[0] if values[0].type == "String" else Expression("''", "String")
         if name == "XOR" and values:
             return Expression(reduce(lambda a, b: f"({a} <> {b})", map(self.truth, values)), "Boolean")
-        if name in ("AND", "OR", "NOT", "IF") and values:
-            count = 1 if name == "IF" else len(values)
-            if name == "IF" or self.null_is_error or not self.step.is_hop or name == "NOT":
-                values = [
-                    *(Expression(self.truth(each), "Boolean") for each in values[:count]),
-                    *values[count:],
-                ]
-            else:  # an empty cell is passed over
-                values = [Expression(self.filled(each, str(name == "AND").lower())) for each in values]
+        if name in ("AND", "OR"):
+            values = [Expression(self.term(each, str(name == "AND").lower())) for each in values]
+        elif name in ("NOT", "IF") and values:
+            values = [Expression(self.truth(values[0]), "Boolean"), *values[1:]]
         if name == "IF" and {each.type for each in values[1:]} >= {"String", "Boolean"}:
             values[1:] = map(self.text, values[1:])
         places = range(len(values)) if name.startswith("CONCAT") else TEXT_ARGUMENTS.get(name, ())
         values = [self.text(each) if at in places else each for at, each in enumerate(values)]
-        made = self.call(name, FORMULA_FUNCTIONS, values)
+        made = self.scripted(name, values) or self.call(name, FORMULA_FUNCTIONS, values)
         if name == "IF" and self.null_is_error:
             return replace(made, sql=f"if({values[0].sql} is null, null, {made.sql})")
         return made
 
+    def scripted(self, name: str, values: list[Expression]) -> Expression | None:
+        rows = self.step.rows
+        if form := FORMULA_STATISTICS.get(f"{name}/*"):
+            given, result = "[float(each) for each in [%s] if each is not None]", form[0]
+        elif form := FORMULA_SCRIPTS.get(f"{name}/{len(values)}") or FORMULA_SCRIPTS.get(f"{name}/*"):
+            given, result = "[%s]", f"None if None in v else ({form[0]})"
+        else:
+            return None
+        listed = given % ", ".join(rows.temporary("value", each.sql) for each in values)
+        rows.python(f"import math, re, statistics\nv = {listed}\n{result}", made := rows.temporary("result"))
+        return Expression(f"cast({made} as {'char' if form[1] == 'String' else 'double'})", form[1])
+
+    def term(self, value: Expression, neutral: str) -> str:
+        """In AND and OR, Hop passes over a cell that is empty or holds text."""
+        if not (self.step.is_hop and value.sql in self.cells):
+            return self.truth(value)
+        return (
+            neutral if value.type == "String" else f"if({value.sql} is null, {neutral}, {self.truth(value)})"
+        )
+
     def truth(self, value: Expression) -> str:
+        if value.type == "String":
+            return f"(case lower({value.sql}) when 'true' then true when 'false' then false end)"
         return self.filled(value, "false") if value.type == "Boolean" else f"({self.amount(value).sql} <> 0)"
 
     def test(self, name: str, value: Expression) -> str | None:

@@ -100,12 +100,44 @@ RADIANS/1 | Number | radians({0})
 RAND/0 | Number | rand()
 CLEAN/1 | String | regexp_replace({0}, '[\\\\x00-\\\\x1f]', '')
 FIND/3 | Integer | nullif(char_length(substring_index(substring({1}, {2}), {0}, 1)) + {2}, char_length({1}) + 1)
+DOLLAR/1 | String | concat(if({0} < 0, '($', '$'), format(abs({0}), 2), if({0} < 0, ')', ''))
+FIXED/1 | String | format({0}, 2)
+FIXED/2 | String | format(round({0}, {1}), {1})
+FIXED/3 | String | replace(format(round({0}, {1}), {1}), ',', if({2}, '', ','))
+MROUND/2 | Number | round(cast({0} * 1e0 / {1} as decimal(38, 12))) * {1}
+SINH/1 | Number | (exp({0}) - exp(-{0})) / 2
+COSH/1 | Number | (exp({0}) + exp(-{0})) / 2
+TANH/1 | Number | 1 - 2 / (exp(2 * {0}) + 1)
+SQRTPI/1 | Number | sqrt({0} * pi())
+RANDBETWEEN/2 | Integer | floor(ceil({0}) + rand() * (floor({1}) - ceil({0}) + 1))
+WEEKNUM/1 | Integer | (dayofyear({0}) + dayofweek(makedate(year({0}), 1)) + 5) div 7
+TIMEVALUE/1 | Number | time_to_sec({0}) / 86400e0
 SEARCH/3 | Integer | nullif(locate({0}, {1}, {2}), 0)
+""")
+# Those that SQL cannot say. Their Python has the values as `v`, and gives null if one of them is.
+FORMULA_SCRIPTS = _table(r"""
+PROPER/1 | String | re.sub(r"[^\W\d_]+", lambda word: word[0].capitalize(), v[0])
+CHAR/1 | String | chr(int(v[0])) if 0 <= v[0] < 256 else None
+CODE/1 | Integer | ord(v[0][0]) if v[0] else None
+SUBSTITUTE/4 | String | v[1].join(cut[:-1]) + v[2] + cut[-1] if v[1] and len(cut := v[0].split(v[1], int(v[3]))) > v[3] >= 1 else v[0]
+FACT/1 | Number | float(math.factorial(int(v[0]))) if 0 <= v[0] < 171 else None
+COMBIN/2 | Number | float(math.comb(int(v[0]), int(v[1]))) if 0 <= v[1] <= v[0] else None
+GCD/* | Integer | math.gcd(*map(int, v))
+LCM/* | Integer | math.lcm(*map(int, v))
+""")
+# These pass over empty cells.
+FORMULA_STATISTICS = _table("""
+PRODUCT/* | Number | math.prod(v) if v else 0.0
+SUMSQ/* | Number | math.fsum(each * each for each in v)
+MEDIAN/* | Number | statistics.median(v) if v else None
+STDEV/* | Number | statistics.stdev(v) if v[1:] else None
+VAR/* | Number | statistics.variance(v) if v[1:] else None
+VARP/* | Number | statistics.pvariance(v) if v else None
 """)
 # The places of the values that each function reads as text.
 TEXT_ARGUMENTS: dict[str, tuple[int, ...]] = {"SUBSTITUTE": (0, 1, 2), "REPLACE": (0, 3)}
 TEXT_ARGUMENTS |= dict.fromkeys(
-    ("LEN", "LOWER", "UPPER", "TRIM", "LEFT", "RIGHT", "MID", "REPT", "CLEAN"), (0,)
+    ("LEN", "LOWER", "UPPER", "TRIM", "LEFT", "RIGHT", "MID", "REPT", "CLEAN", "PROPER", "CODE"), (0,)
 )
 TEXT_ARGUMENTS |= dict.fromkeys(("EXACT", "FIND", "SEARCH"), (0, 1))
 

@@ -1,11 +1,15 @@
 """An element of a Kettle or Hop file, in which any tag may be empty, missing or spelt another way."""
 
 import logging
+from collections.abc import Iterator
 from typing import NoReturn
 from xml.etree.ElementTree import Element
 
 from windrow.errors import WindrowError
 from windrow.language import tr
+
+_OFF = ("", "n", "no", "false", "none", "0", "-1")
+_ASKED = "asked"  # an attribute that marks the tags which were read
 
 
 class Refusal(Exception):
@@ -45,7 +49,10 @@ class Settings:
 
     def text(self, *tags: str, default: str = "") -> str:
         """The first of these that has any. White space counts, since it may be a separator."""
-        return next(filter(None, map(self.element.findtext, tags)), default)
+        found = [each for each in map(self.element.find, tags) if each is not None]
+        for each in found:
+            each.set(_ASKED, "")
+        return next((each.text for each in found if each.text), default)
 
     def flag(self, *tags: str, default: bool = False) -> bool:
         text = self.text(*tags).strip().lower()
@@ -61,7 +68,7 @@ class Settings:
         return [Settings(found) for path in paths for found in self.element.findall(path)]
 
     def texts(self, *paths: str) -> list[str]:
-        return [each.element.text or "" for each in self.each(*paths)]
+        return [each.text(".") for each in self.each(*paths)]
 
     def child(self, path: str) -> "Settings":
         return Settings(self.element.find(path))
@@ -69,7 +76,7 @@ class Settings:
     def forbid(self, *tags: str) -> None:
         """Refuse these options, unless they are empty or off."""
         for tag in tags:
-            if self.text(tag).strip().lower() not in ("", "n", "no", "false", "none", "0", "-1"):
+            if self.text(tag).strip().lower() not in _OFF:
                 refuse_option(tag, self.text(tag))
 
     def choice(self, tag: str, choices: dict[str, str], default: str = "") -> str:
@@ -77,3 +84,11 @@ class Settings:
         value = self.text(tag, default=default).strip()
         folded = {key.lower(): item for key, item in choices.items()}
         return folded[value.lower()] if value.lower() in folded else refuse_option(tag, value)
+
+    def unread(self) -> Iterator[str]:
+        """The paths of the options that are set, and that nothing has asked for."""
+        for each in self.element:
+            if len(each):
+                yield from (f"{each.tag}/{path}" for path in Settings(each).unread())
+            elif _ASKED not in each.attrib and (each.text or "").strip().lower() not in _OFF:
+                yield each.tag

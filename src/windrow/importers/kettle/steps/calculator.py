@@ -6,6 +6,7 @@ from windrow.flow.escaping import double_braces
 from windrow.importers.kettle.fields import DATED, NUMERIC, Field, name_sql
 from windrow.importers.kettle.settings import Settings, refuse_option
 from windrow.importers.kettle.step import Step
+from windrow.importers.kettle.steps.phonetic import SOUNDS
 from windrow.importers.kettle.steps.text import INIT_CAP, MASKS
 
 _SAME = "same"  # the result has the type of the first field
@@ -34,6 +35,8 @@ _SQL = {
     "ADD_MINUTES": ("{a} + interval {b} minute", "Date"),
     "ADD_SECONDS": ("{a} + interval {b} second", "Date"),
     "REMOVE_TIME_FROM_DATE": ("timestamp(date({a}))", "Date"),
+    "FIRST_DAY_OF_MONTH": ("{a} - interval (day({a}) - 1) day", "Date"),
+    "LAST_DAY_OF_MONTH": ("{a} + interval (day(last_day({a})) - day({a})) day", "Date"),
     "YEAR_OF_DATE": ("year({a})", "Integer"),
     "QUARTER_OF_DATE": ("quarter({a})", "Integer"),
     "MONTH_OF_DATE": ("month({a})", "Integer"),
@@ -82,7 +85,25 @@ result"""
 _DISTANCE = (
     "from rapidfuzz import distance\nNone if None in (value, row[{b!r}]) else distance.%s(value, row[{b!r}])"
 )
-_FILE_DIGEST = "import hashlib, pathlib\nvalue and hashlib.%s(pathlib.Path(value).read_bytes()).hexdigest()"
+_CONTENT = "pathlib.Path(value).read_bytes()"
+_WELL_FORMED = """import pathlib, xml.parsers.expat as expat
+try:
+    result = bool(value and expat.ParserCreate().Parse(%s, True))
+except expat.ExpatError:
+    result = False
+result"""
+# JD Edwards writes a date as its years since 1900 and three digits for its day.
+_TO_JDE = """if value and value.year < 1900:
+    raise ValueError("a JDE date starts in 1900")
+value and (value.year - 1900) * 1000 + value.timetuple().tm_yday"""
+_FROM_JDE = """import datetime
+day = None
+if value is not None:
+    years, days = divmod(int(value), 1000)
+    day = datetime.datetime(1900 + years, 1, 1) + datetime.timedelta(days - 1)
+    if years < 0 or day.year != 1900 + years:
+        raise ValueError(str(value) + " is no JDE date")
+day"""
 _PYTHON = {
     "ROUND_2": (_ROUND.replace("{mode}", '"ROUND_HALF_UP" if value > 0 else "ROUND_HALF_DOWN"'), "Number"),
     "ROUND_STD_2": (_ROUND.replace("{mode}", '"ROUND_HALF_UP"'), "Number"),
@@ -110,8 +131,27 @@ _PYTHON = {
     "DAMERAU_LEVENSHTEIN": (_DISTANCE % "OSA.distance", "Integer"),
     "JARO": (_DISTANCE % "Jaro.similarity", "Number"),
     "JARO_WINKLER": (_DISTANCE % "JaroWinkler.similarity", "Number"),
-    "MD5": (_FILE_DIGEST % "md5", "String"),
-    "SHA1": (_FILE_DIGEST % "sha1", "String"),
+    "SOUNDEX": (SOUNDS["soundex"] + "value and sound(value)", "String"),
+    "REFINED_SOUNDEX": (SOUNDS["refinedsoundex"] + "value and sound(value)", "String"),
+    "BASE64_ENCODE_PADDED": ("import base64\nvalue and base64.b64encode(value.encode()).decode()", "String"),
+    "URL_ENCODE": (
+        'import urllib.parse as url\nvalue and url.quote_plus(value, "*").replace("~", "%7E")',
+        "String",
+    ),
+    "URL_DECODE": ("import urllib.parse as url\nvalue and url.unquote_plus(value)", "String"),
+    "DATE_TO_JDE_JULIAN": (_TO_JDE, "Integer"),
+    "JDE_JULIAN_TO_DATE": (_FROM_JDE, "Date"),
+    "LOAD_FILE_CONTENT_BINARY": (f"import pathlib\nvalue and {_CONTENT}", "Binary"),
+    "CHECK_XML_WELL_FORMED": (_WELL_FORMED % "value", "Boolean"),
+    "CHECK_XML_FILE_WELL_FORMED": (_WELL_FORMED % _CONTENT, "Boolean"),
+}
+_PYTHON |= {
+    name: (f"import hashlib, pathlib\nvalue and hashlib.{name.lower()}({_CONTENT}).hexdigest()", "String")
+    for name in ("MD5", "SHA1", "SHA256", "SHA384", "SHA512")
+}
+_PYTHON |= {
+    name: (f"import pathlib, zlib\nzlib.{name.lower()}({_CONTENT}) if value else None", "Integer")
+    for name in ("CRC32", "ADLER32")
 }
 
 
@@ -137,7 +177,7 @@ def _calculate(step: Step, xml: Settings, kind: str) -> Field:
         rows.python(
             script.format(**{name: given.get(name, first).name for name in "bc"}),
             new,
-            rows.text(first) if kind == "BASE64_ENCODE" else first.name,
+            rows.text(first) if kind.startswith(("BASE64_ENCODE", "URL")) else first.name,
         )
         if new.type != type:
             rows.compute(new, new.sql, type)

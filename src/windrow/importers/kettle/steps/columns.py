@@ -4,7 +4,15 @@ from dataclasses import replace
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import equals
-from windrow.importers.kettle.fields import DATED, NUMERIC, Field, text_sql, type_named, value_sql
+from windrow.importers.kettle.fields import (
+    DATED,
+    NUMERIC,
+    Field,
+    common_type,
+    text_sql,
+    type_named,
+    value_sql,
+)
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option, refuse_unknown_types
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.stream import Stream
@@ -213,7 +221,7 @@ def coalesce(step: Step) -> None:
     rows, made, used = step.rows, [], []
     for xml in step.each("fields/field"):
         sources = rows.named(filter(None, map(str.strip, xml.text("input").split(","))))
-        type = type_named(xml.text("type")) or _common_type({each.type for each in sources})
+        type = type_named(xml.text("type")) or common_type({each.type for each in sources})
         cells = []
         for source in sources:
             copy = replace(source, name=rows.temporary("value"), type=type)
@@ -234,11 +242,3 @@ def coalesce(step: Step) -> None:
         old = rows.find(new.name)
         _set(rows, rows.update(replace(new, name=old.name)) if old else rows.add(new), sql)
     rows.remove(rows.named(name for name in used if name not in (new.name for new, _ in made)))
-
-
-def _common_type(types: set[str]) -> str:
-    if len(types) == 1 or "" in types:
-        return min(types)
-    if types <= set(NUMERIC):
-        return "BigNumber" if "BigNumber" in types else "Number"
-    return "Timestamp" if types <= set(DATED) else "String"

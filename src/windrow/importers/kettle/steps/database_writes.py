@@ -177,17 +177,26 @@ def insert_update(step: Step) -> None:
     _run_counted(step, db, *updates, (sql["insert_new"], "output"))
 
 
+def _look_up(step: Step, db: Connection, query: str) -> str:
+    """A column that is null where the query finds nothing."""
+    found = step.rows.temporary("found")
+    step.rows.then("lookup_table", db.options("query", query) | {"into": [found], "rows": 1})
+    return found
+
+
+def _reject_missing(step: Step, where: str, code: str) -> None:
+    step.reject(where, tr("The row to update was not found.", "没有找到要更新的行。"), code=code)
+
+
 def update(step: Step) -> None:
     rows, sql = step.rows, _statements(step, db := step.database())
     flags = step.flag("error_ignored") and step.text("ignore_flag_field")
     if flags or not (step.flag("skip_lookup") or step.flag("error_ignored")):
-        found = rows.temporary("found")
-        rows.then("lookup_table", db.options("query", sql["find"]) | {"into": [found], "rows": 1})
+        found = _look_up(step, db, sql["find"])
         if flags:
             rows.compute(rows.add(Field(str(flags), "Boolean")), f"{found} is not null", "Boolean")
         else:
-            why = tr("The row to update was not found.", "没有找到要更新的行。")
-            step.reject(f"{found} is null", why, code="UPD001")
+            _reject_missing(step, f"{found} is null", "UPD001")
     _run_counted(step, db, (sql["changing"], "updated"), (sql["update"] or refuse_option("lookup/value"), ""))
 
 
@@ -196,9 +205,12 @@ def delete(step: Step) -> None:
 
 
 def synchronize(step: Step) -> None:
-    step.forbid("tablename_in_field", "perform_lookup")
+    step.forbid("tablename_in_field")
     db, order = step.database(), step.rows.field(step.text("operation_order_field"))
     sql, statements = _statements(step, db), []
+    if step.flag("perform_lookup"):
+        inserts = f"binary {order.sql} <=> {value_sql(step.now('order_insert'))}"
+        _reject_missing(step, f"{_look_up(step, db, sql['find'])} is null and not ({inserts})", "SUYNC002")
     for action, joint in (("insert", "where"), ("update", "and"), ("delete", "and")):
         if sql[action] and (word := step.now(f"order_{action}")):
             flag = step.rows.temporary(action, f"ifnull(binary {order.sql} = {value_sql(word)}, 0)")

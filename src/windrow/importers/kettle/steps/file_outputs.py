@@ -189,24 +189,24 @@ def excel_output(step: Step) -> None:
 
 
 def concat_fields(step: Step) -> None:
-    step.forbid("skip_value_empty")
     rows, listed = step.rows, step.each("fields/field")
     cells = formatted(
         step, rows, listed, pads=not step.is_hop and not step.flag("file/fast_dump"), copies=True
     )
-    forced = step.flag("enclosure_forced", "force_enclosure")
-    texts = [
-        _enclosed(step, old, new, forced) if forced or not step.is_hop else new.sql for old, new in cells
-    ]
-    if step.flag("force_enclosure"):  # Hop encloses every type
-        texts = [_enclosed(step, new, new, True) for _, new in cells]
+    forced, skips = step.flag("enclosure_forced", "force_enclosure"), step.flag("skip_value_empty")
+    if step.is_hop:  # it encloses every type, and doubles no quote
+        quote = text_sql(step.expanded("enclosure") * forced)
+        texts = [f"concat({quote}, ifnull({new.sql}, ''), {quote})" for _, new in cells]
+    else:
+        texts = [f"ifnull({_enclosed(step, old, new, forced)}, '')" for old, new in cells]
+    if skips:
+        texts = [f"if({new.is_null}, null, {text})" for text, (_, new) in zip(texts, cells, strict=True)]
     if step.flag("ConcatFields/removeSelectedFields"):
         rows.remove(old for old, _ in cells)
     length = step.number("ConcatFields/targetFieldLength") or -1
     new = rows.add(Field(step.now("ConcatFields/targetFieldName"), "String", length=length))
     rows.spare = [name for name in rows.spare if name != new.name]
-    joined = ", ".join(f"ifnull({text}, '')" for text in texts)
-    rows.derive(new.name, f"concat_ws({text_sql(step.expanded('separator'))}, {joined})")
+    rows.derive(new.name, f"concat_ws({text_sql(step.expanded('separator'))}, {', '.join(texts)})")
 
 
 def process_files(step: Step) -> None:

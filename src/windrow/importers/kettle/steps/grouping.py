@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from windrow.flow.escaping import literal
-from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
-from windrow.importers.kettle.settings import Settings, refuse_option
+from windrow.importers.kettle.fields import NUMERIC, Field, common_type, name_sql, text_sql, value_sql
+from windrow.importers.kettle.settings import refuse, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.rows import count_of
 from windrow.importers.kettle.stream import Stream
@@ -23,6 +23,7 @@ _PLAIN = {  # the SQL, and the type if it is not the subject's
     "STD_DEV": ("stddev_pop({})", "Number"),
     "STD_DEV_SAMPLE": ("stddev_samp({})", "Number"),
 }
+_SEPARATORS = {"CONCAT_COMMA": ", ", "CONCAT_STRING_CRLF": "\r\n"}
 _ORDERS = {  # those that pick one row's value
     "FIRST": "{value} is null, {n}",
     "LAST": "{value} is null, {n} desc",
@@ -51,8 +52,9 @@ class _Totals:
         self._number = self._number or self.rows.numbered()
         return self._number
 
-    def window(self, function: str, order: str = "") -> str:
-        partition = f"partition by {', '.join(self.by)}" if self.by else ""
+    def window(self, function: str, order: str = "", within: str = "") -> str:
+        by = ", ".join(filter(None, (*self.by, within)))
+        partition = by and f"partition by {by}"
         self.windows[name := self.rows.temporary("w")] = (
             f"{function} over ({partition}{order and f' order by {order}'})"
         )
@@ -75,9 +77,15 @@ class _Totals:
             type = "Integer" if type == "Integer" else "Number"
         elif kind in _ORDERS:
             sql = self.window(f"first_value({value})", _ORDERS[kind].format(value=value, n=self.number))
-        elif kind in ("CONCAT_COMMA", "CONCAT_STRING"):
-            separator = "', '" if kind == "CONCAT_COMMA" else text_sql(extra)
-            sql, type = f"group_concat({name_sql(self.rows.text(subject))} separator {separator})", "String"
+        elif kind in ("CONCAT_STRING", "CONCAT_DISTINCT", *_SEPARATORS):
+            text = name_sql(self.rows.text(subject))
+            if kind == "CONCAT_DISTINCT":  # each value once, in the order of its type
+                key = f"binary {value}" if type in ("String", "") else value
+                turn = self.window("row_number()", within=key)
+                text = f"if({turn} = 1, {text}, null) order by {value}" + " collate utf8mb4_bin" * (
+                    type == "String"
+                )
+            sql, type = f"group_concat({text} separator {text_sql(_SEPARATORS.get(kind, extra))})", "String"
         elif kind == "MEDIAN" or kind in _PERCENTILES:
             script = _PERCENTILES.get(kind, _PERCENTILES["PERCENTILE"])
             self.scripts[name] = _RANKED + script.format(50 if kind == "MEDIAN" else extra or 0)
@@ -219,18 +227,29 @@ def flattener(step: Step) -> None:
 
 def normaliser(step: Step) -> None:
     rows = step.rows
-    listed: list[Settings] = step.each("fields/field")
-    sources = rows.named(xml.text("name") for xml in listed)
-    kinds = list(dict.fromkeys(xml.text("value") for xml in listed))
+    listed = [
+        (rows.field(xml.text("name")), xml.text("value"), xml.text("norm"))
+        for xml in step.each("fields/field")
+    ]
+    if not listed and (name := step.now("valuefield")):  # Hop then takes all fields but the keys
+        keys = step.names("keys/key/name")
+        listed = [(each, each.name, name) for each in rows.all_fields() if each not in keys]
+    if not listed:
+        refuse("It lists no fields.", "它没有列出任何字段。")
+    sources = [source for source, _, _ in listed]
+    kinds = list(dict.fromkeys(label for _, label, _ in listed))
     kind = rows.temporary("kind")
     rows.then("union", "cross", step.script.start("rows", [{kind: literal(each)} for each in kinds]))
     made = {}
-    for norm in dict.fromkeys(xml.text("norm") for xml in listed):
-        mine = [(xml, each) for xml, each in zip(listed, sources, strict=True) if xml.text("norm") == norm]
-        cases = (f"when binary {kind} = {value_sql(xml.text('value'))} then {each.sql}" for xml, each in mine)
-        made[rows.temporary("v", "\n".join(["case", *cases, "end"]))] = replace(
-            mine[0][1], name=norm, origin=""
-        )
+    for norm in dict.fromkeys(norm for _, _, norm in listed):
+        mine = {label: source for source, label, own in listed if own == norm}
+        types = {each.type for each in mine.values()} - {""}
+        if len(types) > 1 and not types <= set(NUMERIC):
+            mine = {label: Field(rows.text(each), "String") for label, each in mine.items()}
+        cases = (f"when binary {kind} = {value_sql(label)} then {each.sql}" for label, each in mine.items())
+        new = replace(next(iter(mine.values())), name=norm, origin="")
+        new = replace(new, type=common_type(types)) if len(types) > 1 else new
+        made[rows.temporary("v", "\n".join(["case", *cases, "end"]))] = new
     rows.remove(sources)
     rows.spare = [name for name in rows.spare if name != kind and name not in made]
     rows.fields += [Field(kind, "String"), *(replace(new, name=name) for name, new in made.items())]

@@ -1,6 +1,7 @@
 """Steps that make rows or values from nothing."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from windrow.flow.escaping import literal
@@ -26,15 +27,16 @@ _MACHINE = {
     "hostname real": "import socket\nsocket.gethostname()",
     "current pid": "import os\nos.getppid()",
 }
+_UUID = (Field("", "String", length=36), "import uuid\nstr(uuid.uuid4())")
 _RANDOM = {
-    "random number": ("Number", "import random\nrandom.random()"),
-    "random integer": ("Integer", "import random\nrandom.randrange(-2**31, 2**31)"),
+    "random number": (Field("", "Number", length=10, precision=5), "import random\nrandom.random()"),
+    "random integer": (Field("", "Integer", length=10), "import random\nrandom.randrange(-2**31, 2**31)"),
     "random string": (
-        "String",
+        Field("", "String", length=13),
         'import random\n"".join(random.choices("0123456789abcdefghijklmnopqrstuv", k=13))',
     ),
-    "random uuid": ("String", "import uuid\nstr(uuid.uuid4())"),
-    "random uuid4": ("String", "import uuid\nstr(uuid.uuid4())"),
+    "random uuid": _UUID,
+    "random uuid4": _UUID,
 }
 
 
@@ -126,8 +128,8 @@ def random_value(step: Step) -> None:
     rows = step.rows_or_one()
     step.forbid("seed")
     for xml in step.each("fields/field"):
-        type, script = _RANDOM.get(xml.text("type")) or refuse_option("type", xml.text("type"))
-        rows.python(script, rows.add(Field(xml.text("name"), type)))
+        new, script = _RANDOM.get(xml.text("type")) or refuse_option("type", xml.text("type"))
+        rows.python(script, rows.add(replace(new, name=xml.text("name"))))
 
 
 def structure(step: Step) -> None:

@@ -1,7 +1,10 @@
 """Steps that work on text."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+
+import regex
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.conditions import java_pattern, whole
@@ -85,8 +88,27 @@ def replace_string(step: Step) -> None:
             )
             script = literal(_BY_FIELD.format(by=f"row[{other!r}]", find=pattern))
             rows.python(script, column=target.name)
+        elif options.get("regex"):
+            replace_all(step, target.name, find, str(options["with"]))
         else:
             rows.then("replace", options)
+
+
+def replace_all(step: Step, column: str, pattern: str, by: str) -> None:
+    """Java also replaces an empty match that touches the match before it, which `replace` does not."""
+    rows = step.rows
+    if not (by and _may_be_empty(step.variables.current(pattern))):
+        rows.then("replace", {"column": literal(column), "find": pattern, "with": by, "regex": True})
+        return
+    by = re.sub(r"\$(\d+)|\$\$(?!\{)", lambda found: rf"\g<{found[1]}>" if found[1] else "$", by)
+    old, new = (rows.temporary("text", text_sql(each)) for each in (pattern, by))
+    rows.python(f"import regex\nNone if value is None else regex.sub({old}, {new}, value)", column=column)
+
+
+def _may_be_empty(pattern: str) -> bool:
+    with suppress(regex.error):  # the replace step tells what is wrong with it
+        return bool(regex.fullmatch(re.sub(r"\(\?<?[=!][^()]*\)|\\b", "", pattern), ""))
+    return False
 
 
 def _replace_variable(step: Step, xml: Settings, target: Field, find: str, by: str) -> None:
@@ -116,6 +138,8 @@ def cut(step: Step) -> None:
         target = _working_copy(step, xml)
         start, end = (int(step.variables.now(xml.text(tag, default="0"))) for tag in ("cut_from", "cut_to"))
         size = f"char_length({target.sql})"
+        if start == end == 0:  # Kettle then leaves the text whole
+            continue
         if start >= 0 and end >= 0:
             sql = f"substring({target.sql}, {start + 1}, {end - start})"
         elif start < 0 and end >= 0:
@@ -175,19 +199,31 @@ def regex_eval(step: Step) -> None:
         parse(rows, new, xml)
 
 
+def _pieces(separator: str, quote: str) -> str:
+    """A script that cuts `value` into `pieces`, but not within quotes."""
+    mark, edge = re.escape(separator), re.escape(quote)
+    pattern = rf"(?s){edge}((?:{edge}{edge}|(?!{edge}).)*)(?:{edge}|\Z)|({mark or '(?!)'})|(.)"
+    return f"""import re
+pieces = [""]
+for quoted, cut, plain in re.findall({pattern!r}, value or ""):
+    pieces += [""] if cut else []
+    pieces[-1] += quoted.replace({quote * 2!r}, {quote!r}) + plain
+"""
+
+
 def split_to_rows(step: Step) -> None:
     rows = step.rows
     source = rows.text(rows.field(step.text("splitfield")))
     separator = step.expanded("delimiter")
     new, parent = rows.add(Field(step.text("newfield"), "String")), rows.numbered()
-    pattern = java_pattern(separator) if step.flag("delimiter_is_regex") else escaped(step, separator)
-    # Java leaves out the empty pieces at the end.
+    is_pattern, quote = step.flag("delimiter_is_regex"), step.now("enclosure")
     rows.derive(new.name, f"ifnull({name_sql(source)}, '')")
-    rows.then("replace", {"column": literal(new.name), "find": f"(?:{pattern})+$", "regex": True})
-    rows.then(
-        "split",
-        {"column": literal(new.name), "by": pattern, "regex": True, "to_rows": True, "keep_empty": True},
-    )
+    if quote and not is_pattern:
+        rows.python(literal(_pieces(step.now("delimiter"), quote) + "pieces"), column=new.name, to_rows=True)
+    else:
+        pattern = java_pattern(separator) if is_pattern else escaped(step, separator)
+        options = {"by": pattern, "regex": True, "to_rows": True, "keep_empty": True}
+        rows.then("split", {"column": literal(new.name)} | options)
     if number := step.new("rownum_field", "Integer", when=step.flag("rownum")):
         per = parent if step.flag("resetrownumber") else None
         rows.then("number_rows", {"into": literal(number.name), "per": per})
@@ -209,13 +245,8 @@ def split_to_fields(step: Step) -> None:
                 {"column": literal(text), "pattern": f"(?s)(?:^|{mark}){kept}(?:{mark}|$)", "into": piece},
             )
     elif quote:
-        cells = f"next(csv.reader([value], delimiter={separator!r}, quotechar={quote!r}))"
-        rows.python(
-            literal(f"import csv\ndict(zip({pieces!r}, {cells})) if value else {{}}"),
-            text,
-            text,
-            to_rows=True,
-        )
+        cells = f"[dict(zip({pieces!r}, pieces + [None] * {len(pieces)}))]"
+        rows.python(literal(_pieces(separator, quote) + cells), column=text, to_rows=True)
     else:
         places = list(range(1, len(pieces) + 1))
         rows.then("split", {"column": literal(text), "by": literal(separator), "nth": places, "into": pieces})
