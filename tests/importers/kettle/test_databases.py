@@ -311,3 +311,12 @@ def test_synchronizing_with_a_lookup_rejects_a_missing_row(tmp_path):
     result = run(tmp_path, url, data, sync, step("Dummy"), step_error_handling__error=hop)
     assert result.dicts() == [{"id": 3, "flag": "gone"}]
     assert [*map(tuple, query(url, "select id from t"))] == [(2,)]
+
+
+def test_a_bulk_load(tmp_path, mariadb_url):
+    query(mariadb_url, "create table bulk (a int)")
+    load = step(
+        "MySQLBulkLoader", connection="db", table="bulk", mapping={"stream_name": "a", "field_name": "n"}
+    )
+    run(tmp_path, mariadb_url, grid("n:Integer other", [1, "x"]), load)
+    assert [*map(tuple, query(mariadb_url, "select * from bulk"))] == [(1,)]

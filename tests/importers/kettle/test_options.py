@@ -310,3 +310,27 @@ def test_an_option_that_nothing_reads_is_named(tmp_path):
         transformation(tmp_path / "t.hpl", grid("a", ["x"]), sort), tmp_path
     ).warnings
     assert warning.startswith("SortRows") and warning.endswith(": fields/field/nulls_last")
+
+
+def test_sections_of_ini_files(rows, tmp_path):
+    (tmp_path / "a.ini").write_text("[x]\nKey = 1%\n; note\n  b=2\n[y]\nc=3\n", encoding="utf-8")
+    (tmp_path / "b.txt").write_text("[x]\nd=4\n", encoding="utf-8")
+    reading = step(
+        "PropertyInput", file_type="ini", section="x", ini_section=True, ini_section_field="part",
+        file=[{"name": "a.ini"}, {"name": ".", "filemask": ".*txt"}],
+        fields__field=[{"name": "k", "column": "key"}, {"name": "v", "column": "value"}],
+    )  # fmt: skip
+    assert rows(reading, name="t.hpl") == [("Key", "1%", "x"), ("b", "2", "x"), ("d", "4", "x")]
+
+
+def test_a_stylesheet_for_each_row(rows, tmp_path):
+    (tmp_path / "a.xsl").write_text(
+        '<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform"><output method="text"/>'
+        '<param name="p"/><template match="/"><value-of select="a * $p"/></template></stylesheet>',
+        encoding="utf-8",
+    )
+    turn = step(
+        "XSLT", xslfilename="a.xsl", fieldname="xml", resultfieldname="out",
+        parameters__parameter={"name": "p", "field": "n"},
+    )  # fmt: skip
+    assert rows(grid("xml n:Integer", ["<a>2</a>", 3]), turn) == [("<a>2</a>", 3, "6")]

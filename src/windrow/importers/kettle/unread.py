@@ -22,6 +22,7 @@ _PASSED_OVER = {
         *_Field dynamic_include_subfolders fileNameField *password *Timeout""",
     "Abort WriteToLog": "always_log_rows displayHeader limitRowsNumber",
     "Blocking* GroupBy JoinRows SortRows": "*prefix sort_size free_memory */presorted */collator_strength",
+    "*BulkLoader": "delimiter enclosure escape_char encoding local fifo_file_name bulk_size PsqlPath",
     "CloneRow": "nrclones nrclonefield clone*field",
     "CombinationLookup DimensionLookup": "crcfield fields/return/* m??_year start_date_* sequence",
     "ConcatFields": "enclosure* format header encoding file/* fields/field/*",
@@ -43,12 +44,14 @@ _PASSED_OVER = {
     "*GroupBy": "fields/field/subject fields/field/valuefield linenr_fieldname add_linenr give_back_row",
     "GetTableNames": "include* sche*NameField",
     "getXMLData Json* LoadFileInput": "encoding defaultPathLeafToNull file/ext* file/add_*",
+    "HTTP* Http* Rest": "url urlField closeIdle* applicationType bodyField preemptive proxyPort",
     "IfNull": "replaceAll* setEmptyStringAll selectValuesType fields/* valuetypes/*",
     "JOB PIPELINE TRANS WORKFLOW": """add_date add_time clear_rows params_from_previous parameters/parameter/*
         filename argument* expand_remote_job pass_export follow_abort_remote logging_remote_work""",
     "MAIL Mail": """contact_* encoding importance include_date only_comment priority sensitivity use_Priority
         auth_* secureconnectiontype use_secure_auth filetypes/* zip_*""",
     "*Mapping*": "*/main_path */inherit_all_vars */description allow_multiple_* filename",
+    "PropertyInput": "ini_section_field",
     "RegexEval": "fields/* unicode unix",
     "ReservoirSampling": "*seed",
     "RowGenerator": "interval_in_ms *_time_field",
@@ -68,7 +71,7 @@ _PASSED_OVER = {
     "Unique*": "count_field error_description store_values",
     "Validator": "*/validation_name concat_separator",
     "WAIT_FOR_FILE": "check_cycle_time",
-    "XSLT": "addfiletoresult",
+    "XSLT": "addfiletoresult xslfile* xslfieldisafile",
 }
 
 

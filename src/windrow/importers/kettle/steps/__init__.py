@@ -102,7 +102,7 @@ _TABLE: dict[str, Translator] = {
     "Normaliser": grouping.normaliser,
     "NullIf": columns.null_if,
     "NumberRange": columns.number_range,
-    "PGBulkLoader": database_writes.bulk_load,
+    "PGBulkLoader MySQLBulkLoader": database_writes.bulk_load,
     "PrioritizeStreams": joins.prioritize,
     "ProcessFiles": file_outputs.process_files,
     "PropertyInput": documents.properties,
@@ -144,5 +144,6 @@ _TABLE: dict[str, Translator] = {
     "WriteToLog": rows.write_to_log,
     "XMLInputStream": xml_text.xml_events,
     "XMLOutput": xml_text.xml_output,
+    "XSLT": documents.xslt,
 }
 TRANSLATORS = {type: translator for types, translator in _TABLE.items() for type in types.split()}

@@ -113,10 +113,11 @@ def _write(step: Step, table: str, columns: list[tuple[Field, str]], replaces: b
 
 
 def bulk_load(step: Step) -> None:
+    step.forbid("replace", "ignore")
     columns = []
     for xml in step.each("mapping"):
         source = step.rows.field(xml.text("field_name"))
-        if xml.text("date_mask") == "DATE":
+        if xml.text("date_mask", "field_format_ok") == "DATE":
             source = Field(step.rows.temporary("date", f"date({source.sql})"))
         columns.append((source, xml.text("stream_name")))
     _write(step, template(step.expanded("table")), columns, step.text("load_action").upper() == "TRUNCATE")

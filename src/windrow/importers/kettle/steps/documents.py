@@ -1,4 +1,4 @@
-"""Steps that read and write XML, JSON and properties."""
+"""Steps that read, transform and write XML, JSON and properties."""
 
 from windrow.flow.escaping import literal
 from windrow.flow.json_paths import JsonPath
@@ -6,7 +6,7 @@ from windrow.importers.kettle.fields import Field, name_sql, text_sql
 from windrow.importers.kettle.settings import Refusal, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import parse, repeat_values
-from windrow.importers.kettle.steps.file_inputs import add_file_facts, add_row_number, files
+from windrow.importers.kettle.steps.file_inputs import add_file_facts, add_row_number, copy_column, files
 from windrow.importers.kettle.steps.file_outputs import destination
 from windrow.importers.kettle.steps.web import download
 from windrow.importers.kettle.steps.whole_files import read_whole
@@ -18,6 +18,13 @@ pairs = re.findall(r"(?m)^[ \t]*(?![#!])((?:\\.|[^\s=:\\])+)[ \t]*[=:]?[ \t]*([^
 def plain(text):
     text = re.sub(r"(\\[\\utnr])|\\", lambda found: found[1] or "", text)
     return text.encode("latin-1", "backslashreplace").decode("unicode_escape")
+entries = [(None, plain(key), plain(item)) for key, item in pairs]
+"""
+_INI = """import configparser
+ini = configparser.RawConfigParser(strict=False, default_section=None)
+ini.optionxform = str
+ini.read_string("\\n".join(line.strip() for line in (value or "").splitlines()))
+entries = [(part, key, item) for part in ini.sections() for key, item in ini.items(part)]
 """
 
 
@@ -87,19 +94,49 @@ def json_input(step: Step) -> None:
 
 
 def properties(step: Step) -> None:
-    if step.text("file_type", default="property") != "property":
-        refuse_option("file_type", step.text("file_type"))
+    script = step.choice("file_type", {"property": _PROPERTIES, "ini": _INI}, "property")
     step.forbid("resolvevaluevariable", *["resetrownumber"] * step.flag("rownum"))
     column = files(step, step.text("filename_Field") * step.flag("filefield"))
     rows, text, listed = step.rows, step.rows.temporary("text"), step.each("fields/field")
     read_whole(step, column, text)
     fields = [rows.add(Field.read(xml)) for xml in listed]
-    cells = ", ".join(
-        f"{new.name!r}: plain({'key' if xml.text('column') == 'key' else 'item'})"
+    cells = {
+        new.name: "key" if xml.text("column") == "key" else "item"
         for new, xml in zip(fields, listed, strict=True)
-    )
-    rows.python(literal(f"{_PROPERTIES}[{{{cells}}} for key, item in pairs]"), column=text, to_rows=True)
+    }
+    section, wanted = rows.temporary("section"), step.now("section") * (script == _INI)
+    items = ", ".join(f"{name!r}: {code}" for name, code in (cells | {section: "part"}).items())
+    script += f"[{{{items}}} for part, key, item in entries if {wanted!r} in ('', part)]"
+    rows.python(literal(script), column=text, to_rows=True)
     _finish(step, fields, column)
+    copy_column(step, "ini_section_field", section, when=step.flag("ini_section"))
+
+
+def xslt(step: Step) -> None:
+    step.forbid("outputproperties/outputproperty/name")
+    step.choice("xslfactory", {"JAXP": ""}, "JAXP")  # Saxon knows later versions of XSLT
+    rows, in_field = step.rows, step.flag("xslfilefielduse")
+    if in_field:
+        sheet = rows.text(rows.field(step.text("xslfilefield")))
+    else:
+        sheet = rows.temporary(
+            "sheet", text_sql(step.variables.path(step.text("xslfilename") or refuse_option("xslfilename")))
+        )
+    is_file = not in_field or step.flag("xslfieldisafile", default=True)
+    params = {
+        xml.text("name"): rows.text(rows.field(xml.text("field")))
+        for xml in step.each("parameters/parameter")
+    }
+    script = f"""from lxml import etree
+def parsed(text):
+    return etree.fromstring(text.encode(), etree.XMLParser(encoding="utf-8"))
+only_reading = etree.XSLTAccessControl(
+    write_file=False, create_dir=False, read_network=False, write_network=False)
+transform = etree.XSLT({"etree.parse" if is_file else "parsed"}(row[{sheet!r}]), access_control=only_reading)
+params = {{name: etree.XSLT.strparam(row[field] or "") for name, field in {params!r}.items()}}
+str(transform(parsed(value or ""), **params))"""
+    source = rows.text(rows.field(step.text("fieldname")))
+    rows.python(literal(script), rows.add(Field(step.now("resultfieldname"), "String")), source)
 
 
 def json_output(step: Step) -> None:

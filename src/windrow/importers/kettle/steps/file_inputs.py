@@ -29,7 +29,10 @@ _FILE_FACTS = {  # an option that names a field, with that field's type and its 
 
 def listings(step: Step) -> list[dict[str, Any]]:
     """The options of list_files for each line of the step's list of files."""
-    lines = [[each.text(tag) for tag in _FILE_TAGS] for each in step.each("files/file", "file/file")]
+    repeated = step.each("file") if step.each("file")[1:] else []
+    lines = [
+        [each.text(tag) for tag in _FILE_TAGS] for each in step.each("files/file", "file/file") or repeated
+    ]
     lines = lines or [
         *map(list, zip_longest(*(step.texts(f"file/{tag}") for tag in _FILE_TAGS), fillvalue=""))
     ]
