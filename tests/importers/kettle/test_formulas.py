@@ -56,6 +56,9 @@ RESULTS = {
     'TEXTJOIN("/", TRUE, [n], [blank], "x")': "50/x",
     "MEDIAN([n], [none], 10) + PRODUCT(2, 3) + FACT(4) + GCD(4, 6) + MROUND(8, 5)": 72.0,
     'WEEKNUM([day]) + TIMEVALUE("06:00:00")': 5.25,
+    "MIN([none], [n], 60) + COUNT([n], [none], [text]) + N([yes])": 52,
+    'DATEDIF([day], DATE(2025, 1, 30), "m") + WEEKNUM(DATE(2024, 1, 7), 2)': 12,
+    'TEXT([day], "h:mm AM/PM") & TEXT(2.5, "$0.00")': "1:05 PM$2.50",
     'CLEAN("a\tb")': "ab",
     '"${V}!" & ${N} * 2': " v !14",
 }

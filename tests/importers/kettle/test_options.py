@@ -334,3 +334,14 @@ def test_a_stylesheet_for_each_row(rows, tmp_path):
         parameters__parameter={"name": "p", "field": "n"},
     )  # fmt: skip
     assert rows(grid("xml n:Integer", ["<a>2</a>", 3]), turn) == [("<a>2</a>", 3, "6")]
+
+
+def test_a_truth_as_text_and_a_range_with_a_variable(rows):
+    truth = step(
+        "Formula", formulas__formula={"field_name": "f", "formula": "[n] > 1", "value_type": "String"}
+    )
+    ranges = step(
+        "NumberRange", inputField="n", outputField="r", rules__rule={"lower_bound": "${N}", "value": "in"}
+    )
+    found = rows(grid("n:Integer", [1], [2]), truth, ranges, name="t.hpl", given={"N": "2"})
+    assert found == [(1, "N", None), (2, "Y", "in")]

@@ -95,6 +95,18 @@ class _Formula(Parser):
             texts = (self.text(each).sql for each in values[2:])
             listed = ", ".join(f"if({skips} and char_length({each}) = 0, null, {each})" for each in texts)
             return Expression(f"concat_ws({joint}, {listed})", "String")
+        if name in ("MIN", "MAX") and self.cells & {
+            each.sql for each in values
+        }:  # empty cells are passed over
+            present = f"coalesce({', '.join(each.sql for each in values)}, null)"
+            values = [replace(each, sql=f"ifnull({each.sql}, {present})") for each in values]
+        if name == "COUNT" and values:
+            counted = (f"if({self.test('ISNUMBER', each)}, 1, 0)" for each in values)
+            return Expression(f"({' + '.join(counted)})", "Integer")
+        if name == "N" and len(values) == 1 and values[0].type:
+            return Expression("0", "Integer") if values[0].type == "String" else self.amount(values[0])
+        if name == "DATEDIF" and len(values) == 3:  # the unit picks the function
+            name += " " + (values.pop().constant or "").upper()
         if name == "T" and len(values) == 1 and values[0].type:
             return values[0] if values[0].type == "String" else Expression("''", "String")
         if name == "XOR" and values:
@@ -166,13 +178,14 @@ class _Formula(Parser):
     def formatted(self, value: Expression, form: Expression) -> Expression:
         """TEXT(), for the formats that Java's masks have too."""
         mask, rows = form.constant or "", self.step.rows
-        if re.fullmatch(r"[#0,.]+%?", mask):
+        if re.fullmatch(r"[$€£¥]?[#0,.]+%?", mask):
             places = len(mask.partition(".")[2].rstrip("%")) + 2 * mask.endswith("%")
             sql = f"round(cast({self.amount(value).sql} as decimal(38, 12)), {places})"  # halves go up
-        elif value.type in (*DATED, "") and re.fullmatch(r"(?i)[ymdhs\W_]+", mask):
-            sql, mask = value.sql, mask.lower().replace("m", "M").replace("h", "H")
+        elif value.type in (*DATED, "") and re.fullmatch(r"(?i)[ymdhs\W_]+(AM/PM)?", mask):
+            sql, mask = value.sql, mask.lower().replace("am/pm", "a").replace("m", "M").replace("h", "H")
             mask = re.sub(r"(?<=H)(\W*)(M+)|(M+)(?=\W*s)", lambda found: found[0].lower(), mask)
             mask = re.sub("d{3,}", lambda found: "E" * len(found[0]), mask)
+            mask = mask.replace("H", "h") if mask.endswith("a") else mask
         else:
             self.unknown(f"TEXT(…, {form.sql})")
         rows.convert(name := rows.temporary("text", sql), {"to": "text", "mask": mask})

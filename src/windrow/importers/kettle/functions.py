@@ -111,6 +111,10 @@ TANH/1 | Number | 1 - 2 / (exp(2 * {0}) + 1)
 SQRTPI/1 | Number | sqrt({0} * pi())
 RANDBETWEEN/2 | Integer | floor(ceil({0}) + rand() * (floor({1}) - ceil({0}) + 1))
 WEEKNUM/1 | Integer | (dayofyear({0}) + dayofweek(makedate(year({0}), 1)) + 5) div 7
+DATEDIF D/2 | Integer | if({1} < {0}, null, datediff({1}, {0}))
+DATEDIF M/2 | Integer | if({1} < {0}, null, timestampdiff(month, date({0}), date({1})))
+DATEDIF Y/2 | Integer | if({1} < {0}, null, timestampdiff(year, date({0}), date({1})))
+WEEKNUM/2 | Integer | case {1} when 1 then (dayofyear({0}) + dayofweek(makedate(year({0}), 1)) + 5) div 7 when 2 then (dayofyear({0}) + weekday(makedate(year({0}), 1)) + 6) div 7 when 21 then weekofyear({0}) end
 TIMEVALUE/1 | Number | time_to_sec({0}) / 86400e0
 SEARCH/3 | Integer | nullif(locate({0}, {1}, {2}), 0)
 """)

@@ -211,6 +211,8 @@ class Stream:
     def compute(self, target: Field, sql: str, type: str = "String") -> None:
         """Fill a field from an expression of some type; empty if that is not known."""
         self.derive(target.name, sql)
+        if type == "Boolean" and target.type == "String":  # SQL gives 1 or 0
+            self.convert(target.name, {"to": "boolean"})
         if target.type and (type != target.type or type == "Boolean"):
             as_text = replace(target, type=type).reading("String")
             self.convert(target.name, as_text if target.type == "String" else target.reading())

@@ -202,13 +202,19 @@ def value_mapper(step: Step) -> None:
 
 
 def number_range(step: Step) -> None:
-    value = step.rows.field(step.text("inputField")).sql
-    cases = []
+    source = step.rows.field(step.text("inputField"))
+    value, cases = source.sql, []
+
+    def bound(text: str) -> str:
+        """Empty for an open end, which Kettle writes as the greatest number."""
+        try:
+            return repr(number) if abs(number := float(text or "nan")) < 1e308 else ""
+        except ValueError:  # Hop also takes variables and dates
+            return step.constant(source if source.type in DATED else Field("", "Number"), text)
+
     for rule in step.each("rules/rule"):
-        low, high = (float(rule.text(tag, default="nan")) for tag in ("lower_bound", "upper_bound"))
-        tests = [
-            f"{value} {sign} {bound!r}" for sign, bound in ((">=", low), ("<", high)) if abs(bound) < 1e308
-        ]
+        bounds = {">=": bound(rule.text("lower_bound")), "<": bound(rule.text("upper_bound"))}
+        tests = [f"{value} {sign} {sql}" for sign, sql in bounds.items() if sql]
         cases.append(
             f"when {' and '.join(tests) or f'{value} is not null'} then {value_sql(rule.text('value'))}"
         )
