@@ -61,6 +61,15 @@ def test_two_targets_that_were_written_as_it_went_each_end_with_every_row(flows,
     )
 
 
+@pytest.mark.parametrize("sink", ["- write_table: t", EARLY_TABLE])
+def test_a_target_that_is_deleted_after_a_run_was_killed_with_no_new_row_gets_all_rows(flows, sink):
+    flow = flows.write(f"- range: {{end: 9, into: k}}\n- only_new: k\n{sink}")
+    windrow.run(flow)
+    assert killed(flow, "checkpoint", 2)
+    (flows.folder / ".windrow/workspace.db").unlink()
+    assert windrow.run(flow).rows == 9
+
+
 def test_an_endless_flow_keeps_its_seen_keys_until_its_target_is_emptied(flows):
     steps = "- range: {}\n- delay: 0.002\n- derive: {k: value %% %s}\n- dedupe: k\n- write_table: t"
     assert killed(flows.write(steps % 7), "write", 1)

@@ -89,8 +89,10 @@ class Memory:
 
     def note_run(self, started: float, *, filled: bool) -> None:
         """Note how a run left the target. One that has had no row yet must not be taken for emptied."""
-        name = f"unfilled {self.purpose}"
-        facts = dict.fromkeys(self._unfilled(), "") if filled else {name: "yes"}
+        if filled:
+            facts = dict.fromkeys([*self._unfilled(), "still empty"], "")
+        else:  # it may have been emptied only since the run began
+            facts = {f"unfilled {self.purpose}": self.stores.own.facts().get("still empty", "")}
         file = self.stores.file
         self.stores.own.note(
             **facts, started=str(started), content=content_of(file) if file and filled else ""

@@ -107,7 +107,7 @@ class KeyStore:
         with self.open() as db:
             for table in ("lists", "keys", "parts"):
                 db.execute(f"delete from {table}")
-            db.execute("replace into facts values ('emptied', 'yes')")
+            db.execute("replace into facts values ('emptied', 'yes'), ('still empty', 'yes')")
 
     def rename_flow(self, old: str, new: str) -> None:
         with self.open() as db:
