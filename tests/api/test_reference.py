@@ -95,4 +95,4 @@ def test_what_the_schema_takes(is_valid, body, valid):
 
 
 def test_the_schema_takes_the_manual_s_job(is_valid):
-    assert is_valid(blocks("docs/jobs.md", "yaml")[0])
+    assert is_valid(blocks("docs/jobs.md", "yaml")[1])

@@ -6,6 +6,16 @@ from windrow.flow import plugins
 from windrow.flow.workspace import Workspace
 
 
+def test_the_report_follows_only_a_good_crawl(flows):
+    job = flows.folder / "daily.yaml"
+    job.write_text(blocks("docs/jobs.md", "yaml")[0], encoding="utf-8")
+    flows.write("- rows: [a]\n- write_file: report.csv", "report.yaml")
+    for value, status in (("many", "incomplete"), ("2", "complete")):
+        flows.write(f"- rows: ['1', '{value}']\n- convert: {{column: value, to: integer}}", "crawl.yaml")
+        assert windrow.run(job).status == status
+        assert (flows.folder / "report.csv").exists() == (status == "complete")
+
+
 def test_the_job_example(flows, serve):
     bot = serve({"*": '{"errcode": 0}'})
     for name in ("DINGTALK", "DINGTALK_SIGN"):
@@ -14,7 +24,7 @@ def test_the_job_example(flows, serve):
     flows.write(steps, "crawl.yaml", "params: {city: }")
     job = flows.folder / "nightly.yaml"
     job.write_text(
-        blocks("docs/jobs.md", "yaml")[0].replace("https://oapi.dingtalk.com", bot.url), encoding="utf-8"
+        blocks("docs/jobs.md", "yaml")[1].replace("https://oapi.dingtalk.com", bot.url), encoding="utf-8"
     )
     assert windrow.run(job).status == "complete"
     assert stored(flows.folder, "select city, phone from companies") == [("Liaocheng", "1")]
