@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from windrow.language import tr
 
@@ -73,7 +74,20 @@ def did_you_mean(word: str, known: Iterable[str], *, list_others: bool = True) -
         )
     for near in difflib.get_close_matches(word.casefold(), names, n=1):
         return tr(f' Did you mean "{names[near]}"?', f"您是想写“{names[near]}”吗？")
-    if not (list_others and 0 < len(names) <= 30):
+    return _available(list(names.values())) if list_others else ""
+
+
+def did_you_mean_file(name: str, known: Iterable[str]) -> str:
+    """The same for files. Short names would all seem alike by their endings."""
+    files = list(known)
+    stems = {each: PurePath(each).stem.casefold() for each in files}
+    near = difflib.get_close_matches(PurePath(name).stem.casefold(), stems.values(), cutoff=0.5)
+    alike = [each for each in files if stems[each] in near]
+    return did_you_mean(name, alike, list_others=False) or _available(files)
+
+
+def _available(names: list[str]) -> str:
+    if not 0 < len(names) <= 30:
         return ""
-    listed = ", ".join(names.values())
+    listed = ", ".join(names)
     return tr(f" Available: {listed}.", f"可用的有：{listed}。")

@@ -78,6 +78,40 @@ def test_a_loop_and_for_each(flows):
     assert stored(flows.folder, "select seen from seen") == [("001-3",), ("002-3",)]
 
 
+def test_a_loop_gives_the_rows_of_all_its_rounds_once_also_when_resumed(flows):
+    flows.write('- read_file: "${city}.csv"\n- convert: {column: shop, to: integer}', top="params: {city: }")
+    flows.write("- rows: [{city: a, token: hunter2}, {city: b}, {city: c}]", "cities.yaml")
+    for city, shops in {"a": "1\n2", "b": "3\nfour", "c": "5"}.items():
+        (flows.folder / f"{city}.csv").write_text(f"shop\n{shops}\n")
+    entries = """
+        - {flow: cities.yaml, id: cities}
+        - {flow: flow.yaml, id: shops, for_each: cities}
+        - {log: "${shop} of ${shops.rows}", for_each: shops}
+        """
+    first = run(flows.folder, entries)
+    assert (first.status, first.variables["shops.rows"]) == ("incomplete", "3")
+    assert first.entries[1].round.cells == {"city": "a", "token": "***"}
+    (flows.folder / "b.csv").write_text("shop\n3\n4\n")
+    windrow.retry(flows.folder / "flow.yaml")
+    result = run(flows.folder, entries, resume=True)
+    assert result.status == "complete", result.problems
+    assert [each.message for each in result.entries if each.id == "log"] == [f"{n} of 5" for n in range(1, 6)]
+
+
+def test_a_job_that_took_its_failure_path_to_the_end_is_not_queued_to_do_nothing(tmp_path):
+    run(tmp_path, "- {sql: delete from nowhere, on_failure: log}\n- log: told")
+    with pytest.raises(windrow.WindrowError, match="nothing to resume. Run it again"):
+        windrow.resume(tmp_path / "job.yaml")
+
+
+def test_a_missing_file_is_its_entrys_fault_and_only_a_like_name_is_proposed(flows):
+    flows.write("- rows: [a]", "销售.yaml")
+    unlike, like = windrow.check(write_job(flows.folder, "- flow: 库存.yaml\n- flow: 销受.yaml"))
+    assert (unlike.step, like.step) == ("flow", "flow_2")
+    assert unlike.message.startswith("库存.yaml: The flow cannot be read: there is no such file. Available")
+    assert like.message.endswith('Did you mean "销售.yaml"?')
+
+
 def test_failed_rows_are_a_failure_unless_allowed(flows):
     flows.write("- rows: [{n: x}, {n: '1'}]\n- convert: {column: n, to: integer}")
     result = run(flows.folder, "- flow: flow.yaml\n- log: on")

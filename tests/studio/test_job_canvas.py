@@ -2,6 +2,7 @@
 
 import random
 import threading
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,11 @@ from support.sites import Reply
 
 from windrow.errors import WindrowError
 from windrow.flow.document import Flow
+from windrow.flow.workspace import Workspace
 from windrow.jobs.document import Job
 from windrow.studio import edits
 from windrow.studio.job_outline import entry_links
+from windrow.studio.opening import questions
 
 WRITTEN = """\
 # Runs at night.
@@ -211,6 +214,81 @@ def test_a_jobs_alert_is_kept_as_a_secret_and_edited_in_place(studio, page, serv
     assert hook.paths == ["/hook?token=abcdefgh1234"] * 2
     assert all("windrow-signature" in each.headers for each in hook.requests)
     assert not [each for each in ("abcdefgh", "signing key") if each in file.read_text("utf-8")]
+
+
+def test_a_hand_written_job_is_edited_and_read_with_no_ids(studio, page):
+    folder = studio.folder
+    (folder / "pair.yaml").write_text("windrow: 1\nsteps:\n- rows: [{n: 1}, {n: 2}]\n")
+    (folder / "late.yaml").write_text("windrow: 1\nsteps:\n- read_file: late.csv\n")
+    entries = """
+        - flow: pair.yaml
+        - {flow: pair.yaml, for_each: flow}
+        - {flow: late.yaml, on_failure: log}
+        - log: told
+        """
+    file = write_job(folder, entries, "params: {which: pair}", "by hand.yaml")
+    open_job(page, studio, studio.approve(file.name))
+    entry(page, "pair 2").locator(".box").click()
+    page.get_by_label("手动输入路径").check()
+    page.get_by_label("文件", exact=True).fill("${which}.yaml")
+    page.keyboard.press("Enter")
+    until(lambda: "${which}.yaml" in file.read_text("utf-8"))
+    button(page, "运行").click()
+    button(page.get_by_role("dialog"), "运行").click()
+    strip = page.locator(".run-strip")
+    expect(strip).to_contain_text("late: 读取文件: 文件 ")
+    expect(button(strip, "继续")).to_have_count(0)
+    expect(page.locator(".entry", has_text="which")).to_contain_text("按“pair”逐行 · 4 行")
+    strip.get_by_role("link").click()
+    expect(page.get_by_role("row", name="n=2")).to_contain_text("2 行")
+    page.locator("nav").get_by_role("link", name="运行").click()
+    expect(page.get_by_role("row", name="by hand")).to_contain_text("late: 读取文件: 文件 ")
+
+
+def test_alerts_by_plain_mail_with_progress_and_a_monthly_schedule(studio, page, smtp):
+    box, file = smtp(None), write_job(studio.folder, "- log: begun", name="monthly.yaml")
+    open_job(page, studio, studio.approve(file.name))
+    dialog = page.get_by_role("dialog")
+    button(page, "通知").click()
+    dialog.get_by_label("运行出问题时通知").select_option(label="邮箱")
+    dialog.get_by_label("发件邮箱").fill("me@co.cn")
+    dialog.get_by_label("SMTP 服务器").fill(box.place)
+    button(dialog, "发送测试").click()
+    expect(page.get_by_role("alert")).to_contain_text("不支持加密")
+    dialog.get_by_label("不加密").check()
+    button(dialog, "发送测试").click()
+    expect(page.get_by_text("测试消息已发送")).to_be_visible()
+    assert [envelope.rcpt_tos for envelope, _ in box.mails] == [["me@co.cn"]]
+    dialog.get_by_label("每次出问题都通知").check()
+    dialog.get_by_label("报告进度").fill("30 分钟")
+    button(dialog, "保存").click()
+    expect(dialog).to_have_count(0)
+    (form,) = studio.get(f"/api/jobs/alerts?path={file.name}").json()
+    assert (form["every"], form["repeat"], form["mail"]["is_encrypted"]) == ("30 分钟", True, False)
+    button(page, "通知").click()
+    button(dialog, "修改此通知").click()
+    dialog.get_by_label("每次出问题都通知").uncheck()
+    dialog.get_by_label("报告进度").fill("")
+    button(dialog, "保存").click()
+    expect(dialog).to_have_count(0)
+    assert "alerts: ['${secret.ALERT" in file.read_text("utf-8")
+
+    button(page, "定时").click()
+    dialog.get_by_label("哪些天").select_option(label="每月最后一天")
+    button(dialog, "保存").click()
+    expect(dialog).to_have_count(0)
+    page.get_by_role("link", name="计划", exact=True).click()
+    expect(page.locator(".schedule", has_text="monthly")).to_contain_text("每月最后一天 09:00")
+    (made,) = (each for each in studio.call("GET", "/schedules") if each["name"] == "monthly")
+    studio.call("DELETE", "/schedules", name="monthly")
+    assert {(date.fromisoformat(each[:10]) + timedelta(days=1)).day for each in made["next"]} == {1}
+
+
+def test_an_import_does_not_ask_for_variables_that_the_job_sets(tmp_path):
+    given = kettle.step("SET_VARIABLES", "set", fields__field={"variable_name": "DAY"})
+    made = kettle.step("CREATE_FOLDER", "make", foldername="${ROOT}/${DAY}")
+    kettle.job(tmp_path / "daily.kjb", given, made, hops=["start>set>make"])
+    assert questions("daily.kjb", Workspace(tmp_path)).params == {"ROOT": ""}
 
 
 def test_a_kettle_job_is_imported_with_its_variables_and_paths_and_opens_whole(studio, page, tmp_path):

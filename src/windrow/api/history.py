@@ -187,13 +187,24 @@ def submit_again(run: Named, action: Action, *, by: str = "", workspace: Folder 
     with transaction(space) as store:
         ticket, timed = store.get(Ticket, info.id), store.get(Schedule, info.by.removeprefix("schedule "))
     if ticket is None or ticket.run(space):
-        if (latest := locate(space.folder / info.flow, space.folder).info.id) != info.id:
-            raise _refusal(info, tr(f"Run {latest} has taken its place.", f"它已被运行 {latest} 取代。"))
+        _require_work_left(info, space)
         ticket = Ticket(
             info.flow, action="resume", by=info.by, id=info.id, alerts=timed.alerts if timed else []
         )
     ticket.state, ticket.problem = "queued", ""
     return _queue(ticket, space)
+
+
+def _require_work_left(info: RunInfo, space: Workspace) -> None:
+    found = locate(space.folder / info.flow, space.folder)
+    if (latest := found.info.id) != info.id:
+        raise _refusal(info, tr(f"Run {latest} has taken its place.", f"它已被运行 {latest} 取代。"))
+    if isinstance(record := found.record(), JobRecord) and record.result and not record.pending:
+        message = tr(
+            "The job followed its paths to their end, so there is nothing to resume. Run it again.",
+            "作业已沿连线走到终点，没有可继续的内容。请重新运行。",
+        )
+        raise _refusal(info, message)
 
 
 def resume(run: Named, *, workspace: Folder = None) -> RunInfo:

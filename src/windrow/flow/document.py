@@ -13,7 +13,7 @@ from typing import Any, Self
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import RepresenterError
 
-from windrow.errors import FlowError, Problem, did_you_mean
+from windrow.errors import FlowError, Problem, did_you_mean, did_you_mean_file
 from windrow.flow import encodings
 from windrow.flow.attached import Attached, with_names
 from windrow.flow.workspace import write_atomically
@@ -52,9 +52,11 @@ class Flow:
             return cls(data.decode(encodings.detect(data)), path)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            message = tr(f"The flow cannot be read: {cause}.", f"无法读取流程文件：{cause}。")
+            advice = ""
             if isinstance(error, FileNotFoundError):
-                message += did_you_mean(path.name, (other.name for other in path.parent.glob("*.y*ml")))
+                cause = tr("there is no such file", "文件不存在")
+                advice = did_you_mean_file(path.name, (other.name for other in path.parent.glob("*.y*ml")))
+            message = tr(f"The flow cannot be read: {cause}.", f"无法读取流程文件：{cause}。") + advice
             raise FlowError(Problem(message, str(path))) from None
 
     @classmethod

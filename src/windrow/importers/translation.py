@@ -44,6 +44,7 @@ class Translation:
     # What a request could settle otherwise: Windows paths, and a parameter's choices, the one in use first.
     foreign_paths: set[str] = field(default_factory=set)
     choices: dict[str, list[str]] = field(default_factory=dict)
+    assigned: set[str] = field(default_factory=set)  # variables that get their value during a run
 
 
 def step_id(name: str) -> str:

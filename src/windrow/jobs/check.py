@@ -73,4 +73,7 @@ def _problems(written: WrittenEntry, job: CheckedJob) -> Iterator[Problem]:
             path = job.document.folder / Path(dict(entry)[entry.flow_option]).expanduser()
             declared_params(job.setup.load_called(path, job.scope.params))
     except FlowError as error:
-        yield from (each if each.file else written.place.problem(each.message) for each in error.problems)
+        for each in error.problems:
+            # A file that cannot be read has no line to mend, so the fault is the entry's.
+            named = f"{Path(each.file).name}: " if each.file else ""
+            yield each if each.line else written.place.problem(named + each.message)

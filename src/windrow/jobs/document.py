@@ -25,6 +25,7 @@ class WrittenEntry:
     """An entry as it stands in the file, with its `${...}` not yet filled in."""
 
     id: str
+    name: str  # of its kind
     kind: type[Entry]
     options: Map
     wiring: EntryWiring
@@ -102,7 +103,7 @@ class Job:
             if id in entries or id == END:
                 raise FlowError(place.problem(tr(f'The id "{id}" is taken.', f"标识“{id}”已被使用。")))
             place = Place(self.file, place.line, id, options)
-            entries[id] = WrittenEntry(id, entry_class(name), options, wiring, place, below)
+            entries[id] = WrittenEntry(id, name, entry_class(name), options, wiring, place, below)
         return entries
 
     def _require_targets(self, entry: WrittenEntry) -> None:

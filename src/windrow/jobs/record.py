@@ -15,6 +15,15 @@ _LISTED = 500
 
 
 @dataclass
+class Round:
+    """Where a `for_each` stood."""
+
+    number: int  # from 1
+    cells: dict[str, str]  # the first of its row, with credentials hidden
+    earlier_rows: int  # that the rounds before it gave
+
+
+@dataclass
 class EntryRun:
     id: str
     status: Status
@@ -22,6 +31,7 @@ class EntryRun:
     message: str = ""
     run: str | None = None  # the id of the flow's or job's own run
     rows: int | None = None
+    round: Round | None = None
 
 
 @dataclass(kw_only=True)
@@ -41,10 +51,21 @@ class Totals:
     failed: int = 0
 
 
+@dataclass(frozen=True)
+class Gathered:
+    """What an entry has given, over its rounds."""
+
+    pages: int = 0
+    rows: int = 0
+    failed: int = 0
+    size: int = 0  # of the file that keeps its rows
+
+
 class JobRecord(Record, kw_only=True):
     wired_variables: dict[str, Any] = field(default_factory=dict, name="variables")  # as `to_wire` gives them
     pending: list[str] = field(default_factory=list)  # entries still to visit; the one at work is the last
     round: int = 0  # of a for_each, the rows that are done
+    gathered: Gathered = field(default_factory=Gathered)  # by those rounds
     child: str = ""  # the id for the run of the entry at work
     counted: tuple[str | None, Totals] = field(default_factory=lambda: (None, Totals()))  # the last such run
     faults: dict[str, tuple[Status, str]] = field(default_factory=dict)  # by entry, with the message

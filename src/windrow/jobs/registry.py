@@ -50,7 +50,7 @@ class EntryWiring(Options):
         "前面的某一项。对它的每一行各运行本项一次，直到某次失败。该行的各列成为变量。",
         default=None,
     )
-    enabled: bool = option("False leaves the entry out.", "启用", "设为 false 则跳过此项。", default=True)
+    enabled: bool = option("False leaves the entry out.", "启用", "关闭（false）则跳过此项。", default=True)
     note: str | None = option("A remark for readers.", "备注", "给阅读者的说明。", default=None)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from windrow.engine.history.folders import History, Launch, new_id
 from windrow.engine.history.result import Result
 from windrow.engine.history.states import STATES, Status
 from windrow.engine.history.stored_run import SCRATCH_FOLDER, StoredRun
-from windrow.engine.history.summary import Journal
+from windrow.engine.history.summary import Journal, shown_params
 from windrow.engine.runtime.coordinator import Stopped
 from windrow.engine.runtime.ledger import Ledger
 from windrow.engine.runtime.progress import Progress, Report
@@ -28,7 +29,8 @@ from windrow.jobs.check import CheckedJob, check_job
 from windrow.jobs.context import JobContext
 from windrow.jobs.document import Job, WrittenEntry, declared_params
 from windrow.jobs.entry import EntryOutcome
-from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult
+from windrow.jobs.names import names_by_id
+from windrow.jobs.record import EntryRun, Gathered, JobRecord, Round, StoredJobResult
 from windrow.jobs.result import JobResult
 from windrow.jobs.setup import Setup
 from windrow.jobs.variables import as_variable
@@ -36,6 +38,9 @@ from windrow.jobs.watcher import alert_if_killed
 from windrow.language import tr
 from windrow.steps.handover import Handover
 from windrow.tables.frames import dump_json
+
+_SHOWN_CELLS = 2
+_CELL_LENGTH = 60
 
 
 def run_file(
@@ -69,6 +74,8 @@ def run_file(
         history.asked.clear()
         delete(run.stop_file)
         journal = history.journal(run, record, launch)
+        names = names_by_id(list(job.document.entries.values()))
+        journal.info.entry_names = {id: name for id, name in names.items() if name != id}
         # The queue reports its own dead, also after a power cut.
         queued = bool(launch.id) and not setup.callers
         with (
@@ -100,11 +107,6 @@ def _require_resumable(job: CheckedJob, record: JobRecord, given: dict[str, str]
                 "无法继续上一次运行：它的参数不同，或接下来的作业项已不存在。",
             )
         )
-
-
-def _counts(result: Result | None) -> dict[str, int]:
-    pages, rows, failed = (result.pages, result.rows, result.failed) if result else (0, 0, 0)
-    return {"pages": pages, "rows": rows, "failed": failed}
 
 
 class _JobRun:
@@ -165,48 +167,60 @@ class _JobRun:
         if kind.clears_failures and item.wiring.enabled:
             record.faults.clear()
         record.pending[-1:] = reversed(item.next_ids(success=success))
-        record.round, record.child = 0, new_id()
+        record.round, record.gathered, record.child = 0, Gathered(), new_id()
         return True
 
     def _run_entry(self, item: WrittenEntry) -> tuple[EntryOutcome, bool]:
         """What came of the entry, and whether it ran without an error."""
-        done, no_error = EntryOutcome(), True
+        record, done, no_error = self.record, EntryOutcome(), True
         keep_rows = self.job.document.reads_rows_of(item.id)
+        gathered, round = record.gathered, None
         try:
-            for _ in self._rounds(item):
-                done = self._run_round(item, keep_rows)
+            for round in self._rounds(item):
+                done = self._run_round(item, round, keep_rows)
+                gathered = self._gather(item, done, keep_rows)
                 if done.status != "complete":
                     break
-            if keep_rows:
-                with self._rows_file(item.id).open("w", encoding="utf-8") as file:
-                    file.writelines(dump_json(row) + "\n" for row in done.rows())
+                if round:
+                    record.round, record.gathered, record.child = round.number, gathered, new_id()
+            if item.wiring.for_each and not round:  # the rows of an earlier visit must not stay
+                self._gather(item, done, keep_rows)
         except (WindrowError, OSError) as error:
             done, no_error = EntryOutcome("failed", self.job.scope.redact(str(error))), False
-            self._record_outcome(item, done, 0.0)
+            self._record_outcome(item, round, done, 0.0)
         facts = {"status": done.status, "error": "" if done.status == "complete" else done.message}
-        facts |= {name: str(amount) for name, amount in _counts(done.result).items()}
+        facts |= {"pages": str(gathered.pages), "rows": str(gathered.rows), "failed": str(gathered.failed)}
         facts |= {"rows_file": str(self._rows_file(item.id))} if keep_rows else {}
         self.variables.update({f"{item.id}.{name}": value for name, value in facts.items()})
         return done, no_error
 
-    def _rounds(self, item: WrittenEntry) -> Iterator[None]:
+    def _gather(self, item: WrittenEntry, done: EntryOutcome, keep_rows: bool) -> Gathered:
+        """A round's counts and rows, added to those of the rounds that are done."""
+        before, own, size = self.record.gathered, done.result or Gathered(), 0
+        if keep_rows:
+            with self._rows_file(item.id).open("ab") as file:
+                file.truncate(before.size)  # this round may have been tried before
+                size = before.size + sum(file.write(f"{dump_json(row)}\n".encode()) for row in done.rows())
+        return Gathered(before.pages + own.pages, before.rows + own.rows, before.failed + own.failed, size)
+
+    def _rounds(self, item: WrittenEntry) -> Iterator[Round | None]:
         """Yields once, or once for each row of `for_each` that is not done, with its columns as variables."""
         if item.wiring.for_each is None:
-            yield
+            yield None
             return
         path = self._rows_file(item.wiring.for_each)
         if not path.exists():
             id = item.wiring.for_each
             raise WindrowError(tr(f'"{id}" has given no rows yet.', f"“{id}”还没有给出任何行。"))
         with path.open(encoding="utf-8") as file:
-            for number, line in enumerate(file):
-                if number >= self.record.round:
-                    row = json.loads(line, parse_float=str)
-                    self.variables.update({name: as_variable(value) for name, value in row.items()})
-                    yield
-                    self.record.round, self.record.child = number + 1, new_id()
+            for number, line in islice(enumerate(file, 1), self.record.round, None):
+                row = {name: as_variable(value) for name, value in json.loads(line, parse_float=str).items()}
+                self.variables.update(row)
+                first = shown_params(dict(islice(row.items(), _SHOWN_CELLS)))
+                cells = {name: self.job.scope.redact(value)[:_CELL_LENGTH] for name, value in first.items()}
+                yield Round(number, cells, self.record.gathered.rows)
 
-    def _run_round(self, item: WrittenEntry, keep_rows: bool) -> EntryOutcome:
+    def _run_round(self, item: WrittenEntry, round: Round | None, keep_rows: bool) -> EntryOutcome:
         job, begun = self.job, time.monotonic()
         stop_files = (*self.launch.stop_files, self.stored.stop_file)
         context = JobContext(
@@ -229,7 +243,7 @@ class _JobRun:
             raise Stopped
         done.message = job.scope.redact(done.message)
         self.variables.update(done.variables)
-        self._record_outcome(item, done, time.monotonic() - begun)
+        self._record_outcome(item, round, done, time.monotonic() - begun)
         return done
 
     def _run_called(
@@ -244,10 +258,12 @@ class _JobRun:
         setup = replace(setup, settings=settings, due=self.record.due)
         return run_file(source, {**given, **params}, setup, resume=True, progress=self._report, launch=launch)
 
-    def _record_outcome(self, item: WrittenEntry, done: EntryOutcome, seconds: float) -> None:
+    def _record_outcome(
+        self, item: WrittenEntry, round: Round | None, done: EntryOutcome, seconds: float
+    ) -> None:
         """Add a round to the job's list of entries, its totals and its log."""
         result = done.result
-        entry = EntryRun(item.id, done.status, seconds, done.message)
+        entry = EntryRun(item.id, done.status, seconds, done.message, round=round)
         if result and (info := StoredRun(result.folder).info()):
             entry.run, entry.rows = info.id, result.rows
             self.record.add_child_run(result)

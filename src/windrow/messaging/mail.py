@@ -49,11 +49,12 @@ def is_mail(address: str) -> bool:
 
 
 def completed(new: str, old: str) -> str:
-    """A form's address, with the old one's scheme, other options and, if it has none, password."""
-    (_, parts, options), (scheme, before, others) = _parsed(new), _parsed(old)
+    """A form's address, with the old one's other options and, if it has none, password."""
+    (scheme, parts, options), (old_scheme, before, others) = _parsed(new), _parsed(old)
     user, _, password = (parts["login"] or "").partition(":")
     password = password or (before["login"] or "").partition(":")[2]
-    kept = [each for each in others.split("&") if each and not each.startswith("to=")]
+    dropped = ("to=",) if scheme == old_scheme.lower() else ("to=", "mode=")
+    kept = [each for each in others.split("&") if each and not each.startswith(dropped)]
     login = f"{user}:{password}@" if password else f"{user}@" if user else ""
     return f"{scheme}://{login}{parts.string[parts.start('host') :]}?{'&'.join([options, *kept])}"
 
@@ -178,6 +179,11 @@ class Account:
             try:
                 if mode == "starttls":
                     server.starttls(context=context)
+            except smtplib.SMTPNotSupportedError:
+                server.close()
+                raise OSError(
+                    tr("The server offers no encryption (STARTTLS).", "该服务器不支持加密（STARTTLS）。")
+                ) from None
             except OSError:
                 server.close()
                 raise

@@ -64,7 +64,8 @@ def trouble_of(info: RunInfo, workspace: Workspace) -> Trouble:
     # Once most rows have failed, doubts and held-back results follow from that and are no news.
     consequences = severe and counts and info.state in FINISHED
     kinds = {*counts, *map(_kind, [] if consequences else info.problems), info.state}
-    return Trouble(list(map(_without_credentials, info.problems)), causes, kinds, severe)
+    problems = [_without_credentials(info.with_names(each)) for each in info.problems]
+    return Trouble(problems, causes, kinds, severe)
 
 
 def _failures(id: str, workspace: Workspace) -> Iterator[Failure]:

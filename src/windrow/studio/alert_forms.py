@@ -18,25 +18,30 @@ from windrow.studio.outline import listed
 _USUAL_EVENTS = Recipient.model_fields["on"].default
 
 
-class NewAlert(Model):
+class _Occasions(Model):
+    on: list[Event] | None = None
+    every: str | None = None  # empty to report progress no more
+    repeat: bool | None = None
+
+
+class NewAlert(_Occasions):
     to: str
     secret: str | None = None  # the key to sign with
-    on: list[Event] | None = None
 
 
-class KeptAlert(Model):
+class KeptAlert(_Occasions):
     """A stored alert, with what is to change. A mail address with no password keeps the stored one."""
 
     kept: int  # its place among the stored ones
     to: str | None = None
     secret: str | None = None  # empty to sign no more
-    on: list[Event] | None = None
 
 
 class MailForm(Model):
     login: str
     server: str
     to: str
+    is_encrypted: bool
 
 
 class AlertForm(Model):
@@ -44,6 +49,8 @@ class AlertForm(Model):
     mail: MailForm | None = None
     is_signed: bool
     on: list[str]
+    every: str
+    repeat: bool
 
 
 def form_of(alert: WrittenAlert, variables: Variables) -> AlertForm:
@@ -52,13 +59,20 @@ def form_of(alert: WrittenAlert, variables: Variables) -> AlertForm:
         shown=shown_alert(options),
         is_signed=bool(options.get("secret")),
         on=listed(options.get("on", _USUAL_EVENTS)),
+        every=str(options.get("every") or ""),
+        repeat=str(options.get("repeat")).lower() in ("true", "yes", "on", "1"),
     )
     with suppress(WindrowError):  # its secret may be gone
         address = str(variables.expand(options["to"]))
         form.shown = shown_alert(options | {"to": address})
         if mail.is_mail(address):
             account, form.shown = mail.Account(address), messengers.recipients(address)
-            form.mail = MailForm(login=account.login, server=account.server, to=form.shown)
+            form.mail = MailForm(
+                login=account.login,
+                server=account.server,
+                to=form.shown,
+                is_encrypted=address.lower().startswith("mailtos:"),
+            )
     return form
 
 
@@ -76,7 +90,7 @@ def written(
         if alert.to and mail.is_mail(alert.to):
             old = options["to"] if mail.is_mail(options["to"]) else str(variables.expand(options["to"]))
             changes["to"] = mail.completed(alert.to, old) if mail.is_mail(old) else alert.to
-    options = {name: value for name, value in (options | changes).items() if value != ""}
+    options = {name: value for name, value in (options | changes).items() if value not in ("", False)}
     if set(listed(options.get("on"))) == set(_USUAL_EVENTS):
         del options["on"]
     return options["to"] if list(options) == ["to"] else options

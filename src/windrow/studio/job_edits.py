@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from windrow.errors import WindrowError
 from windrow.jobs.document import END
+from windrow.jobs.names import file_of, is_unnamed
 from windrow.jobs.registry import ENTRIES
 from windrow.studio.editing.job_chart import Card, JobChart
-from windrow.studio.job_outline import file_of, is_unnamed
 from windrow.studio.models import Model
 
 Way = Literal["success", "failure", "always"]

@@ -96,16 +96,19 @@ def questions(value: str, workspace: Workspace) -> Questions | None:
 
     path, asked, folders = workspace.folder / value, Questions(value=value), dict[str, list[str]]()
     projects = list(filter(is_project, files_in(path))) if path.exists() else []
+    assigned: set[str] = set()
     for project in projects:
         with suppress(WindrowError):  # converting it will say why
             made = translate(Request(project, workspace.folder, workspace))
             asked.choices |= made.choices
+            assigned |= made.assigned
             defaults = (pair for flow in made.flows.values() for pair in flow.get("params", {}).items())
             for name, usual in defaults:
                 is_set = usual and not str(usual).startswith("$${")
                 asked.params[name] = asked.params.get(name) or (str(usual) if is_set else "")
             for each in sorted(made.foreign_paths):
                 folders.setdefault(each[0].upper(), []).append(ntpath.dirname(re.split(r"\$?\{", each)[0]))
+    asked.params = {name: usual for name, usual in asked.params.items() if usual or name not in assigned}
     asked.paths = [ntpath.commonpath(each) for each in folders.values()]
     return asked if projects else None
 

@@ -15,17 +15,17 @@ from fastapi import Path as InPath
 
 from windrow.api import history
 from windrow.engine.history.record import Doubt, Repair, SiteReport, StoredResult
-from windrow.engine.history.states import ACTIVE, FINISHED, Action, State
+from windrow.engine.history.states import ACTIVE, FINISHED, RESUMABLE, Action, State
 from windrow.engine.history.stored_run import CHANGES_FOLDER, PAGES_FOLDER, ROWS_FILE
 from windrow.engine.history.summary import RunInfo
 from windrow.engine.runtime.checkpoint import RESULT_STEP, Checkpoint
 from windrow.errors import WindrowError
 from windrow.flow.credentials import hide_passwords
+from windrow.jobs.names import names_by_id
 from windrow.jobs.record import EntryRun, JobRecord, StoredJobResult
 from windrow.language import readers_time, tr
 from windrow.steps.delivery import Delivery
 from windrow.studio.cells import step_counts
-from windrow.studio.job_outline import entry_names
 from windrow.studio.models import Conflict, Missing, Model, StepCounts
 from windrow.studio.outline import entry_outline
 from windrow.studio.rewording import reworded
@@ -79,7 +79,7 @@ class RunDetail(RunLine):
     entries: list[EntryRun] = []  # until it has ended, those that are done
     entry_at_work: str | None = None
     entry_names: dict[str, str] = {}  # by id
-    resumable: bool = False  # it is a job that ended at an entry, from which it can go on
+    resumable: bool = False  # it stopped with work left, from which it can go on
     has_pages: bool = False  # they are still kept
     deliveries: list[Delivered] = []
     has_rows: bool = False
@@ -117,7 +117,7 @@ def is_active(studio: Studio, flow: str) -> bool:
 
 def line_of(info: RunInfo) -> RunLine:
     line = RunLine.model_validate(vars(info))
-    line.problems = [reworded(each, info.language) for each in line.problems]
+    line.problems = [reworded(info.with_names(each), info.language) for each in line.problems]
     line.waiting_for = line.waiting_for and reworded(line.waiting_for, info.language)
     return line
 
@@ -125,6 +125,7 @@ def line_of(info: RunInfo) -> RunLine:
 def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
     """As much as there is: a queued run has no folder, and an old one may be pruned while it is read."""
     detail = RunDetail.model_validate(vars(info) | vars(line_of(info)))
+    detail.resumable = info.state in RESUMABLE
     with suppress(WindrowError, FileNotFoundError):
         found = history.locate(info.id, workspace)
         detail.folder = found.run.folder.name
@@ -136,6 +137,9 @@ def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
             detail.has_pages = info.pages > 0 and (found.run.folder / PAGES_FOLDER).is_dir()
             if isinstance(record, JobRecord):
                 _add_entries(detail, record)
+                if not info.entry_names:  # the summaries of earlier releases have none
+                    named = replace(info, entry_names=detail.entry_names)
+                    detail.problems = line_of(named).problems
             if record.result and info.state not in ACTIVE:
                 _add_result(detail, record.result, found)
             elif info.kind == "flow":
@@ -180,7 +184,8 @@ def _add_result(detail: RunDetail, result: StoredResult, found: history.Located)
     detail.warnings, detail.coverage = result.warnings, result.counts_of_sites()
     detail.sites = result.sites_by_trouble()
     detail.short_lists = sum(each.short for each in result.coverage.values())
-    detail.resumable = isinstance(result, StoredJobResult) and result.resumable
+    if isinstance(result, StoredJobResult):
+        detail.resumable = result.resumable
     detail.has_rows = bool(result.kept_bytes) and (found.run.folder / ROWS_FILE).exists()
     detail.has_changes = result.status in FINISHED and (found.run.folder / CHANGES_FOLDER).exists()
     detail.deliveries = [
@@ -196,12 +201,9 @@ def _add_result(detail: RunDetail, result: StoredResult, found: history.Located)
 def _add_entries(detail: RunDetail, record: JobRecord) -> None:
     detail.entries = record.entries
     detail.entry_at_work = record.pending[-1] if record.pending and detail.state == "running" else None
-    detail.entry_names = names = entry_names(entry_outline(record.source))
+    detail.entry_names = names = names_by_id(entry_outline(record.source))
     leading = re.compile(rf"(?m)^([-\d]+ [:\d]+ )?({'|'.join(map(re.escape, names))})(?=: | \(\w{{8}}\): )")
-    detail.log, *detail.problems = (
-        leading.sub(lambda found: (found[1] or "") + names[found[2]], each)
-        for each in (detail.log, *detail.problems)
-    )
+    detail.log = leading.sub(lambda found: (found[1] or "") + names[found[2]], detail.log)
     at, (inner, _, _) = detail.entry_at_work, (detail.waiting_for or "").rpartition(" (")
     if at and detail.waiting_for:
         detail.waiting_for = f"{inner} ({names.get(at, at)})" if detail.waiting_for != at and inner else None

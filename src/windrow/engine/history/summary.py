@@ -72,6 +72,7 @@ class RunInfo:
     accepted: bool = False
     origin: str = ""  # the run whose pages a retry or a replay goes back to
     language: str = field(default="", repr=False)  # of its texts; empty if it is unknown, or both
+    entry_names: dict[str, str] = field(default_factory=dict, repr=False)  # a job's, by made-up id
     measures: dict[str, Measure] = field(default_factory=dict, repr=False)
     process: int = field(default=0, repr=False)
     format: int = field(default=SUMMARY_FORMAT, repr=False)
@@ -81,6 +82,11 @@ class RunInfo:
         """Whether later runs may be held to this one. A few failed rows do not spoil it."""
         nearly = self.state == "incomplete" and not self.doubts and 0 < 10 * self.failed < self.rows
         return self.state == "complete" or self.accepted or nearly
+
+    def with_names(self, problem: str) -> str:
+        """A problem as people should read it: by its entry's name, not by an id such as flow_2."""
+        id, colon, rest = problem.partition(": ")
+        return self.entry_names.get(id, id) + colon + rest
 
 
 _DECODER = msgspec.json.Decoder(RunInfo)

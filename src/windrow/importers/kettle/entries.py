@@ -204,6 +204,7 @@ def set_variables(action: Action) -> None:
     for name, value, scope in listed:  # one by one, since a value may read the one before
         text = variables.stored(name, value) if xml.flag("replacevars") else literal(value)
         options = {"variables": {variables.now(name): text}}
+        variables.project.translation.assigned.update(options["variables"])
         action.add("set", options if scope.startswith("CURRENT") else options | {"share": True})
 
 

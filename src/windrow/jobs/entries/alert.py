@@ -21,7 +21,7 @@ class Alert(Entry):
     to: OneOrMore[str] | None = option(
         'Addresses. By default, all of those under "alerts".',
         "发往",
-        "地址。默认是“alerts”中的全部地址。",
+        "地址。默认是作业的通知（alerts）中的全部地址。",
         default=None,
     )
 

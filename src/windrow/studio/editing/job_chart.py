@@ -8,10 +8,11 @@ from windrow.engine.graph.entries import assign_ids
 from windrow.errors import WindrowError
 from windrow.flow.values import map_texts
 from windrow.jobs.document import END
+from windrow.jobs.names import names_by_id, numbered, usual_name
 from windrow.jobs.variables import ENTRY_FACTS
 from windrow.language import tr
 from windrow.studio.editing.text import Parts, update
-from windrow.studio.job_outline import entry_names, numbered, paths_of, usual_name
+from windrow.studio.job_outline import paths_of
 from windrow.studio.models import Conflict
 from windrow.studio.outline import StepOutline, entry_outline, listed
 
@@ -131,7 +132,7 @@ class JobChart:
 
     @staticmethod
     def _names(cards: list[Card]) -> dict[str, str]:
-        return entry_names([card.entry.model_copy(update={"id": card.id}) for card in cards])
+        return names_by_id([card.entry.model_copy(update={"id": card.id}) for card in cards])
 
 
 def _reading(id: str) -> re.Pattern[str]:

@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from windrow.errors import Refusal, WindrowError, did_you_mean
+from windrow.errors import Refusal, WindrowError, did_you_mean_file
 from windrow.language import tr
 from windrow.tables.values.local_time import from_timestamp
 
@@ -69,7 +69,7 @@ def missing(folder: Path, path: str) -> str:
     if is_pattern(path) or full.is_dir():
         return tr(f"No file matches {full}.", f"没有与 {full} 匹配的文件。")
     beside = [file.name for file in find(full.parent, "*")]
-    return tr(f"There is no file {full}.", f"文件 {full} 不存在。") + did_you_mean(full.name, beside)
+    return tr(f"There is no file {full}.", f"文件 {full} 不存在。") + did_you_mean_file(full.name, beside)
 
 
 def shown(folder: Path, file: Path) -> str:

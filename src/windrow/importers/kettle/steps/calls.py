@@ -51,6 +51,7 @@ def set_variables(step: Step) -> None:
         xml.text("variable_name"): step.variables.expand(xml.text("default_value"))
         for xml in step.each("fields/field")
     }
+    step.variables.project.translation.assigned.update(values)
     rows.then(
         "set_variables",
         {"variables": values, "defaults": {key: text for key, text in defaults.items() if text}},
