@@ -1398,6 +1398,10 @@ export interface components {
             is_signed: boolean;
             /** On */
             on: string[];
+            /** Every */
+            every: string;
+            /** Repeat */
+            repeat: boolean;
         };
         /** AlertTest */
         AlertTest: {
@@ -1906,6 +1910,7 @@ export interface components {
             run: string | null;
             /** Rows */
             rows: number | null;
+            round: components["schemas"]["Round"] | null;
         };
         /** Example */
         Example: {
@@ -2059,14 +2064,18 @@ export interface components {
          * @description A stored alert, with what is to change. A mail address with no password keeps the stored one.
          */
         KeptAlert: {
+            /** On */
+            on?: ("failed" | "incomplete" | "interrupted" | "complete")[] | null;
+            /** Every */
+            every?: string | null;
+            /** Repeat */
+            repeat?: boolean | null;
             /** Kept */
             kept: number;
             /** To */
             to?: string | null;
             /** Secret */
             secret?: string | null;
-            /** On */
-            on?: ("failed" | "incomplete" | "interrupted" | "complete")[] | null;
         };
         /**
          * Lead
@@ -2124,6 +2133,8 @@ export interface components {
             server: string;
             /** To */
             to: string;
+            /** Is Encrypted */
+            is_encrypted: boolean;
         };
         /**
          * Matches
@@ -2157,12 +2168,16 @@ export interface components {
         };
         /** NewAlert */
         NewAlert: {
+            /** On */
+            on?: ("failed" | "incomplete" | "interrupted" | "complete")[] | null;
+            /** Every */
+            every?: string | null;
+            /** Repeat */
+            repeat?: boolean | null;
             /** To */
             to: string;
             /** Secret */
             secret?: string | null;
-            /** On */
-            on?: ("failed" | "incomplete" | "interrupted" | "complete")[] | null;
         };
         /** NewBackfill */
         NewBackfill: {
@@ -2633,6 +2648,20 @@ export interface components {
             version: string;
             /** Powers */
             powers: components["schemas"]["Power"][];
+        };
+        /**
+         * Round
+         * @description Where a `for_each` stood.
+         */
+        Round: {
+            /** Number */
+            number: number;
+            /** Cells */
+            cells: {
+                [key: string]: string;
+            };
+            /** Earlier Rows */
+            earlier_rows: number;
         };
         /** RowDifference */
         RowDifference: {

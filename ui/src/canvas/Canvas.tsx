@@ -136,8 +136,11 @@ function Entry(props: {
   const wrong = problem || job.problemsOf(entry.id)[0];
   const unreached = !links.is_reached && t("No path leads here", "没有连线通到这里，不会运行");
   const usual = links.file && !entry.wiring.note ? kind?.label : summary(entry, kind) || kind?.label;
-  const rows = state !== "running" && done?.rows != null && rowCount(done.rows);
-  const note = wrong || unreached || [usual, rows].filter(Boolean).join(" · ");
+  const rows =
+    state !== "running" && done?.rows != null && rowCount(done.rows + (done.round?.earlier_rows ?? 0));
+  const source = job.doc.paths[job.doc.steps.findIndex(({ id }) => id === entry.wiring.for_each)]?.name;
+  const loop = source && t(`For each of ${source}`, `按“${source}”逐行`);
+  const note = wrong || unreached || [loop, !(loop && links.file) && usual, rows].filter(Boolean).join(" · ");
   return (
     <div className="entry" style={props.style}>
       <button

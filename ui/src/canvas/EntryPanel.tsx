@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Flag, FolderOpen, Trash2 } from "lucide-react";
+import { useState } from "react";
 import { flowName, type Schemas, workspaceQuery } from "../api/client";
 import { labelled } from "../editor/steps";
 import { Fields, Form } from "../form/Form";
@@ -12,6 +13,7 @@ import { Fold } from "../kit/Fold";
 import { Notice } from "../kit/States";
 import { TextInput } from "../kit/TextInput";
 import { RunBadge } from "../run/RunBadge";
+import { usePlainWords } from "../run/usePlainWords";
 import { duration, t } from "../shell/language";
 import { go, link } from "../shell/route";
 import { useJob } from "./context";
@@ -50,6 +52,7 @@ export function EntryPanel({
   const [values, change] = useEager({ ...entry.wiring, ...entry.options }, (key, value) =>
     job.edit([{ op: "update_entry", at, values: { [key]: value } }]),
   );
+  const [isFileTyped, setFileTyped] = useState(!!links.file?.includes("${"));
   const remove = (
     <Button icon={Trash2} onClick={job.remove}>
       {t("Remove this entry", "删除此作业项")}
@@ -63,19 +66,27 @@ export function EntryPanel({
       </>
     );
   const declared = withEditors(kind.options as Schema);
-  const own = kind.file_option
-    ? choosing(
-        declared,
-        kind.file_option,
-        files.map(({ path, written }) => [written, flowName(path)]),
-      )
-    : declared;
+  const own =
+    kind.file_option && !isFileTyped
+      ? choosing(
+          declared,
+          kind.file_option,
+          files.map(({ path, written }) => [written, flowName(path)]),
+        )
+      : declared;
   const wiring = choosing(
     job.catalog.entry_wiring as Schema,
     "for_each",
     doc.steps.flatMap(({ id }, index) => (index === at ? [] : [[id, doc.paths[index]?.name ?? id]])),
   );
   const called = files.find(({ written }) => written === links.file);
+  const fileWay = (key: string) =>
+    key === kind.file_option && (
+      <label className="row">
+        <input type="checkbox" checked={isFileTyped} onChange={() => setFileTyped(!isFileTyped)} />
+        {t("Type a path, which may have variables", "手动输入路径（可含变量）")}
+      </label>
+    );
   // Not live: a schedule might run a half-typed path or statement.
   return (
     <Form value={{ columns: [], live: false, known: { db: Object.keys(connections ?? {}) } }}>
@@ -88,7 +99,7 @@ export function EntryPanel({
           onCommit={(name) => name !== links.name && job.edit([{ op: "rename_entry", at, name }])}
         />
       </Labelled>
-      <Fields schema={own} keys={offered} values={values} onChange={change} />
+      <Fields schema={own} keys={offered} values={values} onChange={change} below={fileWay} />
       {job.problemsOf(entry.id).map((message) => (
         <Notice key={message} tone="bad">
           {labelled(message, kind)}
@@ -123,6 +134,7 @@ export function EntryPanel({
 
 function LastOutcome({ id }: { id: string }) {
   const done = useJob().run.latest?.entries.findLast((each) => each.id === id);
+  const plainly = usePlainWords();
   if (!done) return null;
   return (
     <div>
@@ -131,7 +143,7 @@ function LastOutcome({ id }: { id: string }) {
         <small className="grow">{duration(done.seconds)}</small>
         {done.run && <a href={link("runs", { id: done.run })}>{t("See its run", "查看它的运行")}</a>}
       </div>
-      <small>{done.message}</small>
+      <small>{plainly(done.message)}</small>
     </div>
   );
 }

@@ -70,8 +70,8 @@ export function EntryPaths({ links }: { links: Schemas["EntryLinks"] }) {
       <small>
         {links.failure.length || links.ends_on_failure
           ? t(
-              "A condition that does not hold is then no failure. Any other failure still counts against the job.",
-              "这样，条件不成立不算失败；其他失败仍会记在作业上。",
+              "After a failure the job takes that path, and still ends as failed. A condition that does not hold is no failure.",
+              "失败后作业沿失败连线继续，但结果仍记为失败。条件不成立不算失败。",
             )
           : t(
               "With no path for failure, the job stops here, and can be resumed from here.",

@@ -1,7 +1,7 @@
 import { Pause, Play, Square } from "lucide-react";
-import { canResume } from "../jobs/queries";
 import { Button } from "../kit/Button";
 import { RunBadge } from "../run/RunBadge";
+import { usePlainWords } from "../run/usePlainWords";
 import { moment, rowCount, t } from "../shell/language";
 import { link } from "../shell/route";
 import { useJob } from "./context";
@@ -9,9 +9,10 @@ import { useJob } from "./context";
 /** The job's latest run, whose entries the canvas marks. */
 export function RunStrip() {
   const { latest: run, going, act } = useJob().run;
+  const plainly = usePlainWords();
   if (!run) return null;
   const waiting = run.waiting_for && t(`Waiting for ${run.waiting_for}`, `正在等待${run.waiting_for}`);
-  const note = [moment(run.started), rowCount(run.rows), waiting, ...run.problems]
+  const note = [moment(run.started), rowCount(run.rows), waiting, ...run.problems.map(plainly)]
     .filter(Boolean)
     .join(" · ");
   return (
@@ -25,7 +26,7 @@ export function RunStrip() {
           {t("Pause", "暂停")}
         </Button>
       )}
-      {!going && (canResume(run) || run.resumable) && (
+      {!going && run.resumable && (
         <Button look="soft" icon={Play} onClick={() => act("resume")}>
           {t("Resume", "继续")}
         </Button>

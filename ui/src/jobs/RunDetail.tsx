@@ -12,13 +12,17 @@ import { Results } from "../run/Results";
 import { RunBadge } from "../run/RunBadge";
 import { Sites } from "../run/Sites";
 import { StepName } from "../run/StepName";
-import { count, duration, moment, t } from "../shell/language";
+import { usePlainWords } from "../run/usePlainWords";
+import { count, duration, moment, rowCount, t } from "../shell/language";
 import { go, link } from "../shell/route";
-import { type Action, act, byId, canResume, failuresQuery, isGoing } from "./queries";
+import { type Action, act, byId, failuresQuery, isGoing } from "./queries";
 import { ReplayDialog } from "./ReplayDialog";
 import { StillWaiting, WaitingActions } from "./Waiting";
 
 type Detail = Schemas["RunDetail"];
+
+const assignments = (values: Record<string, string>) =>
+  Object.entries(values).map(([name, value]) => `${name}=${value}`);
 
 export function RunDetail({ id }: { id: string }) {
   const { data: run, error } = useQuery({
@@ -34,7 +38,7 @@ export function RunDetail({ id }: { id: string }) {
     [t("Failed", "失败"), count(run.failed)],
     [t("Time", "用时"), run.seconds ? duration(run.seconds) : "—"],
   ];
-  const params = Object.entries(run.params).map(([name, value]) => `${name}=${value}`);
+  const params = assignments(run.params);
   return (
     <main className="run detail">
       <div className="row">
@@ -92,7 +96,7 @@ function Actions({ run }: { run: Detail }) {
           {t("Pause", "暂停")}
         </Button>
       )}
-      {(canResume(run) || run.resumable) && (
+      {run.resumable && (
         <Button look="soft" icon={Play} onClick={then("resume")}>
           {t("Resume", "继续")}
         </Button>
@@ -128,7 +132,7 @@ function Actions({ run }: { run: Detail }) {
 }
 
 function Problems({ run }: { run: Detail }) {
-  const problems = run.problems.slice(0, run.problems.length - run.repairs.length);
+  const problems = run.problems.slice(0, run.problems.length - run.repairs.length).map(usePlainWords());
   async function repair() {
     await act(run.id, "repair");
     tell(t("The flow is changed. Replay the run to see its rows.", "流程已修改。重放这次运行即可查看结果。"));
@@ -246,6 +250,7 @@ function Steps({ run }: { run: Detail }) {
 
 function Entries({ run }: { run: Detail }) {
   const title = (id: string) => run.entry_names[id] ?? id;
+  const plainly = usePlainWords();
   return (
     <table className="listing">
       <tbody>
@@ -253,20 +258,22 @@ function Entries({ run }: { run: Detail }) {
           <tr key={index}>
             <td>
               {entry.run ? <a href={link("runs", { id: entry.run })}>{title(entry.id)}</a> : title(entry.id)}
+              {entry.round && <small>{` ${assignments(entry.round.cells).join(" · ")}`}</small>}
             </td>
             <td>
               <RunBadge state={entry.status} />
             </td>
+            <td className="number">{entry.rows != null && rowCount(entry.rows)}</td>
             <td className="number">{duration(entry.seconds)}</td>
             <td className="note" title={entry.message}>
-              {entry.message}
+              {plainly(entry.message)}
             </td>
           </tr>
         ))}
         {run.entry_at_work && (
           <tr>
             <td>{title(run.entry_at_work)}</td>
-            <td colSpan={3}>
+            <td colSpan={4}>
               <RunBadge state="running" />
             </td>
           </tr>

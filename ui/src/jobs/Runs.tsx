@@ -6,6 +6,7 @@ import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
 import { Empty, Loading, Notice } from "../kit/States";
 import { RunBadge } from "../run/RunBadge";
+import { usePlainWords } from "../run/usePlainWords";
 import { count, duration, moment, t } from "../shell/language";
 import { go, link } from "../shell/route";
 import { type Action, act, canResume, changed, historyQuery, isGoing, type Line } from "./queries";
@@ -19,6 +20,7 @@ export function Runs({ query }: { query: URLSearchParams }) {
 }
 
 function RunList({ flow }: { flow: string }) {
+  const plainly = usePlainWords();
   const { data: runs, error } = useQuery(historyQuery(flow));
   const [ticked, setTicked] = useState<string[]>([]);
   const [starting, setStarting] = useState(false);
@@ -110,8 +112,8 @@ function RunList({ flow }: { flow: string }) {
                   <td className="number">{count(run.rows)}</td>
                   <td className={`number ${run.failed ? "failed" : "muted"}`}>{count(run.failed)}</td>
                   <td className="number">{run.seconds ? duration(run.seconds) : "—"}</td>
-                  <td className="note" title={note(run)}>
-                    {note(run)}
+                  <td className="note" title={plainly(note(run))}>
+                    {plainly(note(run))}
                   </td>
                 </tr>
               ))}

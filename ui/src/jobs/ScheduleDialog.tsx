@@ -8,20 +8,12 @@ import { tell } from "../kit/toast";
 import { useFields } from "../kit/useFields";
 import { t } from "../shell/language";
 import { BackfillDialog } from "./Backfills";
+import { asCron, DAYS, EVERY_DAY, inWords, timeAndDays } from "./calendar";
 import { changed, schedulesQuery } from "./queries";
 import { useAlerts } from "./useAlerts";
 import { useChoice } from "./useChoice";
 
 const PAST: ["past", string] = ["past", t("Past days", "补跑过去的日期")];
-
-const timeOfDay = (cron?: string | null) => {
-  const [, minute, hour] = /^(\d+) (\d+) \* \* \*$/.exec(cron ?? "") ?? [];
-  return hour && minute && `${hour.padStart(2, "0")}:${minute.padStart(2, "0")}`;
-};
-
-/** A daily cron expression as a time of day. */
-export const inWords = (when: string) =>
-  timeOfDay(when) ? `${t("Every day at", "每天")} ${timeOfDay(when)}` : when;
 
 export function Times({ times }: { times: string[] }) {
   return <small className="times">{times.join("\n") || t("Switched off", "已停用")}</small>;
@@ -40,12 +32,13 @@ export function ScheduleDialog(props: {
   const others = schedules
     .filter(({ flow, name }) => flow === choice.flow && name !== edited?.name)
     .map(({ when }) => inWords(when));
-  const daily = timeOfDay(edited?.cron);
+  const daily = timeAndDays(edited?.cron);
+  const [days, setDays] = useState(daily?.days ?? EVERY_DAY);
   const [kind, setKind] = useState<"daily" | "every" | "cron" | "past">(
     !edited || daily ? "daily" : edited.every ? "every" : "cron",
   );
   const { form, field } = useFields({
-    daily: daily || "09:00",
+    daily: daily?.time ?? "09:00",
     every: edited?.every ?? "1h",
     cron: edited?.cron ?? "0 9 * * 1-5",
     zone: edited?.zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
@@ -57,7 +50,8 @@ export function ScheduleDialog(props: {
     isChanged,
   } = useAlerts(edited?.alert_forms ?? [], { schedule: edited?.name });
   const timing = {
-    [kind === "every" ? "every" : "cron"]: form[kind === "past" ? "daily" : kind],
+    [kind === "every" ? "every" : "cron"]:
+      kind === "every" || kind === "cron" ? form[kind] : asCron(form.daily, days),
     zone: form.zone,
   };
   const times = useQuery({
@@ -94,7 +88,7 @@ export function ScheduleDialog(props: {
       value={kind}
       onChange={setKind}
       tabs={[
-        ["daily", t("Every day", "每天")],
+        ["daily", t("At a set time", "按时间")],
         ["every", t("At an interval", "按间隔")],
         ["cron", "Cron"],
         ...(edited ? [] : [PAST]), // its form would get the masked parameters
@@ -120,6 +114,17 @@ export function ScheduleDialog(props: {
       )}
       {tabs}
       <div className="pairs">
+        {kind === "daily" && (
+          <Labelled label={t("Days", "哪些天")}>
+            <select value={days} onChange={({ target }) => setDays(target.value)}>
+              {[...DAYS].map(([value, label]) => (
+                <option key={value} value={value}>
+                  {label}
+                </option>
+              ))}
+            </select>
+          </Labelled>
+        )}
         {kind === "daily" && field("daily", t("At", "时间"), { type: "time" })}
         {kind === "every" && field("every", t("Every (15m, 2h, 1d)", "间隔（15m、2h、1d）"))}
         {kind === "cron" && field("cron", t("Minute hour day month weekday", "分 时 日 月 星期"))}

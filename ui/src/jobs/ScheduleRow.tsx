@@ -8,8 +8,9 @@ import { complain } from "../kit/toast";
 import { RunBadge } from "../run/RunBadge";
 import { t } from "../shell/language";
 import { link } from "../shell/route";
+import { inWords } from "./calendar";
 import { changed } from "./queries";
-import { inWords, ScheduleDialog, Times } from "./ScheduleDialog";
+import { ScheduleDialog, Times } from "./ScheduleDialog";
 
 type Schedule = Schemas["ScheduleLine"];
 

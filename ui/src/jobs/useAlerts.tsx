@@ -2,6 +2,7 @@ import { Bell, Pencil, Plus, Send, Trash2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { api, got, type Schemas } from "../api/client";
 import { Button, IconButton } from "../kit/Button";
+import { Labelled } from "../kit/Dialog";
 import { tell } from "../kit/toast";
 import { t } from "../shell/language";
 import { useAddress } from "../workspace/useAddress";
@@ -66,13 +67,17 @@ function AlertFields(props: {
   const { stored } = props;
   const [isOpen, setOpen] = useState(!stored);
   const [on, setOn] = useState<Ending[]>();
+  const [every, setEvery] = useState<string>();
+  const [repeat, setRepeat] = useState<boolean>();
+  const repeats = repeat ?? stored?.repeat ?? false;
+  const occasions = { on, every: every?.trim(), repeat };
   const address = useAddress({ optional: true, stored });
   const endings: string[] = on ?? stored?.on ?? ["failed", "incomplete", "interrupted"];
   const alert: Alert | null = stored
-    ? { kept: props.place, ...address.changes, on }
+    ? { kept: props.place, ...address.changes, ...occasions }
     : address.isBlank
       ? null
-      : { to: address.to, secret: address.secret || null, on };
+      : { to: address.to, secret: address.secret || null, ...occasions };
   useEffect(() => props.onChange(alert), [JSON.stringify(alert)]);
   async function test() {
     if (alert) await got(api.POST("/api/alerts/test", { body: { alert, ...props.owner } }));
@@ -119,6 +124,24 @@ function AlertFields(props: {
             </label>
           ))}
         </div>
+      )}
+      {isOpen && alert && (
+        <label className="row">
+          <input type="checkbox" checked={repeats} onChange={() => setRepeat(!repeats)} />
+          {t(
+            "Tell of every bad run, not only the first of an outage",
+            "每次出问题都通知（默认同一次故障只通知一次）",
+          )}
+        </label>
+      )}
+      {isOpen && alert && props.owner.job && (
+        <Labelled label={t("Report progress every (optional)", "运行期间每隔多久报告进度（可不填）")}>
+          <input
+            value={every ?? stored?.every ?? ""}
+            placeholder={t("Such as 30m", "如 30 分钟")}
+            onChange={({ target }) => setEvery(target.value)}
+          />
+        </Labelled>
       )}
     </div>
   );

@@ -30,6 +30,7 @@ import { RunBadge } from "./RunBadge";
 import { Sites } from "./Sites";
 import { StepMessages } from "./StepName";
 import { Throughput } from "./Throughput";
+import { usePlainWords } from "./usePlainWords";
 import type { Run } from "./useRun";
 
 const isIncremental = ({ steps }: Doc) =>
@@ -38,6 +39,7 @@ const isIncremental = ({ steps }: Doc) =>
   );
 
 export function RunView() {
+  const plainly = usePlainWords();
   const { run, start, params, doc } = useEditor();
   const { latest, readings } = run;
   if (latest === undefined) return <Loading />;
@@ -112,7 +114,7 @@ export function RunView() {
       <div className="outcome scroll">
         {latest.problems.length > 0 && (
           <Notice tone={latest.state === "failed" ? "bad" : "warn"} action={<WaitingActions run={latest} />}>
-            {latest.problems.join("\n")}
+            {plainly(latest.problems.join("\n"))}
           </Notice>
         )}
         <StillWaiting run={latest} />

@@ -1,11 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
-import { catalogQuery } from "../api/client";
+import { useStepName } from "./usePlainWords";
 
-/** A run knows its steps by their ids. Those that Windrow made up, such as fetch_2, are put in words. */
 export function StepName({ id }: { id: string }) {
-  const [, name, number = ""] = /^(.*?)(?:_(\d+))?$/.exec(id) ?? [];
-  const label = useQuery(catalogQuery).data?.steps.find((kind) => kind.name === name)?.label;
-  return <span title={id}>{label ? `${label} ${number}`.trim() : id}</span>;
+  return <span title={id}>{useStepName()(id)}</span>;
 }
 
 /** Messages, a line each. One that starts with a step's id gets that step's name. */

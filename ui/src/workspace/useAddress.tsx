@@ -10,10 +10,11 @@ const BLANK = { bot: "", sign: "", login: "", password: "", server: "", to: "" }
 const usualServer = (login: string) => (login.includes("@") ? `smtp.${login.split("@").pop()}:465` : "");
 export const wordsOf = (text: string) => text.split(/[\s,，、;；]+/).filter(Boolean);
 
-function mailAddress({ login, password, server, to }: typeof BLANK) {
+function mailAddress({ login, password, server, to }: typeof BLANK, isEncrypted: boolean) {
   const [user, secret] = [login.trim(), password].map(encodeURIComponent);
   const recipients = wordsOf(to || login).map(encodeURIComponent);
-  return `mailtos://${user}:${secret}@${server.trim() || usualServer(login.trim())}?to=${recipients.join(",")}`;
+  const place = server.trim() || usualServer(login.trim());
+  return `${isEncrypted ? "mailtos" : "mailto"}://${user}:${secret}@${place}?to=${recipients.join(",")}`;
 }
 
 interface Settings {
@@ -27,7 +28,9 @@ interface Settings {
 export function useAddress({ optional = false, stored }: Settings = {}) {
   const [way, setWay] = useState(stored?.mail ? "mail" : "chat");
   const [signs, setSigns] = useState(true);
-  const first = { ...BLANK, ...stored?.mail };
+  const { is_encrypted: wasEncrypted = true, ...account } = stored?.mail ?? {};
+  const [isEncrypted, setEncrypted] = useState(wasEncrypted);
+  const first = { ...BLANK, ...account };
   const { form, field } = useFields(first);
   const isMail = way === "mail";
   const isWeCom = !isMail && form.bot.includes("/cgi-bin/webhook/");
@@ -36,9 +39,9 @@ export function useAddress({ optional = false, stored }: Settings = {}) {
   const isKept = !!stored && isMail === !!stored.mail;
   const required = stored ? !isKept : !(optional && isBlank);
   const unchanged = isKept ? t("Unchanged", "不修改则留空") : undefined;
-  const to = isMail ? mailAddress(form) : form.bot.trim();
+  const to = isMail ? mailAddress(form, isEncrypted) : form.bot.trim();
   const secret = isMail || isWeCom ? "" : form.sign.trim();
-  const moved = !isKept || (isMail ? to !== mailAddress(first) : to !== "");
+  const moved = !isKept || (isMail ? to !== mailAddress(first, wasEncrypted) : to !== "");
   const dropsKey = stored?.is_signed && (isMail || isWeCom || !signs);
   return {
     /** To the stored one. */
@@ -60,13 +63,19 @@ export function useAddress({ optional = false, stored }: Settings = {}) {
       <div className="pairs">
         {field("login", t("Your mail address", "发件邮箱"), { required, type: isKept ? "text" : "email" })}
         {field("password", t("Password or authorisation code", "密码或授权码"), {
-          required,
+          required: required && isEncrypted,
           placeholder: unchanged,
           type: "password",
           autoComplete: "new-password",
         })}
         {field("server", t("SMTP server", "SMTP 服务器"), { placeholder: usualServer(form.login) })}
         {field("to", t("Recipients", "收件人"), { placeholder: form.login })}
+        {form.server.trim() && (
+          <label className="row">
+            <input type="checkbox" checked={!isEncrypted} onChange={() => setEncrypted(!isEncrypted)} />
+            {t("Do not encrypt (in-house servers only)", "不加密（仅限内网服务器）")}
+          </label>
+        )}
       </div>
     ) : (
       <div className="pairs">
