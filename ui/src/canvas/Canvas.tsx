@@ -93,7 +93,7 @@ export function Canvas() {
       <Graph
         order={order}
         edges={edges}
-        rowHeight={112}
+        rowHeight={120}
         label={t("Paths between entries", "作业项之间的连线")}
         loose={drawing?.pointer && { from: drawing.from, look: drawing.way, ...drawing.pointer }}
         box={(index, style) => (

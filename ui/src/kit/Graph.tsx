@@ -1,6 +1,6 @@
 import { type CSSProperties, Fragment, type ReactNode, useRef } from "react";
 
-const BOX = { width: 220, height: 50 };
+const BOX = { width: 220, height: 58 };
 const LANE = 270;
 const CORNER = 8;
 
@@ -84,7 +84,7 @@ interface Props {
 }
 
 /** Boxes and the arrows between them, laid out from the top down. */
-export function Graph({ order, edges, label, rowHeight = 82, box, loose }: Props) {
+export function Graph({ order, edges, label, rowHeight = 90, box, loose }: Props) {
   const sheet = useRef<HTMLDivElement>(null);
   const places = layOut(order, edges);
   const corner = ({ lane, depth }: Place) => ({ left: lane * LANE, top: depth * rowHeight });

@@ -237,7 +237,7 @@ export function PagePicker({
                       "点击一个值即可添加为一列，再点一次则取消。",
                     )
                   : t(
-                      "Click anything to make it a column; click a marked one to adjust it.",
+                      "Click to add a column, or to adjust a marked one.",
                       "点击任意内容即可添加为一列；点击已标记的内容可调整。",
                     ))}
         </span>

@@ -15,7 +15,7 @@ export function Throughput({ readings }: { readings: Reading[] }) {
   const line = rates
     .map((rate, index) => `${(100 * index) / (rates.length - 1)},${40 - (38 * rate) / top}`)
     .join(" ");
-  const label = unit === "pages" ? t("pages a second", "页/秒") : t("rows a second", "行/秒");
+  const label = unit === "pages" ? t("Pages a second", "页/秒") : t("Rows a second", "行/秒");
   return (
     <div className="stat chart">
       <div>
