@@ -1,4 +1,7 @@
 from support import kettle
+from support.jobs import write_job
+
+from windrow.flow.yaml_tree import read_tree
 
 
 def pending(document):
@@ -105,3 +108,48 @@ def test_pasted_steps_are_trusted_only_if_they_were_copied_here(studio):
     copied = studio.call("GET", "/flow/steps", flow=source, index=0)
     assert pending(studio.edit(flow, {"op": "paste", "at": 1, "text": copied})) == []
     assert pending(studio.edit(flow, {"op": "paste", "at": 1, "text": "- python: '5'"})) == [("script", "5")]
+
+
+def test_a_job_lists_what_its_entries_would_do(studio):
+    inner = studio.write("  - read_file: ${folder}/a.csv\nparams: {folder: in}\n")
+    entries = f"""
+        - log: begun
+        - command: {{program: tidy.sh, arguments: ["${{secret.KEY}}"]}}
+        - sql: {{sql: delete from t, db: shop.db}}
+        - copy: {{path: "${{old}}", to: done, move: true}}
+        - flow: {{file: {inner}, params: {{folder: ""}}}}
+        - create: {{path: tidy.sh, text: echo}}
+        - set: {{old: elsewhere}}
+    """
+    top = "params: {old: inbox}\nalerts: http://127.0.0.1:9/hook"
+    job = write_job(studio.folder, entries, top, f"job-{inner}")
+    found = pending(studio.call("GET", "/flow", flow=job.name))
+    created, changed = (read_tree(found.pop(8)[1], "") for _ in range(2))
+    assert created == {"create": {"path": "tidy.sh", "text": "echo"}}
+    assert changed == {"set": {"variables": {"old": "elsewhere"}}}
+    assert found == [
+        ("host", "http://127.0.0.1:9"),
+        ("script", "tidy.sh\narguments: ['${secret.KEY}']"),
+        ("script", "delete from t"),
+        ("database", "shop.db"),
+        ("path", "${old}\n${old} = inbox"),
+        ("path", "done"),
+        ("removal", "${old}\n${old} = inbox"),
+        ("path", inner),
+        ("secret", "secret.KEY"),
+        ("path", "${folder}/a.csv"),
+    ]
+    studio.approve(job.name)
+    write_job(studio.folder, entries.replace("begun", "started"), top, job.name)
+    assert pending(studio.call("GET", "/flow", flow=job.name)) == []
+    write_job(studio.folder, entries.replace("elsewhere", "home"), top, job.name)
+    assert ["home" in text for _, text in pending(studio.call("GET", "/flow", flow=job.name))] == [True]
+
+
+def test_a_job_that_was_approved_as_a_whole_text_stays_approved_until_it_changes(studio):
+    job = write_job(studio.folder, "- delete: old.csv", name="approved-whole.yaml")
+    document = studio.call("GET", "/flow", flow=job.name)
+    earlier = {"version": document["version"], "powers": [{"kind": "script", "text": document["text"]}]}
+    assert pending(studio.call("POST", "/flow/approval", earlier, flow=job.name)) == []
+    write_job(studio.folder, "- delete: new.csv", name=job.name)
+    assert pending(studio.call("GET", "/flow", flow=job.name)) == [("removal", "new.csv")]

@@ -80,7 +80,7 @@ def test_a_job_from_elsewhere_is_reviewed_with_its_flows(studio):
     assert studio.post("/api/history", json={"flow": name}).status_code == 403
     assert studio.put("/api/schedules", json={"flow": name, "every": "1h"}).status_code == 403
     shown = [each["text"] for each in studio.get("/api/runnable", params={"path": name}).json()["unapproved"]]
-    assert ("job-output.csv" in shown, any("entries:" in each for each in shown)) == (True, True)
+    assert ("job-output.csv" in shown, any("entries:" in each for each in shown)) == (True, False)
 
 
 def test_failed_rows_are_retried_and_a_schedule_is_made_by_clicking(studio, page, serve):

@@ -13,6 +13,7 @@ from windrow.engine.history.states import Status
 from windrow.flow.values import texts_in
 from windrow.jobs.context import JobContext
 from windrow.steps.base import About, Declared
+from windrow.steps.powers import Powers
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Entry(Declared):
     clears_failures: ClassVar[bool] = False
     # If it fails, the job ends there, whatever `on_failure` says.
     failure_ends_job: ClassVar[bool] = False
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers | None:
+        """What the user must approve in a job from elsewhere. With None, the entry is shown whole."""
+        return None
 
     @classmethod
     def variables_set(cls, options: Mapping[str, Any]) -> list[str] | None:

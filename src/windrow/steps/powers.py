@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-Kind = Literal["script", "unseen", "host", "path", "database", "secret"]
+Kind = Literal["script", "unseen", "host", "path", "removal", "database", "secret"]
 Powers = Iterator[tuple[Kind, str]]
 
 _BY_OPTION: dict[str, Kind] = {

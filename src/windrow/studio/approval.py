@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import typer
@@ -16,6 +16,7 @@ from windrow.flow.workspace import require_format, write_atomically
 from windrow.steps.powers import Kind, Powers, powers_by_option_name
 from windrow.steps.registry import step_class
 from windrow.studio.called import REFERENCE, Called, reached
+from windrow.studio.job_powers import job_powers, with_first_values
 from windrow.studio.models import Model
 from windrow.studio.outline import outline, top_of
 
@@ -44,10 +45,10 @@ def _powers(called: Called) -> Powers:
     flow, filled = called.flow, called.filled
     yield from (("unseen", name) for name, _ in called.calls() if "{" in name)
     if flow.is_job:
-        yield "script", flow.text
-        return
+        for kind, text in job_powers(called):
+            yield kind, with_first_values(_narrowed(kind, text), called)
     try:
-        top, steps = top_of(flow.text), outline(flow.text)
+        top, steps = top_of(flow.text), [] if flow.is_job else outline(flow.text)
     except FlowError:
         return  # it cannot run either
     for text in texts_in(top):
@@ -56,8 +57,22 @@ def _powers(called: Called) -> Powers:
     yield from ((kind, filled(text)) for kind, text in powers_by_option_name(top.get("http")))
     for step in (step for step in steps if step.name):
         for kind, text in step_class(step.name).needed_powers(step.options):
-            site = _SITE.match(filled(text)) if kind == "host" else None
-            yield kind, site[0] if site else filled(text)
+            yield kind, _narrowed(kind, filled(text))
+
+
+def _narrowed(kind: Kind, text: str) -> str:
+    """Of an address, its site."""
+    site = _SITE.match(text) if kind == "host" else None
+    return site[0] if site else text
+
+
+def _lacking(called: Called, agreed: Collection[str]) -> list[Power]:
+    """The file's powers that are not among these digests."""
+    wanted = _shown([called])
+    # Earlier releases asked about a job's whole text, which covers all that its entries do.
+    if called.flow.is_job and _digest(Power(kind="script", text=called.flow.text)) in agreed:
+        wanted = [power for power in wanted if power.kind == "unseen"]
+    return [power for power in wanted if _digest(power) not in agreed]
 
 
 class Approvals:
@@ -74,17 +89,17 @@ class Approvals:
         return self._not_agreed(flow) if not flow.is_job or self.has_foreign(flow) else []
 
     def _not_agreed(self, flow: Flow) -> list[Power]:
-        wanted = powers(flow)
-        known = set(self._read().get(str(flow.path), ())) if wanted else set()
-        return [power for power in wanted if _digest(power) not in known]
+        known = set(self._read().get(str(flow.path), ()))
+        lacking = (power for called in reached(flow) for power in _lacking(called, known))
+        return list({_digest(power): power for power in lacking}.values())
 
     def has_foreign(self, flow: Flow) -> bool:
         """Whether a pending power was not agreed to in the sub-flow that has it, either."""
         pending, stored = set(map(_digest, self._not_agreed(flow))), self._read()
         return any(
-            digest in pending and digest not in stored.get(str(called.flow.path), ())
+            _digest(power) in pending
             for called in (reached(flow) if pending else ())
-            for digest in map(_digest, _shown([called]))
+            for power in _lacking(called, stored.get(str(called.flow.path), ()))
         )
 
     def approve(self, flow: Flow, chosen: list[Power]) -> None:

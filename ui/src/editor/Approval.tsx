@@ -12,6 +12,7 @@ const KINDS = {
   unseen: t("Run whatever files these stand for when it runs", "运行这些名称届时所指的任何文件"),
   host: t("Send requests to", "向这些地址发送请求"),
   path: t("Read or write these files", "读写这些文件"),
+  removal: t("Delete these files, or what these folders hold", "删除这些文件或这些文件夹中的内容"),
   database: t("Use these databases and tables", "使用这些数据库和表"),
   secret: t("Read these secrets", "读取这些密钥或环境变量"),
 };
@@ -70,7 +71,7 @@ export function Powers(props: { powers: Schemas["Power"][] }) {
           {powers.map(({ text }) => (
             <pre key={text}>
               {text}
-              {kind === "host" && text.includes("{") && (
+              {kind === "host" && /(?<!\$)\{/.test(text) && (
                 <small> {t("(any address that the rows hold)", "（数据中的任何网址）")}</small>
               )}
             </pre>

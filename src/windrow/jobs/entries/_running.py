@@ -1,5 +1,6 @@
 """What the entries that run something share."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from windrow.engine.history.result import Result
@@ -10,6 +11,7 @@ from windrow.jobs.entry import Entry, EntryOutcome
 from windrow.jobs.variables import ROW_NUMBER, as_variable
 from windrow.language import tr
 from windrow.steps.options import OneOrMore, Written, option
+from windrow.steps.powers import Powers, powers_of
 
 
 def outcome_of(result: Result, sets: list[str] | None = None) -> EntryOutcome:
@@ -57,6 +59,10 @@ class RunsFile(Entry):
         default="all",
         for_imports=True,
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return powers_of("path", options.get("file"))
 
     def run(self, job: JobContext) -> EntryOutcome:
         if self.rows != "all":

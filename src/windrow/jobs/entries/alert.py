@@ -1,8 +1,12 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import OneOrMore, option
+from windrow.steps.powers import Powers, powers_of
 
 
 class Alert(Entry):
@@ -24,6 +28,10 @@ class Alert(Entry):
         "地址。默认是作业的通知（alerts）中的全部地址。",
         default=None,
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return powers_of("host", options.get("to"))
 
     def run(self, job: JobContext) -> EntryOutcome:
         faults = job.alert(self.to, self.title, self.text)

@@ -2,10 +2,11 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -15,8 +16,10 @@ from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers, powers_of
 
 _POLL_SECONDS = 0.1
+_GIVEN = ("arguments", "row_arguments", "folder")
 _CONSOLE = "oem" if os.name == "nt" else "utf-8"
 # cmd reads a batch file's arguments as code, however they are quoted.
 _CMD_CODE = re.compile(r'[&|<>^%"\r\n]')
@@ -56,6 +59,12 @@ class Command(Entry):
         if (self.program is None) == (self.script is None):
             raise ValueError(tr('Give either "program" or "script".', "“program”和“script”须填且只填一个。"))
         return self
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        given = "".join(f"\n{key}: {options[key]}" for key in _GIVEN if options.get(key))
+        for key in ("program", "script"):
+            yield from ((kind, text + given) for kind, text in powers_of("script", options.get(key)))
 
     def run(self, job: JobContext) -> EntryOutcome:
         # A program that the script leaves running holds both, and Windows then deletes neither.

@@ -1,9 +1,13 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entries._files import OnFiles
 from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers, powers_of
 from windrow.tables.files.moving import Existing, transfer
 
 
@@ -44,6 +48,12 @@ class Copy(OnFiles):
         "新路径已存在时：失败（fail）、两者都不动（keep），或覆盖（replace）。",
         default="fail",
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        to, suffix = options.get("to"), options.get("suffix")
+        yield from powers_of("path", [options.get("path"), f"{to} (*{suffix})" if suffix else to])
+        yield from powers_of("removal", options.get("path") if options.get("move") else None)
 
     def run(self, job: JobContext) -> EntryOutcome:
         source, target = job.path(self.path), job.path(self.to)

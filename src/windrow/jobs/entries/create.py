@@ -1,10 +1,12 @@
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers, powers_of
 from windrow.steps.sources._files import Encoding
 
 
@@ -27,6 +29,11 @@ class Create(Entry):
     existing: Literal["fail", "keep", "replace", "append"] = option(
         "What to do if it exists.", "已存在时", "已存在时：失败、保留、覆盖或追加。", default="keep"
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers | None:
+        # Its text may be a script or a flow that a later entry runs.
+        return None if options.get("text") else powers_of("path", options.get("path"))
 
     def run(self, job: JobContext) -> EntryOutcome:
         path = job.path(self.path)

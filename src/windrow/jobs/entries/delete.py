@@ -1,4 +1,6 @@
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from windrow.errors import WindrowError
 from windrow.flow.held_files import delete, delete_folder
@@ -8,6 +10,7 @@ from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
 
 
 class Delete(OnFiles):
@@ -29,6 +32,11 @@ class Delete(OnFiles):
         "Delete the folder itself, with all in it.", "整个文件夹", "删除文件夹及其全部内容。", default=False
     )
     required: bool = option("Fail if it does not exist.", "必须存在", "不存在则失败。", default=False)
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        path, matches = options.get("path"), None if options.get("folder") else options.get("matches")
+        yield "removal", f"{path} ({matches})" if matches else str(path)
 
     def run(self, job: JobContext) -> EntryOutcome:
         path = job.path(self.path)

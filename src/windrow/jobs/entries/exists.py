@@ -1,4 +1,6 @@
 import time
+from collections.abc import Mapping
+from typing import Any
 
 from windrow.jobs.context import JobContext
 from windrow.jobs.entries._files import OnFiles
@@ -6,6 +8,7 @@ from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers, powers_of
 
 _POLL_SECONDS = 0.5
 
@@ -29,6 +32,10 @@ class Exists(OnFiles):
     wait: float = option(
         "Seconds to wait for it; -1 is for ever.", "等待", "最多等待的秒数，-1 表示一直等。", default=0
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return powers_of("path", options.get("path"))
 
     def run(self, job: JobContext) -> EntryOutcome:
         end = time.monotonic() + self.wait

@@ -1,8 +1,12 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
 
 
 class Fail(Entry):
@@ -17,6 +21,10 @@ class Fail(Entry):
     failure_ends_job = True
 
     message: str = option("Why.", "原因", "失败的原因。", default="")
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())
 
     def run(self, job: JobContext) -> EntryOutcome:
         return EntryOutcome("failed", self.message or tr("The job gave up here.", "作业在此中止。"))

@@ -1,8 +1,12 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
 
 
 class Log(Entry):
@@ -14,6 +18,10 @@ class Log(Entry):
     )
 
     text: str = option("The line.", "内容", "要写入的内容。", default="")
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())
 
     def run(self, job: JobContext) -> EntryOutcome:
         return EntryOutcome(message=self.text)

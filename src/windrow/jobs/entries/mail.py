@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from windrow.jobs.context import JobContext
@@ -6,6 +7,8 @@ from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
+from windrow.steps.registry import step_class
 
 
 class Mail(Entry):
@@ -24,6 +27,11 @@ class Mail(Entry):
     )
 
     letter: dict[str, Any] = option("The options of the step send_mail.", "邮件", "步骤 send_mail 的各选项。")
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers | None:
+        letter = options.get("letter")
+        return step_class("send_mail").needed_powers(letter) if isinstance(letter, dict) else None
 
     def run(self, job: JobContext) -> EntryOutcome:
         return outcome_of(

@@ -8,6 +8,7 @@ from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import OneOrMore, database_option, option
+from windrow.steps.powers import Powers, powers_by_option_name
 
 
 class Query(Entry):
@@ -64,6 +65,10 @@ class Query(Entry):
             return None
         names = [each.output_name for each in columns]
         return [*names, *map(str.lower, names), *map(str.upper, names)]  # some databases change the case
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers | None:
+        return None if options.get("paste") else powers_by_option_name(options)
 
     def run(self, job: JobContext) -> EntryOutcome:
         options = {name: value for name, value in job.written.items() if name not in ("sets", "hand_over")}

@@ -1,9 +1,13 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entries._running import outcome_of
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import database_option, option
+from windrow.steps.powers import Powers, powers_by_option_name
 
 
 class Sql(Entry):
@@ -30,6 +34,10 @@ class Sql(Entry):
         default=False,
         for_imports=True,
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers | None:
+        return None if options.get("paste") else powers_by_option_name(options)
 
     def run(self, job: JobContext) -> EntryOutcome:
         return outcome_of(job.run_steps({"run_sql": job.written}))

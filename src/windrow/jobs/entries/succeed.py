@@ -1,7 +1,11 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.steps.base import About
+from windrow.steps.powers import Powers
 
 
 class Succeed(Entry):
@@ -13,6 +17,10 @@ class Succeed(Entry):
         ),
     )
     clears_failures = True
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())
 
     def run(self, job: JobContext) -> EntryOutcome:
         return EntryOutcome()

@@ -1,9 +1,13 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.errors import WindrowError
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
 
 
 class Test(Entry):
@@ -25,6 +29,10 @@ class Test(Entry):
         "条件",
         "SQL 条件，写法同 filter 步骤：${crawl.rows} > 100。",
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())
 
     def run(self, job: JobContext) -> EntryOutcome:
         result = job.run_steps({"rows": [{"row": "1"}]}, {"filter": job.written["condition"]})

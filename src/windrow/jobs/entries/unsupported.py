@@ -1,8 +1,12 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
 
 
 class Unsupported(Entry):
@@ -25,6 +29,10 @@ class Unsupported(Entry):
 
     def problems(self) -> list[str]:
         return [tr(f"{self.type} was not translated. {self.reason}", f"{self.type} 未能转换。{self.reason}")]
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())
 
     def run(self, job: JobContext) -> EntryOutcome:
         return EntryOutcome("failed", " ".join(self.problems()))

@@ -1,5 +1,7 @@
 import shutil
 import zipfile
+from collections.abc import Mapping
+from typing import Any
 
 from windrow.errors import WindrowError
 from windrow.jobs.context import JobContext
@@ -8,6 +10,7 @@ from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers, powers_of
 from windrow.tables.files.moving import Existing
 from windrow.tables.files.paths import unreadable
 
@@ -28,6 +31,10 @@ class Unzip(OnFiles):
     existing: Existing = option(
         "What to do if a file exists.", "已存在时", "文件已存在时：失败、保留或覆盖。", default="fail"
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return powers_of("path", [options.get("path"), options.get("to")])
 
     def run(self, job: JobContext) -> EntryOutcome:
         target = job.path(self.to)

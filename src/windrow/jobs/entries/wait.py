@@ -1,9 +1,13 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text
 from windrow.scheduling.durations import Seconds
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers
 
 
 class Wait(Entry):
@@ -15,6 +19,10 @@ class Wait(Entry):
     )
 
     time: Seconds = option("Seconds, or a time such as 5m or 2h.", "时长", "秒数，或 5m、2h 这样的时长。")
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return iter(())
 
     def run(self, job: JobContext) -> EntryOutcome:
         job.sleep(self.time)

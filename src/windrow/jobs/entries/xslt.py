@@ -1,8 +1,12 @@
+from collections.abc import Mapping
+from typing import Any
+
 from windrow.jobs.context import JobContext
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers, powers_of
 from windrow.tables.files.moving import Existing
 
 _SHEET = (
@@ -33,6 +37,10 @@ class Xslt(Entry):
     existing: Existing = option(
         "What to do if it exists.", "已存在时", "文件已存在时：失败、保留或覆盖。", default="replace"
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return powers_of("path", [options.get(name) for name in ("path", "stylesheet", "to")])
 
     def run(self, job: JobContext) -> EntryOutcome:
         from lxml import etree

@@ -1,7 +1,8 @@
 import shutil
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from windrow.flow.workspace import put_in_place
 from windrow.jobs.context import JobContext
@@ -10,6 +11,7 @@ from windrow.jobs.entry import EntryOutcome, JobExample
 from windrow.language import Text, tr
 from windrow.steps.base import About
 from windrow.steps.options import option
+from windrow.steps.powers import Powers, powers_of
 from windrow.tables.values.local_time import from_timestamp
 
 
@@ -34,6 +36,10 @@ class Zip(OnFiles):
         "zip 文件已存在时：失败、保留或覆盖。",
         default="fail",
     )
+
+    @classmethod
+    def needed_powers(cls, options: Mapping[str, Any]) -> Powers:
+        return powers_of("path", [options.get("path"), options.get("to")])
 
     def run(self, job: JobContext) -> EntryOutcome:
         source, target = job.path(self.path), job.path(self.to)
