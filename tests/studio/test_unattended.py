@@ -211,3 +211,26 @@ def test_a_kettle_file_that_is_run_directly_depends_on_its_connection(studio):
 def test_a_variable_that_nothing_sets_is_shown_as_kettle_wrote_it(studio):
     flow = studio.write("- rows: [a]\n- write_file: ${OUT}/a.csv\nparams: {OUT: '$${OUT}', other: b}\n")
     assert studio.call("GET", "/flow", flow=flow)["unapproved"] == [{"kind": "path", "text": "${OUT}/a.csv"}]
+
+
+def test_a_schedule_knows_its_jobs_alerts_and_the_files_that_are_gone(studio):
+    inner = studio.flow("  - rows: [a]\n")
+    entries = f"- flow: {inner}\n- flow: never-made.yaml\n  enabled: false"
+    job = write_job(studio.folder, entries, "alerts: http://127.0.0.1:9/hook", f"job-{inner}").name
+    made = studio.call("PUT", "/schedules", {"flow": studio.approve(job), "cron": "0 0 29 2 *"})
+    assert (made["job_alerts"], made["missing_files"]) == (["http://127.0.0.1…"], [])
+    (studio.folder / inner).unlink()
+    (line,) = (each for each in studio.call("GET", "/schedules") if each["flow"] == job)
+    studio.call("DELETE", "/schedules", name=line["name"])
+    assert line["missing_files"] == [inner]
+
+
+def test_only_the_latest_run_can_be_resumed(studio):
+    flow = studio.flow("  - rows: [a]\n")
+    job = studio.approve(write_job(studio.folder, "- fail: no", name=f"job-{flow}").name)
+    runs = []
+    for _ in range(2):
+        runs.append(studio.start(job))
+        assert studio.wait(runs[-1])["resumable"]
+    assert not studio.call("GET", runs[0])["resumable"]
+    assert [each["resumable"] for each in studio.call("GET", "/history", flow=job)] == [True, False]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,6 +14,7 @@ from fastapi import Depends
 from fastapi import Path as InPath
 
 from windrow.api import history
+from windrow.engine.history.listing import start_time
 from windrow.engine.history.record import Doubt, Repair, SiteReport, StoredResult
 from windrow.engine.history.states import ACTIVE, FINISHED, RESUMABLE, Action, State
 from windrow.engine.history.stored_run import CHANGES_FOLDER, PAGES_FOLDER, ROWS_FILE
@@ -53,6 +54,7 @@ class RunLine(Model):
     problems: list[str]
     held: bool
     accepted: bool
+    resumable: bool = False  # it stopped with work left, and no later run has taken its place
 
 
 class Delivered(Model):
@@ -79,7 +81,6 @@ class RunDetail(RunLine):
     entries: list[EntryRun] = []  # until it has ended, those that are done
     entry_at_work: str | None = None
     entry_names: dict[str, str] = {}  # by id
-    resumable: bool = False  # it stopped with work left, from which it can go on
     has_pages: bool = False  # they are still kept
     deliveries: list[Delivered] = []
     has_rows: bool = False
@@ -115,8 +116,27 @@ def is_active(studio: Studio, flow: str) -> bool:
     return any(each.state in ACTIVE for each in history.latest_runs(folder / flow, workspace=folder))
 
 
+def lines_of(runs: list[RunInfo], workspace: Path) -> list[RunLine]:
+    """For runs that need not be their flows' latest."""
+    latest_of = cache(partial(_latest_begun, workspace=workspace))
+    lines = list(map(line_of, runs))
+    for line, info in zip(lines, runs, strict=True):
+        line.resumable = line.resumable and not _is_superseded(info, latest_of(info.flow))
+    return lines
+
+
+def _latest_begun(flow: str, workspace: Path) -> RunInfo | None:
+    with suppress(history.NoSuchRun):
+        return history.locate(workspace / flow, workspace).info
+    return None
+
+
+def _is_superseded(info: RunInfo, latest: RunInfo | None) -> bool:
+    return latest is not None and latest.id != info.id and start_time(latest) >= start_time(info)
+
+
 def line_of(info: RunInfo) -> RunLine:
-    line = RunLine.model_validate(vars(info))
+    line = RunLine.model_validate(vars(info) | {"resumable": info.state in RESUMABLE})
     line.problems = [reworded(info.with_names(each), info.language) for each in line.problems]
     line.waiting_for = line.waiting_for and reworded(line.waiting_for, info.language)
     return line
@@ -125,7 +145,6 @@ def line_of(info: RunInfo) -> RunLine:
 def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
     """As much as there is: a queued run has no folder, and an old one may be pruned while it is read."""
     detail = RunDetail.model_validate(vars(info) | vars(line_of(info)))
-    detail.resumable = info.state in RESUMABLE
     with suppress(WindrowError, FileNotFoundError):
         found = history.locate(info.id, workspace)
         detail.folder = found.run.folder.name
@@ -144,6 +163,7 @@ def detail_of(info: RunInfo, workspace: Path) -> RunDetail:
                 _add_result(detail, record.result, found)
             elif info.kind == "flow":
                 _add_checkpoint(detail, found.run.checkpoint())
+    detail.resumable = detail.resumable and not _is_superseded(info, _latest_begun(info.flow, workspace))
     _reword(detail, partial(reworded, written_in=info.language))
     return detail
 

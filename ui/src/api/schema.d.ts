@@ -2461,7 +2461,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "script" | "unseen" | "host" | "path" | "database" | "secret";
+            kind: "script" | "unseen" | "host" | "path" | "removal" | "database" | "secret";
             /** Text */
             text: string;
         };
@@ -2748,6 +2748,11 @@ export interface components {
             held: boolean;
             /** Accepted */
             accepted: boolean;
+            /**
+             * Resumable
+             * @default false
+             */
+            resumable: boolean;
             /** Doubts */
             doubts: components["schemas"]["Doubt"][];
             /** Repairs */
@@ -2800,11 +2805,6 @@ export interface components {
             entry_names: {
                 [key: string]: string;
             };
-            /**
-             * Resumable
-             * @default false
-             */
-            resumable: boolean;
             /**
              * Has Pages
              * @default false
@@ -2890,6 +2890,11 @@ export interface components {
             held: boolean;
             /** Accepted */
             accepted: boolean;
+            /**
+             * Resumable
+             * @default false
+             */
+            resumable: boolean;
         };
         /** Runnable */
         Runnable: {
@@ -2932,6 +2937,16 @@ export interface components {
             alerts: string[];
             /** Alert Forms */
             alert_forms: components["schemas"]["AlertForm"][];
+            /**
+             * Job Alerts
+             * @default []
+             */
+            job_alerts: string[];
+            /**
+             * Missing Files
+             * @default []
+             */
+            missing_files: string[];
             /**
              * Missed
              * @enum {string}

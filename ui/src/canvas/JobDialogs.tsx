@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, got, query, type Schemas } from "../api/client";
 import { allow, Powers } from "../editor/Approval";
+import { jobAlertsQuery } from "../jobs/queries";
 import { useAlerts } from "../jobs/useAlerts";
 import { Dialog } from "../kit/Dialog";
 import { t } from "../shell/language";
@@ -25,12 +26,7 @@ export function ReviewDialog({ onClose }: { onClose: () => void }) {
 
 export function AlertsDialog({ onClose }: { onClose: () => void }) {
   const [{ path, version }] = useState(useJob().doc);
-  const { data } = useQuery({
-    queryKey: ["job alerts", path, version],
-    queryFn: () => got(api.GET("/api/jobs/alerts", query({ path }))),
-    staleTime: Infinity,
-    gcTime: 0,
-  });
+  const { data } = useQuery(jobAlertsQuery(path, version));
   return data && <Alerts stored={data} version={version} onClose={onClose} />;
 }
 

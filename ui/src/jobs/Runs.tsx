@@ -9,7 +9,7 @@ import { RunBadge } from "../run/RunBadge";
 import { usePlainWords } from "../run/usePlainWords";
 import { count, duration, moment, t } from "../shell/language";
 import { go, link } from "../shell/route";
-import { type Action, act, canResume, changed, historyQuery, isGoing, type Line } from "./queries";
+import { type Action, act, changed, historyQuery, isGoing, type Line } from "./queries";
 import { RunDetail } from "./RunDetail";
 import { Trends } from "./Trends";
 import { useChoice } from "./useChoice";
@@ -47,7 +47,7 @@ function RunList({ flow }: { flow: string }) {
           <Button icon={Pause} {...several("pause", isGoing)}>
             {t("Pause", "暂停")}
           </Button>
-          <Button icon={Play} {...several("resume", canResume)}>
+          <Button icon={Play} {...several("resume", (run) => run.resumable)}>
             {t("Resume", "继续")}
           </Button>
           <Button icon={Square} {...several("cancel", (run) => isGoing(run) || run.state === "paused")}>

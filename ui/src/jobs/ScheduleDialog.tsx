@@ -9,7 +9,7 @@ import { useFields } from "../kit/useFields";
 import { t } from "../shell/language";
 import { BackfillDialog } from "./Backfills";
 import { asCron, DAYS, EVERY_DAY, inWords, timeAndDays } from "./calendar";
-import { changed, schedulesQuery } from "./queries";
+import { changed, jobAlertsQuery, schedulesQuery } from "./queries";
 import { useAlerts } from "./useAlerts";
 import { useChoice } from "./useChoice";
 
@@ -49,6 +49,7 @@ export function ScheduleDialog(props: {
     fields: alertFields,
     isChanged,
   } = useAlerts(edited?.alert_forms ?? [], { schedule: edited?.name });
+  const jobAlerts = useQuery({ ...jobAlertsQuery(choice.flow), enabled: choice.isJob }).data ?? [];
   const timing = {
     [kind === "every" ? "every" : "cron"]:
       kind === "every" || kind === "cron" ? form[kind] : asCron(form.daily, days),
@@ -136,6 +137,12 @@ export function ScheduleDialog(props: {
         <Labelled label={t("The next times", "接下来的运行时间")}>
           {times.data && <Times times={times.data} />}
         </Labelled>
+      )}
+      {jobAlerts.length > 0 && (
+        <Notice tone="info">
+          {t("The job has alerts of its own, which are sent as well: ", "作业本身设有通知，同样会发送：") +
+            jobAlerts.map(({ shown }) => shown).join(", ")}
+        </Notice>
       )}
       {alertFields}
       <label className="row">

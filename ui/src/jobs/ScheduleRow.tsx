@@ -15,8 +15,10 @@ import { ScheduleDialog, Times } from "./ScheduleDialog";
 type Schedule = Schemas["ScheduleLine"];
 
 /** Why its next time would come to nothing. */
-function obstacle({ enabled, awaits_approval, last_run: run }: Schedule) {
+function obstacle({ enabled, awaits_approval, missing_files, last_run: run }: Schedule) {
   if (!enabled) return null;
+  const missing = missing_files.join(", ");
+  if (missing) return t(`It runs a file that is not there: ${missing}`, `它要运行的文件不存在：${missing}`);
   if (awaits_approval)
     return t(
       "Its file was changed outside the studio. It does not run until you allow that, under Edit.",
@@ -36,7 +38,8 @@ function obstacle({ enabled, awaits_approval, last_run: run }: Schedule) {
 
 export function ScheduleRow({ schedule }: { schedule: Schedule }) {
   const [edited, setEdited] = useState<Schedule>();
-  const { name, flow, when, next, last, last_run: run, enabled, params, alerts } = schedule;
+  const { name, flow, when, next, last, last_run: run, enabled, params } = schedule;
+  const alerts = [...schedule.alerts, ...schedule.job_alerts];
   const told = alerts.length ? t("Alerts: ", "通知：") + alerts.join(", ") : t("No alerts", "没有通知");
   const settings = [flow, ...Object.entries(params).map(([key, value]) => `${key}=${value}`), told].join(
     " · ",

@@ -5,8 +5,6 @@ export type Line = Schemas["RunLine"];
 export type Action = "pause" | "cancel" | "resume" | "retry" | "load" | "accept" | "repair";
 
 export const isGoing = ({ state }: Line) => state === "queued" || state === "running";
-export const canResume = ({ state }: Line) =>
-  ["paused", "cancelled", "interrupted", "failed"].includes(state);
 export const byId = (id: string) => ({ params: { path: { id } } });
 export const ofRun = <Query>(id: string, query: Query) => ({ params: { path: { id }, query } });
 
@@ -41,6 +39,14 @@ export const jobsQuery = queryOptions({
   queryKey: ["jobs", "files"],
   queryFn: () => got(api.GET("/api/jobs")),
 });
+
+export const jobAlertsQuery = (path: string, version = "") =>
+  queryOptions({
+    queryKey: ["job alerts", path, version],
+    queryFn: () => got(api.GET("/api/jobs/alerts", query({ path }))),
+    staleTime: Infinity,
+    gcTime: 0,
+  });
 
 export const runnableQuery = (path: string) =>
   queryOptions({

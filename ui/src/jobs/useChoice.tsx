@@ -20,6 +20,7 @@ export function useChoice(first: string, given: Record<string, string> = {}, fix
   return {
     flow,
     ready: !!file,
+    isJob: !!file?.is_job,
     label: (action: string) =>
       powers.length ? t(`Allow and ${action.toLowerCase()}`, `允许并${action}`) : action,
     async confirm() {

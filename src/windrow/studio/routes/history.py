@@ -14,7 +14,7 @@ from windrow.errors import FlowError
 from windrow.flow.document import Flow
 from windrow.language import tr
 from windrow.studio.models import Cell, Conflict, Model
-from windrow.studio.runs import Run, RunDetail, RunLine, detail_of, is_active, line_of
+from windrow.studio.runs import Run, RunDetail, RunLine, detail_of, is_active, line_of, lines_of
 from windrow.studio.state import Current, Studio
 
 router = APIRouter(prefix="/history")
@@ -58,7 +58,7 @@ def list_history(
     path = folder / flow if flow else None
     if latest:
         return [line_of(info) for info in history.latest_runs(path, workspace=folder)[:limit]]
-    return [line_of(info) for info in history.runs(path, limit=limit, workspace=folder)]
+    return lines_of(history.runs(path, limit=limit, workspace=folder), folder)
 
 
 @router.post("", status_code=202)

@@ -1,6 +1,7 @@
 """Schedules."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -8,11 +9,14 @@ from fastapi import APIRouter
 
 from windrow.api import schedules
 from windrow.engine.history.summary import shown_params
+from windrow.errors import WindrowError
 from windrow.flow.params import Variables
 from windrow.scheduling.durations import as_length
 from windrow.scheduling.schedules import Schedule
 from windrow.studio.alert_forms import AlertForm, KeptAlert, NewAlert, form_of, written
+from windrow.studio.called import missing_files
 from windrow.studio.models import Model
+from windrow.studio.routes.alerts import list_job_alerts
 from windrow.studio.runs import RunLine, line_of
 from windrow.studio.state import Current, Studio
 
@@ -46,6 +50,8 @@ class ScheduleLine(Model):
     params: dict[str, str]
     alerts: list[str]
     alert_forms: list[AlertForm]
+    job_alerts: list[str] = []  # those in its job's file, which are sent as well
+    missing_files: list[str] = []  # that it would run
     missed: Literal["once", "skip"]
     enabled: bool
     last: str
@@ -94,7 +100,7 @@ def _line(studio: Studio, schedule: Schedule) -> ScheduleLine:
     shown, run = schedule.shown(time.time()), schedules.last_run(schedule, studio.workspace)
     forms = [form_of(each, Variables(schedule.params, studio.workspace)) for each in schedule.alerts]
     shown.alerts = [each.shown for each in forms]
-    return ScheduleLine(
+    line = ScheduleLine(
         **vars(shown),
         alert_forms=forms,
         cron=schedule.cron,
@@ -103,3 +109,10 @@ def _line(studio: Studio, schedule: Schedule) -> ScheduleLine:
         reviewed=schedule.reviewed and not studio.served,
         awaits_approval=studio.holds(schedule),
     )
+    if not (studio.workspace.folder / schedule.flow).exists():
+        line.missing_files = [schedule.flow]
+    with suppress(WindrowError):  # a file outside the workspace, or one whose run will say what is wrong
+        line.missing_files = missing_files(flow := studio.library.load(schedule.flow))
+        if flow.is_job:
+            line.job_alerts = [each.shown for each in list_job_alerts(studio, schedule.flow)]
+    return line
