@@ -9,6 +9,7 @@ from windrow.language import Text, tr
 from windrow.steps.base import About, Example, Predictable, Transform
 from windrow.steps.options import Column, Columns, Name, option
 from windrow.steps.runtime import Context, Outcome, Site
+from windrow.steps.values._json_functions import call_in
 from windrow.tables.frames import CAUSE, dump_json
 from windrow.tables.keys import text_of
 
@@ -39,14 +40,14 @@ class JsonRows(Transform, Predictable):
 
     @model_validator(mode="after")
     def _paths_are_valid(self) -> Self:
-        list(map(JsonPath, self.paths.values()))
+        list(map(Finder, self.paths.values()))
         return self
 
     def makes(self, inputs: list[Columns], site: Site) -> Columns:
         return inputs[0].plus(*self.paths)
 
     def apply(self, rows: pl.DataFrame, context: Context) -> Outcome:
-        finders = {text: _Finder(text) for text in self.paths.values()}
+        finders = {text: Finder(text) for text in self.paths.values()}
         parents, causes, columns = [], {}, {text: list[Any]() for text in finders}
         for place, text in enumerate(rows.select(text_of(self.column, rows.schema)).to_series().to_list()):
             try:
@@ -63,11 +64,11 @@ class JsonRows(Transform, Predictable):
         failed = rows[list(causes)].with_columns(pl.Series(CAUSE, causes.values())) if causes else None
         return Outcome(made, failed)
 
-    def _matches(self, document: Any, finders: dict[str, "_Finder"]) -> tuple[list[list[Any]], int]:
+    def _matches(self, document: Any, finders: dict[str, "Finder"]) -> tuple[list[list[Any]], int]:
         """What each path finds, and how many rows that makes."""
         found, count = [], 0
         for text, finder in finders.items():
-            if self.missing == "fail" and not finder.path.find(document):
+            if self.missing == "fail" and not finder.finds_any(document):
                 raise ValueError(tr(f"{text} finds nothing.", f"{text} 没有匹配。"))
             found.append(values := finder.values(document))
             if values and count not in (0, len(values)):
@@ -78,16 +79,26 @@ class JsonRows(Transform, Predictable):
         return found, count or 1
 
 
-class _Finder:
+class Finder:
     """An item that lacks the path's last key still has its row, so that the columns stay in step."""
 
     def __init__(self, text: str) -> None:
+        self.call = call_in(text)
+        text = self.call.head if self.call else text
         self.path = JsonPath(text)
-        head, _, self.key = text.rpartition(".")
+        head, _, key = text.rpartition(".")
+        self.key: str = key
         keyed = self.key and head.strip("$") and not head.endswith(".") and not set(self.key) & set("*[]'")
         self.items = JsonPath(head) if keyed else None
 
+    def finds_any(self, document: Any) -> bool:
+        return bool(self.values(document) if self.call else self.path.find(document))
+
     def values(self, document: Any) -> list[Any]:
+        matches = self._matches(document)
+        return self.call.results(matches, document) if self.call else matches
+
+    def _matches(self, document: Any) -> list[Any]:
         if self.items is None:
             return self.path.find(document)
         return [each.get(self.key) for each in self.items.find(document) if type(each) is dict]
