@@ -304,12 +304,127 @@ def test_card_numbers(rows):
     assert [each[1:] for each in found] == [(True, "Visa"), (False, None), (True, None), (False, None)]
 
 
-def test_an_option_that_nothing_reads_is_named(tmp_path):
-    sort = step("SortRows", sort_size=9, fields__field={"name": "a", "nulls_last": True, "shuffled": False})
-    (warning,) = windrow.import_file(
-        transformation(tmp_path / "t.hpl", grid("a", ["x"]), sort), tmp_path
-    ).warnings
-    assert warning.startswith("SortRows") and warning.endswith(": fields/field/nulls_last")
+def test_an_unread_switch_refuses_its_step_and_other_values_are_named(tmp_path):
+    def imported(**options):
+        sort = step("SortRows", sort_size=9, fields__field={"name": "a", "shuffled": False, **options})
+        path = transformation(tmp_path / "t.hpl", grid("a", ["x"]), sort)
+        return windrow.import_file(path, tmp_path, overwrite=True)
+
+    (refused,) = imported(nulls_last=True).unsupported
+    assert "fields/field/nulls_last = Y" in refused.reason
+    made = imported(shuffle_seed=7)
+    (warning,) = made.warnings
+    assert not made.unsupported and warning.endswith(": fields/field/shuffle_seed")
+
+
+def group_by(*kinds, **more):
+    listed = [{"aggregate": kind, "subject": "n", "type": kind, "valuefield": 2} for kind in kinds]
+    return step("GroupBy", group__field=names("k"), fields__field=listed, **more)
+
+
+def test_rows_that_count_in_no_total(rows):
+    data = grid("k n:Integer skip:Boolean", ["a", 90, "Y"], ["a", 1, None], ["a", 2, "N"], ["b", 5, "Y"])
+    totals = group_by("SUM", "COUNT_ANY", "FIRST_INCL_NULL", ignore_aggregate=True, field_ignore="skip")
+    assert rows(data, totals, name="t.hpl") == [("a", 3, 2, 1), ("b", None, 0, None)]
+    assert rows(data, totals) == [("a", 93, 3, 90), ("b", 5, 1, 5)]
+
+
+def test_running_totals_keep_their_places(rows):
+    data = grid("k n:Integer", ["a", 1], ["a", None], ["a", 2], ["a", 6], ["b", 4])
+    found = rows(data, group_by("CUM_SUM", "MOVING_AVG", "MAX", all_rows=True), name="t.hpl")
+    assert [each[2:] for each in found] == [(1, None, 6), (1, None, 6), (3, 1.5, 6), (9, 4, 6), (4, None, 4)]
+
+
+def json_input(paths):
+    listed = [{"name": f"f{at}", "path": path, "type": type} for at, (path, type) in enumerate(paths.items())]
+    options = {"IsInFields": True, "removeSourceField": True, "ignoreMissingPath": True}
+    return step("JsonInput", valueField="doc", fields__field=listed, **options)
+
+
+def test_functions_in_json_paths(rows):
+    data = grid("doc", ['{"bags": [{"kg": 1.5, "in": [2, 4]}, {"kg": 3}, {"kg": 2, "in": [9]}]}'])
+    each = {
+        "$.bags[*].in.size()": "Integer",
+        "$.bags[*].in.sum()": "Integer",
+        "$.bags[*].in.last()": "String",
+    }
+    assert rows(data, json_input(each)) == [(2, 6, "4"), (None, None, None), (1, 9, "9")]
+    whole = {"$..kg.sum()": "Number", "$.min($.bags[*].kg)": "Number", "$.bags[0].keys()": "String"}
+    whole |= {"$.bags[?(@.kg > 2)].kg": "Integer", "$.bags[0].in.index(5)": "Integer"}
+    assert rows(data, json_input(whole)) == [(6.5, 1.5, "[kg, in]", 3, None)]
+
+
+@pytest.mark.parametrize("path", ["$.a.concat('x')", "$.a.first().b", "$.a.first().length()", "$.a.sum(1)"])
+def test_other_functions_in_json_paths_are_refused(tmp_path, path):
+    source = transformation(tmp_path / "t.ktr", grid("doc", ["{}"]), json_input({path: "String"}))
+    (refused,) = windrow.import_file(source, tmp_path).unsupported
+    assert path in refused.reason
+
+
+def test_variables_in_file_names_from_fields_and_in_typed_constants(rows, tmp_path):
+    (tmp_path / "a.txt").write_text("tea", encoding="utf-8")
+    given, data = {"DIR": tmp_path.as_posix()}, grid("path", ["${DIR}/a.txt"])
+    load = step("LoadFileInput", IsInFields=True, DynamicFilenameField="path", fields__field=names("text"))
+    constant = step("Constant", fields__field={"name": "n", "type": "Integer", "nullif": "${N}"})
+    assert rows(data, load, constant, given=given | {"N": "7"}) == [("${DIR}/a.txt", "tea", 7)]
+    (found,) = rows(data, step("GetFileNames", filefield=True, filename_Field="path"), given=given)
+    assert found[2] == "a.txt"
+    rows(data, step("TextFileOutput", fileNameInField=True, fileNameField="path", separator=";"), given=given)
+    assert (tmp_path / "a.txt").read_text(encoding="utf-8") == "${DIR}/a.txt\n"
+
+
+def test_xml_join(rows):
+    shelves = '<all xmlns="urn:a" xmlns:p="urn:p"><p:shelf id="it\'s"/><p:shelf id="2"><no/></p:shelf></all>'
+    join = step(
+        "XMLJoin",
+        targetXMLstep="grid",
+        targetXMLfield="doc",
+        sourceXMLstep="parts",
+        sourceXMLfield="part",
+        valueXMLfield="joined",
+        targetXPath="/all/p:shelf[@id='?']",
+        joinCompareField="k",
+        complexJoin=True,
+        omitXMLHeader=True,
+        omitNullValues=True,
+    )
+    parts = grid("k part", ["it's", "<p:b>茶 &amp; 1:2</p:b>"], ["it's", '<b z="1" a="2"/>'], name="parts")
+    ((_, joined),) = rows(grid("doc", [shelves]), parts, join, hops=["grid>XMLJoin", "parts>XMLJoin"])
+    assert joined == (
+        '<all xmlns="urn:a" xmlns:p="urn:p"><p:shelf id="it\'s"><p:b>茶 &amp; 1:2</p:b><b a="2" z="1"/>'
+        '</p:shelf><p:shelf id="2"/></all>'
+    )
+
+
+@pytest.mark.parametrize("end", ["", "\r\n"])
+def test_fixed_input_counts_bytes(rows, tmp_path, end):
+    (tmp_path / "a.txt").write_bytes(f"name n{end}绿茶12{end}tea  3{end}".encode("gbk"))
+    listed = [
+        {"name": "a", "width": 4, "trim_type": "both"},
+        {"name": "n", "width": 2, "type": "Integer", "trim_type": "both"},
+    ]
+    options = {"filename": "a.txt", "header": True, "line_feed": bool(end), "encoding": "GBK"}
+    assert rows(step("FixedInput", fields__field=listed, **options)) == [("绿茶", 12), ("tea", 3)]
+
+
+def test_mail_addresses(rows):
+    wanted = {
+        "a.b+c@x.example": True,
+        "a@b": False,
+        "a..b@x.example": False,
+        "a b@x.example": False,
+        None: False,
+    }
+    check = step("MailValidator", emailfield="a", resultfieldname="ok", errorsFieldName="why")
+    found = rows(grid("a", *([each] for each in wanted)), check)
+    assert [(ok, why is None) for _, ok, why in found] == [(each, each) for each in wanted.values()]
+
+
+def test_adding_a_time_to_a_date(rows):
+    data = grid("a:Date b", ["2024/02/28 23:00:00.000", "01:30:05"], ["2024/02/28 23:00:00.000", None])
+    add = {"field_name": "c", "calc_type": "ADD_TIME_TO_DATE", "field_a": "a", "field_b": "b"}
+    found = rows(data, step("Calculator", calculation=add))
+    assert [each[2] for each in found] == [datetime(2024, 2, 29, 0, 30, 5), datetime(2024, 2, 28, 23)]
 
 
 def test_sections_of_ini_files(rows, tmp_path):

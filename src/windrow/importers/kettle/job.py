@@ -8,7 +8,7 @@ from windrow.errors import FlowError, Problem
 from windrow.importers.kettle.action import Action
 from windrow.importers.kettle.entries import TRANSLATORS
 from windrow.importers.kettle.settings import Settings, reason_for, refuse
-from windrow.importers.kettle.unread import report_unread
+from windrow.importers.kettle.unread import judge_unread
 from windrow.importers.kettle.variables import Variables
 from windrow.importers.translation import Unsupported, unique
 from windrow.language import tr
@@ -85,7 +85,7 @@ def _translated(action: Action) -> list[dict[str, Any]]:
         TRANSLATORS[xml.text("type")](action)
         if not action.entries:
             action.add("log", "")
-        report_unread(xml, project)
+        judge_unread(xml, project)
     except Exception as error:
         project.translation.unsupported.append(
             unsupported := Unsupported(xml.text("name"), xml.text("type"), reason_for(error))

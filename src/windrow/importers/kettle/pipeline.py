@@ -10,7 +10,7 @@ from windrow.importers.kettle.result_files import note_files
 from windrow.importers.kettle.settings import reason_for, refuse, refuse_option
 from windrow.importers.kettle.step import Diagram, Step
 from windrow.importers.kettle.stream import Entry, Link, Stream, merged
-from windrow.importers.kettle.unread import report_unread
+from windrow.importers.kettle.unread import judge_unread
 from windrow.importers.translation import Unsupported
 from windrow.language import tr
 
@@ -85,7 +85,7 @@ class Pipeline(Diagram):
                 rows.then("union", "append")  # so that the step has a name in the flow
             rows.link.entry.named, rows.link.entry.note = True, step.text("description").strip()
             outputs = self._outputs(step, inputs[0] if inputs else None)
-            report_unread(step, self.variables.project)
+            judge_unread(step, self.variables.project)
         except Exception as error:
             del script.entries[known:]
             step.files, step.counts = [], {}

@@ -85,10 +85,10 @@ class Settings:
         folded = {key.lower(): item for key, item in choices.items()}
         return folded[value.lower()] if value.lower() in folded else refuse_option(tag, value)
 
-    def unread(self) -> Iterator[str]:
-        """The paths of the options that are set, and that nothing has asked for."""
+    def unread(self) -> Iterator[tuple[str, "Settings"]]:
+        """The options that are set, and that nothing has asked for, with their paths."""
         for each in self.element:
             if len(each):
-                yield from (f"{each.tag}/{path}" for path in Settings(each).unread())
+                yield from ((f"{each.tag}/{path}", option) for path, option in Settings(each).unread())
             elif _ASKED not in each.attrib and (each.text or "").strip().lower() not in _OFF:
-                yield each.tag
+                yield each.tag, Settings(each)

@@ -1,12 +1,13 @@
 """What a translator is given: one Kettle step, the rows that reach it, and where its rows may go."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from windrow.flow.escaping import literal
 from windrow.importers.kettle.connections import Connection, connection
-from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
+from windrow.importers.kettle.fields import DATED, NUMERIC, Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse
 from windrow.importers.kettle.stream import FALLIBLE, Entry, Link, Script, Stream, merged
 from windrow.importers.kettle.variables import Variables, has_variables, template
@@ -117,6 +118,23 @@ class Step(Settings):
     def hop_constant(self, target: Field, text: str) -> str:
         """The same where only Hop fills in variables."""
         return self.constant(target, text) if self.is_hop else target.constant(text)
+
+    def set_constant(self, target: Field, text: str) -> None:
+        """Kettle leaves a variable here as it is. That is no number or date, so those get its value."""
+        sql = self.constant(target, text) if target.type in (*NUMERIC, *DATED) else target.constant(text)
+        self.rows.compute(target, sql, target.type)
+
+    def path_sql(self, source: Field) -> str:
+        """A field's file names, with the values of the variables that earlier steps left as written."""
+        sql, earlier = source.sql, repr([entry.options for entry in self.script.entries])
+        for variable in dict.fromkeys(re.findall(r"\$(\$\{[^{}]+\})", earlier)):
+            sql = f"replace({sql}, {value_sql(variable)}, {text_sql(self.variables.expand(variable))})"
+        return sql
+
+    def path_column(self, field: str) -> str:
+        source = Field(self.rows.text(self.rows.field(field)))
+        sql = self.path_sql(source)
+        return source.name if sql == source.sql else self.rows.temporary("path", sql)
 
     def database(self) -> Connection:
         return connection(self.text("connection"), self.pipeline.xml, self.variables)

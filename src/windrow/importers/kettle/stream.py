@@ -217,9 +217,6 @@ class Stream:
             as_text = replace(target, type=type).reading("String")
             self.convert(target.name, as_text if target.type == "String" else target.reading())
 
-    def set_constant(self, target: Field, text: str) -> None:
-        self.compute(target, target.constant(text), target.type)
-
     def python(
         self, script: str, into: Field | str | None = None, column: str | None = None, **more: Any
     ) -> None:
@@ -314,3 +311,8 @@ def merged(streams: list[Stream]) -> Stream:
 def neighbours_by(columns: Sequence[str]) -> dict[str, Any]:
     """Options of `number_rows`. Given no fields, Kettle compares whole rows."""
     return {"per": list(columns)} if columns else {"per_whole_row": True}
+
+
+def assignments(settings: Mapping[str, Any]) -> str:
+    """The lines that start a Python script with these variables."""
+    return "".join(f"{name} = {value!r}\n" for name, value in settings.items())

@@ -17,6 +17,7 @@ from windrow.importers.kettle.steps import (
     grouping,
     joins,
     mail,
+    mail_validator,
     merging,
     metrics,
     rows,
@@ -28,6 +29,7 @@ from windrow.importers.kettle.steps import (
     warehouse,
     web,
     whole_files,
+    xml_join,
     xml_text,
 )
 
@@ -71,6 +73,7 @@ _TABLE: dict[str, Translator] = {
     "FilesFromResult": result_files.files_from_result,
     "FilesToResult": result_files.files_to_result,
     "FilterRows": rows.filter_rows,
+    "FixedInput": file_inputs.fixed_input,
     "Flattener Flatterner": grouping.flattener,
     "Formula": scripts.formula,
     "FuzzyMatch": fuzzy.fuzzy_match,
@@ -93,6 +96,7 @@ _TABLE: dict[str, Translator] = {
     "JsonOutput": documents.json_output,
     "LoadFileInput": whole_files.load_file,
     "Mail": mail.mail,
+    "MailValidator": mail_validator.mail_validator,
     "Mapping SimpleMapping": calls.mapping,
     "MappingInput": calls.mapping_input,
     "MappingOutput": calls.mapping_output,
@@ -143,6 +147,7 @@ _TABLE: dict[str, Translator] = {
     "WebServiceAvailable": web.available,
     "WriteToLog": rows.write_to_log,
     "XMLInputStream": xml_text.xml_events,
+    "XMLJoin": xml_join.xml_join,
     "XMLOutput": xml_text.xml_output,
     "XSLT": documents.xslt,
 }

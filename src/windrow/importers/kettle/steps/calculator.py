@@ -34,6 +34,10 @@ _SQL = {
     "ADD_HOURS": ("{a} + interval {b} hour", "Date"),
     "ADD_MINUTES": ("{a} + interval {b} minute", "Date"),
     "ADD_SECONDS": ("{a} + interval {b} second", "Date"),
+    "ADD_TIME_TO_DATE": (
+        "{a} + interval ifnull(hour({b}) * 3600 + minute({b}) * 60 + second({b}), 0) second",
+        "Date",
+    ),
     "REMOVE_TIME_FROM_DATE": ("timestamp(date({a}))", "Date"),
     "FIRST_DAY_OF_MONTH": ("{a} - interval (day({a}) - 1) day", "Date"),
     "LAST_DAY_OF_MONTH": ("{a} + interval (day(last_day({a})) - day({a})) day", "Date"),
@@ -167,7 +171,7 @@ def _calculate(step: Step, xml: Settings, kind: str) -> Field:
     rows, stated = step.rows, Field.read(xml, "field_name", type="")
     if kind == "CONSTANT":
         new = rows.add(replace(stated, type=stated.type or "String"))
-        rows.set_constant(new, xml.text("field_a"))
+        step.set_constant(new, xml.text("field_a"))
         return new
     given = {name: rows.field(xml.text(f"field_{name}")) for name in "abc" if xml.text(f"field_{name}")}
     first = given.get("a") or refuse_option("field_a")
@@ -182,6 +186,8 @@ def _calculate(step: Step, xml: Settings, kind: str) -> Field:
         if new.type != type:
             rows.compute(new, new.sql, type)
         return new
+    if kind == "ADD_TIME_TO_DATE":
+        xml.forbid("field_c")  # a mask for each row
     adds = kind in ("ADD", "ADD3")
     joins = adds and (first.type or stated.type) == "String"
     if kind in _TEXT_SQL or joins:
@@ -218,6 +224,10 @@ def _calculate(step: Step, xml: Settings, kind: str) -> Field:
 
 def _operand(step: Step, first: Field, operand: Field, kind: str) -> str:
     """Arithmetic is done in the first field's type."""
+    if kind == "ADD_TIME_TO_DATE" and operand != first:
+        time = step.rows.temporary("time", name_sql(step.rows.text(operand)))
+        step.rows.convert(time, Field(time, "Date", "HH:mm:ss").reading())
+        return name_sql(time)
     arithmetic = kind in ("ADD", "ADD3", "SUBTRACT", "MULTIPLY", "DIVIDE", "COMBINATION_1", "REMAINDER")
     if not (arithmetic and first.type in NUMERIC and operand.type not in ("", first.type)):
         return operand.sql

@@ -54,7 +54,7 @@ def constant(step: Step) -> None:
         if xml.flag("set_empty_string") and new.type == "String":
             rows.derive(new.name, "''")
         else:
-            rows.set_constant(new, xml.text("nullif", "value"))
+            step.set_constant(new, xml.text("nullif", "value"))
 
 
 def select_values(step: Step) -> None:
@@ -171,7 +171,7 @@ def set_constant(step: Step) -> None:
                 step.rows, target, _value(step, target, text, xml.text("mask"), xml.flag("set_empty_string"))
             )
         else:
-            step.rows.set_constant(replace(target, mask=xml.text("mask") or target.mask), text)
+            step.set_constant(replace(target, mask=xml.text("mask") or target.mask), text)
 
 
 def set_field(step: Step) -> None:

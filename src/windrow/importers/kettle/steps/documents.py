@@ -1,7 +1,6 @@
 """Steps that read, transform and write XML, JSON and properties."""
 
 from windrow.flow.escaping import literal
-from windrow.flow.json_paths import JsonPath
 from windrow.importers.kettle.fields import Field, name_sql, text_sql
 from windrow.importers.kettle.settings import Refusal, refuse_option
 from windrow.importers.kettle.step import Step
@@ -11,6 +10,7 @@ from windrow.importers.kettle.steps.file_outputs import destination
 from windrow.importers.kettle.steps.web import download
 from windrow.importers.kettle.steps.whole_files import read_whole
 from windrow.language import tr
+from windrow.steps.values.json_rows import Finder
 
 _PROPERTIES = r"""import re
 text = re.sub(r"\\\r?\n\s*", "", value or "")
@@ -30,13 +30,13 @@ entries = [(part, key, item) for part in ini.sections() for key, item in ini.ite
 
 def _source(step: Step, tag: str) -> tuple[str, bool]:
     """The column with the documents, and whether it holds their paths instead."""
+    if step.flag("IsInFields") and (step.flag("readurl") or not step.flag("IsAFile")):
+        column = step.rows.text(step.rows.field(step.text(tag)))
+        return download(step, column) if step.flag("readurl") else column, False
     column = files(step, step.text(tag) * step.flag("IsInFields"))
-    if step.flag("IsInFields") and step.flag("readurl"):
-        return download(step, column), False
-    is_file = not step.flag("IsInFields") or step.flag("IsAFile")
-    if is_file and step.flag("IsIgnoreEmptyFile"):
+    if step.flag("IsIgnoreEmptyFile"):
         step.rows.python(f"import os\n[{{}}] if os.path.getsize(row[{column!r}]) else []")
-    return column, is_file
+    return column, True
 
 
 def _finish(step: Step, fields: list[Field], column: str) -> None:
@@ -85,7 +85,7 @@ def json_input(step: Step) -> None:
     paths = {new.name: step.variables.now(xml.text("path")) for new, xml in zip(fields, listed, strict=True)}
     try:
         for path in paths.values():
-            JsonPath(path)
+            Finder(path)
     except ValueError as error:
         raise Refusal(str(error)) from None
     options = {"column": text, "paths": {name: literal(path) for name, path in paths.items()}}

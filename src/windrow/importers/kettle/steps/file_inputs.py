@@ -5,12 +5,12 @@ from itertools import zip_longest
 from typing import Any
 
 from windrow.flow.escaping import literal
-from windrow.importers.kettle.fields import Field, name_sql, value_sql
+from windrow.importers.kettle.fields import Field, name_sql, text_sql, value_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import parse, parsing, repeat_values, require_english
 from windrow.importers.kettle.steps.text import escaped
-from windrow.importers.kettle.stream import Stream
+from windrow.importers.kettle.stream import Stream, assignments
 from windrow.importers.kettle.variables import template
 from windrow.language import tr
 
@@ -25,6 +25,20 @@ _FILE_FACTS = {  # an option that names a field, with that field's type and its 
     "uriNameFieldName": ("String", "file.as_uri()"),
     "rootUriNameFieldName": ("String", '"file:///"'),
 }
+_RECORDS = r"""import pathlib
+data, at, records = pathlib.Path(value).read_bytes(), 0, []
+end = len(data.rstrip(b"\r\n"))
+while at < end:
+    records.append(record := {})
+    for name, width in widths.items():
+        record[name], at = data[at:at + width], at + width
+    if has_breaks and any(b"\n" in cell for cell in record.values()):
+        raise ValueError(f"line {len(records)} is shorter than its fields")
+    if has_breaks and data[at:at + 1].strip(b"\r\n"):
+        raise ValueError(f"line {len(records)} is longer than its fields")
+    while has_breaks and data[at:at + 1] in (b"\r", b"\n"):
+        at += 1
+[{name: cell.decode(encoding) or None for name, cell in each.items()} for each in records[skip:]]"""
 
 
 def listings(step: Step) -> list[dict[str, Any]]:
@@ -59,7 +73,7 @@ def listed(step: Step, columns: dict[str, str], **more: Any) -> Stream:
 def files(step: Step, field: str = "") -> str:
     """Makes the step's rows one for each file, and returns the column with its path."""
     if field:
-        return step.rows.text(step.rows.field(field))
+        return step.path_column(field)
     step.rows = listed(step, {(name := step.script.temporary("file")): "full_path"})
     step.rows.spare.append(name)
     return name
@@ -192,6 +206,25 @@ def text_input(step: Step) -> None:
     copy_column(step, "rownum_field", layout["row_column"], "Integer", step.flag("rownum"))
     add_row_number(step, "rownum_field", step.flag("rownum") and not layout["row_column"])
     add_file_facts(step, layout["file_column"])
+
+
+def fixed_input(step: Step) -> None:
+    """Its widths count bytes, and its records need no line breaks."""
+    path = step.variables.path(step.text("filename") or refuse("It names no file.", "它没有指定文件。"))
+    rows = step.rows = step.script.blank()
+    column, listed = rows.temporary("file", text_sql(path)), step.each("fields/field")
+    fields = [rows.add(Field.read(xml)) for xml in listed]
+    widths = {new.name: xml.number("width") for new, xml in zip(fields, listed, strict=True)}
+    if min(widths.values(), default=0) < 1:
+        refuse_option("width")
+    settings = {
+        "widths": widths,
+        "has_breaks": step.flag("line_feed"),
+        "skip": int(step.flag("header")),
+        "encoding": step.now("encoding", default="utf-8"),
+    }
+    rows.python(literal(assignments(settings) + _RECORDS), column=column, to_rows=True, timeout=3600)
+    _parse_all(step, fields, False)
 
 
 def _otherwise(step: Step) -> dict[str, str]:

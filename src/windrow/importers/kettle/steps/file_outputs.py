@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from windrow.flow.escaping import literal
-from windrow.importers.kettle.fields import Field, name_sql, text_sql
+from windrow.importers.kettle.fields import Field, text_sql
 from windrow.importers.kettle.settings import Settings, refuse, refuse_option
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.columns import trimming
@@ -30,7 +30,9 @@ def destination(step: Step, rows: Stream, extension: str | None = None) -> dict[
     file.forbid("is_command", "servlet_output", "haspartno")
     extension = step.expanded("file/extention", "file/extension") if extension is None else extension
     if step.flag("fileNameInField"):
-        path = f"{{{made('file', name_sql(rows.text(rows.field(step.text('fileNameField')))))}}}"
+        source = rows.field(step.text("fileNameField"))
+        source = Field(rows.text(source)) if source.type else source
+        path = f"{{{made('file', step.path_sql(source))}}}"
     else:
         path = template(
             step.variables.path(file.text("name") or refuse("It names no file.", "它没有指定文件。"))

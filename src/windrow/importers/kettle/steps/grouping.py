@@ -46,6 +46,7 @@ class _Totals:
         self.totals: list[tuple[Field, str]] = []
         self.scripts: dict[str, str] = {}
         self._number = ""
+        self.ignored = ""  # SQL for the rows that count in no total
 
     @property
     def number(self) -> str:
@@ -59,6 +60,23 @@ class _Totals:
             f"{function} over ({partition}{order and f' order by {order}'})"
         )
         return name
+
+    def counted(self, subject: Field) -> Field:
+        """The field, with null in the rows that are ignored."""
+        if not self.ignored:
+            return subject
+        kept = replace(subject, name=self.rows.temporary("v", f"if({self.ignored}, null, {subject.sql})"))
+        if kept.type == "Boolean":
+            self.rows.convert(kept.name, kept.reading())
+        return kept
+
+    def moving_average(self, subject: Field, size: int) -> str:
+        """Of the last so many values. A row without a value repeats the one above."""
+        frame = f"{self.number} rows between {size - 1} preceding and current row"
+        mean = self.window(f"avg(cast({subject.sql} as double))", frame, f"{subject.sql} is null")
+        seen = self.window(f"count({subject.sql})", self.number)
+        self.spread()
+        return self.window(f"first_value(if({seen} >= {size}, {mean}, null))", self.number, seen)
 
     def add(self, name: str, kind: str, subject: Field, extra: str = "") -> None:
         value, type = subject.sql, subject.type
@@ -76,7 +94,8 @@ class _Totals:
             sql = f"sum({value}) div count({value})" if type == "Integer" else f"avg(cast({value} as double))"
             type = "Integer" if type == "Integer" else "Number"
         elif kind in _ORDERS:
-            sql = self.window(f"first_value({value})", _ORDERS[kind].format(value=value, n=self.number))
+            order = _ORDERS[kind].format(value=value, n=self.number)
+            sql = self.window(f"first_value({value})", f"{self.ignored}, {order}" if self.ignored else order)
         elif kind in ("CONCAT_STRING", "CONCAT_DISTINCT", *_SEPARATORS):
             text = name_sql(self.rows.text(subject))
             if kind == "CONCAT_DISTINCT":  # each value once, in the order of its type
@@ -100,6 +119,7 @@ class _Totals:
         if self.windows:
             listed = ",\n".join(f"{sql} as {name}" for name, sql in self.windows.items())
             self.rows.then("sql", f"select *,\n{listed}\nfrom input")
+            self.windows = {}
 
     def grouped(self, kept: list[Field], *spare: str, empty_row: bool = False) -> Stream:
         rows = self.rows.copy()
@@ -131,11 +151,22 @@ def group_by(step: Step) -> None:
     keys = step.names("group/field/name")
     totals = _Totals(rows, keys, neighbours=step.type == "GroupBy")
     listed = step.each("fields/field")
-    running = {}
+    if step.flag("ignore_aggregate") and step.is_hop:  # Kettle saves the option, and never acts on it
+        mark = rows.temporary("ignored", rows.field(step.text("field_ignore")).sql)
+        rows.convert(mark, {"to": "boolean"})
+        totals.ignored = f"ifnull({mark}, false)"
+    running, places = {}, {xml.text("aggregate"): at for at, xml in enumerate(listed)}
     for xml in listed:
         kind, name = xml.text("type"), xml.text("aggregate")
         subject = Field("") if kind == "COUNT_ANY" else rows.field(xml.text("subject"))
-        if kind in ("CUM_SUM", "CUM_AVG") and step.flag("all_rows"):
+        if kind == "COUNT_ANY" and totals.ignored:
+            kind, subject = "COUNT_ALL", Field(totals.number, "Integer")
+        subject = totals.counted(subject)
+        if kind == "MOVING_AVG" and step.flag("all_rows"):
+            if (size := int(step.variables.now(xml.text("valuefield", default="0")))) < 1:
+                refuse_option("valuefield", str(size))
+            running[name] = (totals.moving_average(subject, size), "Number")
+        elif kind in ("CUM_SUM", "CUM_AVG") and step.flag("all_rows"):
             function = f"sum({subject.sql})" if kind == "CUM_SUM" else f"avg(cast({subject.sql} as double))"
             running[name] = (
                 totals.window(function, totals.number),
@@ -149,12 +180,16 @@ def group_by(step: Step) -> None:
         return
     line = step.flag("add_linenr") and totals.window("row_number()", totals.number)
     totals.spread()
+    asked = [*(new.name for new, _ in totals.totals), *running]
     if totals.totals:
         totals.totals = [(replace(new, name=rows.add(new).name), sql) for new, sql in totals.totals]
         groups = totals.grouped([], *totals.by)
         rows.then(*(("lookup", totals.by[0]) if totals.by else ("union", "cross")), groups)
     for name, (window, type) in running.items():
         rows.compute(rows.add(Field(name, type)), window, "")
+    if (wanted := sorted(asked, key=places.__getitem__)) != asked and not rows.unknown:
+        made = dict(zip(asked, rows.fields[-len(asked) :], strict=True))
+        rows.select([*rows.fields[: -len(asked)], *(made[name] for name in wanted)], *rows.spare)
     if line:
         rows.derive(rows.add(Field(step.text("linenr_fieldname"), "Integer")).name, line)
 

@@ -45,17 +45,16 @@ def file_names(step: Step) -> None:
         new.name: source for new, source in made.items() if new.type != "Boolean" and "'" not in source
     }
     if step.flag("filefield"):
-        source = given.field(step.text("filename_Field"))
+        path = source = step.path_column(step.text("filename_Field"))
         mask, excluded = (
             f"row[{given.field(step.text(tag)).name!r}]" if step.text(tag) else "None"
             for tag in ("wildcard_Field", "exclude_wildcard_Field")
         )
-        path = source.name
         if step.flag("dynamic_include_subfolders"):
             path = given.temporary("path")
             deep = f"value and ({mask} or {excluded}) and os.path.isdir(value)"
             script = f"import os\nvalue + '/**/*' if {deep} else value"
-            given.python(literal(script), path, source.name)
+            given.python(literal(script), path, source)
         given.then("list_files", {"path": f"{{{path}}}", "kind": kind, "optional": True, "columns": columns})
         if step.text("wildcard_Field", "exclude_wildcard_Field"):
             fits = f"re.fullmatch({mask} or '.*', value) and not re.fullmatch({excluded} or '(?!)', value)"
@@ -80,7 +79,7 @@ def file_names(step: Step) -> None:
 def subfolders(step: Step) -> None:
     given = step.rows if step.flag("foldername_dynamic") else step.script.nothing()
     if step.flag("foldername_dynamic"):
-        folders = [f"{{{given.field(step.text('foldername_field')).name}}}"]
+        folders = [f"{{{step.path_column(step.text('foldername_field'))}}}"]
     else:
         folders = [template(step.variables.path(name)) for name in step.texts("file/name", "files/file/name")]
     made = {given.add(Field(name, type)): fact for name, (type, fact) in _FOLDER.items()}

@@ -7,6 +7,7 @@ from windrow.importers.kettle.fields import NUMERIC, Field, text_sql, value_sql
 from windrow.importers.kettle.settings import refuse
 from windrow.importers.kettle.step import Step
 from windrow.importers.kettle.steps.file_outputs import destination, formatted, written
+from windrow.importers.kettle.stream import assignments
 
 # Each is the tag that asks for a field, the tag that names it, its usual name and its type.
 _EVENT_FIELDS = [
@@ -67,7 +68,8 @@ def xml_events(step: Step) -> None:
     step.forbid("includeXmlLocationLineField", "includeXmlLocationColumnField")
     is_file = not step.flag("sourceFromInput")
     if step.incoming:
-        source = step.rows.field(step.now("filename" if is_file else "sourceFieldName")).sql
+        given = step.rows.field(step.now("filename" if is_file else "sourceFieldName"))
+        source = step.path_sql(given) if is_file else given.sql
     else:
         source = text_sql(
             step.variables.path(step.text("filename") or refuse("It names no file.", "它没有指定文件。"))
@@ -88,10 +90,9 @@ def xml_events(step: Step) -> None:
         "encoding": step.now("encoding", default="utf-8"),
         "columns": {new.name: at for new, at in made.items()},
     }
-    head = "".join(f"{name} = {value!r}\n" for name, value in settings.items())
     skip, most = step.count("nrRowsToSkip"), step.count("rowLimit")
     part = f"[{skip}:{skip + most if most > 0 else ''}]" if skip > 0 or most > 0 else ""
-    rows.python(literal(head + _EVENTS + part), column=column, to_rows=True, timeout=3600)
+    rows.python(literal(assignments(settings) + _EVENTS + part), column=column, to_rows=True, timeout=3600)
     for new in (new for new in made if new.type == "Integer"):
         rows.convert(new.name, new.reading())
 
