@@ -90,3 +90,22 @@ def test_a_number_is_whatever_convert_reads(flows, condition):
 def test_computed_text_may_have_grouped_digits_but_not_a_decimal_comma(flows):
     result = flows.run("- rows: [{p: '1,200元'}, {p: '1,20元'}]\n- filter: replace(p, '元', '') > 100")
     assert (result.dicts(), result.failed) == ([{"p": "1,200元"}], 1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "test", "kept"),
+    [
+        ("date", "min: 2020年2月, max: 2020年2月", "bc"),
+        ("datetime", "above: 2020-02", "de"),
+        ("text", "below: 2020/2", "a"),
+        ("text", "max: 2020年", "abcd"),
+        ("date", "above: 2020", "e"),
+        ("datetime", "equals: [2020.2, 2021年]", "bce"),
+    ],
+)
+def test_a_month_or_a_year_stands_for_the_whole_of_it(flows, kind, test, kept):
+    days = ["2020-01-31", "2020-02-01", "2020-02-29 23:59", "2020-03-01", "2021-01-01"]
+    rows = [{"id": id, "day": day} for id, day in zip("abcde", days, strict=True)]
+    typed = "" if kind == "text" else f"- convert: {{column: day, to: {kind}}}\n"
+    result = flows.run(f"- rows: {rows}\n{typed}- filter: {{column: day, {test}}}")
+    assert ("".join(row["id"] for row in result.dicts()), result.failed) == (kept, 0)

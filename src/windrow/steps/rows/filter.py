@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -15,7 +15,7 @@ from windrow.steps.runtime import Context, Operator, Outcome, Site
 from windrow.tables.frames import CAUSE, ROW, as_text, col
 from windrow.tables.values.numbers import digits_of
 from windrow.tables.values.patterns import compiled
-from windrow.tables.values.typed import is_among, read_bound
+from windrow.tables.values.typed import Days, is_among, read_bound
 from windrow.tables.values.work import BadValue, Work
 
 _SIGNS = {"min": ">=", "max": "<=", "above": ">", "below": "<"}
@@ -27,18 +27,19 @@ def _valid_pattern(text: str) -> str:
     return text
 
 
-def _read_bound(text: str) -> tuple[str, str]:
+def _read_bound(text: str, test: str = "min", dtype: pl.DataType | None = None) -> tuple[str, str]:
     """The SQL function that reads a value to compare with this bound, and the bound as SQL."""
     try:
-        bound = read_bound(text)
+        bound = read_bound(text, dtype)
     except BadValue as fault:
         raise ValueError(tr(f'"{text}" {fault}', f"“{text}”{fault}")) from None
     if isinstance(bound, Decimal):
         return "", digits_of(bound)
     if isinstance(bound, datetime):
         return "timestamp", f"'{bound}'"
-    # A bound without a time stands for its whole day.
-    return ("date", f"'{bound} 00:00:00'") if isinstance(bound, date) else ("time", f"time('{bound}')")
+    if isinstance(bound, Days):
+        return "date", f"'{bound.last if test in ('max', 'above') else bound.first} 00:00:00'"
+    return "time", f"time('{bound}')"
 
 
 def _valid_bound(text: str) -> str:
@@ -161,20 +162,20 @@ class Filter(SqlStep, Stateful):
     def start(self, context: Context) -> Operator:
         return _Sieve(self, context)
 
-    def _conditions(self) -> dict[str, str]:
-        """The SQL conditions, by option."""
+    def _conditions(self, dtype: pl.DataType | None = None) -> dict[str, str]:
+        """The SQL conditions, by option. `dtype` is that of `column`."""
         conditions = {"where": self.where} if self.where else {}
         column = Substituted(self.column or "")
         for name, sign in _SIGNS.items():
             if (bound := getattr(self, name)) is not None:
-                reading, limit = _read_bound(bound)
+                reading, limit = _read_bound(bound, name, dtype)
                 conditions[name] = Expanded.of([f"{reading}(`", column, f"`) {sign} {limit}"])
         return conditions
 
     def test(self, rows: pl.DataFrame, context: Context) -> tuple[pl.Series, pl.Series]:
         """Whether each row matches, and the cause where that cannot be told."""
         matched, cause = self._test_text(rows)
-        if conditions := self._conditions():
+        if conditions := self._conditions(rows.schema.get(self.column or "")):
             found = self.evaluate("where", conditions, rows, context, conditions=True)
             cause = cause.zip_with(~matched, found[CAUSE])  # a row that is ruled out already cannot fail
             matched = matched & found.select(pl.all_horizontal(list(conditions))).to_series()

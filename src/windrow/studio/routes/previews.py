@@ -66,10 +66,10 @@ def forecast_export(studio: Current, request: PreviewRequest, export: Export) ->
 @router.get("/bound")
 def check_bound(kind: Kind, text: str) -> None:
     """Refuses a value with which a column of this kind cannot be compared."""
-    from windrow.tables.values.typed import read_bound, read_moment, read_number
+    from windrow.tables.values.typed import read_bound, read_days, read_number
 
     try:
-        {"number": read_number, "date": read_moment}.get(kind, read_bound)(text)
+        {"number": read_number, "date": read_days}.get(kind, read_bound)(text)
     except BadValue as fault:
         raise WindrowError(tr(f'"{text}" {fault}', f"“{text}”{fault}")) from None
 

@@ -1,11 +1,12 @@
 """A value that someone typed, taken as its column's type takes it: 1.2万 is 12000.00 among decimals."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -20,9 +21,17 @@ from windrow.tables.values.work import BadValue
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,6}))?)?"
 _DAY = r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?"
 _MOMENT = re.compile(rf"(?:{_DAY})?(?:[T ]?(?<!\d){_CLOCK})?")
+_PERIOD = re.compile(r"(\d{4})(?:[-/.年](\d\d?)月?|年)?")
 _TRUE = "true t yes y on 1 1.0 是 有 对 真 √ ✓"
 _FALSE = "false f no n off 0 0.0 否 无 错 假 × ✗"
 TRUTHS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+
+
+class Days(NamedTuple):
+    """A day, a month or a year."""
+
+    first: date
+    last: date
 
 
 def read_moment(text: str) -> date | time:
@@ -37,12 +46,24 @@ def read_moment(text: str) -> date | time:
     raise BadValue(tr("is not a date or a time, such as 2024-03-05.", "不是日期或时间（如 2024-03-05）。"))
 
 
+def read_days(text: str) -> Days | datetime | time:
+    """As `read_moment`, but a day, a month or a year stands for the whole of it."""
+    if found := _PERIOD.fullmatch(narrow(text).strip()):
+        year, first, last = int(found[1]), int(found[2] or 1), int(found[2] or 12)
+        with suppress(ValueError):
+            return Days(date(year, first, 1), date(year, last, monthrange(year, last)[1]))
+    moment = read_moment(text)
+    return moment if isinstance(moment, datetime | time) else Days(moment, moment)
+
+
 def read_number(text: str) -> Decimal:
     return numbers.read(text.strip())
 
 
-def read_bound(text: str) -> Decimal | date | time:
-    for read in (read_moment, read_number):
+def read_bound(text: str, dtype: pl.DataType | None = None) -> Decimal | Days | datetime | time:
+    """2020 and 2020.2 are numbers, except to a column of dates."""
+    is_number = _PERIOD.fullmatch(narrow(text).strip()) and dtype not in (pl.Date, pl.Datetime)
+    for read in (read_number, read_days) if is_number else (read_days, read_number):
         with suppress(BadValue):
             return read(text)
     raise BadValue(tr("is neither a number nor a date.", "既不是数字，也不是日期。"))
@@ -58,13 +79,15 @@ def is_among(name: str, schema: Schema, texts: Iterable[str]) -> pl.Expr:
             tests.append(cell.is_in(pl.Series(map(float, figures), dtype=dtype).implode()))
         else:
             tests.append(key_of(name, schema).is_in(list(map(numbers.digits_of, figures))))
-    elif dtype == pl.Datetime:
-        clock = cell.dt.replace_time_zone(None)
-        # A date stands for its whole day.
-        tests += [
-            (clock if type(each) is datetime else clock.dt.date()) == each for each in _readable(texts, dtype)
-        ]
-    elif dtype in (pl.Date, pl.Time, pl.Boolean):
+    elif dtype in (pl.Date, pl.Datetime):
+        clock = cell.dt.replace_time_zone(None) if dtype == pl.Datetime else cell
+        for text in texts:
+            with suppress(BadValue):
+                if isinstance(when := read_days(text), Days):
+                    tests.append(clock.dt.date().is_between(*when))
+                elif isinstance(when, datetime) and dtype == pl.Datetime:
+                    tests.append(clock == when)
+    elif dtype in (pl.Time, pl.Boolean):
         tests += [cell == each for each in _readable(texts, dtype)]
     return pl.any_horizontal(tests).fill_null(False)
 
