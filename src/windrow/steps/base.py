@@ -422,11 +422,12 @@ class CellStep(ColumnStep):
 
 
 def cell_cause(name: str, schema: Schema, fault: pl.Expr) -> pl.Expr:
-    """A `CAUSE` that names the column and its value; null where `fault` is."""
-    shown = as_text(col(name), schema[name]).str.slice(0, 200).fill_null("")
-    return pl.concat_str(
-        pl.lit(tr(f'column "{name}": "', f"列“{name}”：“")), shown, pl.lit(tr('" ', "”")), fault
-    )
+    """A `CAUSE` that names the column and its value, if it has one; null where `fault` is."""
+    shown = as_text(col(name), schema[name]).str.slice(0, 200)
+    quoted = pl.concat_str(pl.lit(tr(f'column "{name}": "', f"列“{name}”：“")), shown, pl.lit(tr('" ', "”")))
+    # A whole sentence, so that a reader of the other language gets it reworded.
+    bare = tr('column "{name}" {fault}', "列“{name}”{fault}").format(name=name, fault="")
+    return pl.concat_str(quoted.fill_null(bare), fault)
 
 
 class Stateful(Step):

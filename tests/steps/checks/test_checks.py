@@ -14,6 +14,7 @@ ROWS = """- rows:
     ("rule", "causes"),
     [
         ("not_null: name", {2: 'column "name": " " is empty'}),
+        ("not_null: age", {4: 'column "age" is empty'}),
         ("unique: id", {2: 'column "id": "1" came before'}),
         ("unique: [id, name]", {}),
         (r"pattern: {tel: '0\d+-\d|none'}", {2: r'column "tel": "x010-1" does not match 0\d+-\d|none'}),

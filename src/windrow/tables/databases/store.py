@@ -95,7 +95,9 @@ def is_working_table(name: str) -> bool:
 
 
 def cell_fault(column: str, value: str | None, why: str) -> str:
-    shown = (value or "")[:200].replace("\0", "\\0")
+    if value is None:
+        return tr(f'column "{column}" {why}', f"列“{column}”{why}")
+    shown = value[:200].replace("\0", "\\0")
     return tr(f'column "{column}": "{shown}" {why}', f"列“{column}”：“{shown}”{why}")
 
 
