@@ -6,6 +6,7 @@ from support.sites import Raw, Reply
 
 import windrow
 from windrow.messaging import sending
+from windrow.steps.registry import step_class
 
 UP, DOWN = "<h1>up</h1>", Reply("", 502)
 
@@ -37,6 +38,7 @@ def test_an_outage_is_told_once_with_address_and_cause_and_so_is_its_end(watch):
     (alert,) = watch.run({"*": DOWN})
     (cause,) = alert["run"]["causes"]
     assert cause in alert["text"]
+    assert cause.startswith(f"{step_class('fetch').about.label}: ")  # not its id, "fetch"
     assert alert["run"]["problems"][0].startswith("inner: ")  # not its id, "job"
     assert cause.endswith(f"{watch.site.url[7:]}/1?page=7&sign=…&pwd=***: HTTP 502 (and 2 more)")
     assert [word for word in ("hunter2", "f00dfeed", "123456") if word in json.dumps(alert)] == []

@@ -19,12 +19,16 @@ from windrow.errors import WindrowError
 from windrow.flow.credentials import IN_TEXT
 from windrow.flow.workspace import Workspace
 from windrow.language import tr
+from windrow.steps.registry import built_in, step_class
 
 _READ_FAILURES = 1000  # of each run
 _READ_ENTRIES = 20  # of each job
 _SHOWN_CAUSES = 5
 _ADDRESS = re.compile(r"https?://(?:[^/\s]*@)?([^/\s]+)\S*")
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;]+=)(?!\d{1,6}(?:[&;:]|$)|\$\{)[^&;]*?(?=[&;]|:?$)")
+# A step's id as a problem has it: after its file and line, or first of all.
+_PLACED_STEP = re.compile(r"(?<=\d: )(?:step|步骤) ([^:\n]+)(?=: )")
+_LEADING_STEP = re.compile(r"^(\w+)(?=: )")
 _PARTICULARS = re.compile(r'"[^"]*"|“[^”]*”|\d[\d,.]*')
 
 
@@ -64,7 +68,7 @@ def trouble_of(info: RunInfo, workspace: Workspace) -> Trouble:
     # Once most rows have failed, doubts and held-back results follow from that and are no news.
     consequences = severe and counts and info.state in FINISHED
     kinds = {*counts, *map(_kind, [] if consequences else info.problems), info.state}
-    problems = [_without_credentials(info.with_names(each)) for each in info.problems]
+    problems = [_without_credentials(_with_labels(each, info)) for each in info.problems]
     return Trouble(problems, causes, kinds, severe)
 
 
@@ -81,7 +85,25 @@ def _failures(id: str, workspace: Workspace) -> Iterator[Failure]:
 
 def _told(failure: Failure) -> str:
     page = None if _ADDRESS.search(failure.cause) else failure.input.get("page_url")
-    return _without_credentials(": ".join(map(str, filter(None, (failure.step, page, failure.cause)))))
+    return _without_credentials(
+        ": ".join(map(str, filter(None, (_label(failure.step), page, failure.cause))))
+    )
+
+
+def _with_labels(problem: str, info: RunInfo) -> str:
+    def labelled(found: re.Match[str]) -> str:
+        return _label(found[1])
+
+    named = info.with_names(problem) if info.kind == "job" else _LEADING_STEP.sub(labelled, problem)
+    return _PLACED_STEP.sub(labelled, named)
+
+
+def _label(id: str) -> str:
+    """An id that Windrow made up, such as fetch_2, in the words of the studio. Any other as it is."""
+    made_up = re.fullmatch(r"(.*?)(?:_(\d+))?", id)
+    if not made_up or made_up[1] not in built_in():
+        return id
+    return f"{step_class(made_up[1]).about.label} {made_up[2] or ''}".strip()
 
 
 def _without_credentials(text: str) -> str:

@@ -132,7 +132,9 @@ function Actions({ run }: { run: Detail }) {
 }
 
 function Problems({ run }: { run: Detail }) {
-  const problems = run.problems.slice(0, run.problems.length - run.repairs.length).map(usePlainWords());
+  const problems = run.problems
+    .slice(0, run.problems.length - run.repairs.length)
+    .map(usePlainWords(run.steps));
   async function repair() {
     await act(run.id, "repair");
     tell(t("The flow is changed. Replay the run to see its rows.", "流程已修改。重放这次运行即可查看结果。"));
@@ -174,6 +176,7 @@ function Problems({ run }: { run: Detail }) {
 function Contents({ run }: { run: Detail }) {
   const [tab, setTab] = useState("steps");
   const { id, flow } = run;
+  const plainly = usePlainWords(run.steps);
   const failures = useQuery({ ...failuresQuery(run), enabled: tab === "failed" });
   const offered: [string, string, boolean][] = [
     ["steps", run.kind === "job" ? t("Entries", "作业项") : t("Steps", "步骤"), true],
@@ -199,7 +202,8 @@ function Contents({ run }: { run: Detail }) {
         {tab === "changes" && <Changes id={id} />}
         {tab === "failed" && failures.data && <Failures flow={flow} failures={failures.data} />}
         {tab === "failed" && failures.error && <Notice tone="bad">{failures.error.message}</Notice>}
-        {(tab === "log" || tab === "source") && <pre className="mono">{run[tab]}</pre>}
+        {tab === "log" && <pre className="mono">{plainly(run.log)}</pre>}
+        {tab === "source" && <pre className="mono">{run.source}</pre>}
         {tab === "sites" && <Sites sites={run.sites} />}
         {tab === "steps" && (run.kind === "job" ? <Entries run={run} /> : <Steps run={run} />)}
       </div>

@@ -39,9 +39,9 @@ const isIncremental = ({ steps }: Doc) =>
   );
 
 export function RunView() {
-  const plainly = usePlainWords();
   const { run, start, params, doc } = useEditor();
   const { latest, readings } = run;
+  const plainly = usePlainWords(latest?.steps);
   if (latest === undefined) return <Loading />;
   if (!latest)
     return (

@@ -14,8 +14,14 @@ export function useStepName() {
   };
 }
 
-/** A run's message names a line of a file, where the studio shows a step. */
-export function usePlainWords() {
+/** What may be a step's id at the start of a line, also after a log's time. */
+const LEADING = /^((?:[-\d]+ [:\d]+ )?(?:Warning: |警告：)?)(\w+)(?=: )/gm;
+
+/** A run's message names a line of a file, or starts with the id of one of `steps`. The studio shows a name. */
+export function usePlainWords(steps: object = {}) {
   const nameOf = useStepName();
-  return (message: string) => message.replace(PLACE, (_, id) => `${nameOf(id)}: `);
+  return (message: string) =>
+    message
+      .replace(LEADING, (all, before, id) => (id in steps ? before + nameOf(id) : all))
+      .replace(PLACE, (_, id) => `${nameOf(id)}: `);
 }
