@@ -210,3 +210,22 @@ def test_a_step_without_rows_shows_those_that_it_reads_not_another_branchs(studi
   - {{{last}, from: route.high}}
 """)
     assert studio.rows(flow, step=3) == [{"n": "3"}]
+
+
+def test_the_rows_that_go_into_a_lookup_are_those_of_its_first_table(studio):
+    flow = studio.flow("""  - rows: [{a: x, b: 1}, {a: y, b: 2}, {a: z, b: 3}]
+    id: names
+  - rows: [{a: x}, {a: y}]
+    id: sales
+  - lookup: {on: a}
+    from: [sales, names]
+""")
+    assert counts(studio.preview(flow), "rows_in")[2] == 2
+    assert studio.wait(studio.start(flow))["steps"]["lookup"]["rows_in"] == 2
+
+
+def test_a_month_is_a_bound_for_dates(studio):
+    asked = (
+        studio.get("/api/preview/bound", params={"kind": "date", "text": f"2020年{n}月"}) for n in (2, 13)
+    )
+    assert [each.status_code for each in asked] == [200, 400]

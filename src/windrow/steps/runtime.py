@@ -33,6 +33,7 @@ class Outcome:
     stopped_at: int | None = None  # the `ROW` that made the step close its input, if not the last one passed
     state: Any = None  # of a Transform that `carries_state`: the next batch finds it in `Context.saved`
     closed: Sequence[int] = ()  # the `ROW`s after which the rest of their group is not wanted
+    consulted: int = 0  # of the absorbed rows, those of a table in which other rows are only looked up
 
     @classmethod
     def checked(cls, before: pl.DataFrame, after: pl.DataFrame) -> Self:

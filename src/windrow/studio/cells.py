@@ -64,7 +64,8 @@ def describe(name: str, dtype: pl.DataType, values: list[Cell]) -> Column:
 
 def step_counts(counts: Counts) -> StepCounts:
     counters = {tr(label, counts.labels.get(label, label)): n for label, n in counts.counters.items()}
-    return StepCounts.model_validate(vars(counts) | {"counters": counters})
+    shown = {"counters": counters, "rows_in": counts.rows_in - counts.consulted}
+    return StepCounts.model_validate(vars(counts) | shown)
 
 
 def failed_row(failure: Failure, run: str = "") -> FailedRow:

@@ -83,6 +83,7 @@ class Account:
             if numbers + outcome.absorbed + outcome.filtered + failed != height:
                 raise RuntimeError(f"step {self.node.id} did not account for each of {height} rows")
         self.tally(height, outcome.filtered, failed)
+        self.counts.consulted += outcome.consulted
         self.fail(outcome.failed)
         self.emit(outcome.rows)
         for name, rows in outcome.outputs.items():

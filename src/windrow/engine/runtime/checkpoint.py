@@ -31,6 +31,7 @@ class Counts:
     # The step's own, by their English labels. A plugin may count fractions, which must not spoil the record.
     counters: dict[str, int | float] = data_field(default_factory=dict)
     labels: dict[str, str] = data_field(default_factory=dict)  # their Chinese labels
+    consulted: int = 0  # of `rows_in`, those of a table in which other rows are only looked up
 
     @property
     def unhandled(self) -> int:

@@ -81,7 +81,7 @@ class _Finder(Operator):
     def push(self, rows: pl.DataFrame, input: int) -> Outcome:
         if input or self.waiting.height or self.index is None:
             (self.second if input else self.waiting).append(rows)
-            return Outcome(absorbed=rows.height)
+            return Outcome(absorbed=rows.height, consulted=rows.height if input else 0)
         return Outcome.checked(rows, self._found(self.step.keyed(rows, 0), self.index))
 
     def end(self, input: int) -> None:
