@@ -91,3 +91,9 @@ def test_bad_paths(path):
 def test_polars_is_not_imported():
     code = "import sys, windrow.flow.json_paths, windrow.flow.json_text; sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_function_is_not_taken_for_a_missing_key():
+    with pytest.raises(ValueError, match="no functions"):
+        JsonPath("$.a.length()")
+    assert JsonPath("$['length()']").get({"length()": 2}) == 2

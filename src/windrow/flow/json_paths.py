@@ -101,6 +101,13 @@ def _compiled(standard: str, written: str) -> Any:
 
 
 def _selector(found: re.Match[str]) -> Selector:
+    if re.fullmatch(r"[a-z]+\(\)", key := found["key"] or ""):  # as other dialects have them
+        raise ValueError(
+            tr(
+                f"JSON paths have no functions such as {key}. For a key of that name, write ['{key}'].",
+                f"JSON 路径不支持 {key} 这样的函数。如果它是键名，请写 ['{key}']。",
+            )
+        )
     if found["all"] or found["key"] == "*":
         return None
     if found["index"]:
