@@ -234,3 +234,21 @@ def test_only_the_latest_run_can_be_resumed(studio):
         assert studio.wait(runs[-1])["resumable"]
     assert not studio.call("GET", runs[0])["resumable"]
     assert [each["resumable"] for each in studio.call("GET", "/history", flow=job)] == [True, False]
+
+
+def test_a_runs_log_names_its_steps_and_a_schedule_tells_of_its_job(studio, page):
+    flow = studio.flow("  - rows: [{a: null}]\n  - check: {not_null: a, action: warn}\n")
+    run = studio.wait(studio.start(flow))["id"]
+    job = write_job(studio.folder, f"- flow: {flow}", "alerts: http://127.0.0.1:9/hook", f"job-{flow}").name
+    name = studio.call("PUT", "/schedules", {"flow": studio.approve(job), "cron": "0 0 29 2 *"})["name"]
+    page.get_by_role("link", name="运行", exact=True).click()
+    page.locator(f"a[href*='{run}']").first.click()
+    page.get_by_role("tab", name="日志").click()
+    expect(page.locator("pre.mono")).to_contain_text("警告：校验数据: ")
+    (studio.folder / flow).unlink()
+    page.get_by_role("link", name="计划", exact=True).click()
+    row = page.locator(".schedule", has_text=job)
+    expect(row).to_contain_text(f"它要运行的文件不存在：{flow}")
+    row.get_by_role("button", name="编辑").click()
+    expect(page.get_by_role("dialog")).to_contain_text("作业本身设有通知，同样会发送：http://127.0.0.1…")
+    studio.call("DELETE", "/schedules", name=name)
