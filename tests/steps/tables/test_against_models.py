@@ -84,7 +84,8 @@ def test_lookup():
     expected = [{**row, "m": first[row["k"]]["m"]} for row in left if row["k"] in first]
     rows, causes = shaken("lookup", {"on": "k", "columns": "m", "missing": "fail"}, left, right)
     assert rows == expected
-    assert causes == [f'column "k": "{row["k"] or ""}" has no match' for row in left if row["k"] not in first]
+    quoted = ("" if row["k"] is None else f': "{row["k"]}"' for row in left if row["k"] not in first)
+    assert causes == [f'column "k"{each} has no match' for each in quoted]
 
 
 def test_pivot():

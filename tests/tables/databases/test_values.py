@@ -178,7 +178,7 @@ def test_a_row_that_the_server_rejects_fails_alone(db, mode):
     run = db.load(rows, mode=mode, key="k")
     assert {row: cause.partition(" was rejected")[0] for row, cause in run.failures.items()} == {
         8: 'column "price": "-5"',
-        91: 'column "code": ""',
+        91: 'column "code"',
         200: 'column "code": "c3"',
     }
     assert sorted(key for key, _, _ in db.rows()) == [n for n in range(200) if n not in (7, 90, 199)]
