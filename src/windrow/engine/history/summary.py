@@ -197,7 +197,10 @@ class Journal:
         info.problems, info.doubts, info.repairs = result.problems, result.doubts, result.repairs
         info.held = any(each.waiting for each in result.deliveries)
         write_summary(self.folder, info)
-        for line in (*(tr("Warning: ", "警告：") + each for each in result.warnings), *result.problems):
+        for line in (
+            *(tr(f"Warning: {each}", f"警告：{each}") for each in result.warnings),
+            *result.problems,
+        ):
             self.log(line)
         for line in result.counts_of_sites():
             self.log(line)
