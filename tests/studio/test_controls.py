@@ -54,9 +54,28 @@ def opens(address):
 )
 def test_a_search_is_sent_as_the_page_would_send_it(markup, options):
     shown = view(markup)
-    (step,) = search_by(shown.page, shown.element(click(shown, "#q").search_box), "词").steps
+    step = search_by(shown, shown.element(click(shown, "#q").search_box), "词").step
     assert step.name == ("browse" if "actions" in options else "fetch")
     assert {name: step.options.get(name) for name in ("encoding", *options)} == {"encoding": None} | options
+
+
+def test_a_forms_other_fields_are_offered_and_sent_as_they_are_set():
+    shown = view(
+        "<form action=s><input name=w> 地区：<select name=in><option value=0>不限<option value=7>杭州</select>"
+        "<p>类别<input type=radio name=k value=a checked>工程<input type=radio name=k value=b>货物"
+        "<p><label for=d>起始日期</label><input id=d name=d readonly value=2024-01-01>"
+        "<label><input type=checkbox name=new value=1>只看新的</label><input type=submit value=查询>"
+    )
+    box = shown.element(click(shown, "select").search_box)
+    area, kind, day, new = fields = search_by(shown, box, "词").fields
+    assert [each.label for each in fields] == ["地区", "类别", "起始日期", "只看新的"]
+    assert [each.label for each in kind.choices] == ["工程", "货物"]
+    values = {each.element: str(each.choices[1].element) for each in (area, kind)}
+    values |= {day.element: "2025-02-03", new.element: "on"}
+    sent = search_by(shown, box, "词", values).step.options
+    assert sent["url"] == "http://site.test/a/s?w={词}&in=7&k=b&d=2025-02-03&new=1"
+    typed = search_by(shown, box, "词", values, in_browser=True).step.options["actions"]
+    assert [each.get("type") for each in typed] == ["杭州", None, "2025-02-03", None, "{词}", None]
 
 
 @pytest.mark.parametrize(

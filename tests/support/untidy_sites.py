@@ -7,7 +7,13 @@ from urllib.parse import parse_qsl
 import openpyxl
 from support.sites import Reply
 
-FOUND = {"没有的药": 0, "阿莫西林": 12, "维C & 锌": 1, "布洛芬": 5}
+FOUND = {
+    **dict.fromkeys(["甲甲", "乙乙", "丙丙", "丁丁"], 0),
+    "没有的药": 0,
+    "阿莫西林": 12,
+    "维C & 锌": 1,
+    "布洛芬": 5,
+}
 NOTICES = range(1, 10)
 UNLINKED, BARE = 5, 3  # the notice with no page, and the one with no attachment
 _FOOTER = "".join(f'<a href="/f/{n}">第{n}区人民政府门户网站</a> ' for n in range(24))

@@ -8,6 +8,7 @@ import shutil
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
@@ -108,20 +109,34 @@ class Sampler:
             made.outputs |= {name: node.step.previewed(name, rows) for name in node.step.named_outputs()}
             made.counts = Counts(rows.height, rows.height, emitted=rows.height)
         else:
-            self._run(graph, node, given, budget, made)
+            made = self._within_budget(graph, node, given, budget, made)
         if made.error is None:
             self._kept[key] = made
             if len(self._kept) > _KEPT_SAMPLES:
                 self._kept.popitem(last=False)
         return made
 
-    def _run(self, whole: Graph, node: Node, given: list[pl.DataFrame], budget: Budget, made: Sample) -> None:
+    def _within_budget(
+        self, graph: Graph, node: Node, given: list[pl.DataFrame], budget: Budget, blank: Sample
+    ) -> Sample:
+        """Each row is allowed several pages. If none needs them, as in empty searches, more rows go."""
+        step, made = node.step, deepcopy(blank)
+        each = step.pages_per_row(budget.requests) if isinstance(step, RequestStep) else 1
+        starts = -(-budget.requests // each)
+        self._run(graph, node, given, budget, made, starts)
+        if each > 1 and made.counts.emitted == starts < given[0].height and not made.failures:
+            self._run(graph, node, given, budget, made := blank, budget.requests)
+        return made
+
+    def _run(
+        self, whole: Graph, node: Node, given: list[pl.DataFrame], budget: Budget, made: Sample, starts: int
+    ) -> None:
+        """`starts` is how many rows a fetching step gets."""
         most, node = budget.rows, _as_sampled(node, budget)
         step = node.step
         if isinstance(step, RequestStep):
             most = budget.requests
             each = step.pages_per_row(budget.requests)
-            starts = -(-most // each)
             made.partial |= each > 1 or any(rows.height > starts for rows in given)
             given = [rows.head(starts) for rows in given]
         graph, collectors = _one_step_graph(whole, node, given, most)

@@ -8,7 +8,7 @@ Powers = Iterator[tuple[Kind, str]]
 
 _BY_OPTION: dict[str, Kind] = {
     **dict.fromkeys(["script", "sql", "query", "actions"], "script"),
-    **dict.fromkeys(["urls", "url", "proxy", "trust", "domains"], "host"),
+    **dict.fromkeys(["urls", "url", "form_page", "proxy", "trust", "domains"], "host"),
     **dict.fromkeys(["path", "folder", "flow"], "path"),
     **dict.fromkeys(["db", "table"], "database"),
 }

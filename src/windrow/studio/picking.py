@@ -14,7 +14,7 @@ from windrow.studio.models import Model
 from windrow.studio.next_button import leads_on
 from windrow.studio.page_view import View
 from windrow.web.detect.listing import Listing
-from windrow.web.detect.lists import find_lists, find_main, is_json
+from windrow.web.detect.lists import find_lists, find_main, has_stand_ins, is_empty_search, is_json
 from windrow.web.detect.names import unique
 from windrow.web.detect.search_boxes import search_boxes
 from windrow.web.detect.starts import find_late_start
@@ -91,6 +91,7 @@ class Detection(Model):
     first_page: str | None = None  # of the list, if this is a later one
     asks_for_login: bool = False
     needs_scripts: bool = False  # it seems that they would draw its content
+    found_nothing: bool = False  # it is the answer to a search, and says so
     search_box: int | None = None
     title: str = ""
 
@@ -110,6 +111,8 @@ def detect(view: View, taken: Collection[str] = (), each: str | None = None) -> 
     late, title = find_late_start(document, page.url), document.select_one("title")
     found.has_next, found.first_page = leads_on(page), literal(late and late.first)
     found.asks_for_login, found.needs_scripts = blocks.asks_for_login(page), _needs_scripts(page, main)
+    if is_empty_search(page) or (has_stand_ins(page, main) if main else _answers_with_none(page)):
+        found.found_nothing, found.has_main, found.needs_scripts = True, False, False
     found.search_box = next((view.numbers[box] for box in search_boxes(document)), None)
     found.title = title.text.strip() if title else ""
     return found
@@ -120,10 +123,15 @@ def telling_view(views: Iterable[View]) -> View:
     shorter = []
     for view in views:
         main = find_main(view.page)
+        main = None if main and has_stand_ins(view.page, main) else main
         if (length := len(main.rows) if main and main.each and not main.marginal else 0) >= _TELLING_ROWS:
             return view
         shorter.append((length, view))
     return max(shorter, key=itemgetter(0))[1]
+
+
+def _answers_with_none(page: Page) -> bool:
+    return any(box.attr("value") for box in search_boxes(page.document)) and blocks.says_no_more(page)
 
 
 def _needs_scripts(page: Page, main: Listing | None) -> bool:

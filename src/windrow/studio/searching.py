@@ -1,6 +1,7 @@
-"""From a search box on a page to the steps that send it each row's word."""
+"""From a search box on a page to the step that sends it each row's word."""
 
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -9,7 +10,9 @@ from windrow.flow.credentials import CREDENTIAL, is_opaque
 from windrow.flow.escaping import literal, literal_template
 from windrow.language import tr
 from windrow.studio.edits import NewStep
+from windrow.studio.form_fields import FormField, form_fields
 from windrow.studio.models import Model
+from windrow.studio.page_view import View
 from windrow.web.detect.locate import selector_for
 from windrow.web.detect.search_boxes import button_of
 from windrow.web.pages import Page
@@ -19,14 +22,32 @@ from windrow.web.scripts.sandbox import Asked, Sandbox
 # Typed into the box, to see where a word goes and how it is encoded there.
 _WORD = "windrow词word"
 _PLAIN_NAME = re.compile(r"[\w$:.\[\]-]+")
+# An element, and what is typed into it; None for a click.
+_Setting = tuple[Element, str | None]
 
 
 class Search(Model):
     address: str  # where the words go
-    steps: list[NewStep]
+    step: NewStep
+    fields: list[FormField] = []
 
 
-def search_by(page: Page, box: Element, column: str, *, in_browser: bool = False) -> Search:
+def search_by(
+    view: View,
+    box: Element,
+    column: str,
+    values: Mapping[int, str] | None = None,
+    *,
+    in_browser: bool = False,
+) -> Search:
+    """`values` are for the form's other fields, by their elements."""
+    fields = list(form_fields(view, box))
+    search = _search(view.page, box, column, list(_settings(view, fields, values or {})), in_browser)
+    search.fields = fields
+    return search
+
+
+def _search(page: Page, box: Element, column: str, settings: list[_Setting], in_browser: bool) -> Search:
     """The request that the box makes, or the typing in a browser if only that can tell."""
     if re.search("[{}]", column):
         raise WindrowError(
@@ -35,17 +56,23 @@ def search_by(page: Page, box: Element, column: str, *, in_browser: bool = False
     cell, button = f"{{{column}}}", button_of(box)
     if not in_browser:
         sandbox = Sandbox(page)
+        for element, text in settings:
+            if text is None:
+                sandbox.press(element)
+            else:
+                sandbox.type(element, text)
         sandbox.type(box, _WORD)
         effects = sandbox.press(button) if button else sandbox.send_form(box)
         if effects.request and not effects.failed and (search := _requested(page, effects.request, cell)):
             return search
-    actions: list[dict[str, Any]] = [{"type": cell, "into": literal(selector_for(page.document, [box]))}]
+    actions = [_action(page, *each) for each in settings]
+    actions.append({"type": cell, "into": literal(selector_for(page.document, [box]))})
     if button:
-        actions.append({"click": literal(selector_for(page.document, [button]))})
+        actions.append(_action(page, button, None))
     else:
-        actions[0]["enter"] = True
+        actions[-1]["enter"] = True
     options = {"url": literal_template(page.url), "actions": actions}
-    return Search(address=page.url, steps=[NewStep(name="browse", options=options)])
+    return Search(address=page.url, step=NewStep(name="browse", options=options))
 
 
 def _requested(page: Page, asked: Asked, cell: str) -> Search | None:
@@ -66,40 +93,45 @@ def _requested(page: Page, asked: Asked, cell: str) -> Search | None:
     tokens = [name for name, value in fields if _is_token(page, name, value)]
     if body is not None:
         options["form"] = {
-            name: f"{{{name}}}" if name in tokens else _template(value, _WORD, cell) for name, value in fields
+            name: _template(value, _WORD, cell) for name, value in fields if name not in tokens
         }
+        if tokens:
+            options |= {"form_page": literal_template(page.url), "form_tokens": tokens}
         options["headers"] = {"Referer": literal_template(page.url)}
         options["next"] = "auto"  # a preview sends no POST whose answer nothing reads
     if encoding != "utf-8":
         options["encoding"] = encoding
-    steps = [*_reading(page, tokens), NewStep(name="fetch", options=options)]
-    return Search(address=url.partition("?")[0].replace(in_url or _WORD, "…"), steps=steps)
+    step = NewStep(name="fetch", options=options)
+    return Search(address=url.partition("?")[0].replace(in_url or _WORD, "…"), step=step)
 
 
 def _template(text: str, word: str, cell: str) -> str:
     return cell.join(map(literal_template, text.split(word)))
 
 
-def _field(name: str) -> str:
-    return f'input[type=hidden i][name="{name}"]'
-
-
 def _is_token(page: Page, name: str, value: str) -> bool:
     """Whether a hidden field may hold for one visit only."""
-    field = page.document.select_one(_field(name)) if _PLAIN_NAME.fullmatch(name) else None
+    hidden = f'input[type=hidden i][name="{name}"]'
+    field = page.document.select_one(hidden) if _PLAIN_NAME.fullmatch(name) else None
     is_secret = is_opaque(value) or CREDENTIAL.search(name) or "csrf" in name.lower()
     return bool(field and value and field.attr("value") == value and is_secret)
 
 
-def _reading(page: Page, tokens: list[str]) -> list[NewStep]:
-    """The steps that get the form anew for each word."""
-    if not tokens:
-        return []
-    fields = {name: f"{_field(name)}::attr(value)" for name in tokens}
-    return [
-        NewStep(
-            name="fetch",
-            options={"url": literal_template(page.url), "headers": {"Cache-Control": "no-store"}},
-        ),
-        NewStep(name="extract", options={"fields": fields}),
-    ]
+def _settings(view: View, fields: list[FormField], values: Mapping[int, str]) -> Iterator[_Setting]:
+    """What the user does to the form to give it these values."""
+    for field in fields:
+        value = values.get(field.element, field.value)
+        if value == field.value:
+            continue
+        element = view.element(field.element)
+        if field.kind != "choice":
+            yield element, value if field.kind == "text" else None
+        for choice in (each for each in field.choices if str(each.element) == value):
+            yield view.element(choice.element), None
+
+
+def _action(page: Page, element: Element, text: str | None) -> dict[str, Any]:
+    if menu := element.closest("select"):
+        element, text = menu, element.text.strip()
+    selector = literal(selector_for(page.document, [element]))
+    return {"click": selector} if text is None else {"type": literal_template(text), "into": selector}

@@ -65,6 +65,8 @@ class FetchSpec(Struct):
     hooks: list[tuple[Plugin, dict[str, str]]] = []  # each with its options
     method: str = "GET"
     form: dict[str, Parts] | None = None
+    form_page: Parts = []  # opened before each row's request, for the values of `form_tokens`
+    form_tokens: list[str] = []
     json: Any = None  # maps and lists; a template is {"$parts": Parts}
     body: Parts | None = None
     encoding: str | None = None

@@ -409,10 +409,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Plan Search */
-        get: operations["plan_search_api_page_search_get"];
+        get?: never;
         put?: never;
-        post?: never;
+        /** Plan Search */
+        post: operations["plan_search_api_page_search_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1563,6 +1563,13 @@ export interface components {
             /** Differs */
             differs: boolean[];
         };
+        /** Choice */
+        Choice: {
+            /** Element */
+            element: number;
+            /** Label */
+            label: string;
+        };
         /** Click */
         Click: {
             /** Page */
@@ -1739,6 +1746,11 @@ export interface components {
              * @default false
              */
             needs_scripts: boolean;
+            /**
+             * Found Nothing
+             * @default false
+             */
+            found_nothing: boolean;
             /** Search Box */
             search_box: number | null;
             /**
@@ -1989,6 +2001,25 @@ export interface components {
             repeated: number;
             /** Whole */
             whole: boolean;
+        };
+        /** FormField */
+        FormField: {
+            /** Element */
+            element: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "text" | "choice" | "tick";
+            /** Label */
+            label: string;
+            /** Value */
+            value: string;
+            /**
+             * Choices
+             * @default []
+             */
+            choices: components["schemas"]["Choice"][];
         };
         /** Found */
         Found: {
@@ -2966,8 +2997,12 @@ export interface components {
         Search: {
             /** Address */
             address: string;
-            /** Steps */
-            steps: components["schemas"]["NewStep-Output"][];
+            step: components["schemas"]["NewStep-Output"];
+            /**
+             * Fields
+             * @default []
+             */
+            fields: components["schemas"]["FormField"][];
         };
         /** Selection */
         Selection: {
@@ -4388,7 +4423,7 @@ export interface operations {
             };
         };
     };
-    plan_search_api_page_search_get: {
+    plan_search_api_page_search_post: {
         parameters: {
             query: {
                 flow: string;
@@ -4401,7 +4436,13 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: string;
+                };
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {

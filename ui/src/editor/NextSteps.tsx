@@ -2,12 +2,12 @@ import { AppWindow, BookOpen, Check, Layers, Paperclip, Search } from "lucide-re
 import type { Schemas } from "../api/client";
 import { Button } from "../kit/Button";
 import { Notice } from "../kit/States";
-import { complain } from "../kit/toast";
+import { complain, tell } from "../kit/toast";
 import { useDetection } from "../page/queries";
 import { t } from "../shell/language";
 import { attachmentColumn } from "./AttachmentsDialog";
 import { useEditor } from "./context";
-import { followLinks, getAllPages, swapBrowser } from "./crawling";
+import { followLinks, getAllPages, SAMPLED_PAGES, swapBrowser } from "./crawling";
 import { HardPages } from "./HardPages";
 import { cellOf } from "./steps";
 import { areLinks, filled } from "./suggestions";
@@ -81,6 +81,15 @@ function ListSteps({ crawl }: { crawl: Crawl }) {
     doc.steps.some(({ options }) => links?.some(({ name }) => options.url === cellOf(name)));
   const files = attachmentColumn(editor);
   const saved = doc.steps.some(({ name }) => name === "download");
+  async function firstPageOnly() {
+    await editor.update(crawl.fetch, { next: null });
+    tell(
+      t(
+        "Only the first page is read now. Click again for all.",
+        "已改为只抓取第一页。再点一次可抓取所有页。",
+      ),
+    );
+  }
   return (
     <>
       <span className="muted">{t("Next:", "接下来：")}</span>
@@ -89,9 +98,7 @@ function ListSteps({ crawl }: { crawl: Crawl }) {
           done={paged}
           icon={Layers}
           disabled={!!paging}
-          action={() =>
-            paged ? editor.update(crawl.fetch, { next: null }) : getAllPages(editor, crawl.fetch)
-          }
+          action={() => (paged ? firstPageOnly() : getAllPages(editor, crawl.fetch))}
         >
           {t("Get all pages", "抓取所有页")}
         </Offer>
@@ -118,6 +125,31 @@ function ListSteps({ crawl }: { crawl: Crawl }) {
   );
 }
 
+/** The sample has only the first few words. */
+function NothingFound({ at, pages }: { at: number; pages: string[] }) {
+  const editor = useEditor();
+  const [page = ""] = pages;
+  const box = useDetection(editor.doc.path, page).data?.search_box ?? null;
+  if (!useDetection(editor.doc.path, ...pages.slice(0, SAMPLED_PAGES)).data?.found_nothing) return null;
+  return (
+    <Notice
+      tone="info"
+      action={
+        box !== null && (
+          <Button icon={Search} onClick={() => editor.setPanel({ show: "search", at, page, box })}>
+            {t("Give search words…", "输入关键词…")}
+          </Button>
+        )
+      }
+    >
+      {t(
+        `The site found nothing in the first ${pages.length} search(es). To see its columns, put a word first that it finds.`,
+        `前 ${pages.length} 次搜索都没有结果。把一个搜得到的关键词放在最前面，就能看到各列。`,
+      )}
+    </Notice>
+  );
+}
+
 /** For a page that shows no list as it stands. */
 function Hints({ crawl: { fetch: at, pages, records } }: { crawl: Crawl }) {
   const editor = useEditor();
@@ -125,6 +157,7 @@ function Hints({ crawl: { fetch: at, pages, records } }: { crawl: Crawl }) {
   const [page = ""] = pages;
   const found = useDetection(doc.path, page).data;
   if (!found || found.asks_for_login) return null;
+  if (found.found_nothing) return <NothingFound at={at} pages={pages} />;
   const isEmpty = !found.has_main && records === null;
   const drawn = found.needs_scripts && doc.steps[at]?.name === "fetch";
   const box = isEmpty ? found.search_box : null;

@@ -11,12 +11,15 @@ import { complain } from "../kit/toast";
 import { count, t } from "../shell/language";
 import { type NewStep, useEditor } from "./context";
 import { getAllPages, loneAddress, optionsFor, readList, sampleAt } from "./crawling";
+import { FormFields } from "./FormFields";
 import { chooseFileSource, tableSource } from "./sources";
 import { freeName, lineAbove, literal } from "./steps";
 import type { Edit } from "./useFlow";
 
 /** What says which page a request is for. Its other options hold for a search too. */
-const OF_THE_PAGE = "url method form json body encoding paging split actions expect".split(" ");
+const OF_THE_PAGE =
+  "url method form form_page form_tokens json body encoding paging split actions expect".split(" ");
+const ROW_NUMBER = /^(序号|编号|行号|no\.?|id|#)$/i;
 
 /** Makes step `at` search by the element `box` of its page: for typed words, or for a column. */
 export function SearchDialog(props: { at: number; page: string; box: number }) {
@@ -28,6 +31,7 @@ export function SearchDialog(props: { at: number; page: string; box: number }) {
   const [way, setWay] = useState<"typed" | "column">(hasTable ? "column" : "typed");
   const [typed, setTyped] = useState(typeof source?.options.rows === "string" ? source.options.rows : "");
   const [chosen, setChosen] = useState("");
+  const [values, setValues] = useState<Record<number, string>>({});
   const [busy, setBusy] = useState(false);
   const [picking, setPicking] = useState(false);
   const { data: given = [] } = useQuery({
@@ -42,17 +46,18 @@ export function SearchDialog(props: { at: number; page: string; box: number }) {
       ? freeName(t("word", "关键词"), fields)
       : given.includes(chosen)
         ? chosen
-        : (given[0] ?? "");
+        : (given.find((name) => !ROW_NUMBER.test(name)) ?? given[0] ?? "");
   const words = [...new Set(typed.split(/[\r\n]+/).map((word) => word.trim()))].filter(Boolean);
   const in_browser = doc.steps[at]?.name === "browse";
   const plan = useQuery({
-    queryKey: ["search", doc.path, props.page, props.box, column, in_browser],
+    queryKey: ["search", doc.path, props.page, props.box, column, in_browser, values],
+    placeholderData: keepPreviousData,
     queryFn: () =>
       got(
-        api.GET(
-          "/api/page/search",
-          query({ flow: doc.path, page: props.page, box: props.box, column, in_browser }),
-        ),
+        api.POST("/api/page/search", {
+          ...query({ flow: doc.path, page: props.page, box: props.box, column, in_browser }),
+          body: values,
+        }),
       ),
     enabled: !!column,
   });
@@ -77,9 +82,12 @@ export function SearchDialog(props: { at: number; page: string; box: number }) {
     if (await editor.edit([...fixed, ...edits], [request])) setAt(request);
   }
   async function search() {
-    const steps = structuredClone(plan.data?.steps ?? []);
-    const sending = steps.at(-1);
+    const sending = structuredClone(plan.data?.step);
     if (!sending) return;
+    const steps = [sending];
+    // The box may be that of a page of results, which only a search leads to.
+    const formPage = doc.steps[at]?.options.form_page;
+    if (formPage && sending.options.form_page) sending.options.form_page = formPage;
     const kept = Object.entries(optionsFor(editor, sending.name, doc.steps[at]));
     const own = Object.fromEntries(kept.filter(([key]) => !OF_THE_PAGE.includes(key)));
     const headers = { ...(own.headers as object), ...(sending.options.headers as object) };
@@ -111,7 +119,7 @@ export function SearchDialog(props: { at: number; page: string; box: number }) {
             setBusy(true);
             return search().finally(() => setBusy(false));
           },
-          disabled: !plan.data || (way === "typed" && !words.length),
+          disabled: !plan.data || plan.isPlaceholderData || (way === "typed" && !words.length),
         }}
       >
         <Tabs
@@ -124,7 +132,11 @@ export function SearchDialog(props: { at: number; page: string; box: number }) {
         />
         {way === "typed" ? (
           <Labelled label={t("One word or phrase to a line", "关键词，每行一个")}>
-            <textarea rows={8} value={typed} onChange={({ target }) => setTyped(target.value)} />
+            <textarea
+              rows={plan.data?.fields.length ? 5 : 8}
+              value={typed}
+              onChange={({ target }) => setTyped(target.value)}
+            />
           </Labelled>
         ) : (
           <>
@@ -147,11 +159,12 @@ export function SearchDialog(props: { at: number; page: string; box: number }) {
             )}
           </>
         )}
+        <FormFields fields={plan.data?.fields ?? []} values={values} onChange={setValues} />
         {plan.error && <Notice tone="bad">{plan.error.message}</Notice>}
         {plan.data && (
           <p className="muted">
             {way === "typed" && t(`${count(words.length)} word(s). `, `共 ${count(words.length)} 个关键词。`)}
-            {plan.data.steps.at(-1)?.name === "browse"
+            {plan.data.step.name === "browse"
               ? t(
                   `A browser types each at ${plan.data.address}. `,
                   `将用浏览器在 ${plan.data.address} 逐个输入。`,

@@ -6,7 +6,7 @@ import type { Editor, Step } from "./context";
 import { cellOf, lineAbove, literal } from "./steps";
 import type { Doc, Edit } from "./useFlow";
 
-const SAMPLED_PAGES = 10;
+export const SAMPLED_PAGES = 10;
 
 let turn: Promise<unknown> = Promise.resolve();
 

@@ -11,7 +11,7 @@ import { Failures } from "../run/Failures";
 import { Results } from "../run/Results";
 import { RunBadge } from "../run/RunBadge";
 import { Sites } from "../run/Sites";
-import { StepName } from "../run/StepName";
+import { StepMessages, StepName } from "../run/StepName";
 import { usePlainWords } from "../run/usePlainWords";
 import { count, duration, moment, rowCount, t } from "../shell/language";
 import { go, link } from "../shell/route";
@@ -64,8 +64,16 @@ export function RunDetail({ id }: { id: string }) {
         )}
         <Problems run={run} />
         <StillWaiting run={run} />
-        {run.coverage.length > 0 && <Notice tone="info">{run.coverage.join("\n")}</Notice>}
-        {run.warnings.length > 0 && <Notice tone="info">{run.warnings.join("\n")}</Notice>}
+        {run.coverage.length > 0 && (
+          <Notice tone="info">
+            <StepMessages messages={run.coverage} steps={run.steps} />
+          </Notice>
+        )}
+        {run.warnings.length > 0 && (
+          <Notice tone="info">
+            <StepMessages messages={run.warnings} steps={run.steps} />
+          </Notice>
+        )}
       </div>
       <Contents run={run} />
     </main>

@@ -11,10 +11,12 @@ export const usePage = (flow: string, page: string) =>
     ...lasting,
   });
 
-export const useDetection = (flow: string, page?: string) =>
+export const useDetection = (flow: string, page?: string, ...others: string[]) =>
   useQuery({
-    queryKey: ["lists", flow, page],
-    queryFn: page ? () => got(api.GET("/api/page/lists", query({ flow, page: [page] }))) : skipToken,
+    queryKey: ["lists", flow, page, ...others],
+    queryFn: page
+      ? () => got(api.GET("/api/page/lists", query({ flow, page: [page, ...others] })))
+      : skipToken,
     ...lasting,
   });
 

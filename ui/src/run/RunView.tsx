@@ -123,7 +123,11 @@ export function RunView() {
             {t(`Waiting for ${latest.waiting_for}`, `正在等待${latest.waiting_for}`)}
           </Notice>
         )}
-        {latest.coverage.length > 0 && <Notice tone="info">{latest.coverage.join("\n")}</Notice>}
+        {latest.coverage.length > 0 && (
+          <Notice tone="info">
+            <StepMessages messages={latest.coverage} steps={latest.steps} />
+          </Notice>
+        )}
         {latest.warnings.length > 0 && (
           <Notice tone="info">
             <StepMessages messages={latest.warnings} steps={latest.steps} />

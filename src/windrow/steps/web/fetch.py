@@ -2,10 +2,12 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, model_validator
 
+from windrow.flow.template import Template
 from windrow.language import Text, tr
 from windrow.steps.base import About, Example
 from windrow.steps.options import Options, option
 from windrow.steps.runtime import Context
+from windrow.steps.web._http import template_parts
 from windrow.steps.web._request_step import PagedRequest
 from windrow.steps.web._selector import SelectorText
 from windrow.steps.web._sending import Sending
@@ -74,6 +76,8 @@ class Fetch(PagedRequest, Sending):
         ),
     )
 
+    address_options = ("url", "form_page")
+
     paging: (
         Annotated[Paging, BeforeValidator(lambda given: {} if given in ("true", True) else given)] | None
     ) = option(
@@ -91,6 +95,19 @@ class Fetch(PagedRequest, Sending):
         "“名称: [各个值]”填入 {名称}；“名称: {from, to}”（数字或日期）填入 {名称_from} 和 {名称_to}。",
         default=None,
     )
+    form_page: Template | None = option(
+        'The page that has the form. It is opened for each row, to get "form_tokens". '
+        "Rows then go one at a time, since a site may accept only its newest token.",
+        "表单所在页",
+        "表单所在的页面。每行都会先打开它，以取得“form_tokens”。有的网站只认最新的令牌，因此各行依次处理。",
+        default=None,
+    )
+    form_tokens: list[str] | None = option(
+        'The hidden fields of "form_page" that are sent with "form", as that page has them.',
+        "表单令牌",
+        "“form_page”上的这些隐藏字段会按页面给出的值随“form”一起发送。",
+        default=None,
+    )
     only_changed: bool = option(
         "Drop the rows whose page has not changed since an earlier run stored them.",
         "只要有变化的",
@@ -102,6 +119,13 @@ class Fetch(PagedRequest, Sending):
     def _consistent(self) -> Self:
         if self.next and self.paging:
             raise ValueError(tr('Give "next" or "paging", not both.', "“next”和“paging”只能选其一。"))
+        if (self.form_page or self.form_tokens) and None in (self.form_page, self.form_tokens, self.form):
+            raise ValueError(
+                tr(
+                    '"form_page" and "form_tokens" need each other, and "form".',
+                    "“form_page”和“form_tokens”须同时填写，并且需要“form”。",
+                )
+            )
         if self.only_changed and (self.next or self.paging):
             raise ValueError(tr('A pager cannot use "only_changed".', "翻页时不能使用“only_changed”。"))
         if self.paging and PAGE_VALUE not in super().reads(0):
@@ -130,12 +154,18 @@ class Fetch(PagedRequest, Sending):
     def incremental(self) -> bool:
         return self.only_changed
 
+    def pace(self) -> tuple[int, float]:
+        at_once, delay = super().pace()
+        return 1 if self.form_page else at_once, delay
+
     def has_pager(self) -> bool:
         return bool(self.next or self.paging)
 
     def spec(self, context: Context) -> messages.FetchSpec:
         spec = super().spec(context)
         spec.paging = self.paging.plain() if self.paging else None
+        if self.form_page and self.form_tokens:
+            spec.form_page, spec.form_tokens = template_parts(self.form_page), self.form_tokens
         if self.split:
             spec.split, spec.visitor = (
                 plain_splits(self.split),

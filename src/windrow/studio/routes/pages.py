@@ -85,12 +85,18 @@ def detect_details(views: Sampled, taken: list[str], reading: Reading = "labels"
     return reader_for([view.page for view in views], taken, reading)
 
 
-@router.get("/search")
+@router.post("/search")
 def plan_search(
-    studio: Current, flow: str, view: Shown, box: int, column: str, in_browser: bool = False
+    studio: Current,
+    flow: str,
+    view: Shown,
+    box: int,
+    column: str,
+    values: dict[int, str],
+    in_browser: bool = False,
 ) -> Search:
-    search = search_by(view.page, view.element(box), column, in_browser=in_browser)
-    if _redactor(studio, flow)(written := search.model_dump_json()) != written:
+    search = search_by(view, view.element(box), column, values, in_browser=in_browser)
+    if _redactor(studio, flow)(written := search.model_dump_json(exclude={"fields"})) != written:
         raise WindrowError(
             tr(
                 "This search would write a secret into the flow. Fill in its fetch step by hand.",

@@ -11,6 +11,7 @@ from windrow.web.detect.fields import find_fields
 from windrow.web.detect.groups import find_groups
 from windrow.web.detect.listing import Listing
 from windrow.web.detect.newcomers import covered_labels
+from windrow.web.detect.no_results import are_stand_ins, counts_none
 from windrow.web.detect.pager import find_next_link
 from windrow.web.detect.ranking import Judge, rank
 from windrow.web.detect.record.reading import reading_of
@@ -20,6 +21,7 @@ from windrow.web.detect.row_selectors import rows_selector
 from windrow.web.detect.tables import whole_lists
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
+from windrow.web.parse.selectors import compile_selector
 
 # Menus and footers score below this; three dated headlines score above it.
 _CONVINCING = 12
@@ -100,3 +102,18 @@ def is_json(page: Page) -> bool:
         return isinstance(page.data, dict | list)
     except PageFault:
         return False
+
+
+def is_empty_search(page: Page) -> bool:
+    """Whether a first page says that it has no records, and shows none."""
+    if is_json(page) or not counts_none(page):
+        return False
+    main = find_main(page)
+    return not (main and main.each and not main.marginal) or has_stand_ins(page, main)
+
+
+def has_stand_ins(page: Page, listing: Listing) -> bool:
+    """Whether its rows only stand in for results that were not found."""
+    if not listing.each or listing.script or is_json(page):
+        return False
+    return are_stand_ins(page, compile_selector(listing.each).nodes(page.document))

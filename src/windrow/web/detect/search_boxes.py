@@ -6,6 +6,10 @@ from itertools import islice
 from windrow.web.parse.html import Document, Element, is_hidden
 
 _TYPED = "input:is(:not([type]), [type=text i], [type=search i]):not([readonly], [disabled])"
+_SET = (
+    "select:not([multiple]), input:is(:not([type]), [type=text i], [type=search i], [type=date i],"
+    " [type=month i], [type=number i], [type=radio i], [type=checkbox i])"
+)
 _SENDING = "input:is([type=submit i], [type=image i]), button:not([type=button i], [type=reset i])"
 _PRESSED = f"{_SENDING}, input[type=button i], button, a, [onclick], [role=button]"
 _SAYS_SEARCH = re.compile(r"搜|查\s*[询找]|检\s*索|search|query|find|such|\bgo\b", re.IGNORECASE)
@@ -19,12 +23,28 @@ def search_boxes(document: Document) -> list[Element]:
 
 
 def box_meant(document: Document, element: Element) -> Element | None:
-    """The box that was pointed at, or the one whose button was."""
+    """The box that was pointed at, or the one whose button or other field was."""
     boxes, pressed = search_boxes(document), element.closest(_PRESSED)
     if element in boxes:
         return element
+    field = element.closest(_SET)
+    if field and (box := next((each for each in boxes if field in fields_beside(each)), None)):
+        return box
     is_button = pressed is not None and _SAYS_SEARCH.search(_words(pressed))
     return next((box for box in boxes if is_button and button_of(box) == pressed), None)
+
+
+def fields_beside(box: Element) -> list[Element]:
+    """The other fields of the box's form, or of what holds both it and its button."""
+    button = button_of(box)
+    around = box.closest("form") or next(
+        (each for each in box.ancestors if button and each in button.ancestors), None
+    )
+    return [
+        field
+        for field in (around.select(_SET) if around else ())
+        if field != box and not (field.matches("[disabled]") or is_hidden(field) or _is_of_login(field))
+    ]
 
 
 def button_of(box: Element) -> Element | None:

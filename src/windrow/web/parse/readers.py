@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from windrow.language import tr
+from windrow.web.detect.no_results import are_stand_ins, counts_none
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
-from windrow.web.parse.selectors import Extractor
+from windrow.web.parse.selectors import Extractor, compile_selector
 from windrow.web.parse.tailored import TailoredExtractor
 
 # In place of a page's rows: the row stays, and gets no values.
@@ -55,9 +56,20 @@ class FieldReader:
         )
         self.each = each
         self.allow_empty = allow_empty
+        self._records = compile_selector(each) if each and not each.lstrip().startswith("$") else None
+
+    def found_nothing(self, page: Page) -> bool:
+        """Whether a first page counts no records and has none, so that its pager leads nowhere."""
+        if self._records is None:
+            return False
+        nodes = self._records.nodes(self._records.root(page))
+        return (not nodes or are_stand_ins(page, nodes)) and counts_none(page)
 
     def rows(self, page: Page) -> list[list[Any]]:
         rows = self.extractor.rows(page)
+        is_first = rows and page.number == 1 and page.fetched
+        if is_first and self._records and are_stand_ins(page, self._records.nodes(self._records.root(page))):
+            rows = []
         if self.allow_empty or not page.fetched:
             return rows
         if any(map(any, rows)):

@@ -10,12 +10,14 @@ from typing import Any
 
 from windrow.errors import WindrowError
 from windrow.language import tr
+from windrow.web import urls
 from windrow.web.browser.stand_in import browser_spec
 from windrow.web.failure import FetchFailure, PageFault
 from windrow.web.http import versions
+from windrow.web.http.form_tokens import with_tokens
 from windrow.web.http.hooks import hooked
 from windrow.web.http.login import Doorkeeper
-from windrow.web.http.request import Request, build
+from windrow.web.http.request import Request, build, fill_url
 from windrow.web.http.session import Memory, Session, status_failure
 from windrow.web.http.tokens import TokenKeeper
 from windrow.web.looks import Looks, looks_of_list, looks_of_record
@@ -153,8 +155,21 @@ class Visitor:
             request = turned(request, task.turn)
         elif task.number > 1 and self.spec.next and self.spec.form is not None and self.spec.next[0] != "$":
             request = request.for_link()  # sending the form again would start the search over
+        elif task.number == 1 and self.spec.form_page:
+            request = with_tokens(request, await self._form_page(task, request), self.spec.form_tokens)
         followed = task.number > 1 and bool(self.spec.next or (self.spec.paging and self.spec.paging.cursor))
         return await self.send(task.url, request, first_hand=self.spec.first_hand and not followed)
+
+    async def _form_page(self, task: Task, request: Request) -> Page:
+        try:
+            url = fill_url(self.spec.form_page, task.values or {})
+        except urls.BadUrl as error:
+            raise FetchFailure(str(error)) from None
+        first_hand = self.spec.first_hand and urls.origin(url) == urls.origin(task.url)
+        page = await self.send(url, request.for_link(), first_hand=first_hand)
+        self.require_status(page)
+        await asyncio.sleep(self.spec.delay)
+        return page
 
     async def send(self, url: str, request: Request, *, first_hand: bool) -> Page:
         """Logged in, if the flow has a login."""
@@ -183,6 +198,8 @@ class Visitor:
         self.require_status(page)
         self._require_expected(page)
         successor = pager.successor(task, page) if pager else "last"
+        if task.number == 1 and self.spec.next and isinstance(successor, Task) and self._found_nothing(page):
+            successor = "last"  # many sites draw the pager under an empty list too
         if self.spec.paging:
             page.number = 1  # nothing promised this page, so it may well be empty
         else:
@@ -193,12 +210,22 @@ class Visitor:
             if blocks.blocked(page):
                 raise FetchFailure(str(fault), pause=0.0) from None
             visit.fault = str(fault)
+        if visit.rows == [] and task.number == 1 and self.spec.form and blocks.refuses_form(page):
+            finding = tr("the site refused the form as out of date", "网站认为表单已过期")
+            raise FetchFailure(blocks.describe(page, finding), transient=True)
         if self.spec.with_text:
             visit.text = page.text
         if self.spec.compares and visit.rows is not None and task.number == 1:
             visit.looks = self._looks(task, page, visit.rows)
         if course:
             course.go_on(task, page, visit, successor)
+
+    def _found_nothing(self, page: Page) -> bool:
+        if self.reader:
+            return isinstance(self.reader, FieldReader) and self.reader.found_nothing(page)
+        from windrow.web.detect.lists import is_empty_search  # slow to load, and few runs need it
+
+        return is_empty_search(page)
 
     def _looks(self, task: Task, page: Page, rows: list[list[Any]]) -> Looks | None:
         if self._each:

@@ -202,8 +202,20 @@ function attempt(work) {
   }
 }
 
+function tick(box) {
+  const isRadio = box.type === 'radio';
+  for (const each of isRadio ? document.querySelectorAll('input') : []) {
+    if (each.type === 'radio' && each.name === box.name && each.form === box.form) each.checked = false;
+  }
+  box.checked = isRadio || !box.checked;
+}
+
 function click(target) {
-  if (lineage(target).some(node => isField(node) && node.disabled) || !dispatch(target, 'click')) return;
+  if (lineage(target).some(node => isField(node) && node.disabled)) return;
+  const ticks = target._tag === 'input' && /^(?:checkbox|radio)$/.test(target.type);
+  if (ticks) tick(target);
+  if (!dispatch(target, 'click')) return;
+  if (ticks) return void dispatch(target, 'change');
   const control = target.closest('a[href], area[href], button, input'), href = control?.href.trim();
   if (!control) return;
   if (/^javascript:/i.test(href)) {
