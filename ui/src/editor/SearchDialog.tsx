@@ -10,7 +10,7 @@ import { Tabs } from "../kit/Tabs";
 import { complain } from "../kit/toast";
 import { count, t } from "../shell/language";
 import { type NewStep, useEditor } from "./context";
-import { getAllPages, loneAddress, optionsFor, readList, sampleAt } from "./crawling";
+import { getAllPages, loneAddress, optionsFor, readList, sampleAt, seekMissingPager } from "./crawling";
 import { FormFields } from "./FormFields";
 import { chooseFileSource, tableSource } from "./sources";
 import { freeName, lineAbove, literal } from "./steps";
@@ -105,6 +105,8 @@ export function SearchDialog(props: { at: number; page: string; box: number }) {
     const taken = way === "typed" ? [column] : given;
     await readList(editor, last, { taken, replaces: () => true });
     await getAllPages(editor, last, String(own.next ?? "auto"));
+    // Not awaited: the dialog must close first, which would end the pointing.
+    seekMissingPager(editor, last).catch(complain);
   }
   const replaced = lineAbove(doc, at).length;
   return (

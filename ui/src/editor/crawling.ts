@@ -114,6 +114,17 @@ async function refineFields(editor: Editor, at: number) {
   );
 }
 
+/** Asks for the next button if none is seen, though the site counts more records than step `at` gives. */
+export async function seekMissingPager(editor: Editor, at: number) {
+  const { doc, pages: page } = await sampleAt(editor, at);
+  const each = String(doc.steps[at + 1]?.options.each ?? "");
+  if (!each || !page.length || doc.steps[at]?.options.next !== "auto") return;
+  if ((await detect(doc.path, page)).has_next) return;
+  const listed = await got(api.GET("/api/page/count", query({ flow: doc.path, page, each })));
+  const { table } = await editor.preview.aside(doc, at + 1);
+  if ((listed?.records ?? 0) > (table?.values[0]?.length ?? Infinity)) askForNextButton(editor, at);
+}
+
 export function askForNextButton(editor: Editor, at: number) {
   editor.select([editor.doc.steps[at + 1]?.name === "extract" ? at + 1 : at]);
   editor.setPanel({ show: "next" });

@@ -1,5 +1,6 @@
 """Tells the page of a search that found nothing, which may still hold a pager, a notice or other records."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
@@ -14,6 +15,11 @@ from windrow.web.parse.html import Element, Node, is_hidden, text_of
 
 # How far above its suggestions a site says that it found nothing, in nodes and in characters.
 _NEAR, _LONGEST_NOTICE = 6, 200
+_EXPIRED = re.compile(
+    r"(?:页面|会话|请求|表单|令牌|token|session|form|page).{0,6}(?:过期|失效|超时|无效|expired)"
+    r"|重复提交|非法请求",
+    re.IGNORECASE,
+)
 
 
 def counts_none(page: Page) -> bool:
@@ -21,6 +27,13 @@ def counts_none(page: Page) -> bool:
     body = page.document.select_one("body")
     said = phrases(" ".join(readable(body).split())) if body else ()
     return {each.total for each in said if each.kind != "pages"} == {0}
+
+
+def refuses_form(page: Page) -> bool:
+    """Whether the answer to a form has no records because the form was too old."""
+    return bool(_EXPIRED.search(text_of(page.document))) and not (
+        blocks.says_no_more(page) or counts_none(page)
+    )
 
 
 def are_stand_ins(page: Page, nodes: Sequence[object]) -> bool:

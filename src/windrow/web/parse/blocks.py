@@ -43,10 +43,6 @@ _ERROR = re.compile(
     re.IGNORECASE,
 )
 _TIMED_OUT = re.compile(r"超时|出错|timed? ?out", re.IGNORECASE)
-_EXPIRED = re.compile(
-    r"(?:页面|会话|请求|表单|令牌|token|session|form|page).{0,6}(?:过期|失效|超时|无效|expired)|重复提交|非法请求",
-    re.IGNORECASE,
-)
 _SIGNED_OUT = re.compile(
     rf"{_LOGIN.pattern}|logged|token|令牌|会话|session|unauthori[sz]ed|\b401\b", re.IGNORECASE
 )
@@ -74,11 +70,6 @@ def says_no_more(page: Page) -> bool:
     """Whether a page with no records says that there are none to give."""
     text = visible(page)
     return bool(_NO_RESULTS.search(text) or _CODE_404.search(text)) and not is_headed_as_block(page)
-
-
-def refuses_form(page: Page) -> bool:
-    """Whether the answer to a form, which has no records, says that the form was too old."""
-    return bool(_EXPIRED.search(html.text_of(page.document))) and not says_no_more(page)
 
 
 def tells_of_none(words: str) -> bool:

@@ -12,6 +12,7 @@ from windrow.errors import WindrowError
 from windrow.language import tr
 from windrow.web import urls
 from windrow.web.browser.stand_in import browser_spec
+from windrow.web.detect.no_results import refuses_form
 from windrow.web.failure import FetchFailure, PageFault
 from windrow.web.http import versions
 from windrow.web.http.form_tokens import with_tokens
@@ -210,7 +211,7 @@ class Visitor:
             if blocks.blocked(page):
                 raise FetchFailure(str(fault), pause=0.0) from None
             visit.fault = str(fault)
-        if visit.rows == [] and task.number == 1 and self.spec.form and blocks.refuses_form(page):
+        if visit.rows == [] and task.number == 1 and self.spec.form and refuses_form(page):
             finding = tr("the site refused the form as out of date", "网站认为表单已过期")
             raise FetchFailure(blocks.describe(page, finding), transient=True)
         if self.spec.with_text:
