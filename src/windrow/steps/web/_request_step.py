@@ -25,7 +25,7 @@ _SAMPLED_PAGES = 3  # of each pager
 
 class RequestStep(Http, Step):
     makes_requests = True
-    address_options = ("url",)
+    address_options: ClassVar[tuple[str, ...]] = ("url",)
     # Stored with each answer, to tell apart the ways of requesting one address. It may never change.
     request_tag: ClassVar[str] = "Visitor"
     # Its answers become files. Each task is told the name by which the row's page links to its address.

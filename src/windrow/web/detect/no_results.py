@@ -15,6 +15,7 @@ from windrow.web.parse.html import Element, Node, is_hidden, text_of
 
 # How far above its suggestions a site says that it found nothing, in nodes and in characters.
 _NEAR, _LONGEST_NOTICE = 6, 200
+_WORD_IN_QUERY = re.compile(r"=\d*[^\d&]")
 _EXPIRED = re.compile(
     r"(?:页面|会话|请求|表单|令牌|token|session|form|page).{0,6}(?:过期|失效|超时|无效|expired)"
     r"|重复提交|非法请求",
@@ -34,6 +35,12 @@ def refuses_form(page: Page) -> bool:
     return bool(_EXPIRED.search(text_of(page.document))) and not (
         blocks.says_no_more(page) or counts_none(page)
     )
+
+
+def may_have_stand_ins(page: Page, records: int) -> bool:
+    """Quick enough to ask of every first page."""
+    has_query = bool(_WORD_IN_QUERY.search(page.url))
+    return records <= 2 or has_query or page.document.select_one("input[value]") is not None
 
 
 def are_stand_ins(page: Page, nodes: Sequence[object]) -> bool:

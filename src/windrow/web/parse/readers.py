@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from windrow.language import tr
-from windrow.web.detect.no_results import are_stand_ins, counts_none
+from windrow.web.detect.no_results import are_stand_ins, counts_none, may_have_stand_ins
 from windrow.web.failure import PageFault
 from windrow.web.pages import Page
 from windrow.web.parse import blocks
@@ -67,8 +67,12 @@ class FieldReader:
 
     def rows(self, page: Page) -> list[list[Any]]:
         rows = self.extractor.rows(page)
-        is_first = rows and page.number == 1 and page.fetched
-        if is_first and self._records and are_stand_ins(page, self._records.nodes(self._records.root(page))):
+        records = self._records if rows and page.number == 1 and page.fetched else None
+        if (
+            records
+            and may_have_stand_ins(page, len(rows))
+            and are_stand_ins(page, records.nodes(records.root(page)))
+        ):
             rows = []
         if self.allow_empty or not page.fetched:
             return rows
