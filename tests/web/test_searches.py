@@ -89,3 +89,11 @@ def test_a_site_that_accepts_only_its_newest_token_gives_every_page_of_every_wor
 )
 def test_a_file_that_a_script_sends_is_known_by_the_label_above_it(markup, expected):
     assert is_attachment(Page("http://site.test/", markup).document.select("a")[-1]) == expected
+
+
+def test_a_search_by_its_address_that_the_site_calls_out_of_date_is_not_empty(flows, serve):
+    answers = {"a": "<ul><li>tea</li></ul>", "b": "<p>页面已过期，请刷新</p>", "c": "<p>没有找到相关结果</p>"}
+    site = serve({"/find": lambda request: f"<meta charset=utf-8><h1>茶</h1>{answers[request.query['q']]}"})
+    steps = f"- rows: [a, b, c]\n- fetch: '{site.url}/find?q={{value}}'\n- extract: {{each: li, fields: {{name: .}}}}"
+    result = flows.run(steps, top="http: {retries: 1, backoff: 0.001}")
+    assert (result.rows, [each.input["value"] for each in result.failures()]) == (1, ["b"])

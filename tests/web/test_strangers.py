@@ -11,12 +11,19 @@ from support.sites import Reply
 
 import windrow
 from windrow.engine.audit import siblings
+from windrow.engine.runtime.stages import visits
 from windrow.web.detect.strangers import Portrait
 
 QUICK = "http: {per_host: 4, retries: 1, backoff: 0.001}"
 ONE_BY_ONE = QUICK.replace("per_host: 4", "per_host: 1")
 FIELDS = "extract: {name: h1, price: .price, buyer: .buyer, agent: .agent}"
 OUTAGE = "<h1>Gleich zurück</h1><p>Wir arbeiten daran.</p>"
+
+
+@pytest.fixture(autouse=True)
+def slow_release(monkeypatch):
+    """On a busy machine a row could go on just before its twin comes, which is told in another way."""
+    monkeypatch.setattr(visits, "_RELEASE_SECONDS", 20)
 
 
 def record(n, rest=None):

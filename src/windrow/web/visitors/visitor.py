@@ -211,7 +211,8 @@ class Visitor:
             if blocks.blocked(page):
                 raise FetchFailure(str(fault), pause=0.0) from None
             visit.fault = str(fault)
-        if visit.rows == [] and task.number == 1 and self.spec.form and refuses_form(page):
+        sends_fields = self.spec.form or "?" in task.url
+        if visit.rows == [] and task.number == 1 and sends_fields and refuses_form(page):
             finding = tr("the site refused the form as out of date", "网站认为表单已过期")
             raise FetchFailure(blocks.describe(page, finding), transient=True)
         if self.spec.with_text:
