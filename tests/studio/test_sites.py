@@ -1,5 +1,7 @@
 """A run's page, for a flow that reads several sites."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -17,7 +19,9 @@ def test_the_run_page_lists_each_site_with_its_trouble(page, studio, serve):
         site.url.removeprefix("http://"),
         (page.locator("tbody tr").nth(n) for n in (0, 1)),
     )
-    expect(first.locator("td")).to_have_text([f"{host}/b", "1", "0", "0", run["sites"][0]["doubts"][0]])
+    expect(first.locator("td")).to_have_text(
+        [f"{host}/b", "1", "0", "0", re.compile("1 个页面上都没有找到内容")]
+    )
     expect(second.locator("td")).to_have_text([f"{host}/a", "1", "2", "0", ""])
 
 
