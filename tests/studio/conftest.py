@@ -80,8 +80,9 @@ def started(folder: Path):
             process.terminate()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def studio(tmp_path_factory):
+    """One for each file, so that no test meets the tables and connections of another file's."""
     with started(tmp_path_factory.mktemp("studio")) as client:
         yield client
 
