@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.kettle import connection, grid, job, names, step, transformation
-from support.servers import query
+from support.servers import MYSQL, query
 
 import windrow
 from windrow.flow.workspace import Workspace
@@ -224,7 +224,7 @@ def test_generated_keys_are_returned(tmp_path, url):
     assert query(url, "select count(*) from keyed") == [(3,)]
 
 
-@pytest.mark.parametrize("server", ["mariadb", "postgres"])
+@pytest.mark.parametrize("server", ["postgres"] if MYSQL else ["mariadb", "postgres"])  # MySQL has none
 def test_a_sequence_of_the_database(tmp_path, request, server):
     query(url := request.getfixturevalue(f"{server}_url"), "create sequence ids start with 5")
     adding = step("Sequence", valuename="id", use_database=True, connection="db", seqname="ids")
