@@ -35,16 +35,16 @@ class OnFiles(Entry):
         if not path.is_dir():
             return [path] if path.exists() else []
         found = sorted(path.rglob("*") if self.subfolders else path.iterdir())
-        try:
-            return [
-                file
-                for file in found
-                if file.is_file()
-                and re.fullmatch(self.matches or "(?s).*", file.name)
-                and not (self.excludes and re.fullmatch(self.excludes, file.name))
-            ]
-        except re.error as error:
-            raise WindrowError(tr(f"The pattern is wrong: {error}", f"正则表达式有误：{error}")) from None
+        matches = self.matches or "(?s).*"
+        return [file for file in found if file.is_file() and name_fits(file, matches, self.excludes)]
 
     def missing_message(self, job: JobContext) -> str:
         return tr(f"{job.path(self.path)} does not exist.", f"{job.path(self.path)} 不存在。")
+
+
+def name_fits(file: Path, matches: str, excludes: str | None) -> bool:
+    """Whether its whole name fits the one pattern, and not the other. Raises WindrowError."""
+    try:
+        return bool(re.fullmatch(matches, file.name)) and not (excludes and re.fullmatch(excludes, file.name))
+    except re.error as error:
+        raise WindrowError(tr(f"The pattern is wrong: {error}", f"正则表达式有误：{error}")) from None

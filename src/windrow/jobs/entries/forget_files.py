@@ -1,10 +1,9 @@
-import re
 from pathlib import Path
 
-from windrow.errors import WindrowError
 from windrow.jobs.context import JobContext
+from windrow.jobs.entries._files import name_fits
 from windrow.jobs.entry import Entry, EntryOutcome, JobExample
-from windrow.language import Text, tr
+from windrow.language import Text
 from windrow.steps.base import About
 from windrow.steps.options import option
 
@@ -41,14 +40,7 @@ class ForgetFiles(Entry):
     )
 
     def run(self, job: JobContext) -> EntryOutcome:
-        try:
-            kept = [
-                path
-                for path in job.variables.get(self.sets, "").splitlines()
-                if not re.fullmatch(self.matches, Path(path).name)
-                or re.fullmatch(self.excludes, Path(path).name)
-            ]
-        except re.error as error:
-            raise WindrowError(tr(f"The pattern is wrong: {error}", f"正则表达式有误：{error}")) from None
+        paths = job.variables.get(self.sets, "").splitlines()
+        kept = [path for path in paths if not name_fits(Path(path), self.matches, self.excludes)]
         job.handover.set_variables(noted := {self.sets: "\n".join(kept)})
         return EntryOutcome(variables=noted)
