@@ -174,6 +174,7 @@ def _replacing_with_new_rows(graph: Graph) -> Iterator[Problem]:
 
 def _loose_ends(graph: Graph) -> Iterator[Problem]:
     read = {link for node in graph.nodes.values() for link in node.inputs} | {graph.result}
+    wanted = read | graph.set_aside
     for node in graph.nodes.values():
         if Link(node.id, ERRORS) in read:
             node.on_error = "route"
@@ -182,7 +183,7 @@ def _loose_ends(graph: Graph) -> Iterator[Problem]:
                 tr(f'No step has "from: {node.id}.errors".', f"没有步骤使用“from: {node.id}.errors”。"),
                 "on_error",
             )
-        if isinstance(node.step, Source) and Link(node.id) not in read | graph.set_aside:
+        if isinstance(node.step, Source) and Link(node.id) not in wanted:
             yield node.place.problem(
                 tr(
                     'No step reads its rows. Name it in a "from", or give the next source "combine: append".',

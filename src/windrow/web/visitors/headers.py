@@ -1,6 +1,7 @@
 """A visitor that keeps a response's headers, and not its page."""
 
 import time
+from typing import Any
 
 import orjson
 
@@ -26,9 +27,9 @@ class HeaderReader(Visitor):
             visit.error, visit.transient, visit.pause = str(failure), failure.transient, failure.pause
             return visit
         found = {name: page.header(name) for name in self.names or map(str.title, page.header_names())}
-        headers = {name: html.decode(raw) for name, raw in found.items() if raw}
+        answer: dict[str, Any] = {name: html.decode(raw) for name, raw in found.items() if raw}
         if self.whole:
             taken = round((time.monotonic() - started) * 1000)
-            answer = {"status": page.status, "milliseconds": taken, "headers": headers, "body": page.text}
-        visit.text = orjson.dumps(answer if self.whole else headers).decode()
+            answer = {"status": page.status, "milliseconds": taken, "headers": answer, "body": page.text}
+        visit.text = orjson.dumps(answer).decode()
         return visit
