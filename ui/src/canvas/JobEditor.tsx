@@ -1,4 +1,4 @@
-import { Bell, CalendarClock, Play, Plus, Settings2, Trash2, X } from "lucide-react";
+import { Bell, CalendarClock, Play, Plus, Settings2, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { Schemas } from "../api/client";
 import { FileTitle, UndoRedo, Unsaved, YamlText } from "../editor/FileParts";
@@ -9,6 +9,7 @@ import { Form } from "../form/Form";
 import { StartDialog } from "../jobs/Runs";
 import { ScheduleDialog } from "../jobs/ScheduleDialog";
 import { Button, IconButton } from "../kit/Button";
+import { PanelFrame } from "../kit/PanelFrame";
 import { Notice } from "../kit/States";
 import { Tabs } from "../kit/Tabs";
 import { useFirstRequired } from "../kit/useFirstRequired";
@@ -145,11 +146,7 @@ function SidePanel() {
     job: t("Parameters", "参数"),
   };
   return (
-    <aside ref={box} className="panel" aria-label={titles[panel.show]}>
-      <header>
-        <h2 className="clip">{titles[panel.show]}</h2>
-        <IconButton icon={X} label={t("Close", "关闭")} onClick={() => job.setPanel(null)} />
-      </header>
+    <PanelFrame ref={box} title={titles[panel.show]} onClose={() => job.setPanel(null)}>
       {panel.show === "palette" ? (
         <EntryPalette way={panel.way} />
       ) : (
@@ -162,6 +159,6 @@ function SidePanel() {
           )}
         </div>
       )}
-    </aside>
+    </PanelFrame>
   );
 }

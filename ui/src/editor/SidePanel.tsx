@@ -1,6 +1,7 @@
-import { Download, X } from "lucide-react";
+import { Download } from "lucide-react";
 import { useState } from "react";
-import { Button, IconButton } from "../kit/Button";
+import { Button } from "../kit/Button";
+import { PanelFrame } from "../kit/PanelFrame";
 import { useFirstRequired } from "../kit/useFirstRequired";
 import { Failures } from "../run/Failures";
 import { t } from "../shell/language";
@@ -32,11 +33,7 @@ export function SidePanel() {
     flow: t("Parameters and settings", "参数与设置"),
   };
   return (
-    <aside ref={box} className="panel" aria-label={titles[panel.show]}>
-      <header>
-        <h2 className="clip">{titles[panel.show]}</h2>
-        <IconButton icon={X} label={t("Close", "关闭")} onClick={() => setPanel(null)} />
-      </header>
+    <PanelFrame ref={box} title={titles[panel.show]} onClose={() => setPanel(null)}>
       {panel.show === "palette" ? (
         <Palette column={panel.column} />
       ) : (
@@ -47,7 +44,7 @@ export function SidePanel() {
           {panel.show === "failures" && <FailuresPanel />}
         </div>
       )}
-    </aside>
+    </PanelFrame>
   );
 }
 
